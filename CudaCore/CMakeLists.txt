@@ -1,0 +1,68 @@
+# The core is compiled once, as objects, for a static library (the plugin and the tests) and a shared
+# one (installed for C programs).
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+add_library(core_options INTERFACE)
+target_include_directories(core_options INTERFACE . include)
+target_compile_definitions(core_options INTERFACE _DEFAULT_SOURCE)
+# No contraction, so that the bits do not depend on how a loop was vectorised. The other two flags
+# let loops with selects and square roots vectorise, and leave NaN and infinity as they are.
+target_compile_options(core_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>")
+target_link_libraries(core_options INTERFACE OpenMP::OpenMP_C project_warnings)
+
+set(core_objects)
+function(add_core_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE core_options)
+  set_target_properties(${name} PROPERTIES
+    C_STANDARD 11 C_EXTENSIONS OFF CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON
+    C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  set(core_objects ${core_objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+set(isas baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CUDADIFFUSION_X86_VARIANTS)
+  list(APPEND isas avx2 avx512)
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_flags -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mprefer-vector-width=512)
+  target_compile_definitions(core_options INTERFACE CD_X86_VARIANTS)
+endif()
+
+foreach(bits 32 64)
+  if(CUDADIFFUSION_CUDA)
+    add_core_objects(core_kernels_${bits} cuda/march.cu cuda/survey.cu cuda/window.cu)
+    target_compile_definitions(core_kernels_${bits} PRIVATE CD_REAL_BITS=${bits})
+  endif()
+  foreach(isa IN LISTS isas)
+    add_core_objects(core_loops_${bits}_${isa} cpu/survey.c cpu/sweep.c staging/copy.c)
+    target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
+    target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
+  endforeach()
+endforeach()
+
+add_core_objects(core_host
+  api.c box.c check.c halo.c host.c pass.c plan.c problem.c run.c schedule.c status.c team.c
+  cpu/backend.c cuda/tiling.c models/model.c staging/convert.c staging/move.c staging/view.c)
+set(core_libraries OpenMP::OpenMP_C m)
+if(CUDADIFFUSION_CUDA)
+  target_sources(core_host PRIVATE
+    cuda/backend.c cuda/device.c cuda/launcher.c cuda/ring.c cuda/unified.c)
+  target_link_libraries(core_host PRIVATE CUDA::toolkit)
+  # The launch stubs that nvcc writes guard their statics with a function of the C++ runtime.
+  list(APPEND core_libraries CUDA::cudart_static stdc++)
+else()
+  target_sources(core_host PRIVATE cuda/absent.c)
+endif()
+
+add_library(cuda_diffusion_static STATIC ${core_objects})
+add_library(cuda_diffusion SHARED ${core_objects})
+foreach(library cuda_diffusion_static cuda_diffusion)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${core_libraries})
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
+endforeach()
+set_target_properties(cuda_diffusion PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME Core)

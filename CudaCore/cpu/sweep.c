@@ -1,0 +1,144 @@
+// Several steps on one trip through memory. A thread marches a tile along z, keeping three planes
+// of each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
+// and so on. The last step writes to the field.
+#include "cpu/denormals.h"
+#include "cpu/tile.h"
+#include "models/update.h"
+#include "variants.h"
+
+#include <omp.h>
+
+// ---- The inner loop, once for each law, medium and dimension ------------------------------------
+
+typedef void update_loop(const cd_real_coefficients* c, const cd_planes* from, int64_t first,
+                         int64_t count, real* to);
+
+CD_FORMULA real update_sample(cd_law law, cd_medium medium, bool planar,
+                              const cd_real_coefficients* c, const cd_planes* from, int64_t i) {
+  cd_sample window[CD_WINDOW];
+  cd_read_window(medium, from, i, window);
+  return cd_update(law, medium, planar, c, window);
+}
+
+#define DEFINE_LOOP(LAW, MEDIUM, PLANAR)                                                           \
+  static void update_##LAW##_##MEDIUM##_##PLANAR(const cd_real_coefficients* c,                    \
+                                                 const cd_planes* from, int64_t first,             \
+                                                 int64_t count, real* to) {                        \
+    const cd_real_coefficients coefficients = *c; /* copies, which `to` cannot alias */            \
+    const cd_planes planes = *from;                                                                \
+    _Pragma("omp simd") for (int64_t i = 0; i < count; i++) to[i] =                                \
+        update_sample(LAW, MEDIUM, PLANAR, &coefficients, &planes, first + i);                     \
+  }
+#define LOOP_ENTRY(LAW, MEDIUM, PLANAR) [LAW][MEDIUM][PLANAR] = update_##LAW##_##MEDIUM##_##PLANAR,
+#define FOR_MEDIA(X, LAW, PLANAR)                                                                  \
+  X(LAW, CD_OPEN, PLANAR) X(LAW, CD_WALLED, PLANAR) X(LAW, CD_VARYING, PLANAR)
+#define DEFINE_LOOPS(LAW) FOR_MEDIA(DEFINE_LOOP, LAW, 0) FOR_MEDIA(DEFINE_LOOP, LAW, 1)
+#define LOOP_ENTRIES(LAW) FOR_MEDIA(LOOP_ENTRY, LAW, 0) FOR_MEDIA(LOOP_ENTRY, LAW, 1)
+
+CD_LAWS(DEFINE_LOOPS)
+static update_loop* const loops[][CD_VARYING + 1][2] = {CD_LAWS(LOOP_ENTRIES)};
+
+// ---- One tile -----------------------------------------------------------------------------------
+
+typedef struct march {
+  const cd_sweep* sweep;
+  update_loop* loop;
+  cd_real_coefficients coefficients;
+  cd_tile tile;
+  int lowest; // the first plane that the tile reads
+} march;
+
+// Resistances stay while every step passes over them.
+static int scratch_planes(const cd_sweep* sweep) {
+  return 3 * sweep->steps + (sweep->medium == CD_VARYING ? sweep->steps + 2 : 0);
+}
+
+static real* plane_after(const march* m, int steps, int z) {
+  return cd_tile_plane(&m->tile, 3 * steps + (z - m->lowest) % 3);
+}
+
+static real* resistance_plane(const march* m, int z) {
+  const int steps = m->sweep->steps;
+  return cd_tile_plane(&m->tile, 3 * steps + (z - m->lowest) % (steps + 2));
+}
+
+// Puts back the samples that fixed boundaries hold, within `margin` of the tile.
+static void restore_held(const march* m, int z, int margin, const real* before, real* after,
+                         int64_t after_pitch) {
+  const cd_grid* grid = &m->sweep->grid;
+  const cd_tile* tile = &m->tile;
+  if (!cd_holds_any(grid))
+    return;
+  const int rows = tile->halo[1] > 0 ? margin : 0;
+  for (int y = -rows; y < tile->height + rows; y++) {
+    const real* from = before + (int64_t)y * tile->pitch;
+    real* to = after + y * after_pitch;
+    if (cd_is_held(grid, 2, z) || cd_is_held(grid, 1, (int)tile->box.low[1] + y))
+      memcpy(to - margin, from - margin, (tile->width + 2 * margin) * sizeof(real));
+    for (int end = 0; end < 2; end++) {
+      const int64_t x = grid->held[0][end] - tile->box.low[0];
+      if (x >= -margin && x < tile->width + margin)
+        to[x] = from[x];
+    }
+  }
+}
+
+// Makes plane z of a step, counted from 1, out of three planes of the step before.
+static void update_plane(const march* m, int step, int z) {
+  const cd_sweep* sweep = m->sweep;
+  const cd_tile* tile = &m->tile;
+  cd_planes from = {.pitch = tile->halo[1] > 0 ? tile->pitch : 0};
+  for (int i = 0; i < 3; i++) {
+    from.u[i] = plane_after(m, step - 1, z - 1 + i);
+    from.resistance[i] = sweep->medium == CD_VARYING ? resistance_plane(m, z - 1 + i) : NULL;
+  }
+  const int margin = sweep->steps - step; // that the later steps still need
+  if (margin > 0) {
+    const int64_t first = -margin * from.pitch - cd_round_up(margin, CD_VECTOR);
+    const int64_t last =
+        (tile->height - 1 + margin) * from.pitch + cd_round_up(tile->width + margin, CD_VECTOR);
+    real* to = plane_after(m, step, z);
+    m->loop(&m->coefficients, &from, first, last - first, to + first);
+    restore_held(m, z, margin, from.u[1], to, tile->pitch);
+  } else {
+    const int64_t pitch = sweep->grid.pitch;
+    real* to = (real*)sweep->to + cd_plane_start(&sweep->grid, z) + tile->box.low[1] * pitch +
+               tile->box.low[0];
+    for (int y = 0; y < tile->height; y++)
+      m->loop(&m->coefficients, &from, y * from.pitch, tile->width, to + y * pitch);
+    restore_held(m, z, 0, from.u[1], to, pitch);
+  }
+}
+
+static void march_tile(const march* m) {
+  const cd_sweep* sweep = m->sweep;
+  for (int z = m->lowest; z < m->tile.box.high[2] + sweep->steps; z++) {
+    cd_load_plane(&m->tile, &sweep->grid, sweep->from, z, plane_after(m, 0, z));
+    if (sweep->medium == CD_VARYING)
+      cd_load_plane(&m->tile, &sweep->grid, sweep->resistance, z, resistance_plane(m, z));
+    for (int step = 1; step <= sweep->steps && z - m->lowest >= 2 * step; step++)
+      update_plane(m, step, z - step);
+  }
+}
+
+void CD_VARIANT_NAME(cd_cpu_sweep)(cd_law law, const cd_sweep* sweep, int threads, char* scratch) {
+  const cd_grid* grid = &sweep->grid;
+  const cd_box box = {{0, 0, sweep->first}, {grid->size[0], grid->size[1], sweep->last}};
+  const cd_cut tiles = cd_cut_tiles(box, grid->planar, sweep->steps, scratch_planes(sweep),
+                                    threads > 1 ? 3 * threads : 1);
+#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+  {
+    const unsigned state = cd_flush_denormals();
+    march m = {.sweep = sweep,
+               .loop = loops[law][sweep->medium][grid->planar],
+               .coefficients = cd_narrow(&sweep->coefficients)};
+#pragma omp for schedule(dynamic) nowait
+    for (int64_t i = 0; i < tiles.count; i++) {
+      m.tile = cd_make_tile(cd_cut_part(&tiles, i), grid->planar, sweep->steps,
+                            scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+      m.lowest = (int)m.tile.box.low[2] - sweep->steps;
+      march_tile(&m);
+    }
+    cd_restore_floating_point(state);
+  }
+}

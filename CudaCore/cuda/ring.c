@@ -1,0 +1,148 @@
+#include "cuda/ring.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+typedef struct lane {
+  const cd_ring* ring;
+  cd_slot* slots;
+  const cd_staging* staging;
+  size_t real_bytes;
+  const cd_move* downloading[2]; // into each slot
+  cd_findings findings;
+} lane;
+
+static cudaError_t copy_rows(cd_rows to, cd_rows from, const cd_box* box, size_t real_bytes,
+                             enum cudaMemcpyKind kind, cudaStream_t stream) {
+  const size_t width = cd_box_size(box, 0) * real_bytes;
+  const int64_t height = cd_box_size(box, 1), depth = cd_box_size(box, 2);
+  const bool rows_are_even =
+      depth == 1 || (to.plane == height * to.pitch && from.plane == height * from.pitch);
+  if (rows_are_even && to.pitch == from.pitch && to.pitch == cd_box_size(box, 0))
+    return cudaMemcpyAsync(to.data, from.data, width * height * depth, kind, stream);
+  if (rows_are_even)
+    return cudaMemcpy2DAsync(to.data, to.pitch * real_bytes, from.data, from.pitch * real_bytes,
+                             width, height * depth, kind, stream);
+  const struct cudaMemcpy3DParms copy = {
+      .dstPtr = {to.data, to.pitch * real_bytes, width, to.plane / to.pitch},
+      .srcPtr = {from.data, from.pitch * real_bytes, width, from.plane / from.pitch},
+      .extent = {width, height, depth},
+      .kind = kind};
+  return cudaMemcpy3DAsync(&copy, stream);
+}
+
+static cudaError_t prepare(const lane* l, cd_slot* slot) {
+  if (!slot->copied)
+    CD_TRY_CUDA(cudaEventCreateWithFlags(&slot->copied, cudaEventDisableTiming));
+  if (slot->memory)
+    return cudaSuccess;
+  if (!l->ring->pageable)
+    return cudaHostAlloc(&slot->memory, CD_MOVE_BYTES, cudaHostAllocDefault);
+  slot->memory = malloc(CD_MOVE_BYTES);
+  return slot->memory ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+// Frees a slot for its next move.
+static cudaError_t finish(lane* l, int number) {
+  const cd_slot* slot = &l->slots[number];
+  const cd_move* move = l->downloading[number];
+  l->downloading[number] = NULL;
+  if (slot->copied)
+    CD_TRY_CUDA(cudaEventSynchronize(slot->copied));
+  if (move)
+    l->staging->scatter(move->view, &move->box, cd_dense_rows(slot->memory, &move->box),
+                        &l->findings);
+  return cudaSuccess;
+}
+
+static cudaError_t start(lane* l, int number, const cd_move* move, bool is_download) {
+  cd_slot* slot = &l->slots[number];
+  CD_TRY_CUDA(prepare(l, slot));
+  const cd_rows staged = cd_dense_rows(slot->memory, &move->box);
+  cudaStream_t stream = is_download ? l->ring->down : l->ring->up;
+  if (is_download) {
+    l->downloading[number] = move;
+    CD_TRY_CUDA(
+        copy_rows(staged, move->field, &move->box, l->real_bytes, cudaMemcpyDeviceToHost, stream));
+  } else {
+    l->staging->gather(move->view, &move->box, staged, &l->findings);
+    CD_TRY_CUDA(
+        copy_rows(move->field, staged, &move->box, l->real_bytes, cudaMemcpyHostToDevice, stream));
+  }
+  return cudaEventRecord(slot->copied, stream);
+}
+
+// A lane takes neighbouring moves, so that two threads seldom fault in the same huge page.
+static cudaError_t run_lane(lane* l, const cd_traffic* traffic, int index, int lanes) {
+  int up = traffic->upload_count * index / lanes, down = traffic->download_count * index / lanes;
+  const int last_up = traffic->upload_count * (index + 1) / lanes;
+  const int last_down = traffic->download_count * (index + 1) / lanes;
+  int slot = 0;
+  for (; up < last_up || down < last_down; slot ^= 1) {
+    const bool is_download = down < last_down && (slot == 0 || up == last_up);
+    CD_TRY_CUDA(finish(l, slot));
+    CD_TRY_CUDA(start(l, slot, is_download ? &traffic->downloads[down++] : &traffic->uploads[up++],
+                      is_download));
+  }
+  for (int i = 0; i < 2; i++, slot ^= 1)
+    if (l->downloading[slot])
+      CD_TRY_CUDA(finish(l, slot));
+  return cudaSuccess;
+}
+
+cudaError_t cd_ring_move(cd_ring* ring, int device, const cd_setup* setup,
+                         const cd_traffic* traffic, cudaStream_t kernels, cd_findings* findings) {
+  const bool pageable = setup->settings->transfer == CDIFF_PAGEABLE;
+  if (ring->pageable != pageable)
+    cd_ring_release(ring);
+  ring->pageable = pageable;
+  if (!ring->up)
+    CD_TRY_CUDA(cudaStreamCreateWithFlags(&ring->up, cudaStreamNonBlocking));
+  if (!ring->down)
+    CD_TRY_CUDA(cudaStreamCreateWithFlags(&ring->down, cudaStreamNonBlocking));
+  if (!ring->uploaded)
+    CD_TRY_CUDA(cudaEventCreateWithFlags(&ring->uploaded, cudaEventDisableTiming));
+
+  cudaError_t failure = cudaSuccess;
+#pragma omp parallel num_threads(                                                                  \
+    cd_traffic_threads(traffic, (int)cd_min(setup->threads, CD_MAX_LANES)))
+  {
+    lane l = {.ring = ring,
+              .slots = ring->slots[omp_get_thread_num()],
+              .staging = cd_staging_for(setup->real_type),
+              .real_bytes = cd_type_bytes(setup->real_type),
+              .findings = cd_no_findings()};
+    cudaError_t error = cudaSetDevice(device);
+    if (error == cudaSuccess)
+      error = run_lane(&l, traffic, omp_get_thread_num(), omp_get_num_threads());
+#pragma omp critical(cd_findings)
+    {
+      cd_merge_findings(findings, &l.findings);
+      failure = failure == cudaSuccess ? error : failure;
+    }
+  }
+  CD_TRY_CUDA(failure);
+  CD_TRY_CUDA(cudaEventRecord(ring->uploaded, ring->up));
+  return cudaStreamWaitEvent(kernels, ring->uploaded, 0);
+}
+
+void cd_ring_release(cd_ring* ring) {
+  const cudaStream_t streams[] = {ring->up, ring->down};
+  for (int i = 0; i < 2; i++)
+    if (streams[i]) {
+      cudaStreamSynchronize(streams[i]); // a failed run may have left copies under way
+      cudaStreamDestroy(streams[i]);
+    }
+  if (ring->uploaded)
+    cudaEventDestroy(ring->uploaded);
+  for (int i = 0; i < 2 * CD_MAX_LANES; i++) {
+    const cd_slot* slot = &ring->slots[i / 2][i % 2];
+    if (slot->copied)
+      cudaEventDestroy(slot->copied);
+    if (ring->pageable)
+      free(slot->memory);
+    else if (slot->memory)
+      cudaFreeHost(slot->memory);
+  }
+  *ring = (cd_ring){0};
+}

@@ -1,0 +1,68 @@
+// What the host knows of a model: its stability limit, and how to find its coefficients.
+#pragma once
+
+#include "cuda_diffusion.h"
+
+#include <stdbool.h>
+
+// A law is one compiled update formula. In a face law, the flux across a face depends on the two
+// samples beside it alone. A window law reads the 3 x 3 x 3 samples around the one it updates.
+#define CD_FACE_LAWS(X) X(CD_LINEAR) X(CD_RATIONAL) X(CD_EXPONENTIAL) X(CD_TUKEY) X(CD_HUBER)
+#define CD_WINDOW_LAWS(X) X(CD_ITK_GRADIENT) X(CD_ITK_CURVATURE)
+#define CD_LAWS(X) CD_FACE_LAWS(X) CD_WINDOW_LAWS(X)
+
+#define CD_ENUMERATOR(NAME) NAME,
+typedef enum cd_law { CD_LAWS(CD_ENUMERATOR) } cd_law;
+#undef CD_ENUMERATOR
+
+#define CD_IS_FACE_LAW(law) ((law) < CD_ITK_GRADIENT)
+
+// What the field holds. Each medium gives the bits of the one before it where the two agree.
+typedef enum cd_medium {
+  CD_OPEN,   // numbers only
+  CD_WALLED, // and walls, which are NaN
+  CD_VARYING // and a second field of resistances, peak diffusivity / (2 * diffusivity)
+} cd_medium;
+
+// Two sums over the image. Lengths are in units of the finest spacing.
+typedef enum cd_statistic {
+  CD_NO_STATISTIC,
+  CD_SLOPE_SIZES,    // of |slope| and of sqrt |slope|, over faces
+  CD_GRADIENT_ENERGY // of |gradient|^2 and of 1, over samples that are not walls
+} cd_statistic;
+
+// D, dt, the spacing and the image's scale are folded into these in double, so that the update sees
+// numbers near 1 whatever the units.
+#define CD_COEFFICIENTS(T)                                                                         \
+  T weight[3];      /* of the net flux along each axis */                                          \
+  T slope_scale[3]; /* turns a difference into a slope in units of the image's own */              \
+  T falloff;        /* ITK: conductance is exp(-falloff * slope^2) */                              \
+  T flatness;       /* curvature: added to slope^2 before dividing by its root */                  \
+  T gain;           /* curvature: turns such a slope back into a difference */
+
+typedef struct cd_coefficients {
+  CD_COEFFICIENTS(double)
+} cd_coefficients;
+
+// Axes that do not diffuse have a weight and a closeness of 0.
+typedef struct cd_metric {
+  double finest;       // the least spacing of an axis that diffuses
+  double closeness[3]; // finest / spacing
+  double weight[3];
+} cd_metric;
+
+typedef struct cd_model {
+  cd_law law;
+  int time_power;   // the stability limit goes with this power of the spacing
+  int weight_power; // and a weight with this power of the closeness
+  // 1 / the stability limit, for D = 1 and a finest spacing of 1.
+  double (*stiffness)(const struct cd_model* model, const cd_metric* metric);
+  cd_statistic statistic;
+  bool every_step; // the statistic is needed before each step, not only the first
+  // Sets all coefficients but the weights. Returns the contrast in world units, or 0.
+  double (*tune)(const cdiff_settings* settings, const cd_metric* metric, const double sums[2],
+                 cd_coefficients* coefficients);
+  double cost; // of a step on the CPU, in linear steps
+} cd_model;
+
+cd_model cd_model_for(const cdiff_settings* settings);

@@ -1,0 +1,21 @@
+// A failure is a status, passed up by CD_TRY, and a message, written once where it happens.
+#pragma once
+
+#include "cuda_diffusion.h"
+
+typedef struct cd_message {
+  char text[512];
+} cd_message;
+
+// Writes the message and returns the status.
+cdiff_status cd_fail(cd_message* message, cdiff_status status, const char* format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+cdiff_status cd_fail_host_memory(cd_message* message, const char* purpose);
+
+#define CD_TRY(call)                                                                               \
+  do {                                                                                             \
+    const cdiff_status cd_tried = (call);                                                          \
+    if (cd_tried != CDIFF_OK)                                                                      \
+      return cd_tried;                                                                             \
+  } while (0)
