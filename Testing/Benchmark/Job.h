@@ -1,0 +1,53 @@
+// A large job on random data, and ways to time it.
+#pragma once
+
+#include "cuda_diffusion.h"
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+
+using Memory = std::unique_ptr<char, decltype(&std::free)>;
+
+// Untouched, as a new array's is.
+Memory allocate(size_t bytes);
+
+// The median of five runs, after one to warm up. `run` returns its own seconds.
+double median(const std::function<double()>& run);
+
+double secondsOf(const std::function<void()>& work);
+
+class Job {
+public:
+  // 100 linear steps on noise.
+  Job(std::array<int64_t, 3> size, cdiff_type type, cdiff_backend backend);
+
+  void addMask();
+  void addDiffusivity();
+  void makeMostlyZero();
+
+  double samples() const;
+  size_t bytes() const;
+  std::string name() const;
+
+  // Gvoxel-steps/s
+  double rate(double seconds) const;
+
+  // Runs through the public interface, into fresh memory, which it returns.
+  Memory run(cdiff_context* context);
+
+  // The same, from the call to its return.
+  double hostToHost(cdiff_context* context);
+
+  // Throws unless `output` agrees with a run of the CPU back end on other tiles, which the tests
+  // hold to the reference.
+  void check(const char* output);
+
+  cdiff_settings settings{};
+  cdiff_image image{};
+  cdiff_report report{};
+
+private:
+  Memory input, extra, checked;
+};

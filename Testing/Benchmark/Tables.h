@@ -1,0 +1,8 @@
+// The benchmark's tables. Each prints Markdown.
+#pragma once
+
+void printKernels();
+void printBlockSizes();
+void printTransfers();
+void printMemoryLimit();
+void printCpu();

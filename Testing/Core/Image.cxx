@@ -1,0 +1,149 @@
+#include "Image.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+namespace {
+
+template <class Work> auto withType(cdiff_type type, Work work) {
+  switch (type) {
+  case CDIFF_INT8: return work(int8_t{});
+  case CDIFF_UINT8: return work(uint8_t{});
+  case CDIFF_INT16: return work(int16_t{});
+  case CDIFF_UINT16: return work(uint16_t{});
+  case CDIFF_INT32: return work(int32_t{});
+  case CDIFF_UINT32: return work(uint32_t{});
+  case CDIFF_INT64: return work(int64_t{});
+  case CDIFF_UINT64: return work(uint64_t{});
+  case CDIFF_FLOAT32: return work(float{});
+  default: return work(double{});
+  }
+}
+
+bool isOrdinary(double value) {
+  return std::abs(value) < 1e36;
+}
+
+uint64_t bitsOf(double value) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+template <class Matches>
+testing::AssertionResult compare(const Values& actual, const Values& expected, Matches matches) {
+  if (actual.size() != expected.size())
+    return testing::AssertionFailure() << actual.size() << " values for " << expected.size();
+  for (size_t i = 0; i < actual.size(); i++)
+    if (!matches(actual[i], expected[i]))
+      return testing::AssertionFailure()
+             << "value " << i << " is " << actual[i] << ", not " << expected[i];
+  return testing::AssertionSuccess();
+}
+
+} // namespace
+
+Image constant(Size size, double value, cdiff_type type) {
+  Image image;
+  image.size = size;
+  image.type = type;
+  image.values.assign(image.samples(), unpack(pack({value}, type), type)[0]);
+  return image;
+}
+
+Image noise(Size size, cdiff_type type, unsigned seed, int components) {
+  Image image = constant(size, 0, type);
+  image.components = components;
+  image.values.resize(image.samples() * components);
+  std::mt19937 random(seed);
+  for (double& value : image.values)
+    value = std::ldexp(random(), -32) * (type >= CDIFF_FLOAT32 ? 1 : 100);
+  image.values = unpack(pack(image.values, type), type);
+  return image;
+}
+
+Image withWalls(Image image, Walls walls, unsigned seed) {
+  std::mt19937 random(seed);
+  const unsigned rarity = walls == Walls::All ? 30 : 10;
+  const double noData = image.type == CDIFF_FLOAT32 ? -3.4e38F : 1e308;
+  if (walls == Walls::NotFinite || walls == Walls::All)
+    for (double& value : image.values)
+      if (random() % rarity == 0)
+        value = std::array<double, 4>{NAN, INFINITY, -INFINITY, noData}[random() % 4];
+  for (int64_t i = 0; i < image.samples(); i++) {
+    if (walls == Walls::Mask || walls == Walls::All)
+      image.mask.push_back(random() % rarity == 0 ? std::array<double, 2>{0, NAN}[random() % 2]
+                                                  : std::array<double, 2>{1, -3}[random() % 2]);
+    if (walls == Walls::Diffusivity || walls == Walls::All)
+      image.diffusivity.push_back(random() % rarity == 0
+                                      ? std::array<double, 3>{0, NAN, INFINITY}[random() % 3]
+                                      : 0.05 + std::ldexp(random(), -32) * 0.9);
+  }
+  return image;
+}
+
+Image crop(const Image& image, Size start, Size size) {
+  Image part = image;
+  part.size = size;
+  part.values = part.mask = part.diffusivity = {};
+  for (int64_t i = 0; i < part.samples(); i++) {
+    const Size at = part.position(i);
+    const int64_t from = image.index({start[0] + at[0], start[1] + at[1], start[2] + at[2]});
+    for (int c = 0; c < image.components; c++)
+      part.values.push_back(image.values[from * image.components + c]);
+    if (!image.mask.empty())
+      part.mask.push_back(image.mask[from]);
+    if (!image.diffusivity.empty())
+      part.diffusivity.push_back(image.diffusivity[from]);
+  }
+  return part;
+}
+
+size_t bytesOf(cdiff_type type) {
+  return withType(type, [](auto zero) { return sizeof zero; });
+}
+
+std::vector<char> pack(const Values& values, cdiff_type type) {
+  return withType(type, [&](auto zero) {
+    std::vector<char> bytes(values.size() * sizeof zero);
+    for (size_t i = 0; i < values.size(); i++) {
+      const auto value = static_cast<decltype(zero)>(values[i]);
+      std::memcpy(&bytes[i * sizeof value], &value, sizeof value);
+    }
+    return bytes;
+  });
+}
+
+Values unpack(const std::vector<char>& bytes, cdiff_type type) {
+  return withType(type, [&](auto value) {
+    Values values(bytes.size() / sizeof value);
+    for (size_t i = 0; i < values.size(); i++) {
+      std::memcpy(&value, &bytes[i * sizeof value], sizeof value);
+      values[i] = static_cast<double>(value);
+    }
+    return values;
+  });
+}
+
+testing::AssertionResult near(const Values& actual, const Values& expected, double tolerance) {
+  double largest = 0;
+  for (const double value : expected)
+    largest = std::max(largest, isOrdinary(value) ? std::abs(value) : 0);
+  return compare(actual, expected, [&](double a, double e) {
+    if (isOrdinary(e))
+      return std::abs(a - e) <= tolerance * largest;
+    return std::isnan(e) ? std::isnan(a) : a == e;
+  });
+}
+
+testing::AssertionResult sameBits(const Values& actual, const Values& expected) {
+  return compare(actual, expected, [](double a, double e) { return bitsOf(a) == bitsOf(e); });
+}
+
+double tolerance(cdiff_model model, cdiff_type type) {
+  if (cdiff_working_type(type, CDIFF_PRECISION_AUTOMATIC) == CDIFF_FLOAT32)
+    return model == CDIFF_LINEAR ? 1e-5 : 1e-3;
+  return model == CDIFF_LINEAR ? 1e-12 : 1e-9;
+}

@@ -1,0 +1,56 @@
+// An image for the tests, and the comparisons of results.
+#pragma once
+
+#include "cuda_diffusion.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <vector>
+
+using Size = std::array<int64_t, 3>;
+using Values = std::vector<double>;
+
+// The values are exact in `type`.
+struct Image {
+  Size size{};
+  std::array<double, 3> spacing{1, 1, 1};
+  int components = 1;
+  cdiff_type type = CDIFF_FLOAT32;
+  Values values, mask, diffusivity;
+
+  int64_t samples() const { return size[0] * size[1] * size[2]; }
+  int64_t index(const Size& at) const { return (at[2] * size[1] + at[1]) * size[0] + at[0]; }
+  Size position(int64_t i) const {
+    return {i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
+  }
+  double& operator[](const Size& at) { return values[index(at)]; }
+};
+
+Image constant(Size size, double value, cdiff_type type = CDIFF_FLOAT32);
+
+// Seeded noise from 0 to 1 for the float types, and from 0 to 100 for the others.
+Image noise(Size size, cdiff_type type = CDIFF_FLOAT32, unsigned seed = 1, int components = 1);
+
+enum class Walls { None, NotFinite, Mask, Diffusivity, All };
+inline constexpr Walls allWalls[] = {Walls::None, Walls::NotFinite, Walls::Mask, Walls::Diffusivity,
+                                     Walls::All};
+
+// Closes about a tenth of the samples of a float or double image.
+Image withWalls(Image image, Walls walls, unsigned seed = 2);
+
+// The samples in [start, start + size).
+Image crop(const Image& image, Size start, Size size);
+
+std::vector<char> pack(const Values& values, cdiff_type type);
+Values unpack(const std::vector<char>& bytes, cdiff_type type);
+size_t bytesOf(cdiff_type type);
+
+// Within a share of the largest expected magnitude. NaN, infinity and no-data values must be the
+// same on both sides, and pass nowhere else.
+testing::AssertionResult near(const Values& actual, const Values& expected, double tolerance);
+
+testing::AssertionResult sameBits(const Values& actual, const Values& expected);
+
+// The accuracy that the documentation promises.
+double tolerance(cdiff_model model, cdiff_type type);

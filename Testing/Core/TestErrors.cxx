@@ -1,0 +1,133 @@
+// Bad requests get a message that names the cause, and leave the context usable.
+#include "Fixture.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace {
+
+class Errors : public OnBackend {
+protected:
+  using Spoiler = std::function<void(cdiff_settings&, cdiff_image&)>;
+
+  void expectRefusal(const std::string& words, const Spoiler& spoil) {
+    const cdiff_settings valid = settings;
+    Request request(image);
+    spoil(settings, request.description);
+    EXPECT_EQ(attempt(request), CDIFF_INVALID) << words;
+    EXPECT_NE(message().find(words), std::string::npos) << message();
+    EXPECT_TRUE(sameBits(unpack(request.input, image.type), image.values));
+    settings = valid;
+    EXPECT_TRUE(matchesReference(noise({5, 4, 3})));
+    EXPECT_EQ(message(), "");
+  }
+
+  Image image = noise({6, 5, 4});
+};
+ON_BOTH_BACKENDS(Errors);
+
+TEST_P(Errors, NameABadNumber) {
+  for (const double bad : {-1.0, double(NAN), double(INFINITY)}) {
+    expectRefusal("Diffusivity", [=](auto& s, auto&) { s.diffusivity = bad; });
+    expectRefusal("Time Step", [=](auto& s, auto&) { s.time_step = bad; });
+    expectRefusal("Gaussian Width", [=](auto& s, auto&) { s.gaussian_width = bad; });
+    expectRefusal("Axis Weights", [=](auto& s, auto&) { s.axis_weights[1] = bad; });
+    expectRefusal("Contrast",
+                  [=](auto& s, auto&) { s.model = CDIFF_PERONA_MALIK, s.contrast = bad; });
+    expectRefusal("Conductance",
+                  [=](auto& s, auto&) { s.model = CDIFF_ITK_GRADIENT, s.conductance = bad + 1; });
+    expectRefusal("spacing along y", [=](auto&, auto& i) { i.spacing[1] = bad + 1; });
+  }
+}
+
+TEST_P(Errors, NameABadCount) {
+  expectRefusal("Iterations", [](auto& s, auto&) { s.iterations = -1; });
+  expectRefusal("Iterations", [](auto& s, auto&) { s.iterations = 10000001; });
+  expectRefusal("Block Size is 1025", [](auto& s, auto&) { s.block_size = 1025; });
+  expectRefusal("Block Size", [](auto& s, auto&) { s.block_size = -1; });
+  expectRefusal("Streams", [](auto& s, auto&) { s.streams = -1; });
+  expectRefusal("Device", [](auto& s, auto&) { s.device = -2; });
+  expectRefusal("Boundary", [](auto& s, auto&) { s.boundary[2] = cdiff_boundary(3); });
+  expectRefusal("struct_size", [](auto& s, auto&) { s.struct_size = 0; });
+}
+
+TEST_P(Errors, NameABadImage) {
+  expectRefusal("NULL", [](auto&, auto& i) { i.input.data = nullptr; });
+  expectRefusal("overlaps", [](auto&, auto& i) { i.output = const_cast<void*>(i.input.data); });
+  expectRefusal("components", [](auto&, auto& i) { i.components = 0; });
+  expectRefusal("type", [](auto&, auto& i) { i.output_type = cdiff_type(12); });
+  expectRefusal("size", [](auto&, auto& i) { i.size[0] = -1; });
+  expectRefusal("size", [](auto&, auto& i) { i.size[0] = INT64_MAX; });
+  expectRefusal("the limit is", [](auto&, auto& i) { std::fill_n(i.size, 3, CDIFF_MAX_AXIS); });
+}
+
+TEST_P(Errors, ExplainTooManySubsteps) {
+  expectRefusal("The stability limit is 0.0833333, for a spacing of 1 and a peak diffusivity of 2",
+                [](auto& s, auto&) { s.time_step = 1000, s.diffusivity = 2; });
+  expectRefusal("Gaussian Width", [](auto& s, auto&) { s.gaussian_width = 1e200; });
+}
+
+TEST_P(Errors, RefuseANegativeDiffusivity) {
+  image.diffusivity.assign(image.samples(), 1);
+  image.diffusivity[17] = -0.5;
+  expectRefusal("negative values, down to -0.5", [](auto&, auto&) {});
+}
+
+TEST_P(Errors, RefuseFloatArithmeticOnValuesBeyondIt) {
+  image.type = CDIFF_FLOAT64;
+  image.values[3] = 1e100;
+  expectRefusal("Double", [](auto& s, auto&) { s.precision = CDIFF_PRECISION_FLOAT; });
+}
+
+TEST_P(Errors, DoNotIncludeHavingNothingToDo) {
+  EXPECT_EQ(attempt(Request(noise({0, 5, 4}))), CDIFF_OK);
+  settings.diffusivity = 0;
+  EXPECT_TRUE(sameBits(run(image), image.values));
+  settings.diffusivity = 1;
+  settings.iterations = 0;
+  EXPECT_TRUE(sameBits(run(image), image.values));
+  EXPECT_EQ(report.steps, 0);
+}
+
+TEST_P(Errors, IncludeACancelAtAnyCallForProgress) {
+  struct Progress {
+    size_t cancelAt = SIZE_MAX;
+    Values fractions;
+  } progress;
+  settings.progress_user = &progress;
+  settings.progress = [](void* user, double fraction) {
+    auto& p = *static_cast<Progress*>(user);
+    p.fractions.push_back(fraction);
+    return int(p.fractions.size() > p.cancelAt);
+  };
+  settings.iterations = 9000;
+  const Values expected = run(image), fractions = progress.fractions;
+  EXPECT_GT(fractions.size(), 4);
+  EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
+  EXPECT_EQ(fractions.front(), 0);
+  EXPECT_EQ(fractions.back(), 1);
+  for (size_t call = 0; call < fractions.size(); call++) {
+    progress = {call, {}};
+    ASSERT_EQ(attempt(Request(image)), CDIFF_CANCELLED);
+    EXPECT_EQ(progress.fractions.size(), call + 1);
+    progress = {};
+    EXPECT_TRUE(sameBits(run(image), expected));
+  }
+}
+
+TEST(WithoutGpu, CudaIsRefusedAndAutomaticTakesTheCpu) {
+  if (whyNoGpu().empty())
+    GTEST_SKIP() << "This machine has a GPU.";
+  EXPECT_NE(whyNoGpu().find("no usable CUDA GPU"), std::string::npos);
+  cdiff_settings settings = defaults();
+  settings.iterations = 20000;
+  cdiff_report report{};
+  report.struct_size = sizeof report;
+  const Request request(noise({32, 32, 32}));
+  ASSERT_EQ(cdiff_run(makeContext().get(), &settings, &request.description, &report), CDIFF_OK);
+  EXPECT_EQ(std::string(report.device).substr(0, 3), "CPU");
+  EXPECT_STREQ(report.warning, "");
+}
+
+} // namespace

@@ -1,0 +1,75 @@
+// Slabs that take turns in a bounded working memory.
+#include "Fixture.h"
+
+#include <regex>
+
+namespace {
+
+class MemoryLimit : public OnBackend {
+protected:
+  // Runs with no limit, and then within a share of what that took.
+  void compareWithin(double share, const Image& image, std::optional<cdiff_type> output = {}) {
+    settings.memory_limit = 0;
+    const Values expected = run(image, output);
+    settings.memory_limit = uint64_t(share * double(report.working_bytes));
+    EXPECT_TRUE(sameResult(run(image, output), expected, image.type)) << describe(image);
+    EXPECT_LE(report.working_bytes, settings.memory_limit);
+  }
+};
+ON_BOTH_BACKENDS(MemoryLimit);
+
+TEST_P(MemoryLimit, ChangesNoResultOfAnyModelBoundaryOrWall) {
+  settings.iterations = 23;
+  for (const cdiff_model model : allModels)
+    for (const cdiff_boundary boundary : allBoundaries)
+      for (const Walls walls : allWalls)
+        for (const Size& size : {Size{13, 6, 70}, Size{45, 101, 1}}) {
+          settings.model = model;
+          settings.iterations = model >= CDIFF_ITK_GRADIENT ? 4 : 23;
+          useBoundary(boundary);
+          compareWithin(0.25, withWalls(noise(size), walls));
+          ASSERT_GT(report.passes, 1);
+        }
+}
+
+TEST_P(MemoryLimit, ChangesNoBitAtAnySizeOrStreams) {
+  settings.iterations = 37;
+  for (const int streams : {0, 1, 2, 5})
+    for (const double share : {0.1, 0.17, 0.3, 0.55, 0.99})
+      for (const cdiff_boundary boundary : {CDIFF_INSULATED, CDIFF_PERIODIC}) {
+        settings.streams = streams;
+        useBoundary(boundary);
+        compareWithin(share, noise({20, 7, 120}, CDIFF_FLOAT64));
+      }
+}
+
+TEST_P(MemoryLimit, RoundsIntegersOnlyOnce) {
+  settings.iterations = 40;
+  for (const cdiff_type output : {CDIFF_UINT8, CDIFF_FLOAT32, CDIFF_FLOAT64}) {
+    compareWithin(0.2, noise({20, 7, 90}, CDIFF_UINT8, 1, 3), output);
+    EXPECT_GT(report.passes, 1);
+  }
+}
+
+TEST_P(MemoryLimit, ServesALargeImage) {
+  settings.iterations = 30;
+  compareWithin(0.05, withWalls(noise({5000, 3000, 1}), Walls::Mask));
+}
+
+TEST_P(MemoryLimit, ThatIsTooSmallIsRefusedWithTheLeastThatWillDo) {
+  const Request request(noise({400, 400, 20}));
+  for (const cdiff_boundary boundary : allBoundaries) {
+    useBoundary(boundary);
+    settings.memory_limit = 1 << 20;
+    ASSERT_EQ(attempt(request), CDIFF_OUT_OF_MEMORY);
+    const std::string refusal = message();
+    std::smatch least;
+    ASSERT_TRUE(std::regex_search(refusal, least, std::regex("will do is (\\d+) MiB"))) << refusal;
+    settings.memory_limit = (std::stoull(least[1]) - 1) << 20;
+    EXPECT_EQ(attempt(request), CDIFF_OUT_OF_MEMORY);
+    settings.memory_limit += 1 << 20;
+    EXPECT_EQ(attempt(request), CDIFF_OK);
+  }
+}
+
+} // namespace

@@ -1,0 +1,165 @@
+// An image in pieces, on one rank or several, gives the whole image's result.
+#include "Fixture.h"
+#include "ThreadTeam.h"
+
+#include <cmath>
+#include <deque>
+#include <random>
+
+namespace {
+
+struct Piece {
+  Size start, size;
+  int rank;
+};
+
+// Halves random pieces along random axes. With `shared`, the halves both hold the plane between
+// them.
+std::vector<Piece> randomPieces(std::mt19937& random, Size size, int ranks, int shared) {
+  std::vector<Piece> pieces{{{0, 0, 0}, size, 0}};
+  for (unsigned cuts = 1 + random() % 6; cuts > 0; cuts--) {
+    Piece& low = pieces[random() % pieces.size()];
+    const auto axis = random() % 3;
+    if (low.size[axis] < 2)
+      continue;
+    const int64_t cut = 1 + int64_t(random() % (low.size[axis] - 1));
+    Piece high = low;
+    high.start[axis] += cut;
+    high.size[axis] -= cut;
+    low.size[axis] = cut + shared;
+    pieces.push_back(high);
+  }
+  for (Piece& piece : pieces)
+    piece.rank = int(random() % ranks);
+  return pieces;
+}
+
+class Pieces : public OnBackend {
+protected:
+  struct Outcome {
+    std::vector<cdiff_status> statuses;
+    std::vector<std::string> messages;
+    std::deque<Request> requests;
+  };
+
+  Outcome runPieces(const Image& image, const std::vector<Piece>& pieces, int ranks,
+                    const std::function<void(int, cdiff_settings&)>& adjust = {}) {
+    Outcome outcome{std::vector<cdiff_status>(ranks), std::vector<std::string>(ranks), {}};
+    std::vector<std::vector<cdiff_image>> owned(ranks);
+    for (const Piece& piece : pieces) {
+      cdiff_image& description =
+          outcome.requests.emplace_back(crop(image, piece.start, piece.size)).description;
+      for (int a = 0; a < 3; a++)
+        description.start[a] = piece.start[a] - 5;
+      owned[piece.rank].push_back(description);
+    }
+    ThreadTeam::run(ranks, [&](const cdiff_team& team) {
+      const Context own = makeContext();
+      cdiff_settings mine = settings;
+      mine.threads = 1;
+      if (adjust)
+        adjust(team.rank, mine);
+      outcome.statuses[team.rank] = cdiff_run_pieces(own.get(), &mine, owned[team.rank].data(),
+                                                     int(owned[team.rank].size()), &team, nullptr);
+      outcome.messages[team.rank] = cdiff_message(own.get());
+    });
+    return outcome;
+  }
+
+  void expectWhole(const Outcome& outcome, const std::vector<Piece>& pieces, Image image) {
+    ASSERT_EQ(outcome.statuses[0], CDIFF_OK) << outcome.messages[0];
+    image.values = run(image);
+    for (size_t i = 0; i < pieces.size(); i++)
+      ASSERT_TRUE(sameResult(outcome.requests[i].result(),
+                             crop(image, pieces[i].start, pieces[i].size).values, image.type))
+          << "piece " << i << describe(image);
+  }
+
+  const std::vector<Piece> thirds{
+      {{0, 0, 0}, {12, 9, 41}, 0}, {{0, 0, 40}, {12, 9, 41}, 1}, {{0, 0, 80}, {12, 9, 40}, 2}};
+};
+ON_BOTH_BACKENDS(Pieces);
+
+TEST_P(Pieces, GiveTheWholeResultHoweverTheyAreCut) {
+  std::mt19937 random(21);
+  for (int trial = 0; trial < 168 && !HasFailure(); trial++) {
+    use(allLaws[trial % 7]);
+    settings.contrast = random() % 2 ? 0.3 : 0;
+    settings.iterations = settings.model == CDIFF_ITK_CURVATURE ? 5 : 1 + int64_t(random() % 30);
+    for (int a = 0; a < 3; a++) {
+      settings.boundary[a] = allBoundaries[random() % 3];
+      settings.axis_weights[a] = random() % 8 ? 1 : 0;
+    }
+    const auto length = [&] { return random() % 8 == 0 ? 1 : 2 + int64_t(random() % 25); };
+    const Size size{length(), length(), length()};
+    const Image image = withWalls(noise(size, realTypes[trial % 2], trial, 1 + trial % 3 / 2),
+                                  allWalls[random() % 5]);
+    const int ranks = std::array{1, 2, 3, 5}[random() % 4];
+    const std::vector<Piece> pieces = randomPieces(random, size, ranks, int(random() % 2));
+    expectWhole(runPieces(image, pieces, ranks), pieces, image);
+  }
+}
+
+TEST_P(Pieces, AllStreamWhenOneRankIsShortOfMemory) {
+  settings.iterations = 9;
+  for (const cdiff_model model : allModels)
+    for (const cdiff_boundary boundary : allBoundaries)
+      for (const Walls walls : {Walls::None, Walls::All}) {
+        settings.model = model;
+        useBoundary(boundary);
+        const Image image = withWalls(noise({12, 9, 120}), walls);
+        const auto limitOne = [](int rank, cdiff_settings& mine) {
+          mine.memory_limit = rank == 1 ? 20000 : 0;
+        };
+        expectWhole(runPieces(image, thirds, 3, limitOne), thirds, image);
+      }
+}
+
+TEST_P(Pieces, TakeWhatNoneHoldsForAWall) {
+  Image image = withWalls(noise({10, 12, 4}), Walls::Diffusivity);
+  image.diffusivity[0] = 1;
+  const std::vector<Piece> corner{{{0, 0, 0}, {10, 5, 4}, 0}, {{0, 5, 0}, {4, 7, 4}, 1}};
+  const Outcome outcome = runPieces(image, corner, 2);
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.mask.push_back(image.position(i)[0] < 4 || image.position(i)[1] < 5);
+  expectWhole(outcome, corner, image);
+}
+
+TEST_P(Pieces, ShareTheFailureOfOneRank) {
+  Image image = noise({12, 9, 120});
+  const auto expectEverywhere = [&](cdiff_status status, const std::string& words,
+                                    const std::function<void(cdiff_settings&)>& spoil) {
+    const Outcome outcome = runPieces(image, thirds, 4, [&](int rank, cdiff_settings& mine) {
+      if (rank == 1)
+        spoil(mine);
+    });
+    EXPECT_EQ(outcome.statuses, std::vector(4, status));
+    for (const std::string& text : outcome.messages)
+      EXPECT_NE(text.find(words), std::string::npos) << text;
+  };
+  settings.iterations = 40;
+  expectEverywhere(CDIFF_INVALID, "Diffusivity", [](auto& mine) { mine.diffusivity = -1; });
+  expectEverywhere(CDIFF_OUT_OF_MEMORY, "Memory Limit", [](auto& mine) { mine.memory_limit = 9; });
+  for (int calls : {0, 3})
+    expectEverywhere(CDIFF_CANCELLED, "cancelled", [&](auto& mine) {
+      mine.progress_user = &calls;
+      mine.progress = [](void* left, double) { return int((*static_cast<int*>(left))-- <= 0); };
+    });
+  image.diffusivity.assign(image.samples(), 1);
+  image.diffusivity.back() = -2;
+  expectEverywhere(CDIFF_INVALID, "negative", [](auto&) {});
+}
+
+TEST_P(Pieces, MayAllBeEmpty) {
+  EXPECT_EQ(runPieces(noise({4, 4, 4}), {{{0, 0, 0}, {0, 4, 4}, 1}}, 2).statuses,
+            std::vector(2, CDIFF_OK));
+}
+
+TEST_P(Pieces, MustHaveTheSameType) {
+  const Request first(noise({4, 4, 4})), second(noise({4, 4, 4}, CDIFF_INT16));
+  const cdiff_image both[] = {first.description, second.description};
+  EXPECT_EQ(cdiff_run_pieces(context.get(), &settings, both, 2, nullptr, nullptr), CDIFF_INVALID);
+  EXPECT_NE(message().find("same arrays"), std::string::npos);
+}
+
+} // namespace
