@@ -26,8 +26,9 @@ CD_FORMULA real update_sample(cd_law law, cd_medium medium, bool planar,
                                                  int64_t count, real* to) {                        \
     const cd_real_coefficients coefficients = *c; /* copies, which `to` cannot alias */            \
     const cd_planes planes = *from;                                                                \
-    _Pragma("omp simd") for (int64_t i = 0; i < count; i++) to[i] =                                \
-        update_sample(LAW, MEDIUM, PLANAR, &coefficients, &planes, first + i);                     \
+    CD_PRAGMA(omp simd)                                                                            \
+    for (int64_t i = 0; i < count; i++)                                                            \
+      to[i] = update_sample(LAW, MEDIUM, PLANAR, &coefficients, &planes, first + i);               \
   }
 #define LOOP_ENTRY(LAW, MEDIUM, PLANAR) [LAW][MEDIUM][PLANAR] = update_##LAW##_##MEDIUM##_##PLANAR,
 #define FOR_MEDIA(X, LAW, PLANAR)                                                                  \

@@ -24,6 +24,8 @@ typedef uint64_t real_bits;
 // name_f32 or name_f64
 #define CD_REAL_NAME(name) CD_PASTE(name##_f, CD_REAL_BITS)
 
+#define CD_PRAGMA(words) _Pragma(#words)
+
 // Formulas take their law and medium as arguments, which are constants once they are inlined.
 #ifdef __CUDACC__
 #define CD_FORMULA static __device__ __forceinline__

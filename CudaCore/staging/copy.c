@@ -22,7 +22,8 @@ CD_FORMULA bool read_values(int64_t stride, cdiff_array array, int64_t first, in
   int unusual = 0;
 #define READ(NAME, T, ...)                                                                         \
   case NAME:                                                                                       \
-    _Pragma("omp simd reduction(| : unusual)") for (int i = 0; i < count; i++) {                   \
+    CD_PRAGMA(omp simd reduction(| : unusual))                                                     \
+    for (int i = 0; i < count; i++) {                                                              \
       to[i] = (real)((const T*)array.data)[first + i * stride];                                    \
       unusual |= !(real_abs(to[i]) < float_no_data);                                               \
     }                                                                                              \
@@ -129,8 +130,8 @@ CD_FORMULA bool write_values(int64_t stride, const cdiff_image* image, int64_t f
 #define WRITE(NAME, T, ...)                                                                        \
   case NAME: {                                                                                     \
     T* const to = (T*)image->output + first;                                                       \
-    _Pragma("omp simd reduction(min : least) reduction(max : greatest) reduction(| : "             \
-            "walls)") for (int i = 0; i < count; i++) {                                            \
+    CD_PRAGMA(omp simd reduction(min : least) reduction(max : greatest) reduction(| : walls))      \
+    for (int i = 0; i < count; i++) {                                                              \
       const real value = from[i] + 0;                                                              \
       to[i * stride] = cd_to_##T(value);                                                           \
       least = real_min(value, least);                                                              \
