@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.22)
 project(CudaDiffusion VERSION 1.0.0 LANGUAGES C CXX
   DESCRIPTION "Diffusion of images and volumes, on a CUDA GPU or the CPU")
 
@@ -10,17 +10,14 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
-include(CheckLanguage)
 if(NOT DEFINED CUDADIFFUSION_CUDA)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    set(has_nvcc ON)
-  else()
-    message(STATUS "No nvcc found: building for the CPU alone")
+  find_package(CUDAToolkit 12 QUIET)
+  if(NOT CUDAToolkit_FOUND)
+    message(STATUS "No CUDA Toolkit of version 12 or later: building for the CPU alone")
   endif()
 endif()
 
-option(CUDADIFFUSION_CUDA "Build the CUDA back end" ${has_nvcc})
+option(CUDADIFFUSION_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
 set(CUDADIFFUSION_HOST ParaView CACHE STRING "Build the filter for ParaView, for VTK, or None")
 set_property(CACHE CUDADIFFUSION_HOST PROPERTY STRINGS ParaView VTK None)
 option(CUDADIFFUSION_TESTS "Build the tests and the benchmark" OFF)
@@ -31,15 +28,40 @@ if(CUDADIFFUSION_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
   endif()
-  enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
+  if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}") # it need not be on the PATH
+  endif()
+  enable_language(CUDA)
 endif()
 
 add_library(project_warnings INTERFACE)
 target_compile_options(project_warnings INTERFACE
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>")
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>" "$<$<COMPILE_LANGUAGE:C>:-Wpedantic>")
 
 add_subdirectory(CudaCore)
+
+set(BUILD_SHARED_LIBS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+if(CUDADIFFUSION_HOST STREQUAL "ParaView")
+  find_package(ParaView 5.11 REQUIRED)
+  paraview_plugin_scan(PLUGIN_FILES "${PROJECT_SOURCE_DIR}/Plugin/paraview.plugin"
+    PROVIDES_PLUGINS plugins ENABLE_BY_DEFAULT ON HIDE_PLUGINS_FROM_CACHE ON)
+  paraview_plugin_build(PLUGINS ${plugins}
+    LIBRARY_DESTINATION lib LIBRARY_SUBDIRECTORY paraview-plugins INSTALL_HEADERS OFF)
+  configure_file(Tools/cuda-diffuse.py bin/cuda-diffuse COPYONLY)
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/cuda-diffuse" DESTINATION bin)
+elseif(CUDADIFFUSION_HOST STREQUAL "VTK")
+  include(Filters/PlainVTK.cmake)
+elseif(NOT CUDADIFFUSION_HOST STREQUAL "None")
+  message(FATAL_ERROR "CUDADIFFUSION_HOST must be ParaView, VTK or None")
+endif()
+
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+include(CPack)
 
 if(CUDADIFFUSION_TESTS)
   enable_testing()

@@ -66,3 +66,22 @@ foreach(library cuda_diffusion_static cuda_diffusion)
 endforeach()
 set_target_properties(cuda_diffusion PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME Core)
+target_include_directories(cuda_diffusion INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(cuda_diffusion PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(CudaDiffusionConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+file(RELATIVE_PATH pkgconfig_to_include
+  "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(cuda_diffusion.pc.in cuda_diffusion.pc @ONLY)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/CudaDiffusion)
+install(TARGETS cuda_diffusion EXPORT CudaDiffusionCore)
+install(FILES include/cuda_diffusion.h TYPE INCLUDE)
+install(EXPORT CudaDiffusionCore NAMESPACE CudaDiffusion:: FILE CudaDiffusionConfig.cmake
+  DESTINATION ${package_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/CudaDiffusionConfigVersion.cmake
+  DESTINATION ${package_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cuda_diffusion.pc
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -113,7 +113,7 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
                         .keep_bytes = self->keep_bytes,
                         .steps_per_launch = self->launcher.steps,
                         .streams = is_unified(self) ? 1 : 3, // up, compute and down
-                        .slab_bytes = 64 * CD_MIB,
+                        .slab_bytes = 128 * CD_MIB,          // 64 and 256 were slower on an H100
                         .move_cost = 200,
                         .batch_work = 8e9,
                         .must_fit = is_unified(self)};

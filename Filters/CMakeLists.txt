@@ -1,0 +1,16 @@
+set(helpers Arrays Block Buffers Groups Report Runner Team)
+list(TRANSFORM helpers PREPEND vtkCudaDiffusion)
+list(TRANSFORM helpers APPEND .cxx OUTPUT_VARIABLE helper_sources)
+list(TRANSFORM helpers APPEND .h OUTPUT_VARIABLE helper_headers)
+
+# Static in the plugin, which is then one file.
+if(CUDADIFFUSION_HOST STREQUAL "ParaView")
+  set(linkage FORCE_STATIC)
+endif()
+
+vtk_module_add_module(CudaDiffusion::Filters ${linkage}
+  CLASSES vtkImageCudaDiffusion
+  SOURCES ${helper_sources}
+  PRIVATE_HEADERS ${helper_headers})
+vtk_module_link(CudaDiffusion::Filters
+  PRIVATE $<BUILD_INTERFACE:cuda_diffusion_static> $<BUILD_INTERFACE:project_warnings>)

@@ -1,0 +1,156 @@
+#include "vtkCudaDiffusionBlock.h"
+
+#include "vtkCudaDiffusionBuffers.h"
+#include "vtkImageCudaDiffusion.h"
+
+#include <vtkDataSetAttributes.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkInformationInformationVectorKey.h>
+#include <vtkInformationVector.h>
+#include <vtkNew.h>
+#include <vtkUnsignedCharArray.h>
+
+#include <cmath>
+
+namespace vtkCudaDiffusion
+{
+//------------------------------------------------------------------------------
+Block::Block(vtkImageCudaDiffusion* filter, vtkImageData* input, vtkImageData* output,
+  FoundArray scalars, Buffers& buffers)
+  : Input(input)
+  , Output(output)
+  , Scalars(scalars)
+{
+  vtkDataSetAttributes* arrays = input->GetAttributes(scalars.Association);
+  const vtkIdType samples = input->GetNumberOfElements(scalars.Association);
+  vtkDataArray* values = RequireNumbers(scalars.Array, samples);
+  const auto companion = [&](int index, const char* label)
+  {
+    vtkInformation* choice = filter->GetInputArrayInformation(index);
+    return this->Show(FindCompanion(input, scalars.Association, choice, label));
+  };
+  const auto marker = [&](const char* name)
+  {
+    vtkDataArray* array = arrays->GetArray(name);
+    const bool counts = array && array != values && array->GetNumberOfComponents() == 1;
+    return this->Show(counts ? RequireNumbers(array, samples) : nullptr);
+  };
+
+  cdiff_image& image = this->Image;
+  image.struct_size = sizeof image;
+  image.components = values->GetNumberOfComponents();
+  image.input = this->Show(values);
+  image.mask = companion(vtkImageCudaDiffusion::MASK_ARRAY, "Mask Array");
+  image.diffusivity = companion(vtkImageCudaDiffusion::DIFFUSIVITY_ARRAY, "Diffusivity Array");
+  image.valid = marker("vtkValidPointMask");
+  const cdiff_array ghosts = marker(vtkDataSetAttributes::GhostArrayName());
+  image.flags = ghosts.type == CDIFF_UINT8 ? static_cast<const uint8_t*>(ghosts.data) : nullptr;
+  image.hidden_flags = this->IsOnCells() ? uint8_t{ vtkDataSetAttributes::HIDDENCELL }
+                                         : uint8_t{ vtkDataSetAttributes::HIDDENPOINT };
+  for (int axis = 0; axis < 3; axis++)
+  {
+    const int points = input->GetDimensions()[axis];
+    image.size[axis] = this->IsOnCells() && points > 1 ? points - 1 : points;
+    image.spacing[axis] = filter->GetUseImageSpacing() ? input->GetSpacing()[axis] : 1;
+  }
+
+  const char* name = filter->GetResultArrayName();
+  const bool isNamed = name && *name;
+  if (isNamed && arrays->HasArray(name) && arrays->GetAbstractArray(name) != values)
+  {
+    throw Refusal("The input already has an array named \"" + std::string(name) +
+      "\". Choose another Result Array Name.");
+  }
+  const int type = ResultType(filter->GetOutputType(), values->GetDataType(), image.components);
+  this->Result = buffers.NewArray(type, samples, image.components);
+  this->Result->SetName(isNamed ? name : values->GetName());
+  this->Result->CopyComponentNames(values);
+  image.output = this->Result->GetVoidPointer(0);
+  image.output_type = CoreType(type);
+  this->Range.resize(2 * static_cast<size_t>(image.components));
+}
+
+//------------------------------------------------------------------------------
+bool Block::IsOnCells() const
+{
+  return this->Scalars.Association == vtkDataObject::CELL;
+}
+
+//------------------------------------------------------------------------------
+cdiff_array Block::Show(vtkDataArray* array)
+{
+  this->Sources.push_back(array);
+  if (!array)
+  {
+    return {};
+  }
+  vtkDataArray* plain = this->Plain.emplace_back(AsPlainArray(array));
+  return { plain->GetVoidPointer(0), CoreType(plain->GetDataType()) };
+}
+
+//------------------------------------------------------------------------------
+cdiff_image Block::Describe(const std::array<int64_t, 3>& offset)
+{
+  cdiff_image image = this->Image;
+  image.range = this->Range.data();
+  for (size_t axis = 0; axis < 3; axis++)
+  {
+    image.start[axis] = this->Input->GetExtent()[2 * axis] + offset[axis];
+  }
+  return image;
+}
+
+//------------------------------------------------------------------------------
+std::vector<uint64_t> Block::Fingerprint() const
+{
+  // In-situ codes change values in place, and mark only the data set as modified.
+  std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(this->Input), this->Input->GetMTime(),
+    this->Input->GetUpdateTime() };
+  for (vtkDataArray* array : this->Sources)
+  {
+    print.push_back(reinterpret_cast<uintptr_t>(array));
+    print.push_back(array ? array->GetMTime() : 0);
+  }
+  return print;
+}
+
+//------------------------------------------------------------------------------
+// ParaView scans every new array for its range, which takes longer than diffusing it. The core saw
+// the range as it wrote the result, and where VTK looks here first, the scan is spared.
+void Block::AnnounceRange() const
+{
+  if (std::isnan(this->Range.front()) || this->Image.flags)
+  {
+    return;
+  }
+  for (auto* key : { vtkAbstractArray::PER_COMPONENT(), vtkAbstractArray::PER_FINITE_COMPONENT() })
+  {
+    vtkNew<vtkInformationVector> components;
+    components->SetNumberOfInformationObjects(this->Image.components);
+    for (int c = 0; c < this->Image.components; c++)
+    {
+      components->GetInformationObject(c)->Set(
+        vtkDataArray::COMPONENT_RANGE(), &this->Range[2 * static_cast<size_t>(c)], 2);
+    }
+    this->Result->GetInformation()->Set(key, components);
+  }
+}
+
+//------------------------------------------------------------------------------
+void Block::Deliver() const
+{
+  vtkDataSetAttributes* before = this->Input->GetAttributes(this->Scalars.Association);
+  vtkDataSetAttributes* after = this->Output->GetAttributes(this->Scalars.Association);
+  // An array with a name replaces its namesake; one without is known by its role alone.
+  const int index = this->Result->GetName() ? after->AddArray(this->Result) : -1;
+  for (int role = 0; role < vtkDataSetAttributes::NUM_ATTRIBUTES; role++)
+  {
+    if (before->GetAbstractAttribute(role) == this->Scalars.Array)
+    {
+      index < 0 ? after->SetAttribute(this->Result, role) : after->SetActiveAttribute(index, role);
+    }
+  }
+  this->AnnounceRange();
+}
+}

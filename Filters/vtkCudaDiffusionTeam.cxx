@@ -1,0 +1,102 @@
+#include "vtkCudaDiffusionTeam.h"
+
+#include <vtkMultiProcessController.h>
+#include <vtkMultiProcessStream.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace vtkCudaDiffusion
+{
+namespace
+{
+constexpr int HaloTag = 24187;
+
+// In parts, so that it needs no memory that could run out on one rank.
+void Reduce(void* user, double* values, size_t count, cdiff_reduction reduction)
+{
+  std::array<double, 1024> mine;
+  for (size_t first = 0; first < count; first += mine.size())
+  {
+    const size_t length = std::min(mine.size(), count - first);
+    std::copy_n(values + first, length, mine.begin());
+    static_cast<vtkMultiProcessController*>(user)->AllReduce(mine.data(), values + first,
+      static_cast<vtkIdType>(length),
+      reduction == CDIFF_SUM ? vtkCommunicator::SUM_OP : vtkCommunicator::MAX_OP);
+  }
+}
+
+// The controller's calls block, so the lower rank of a pair sends first.
+void Swap(
+  void* user, int peer, const void* send, size_t sendBytes, void* receive, size_t receiveBytes)
+{
+  auto* controller = static_cast<vtkMultiProcessController*>(user);
+  const bool isLower = controller->GetLocalProcessId() < peer;
+  for (const bool sends : { isLower, !isLower })
+  {
+    if (sends && sendBytes > 0)
+    {
+      controller->Send(
+        static_cast<const char*>(send), static_cast<vtkIdType>(sendBytes), peer, HaloTag);
+    }
+    else if (!sends && receiveBytes > 0)
+    {
+      controller->Receive(
+        static_cast<char*>(receive), static_cast<vtkIdType>(receiveBytes), peer, HaloTag);
+    }
+  }
+}
+}
+
+//------------------------------------------------------------------------------
+Team::Team(vtkMultiProcessController* controller)
+  : Controller(controller)
+  , Core{ sizeof(cdiff_team), controller ? controller->GetLocalProcessId() : 0,
+    controller ? controller->GetNumberOfProcesses() : 1, Reduce, Swap, controller }
+{
+}
+
+//------------------------------------------------------------------------------
+int Team::Max(int value) const
+{
+  int greatest = value;
+  if (this->Controller)
+  {
+    this->Controller->AllReduce(&value, &greatest, 1, vtkCommunicator::MAX_OP);
+  }
+  return greatest;
+}
+
+//------------------------------------------------------------------------------
+void Team::Agree(cdiff_status& status, std::string& text) const
+{
+  const int first = -this->Max(status == CDIFF_OK ? -this->Core.ranks : -this->Core.rank);
+  if (this->Controller && first < this->Core.ranks)
+  {
+    int code = status;
+    vtkMultiProcessStream stream;
+    stream << code << text;
+    this->Controller->Broadcast(stream, first);
+    stream >> code >> text;
+    status = static_cast<cdiff_status>(code);
+  }
+}
+
+//------------------------------------------------------------------------------
+std::vector<double> Team::Concatenate(const std::vector<double>& mine) const
+{
+  if (!this->Controller)
+  {
+    return mine;
+  }
+  const auto length = static_cast<vtkIdType>(mine.size());
+  std::vector<vtkIdType> lengths(this->Core.ranks);
+  std::vector<vtkIdType> offsets(this->Core.ranks);
+  this->Controller->AllGather(&length, lengths.data(), 1);
+  std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), vtkIdType{ 0 });
+  std::vector<double> all(offsets.back() + lengths.back());
+  this->Controller->AllGatherV(mine.data(), all.data(), length, lengths.data(), offsets.data());
+  return all;
+}
+}

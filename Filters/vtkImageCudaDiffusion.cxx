@@ -1,0 +1,247 @@
+#include "vtkImageCudaDiffusion.h"
+
+#include "vtkCudaDiffusionArrays.h"
+#include "vtkCudaDiffusionRunner.h"
+
+#include <vtkDataSetAttributes.h>
+#include <vtkErrorCode.h>
+#include <vtkExtentTranslator.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkInformationVector.h>
+#include <vtkMultiProcessController.h>
+#include <vtkNew.h>
+#include <vtkObjectFactory.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+
+vtkStandardNewMacro(vtkImageCudaDiffusion);
+vtkCxxSetObjectMacro(vtkImageCudaDiffusion, Controller, vtkMultiProcessController);
+
+namespace
+{
+using Pipeline = vtkStreamingDemandDrivenPipeline;
+
+// Of a result that one process made whole, keeps the piece that the pipeline asked for.
+void KeepRequestedPiece(vtkInformation* outInfo, vtkDataObject* output)
+{
+  const int pieces = Pipeline::GetUpdateNumberOfPieces(outInfo);
+  const int piece = Pipeline::GetUpdatePiece(outInfo);
+  const int ghostLevels = Pipeline::GetUpdateGhostLevel(outInfo);
+  if (pieces <= 1)
+  {
+    return;
+  }
+  auto* image = vtkImageData::SafeDownCast(output);
+  vtkNew<vtkExtentTranslator> translator;
+  const auto findExtent = [&](int levels, int* extent)
+  {
+    return translator->PieceToExtentThreadSafe(piece, pieces, levels,
+      Pipeline::GetUpdateExtent(outInfo), extent, vtkExtentTranslator::BLOCK_MODE, 0);
+  };
+  int own[6];
+  int withGhosts[6];
+  if (image && findExtent(0, own) && findExtent(ghostLevels, withGhosts))
+  {
+    image->Crop(withGhosts);
+    if (ghostLevels > 0)
+    {
+      image->GenerateGhostArray(own);
+    }
+  }
+  else if (piece > 0)
+  {
+    output->Initialize();
+  }
+}
+}
+
+//------------------------------------------------------------------------------
+vtkImageCudaDiffusion::vtkImageCudaDiffusion()
+  : Runner(std::make_unique<vtkCudaDiffusion::Runner>(this))
+{
+  this->SetInputArrayToProcess(SCALARS_ARRAY, 0, 0,
+    vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
+}
+
+//------------------------------------------------------------------------------
+vtkImageCudaDiffusion::~vtkImageCudaDiffusion()
+{
+  this->vtkImageCudaDiffusion::SetResultArrayName(nullptr);
+  this->vtkImageCudaDiffusion::SetController(nullptr);
+}
+
+//------------------------------------------------------------------------------
+void vtkImageCudaDiffusion::SetInputArrayToProcess(
+  int idx, int port, int connection, int fieldAssociation, const char* name)
+{
+  // ParaView searches the input for any name that is stored here.
+  if (name && *name && (idx == SCALARS_ARRAY || std::string(name) != "None"))
+  {
+    this->Superclass::SetInputArrayToProcess(idx, port, connection, fieldAssociation, name);
+  }
+  else
+  {
+    this->SetInputArrayToProcess(
+      idx, port, connection, fieldAssociation, vtkDataSetAttributes::SCALARS);
+  }
+}
+
+//------------------------------------------------------------------------------
+int vtkImageCudaDiffusion::FillInputPortInformation(int, vtkInformation* info)
+{
+  // Left to the executive, composite data would come block by block, with seams between them.
+  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
+  return 1;
+}
+
+//------------------------------------------------------------------------------
+int vtkImageCudaDiffusion::FillOutputPortInformation(int, vtkInformation* info)
+{
+  info->Set(vtkDataObject::DATA_TYPE_NAME(), "vtkDataObject");
+  return 1;
+}
+
+//------------------------------------------------------------------------------
+vtkTypeBool vtkImageCudaDiffusion::ProcessRequest(
+  vtkInformation* request, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
+{
+  if (!request->Has(Pipeline::REQUEST_DATA_OBJECT()))
+  {
+    return this->Superclass::ProcessRequest(request, inputVector, outputVector);
+  }
+  vtkDataObject* input = vtkDataObject::GetData(inputVector[0]);
+  vtkDataObject* output = vtkDataObject::GetData(outputVector);
+  if (input && (!output || output->GetDataObjectType() != input->GetDataObjectType()))
+  {
+    outputVector->GetInformationObject(0)->Set(
+      vtkDataObject::DATA_OBJECT(), vtk::TakeSmartPointer(input->NewInstance()));
+  }
+  return input != nullptr;
+}
+
+//------------------------------------------------------------------------------
+int vtkImageCudaDiffusion::RequestInformation(
+  vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
+{
+  vtkInformation* inInfo = inputVector[0]->GetInformationObject(0);
+  vtkInformation* outInfo = outputVector->GetInformationObject(0);
+  outInfo->CopyEntry(inInfo, vtkDataObject::DIRECTION());
+
+  // Imaging filters downstream allocate by the type that is announced here.
+  vtkInformation* active = vtkDataObject::GetActiveFieldInformation(
+    inInfo, vtkDataObject::FIELD_ASSOCIATION_POINTS, vtkDataSetAttributes::SCALARS);
+  if (active && vtkCudaDiffusion::MayChoose(this->GetInputArrayInformation(SCALARS_ARRAY), active))
+  {
+    const int components = active->Get(vtkDataObject::FIELD_NUMBER_OF_COMPONENTS());
+    const int type = active->Get(vtkDataObject::FIELD_ARRAY_TYPE());
+    vtkDataObject::SetPointDataActiveScalarInfo(
+      outInfo, vtkCudaDiffusion::ResultType(this->OutputType, type, components), components);
+  }
+  return 1;
+}
+
+//------------------------------------------------------------------------------
+vtkMultiProcessController* vtkImageCudaDiffusion::GetSharingController(
+  vtkInformation* outInfo) const
+{
+  vtkMultiProcessController* controller =
+    this->Controller ? this->Controller : vtkMultiProcessController::GetGlobalController();
+  const int ranks = controller ? controller->GetNumberOfProcesses() : 1;
+  return ranks > 1 && ranks == Pipeline::GetUpdateNumberOfPieces(outInfo) ? controller : nullptr;
+}
+
+//------------------------------------------------------------------------------
+int vtkImageCudaDiffusion::RequestUpdateExtent(
+  vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
+{
+  // Every sample may depend on every other, so any request needs the whole image: from this process
+  // alone, or shared among the ranks.
+  vtkInformation* inInfo = inputVector[0]->GetInformationObject(0);
+  if (inInfo->Has(Pipeline::WHOLE_EXTENT()))
+  {
+    inInfo->Set(Pipeline::UPDATE_EXTENT(), inInfo->Get(Pipeline::WHOLE_EXTENT()), 6);
+  }
+  inInfo->Remove(Pipeline::EXACT_EXTENT());
+  if (!this->GetSharingController(outputVector->GetInformationObject(0)))
+  {
+    inInfo->Set(Pipeline::UPDATE_PIECE_NUMBER(), 0);
+    inInfo->Set(Pipeline::UPDATE_NUMBER_OF_PIECES(), 1);
+    inInfo->Set(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(), 0);
+  }
+  return 1;
+}
+
+//------------------------------------------------------------------------------
+int vtkImageCudaDiffusion::RequestData(
+  vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
+{
+  vtkInformation* outInfo = outputVector->GetInformationObject(0);
+  vtkDataObject* output = vtkDataObject::GetData(outInfo);
+  vtkMultiProcessController* controller = this->GetSharingController(outInfo);
+  const vtkCudaDiffusion::Outcome outcome =
+    this->Runner->Run(vtkDataObject::GetData(inputVector[0]), output, controller);
+
+  const bool speaks = !controller || controller->GetLocalProcessId() == 0;
+  this->Report = outcome.Text;
+  this->SetErrorCode(vtkErrorCode::NoError);
+  if (outcome.Status == CDIFF_OK)
+  {
+    if (!controller)
+    {
+      KeepRequestedPiece(outInfo, output);
+    }
+    if (speaks && !outcome.Warning.empty())
+    {
+      vtkWarningMacro(<< outcome.Warning);
+    }
+    return 1;
+  }
+
+  output->Initialize();
+  this->AbortExecute = 0; // newer executives leave it set, which would stop the next update too
+  if (outcome.Status != CDIFF_CANCELLED)
+  {
+    this->SetErrorCode(vtkErrorCode::UserError);
+    // The executive would add an error of its own to a return of 0, and would run the filter again
+    // at every render if the empty output did not answer for the whole extent.
+    output->GetInformation()->Set(
+      vtkDataObject::ALL_PIECES_EXTENT(), Pipeline::GetWholeExtent(outInfo), 6);
+    if (speaks)
+    {
+      vtkErrorMacro(<< outcome.Text);
+    }
+  }
+  return 1;
+}
+
+//------------------------------------------------------------------------------
+void vtkImageCudaDiffusion::PrintSelf(ostream& os, vtkIndent indent)
+{
+  this->Superclass::PrintSelf(os, indent);
+  os << indent << "Model: " << this->Model << "\n";
+  os << indent << "Iterations: " << this->Iterations << "\n";
+  os << indent << "Diffusivity: " << this->Diffusivity << "\n";
+  os << indent << "TimeStep: " << this->TimeStep << "\n";
+  os << indent << "BlockSize: " << this->BlockSize << "\n";
+  os << indent << "GaussianWidth: " << this->GaussianWidth << "\n";
+  os << indent << "EdgeFunction: " << this->EdgeFunction << "\n";
+  os << indent << "Contrast: " << this->Contrast << "\n";
+  os << indent << "Conductance: " << this->Conductance << "\n";
+  os << indent << "BoundaryX: " << this->BoundaryX << "\n";
+  os << indent << "BoundaryY: " << this->BoundaryY << "\n";
+  os << indent << "BoundaryZ: " << this->BoundaryZ << "\n";
+  os << indent << "UseImageSpacing: " << this->UseImageSpacing << "\n";
+  os << indent << "AxisWeights: " << this->AxisWeights[0] << " " << this->AxisWeights[1] << " "
+     << this->AxisWeights[2] << "\n";
+  os << indent << "ResultArrayName: " << (this->ResultArrayName ? this->ResultArrayName : "")
+     << "\n";
+  os << indent << "OutputType: " << this->OutputType << "\n";
+  os << indent << "Backend: " << this->Backend << "\n";
+  os << indent << "Device: " << this->Device << "\n";
+  os << indent << "Transfer: " << this->Transfer << "\n";
+  os << indent << "Streams: " << this->Streams << "\n";
+  os << indent << "MemoryLimit: " << this->MemoryLimit << "\n";
+  os << indent << "Controller: " << this->Controller << "\n";
+  os << indent << "Report: " << this->Report << "\n";
+}

@@ -1,0 +1,1 @@
+vtk_module_add_module(CudaDiffusion::Proxy FORCE_STATIC CLASSES vtkSMCudaDiffusionProxy)

@@ -1,0 +1,30 @@
+/**
+ * @class   vtkSMCudaDiffusionProxy
+ * @brief   The filter's proxy, which fetches Report after each update.
+ *
+ * ParaView fetches information properties before a filter runs, but not after.
+ */
+#ifndef vtkSMCudaDiffusionProxy_h
+#define vtkSMCudaDiffusionProxy_h
+
+#include "vtkCudaDiffusionProxyModule.h" // for the export macro
+#include "vtkSMSourceProxy.h"
+
+class VTKCUDADIFFUSIONPROXY_EXPORT vtkSMCudaDiffusionProxy : public vtkSMSourceProxy
+{
+public:
+  static vtkSMCudaDiffusionProxy* New();
+  vtkTypeMacro(vtkSMCudaDiffusionProxy, vtkSMSourceProxy);
+
+protected:
+  vtkSMCudaDiffusionProxy() = default;
+  ~vtkSMCudaDiffusionProxy() override = default;
+
+  void PostUpdateData(bool usingCache) override;
+
+private:
+  vtkSMCudaDiffusionProxy(const vtkSMCudaDiffusionProxy&) = delete;
+  void operator=(const vtkSMCudaDiffusionProxy&) = delete;
+};
+
+#endif

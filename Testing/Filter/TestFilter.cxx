@@ -1,0 +1,294 @@
+// vtkImageCudaDiffusion in a plain VTK pipeline.
+#include "Fixture.h"
+#include "Reference.h"
+#include "vtkImageCudaDiffusion.h"
+
+#include <vtkBitArray.h>
+#include <vtkCallbackCommand.h>
+#include <vtkCellData.h>
+#include <vtkErrorCode.h>
+#include <vtkFloatArray.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkMultiBlockDataSet.h>
+#include <vtkNew.h>
+#include <vtkNonOverlappingAMR.h>
+#include <vtkPointData.h>
+#include <vtkPolyData.h>
+#include <vtkRTAnalyticSource.h>
+#include <vtkSOADataArrayTemplate.h>
+#include <vtkShortArray.h>
+#include <vtkUniformGrid.h>
+#include <vtkUnsignedCharArray.h>
+
+#if __has_include(<vtkAffineArray.h>)
+#include <vtkAffineArray.h>
+#endif
+
+#include <algorithm>
+#include <sstream>
+
+namespace {
+
+Values valuesOf(vtkDataArray* array) {
+  Values values;
+  for (vtkIdType i = 0; i < array->GetNumberOfTuples(); i++)
+    for (int c = 0; c < array->GetNumberOfComponents(); c++)
+      values.push_back(array->GetComponent(i, c));
+  return values;
+}
+
+Values scalarsOf(vtkDataObject* image) {
+  return valuesOf(vtkImageData::SafeDownCast(image)->GetPointData()->GetScalars());
+}
+
+void fill(vtkDataArray* array, const Image& image) {
+  array->SetNumberOfComponents(image.components);
+  array->SetNumberOfTuples(image.samples());
+  for (size_t i = 0; i < image.values.size(); i++)
+    array->SetComponent(vtkIdType(i / image.components), int(i % image.components),
+                        image.values[i]);
+}
+
+vtkSmartPointer<vtkUniformGrid> gridOf(const Image& image, vtkDataArray* scalars) {
+  vtkNew<vtkUniformGrid> grid;
+  grid->SetDimensions(int(image.size[0]), int(image.size[1]), int(image.size[2]));
+  grid->GetPointData()->SetScalars(scalars);
+  return grid;
+}
+
+template <class Array = vtkFloatArray> vtkSmartPointer<vtkUniformGrid> gridOf(const Image& image) {
+  vtkNew<Array> scalars;
+  fill(scalars, image);
+  return gridOf(image, scalars);
+}
+
+class Filter : public OnBackend {
+protected:
+  Filter() {
+    filter->SetBackend(GetParam());
+    wavelet->SetWholeExtent(-4, 15, 2, 14, 0, 10);
+    observe(vtkCommand::ErrorEvent,
+            [this](void* text) { errors.emplace_back(static_cast<char*>(text)); });
+  }
+
+  using Handler = std::function<void(void*)>;
+  unsigned long observe(unsigned long event, Handler handler) {
+    vtkNew<vtkCallbackCommand> command;
+    command->SetClientData(new Handler(std::move(handler)));
+    command->SetClientDataDeleteCallback([](void* data) { delete static_cast<Handler*>(data); });
+    command->SetCallback([](vtkObject*, unsigned long, void* data, void* argument) {
+      (*static_cast<Handler*>(data))(argument);
+    });
+    return filter->AddObserver(event, command);
+  }
+
+  vtkDataObject* diffuse(vtkDataObject* input) {
+    filter->SetInputData(input);
+    filter->Update();
+    return filter->GetOutputDataObject(0);
+  }
+
+  vtkSmartPointer<vtkImageData> wholeWavelet() {
+    filter->SetInputConnection(wavelet->GetOutputPort());
+    filter->Update();
+    vtkNew<vtkImageData> whole;
+    whole->DeepCopy(filter->GetOutput());
+    wavelet->Modified();
+    return whole;
+  }
+
+  static void expectPartOf(vtkImageData* whole, vtkImageData* part) {
+    vtkNew<vtkImageData> expected;
+    expected->DeepCopy(whole);
+    expected->Crop(part->GetExtent());
+    EXPECT_TRUE(sameBits(scalarsOf(part), scalarsOf(expected)));
+  }
+
+  std::vector<std::string> errors;
+  vtkNew<vtkImageCudaDiffusion> filter;
+  vtkNew<vtkRTAnalyticSource> wavelet;
+  Image image = noise({7, 6, 5});
+};
+ON_BOTH_BACKENDS(Filter);
+
+TEST_P(Filter, DiffusesActiveScalarsThatHaveNoName) {
+  const auto input = gridOf(image);
+  vtkDataObject* output = diffuse(input);
+  EXPECT_TRUE(near(scalarsOf(output), reference(image, settings), 1e-5));
+  EXPECT_TRUE(output->IsA("vtkUniformGrid"));
+  EXPECT_EQ(output->GetAttributes(vtkDataObject::POINT)->GetNumberOfArrays(), 1);
+  EXPECT_TRUE(sameBits(scalarsOf(input), image.values));
+}
+
+TEST_P(Filter, KeepsTheRoleAndComponentNamesOfVectors) {
+  vtkNew<vtkFloatArray> vectors;
+  fill(vectors, noise(image.size, CDIFF_FLOAT32, 2, 3));
+  vectors->SetName("velocity");
+  vectors->SetComponentName(1, "north");
+  const auto input = gridOf(image);
+  input->GetPointData()->SetVectors(vectors);
+  filter->SetInputArrayToProcess(0, 0, 0, vtkDataObject::POINT, vtkDataSetAttributes::VECTORS);
+  vtkDataSetAttributes* arrays = diffuse(input)->GetAttributes(vtkDataObject::POINT);
+  EXPECT_NE(arrays->GetVectors(), vectors.Get());
+  EXPECT_STREQ(arrays->GetVectors()->GetComponentName(1), "north");
+  EXPECT_EQ(arrays->GetScalars(), input->GetPointData()->GetScalars());
+}
+
+TEST_P(Filter, LeavesAStructureOfArraysAsItIs) {
+  image = noise(image.size, CDIFF_FLOAT32, 1, 3);
+  vtkNew<vtkSOADataArrayTemplate<float>> scalars;
+  std::vector<float> parts(image.values.size());
+  scalars->SetNumberOfComponents(3);
+  for (int c = 0; c < 3; c++)
+    scalars->SetArray(c, &parts[c * image.samples()], image.samples(), true, true);
+  for (size_t i = 0; i < parts.size(); i++)
+    scalars->SetTypedComponent(vtkIdType(i / 3), int(i % 3), float(image.values[i]));
+  const float* const storage = scalars->GetComponentArrayPointer(2);
+  const Values result = scalarsOf(diffuse(gridOf(image, scalars)));
+  EXPECT_TRUE(sameBits(result, scalarsOf(diffuse(gridOf(image)))));
+  EXPECT_EQ(scalars->GetComponentArrayPointer(2), storage);
+  EXPECT_EQ(storage[5], image.values[5 * 3 + 2]);
+}
+
+TEST_P(Filter, ReadsAnImplicitArray) {
+#if __has_include(<vtkAffineArray.h>)
+  vtkNew<vtkAffineArray<float>> ramp;
+  ramp->ConstructBackend(2.0F, 1.0F);
+  ramp->SetNumberOfTuples(image.samples());
+  const unsigned long kibibytes = ramp->GetActualMemorySize();
+  image.values = valuesOf(ramp);
+  const Values result = scalarsOf(diffuse(gridOf(image, ramp)));
+  EXPECT_TRUE(sameBits(result, scalarsOf(diffuse(gridOf(image)))));
+  EXPECT_EQ(ramp->GetActualMemorySize(), kibibytes);
+#else
+  GTEST_SKIP() << "This VTK has no implicit arrays.";
+#endif
+}
+
+TEST_P(Filter, ReadsBits) {
+  for (double& value : image.values)
+    value = value > 0.5;
+  EXPECT_TRUE(
+      near(scalarsOf(diffuse(gridOf<vtkBitArray>(image))), reference(image, settings), 1e-5));
+}
+
+TEST_P(Filter, TellsImagingFiltersDownstreamItsTypeAndDirection) {
+  image = noise(image.size, CDIFF_INT16);
+  const auto input = gridOf<vtkShortArray>(image);
+  input->SetDirectionMatrix(0, 1, 0, 1, 0, 0, 0, 0, -1);
+  filter->SetInputData(input);
+  filter->UpdateInformation();
+  vtkInformation* info = filter->GetOutputInformation(0);
+  EXPECT_EQ(vtkImageData::GetScalarType(info), VTK_FLOAT);
+  ASSERT_TRUE(info->Has(vtkDataObject::DIRECTION()));
+  EXPECT_EQ(info->Get(vtkDataObject::DIRECTION(), 8), -1);
+}
+
+TEST_P(Filter, AnswersASubExtentWithTheWholeImagesValues) {
+  const auto whole = wholeWavelet();
+  const int extent[] = {0, 3, 5, 5, 2, 9};
+  filter->UpdateExtent(extent);
+  vtkNew<vtkImageData> part;
+  part->ShallowCopy(filter->GetOutput());
+  part->Crop(extent);
+  EXPECT_EQ(part->GetNumberOfPoints(), 4 * 8);
+  expectPartOf(whole, part);
+}
+
+TEST_P(Filter, AnswersAPieceWithTheWholeImagesValues) {
+  const auto whole = wholeWavelet();
+  vtkIdType cells = 0;
+  for (int piece = 0; piece < 3; piece++) {
+    filter->UpdatePiece(piece, 3, 1);
+    expectPartOf(whole, filter->GetOutput());
+    const Values ghosts = valuesOf(filter->GetOutput()->GetCellGhostArray());
+    cells += std::count(ghosts.begin(), ghosts.end(), 0);
+  }
+  EXPECT_EQ(cells, whole->GetNumberOfCells());
+}
+
+TEST_P(Filter, DiffusesImageBlocksAndPassesTheRest) {
+  vtkNew<vtkMultiBlockDataSet> blocks, inner;
+  vtkNew<vtkPolyData> mesh;
+  inner->SetBlock(1, gridOf(image));
+  blocks->SetBlock(0, mesh);
+  blocks->SetBlock(1, inner);
+  blocks->SetBlock(2, gridOf(image, nullptr));
+  auto* output = vtkMultiBlockDataSet::SafeDownCast(diffuse(blocks));
+  const Values expected = reference(image, settings);
+  EXPECT_TRUE(output->GetBlock(0)->IsA("vtkPolyData"));
+  EXPECT_TRUE(near(scalarsOf(vtkMultiBlockDataSet::SafeDownCast(output->GetBlock(1))->GetBlock(1)),
+                   expected, 1e-5));
+  EXPECT_EQ(output->GetBlock(2)->GetNumberOfElements(vtkDataObject::POINT), image.samples());
+  EXPECT_TRUE(sameBits(scalarsOf(inner->GetBlock(1)), image.values));
+
+  vtkNew<vtkNonOverlappingAMR> levels;
+  const int counts[] = {1, 1};
+  levels->Initialize(2, counts);
+  levels->SetDataSet(1, 0, gridOf(image));
+  EXPECT_TRUE(near(scalarsOf(vtkUniformGridAMR::SafeDownCast(diffuse(levels))->GetDataSet(1, 0)),
+                   expected, 1e-5));
+  EXPECT_TRUE(errors.empty());
+}
+
+TEST_P(Filter, ReportsProgressAndStopsOnAbort) {
+  const auto input = gridOf(image);
+  Values fractions;
+  filter->SetIterations(20000);
+  observe(vtkCommand::ProgressEvent,
+          [&](void* at) { fractions.push_back(*static_cast<double*>(at)); });
+  diffuse(input);
+  EXPECT_GT(fractions.size(), 5);
+  EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
+
+  filter->SetIterations(10000000);
+  const unsigned long aborting = observe(vtkCommand::ProgressEvent, [&](void* at) {
+    if (*static_cast<double*>(at) > 0 && *static_cast<double*>(at) < 1)
+      filter->SetAbortExecute(1);
+  });
+  EXPECT_EQ(diffuse(input)->GetNumberOfElements(vtkDataObject::POINT), 0);
+  filter->RemoveObserver(aborting);
+  filter->SetIterations(10);
+  EXPECT_TRUE(near(scalarsOf(diffuse(input)), reference(image, settings), 1e-5));
+  EXPECT_TRUE(errors.empty());
+}
+
+TEST_P(Filter, GivesOneErrorAndACodeForABadValue) {
+  const auto input = gridOf(image);
+  filter->SetModel(7);
+  EXPECT_EQ(diffuse(input)->GetNumberOfElements(vtkDataObject::POINT), 0);
+  filter->Update();
+  ASSERT_EQ(errors.size(), 1);
+  EXPECT_NE(errors[0].find("Model is 7"), std::string::npos);
+  EXPECT_EQ(filter->GetErrorCode(), vtkErrorCode::UserError);
+  filter->SetModel(vtkImageCudaDiffusion::LINEAR);
+  EXPECT_TRUE(near(scalarsOf(diffuse(input)), reference(image, settings), 1e-5));
+  EXPECT_EQ(filter->GetErrorCode(), vtkErrorCode::NoError);
+}
+
+TEST_P(Filter, IsNotDisturbedByAnother) {
+  const Image other = noise({9, 4, 3}, CDIFF_FLOAT32, 5);
+  vtkNew<vtkImageCudaDiffusion> second;
+  second->SetBackend(GetParam());
+  second->SetInputData(gridOf(other));
+  filter->SetInputData(gridOf(image));
+  for (const double diffusivity : {1, 2, 3}) {
+    settings.diffusivity = diffusivity;
+    for (vtkImageCudaDiffusion* each : {filter.Get(), second.Get()}) {
+      each->SetDiffusivity(diffusivity);
+      each->Update();
+    }
+    EXPECT_TRUE(near(scalarsOf(filter->GetOutput()), reference(image, settings), 1e-5));
+    EXPECT_TRUE(near(scalarsOf(second->GetOutput()), reference(other, settings), 1e-5));
+  }
+}
+
+TEST_P(Filter, PrintsItsProperties) {
+  std::ostringstream text;
+  filter->SetResultArrayName("smooth");
+  filter->Print(text);
+  EXPECT_NE(text.str().find("ResultArrayName: smooth"), std::string::npos);
+}
+
+} // namespace

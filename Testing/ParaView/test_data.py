@@ -1,0 +1,236 @@
+"""Data as people have it."""
+
+import numpy as np
+import support
+from paraview import simple
+from reference import diffuse
+from support import CELLS, POINTS, add_array, diffused, make_image, noise, output_of, values_of
+from vtkmodules.vtkCommonCore import vtkStringArray
+
+
+class Arrays(support.Case):
+    def test_each_type_gets_its_output_type(self):
+        for dtype in "bBhHiIqQfd":
+            values = noise((3, 4, 5), dtype)
+            source, expected = support.source_of(make_image(values)), diffuse(values)
+            automatic = np.float32 if dtype in "bBhHf" else np.float64
+            types = {"Automatic": automatic, "Float": np.float32, "Double": np.float64}
+            for choice, wanted in {**types, "Same As Input": dtype}.items():
+                with self.subTest(dtype=dtype, choice=choice):
+                    result = values_of(diffused(source, OutputType=choice))
+                    self.assertEqual(result.dtype, np.dtype(wanted))
+                    rounding = 0.5 / expected.max() if result.dtype.kind != "f" else 0
+                    self.assert_near(result, expected, 1e-5 + rounding)
+
+    def test_only_the_chosen_array_changes(self):
+        image = make_image(noise((4, 5, 6)))
+        chosen = {
+            ("POINTS", "idle"): noise((4, 5, 6), seed=2),
+            ("CELLS", "idle"): noise((3, 4, 5), seed=3),
+            ("POINTS", '<a & "b"> µ %s'): noise((4, 5, 6, 3), np.uint16),
+        }
+        associations = {"POINTS": POINTS, "CELLS": CELLS}
+        for (where, name), values in chosen.items():
+            add_array(image, name, values, associations[where])
+        for (where, name), values in chosen.items():
+            output = diffused(image, Scalars=[where, name])
+            expected = [diffuse(part) for part in np.moveaxis(values.reshape(*values.shape[:3], -1), 3, 0)]
+            result = values_of(output, name, associations[where])
+            self.assert_near(result, np.stack(expected, 3).reshape(values.shape))
+            self.assertEqual(output.GetPointData().GetScalars().GetName(), "u")
+            for other_where, other in [("POINTS", "u"), *chosen]:
+                before, after = (
+                    data.GetAttributes(associations[other_where]).GetArray(other)
+                    for data in (image, output)
+                )
+                self.assertEqual(before is after, (other_where, other) != (where, name))
+            self.assert_same(values_of(image, name, associations[where]), values)
+
+    def test_a_named_result_stands_beside_the_input(self):
+        image = make_image(noise((4, 5, 6)))
+        output = diffused(image, ResultArrayName="smooth")
+        self.assertIs(output.GetPointData().GetArray("u"), image.GetPointData().GetArray("u"))
+        self.assertEqual(output.GetPointData().GetScalars().GetName(), "smooth")
+        self.assertEqual(image.GetPointData().GetNumberOfArrays(), 1)
+
+    def test_hidden_cells_are_walls(self):
+        values, open_ = noise((4, 5, 6)), noise((4, 5, 6), seed=2) > 20
+        image = make_image(values, association=CELLS)
+        add_array(image, "vtkGhostType", np.where(open_, 2, 32).astype(np.uint8), CELLS)
+        self.assert_near(values_of(diffused(image), "u", CELLS), diffuse(values, mask=open_))
+
+    def test_geometry_and_field_data(self):
+        image = make_image(noise((4, 5, 6)), (0.5, -2, 3), start=(-3, 7, 2))
+        image.SetOrigin(1, 2, 3)
+        image.SetDirectionMatrix(0, 1, 0, -1, 0, 0, 0, 0, 1)
+        smooth = support.diffusion(image, Iterations=4, TimeStep=1)
+        output = output_of(smooth)
+        for getter in ("GetExtent", "GetSpacing", "GetOrigin", "GetBounds"):
+            self.assertEqual(getattr(output, getter)(), getattr(image, getter)())
+        self.assertEqual(output.GetDirectionMatrix().GetData(), image.GetDirectionMatrix().GetData())
+        self.assertEqual(output.GetFieldData().GetArray("DiffusionTime").GetValue(0), 4)
+        self.assertEqual(output.GetFieldData().GetArray("DiffusionSteps").GetValue(0), 4 * 18)
+        self.assertEqual(image.GetFieldData().GetNumberOfArrays(), 0)
+        self.assertIn("Steps: 72 (dt split into 18)", smooth.Report)
+
+    def test_the_range_that_paraview_shows_is_the_results(self):
+        values = noise((9, 8, 7, 2))
+        for wall in (False, True):
+            values[0, 0, 0] = 1e37 if wall else 0
+            smooth = support.diffusion(make_image(values))
+            result = values_of(output_of(smooth))
+            for c in range(2):
+                expected = (result[..., c].min(), result[..., c].max())
+                self.assertEqual(smooth.PointData["u"].GetRange(c), expected)
+
+    def test_a_time_series_is_diffused_step_by_step(self):
+        folder, steps = self.scratch(), [noise((4, 5, 6), seed=seed) for seed in range(3)]
+        files = [str(folder / f"step_{i}.vti") for i in range(3)]
+        for file, values in zip(files, steps, strict=True):
+            simple.SaveData(file, support.source_of(make_image(values)), DataMode="Binary")
+        smooth = support.diffusion(simple.XMLImageDataReader(FileName=files))
+        for time in (0, 2, 1):
+            smooth.Diffusivity = time + 1
+            smooth.UpdatePipeline(time)
+            result = values_of(smooth.GetClientSideObject().GetOutputDataObject(0))
+            self.assert_near(result, diffuse(steps[time], diffusivity=time + 1))
+
+
+class Pictures(support.Case):
+    def test_the_cell_through_the_png_reader(self):
+        reader = simple.PNGSeriesReader(FileNames=[support.CELL])
+        image = output_of(reader)
+        expected = diffuse(values_of(image, "PNGImage"), image.GetSpacing())
+        self.assert_near(values_of(diffused(reader), "PNGImage"), expected)
+
+    def test_the_cell_through_the_default_reader(self):
+        reader = simple.OpenDataFile(support.CELL)
+        image = output_of(reader)
+        association = CELLS if image.GetCellData().GetNumberOfArrays() else POINTS
+        name = image.GetAttributes(association).GetScalars().GetName()
+        expected = diffuse(values_of(image, name, association), image.GetSpacing())
+        self.assert_near(values_of(diffused(reader), name, association), expected)
+
+    def test_a_photograph_stays_one_and_saves_as_png(self):
+        photograph, file = noise((1, 30, 40, 3), np.uint8) * 2, str(self.scratch() / "OUT.png")
+        simple.SaveData(file, support.diffusion(make_image(photograph)))
+        saved = values_of(output_of(simple.PNGSeriesReader(FileNames=[file])), "PNGImage")
+        expected = np.stack([diffuse(photograph[..., c]) for c in range(3)], 3)
+        self.assertEqual(saved.dtype, np.uint8)
+        self.assertLess(np.abs(saved - expected).max(), 0.501)
+
+
+class Reuse(support.Case):
+    def setUp(self):
+        self.image = make_image(noise((9, 8, 7)))
+        self.source = support.source_of(self.image)
+        self.smooth = support.diffusion(self.source)
+        self.smooth.UpdatePipeline()
+
+    def check(self, diffusivity, reused=False):
+        self.smooth.Diffusivity = diffusivity
+        expected = diffuse(values_of(self.image), diffusivity=diffusivity)
+        self.assert_near(values_of(output_of(self.smooth)), expected)
+        self.assertEqual("input reused" in self.smooth.Report, reused)
+
+    def test_the_input_stays_on_the_gpu_while_d_is_tuned(self):
+        for diffusivity in (2, 0.5, 1):
+            self.check(diffusivity, reused=support.BACKEND == "CUDA")
+
+    def test_an_input_changed_in_place_is_read_again(self):
+        values_of(self.image)[...] = noise((9, 8, 7), seed=5)
+        self.image.Modified()
+        self.check(2)
+
+    def test_so_it_is_when_only_the_filter_is_marked(self):
+        values_of(self.image)[...] = noise((9, 8, 7), seed=5)
+        algorithm = self.smooth.GetClientSideObject()
+        algorithm.Modified()
+        algorithm.Update()
+        self.check(1)
+
+    def test_outputs_that_are_still_held_are_never_overwritten(self):
+        held = []
+        for diffusivity in range(2, 9):
+            array = output_of(self.smooth).GetPointData().GetArray("u")
+            sharer = array.NewInstance()
+            sharer.ShallowCopy(array)
+            if diffusivity % 3:
+                held.append((sharer, support.vtk_to_numpy(array).copy()))
+            del array, sharer
+            self.check(diffusivity, reused=support.BACKEND == "CUDA")
+        simple.Delete(self.smooth)
+        del self.smooth
+        for array, values in held:
+            self.assert_same(support.vtk_to_numpy(array), values)
+
+
+class BadInput(support.Case):
+    def test_bad_values_are_refused_and_the_next_apply_works(self):
+        values = noise((4, 5, 6))
+        image = make_image(values)
+        add_array(image, "vectors", noise((4, 5, 6, 3)))
+        add_array(image, "negative", -values)
+        add_array(image, "on cells", noise((3, 4, 5)), CELLS)
+        add_array(image, "short", noise((1, 1, 7)))
+        words = vtkStringArray()
+        words.SetName("words")
+        words.SetNumberOfValues(values.size)
+        image.GetPointData().AddArray(words)
+        smooth = support.diffusion(image, Scalars=["POINTS", "u"])
+        none = ["POINTS", "None"]
+        for name, bad, good, cause in [
+            ("Diffusivity", -1, 1, "Diffusivity is -1"),
+            ("Diffusivity", np.nan, 1, "Diffusivity is nan"),
+            ("TimeStep", -1, 0, "Time Step is -1"),
+            ("TimeStep", 1e9, 0, "stability limit"),
+            ("BlockSize", 1025, 0, "Block Size is 1025"),
+            ("Iterations", -1, 10, "Iterations is -1"),
+            ("MemoryLimit", -1, 0, "Memory Limit is -1"),
+            ("ResultArrayName", "vectors", "", 'already has an array named "vectors"'),
+            ("Scalars", ["POINTS", "absent"], ["POINTS", "u"], 'array named "absent"'),
+            ("Scalars", ["POINTS", "words"], ["POINTS", "u"], '"words" holds string'),
+            ("MaskArray", ["POINTS", "absent"], none, '"absent" is not in the input'),
+            ("MaskArray", ["CELLS", "on cells"], none, "Cell Data to Point Data"),
+            ("MaskArray", ["POINTS", "vectors"], none, "Extract Component"),
+            ("DiffusivityArray", ["CELLS", "on cells"], none, "Cell Data to Point Data"),
+            ("DiffusivityArray", ["POINTS", "vectors"], none, "has 3 components"),
+            ("DiffusivityArray", ["POINTS", "negative"], none, "negative values"),
+            ("DiffusivityArray", ["POINTS", "short"], none, "has 7 tuples"),
+        ]:
+            with self.subTest(name, bad=bad):
+                setattr(smooth, name, bad)
+                try:
+                    self.assert_refused(smooth, cause)
+                finally:
+                    setattr(smooth, name, good)
+                self.assert_same(values_of(image), values)
+                self.assert_near(values_of(output_of(smooth)), diffuse(values))
+
+    def test_zero_spacing_is_refused_only_where_it_matters(self):
+        smooth = support.diffusion(make_image(noise((4, 5, 6)), (1, 0, 1)))
+        self.assert_refused(smooth, "spacing along y is 0")
+        values = noise((4, 1, 6))
+        self.assert_near(values_of(diffused(make_image(values, (1, 0, 1)))), diffuse(values))
+
+    def test_cuda_with_no_gpu_is_refused(self):
+        if not support.why_no_gpu():
+            self.skipTest("This machine has a GPU.")
+        smooth = support.diffusion(make_image(noise((4, 5, 6))), Backend="CUDA")
+        self.assert_refused(smooth, "no usable CUDA GPU")
+
+    def test_nothing_to_do_is_no_error(self):
+        values = noise((4, 5, 6))
+        with support.messages() as found:
+            self.assertEqual(diffused(support.vtkImageData()).GetNumberOfPoints(), 0)
+            self.assert_same(values_of(diffused(make_image(values), Iterations=0)), values)
+        self.assertEqual(found, [])
+
+    def test_a_physical_diffusivity_with_no_time_step_is_warned_of(self):
+        with support.messages() as found:
+            diffused(make_image(noise((4, 5, 6))), Diffusivity=1e-6)
+        self.assertEqual(len(found), 1)
+        self.assertIn("set Time Step", found[0])
+
+
+support.main()

@@ -1,0 +1,64 @@
+"""The filter's use of memory."""
+
+import resource
+from pathlib import Path
+
+import numpy as np
+import support
+from reference import diffuse
+from support import make_image, noise, output_of, values_of
+
+MIB = 1 << 20
+
+
+def process_bytes(field):
+    line = next(row for row in Path("/proc/self/status").read_text().splitlines() if field in row)
+    return int(line.split()[1]) * 1024
+
+
+def large_image(shape):
+    """Of bytes that were never touched, and so take no memory."""
+    image = support.vtkImageData()
+    image.SetDimensions(shape)
+    image.GetPointData().SetScalars(support.numpy_to_vtk(np.zeros(np.prod(shape), np.uint8)))
+    return image
+
+
+class Memory(support.Case):
+    def test_500_applies_leave_it_flat(self):
+        smooth = support.diffusion(make_image(noise((64, 64, 64))), Iterations=1)
+        for i in range(520):
+            smooth.Diffusivity = 1 + i / 1000
+            smooth.UpdatePipeline()
+            if i == 20:
+                early = process_bytes("VmRSS")
+        self.assertLess(process_bytes("VmRSS") - early, 4 * MIB)  # a result is 1 MiB
+
+    def test_slabs_need_no_more_than_one_more_volume(self):
+        values = noise((384, 256, 256))
+        smooth = support.diffusion(make_image(values), MemoryLimit=8, Iterations=1)
+        smooth.UpdatePipeline()
+        smooth.BoundaryZ, smooth.Iterations = "Periodic", 60
+        Path("/proc/self/clear_refs").write_text("5")  # restarts the peak
+        before = process_bytes("VmRSS")
+        smooth.UpdatePipeline()
+        self.assertRegex(smooth.Report, r"\d+ passes")
+        self.assertLess(process_bytes("VmHWM") - before, 2 * values.nbytes)  # the result and one
+
+    def test_what_cannot_be_allocated_is_refused(self):
+        if support.BACKEND == "CUDA":
+            self.skipTest("CUDA reserves address space of its own, which the cap would count.")
+        smooth = support.diffusion(large_image((1024, 1024, 256)), Model="ITK Gradient")
+        limits = resource.getrlimit(resource.RLIMIT_AS)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_AS, limits)
+        for headroom, cause in ((512, "a result of 1024 MiB"), (1400, "working copies")):
+            cap = process_bytes("VmSize") + headroom * MIB
+            resource.setrlimit(resource.RLIMIT_AS, (cap, limits[1]))
+            smooth.Conductance = headroom
+            self.assert_refused(smooth, cause)
+        values = noise((4, 5, 6))
+        smooth.Input, smooth.Model = support.source_of(make_image(values)), "Linear"
+        self.assert_near(values_of(output_of(smooth)), diffuse(values))
+
+
+support.main()

@@ -1,0 +1,55 @@
+"""Diffuses the head scan, and shows a slice of it before and after. Tools/demo runs this."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from paraview import simple
+
+SCAN = Path("Data/t1_head.vti")
+SLICE = 30
+SIDE = 440
+
+
+def show_slice(source: Any, view: Any, caption: str) -> None:
+    display = simple.Show(source, view, Representation="Slice", SliceMode="XY Plane", Slice=SLICE)
+    simple.ColorBy(display, ("POINTS", "T1"))
+    colours = simple.GetColorTransferFunction("T1")
+    colours.AutomaticRescaleRangeMode = "Never"
+    colours.RGBPoints = [0, 0, 0, 0, 200, 1, 1, 1]
+    colours.ColorSpace = "RGB"
+    simple.Show(simple.Text(registrationName=caption, Text=caption), view, FontSize=18)
+    view.OrientationAxesVisibility = False
+    view.UseColorPaletteForBackground = False
+    view.Background = [0, 0, 0]
+    view.CameraParallelProjection = True
+    view.CameraFocalPoint = [127, 116, 0]
+    view.CameraPosition = [127, 116, 1000]
+    view.CameraViewUp = [0, 1, 0]
+    view.CameraParallelScale = 112
+
+
+def main() -> None:
+    simple._DisableFirstRenderCameraReset()
+    scan = simple.XMLImageDataReader(registrationName=SCAN.name, FileName=[str(SCAN.resolve())])
+    smooth = simple.CudaDiffusion(Input=scan, Model="Perona-Malik", Iterations=8)
+    smooth.UpdatePipeline()
+    print(smooth.Report)
+
+    before = simple.GetActiveViewOrCreate("RenderView")
+    layout = simple.GetLayout(before) or simple.CreateLayout()
+    simple.AssignViewToLayout(before, layout)
+    after = simple.CreateView("RenderView")
+    layout.AssignView(layout.SplitHorizontal(0, 0.5) + 1, after)
+    show_slice(scan, before, "Before")
+    show_slice(smooth, after, "After")
+    simple.SetActiveSource(smooth)
+
+    folder = Path(os.environ["CUDADIFFUSION_DEMO"])
+    folder.mkdir(exist_ok=True)
+    simple.SaveData(str(folder / "t1_head_diffused.vti"), smooth, DataMode="Binary")
+    simple.SaveScreenshot(str(folder / "before_after.png"), layout, ImageResolution=[2 * SIDE, SIDE])
+    print(f"Wrote t1_head_diffused.vti and before_after.png in {folder}")
+
+
+main()

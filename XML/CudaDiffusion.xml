@@ -1,0 +1,338 @@
+<ServerManagerConfiguration>
+  <!-- State files key on these names, and Python on these labels. Neither may change. -->
+  <ProxyGroup name="filters">
+    <CudaDiffusionProxy name="CudaDiffusion" class="vtkImageCudaDiffusion" label="Cuda Diffusion">
+      <Documentation short_help="Smooth an image or a volume by diffusion."
+                     long_help="Smooth an image or a volume by diffusion, with or without keeping its edges.">
+        Cuda Diffusion smooths one point or cell array of an image or a volume, on an NVIDIA GPU or
+        on the CPU. The Linear model solves the heat equation, which is a Gaussian blur. The other
+        models remove noise and keep edges. To smooth more, raise Iterations or Diffusivity; no
+        setting is unstable. Samples that are masked, hidden, invalid, not finite or marked as no
+        data keep their values and exchange nothing with their neighbours.
+      </Documentation>
+
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources"/>
+          <Group name="filters"/>
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData"/>
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any"/>
+        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+      </InputProperty>
+
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array to diffuse, of any numeric type. Its components diffuse
+          independently.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="Model" label="Model" command="SetModel"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Linear"/>
+          <Entry value="1" text="Perona-Malik"/>
+          <Entry value="2" text="ITK Gradient"/>
+          <Entry value="3" text="ITK Curvature"/>
+        </EnumerationDomain>
+        <Documentation>
+          Linear blurs everything alike. Perona-Malik smooths regions and keeps the edges between
+          them. ITK Gradient and ITK Curvature give the results of ITK's anisotropic diffusion
+          filters.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Iterations" label="Iterations" command="SetIterations"
+                         number_of_elements="1" default_values="10">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          The number of time steps, from 0 to 10,000,000. Four times as many blur twice as far.
+        </Documentation>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity"
+                            number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          D, the rate of diffusion. Raise it to smooth more. A D in physical units needs a Time Step
+          too.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="TimeStep" label="Time Step" command="SetTimeStep"
+                            number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          dt, the time that one iteration covers. 0 takes half the stability limit for D = 1. A dt
+          past the limit is split into stable sub-steps.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="GaussianWidth" label="Gaussian Width" command="SetGaussianWidth"
+                            number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          Above 0, this sets the time step so that the result is a Gaussian blur with this standard
+          deviation, in world units.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="EdgeFunction" label="Edge Function" command="SetEdgeFunction"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Rational"/>
+          <Entry value="1" text="Exponential"/>
+          <Entry value="2" text="Tukey"/>
+          <Entry value="3" text="Huber"/>
+        </EnumerationDomain>
+        <Documentation>
+          How diffusion falls off at a slope above Contrast. Rational is the usual choice.
+          Exponential and Tukey keep edges sharper. Huber never sharpens an edge.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="1"/>
+        </Hints>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="Contrast" label="Contrast" command="SetContrast"
+                            number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          K, the slope that counts as an edge, in the array's units over world units. Raise it to
+          smooth across stronger edges. 0 takes it from each component of the input; Report shows
+          the value.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="1"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="Conductance" label="Conductance" command="SetConductance"
+                            number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>ITK's conductance parameter, above 0. Lower values keep more edges.</Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="2 3"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated"/>
+          <Entry value="1" text="Fixed"/>
+          <Entry value="2" text="Periodic"/>
+        </EnumerationDomain>
+        <Documentation>
+          The ends along x. Insulated lets nothing out, Fixed holds the outermost samples at their
+          values, and Periodic joins the ends.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="BoundaryY" label="Boundary Y" command="SetBoundaryY"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated"/>
+          <Entry value="1" text="Fixed"/>
+          <Entry value="2" text="Periodic"/>
+        </EnumerationDomain>
+        <Documentation>
+          The ends along y. Insulated lets nothing out, Fixed holds the outermost samples at their
+          values, and Periodic joins the ends.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="BoundaryZ" label="Boundary Z" command="SetBoundaryZ"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated"/>
+          <Entry value="1" text="Fixed"/>
+          <Entry value="2" text="Periodic"/>
+        </EnumerationDomain>
+        <Documentation>
+          The ends along z. Insulated lets nothing out, Fixed holds the outermost samples at their
+          values, and Periodic joins the ends.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="1;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is 0 or NaN keep their values and exchange nothing. It has one
+          component, and lies on the points or the cells as Scalars does.
+        </Documentation>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="2;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Multiplies D sample by sample; 0 makes a wall, and a negative value is an error. It has
+          one component, and lies on the points or the cells as Scalars does.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="BlockSize" label="Block Size" command="SetBlockSize"
+                         number_of_elements="1" default_values="0">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          Threads in a CUDA block, up to 1024, rounded up to a multiple of 32. 0 takes the fastest.
+          It does not change the result.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
+                         number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="AxisWeights" label="Axis Weights" command="SetAxisWeights"
+                            number_of_elements="3" default_values="1 1 1" panel_visibility="advanced">
+        <Documentation>Multiply D along x, y and z. 1 1 0 smooths within slices.</Documentation>
+      </DoubleVectorProperty>
+
+      <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName"
+                            number_of_elements="1" default_values="" panel_visibility="advanced">
+        <Documentation>
+          If empty, the result takes the input array's name and place. Otherwise it is added beside
+          it under this name.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="Float"/>
+          <Entry value="2" text="Double"/>
+          <Entry value="3" text="Same As Input"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic is float for float and for integers of up to 16 bits, and double for the rest;
+          8-bit colour stays 8-bit. Float and Double also set the precision of the arithmetic. Same
+          As Input rounds and clamps once, at the end.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="CUDA"/>
+          <Entry value="2" text="CPU"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the GPU, but the CPU for a small job, with no usable GPU, or after the GPU
+          fails. CUDA never falls back.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Device" label="Device" command="SetDevice"
+                         number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1"/>
+        <Documentation>The GPU's index. -1 spreads the MPI ranks of a node over its GPUs.</Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Transfer" label="Transfer" command="SetTransfer"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Pinned"/>
+          <Entry value="1" text="Unified"/>
+          <Entry value="2" text="Pageable"/>
+        </EnumerationDomain>
+        <Documentation>
+          How data reaches the GPU. Pinned is the fastest. Unified uses managed memory, and needs
+          the whole job to fit. Pageable is for hosts that limit pinned memory.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Streams" label="Streams" command="SetStreams"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          Slabs in flight between the host and the GPU. 1 turns overlap off, and 0 is automatic.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. A larger image goes through in slabs, with
+          the same result. 0 is what is free, less a margin.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="multi_line"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <PropertyGroup label="Diffusion">
+        <Property name="Iterations"/>
+        <Property name="Diffusivity"/>
+        <Property name="TimeStep"/>
+        <Property name="GaussianWidth"/>
+        <Property name="EdgeFunction"/>
+        <Property name="Contrast"/>
+        <Property name="Conductance"/>
+        <Property name="UseImageSpacing"/>
+        <Property name="AxisWeights"/>
+      </PropertyGroup>
+      <PropertyGroup label="Boundaries and Walls">
+        <Property name="BoundaryX"/>
+        <Property name="BoundaryY"/>
+        <Property name="BoundaryZ"/>
+        <Property name="MaskArray"/>
+        <Property name="DiffusivityArray"/>
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="ResultArrayName"/>
+        <Property name="OutputType"/>
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="BlockSize"/>
+        <Property name="Backend"/>
+        <Property name="Device"/>
+        <Property name="Transfer"/>
+        <Property name="Streams"/>
+        <Property name="MemoryLimit"/>
+        <Property name="Report"/>
+      </PropertyGroup>
+
+      <Hints>
+        <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/icon.svg"/>
+      </Hints>
+    </CudaDiffusionProxy>
+  </ProxyGroup>
+</ServerManagerConfiguration>
