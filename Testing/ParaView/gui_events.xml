@@ -1,0 +1,27 @@
+<?xml version="1.0" ?>
+<!DOCTYPE pqevents [
+  <!ENTITY apply "pqClientMainWindow/propertiesDock/propertiesPanel/Accept">
+  <!ENTITY panel "pqClientMainWindow/propertiesDock/propertiesPanel/scrollArea/qt_scrollarea_viewport/scrollAreaWidgetContents/PropertiesFrame/ProxyPanel">
+]>
+<pqevents>
+  <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuFilters"/>
+  <pqevent object="pqClientMainWindow/menubar/menuFilters/Smoothing" command="activate" arguments="CudaDiffusion"/>
+  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="ITK Gradient"/>
+  <pqcheck object="&panel;/Conductance" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/Contrast" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="false"/>
+  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Perona-Malik"/>
+  <pqcheck object="&panel;/Conductance" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/Contrast" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="true"/>
+  <pqevent object="&apply;" command="activate" arguments=""/>
+  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Linear"/>
+  <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="true"/>
+  <pqevent object="&panel;/Iterations/LineEdit0" command="set_string" arguments="25"/>
+  <pqevent object="&panel;/Diffusivity/DoubleLineEdit0" command="set_string" arguments="1.5"/>
+  <pqevent object="&panel;/TimeStep/DoubleLineEdit0" command="set_string" arguments="0.3"/>
+  <pqevent object="&panel;/BlockSize/LineEdit0" command="set_string" arguments="128"/>
+  <pqevent object="&apply;" command="activate" arguments=""/>
+  <pqcheck object="&apply;" property="enabled" arguments="false"/>
+</pqevents>

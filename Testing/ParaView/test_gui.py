@@ -1,0 +1,47 @@
+"""ParaView's GUI, driven through its widgets on a virtual display."""
+
+from pathlib import Path
+
+import numpy as np
+import support
+from paraview import simple
+from reference import diffuse
+from support import output_of, values_of
+
+HERE = Path(__file__).resolve().parent
+SAVE_RESULT = """
+import numpy
+from vtkmodules.util.numpy_support import vtk_to_numpy
+smooth = FindSource("CudaDiffusion1")
+smooth.UpdatePipeline()
+assert smooth.BlockSize == 128
+scalars = smooth.GetClientSideObject().GetOutputDataObject(0).GetPointData().GetScalars()
+numpy.save("again.npy", vtk_to_numpy(scalars))
+"""
+
+
+class Gui(support.Case):
+    def test_the_widgets_set_the_filter_and_its_trace_and_state_give_the_same(self):
+        folder = self.scratch()
+        variables = {"PV_PLUGIN_PATH": str(Path(support.PLUGIN).parent), "SCAN": support.SCAN}
+
+        def on_display(*command):
+            self.execute([support.ROOT / "Tools/with-display", *command], cwd=folder, **variables)
+
+        events = [f"--script={HERE / 'gui_witness.py'}", f"--test-script={HERE / 'gui_events.xml'}"]
+        on_display("paraview", "--dr", *events, "--exit")
+        scan = values_of(output_of(simple.OpenDataFile(support.SCAN)), "T1")
+        expected = diffuse(scan, (2, 2, 3), iterations=25, diffusivity=1.5, time_step=0.3)
+        result = np.load(folder / "result.npy")
+        self.assert_near(result, expected.ravel())
+        self.assertIn("Diffusion time: 7.5", (folder / "report.txt").read_text())
+
+        reload = "from paraview.simple import *\nLoadState('state.pvsm')\n"
+        for script in ((folder / "trace.py").read_text(), reload):
+            (folder / "again.py").write_text(script + SAVE_RESULT)
+            on_display("pvpython", "--dr", "again.py")
+            self.assert_same(np.load(folder / "again.npy"), result)
+            (folder / "again.npy").unlink()
+
+
+support.main()
