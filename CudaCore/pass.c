@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-  QUEUE = 256,                // moves each way between two calls for progress
+  QUEUE = 256,
+  MOVES_A_THREAD = 16, // each way, between two calls for progress
   BATCH_MARK = CD_MAX_STREAMS // the marks below it belong to slabs
 };
 
@@ -69,7 +70,7 @@ static cdiff_status queue_box(wavefront* w, queue* moves, const cd_view* view, c
   const int64_t real_bytes = cd_type_bytes(w->runner->problem->real_type);
   const cd_cut cut = cd_cut_by_samples(box, CD_MOVE_BYTES / real_bytes);
   for (int64_t i = 0; i < cut.count; i++) {
-    if (moves->count == QUEUE)
+    if (moves->count == cd_min(QUEUE, MOVES_A_THREAD * (int64_t)w->runner->problem->threads))
       CD_TRY(flush(w));
     const cd_box part = cd_cut_part(&cut, i);
     const cd_box at = cd_box_relative(part, w->field->box.low);

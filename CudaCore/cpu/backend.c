@@ -20,7 +20,7 @@ static int steps_per_launch(const cd_setup* setup) {
     return 1;
   if (setup->planar)
     return 8;
-  return setup->law == CD_LINEAR && !setup->varying && setup->real_type == CDIFF_FLOAT32 ? 5 : 3;
+  return setup->law == CD_LINEAR && !setup->varying && setup->real_type == CDIFF_FLOAT32 ? 6 : 3;
 }
 
 static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* traits,
@@ -32,7 +32,7 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
                         .streams = 1,
                         .slab_bytes = 64 * CD_MIB,
                         .move_cost = 8,
-                        .batch_work = 2e8 * setup->threads,
+                        .batch_work = 6e8 * setup->threads / (double)cd_type_bytes(setup->real_type),
                         .is_host = true};
   snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", setup->threads,
            setup->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);

@@ -1,4 +1,4 @@
-// Several steps on one trip through memory. A thread marches a tile along z, keeping three planes
+// Several steps on one trip through memory. A thread marches a tile along z, keeping two planes
 // of each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
 // and so on. The last step writes to the field.
 #include "cpu/denormals.h"
@@ -49,18 +49,23 @@ typedef struct march {
   int lowest; // the first plane that the tile reads
 } march;
 
-// Resistances stay while every step passes over them.
-static int scratch_planes(const cd_sweep* sweep) {
-  return 3 * sweep->steps + (sweep->medium == CD_VARYING ? sweep->steps + 2 : 0);
+static int value_planes(const cd_sweep* sweep) {
+  return 2 * sweep->steps + 1;
 }
 
+// Resistances stay while every step passes over them.
+static int scratch_planes(const cd_sweep* sweep) {
+  return value_planes(sweep) + (sweep->medium == CD_VARYING ? sweep->steps + 2 : 0);
+}
+
+// A step writes plane z over the plane z - 1 that it reads for the last time, sample by sample, and
+// so finds those lines in the cache. A window law could not, but it takes only one step.
 static real* plane_after(const march* m, int steps, int z) {
-  return cd_tile_plane(&m->tile, 3 * steps + (z - m->lowest) % 3);
+  return cd_tile_plane(&m->tile, (z - steps - m->lowest) % value_planes(m->sweep));
 }
 
 static real* resistance_plane(const march* m, int z) {
-  const int steps = m->sweep->steps;
-  return cd_tile_plane(&m->tile, 3 * steps + (z - m->lowest) % (steps + 2));
+  return cd_tile_plane(&m->tile, value_planes(m->sweep) + (z - m->lowest) % (m->sweep->steps + 2));
 }
 
 // Puts back the samples that fixed boundaries hold, within `margin` of the tile.

@@ -5,7 +5,7 @@ mark_as_advanced(CUDADIFFUSION_PEER_ARCH)
 set_source_files_properties(PlainLoop.cxx PROPERTIES
   COMPILE_OPTIONS "-O3;-march=${CUDADIFFUSION_PEER_ARCH}")
 
-add_executable(Benchmark Cpu.cxx Job.cxx Main.cxx PlainLoop.cxx)
+add_executable(Benchmark Cancel.cxx Cpu.cxx Job.cxx Main.cxx PlainLoop.cxx)
 target_link_libraries(Benchmark PRIVATE test_support OpenMP::OpenMP_CXX)
 if(CUDADIFFUSION_CUDA)
   target_sources(Benchmark PRIVATE Gpu.cxx)

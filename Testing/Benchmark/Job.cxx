@@ -108,11 +108,15 @@ double Job::rate(double seconds) const {
   return samples() * double(settings.iterations) / seconds / 1e9;
 }
 
-Memory Job::run(cdiff_context* context) {
-  Memory output = allocate(bytes());
-  image.output = output.get();
+void Job::runInto(cdiff_context* context, char* output) {
+  image.output = output;
   if (cdiff_run(context, &settings, &image, &report) != CDIFF_OK)
     throw std::runtime_error(cdiff_message(context));
+}
+
+Memory Job::run(cdiff_context* context) {
+  Memory output = allocate(bytes());
+  runInto(context, output.get());
   return output;
 }
 

@@ -37,7 +37,9 @@ public:
   // Runs through the public interface, into fresh memory, which it returns.
   Memory run(cdiff_context* context);
 
-  // The same, from the call to its return.
+  void runInto(cdiff_context* context, char* output);
+
+  // The first, from the call to its return.
   double hostToHost(cdiff_context* context);
 
   // Throws unless `output` agrees with a run of the CPU back end on other tiles, which the tests

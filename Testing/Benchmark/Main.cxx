@@ -12,16 +12,15 @@ int main(int count, char** arguments) try {
   };
   const std::vector<Table> tables = {
 #ifdef BENCHMARK_CUDA
-      {"kernels", printKernels, true},
-      {"blocks", printBlockSizes, true},
-      {"transfers", printTransfers, true},
-      {"limit", printMemoryLimit, true},
+      {"kernels", printKernels, true},     {"blocks", printBlockSizes, true},
+      {"transfers", printTransfers, true}, {"limit", printMemoryLimit, true},
 #endif
-      {"cpu", printCpu, false}};
+      {"cancel", printCancel, false},      {"cpu", printCpu, false}};
   const std::vector<std::string> chosen(arguments + 1, arguments + count);
   for (const std::string& name : chosen)
     if (std::none_of(tables.begin(), tables.end(), [&](auto& table) { return table.name == name; }))
-      throw std::invalid_argument("Usage: Benchmark [kernels] [blocks] [transfers] [limit] [cpu]");
+      throw std::invalid_argument(
+          "Usage: Benchmark [kernels] [blocks] [transfers] [limit] [cancel] [cpu]");
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const Table& table : tables) {

@@ -6,3 +6,4 @@ void printBlockSizes();
 void printTransfers();
 void printMemoryLimit();
 void printCpu();
+void printCancel();

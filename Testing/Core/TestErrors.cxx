@@ -101,7 +101,7 @@ TEST_P(Errors, IncludeACancelAtAnyCallForProgress) {
     p.fractions.push_back(fraction);
     return int(p.fractions.size() > p.cancelAt);
   };
-  settings.iterations = 9000;
+  settings.iterations = 15000;
   const Values expected = run(image), fractions = progress.fractions;
   EXPECT_GT(fractions.size(), 4);
   EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
