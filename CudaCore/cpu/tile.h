@@ -65,6 +65,9 @@ static inline void cd_load_plane(const cd_tile* tile, const cd_grid* grid, const
   const int inner_first = (int)cd_max(first, 0), inner_last = (int)cd_min(last, grid->size[0]);
   for (int y = -tile->halo[1]; y < tile->height + tile->halo[1]; y++) {
     const real* row = plane + (int64_t)cd_fold(grid, 1, (int)tile->box.low[1] + y) * grid->pitch;
+    // The hardware's prefetcher has hardly started when a row this short ends.
+    for (int x = inner_first; x < inner_last; x += CD_VECTOR)
+      __builtin_prefetch(row + 4 * (int64_t)grid->pitch + x, 0, 2);
     real* copy = to + (int64_t)y * tile->pitch;
     memcpy(copy + (inner_first - corner), row + inner_first,
            (inner_last - inner_first) * sizeof(real));
