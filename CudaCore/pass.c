@@ -4,7 +4,7 @@
 
 enum {
   QUEUE = 256,
-  MOVES_A_THREAD = 16, // each way, between two calls for progress
+  MOVES_A_THREAD = 16,        // each way, between two calls for progress
   BATCH_MARK = CD_MAX_STREAMS // the marks below it belong to slabs
 };
 

@@ -102,11 +102,16 @@ cdiff_image Block::Describe(const std::array<int64_t, 3>& offset)
 }
 
 //------------------------------------------------------------------------------
-std::vector<uint64_t> Block::Fingerprint() const
+std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
 {
+  // ParaView puts a filter after each source that copies its output anew at every update.
+  vtkImageData* original = producer->IsA("vtkPVPostFilter")
+    ? vtkImageData::SafeDownCast(producer->GetInputDataObject(0, 0))
+    : nullptr;
+  vtkImageData* image = original ? original : this->Input;
   // In-situ codes change values in place, and mark only the data set as modified.
-  std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(this->Input), this->Input->GetMTime(),
-    this->Input->GetUpdateTime() };
+  std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(image), image->GetMTime(),
+    image->GetUpdateTime() };
   for (vtkDataArray* array : this->Sources)
   {
     print.push_back(reinterpret_cast<uintptr_t>(array));

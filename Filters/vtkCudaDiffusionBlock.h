@@ -7,6 +7,7 @@
 #include <array>
 #include <vector>
 
+class vtkAlgorithm;
 class vtkImageCudaDiffusion;
 
 namespace vtkCudaDiffusion
@@ -28,7 +29,7 @@ public:
   cdiff_image Describe(const std::array<int64_t, 3>& offset);
 
   // Changes whenever the values that the core would read may have.
-  std::vector<uint64_t> Fingerprint() const;
+  std::vector<uint64_t> Fingerprint(vtkAlgorithm* producer) const;
 
   // Puts the result into the output, once the core has written it.
   void Deliver() const;

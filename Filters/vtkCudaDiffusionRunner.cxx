@@ -109,7 +109,7 @@ bool Runner::ReportProgress(double fraction) const
 // again was asked for by Modified(), which scripts call after they write into an array.
 uint64_t Runner::VersionOf(const Block& block, const cdiff_settings& s)
 {
-  std::vector<uint64_t> fingerprint = block.Fingerprint();
+  std::vector<uint64_t> fingerprint = block.Fingerprint(this->Filter->GetInputAlgorithm());
   std::vector<double> parameters{ s.diffusivity, s.time_step, s.gaussian_width, s.contrast,
     s.conductance, static_cast<double>(s.iterations), static_cast<double>(s.model),
     static_cast<double>(s.edge_function) };

@@ -14,6 +14,7 @@ if(PARAVIEW_USE_QT)
   file(READ "${xml}" text)
   string(REPLACE CudaDiffusionProxy SourceProxy text "${text}")
   file(CONFIGURE OUTPUT help.xml CONTENT "${text}" @ONLY)
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/help")
   paraview_client_documentation(TARGET help_page
     XMLS "${CMAKE_CURRENT_BINARY_DIR}/help.xml" OUTPUT_DIR "${CMAKE_CURRENT_BINARY_DIR}/help")
 

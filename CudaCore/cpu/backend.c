@@ -27,13 +27,14 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
                           cdiff_report* report) {
   static const char* const isa_names[] = {"", ", AVX2", ", AVX-512"};
   ((cpu_backend*)base)->setup = *setup;
-  *traits = (cd_traits){.free_bytes = cd_host_available_bytes() / 2 / setup->node_ranks,
-                        .steps_per_launch = steps_per_launch(setup),
-                        .streams = 1,
-                        .slab_bytes = 64 * CD_MIB,
-                        .move_cost = 8,
-                        .batch_work = 6e8 * setup->threads / (double)cd_type_bytes(setup->real_type),
-                        .is_host = true};
+  *traits =
+      (cd_traits){.free_bytes = cd_host_available_bytes() / 2 / setup->node_ranks,
+                  .steps_per_launch = steps_per_launch(setup),
+                  .streams = 1,
+                  .slab_bytes = 64 * CD_MIB,
+                  .move_cost = 8,
+                  .batch_work = 6e8 * setup->threads / (double)cd_type_bytes(setup->real_type),
+                  .is_host = true};
   snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", setup->threads,
            setup->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);
   report->backend = CDIFF_BACKEND_CPU;

@@ -58,6 +58,8 @@ def main():
             rows.setdefault(name, []).append(milliseconds(smooth.UpdatePipeline))
             rows.setdefault("ParaView's range scan", []).append(milliseconds(smooth.GetDataInformation))
             check(smooth, values)
+        if name != "New input" and not smooth.Report.startswith("Device: CPU"):
+            assert "input reused" in smooth.Report
 
     print(f"| UpdatePipeline() in pvpython, {smooth.Report.splitlines()[0]} | ms |\n|---|---|")
     for name, times in rows.items():
