@@ -38,11 +38,13 @@ Loans& GetLoans()
   return *loans;
 }
 
-// Lets the system take the pages back if it runs short. Until then they are reused at no cost.
+// Where memory is not plentiful, lets the system take the pages back when it needs them. Until then
+// they are reused as they are. Doing so always would cost a tenth of an Apply.
 void OfferToSystem(void* memory, size_t bytes)
 {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  if (std::align(page, page, memory, bytes))
+  const bool isPlentiful = bytes / page < static_cast<size_t>(sysconf(_SC_AVPHYS_PAGES)) / 16;
+  if (!isPlentiful && std::align(page, page, memory, bytes))
   {
     madvise(memory, bytes / page * page, MADV_FREE);
   }
