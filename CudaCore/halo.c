@@ -108,12 +108,12 @@ static bool add_peer(const builder* b, int rank) {
   loans lent = {0}, borrowed = {0};
   bool added =
       list_between_ranks(b, &lent, self, rank) && list_between_ranks(b, &borrowed, rank, self);
-  if (added && lent.count + borrowed.count > 0) {
+  if (added && lent.bytes + borrowed.bytes > 0) {
     cd_peer* peer = &b->halo->peers[b->halo->peer_count++];
     *peer = (cd_peer){.rank = rank, .lent_bytes = lent.bytes, .borrowed_bytes = borrowed.bytes};
     // One block holds both; what a rank lends itself goes straight to where it is borrowed from.
     const size_t lent_start = rank == self ? 0 : borrowed.bytes;
-    peer->borrowed = malloc(lent_start + lent.bytes);
+    peer->borrowed = malloc(cd_max(1, (int64_t)(lent_start + lent.bytes)));
     peer->lent = peer->borrowed ? peer->borrowed + lent_start : NULL;
     added = peer->borrowed && add_views(b, &lent, true, peer->lent) &&
             add_views(b, &borrowed, false, peer->borrowed);

@@ -40,10 +40,15 @@ static inline int64_t cd_round_up(int64_t a, int64_t multiple) {
 #define CD_FLOAT_TYPES(X) X(CDIFF_FLOAT32, float, , ) X(CDIFF_FLOAT64, double, , )
 #define CD_TYPES(X) CD_INTEGER_TYPES(X) CD_FLOAT_TYPES(X)
 
-// 0 for a value that names no type.
 static inline int64_t cd_type_bytes(cdiff_type type) {
-#define CD_BYTES(NAME, T, ...) sizeof(T),
-  static const int64_t bytes[] = {CD_TYPES(CD_BYTES)};
-#undef CD_BYTES
-  return (unsigned)type <= CDIFF_FLOAT64 ? bytes[type] : 0;
+  switch (type) {
+  case CDIFF_INT8:
+  case CDIFF_UINT8: return 1;
+  case CDIFF_INT16:
+  case CDIFF_UINT16: return 2;
+  case CDIFF_INT32:
+  case CDIFF_UINT32:
+  case CDIFF_FLOAT32: return 4;
+  default: return 8;
+  }
 }

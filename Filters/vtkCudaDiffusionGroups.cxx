@@ -39,7 +39,9 @@ vtkSmartPointer<vtkCompositeDataIterator> NewWalk(vtkCompositeDataSet* composite
 {
   auto walk = vtk::TakeSmartPointer(composite->NewIterator());
   walk->SkipEmptyNodesOff();
-  if (auto* tree = vtkDataObjectTreeIterator::SafeDownCast(walk))
+  // From VTK 9.6 on, AMR data has a tree's iterator too, which never ends on inner nodes.
+  auto* tree = vtkDataObjectTreeIterator::SafeDownCast(walk);
+  if (tree && !tree->IsA("vtkUniformGridAMRIterator"))
   {
     tree->VisitOnlyLeavesOff();
   }
@@ -152,8 +154,8 @@ bool Tile(const std::vector<Outline>& images, const std::vector<Offset>& offsets
   double whole = 1;
   for (int a = 0; a < 3; a++)
   {
-    double low = INFINITY;
-    double high = -INFINITY;
+    double low = VTK_DOUBLE_MAX;
+    double high = VTK_DOUBLE_MIN;
     for (size_t i = 0; i < images.size(); i++)
     {
       const auto offset = static_cast<double>(offsets[i][a]);

@@ -98,7 +98,9 @@ def open_files(files: list[Path]) -> Any:
     reader = servermanager._getPyProxy(servermanager.CreateProxy("sources", name))
     controller = servermanager.ParaViewPipelineController()
     controller.PreInitializeProxy(reader)
-    file_names = reader.GetProperty(servermanager.vtkSMCoreUtilities.GetFileNameProperty(reader.SMProxy))
+    file_names = reader.GetProperty(
+        servermanager.vtkSMCoreUtilities.GetFileNameProperty(reader.SMProxy)
+    )
     if len(files) > 1 and not file_names.SMProperty.GetRepeatable():
         raise Failure(f"{files[0]}: ParaView does not read this format as a series")
     file_names.SetData([str(file.resolve()) for file in files])
@@ -116,7 +118,9 @@ def write_step(smooth: Any, file: Path, time: float) -> None:
     writer.UpdatePipeline(time)
 
 
-def check_free(target: Path, inputs: list[Path], overwrite: bool, is_companion: bool = False) -> None:
+def check_free(
+    target: Path, inputs: list[Path], overwrite: bool, is_companion: bool = False
+) -> None:
     """A companion, such as the .raw of an .mhd, may also belong to an input of the same name."""
     if not target.exists():
         return
@@ -172,9 +176,13 @@ def main() -> int:
     if not hasattr(servermanager.filters, "CudaDiffusion"):
         simple.LoadPlugin(str(PLUGIN), remote=False)
     parser = argparse.ArgumentParser(prog="cuda-diffuse", description=__doc__, allow_abbrev=False)
-    parser.add_argument("inputs", metavar="INPUT", type=Path, nargs="+", help="in the order of time")
+    parser.add_argument(
+        "inputs", metavar="INPUT", type=Path, nargs="+", help="in the order of time"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--overwrite", action="store_true", help="replace files, but never an input")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files, but never an input"
+    )
     add_filter_options(parser)
     options = vars(parser.parse_args())
     for action in parser._actions:
@@ -189,4 +197,5 @@ def main() -> int:
     return 0
 
 
-sys.exit(main())
+if status := main():
+    sys.exit(status)

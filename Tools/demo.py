@@ -48,7 +48,9 @@ def main() -> None:
     folder = Path(os.environ["CUDADIFFUSION_DEMO"])
     folder.mkdir(exist_ok=True)
     simple.SaveData(str(folder / "t1_head_diffused.vti"), smooth, DataMode="Binary")
-    simple.SaveScreenshot(str(folder / "before_after.png"), layout, ImageResolution=[2 * SIDE, SIDE])
+    simple.SaveScreenshot(
+        str(folder / "before_after.png"), layout, ImageResolution=[2 * SIDE, SIDE]
+    )
     print(f"Wrote t1_head_diffused.vti and before_after.png in {folder}")
 
 

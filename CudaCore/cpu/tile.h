@@ -26,7 +26,7 @@ static inline int64_t cd_tile_pitch(int64_t width, int halo) {
 // The largest tiles of which `planes` planes fit a thread's scratch, in at least `parts` parts if
 // the box is deep enough.
 static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes, int parts) {
-  const int64_t room = CD_SCRATCH_BYTES / (int64_t)sizeof(real) / planes - 4 * CD_VECTOR;
+  const int64_t room = CD_SCRATCH_BYTES / (int64_t)sizeof(real) / planes - 4L * CD_VECTOR;
   // Wide rows read faster from memory, and leave room for fewer of them.
   const int64_t widest = planar ? cd_min(room, 8192 / sizeof(real)) - 2 * (int64_t)halo : 264;
   int64_t shape[3];
@@ -49,7 +49,7 @@ static inline cd_tile cd_make_tile(cd_box box, bool planar, int halo, char* scra
   tile.pitch = (int)cd_tile_pitch(tile.width, halo);
   // The spare vectors take the first row's halo, and reads that a loop's ends make past a plane.
   tile.plane = tile.pitch * (tile.height + 2 * tile.halo[1]) + CD_VECTOR;
-  tile.planes = (real*)scratch + 3 * CD_VECTOR + (int64_t)tile.halo[1] * tile.pitch;
+  tile.planes = (real*)scratch + 3L * CD_VECTOR + (int64_t)tile.halo[1] * tile.pitch;
   return tile;
 }
 

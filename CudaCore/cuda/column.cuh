@@ -28,7 +28,7 @@ __device__ void load_ahead(Column& column, const cd_grid& grid, const Planes& pl
   const uint64_t start = start_of(planes, fold_near(grid, 2, z));
   const real* u = column.u + start;
   const real* resistance = column.resistance + start;
-  asm("" : "+l"(u)); // keeps `start` out of each address, which then takes one instruction
+  asm("" : "+l"(u)); // or the compiler adds `start` into each of the nine addresses again
   CD_UNROLL
   for (int i = 0; i < 9; i++) {
     column.window[i] = column.window[i + 9];

@@ -24,8 +24,8 @@ static cudaError_t copy_rows(cd_rows to, cd_rows from, const cd_box* box, size_t
     return cudaMemcpy2DAsync(to.data, to.pitch * real_bytes, from.data, from.pitch * real_bytes,
                              width, height * depth, kind, stream);
   const struct cudaMemcpy3DParms copy = {
-      .dstPtr = {to.data, to.pitch * real_bytes, width, to.plane / to.pitch},
-      .srcPtr = {from.data, from.pitch * real_bytes, width, from.plane / from.pitch},
+      .dstPtr = {to.data, to.pitch * real_bytes, width, to.plane / cd_max(to.pitch, 1)},
+      .srcPtr = {from.data, from.pitch * real_bytes, width, from.plane / cd_max(from.pitch, 1)},
       .extent = {width, height, depth},
       .kind = kind};
   return cudaMemcpy3DAsync(&copy, stream);

@@ -32,12 +32,11 @@ static cd_axis_tiles tile_axis(const cd_grid* grid, int axis, int width, int hal
 static int block_depth(int64_t blocks_per_plane, int resident_blocks, int planes, int overhead) {
   // Neighbouring tiles share their halos through the L2 cache only while they keep pace. Those of a
   // first wave start together; later ones must be shallow to do so.
-  const int64_t first_wave_depth = 256, later_depth = 16 * (int64_t)overhead / 2;
+  const int64_t first_wave_depth = 256, later_depth = 8 * (int64_t)overhead;
   const int64_t more_waves = 12; // beyond these, a last wave that is partly empty costs little
-  const int64_t deepest =
-      2 * blocks_per_plane * cd_divide_up(planes, first_wave_depth) <= 4 * (int64_t)resident_blocks
-          ? first_wave_depth
-          : later_depth;
+  const bool few_waves =
+      blocks_per_plane * cd_divide_up(planes, first_wave_depth) <= 2 * (int64_t)resident_blocks;
+  const int64_t deepest = few_waves ? first_wave_depth : later_depth;
   const int64_t least_layers = cd_min(cd_divide_up(planes, deepest), UINT16_MAX);
   const int64_t least_waves = cd_divide_up(blocks_per_plane * least_layers, resident_blocks);
   int64_t best_depth = planes, best_time = INT64_MAX;

@@ -3,7 +3,7 @@
 
 #include "staging/view.h"
 
-// The most in one move. Smaller ones copy more slowly over PCIe.
+// The most in one move. On an H100, moves of 0.5 and 4 MiB were slower.
 #define CD_MOVE_BYTES (2 * CD_MIB)
 
 typedef struct cd_move {

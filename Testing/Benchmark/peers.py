@@ -41,14 +41,19 @@ def cupy_rows():
     cupy.cuda.runtime.free(0)
     print(f"| Starting a CUDA context | | {(time.perf_counter() - start) * 1e3:.0f} |")
     wait = cupy.cuda.runtime.deviceSynchronize
-    print_gpu_row("CuPy, one Gaussian of equal width, 512^3", cupy.asarray, blur, cupy.asnumpy, wait)
+    print_gpu_row(
+        "CuPy, one Gaussian of equal width, 512^3", cupy.asarray, blur, cupy.asnumpy, wait
+    )
 
 
 def torch_rows():
     import torch
 
     def neighbours(u):
-        p, m = torch.nn.functional.pad(u[None, None], (1,) * 6, mode="replicate")[0, 0], slice(1, -1)
+        p, m = (
+            torch.nn.functional.pad(u[None, None], (1,) * 6, mode="replicate")[0, 0],
+            slice(1, -1),
+        )
         return p[:-2, m, m], p[2:, m, m], p[m, :-2, m], p[m, 2:, m], p[m, m, :-2], p[m, m, 2:]
 
     def linear(u):

@@ -56,7 +56,9 @@ def main():
                 source.GetDataInformation()
             smooth.Diffusivity = 0.9 + run / 100
             rows.setdefault(name, []).append(milliseconds(smooth.UpdatePipeline))
-            rows.setdefault("ParaView's range scan", []).append(milliseconds(smooth.GetDataInformation))
+            rows.setdefault("ParaView's range scan", []).append(
+                milliseconds(smooth.GetDataInformation)
+            )
             check(smooth, values)
         if name != "New input" and not smooth.Report.startswith("Device: CPU"):
             assert "input reused" in smooth.Report

@@ -71,14 +71,14 @@ Image withWalls(Image image, Walls walls, unsigned seed) {
   if (walls == Walls::NotFinite || walls == Walls::All)
     for (double& value : image.values)
       if (random() % rarity == 0)
-        value = std::array<double, 4>{NAN, INFINITY, -INFINITY, noData}[random() % 4];
+        value = std::array<double, 4>{NAN, HUGE_VAL, -HUGE_VAL, noData}[random() % 4];
   for (int64_t i = 0; i < image.samples(); i++) {
     if (walls == Walls::Mask || walls == Walls::All)
       image.mask.push_back(random() % rarity == 0 ? std::array<double, 2>{0, NAN}[random() % 2]
                                                   : std::array<double, 2>{1, -3}[random() % 2]);
     if (walls == Walls::Diffusivity || walls == Walls::All)
       image.diffusivity.push_back(random() % rarity == 0
-                                      ? std::array<double, 3>{0, NAN, INFINITY}[random() % 3]
+                                      ? std::array<double, 3>{0, NAN, HUGE_VAL}[random() % 3]
                                       : 0.05 + std::ldexp(random(), -32) * 0.9);
   }
   return image;

@@ -57,7 +57,7 @@ protected:
     if (random() % 2)
       std::memcpy(choice, &outOfRange, sizeof outOfRange);
     else
-      *number = pick<double>({-1e-300, NAN, INFINITY, -INFINITY});
+      *number = pick<double>({-1e-300, NAN, HUGE_VAL, -HUGE_VAL});
   }
 
   std::mt19937 random{31};

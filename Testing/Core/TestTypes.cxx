@@ -85,7 +85,7 @@ TEST_P(Types, FollowThePrecisionThatIsAskedFor) {
 TEST_P(Types, ReportTheRangeOfEachComponent) {
   for (const cdiff_type output : {CDIFF_FLOAT32, CDIFF_UINT8}) {
     Request request(noise({70, 9, 8}, CDIFF_UINT8, 1, 2), output);
-    Values range(4), expected{INFINITY, -INFINITY, INFINITY, -INFINITY};
+    Values range(4), expected{HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL};
     request.description.range = range.data();
     ASSERT_EQ(attempt(request), CDIFF_OK);
     const Values result = request.result();

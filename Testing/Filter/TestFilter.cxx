@@ -227,7 +227,7 @@ TEST_P(Filter, DiffusesImageBlocksAndPassesTheRest) {
   const int counts[] = {1, 1};
   levels->Initialize(2, counts);
   levels->SetDataSet(1, 0, gridOf(image));
-  EXPECT_TRUE(near(scalarsOf(vtkUniformGridAMR::SafeDownCast(diffuse(levels))->GetDataSet(1, 0)),
+  EXPECT_TRUE(near(scalarsOf(vtkNonOverlappingAMR::SafeDownCast(diffuse(levels))->GetDataSet(1, 0)),
                    expected, 1e-5));
   EXPECT_TRUE(errors.empty());
 }

@@ -68,7 +68,11 @@ def main():
             image = sitk.GetImageFromArray(values.squeeze())
             image.SetSpacing(case.spacing[: image.GetDimension()])
             gradient = "gradient" in name
-            peer = sitk.GradientAnisotropicDiffusion if gradient else sitk.CurvatureAnisotropicDiffusion
+            peer = (
+                sitk.GradientAnisotropicDiffusion
+                if gradient
+                else sitk.CurvatureAnisotropicDiffusion
+            )
             result = sitk.GetArrayFromImage(peer(image, 0.0625, 2, 1, 8)).reshape(values.shape)
         else:
             spacing = case.spacing[::-1] if "voxelspacing" in name else None

@@ -21,7 +21,9 @@ PLUGIN = os.environ["CUDADIFFUSION_PLUGIN"]
 BUILD = Path(os.environ.get("CUDADIFFUSION_BUILD", ROOT / "build"))
 # As this process got it: MPI's start-up has since added what would tie a child to its job.
 ENVIRONMENT = dict(
-    entry.split("=", 1) for entry in Path("/proc/self/environ").read_text().split("\0") if "=" in entry
+    entry.split("=", 1)
+    for entry in Path("/proc/self/environ").read_text().split("\0")
+    if "=" in entry
 )
 BACKEND = os.environ.get("CUDADIFFUSION_BACKEND", "CPU")
 MODELS = ("Linear", "Perona-Malik", "ITK Gradient", "ITK Curvature")
@@ -49,7 +51,9 @@ def add_array(image, name, values, association=POINTS):
 def make_image(values, spacing=(1, 1, 1), association=POINTS, start=(0, 0, 0)):
     """With the values as its active scalars, named "u"."""
     image = vtkImageData()
-    ends = [first + n - 1 + association for first, n in zip(start, values.shape[2::-1], strict=True)]
+    ends = [
+        first + n - 1 + association for first, n in zip(start, values.shape[2::-1], strict=True)
+    ]
     image.SetExtent(*[index for pair in zip(start, ends, strict=True) for index in pair])
     image.SetSpacing(spacing)
     add_array(image, "u", values, association)
@@ -66,9 +70,7 @@ def values_of(image, name="u", association=POINTS):
 def window(image, whole, association=POINTS):
     """Where an image's samples lie in an array over the extent `whole`."""
     e = image.GetExtent()
-    return tuple(
-        slice(e[i] - whole[i], e[i + 1] - whole[i] + 1 - association) for i in (4, 2, 0)
-    )
+    return tuple(slice(e[i] - whole[i], e[i + 1] - whole[i] + 1 - association) for i in (4, 2, 0))
 
 
 def source_of(data):
@@ -163,4 +165,5 @@ def main(**options):
     if BACKEND == "CUDA" and (reason := why_no_gpu()):
         print(reason)
         sys.exit(1 if os.environ.get("CUDADIFFUSION_REQUIRE_GPU") else SKIPPED)
-    unittest.main(**options)
+    if not unittest.main(exit=False, **options).result.wasSuccessful():
+        sys.exit(1)  # not on success, since ParaView 5.13 then leaves MPI unfinalised

@@ -72,7 +72,10 @@ class Command(support.Case):
         for arguments, cause in [
             (["in.vti", "-o", "link.vti", "--overwrite"], "is an input"),
             (["in.vti", "-o", "old.vti"], "--overwrite"),
-            (["in.vti", "-o", "old.vti", "--overwrite", "--diffusivity", "-1"], "Diffusivity is -1"),
+            (
+                ["in.vti", "-o", "old.vti", "--overwrite", "--diffusivity", "-1"],
+                "Diffusivity is -1",
+            ),
             (["in.vti", "cut.vti", "-o", "out.vti"], "Error parsing"),
             (["in.vti", "-o", "out.nonsense"], "cannot write"),
             (["in.vti", "-o", "out.png"], "Writing out.png"),

@@ -34,7 +34,9 @@ class Arrays(support.Case):
             add_array(image, name, values, associations[where])
         for (where, name), values in chosen.items():
             output = diffused(image, Scalars=[where, name])
-            expected = [diffuse(part) for part in np.moveaxis(values.reshape(*values.shape[:3], -1), 3, 0)]
+            expected = [
+                diffuse(part) for part in np.moveaxis(values.reshape(*values.shape[:3], -1), 3, 0)
+            ]
             result = values_of(output, name, associations[where])
             self.assert_near(result, np.stack(expected, 3).reshape(values.shape))
             self.assertEqual(output.GetPointData().GetScalars().GetName(), "u")
@@ -67,7 +69,9 @@ class Arrays(support.Case):
         output = output_of(smooth)
         for getter in ("GetExtent", "GetSpacing", "GetOrigin", "GetBounds"):
             self.assertEqual(getattr(output, getter)(), getattr(image, getter)())
-        self.assertEqual(output.GetDirectionMatrix().GetData(), image.GetDirectionMatrix().GetData())
+        self.assertEqual(
+            output.GetDirectionMatrix().GetData(), image.GetDirectionMatrix().GetData()
+        )
         self.assertEqual(output.GetFieldData().GetArray("DiffusionTime").GetValue(0), 4)
         self.assertEqual(output.GetFieldData().GetArray("DiffusionSteps").GetValue(0), 4 * 18)
         self.assertEqual(image.GetFieldData().GetNumberOfArrays(), 0)

@@ -30,7 +30,9 @@ class Docs(support.Case):
             self.assertNotRegex(text, "ERR|WARN")
 
     def test_the_commands_run(self):
-        lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
+        lines = [
+            line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()
+        ]
         commands = [line for line in lines if line.startswith("build/bin/cuda-diffuse Data")]
         self.assertTrue(commands)
         for command in commands:

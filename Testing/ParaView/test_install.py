@@ -57,7 +57,9 @@ class Installed(support.Case):
         flags = self.execute(query, PKG_CONFIG_PATH=str(folder)).split()
         strict = ["-std=c99", "-pedantic-errors", "-Wall", "-Werror"]
         self.execute(["cc", *strict, EXAMPLES / "impulse.c", *flags, "-o", prefix / "impulse"])
-        self.assertIn(C_OUTPUT, self.execute([prefix / "impulse"], LD_LIBRARY_PATH=str(folder.parent)))
+        self.assertIn(
+            C_OUTPUT, self.execute([prefix / "impulse"], LD_LIBRARY_PATH=str(folder.parent))
+        )
 
     def test_only_the_public_api_is_exported(self):
         library = next(self.install().rglob("libcuda_diffusion.so"))

@@ -33,7 +33,11 @@ class Models(support.Case):
             "mask": ({"MaskArray": "wall"}, {"mask": open_}, ("wall", open_.astype(np.int16))),
             "diffusivity": ({"DiffusivityArray": "k"}, {"diffusivity_array": k}, ("k", k)),
             "invalid": ({}, {"mask": open_}, ("vtkValidPointMask", open_.astype(np.int8))),
-            "hidden": ({}, {"mask": open_}, ("vtkGhostType", np.where(open_, 1, 2).astype(np.uint8))),
+            "hidden": (
+                {},
+                {"mask": open_},
+                ("vtkGhostType", np.where(open_, 1, 2).astype(np.uint8)),
+            ),
             "not finite": ({}, {}, None),
         }
         for wall, (properties, arguments, array) in walls.items():

@@ -13,7 +13,17 @@ import numpy as np
 import support
 from paraview import simple
 from reference import diffuse
-from support import BOUNDARIES, CELLS, MODELS, POINTS, make_image, noise, output_of, values_of, window
+from support import (
+    BOUNDARIES,
+    CELLS,
+    MODELS,
+    POINTS,
+    make_image,
+    noise,
+    output_of,
+    values_of,
+    window,
+)
 from vtkmodules.vtkCommonCore import vtkDoubleArray
 from vtkmodules.vtkCommonDataModel import (
     vtkImageData,
@@ -77,7 +87,9 @@ class Ranks(support.Case):
         whole = make_image(values.astype(np.float32), spacing, association, extent[::2])
         whole.GetAttributes(association).GetScalars().SetName(name)
         for other in others:
-            support.add_array(whole, other, self.assemble(piece, other, association)[0], association)
+            support.add_array(
+                whole, other, self.assemble(piece, other, association)[0], association
+            )
         expected = values_of(serially(smooth, whole), name, association)
         self.assertEqual(result.GetExtent(), piece.GetExtent())
         if piece.GetNumberOfPoints():
@@ -101,22 +113,34 @@ class Ranks(support.Case):
         sources = {POINTS: wavelet, CELLS: simple.PointDatatoCellData(Input=wavelet)}
         for association, model, boundary in itertools.product(sources, MODELS, BOUNDARIES):
             iterations = 8 if model == "ITK Curvature" else 21
-            properties = {"Model": model, "Iterations": iterations, **support.all_boundaries(boundary)}
+            properties = {
+                "Model": model,
+                "Iterations": iterations,
+                **support.all_boundaries(boundary),
+            }
             self.check(sources[association], "RTData", association, **properties)
         self.check(wavelet, "RTData", Model="Perona-Malik", Contrast=9)
 
     def test_walls_and_a_memory_limit(self):
         source = simple.Wavelet(WholeExtent=[0, 70, 0, 70, 0, 200])
-        source = simple.Calculator(Input=source, ResultArrayName="k", Function="floor(RTData / 90)^2")
-        self.check(source, "RTData", others=["k"], DiffusivityArray="k", MemoryLimit=1, TimeStep=0.01)
-        self.check(source, "RTData", others=["k"], MaskArray="k", BoundaryZ="Periodic", MemoryLimit=1)
+        source = simple.Calculator(
+            Input=source, ResultArrayName="k", Function="floor(RTData / 90)^2"
+        )
+        self.check(
+            source, "RTData", others=["k"], DiffusivityArray="k", MemoryLimit=1, TimeStep=0.01
+        )
+        self.check(
+            source, "RTData", others=["k"], MaskArray="k", BoundaryZ="Periodic", MemoryLimit=1
+        )
 
     def test_files(self):
         folder = self.shared_folder()
         wavelet = simple.Wavelet(WholeExtent=EXTENT)
         simple.SaveData(str(folder / "pieces.pvti"), wavelet, DataMode="Binary")
         CONTROLLER.Barrier()
-        self.check(simple.XMLPartitionedImageDataReader(FileName=[str(folder / "pieces.pvti")]), "RTData")
+        self.check(
+            simple.XMLPartitionedImageDataReader(FileName=[str(folder / "pieces.pvti")]), "RTData"
+        )
         self.check(simple.XMLImageDataReader(FileName=[support.SCAN]), "T1", OutputType="Float")
 
     def test_resample_to_image(self):
@@ -149,9 +173,14 @@ class Ranks(support.Case):
         smooth = support.diffusion(wavelet)
         contour = output_of(simple.Contour(Input=smooth, ContourBy="RTData", Isosurfaces=[150]))
         ghosts = contour.GetCellGhostArray()
-        own = contour.GetNumberOfCells() - (np.count_nonzero(support.vtk_to_numpy(ghosts)) if ghosts else 0)
+        own = contour.GetNumberOfCells() - (
+            np.count_nonzero(support.vtk_to_numpy(ghosts)) if ghosts else 0
+        )
         values, extent, spacing = self.assemble(output_of(wavelet), "RTData", POINTS)
-        whole = serially(support.diffusion(wavelet, Scalars=["POINTS", "u"]), make_image(values.astype(np.float32), spacing))
+        whole = serially(
+            support.diffusion(wavelet, Scalars=["POINTS", "u"]),
+            make_image(values.astype(np.float32), spacing),
+        )
         serial = vtkContourFilter()
         serial.SetInputData(whole)
         serial.SetValue(0, 150)
@@ -170,7 +199,10 @@ class Ranks(support.Case):
         collection = vtkPartitionedDataSetCollection()
         collection.SetPartitionedDataSet(0, vtkPartitionedDataSet())
         collection.SetPartitionedDataSet(1, partitions)
-        outputs = support.diffused(partitions), support.diffused(collection).GetPartitionedDataSet(1)
+        outputs = (
+            support.diffused(partitions),
+            support.diffused(collection).GetPartitionedDataSet(1),
+        )
         for output, (i, z) in itertools.product(outputs, enumerate(firsts)):
             self.assert_near(values_of(output.GetPartition(i)), expected[z : z + 5])
 
@@ -210,7 +242,9 @@ class Ranks(support.Case):
         smooth = support.diffusion(wavelet, Iterations=10_000_000)
         algorithm = smooth.GetClientSideObject()
         if RANK == RANKS - 1:
-            algorithm.AddObserver("ProgressEvent", lambda *_: algorithm.SetAbortExecute(algorithm.GetProgress() > 0))
+            algorithm.AddObserver(
+                "ProgressEvent", lambda *_: algorithm.SetAbortExecute(algorithm.GetProgress() > 0)
+            )
         self.assertEqual(output_of(smooth).GetNumberOfPoints(), 0)
         self.check(wavelet, "RTData")
 
