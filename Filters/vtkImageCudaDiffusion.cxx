@@ -75,7 +75,7 @@ void vtkImageCudaDiffusion::SetInputArrayToProcess(
   int idx, int port, int connection, int fieldAssociation, const char* name)
 {
   // ParaView searches the input for any name that is stored here.
-  if (name && *name && (idx == SCALARS_ARRAY || std::string(name) != "None"))
+  if (name && *name && std::string(name) != "None")
   {
     this->Superclass::SetInputArrayToProcess(idx, port, connection, fieldAssociation, name);
   }

@@ -85,8 +85,8 @@ public:
   };
 
   /**
-   * Chooses one of InputArrays by name. An empty name takes the active scalars for SCALARS_ARRAY,
-   * and no array for the others, as ParaView's "None" does too.
+   * Chooses one of InputArrays by name. An empty name, or ParaView's "None", takes the active
+   * scalars for SCALARS_ARRAY, and no array for the others.
    */
   void SetInputArrayToProcess(
     int idx, int port, int connection, int fieldAssociation, const char* name) override;

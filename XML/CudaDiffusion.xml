@@ -23,8 +23,10 @@
         <Documentation>An image or a volume, or a composite data set of them.</Documentation>
       </InputProperty>
 
+      <!-- With no default, Python would take one from the active source before it sets Input. -->
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
-                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0">
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="0;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
             <Property name="Input" function="Input"/>

@@ -48,6 +48,14 @@ class Arrays(support.Case):
                 self.assertEqual(before is after, (other_where, other) != (where, name))
             self.assert_same(values_of(image, name, associations[where]), values)
 
+    def test_the_default_is_the_inputs_active_array_whatever_source_is_active(self):
+        values = noise((3, 4, 5))
+        image = make_image(values, association=CELLS)
+        add_array(image, "another", values * 2, CELLS)
+        source = support.source_of(image)
+        simple.Wavelet().UpdatePipeline()
+        self.assert_near(values_of(diffused(source), "u", CELLS), diffuse(values))
+
     def test_a_named_result_stands_beside_the_input(self):
         image = make_image(noise((4, 5, 6)))
         output = diffused(image, ResultArrayName="smooth")
