@@ -23,10 +23,12 @@
         <Documentation>An image or a volume, or a composite data set of them.</Documentation>
       </InputProperty>
 
-      <!-- With no default, Python would take one from the active source before it sets Input. -->
+      <!-- With no default, Python would take an array from the active source before it sets Input.
+           The first value is the array's index, but ParaView also takes it for a default name: here
+           it is empty, and for the other arrays it is spelled as no name is likely to be. -->
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
                             number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
-                            default_values="0;0;0;0;None" default_values_delimiter=";">
+                            default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
             <Property name="Input" function="Input"/>
@@ -171,7 +173,7 @@
 
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
                             number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
-                            default_values="1;0;0;0;None" default_values_delimiter=";">
+                            default_values="+01;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
                          none_string="None">
           <RequiredProperties>
@@ -186,7 +188,7 @@
 
       <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess"
                             number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
-                            default_values="2;0;0;0;None" default_values_delimiter=";">
+                            default_values="+02;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
                          none_string="None">
           <RequiredProperties>

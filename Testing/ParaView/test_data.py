@@ -51,7 +51,8 @@ class Arrays(support.Case):
     def test_the_default_is_the_inputs_active_array_whatever_source_is_active(self):
         values = noise((3, 4, 5))
         image = make_image(values, association=CELLS)
-        add_array(image, "another", values * 2, CELLS)
+        for name in "012":
+            add_array(image, name, values * (values > 50), CELLS)
         source = support.source_of(image)
         simple.Wavelet().UpdatePipeline()
         self.assert_near(values_of(diffused(source), "u", CELLS), diffuse(values))
