@@ -12,23 +12,28 @@ typedef struct lane {
   cd_findings findings;
 } lane;
 
+// As few 2D copies as will do. One 3D copy would, but compute-sanitizer's initcheck loses track of
+// it.
 static cudaError_t copy_rows(cd_rows to, cd_rows from, const cd_box* box, size_t real_bytes,
                              enum cudaMemcpyKind kind, cudaStream_t stream) {
-  const size_t width = cd_box_size(box, 0) * real_bytes;
-  const int64_t height = cd_box_size(box, 1), depth = cd_box_size(box, 2);
-  const bool rows_are_even =
-      depth == 1 || (to.plane == height * to.pitch && from.plane == height * from.pitch);
-  if (rows_are_even && to.pitch == from.pitch && to.pitch == cd_box_size(box, 0))
-    return cudaMemcpyAsync(to.data, from.data, width * height * depth, kind, stream);
-  if (rows_are_even)
-    return cudaMemcpy2DAsync(to.data, to.pitch * real_bytes, from.data, from.pitch * real_bytes,
-                             width, height * depth, kind, stream);
-  const struct cudaMemcpy3DParms copy = {
-      .dstPtr = {to.data, to.pitch * real_bytes, width, to.plane / cd_max(to.pitch, 1)},
-      .srcPtr = {from.data, from.pitch * real_bytes, width, from.plane / cd_max(from.pitch, 1)},
-      .extent = {width, height, depth},
-      .kind = kind};
-  return cudaMemcpy3DAsync(&copy, stream);
+  const int64_t width = cd_box_size(box, 0);
+  int64_t rows = cd_box_size(box, 1), copies = cd_box_size(box, 2);
+  if (to.plane == rows * to.pitch && from.plane == rows * from.pitch) { // planes follow on evenly
+    rows *= copies;
+    copies = 1;
+  } else if (rows < copies && cd_max(to.plane, from.plane) * real_bytes <= INT32_MAX) {
+    to = (cd_rows){to.data, .pitch = to.plane, .plane = to.pitch}; // y and z trade places
+    from = (cd_rows){from.data, .pitch = from.plane, .plane = from.pitch};
+    rows = copies;
+    copies = cd_box_size(box, 1);
+  }
+  if (copies == 1 && to.pitch == width && from.pitch == width)
+    return cudaMemcpyAsync(to.data, from.data, width * rows * real_bytes, kind, stream);
+  for (int64_t i = 0; i < copies; i++)
+    CD_TRY_CUDA(cudaMemcpy2DAsync((char*)to.data + i * to.plane * real_bytes, to.pitch * real_bytes,
+                                  (char*)from.data + i * from.plane * real_bytes,
+                                  from.pitch * real_bytes, width * real_bytes, rows, kind, stream));
+  return cudaSuccess;
 }
 
 static cudaError_t prepare(const lane* l, cd_slot* slot) {

@@ -56,7 +56,6 @@ WRAP_CALL(cudaStreamSynchronize, (cudaStream_t a), (a))
 WRAP_CALL(cudaStreamWaitEvent, (cudaStream_t a, cudaEvent_t b, unsigned c), (a, b, c))
 WRAP_CALL(cudaMemcpyAsync, (void* a, const void* b, size_t c, cudaMemcpyKind d, cudaStream_t e), (a, b, c, d, e))
 WRAP_CALL(cudaMemcpy2DAsync, (void* a, size_t b, const void* c, size_t d, size_t e, size_t f, cudaMemcpyKind g, cudaStream_t h), (a, b, c, d, e, f, g, h))
-WRAP_CALL(cudaMemcpy3DAsync, (const cudaMemcpy3DParms* a, cudaStream_t b), (a, b))
 WRAP_CALL(cudaMemAdvise, (const void* a, size_t b, cudaMemoryAdvise c, Location d), (a, b, c, d))
 #if CUDART_VERSION >= 13000
 WRAP_CALL(cudaMemPrefetchAsync, (const void* a, size_t b, Location c, unsigned d, cudaStream_t e), (a, b, c, d, e))
