@@ -1,10 +1,10 @@
-// The shapes in which the marching kernel is compiled. Each is the fastest of those tried on an
-// H100.
+// The shapes in which the marching kernel is compiled. They were tuned on an H100, on 512^3 and
+// 16384^2; VaryingPlaneShape was not timed.
 #include "cuda/march.cuh"
 
 constexpr int RUN = 16 / sizeof(real); // samples in the widest access
 
-//                          lanes cells rows steps threads blocks unroll ahead
+// <lanes, cells, rows, steps, threads, blocks, unroll, ahead>
 using VolumeShape = Shape<16, RUN, 4, 4, 256, 1, 1, 2>;
 using VaryingVolumeShape = Shape<16, RUN, 3, 3, 256, 1, 1, 2>;
 using PlaneShape = Shape<32, 2 * RUN, 0, 8, 256, 1, 2, 4>;

@@ -1,13 +1,11 @@
 // The kernel of the face laws: several steps on one trip through memory.
 //
 //           LANES threads
-//       +-----+-----+-----+-----+     A block marches a tile along z. Each thread keeps its patch
-//       of
-//  ROWS |patch|     |     |     |     CELLS x ROWS samples in registers, for one plane of each
-//  step.
-//       +=====+=====+=====+=====+     Neighbours along x come by shuffle, and along y (=) through
-//       |     |     |     |     |     shared memory. Each step spoils one more sample at the tile's
-//       +-----+-----+-----+-----+     edge, so tiles overlap by STEPS.
+//       +-----+-----+-----+-----+   A block marches a tile along z. Each thread keeps its patch
+//  ROWS |patch|     |     |     |   in registers, for one plane of each step. Planes arrive in
+//       +=====+=====+=====+=====+   shared memory. Neighbours along x come by shuffle, and along
+//       |     |     |     |     |   y (=) through shared memory. Each step spoils one more sample
+//       +-----+-----+-----+-----+   at the tile's edge, so tiles overlap by STEPS.
 //        CELLS
 //
 // When plane z arrives, step 1 finishes plane z - 1, with which step 2 finishes plane z - 2, and so
@@ -23,8 +21,8 @@ namespace { // the float and the double build define the same names
 
 // As cd_shape. The registers are held to what BLOCKS blocks on a multiprocessor allow; the march is
 // unrolled UNROLL times, and AHEAD planes are on their way from memory.
-template <int LANES_, int CELLS_, int ROWS_, int STEPS_, int THREADS_, int BLOCKS_ = 1,
-          int UNROLL_ = 2, int AHEAD_ = 2>
+template <int LANES_, int CELLS_, int ROWS_, int STEPS_, int THREADS_, int BLOCKS_, int UNROLL_,
+          int AHEAD_>
 struct Shape {
   static constexpr bool PLANAR = ROWS_ == 0;
   static constexpr int LANES = LANES_, CELLS = CELLS_, ROWS = PLANAR ? 1 : ROWS_, STEPS = STEPS_;
@@ -51,7 +49,7 @@ template <cd_medium MEDIUM> constexpr int FIELDS = MEDIUM == CD_VARYING ? 2 : 1;
 // A thread's runs in shared memory: the planes on their way in, [plane][row][field], then the rows
 // that it shows its neighbours, [even or odd plane][step][first or last row][field].
 template <class S, cd_medium MEDIUM>
-constexpr int ARRIVING_RUNS = S::AHEAD* S::ROWS* FIELDS<MEDIUM>;
+constexpr int ARRIVING_RUNS = (S::AHEAD * S::ROWS * FIELDS<MEDIUM>);
 template <class S, cd_medium MEDIUM>
 constexpr int SHARED_RUNS = ARRIVING_RUNS<S, MEDIUM> +
                             (S::PLANAR ? 0 : 2 * S::STEPS * 2 * FIELDS<MEDIUM>);

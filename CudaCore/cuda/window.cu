@@ -2,8 +2,9 @@
 //
 //   32 threads
 //   +--------+
-//   | warp 0 |   A warp reads and writes whole rows. Tiles do not overlap, because each thread
-//   loads | warp 1 |   its own neighbours. |  ...   |
+//   | warp 0 |   A warp reads and writes whole rows. Tiles do not overlap, because each
+//   | warp 1 |   thread loads its own neighbours.
+//   |  ...   |
 #include "cuda/column.cuh"
 #include "models/update.h"
 

@@ -48,7 +48,7 @@ static void mark_no_data(cdiff_array array, int64_t first, int64_t stride, int c
   }
 }
 
-// The three arrays that can close a sample differ only in what else than 0 and NaN closes it.
+// 0 and NaN close a sample, and in a float array so does a magnitude of `closing_size`.
 static void mark_zeros(cdiff_array array, double closing_size, int64_t first, int count, real* to) {
   if (!array.data)
     return;
