@@ -32,15 +32,16 @@ def show_slice(source: Any, view: Any, caption: str) -> None:
 def main() -> None:
     simple._DisableFirstRenderCameraReset()
     scan = simple.XMLImageDataReader(registrationName=SCAN.name, FileName=[str(SCAN.resolve())])
+    scan.UpdatePipeline()
     smooth = simple.CudaDiffusion(Input=scan, Model="Perona-Malik", Iterations=8)
     smooth.UpdatePipeline()
     print(smooth.Report)
 
-    before = simple.GetActiveViewOrCreate("RenderView")
-    layout = simple.GetLayout(before) or simple.CreateLayout()
-    simple.AssignViewToLayout(before, layout)
-    after = simple.CreateView("RenderView")
-    layout.AssignView(layout.SplitHorizontal(0, 0.5) + 1, after)
+    layout = simple.CreateLayout("Before and after")
+    before, after = simple.CreateView("RenderView"), simple.CreateView("RenderView")
+    left = layout.SplitHorizontal(0, 0.5)
+    layout.AssignView(left, before)
+    layout.AssignView(left + 1, after)
     show_slice(scan, before, "Before")
     show_slice(smooth, after, "After")
     simple.SetActiveSource(smooth)
@@ -51,6 +52,7 @@ def main() -> None:
     simple.SaveScreenshot(
         str(folder / "before_after.png"), layout, ImageResolution=[2 * SIDE, SIDE]
     )
+    simple.RenderAllViews()
     print(f"Wrote t1_head_diffused.vti and before_after.png in {folder}")
 
 
