@@ -30,13 +30,14 @@ static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes,
   // Wide rows read faster from memory, and leave room for fewer of them.
   const int64_t widest = planar ? cd_min(room, 8192 / sizeof(real)) - 2 * (int64_t)halo : 264;
   int64_t shape[3];
-  const int64_t across = cd_divide_up(cd_box_size(&box, 0), widest - CD_VECTOR / 2);
+  const int64_t across = cd_max(1, cd_divide_up(cd_box_size(&box, 0), widest - CD_VECTOR / 2));
   shape[0] = cd_round_up(cd_divide_up(cd_box_size(&box, 0), across), CD_VECTOR / 2);
   const int64_t highest = planar ? 1 : room / cd_tile_pitch(shape[0], halo) - 2 * (int64_t)halo;
-  const int64_t down = cd_divide_up(cd_box_size(&box, 1), highest);
+  const int64_t down = cd_max(1, cd_divide_up(cd_box_size(&box, 1), highest));
   shape[1] = cd_divide_up(cd_box_size(&box, 1), down);
   const int64_t least_samples = 16384; // fewer are not worth a thread
-  const int64_t shallowest = cd_max(4 * (int64_t)halo, least_samples / (shape[0] * shape[1]));
+  const int64_t shallowest =
+      cd_max(4 * (int64_t)halo, least_samples / cd_max(1, shape[0] * shape[1]));
   shape[2] =
       cd_max(shallowest, cd_divide_up(cd_box_size(&box, 2), cd_divide_up(parts, across * down)));
   return cd_cut_by_shape(box, shape);

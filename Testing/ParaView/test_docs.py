@@ -24,7 +24,7 @@ class Docs(support.Case):
         scripts = ["".join(b for b in blocks(page, "python") if b not in files) for page in PAGES]
         self.assertGreater(len(list(filter(None, scripts))), 1)
         for script in filter(None, scripts):
-            (self.checkout / "example.py").write_text(script)
+            (self.checkout / "example.py").write_text(script + "print(smooth.Report)")
             text = self.execute(["pvpython", "--dr", "example.py"], cwd=self.checkout)
             self.assertIn("Steps: ", text)
             self.assertNotRegex(text, "ERR|WARN")
