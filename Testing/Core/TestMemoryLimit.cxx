@@ -1,8 +1,6 @@
 // Slabs that take turns in a bounded working memory.
 #include "Fixture.h"
 
-#include <regex>
-
 namespace {
 
 class MemoryLimit : public OnBackend {
@@ -62,10 +60,10 @@ TEST_P(MemoryLimit, ThatIsTooSmallIsRefusedWithTheLeastThatWillDo) {
     useBoundary(boundary);
     settings.memory_limit = 1 << 20;
     ASSERT_EQ(attempt(request), CDIFF_OUT_OF_MEMORY);
-    const std::string refusal = message();
-    std::smatch least;
-    ASSERT_TRUE(std::regex_search(refusal, least, std::regex("will do is (\\d+) MiB"))) << refusal;
-    settings.memory_limit = (std::stoull(least[1]) - 1) << 20;
+    const std::string words = "The least that will do is ";
+    const size_t at = message().find(words);
+    ASSERT_NE(at, std::string::npos) << message();
+    settings.memory_limit = (std::stoull(message().substr(at + words.size())) - 1) << 20;
     EXPECT_EQ(attempt(request), CDIFF_OUT_OF_MEMORY);
     settings.memory_limit += 1 << 20;
     EXPECT_EQ(attempt(request), CDIFF_OK);
