@@ -173,7 +173,7 @@
 
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
                             number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
-                            default_values="+01;0;0;0;None" default_values_delimiter=";">
+                            default_values="00000000001;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
                          none_string="None">
           <RequiredProperties>
@@ -188,7 +188,7 @@
 
       <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess"
                             number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
-                            default_values="+02;0;0;0;None" default_values_delimiter=";">
+                            default_values="00000000002;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
                          none_string="None">
           <RequiredProperties>
