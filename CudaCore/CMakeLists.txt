@@ -44,7 +44,8 @@ endforeach()
 
 add_core_objects(core_host
   api.c box.c check.c halo.c host.c pass.c plan.c problem.c run.c schedule.c status.c team.c
-  cpu/backend.c cuda/tiling.c models/model.c staging/convert.c staging/move.c staging/view.c)
+  workspace.c cpu/backend.c cuda/tiling.c models/model.c staging/convert.c staging/move.c
+  staging/view.c)
 set(core_libraries OpenMP::OpenMP_C m)
 if(CUDADIFFUSION_CUDA)
   target_sources(core_host PRIVATE

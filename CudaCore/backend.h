@@ -50,8 +50,8 @@ typedef struct cd_backend_operations {
   cdiff_status (*sweep)(cd_backend* self, const cd_sweep* sweep);
   // Adds to the sums, after the sweeps before it.
   cdiff_status (*survey)(cd_backend* self, const cd_survey* survey, double sums[2]);
-  // `wait` returns when the sweeps before the `mark` of that number, up to CD_MAX_STREAMS, are
-  // done.
+  // `wait` returns when the sweeps before the `mark` of the same number are done. The numbers run
+  // from 0 to CD_MAX_STREAMS.
   cdiff_status (*mark)(cd_backend* self, int number);
   cdiff_status (*wait)(cd_backend* self, int number);
   // Follows every `begin`, even one that failed.

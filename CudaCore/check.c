@@ -1,5 +1,6 @@
 #include "check.h"
 
+#include "models/model.h"
 #include "numbers.h"
 
 #include <inttypes.h>
@@ -22,6 +23,11 @@ static cdiff_status check_whole(const char* name, int64_t value, int64_t least, 
                  least, greatest);
 }
 
+// Takes the value as an int, so that a negative one is told as it was given.
+static cdiff_status check_choice(const char* name, int value, int last, cd_message* message) {
+  return check_whole(name, value, 0, last, message);
+}
+
 static cdiff_status check_not_negative(const char* name, double value, cd_message* message) {
   if (value >= 0 && isfinite(value))
     return CDIFF_OK;
@@ -29,44 +35,50 @@ static cdiff_status check_not_negative(const char* name, double value, cd_messag
                  value);
 }
 
-// A setting that the model ignores is hidden from the user, and so cannot be at fault.
-static cdiff_status check_model(const cdiff_settings* s, cd_message* message) {
-  CD_TRY(check_whole("Model", s->model, 0, CDIFF_ITK_CURVATURE, message));
-  if (s->model == CDIFF_LINEAR)
-    return check_not_negative("Gaussian Width", s->gaussian_width, message);
-  if (s->model == CDIFF_PERONA_MALIK) {
-    CD_TRY(check_whole("Edge Function", s->edge_function, 0, CDIFF_HUBER, message));
-    return check_not_negative("Contrast", s->contrast, message);
-  }
-  if (s->conductance > 0 && isfinite(s->conductance))
+static cdiff_status check_positive(const char* name, double value, cd_message* message) {
+  if (value > 0 && isfinite(value))
     return CDIFF_OK;
-  return cd_fail(message, CDIFF_INVALID, "Conductance is %g; it must be finite and above 0.",
-                 s->conductance);
+  return cd_fail(message, CDIFF_INVALID, "%s is %g; it must be finite and above 0.", name, value);
 }
 
-cdiff_status cd_check_settings(const cdiff_settings* s, cd_message* message) {
-  if (!s)
-    return cd_fail(message, CDIFF_INVALID, "The settings are NULL.");
-  CD_TRY(cd_check_struct_size("cdiff_settings", s->struct_size, sizeof *s, message));
-  CD_TRY(check_whole("Iterations", s->iterations, 0, CDIFF_MAX_ITERATIONS, message));
-  CD_TRY(check_not_negative("Diffusivity", s->diffusivity, message));
-  CD_TRY(check_not_negative("Time Step", s->time_step, message));
-  CD_TRY(check_model(s, message));
-  for (int axis = 0; axis < 3; axis++) {
-    CD_TRY(check_whole("A Boundary", s->boundary[axis], 0, CDIFF_PERIODIC, message));
-    CD_TRY(check_not_negative("One of the Axis Weights", s->axis_weights[axis], message));
+// A setting that the model ignores is hidden from the user, and so cannot be at fault.
+static cdiff_status check_model(const cdiff_settings* settings, cd_message* message) {
+  CD_TRY(check_choice("Model", settings->model, cd_model_count() - 1, message));
+  switch (settings->model) {
+  case CDIFF_LINEAR: return check_not_negative("Gaussian Width", settings->gaussian_width, message);
+  case CDIFF_PERONA_MALIK:
+    CD_TRY(check_choice("Edge Function", settings->edge_function, CDIFF_HUBER, message));
+    return check_not_negative("Contrast", settings->contrast, message);
+  case CDIFF_ITK_GRADIENT:
+  case CDIFF_ITK_CURVATURE: return check_positive("Conductance", settings->conductance, message);
+  default: return CDIFF_OK;
   }
-  CD_TRY(check_whole("The precision", s->precision, 0, CDIFF_PRECISION_DOUBLE, message));
-  CD_TRY(check_whole("Backend", s->backend, 0, CDIFF_BACKEND_CPU, message));
-  CD_TRY(check_whole("Device", s->device, -1, INT32_MAX, message));
-  CD_TRY(check_whole("Transfer", s->transfer, 0, CDIFF_PAGEABLE, message));
-  CD_TRY(check_whole("Block Size", s->block_size, 0, CDIFF_MAX_BLOCK_SIZE, message));
-  CD_TRY(check_whole("Streams", s->streams, 0, INT32_MAX, message));
-  return check_whole("The thread count", s->threads, 0, CDIFF_MAX_THREADS, message);
+}
+
+cdiff_status cd_check_settings(const cdiff_settings* settings, cd_message* message) {
+  if (!settings)
+    return cd_fail(message, CDIFF_INVALID, "The settings are NULL.");
+  CD_TRY(cd_check_struct_size("cdiff_settings", settings->struct_size, sizeof *settings, message));
+  CD_TRY(check_whole("Iterations", settings->iterations, 0, CDIFF_MAX_ITERATIONS, message));
+  CD_TRY(check_not_negative("Diffusivity", settings->diffusivity, message));
+  CD_TRY(check_not_negative("Time Step", settings->time_step, message));
+  CD_TRY(check_model(settings, message));
+  static const char* const boundaries[] = {"Boundary X", "Boundary Y", "Boundary Z"};
+  for (int axis = 0; axis < 3; axis++) {
+    CD_TRY(check_choice(boundaries[axis], settings->boundary[axis], CDIFF_PERIODIC, message));
+    CD_TRY(check_not_negative("One of the Axis Weights", settings->axis_weights[axis], message));
+  }
+  CD_TRY(check_choice("The precision", settings->precision, CDIFF_PRECISION_DOUBLE, message));
+  CD_TRY(check_choice("Backend", settings->backend, CDIFF_BACKEND_CPU, message));
+  CD_TRY(check_whole("Device", settings->device, -1, INT32_MAX, message));
+  CD_TRY(check_choice("Transfer", settings->transfer, CDIFF_PAGEABLE, message));
+  CD_TRY(check_whole("Block Size", settings->block_size, 0, CDIFF_MAX_BLOCK_SIZE, message));
+  CD_TRY(check_whole("Streams", settings->streams, 0, INT32_MAX, message));
+  return check_whole("The thread count", settings->threads, 0, CDIFF_MAX_THREADS, message);
 }
 
 static cdiff_status check_type(const char* name, cdiff_type type, cd_message* message) {
-  return check_whole(name, type, 0, CDIFF_FLOAT64, message);
+  return check_choice(name, type, CDIFF_FLOAT64, message);
 }
 
 static bool overlaps_output(const cdiff_image* image, const void* data, int64_t bytes_a_sample) {

@@ -34,13 +34,10 @@ typedef struct cd_pass {
 
 // What lasts from pass to pass.
 typedef struct cd_runner {
+  const cd_job* job;
   cd_backend* backend;
-  const cdiff_settings* settings;
-  const cd_problem* problem;
-  const cd_model* model;
-  const cd_plan* plan;
   cd_traits traits;
-  cd_message* message;
+  const cd_plan* plan;
 
   cd_coefficients coefficients;
   cd_findings findings;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "backend.h"
-#include "schedule.h"
+#include "job.h"
 
 typedef struct cd_plan {
   bool streamed;
@@ -26,9 +26,8 @@ typedef struct cd_plan_bounds {
   int64_t steps_per_round;
 } cd_plan_bounds;
 
-cdiff_status cd_make_plan(cd_plan* plan, const cd_problem* problem, const cd_schedule* schedule,
-                          const cdiff_settings* settings, const cd_traits* traits,
-                          cd_plan_bounds bounds, cd_message* message);
+cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_traits* traits,
+                          cd_plan_bounds bounds);
 
 // A piece's box with its halo. On a periodic axis it may reach past the image.
 cd_box cd_field_box(const cd_problem* problem, const cd_plan* plan, cd_box piece);

@@ -9,8 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-// What the ranks tell each other of a piece. They fill their own rows of a table and sum the
-// tables.
+// What the ranks tell each other of a piece. Each fills its own rows, and the tables are summed.
 enum { START = 0, SIZE = 3, SPACING = 6, COMPONENTS = 9, TYPE, VARYING, COLUMNS };
 typedef double piece_row[COLUMNS];
 

@@ -22,8 +22,7 @@ static double scaled_time_step(const cd_model* model, const cd_metric* metric,
   return 0.5 / model->stiffness(model, &unweighted);
 }
 
-// `load` is dt over the stability limit. Sub-steps stay within half of it, where nothing
-// oscillates.
+// `load` is dt over the stability limit. Sub-steps stay within half, where nothing oscillates.
 static double count_substeps(double load, bool time_step_given) {
   load *= 1 - 1e-9; // a dt that is at the limit but for rounding is not split
   return time_step_given && load <= 1 ? 1 : fmax(1, ceil(2 * load));

@@ -2,6 +2,7 @@
 #include "backend.h"
 #include "cpu/kernels.h"
 #include "host.h"
+#include "models/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,27 +15,36 @@ typedef struct cpu_backend {
   char* scratch;
 } cpu_backend;
 
-// More steps save trips to memory, and spend more on halos.
+// Steps a launch. More save trips to memory, and spend more on halos. A plane has halos on one axis
+// alone, and the linear model in float is the one that waits most on memory.
+enum { PLANAR_STEPS = 8, LINEAR_FLOAT_STEPS = 6, VOLUME_STEPS = 3 };
+
+static const double move_cost = 8; // linear steps; a rough figure, which only ranks plans
+static const double batch_bytes_a_thread =
+    6e8; // a tenth of a second of linear steps on a Zen 5 core
+
 static int steps_per_launch(const cd_setup* setup) {
-  if (!CD_IS_FACE_LAW(setup->law))
+  if (!cd_is_face_law(setup->law))
     return 1;
   if (setup->planar)
-    return 8;
-  return setup->law == CD_LINEAR && !setup->varying && setup->real_type == CDIFF_FLOAT32 ? 6 : 3;
+    return PLANAR_STEPS;
+  const bool is_light =
+      setup->law == CD_LINEAR && !setup->varying && setup->real_type == CDIFF_FLOAT32;
+  return is_light ? LINEAR_FLOAT_STEPS : VOLUME_STEPS;
 }
 
 static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* traits,
                           cdiff_report* report) {
   static const char* const isa_names[] = {"", ", AVX2", ", AVX-512"};
   ((cpu_backend*)base)->setup = *setup;
-  *traits =
-      (cd_traits){.free_bytes = cd_host_available_bytes() / 2 / setup->node_ranks,
-                  .steps_per_launch = steps_per_launch(setup),
-                  .streams = 1,
-                  .slab_bytes = 64 * CD_MIB,
-                  .move_cost = 8,
-                  .batch_work = 6e8 * setup->threads / (double)cd_type_bytes(setup->real_type),
-                  .is_host = true};
+  *traits = (cd_traits){.free_bytes = cd_host_available_bytes() / 2 / setup->node_ranks,
+                        .steps_per_launch = steps_per_launch(setup),
+                        .streams = 1,
+                        .slab_bytes = 64 * CD_MIB,
+                        .move_cost = move_cost,
+                        .batch_work = batch_bytes_a_thread * setup->threads /
+                                      (double)cd_type_bytes(setup->real_type),
+                        .is_host = true};
   snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", setup->threads,
            setup->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);
   report->backend = CDIFF_BACKEND_CPU;
@@ -91,8 +101,14 @@ static void end(cd_backend* base, bool succeeded) {
 }
 
 cd_backend* cd_create_cpu_backend(void) {
-  static const cd_backend_operations operations = {begin,        reserve,      move, sweep, survey,
-                                                   already_done, already_done, end,  NULL};
+  static const cd_backend_operations operations = {.begin = begin,
+                                                   .reserve = reserve,
+                                                   .move = move,
+                                                   .sweep = sweep,
+                                                   .survey = survey,
+                                                   .mark = already_done,
+                                                   .wait = already_done,
+                                                   .end = end};
   cpu_backend* self = calloc(1, sizeof *self);
   if (self)
     self->base.operations = &operations;

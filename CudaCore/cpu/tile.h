@@ -28,7 +28,9 @@ static inline int64_t cd_tile_pitch(int64_t width, int halo) {
 static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes, int parts) {
   const int64_t room = CD_SCRATCH_BYTES / (int64_t)sizeof(real) / planes - 4L * CD_VECTOR;
   // Wide rows read faster from memory, and leave room for fewer of them.
-  const int64_t widest = planar ? cd_min(room, 8192 / sizeof(real)) - 2 * (int64_t)halo : 264;
+  const int64_t planar_row = 8192 / sizeof(real); // two pages
+  const int64_t volume_row = 256 + 8; // so that a row of 256 or 512 needs no further tile
+  const int64_t widest = planar ? cd_min(room, planar_row) - 2 * (int64_t)halo : volume_row;
   int64_t shape[3];
   const int64_t across = cd_max(1, cd_divide_up(cd_box_size(&box, 0), widest - CD_VECTOR / 2));
   shape[0] = cd_round_up(cd_divide_up(cd_box_size(&box, 0), across), CD_VECTOR / 2);
@@ -67,8 +69,9 @@ static inline void cd_load_plane(const cd_tile* tile, const cd_grid* grid, const
   for (int y = -tile->halo[1]; y < tile->height + tile->halo[1]; y++) {
     const real* row = plane + (int64_t)cd_fold(grid, 1, (int)tile->box.low[1] + y) * grid->pitch;
     // The hardware's prefetcher has hardly started when a row this short ends.
+    const int64_t rows_ahead = 4;
     for (int x = inner_first; x < inner_last; x += CD_VECTOR)
-      __builtin_prefetch(row + 4 * (int64_t)grid->pitch + x, 0, 2);
+      __builtin_prefetch(row + rows_ahead * grid->pitch + x, 0, 2);
     real* copy = to + (int64_t)y * tile->pitch;
     memcpy(copy + (inner_first - corner), row + inner_first,
            (inner_last - inner_first) * sizeof(real));

@@ -6,6 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// On an H100, 512^3 floats cross the bus in 11 ms each way, and a linear step takes 0.12 ms.
+static const double move_cost = 200;
+static const double batch_work = 8e9;           // 7 ms there
+static const int64_t slab_bytes = 128 * CD_MIB; // 64 and 256 were slower there
+
+// Shares of the free memory: left for rendering and the driver, and kept between runs at most.
+enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
+static const int64_t least_margin = 128 * CD_MIB;
+
 typedef double block_sums[CD_SURVEY_BLOCKS][2];
 
 typedef struct cuda_backend {
@@ -106,16 +115,15 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
   size_t free_bytes = 0, total_bytes = 0;
   CD_TRY(check(self, cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory"));
   const int64_t share = (int64_t)free_bytes / device.sharers + self->bytes;
-  const int64_t margin =
-      cd_max(share / 16, 128 * CD_MIB); // for rendering, and the driver's own needs
-  self->keep_bytes = is_unified(self) ? 0 : share / 4;
+  const int64_t margin = cd_max(share / MARGIN_DIVISOR, least_margin);
+  self->keep_bytes = is_unified(self) ? 0 : share / KEEP_DIVISOR;
   *traits = (cd_traits){.free_bytes = cd_max(share - margin, 0),
                         .keep_bytes = self->keep_bytes,
                         .steps_per_launch = self->launcher.steps,
                         .streams = is_unified(self) ? 1 : 3, // up, compute and down
-                        .slab_bytes = 128 * CD_MIB,          // 64 and 256 were slower on an H100
-                        .move_cost = 200,
-                        .batch_work = 8e9,
+                        .slab_bytes = slab_bytes,
+                        .move_cost = move_cost,
+                        .batch_work = batch_work,
                         .must_fit = is_unified(self)};
   snprintf(report->device, sizeof report->device, "%s", self->name);
   report->backend = CDIFF_BACKEND_CUDA;
@@ -206,8 +214,15 @@ static void end(cd_backend* base, bool succeeded) {
 }
 
 cd_backend* cd_create_cuda_backend(void) {
-  static const cd_backend_operations operations = {begin, reserve,  move, sweep,  survey,
-                                                   mark,  wait_for, end,  release};
+  static const cd_backend_operations operations = {.begin = begin,
+                                                   .reserve = reserve,
+                                                   .move = move,
+                                                   .sweep = sweep,
+                                                   .survey = survey,
+                                                   .mark = mark,
+                                                   .wait = wait_for,
+                                                   .end = end,
+                                                   .release = release};
   cuda_backend* self = calloc(1, sizeof *self);
   if (self) {
     self->base.operations = &operations;

@@ -2,13 +2,31 @@
 // 16384^2; VaryingPlaneShape was not timed.
 #include "cuda/march.cuh"
 
+namespace {
+
 constexpr int RUN = 16 / sizeof(real); // samples in the widest access
 
-// <lanes, cells, rows, steps, threads, blocks, unroll, ahead>
-using VolumeShape = Shape<16, RUN, 4, 4, 256, 1, 1, 2>;
-using VaryingVolumeShape = Shape<16, RUN, 3, 3, 256, 1, 1, 2>;
-using PlaneShape = Shape<32, 2 * RUN, 0, 8, 256, 1, 2, 4>;
-using VaryingPlaneShape = Shape<32, RUN, 0, 4, 256, 2, 2, 4>;
+struct VolumeShape {
+  static constexpr bool PLANAR = false;
+  static constexpr int LANES = 16, CELLS = RUN, ROWS = 4, STEPS = 4,
+                       THREADS = 256; // as in cd_shape
+  static constexpr int BLOCKS = 1;    // on a multiprocessor, which sets the limit on registers
+  static constexpr int UNROLL = 1;    // of the march
+  static constexpr int AHEAD = 2;     // planes on their way from memory
+};
+
+struct VaryingVolumeShape : VolumeShape {
+  static constexpr int ROWS = 3, STEPS = 3;
+};
+
+struct PlaneShape : VolumeShape {
+  static constexpr bool PLANAR = true;
+  static constexpr int LANES = CD_WARP, CELLS = 2 * RUN, ROWS = 1, STEPS = 8, UNROLL = 2, AHEAD = 4;
+};
+
+struct VaryingPlaneShape : PlaneShape {
+  static constexpr int CELLS = RUN, STEPS = 4, BLOCKS = 2;
+};
 
 template <class Volume, class Plane, cd_law LAW, cd_medium MEDIUM>
 static cd_kernel describe(bool planar) {
@@ -30,8 +48,10 @@ template <cd_law LAW> static cd_kernel find(cd_medium medium, bool planar) {
   return {};
 }
 
+} // namespace
+
 extern "C" cd_kernel CD_REAL_NAME(cd_find_march)(cd_law law, cd_medium medium, bool planar) {
-#define FIND(LAW)                                                                                  \
+#define FIND(LAW, conductance)                                                                     \
   case LAW: return find<LAW>(medium, planar);
   switch (law) {
     CD_FACE_LAWS(FIND)

@@ -12,8 +12,7 @@ typedef struct lane {
   cd_findings findings;
 } lane;
 
-// As few 2D copies as will do. One 3D copy would, but compute-sanitizer's initcheck loses track of
-// it.
+// As few 2D copies as will do. compute-sanitizer's initcheck cannot follow a 3D copy.
 static cudaError_t copy_rows(cd_rows to, cd_rows from, const cd_box* box, size_t real_bytes,
                              enum cudaMemcpyKind kind, cudaStream_t stream) {
   const int64_t width = cd_box_size(box, 0);
@@ -36,62 +35,63 @@ static cudaError_t copy_rows(cd_rows to, cd_rows from, const cd_box* box, size_t
   return cudaSuccess;
 }
 
-static cudaError_t prepare(const lane* l, cd_slot* slot) {
+static cudaError_t prepare(const lane* self, cd_slot* slot) {
   if (!slot->copied)
     CD_TRY_CUDA(cudaEventCreateWithFlags(&slot->copied, cudaEventDisableTiming));
   if (slot->memory)
     return cudaSuccess;
-  if (!l->ring->pageable)
+  if (!self->ring->pageable)
     return cudaHostAlloc(&slot->memory, CD_MOVE_BYTES, cudaHostAllocDefault);
   slot->memory = malloc(CD_MOVE_BYTES);
   return slot->memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 // Frees a slot for its next move.
-static cudaError_t finish(lane* l, int number) {
-  const cd_slot* slot = &l->slots[number];
-  const cd_move* move = l->downloading[number];
-  l->downloading[number] = NULL;
+static cudaError_t finish(lane* self, int number) {
+  const cd_slot* slot = &self->slots[number];
+  const cd_move* move = self->downloading[number];
+  self->downloading[number] = NULL;
   if (slot->copied)
     CD_TRY_CUDA(cudaEventSynchronize(slot->copied));
   if (move)
-    l->staging->scatter(move->view, &move->box, cd_dense_rows(slot->memory, &move->box),
-                        &l->findings);
+    self->staging->scatter(move->view, &move->box, cd_dense_rows(slot->memory, &move->box),
+                           &self->findings);
   return cudaSuccess;
 }
 
-static cudaError_t start(lane* l, int number, const cd_move* move, bool is_download) {
-  cd_slot* slot = &l->slots[number];
-  CD_TRY_CUDA(prepare(l, slot));
+static cudaError_t start(lane* self, int number, const cd_move* move, bool is_download) {
+  cd_slot* slot = &self->slots[number];
+  CD_TRY_CUDA(prepare(self, slot));
   const cd_rows staged = cd_dense_rows(slot->memory, &move->box);
-  cudaStream_t stream = is_download ? l->ring->down : l->ring->up;
+  cudaStream_t stream = is_download ? self->ring->down : self->ring->up;
   if (is_download) {
-    l->downloading[number] = move;
-    CD_TRY_CUDA(
-        copy_rows(staged, move->field, &move->box, l->real_bytes, cudaMemcpyDeviceToHost, stream));
+    self->downloading[number] = move;
+    CD_TRY_CUDA(copy_rows(staged, move->field, &move->box, self->real_bytes, cudaMemcpyDeviceToHost,
+                          stream));
   } else {
-    l->staging->gather(move->view, &move->box, staged, &l->findings);
-    CD_TRY_CUDA(
-        copy_rows(move->field, staged, &move->box, l->real_bytes, cudaMemcpyHostToDevice, stream));
+    self->staging->gather(move->view, &move->box, staged, &self->findings);
+    CD_TRY_CUDA(copy_rows(move->field, staged, &move->box, self->real_bytes, cudaMemcpyHostToDevice,
+                          stream));
   }
   return cudaEventRecord(slot->copied, stream);
 }
 
 // A lane takes neighbouring moves, so that two threads seldom fault in the same huge page.
-static cudaError_t run_lane(lane* l, const cd_traffic* traffic, int index, int lanes) {
+static cudaError_t run_lane(lane* self, const cd_traffic* traffic, int index, int lanes) {
   int up = traffic->upload_count * index / lanes, down = traffic->download_count * index / lanes;
   const int last_up = traffic->upload_count * (index + 1) / lanes;
   const int last_down = traffic->download_count * (index + 1) / lanes;
   int slot = 0;
   for (; up < last_up || down < last_down; slot ^= 1) {
     const bool is_download = down < last_down && (slot == 0 || up == last_up);
-    CD_TRY_CUDA(finish(l, slot));
-    CD_TRY_CUDA(start(l, slot, is_download ? &traffic->downloads[down++] : &traffic->uploads[up++],
+    CD_TRY_CUDA(finish(self, slot));
+    CD_TRY_CUDA(start(self, slot,
+                      is_download ? &traffic->downloads[down++] : &traffic->uploads[up++],
                       is_download));
   }
   for (int i = 0; i < 2; i++, slot ^= 1)
-    if (l->downloading[slot])
-      CD_TRY_CUDA(finish(l, slot));
+    if (self->downloading[slot])
+      CD_TRY_CUDA(finish(self, slot));
   return cudaSuccess;
 }
 
@@ -109,20 +109,20 @@ cudaError_t cd_ring_move(cd_ring* ring, int device, const cd_setup* setup,
     CD_TRY_CUDA(cudaEventCreateWithFlags(&ring->uploaded, cudaEventDisableTiming));
 
   cudaError_t failure = cudaSuccess;
-#pragma omp parallel num_threads(                                                                  \
-    cd_traffic_threads(traffic, (int)cd_min(setup->threads, CD_MAX_LANES)))
+  const int most_lanes = (int)cd_min(setup->threads, CD_MAX_LANES);
+#pragma omp parallel num_threads(cd_traffic_threads(traffic, most_lanes))
   {
-    lane l = {.ring = ring,
-              .slots = ring->slots[omp_get_thread_num()],
-              .staging = cd_staging_for(setup->real_type),
-              .real_bytes = cd_type_bytes(setup->real_type),
-              .findings = cd_no_findings()};
+    lane self = {.ring = ring,
+                 .slots = ring->slots[omp_get_thread_num()],
+                 .staging = cd_staging_for(setup->real_type),
+                 .real_bytes = cd_type_bytes(setup->real_type),
+                 .findings = cd_no_findings()};
     cudaError_t error = cudaSetDevice(device);
     if (error == cudaSuccess)
-      error = run_lane(&l, traffic, omp_get_thread_num(), omp_get_num_threads());
+      error = run_lane(&self, traffic, omp_get_thread_num(), omp_get_num_threads());
 #pragma omp critical(cd_findings)
     {
-      cd_merge_findings(findings, &l.findings);
+      cd_merge_findings(findings, &self.findings);
       failure = failure == cudaSuccess ? error : failure;
     }
   }

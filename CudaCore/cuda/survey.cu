@@ -59,8 +59,7 @@ __global__ void __launch_bounds__(WARPS* CD_WARP)
 
 extern "C" void CD_REAL_NAME(cd_launch_survey)(const cd_survey* survey, double* sums,
                                                cudaStream_t stream) {
-  // Only the energy is summed at every step, and so is worth a kernel that skips the test for
-  // walls.
+  // Only the energy is summed at every step, and so is worth a kernel without walls.
   const auto kernel = survey->statistic == CD_SLOPE_SIZES ? sum_strips<CD_SLOPE_SIZES, CD_WALLED>
                       : survey->walls ? sum_strips<CD_GRADIENT_ENERGY, CD_WALLED>
                                       : sum_strips<CD_GRADIENT_ENERGY, CD_OPEN>;

@@ -4,8 +4,7 @@
 
 #include "cuda/device.h"
 
-// The first `constant_bytes` are only read by kernels, and the last `sums_bytes` are read by the
-// host.
+// The first `constant_bytes` are only read by kernels. The host reads the last `sums_bytes`.
 cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, size_t sums_bytes,
                               int device);
 

@@ -19,9 +19,9 @@ struct WindowArguments {
 
 template <cd_law LAW, cd_medium MEDIUM, bool PLANAR>
 __global__ void __launch_bounds__(CDIFF_MAX_BLOCK_SIZE)
-    step_windows(const __grid_constant__ WindowArguments a) {
-  const cd_grid& grid = a.sweep.grid;
-  const cd_axis_tiles* tiles = a.launch.tiles;
+    step_windows(const __grid_constant__ WindowArguments arguments) {
+  const cd_grid& grid = arguments.sweep.grid;
+  const cd_axis_tiles* tiles = arguments.launch.tiles;
   const int tile = tile_of_thread(PLANAR);
   const cd_span x =
       cd_span_of(&tiles[0], grid.size[0], tile % tiles[0].count, threadIdx.x % CD_WARP);
@@ -30,30 +30,30 @@ __global__ void __launch_bounds__(CDIFF_MAX_BLOCK_SIZE)
   if ((PLANAR && tile >= tiles[0].count) || x.start < x.first || x.start >= x.last ||
       y.start < y.first || y.start >= y.last)
     return;
-  const int first = a.sweep.first + blockIdx.y * a.launch.depth;
-  const int last = min(first + a.launch.depth, a.sweep.last);
+  const int first = arguments.sweep.first + blockIdx.y * arguments.launch.depth;
+  const int last = min(first + arguments.launch.depth, arguments.sweep.last);
   const bool held = cd_is_held(&grid, 0, x.start) || cd_is_held(&grid, 1, y.start);
 
-  Column column = start_column<MEDIUM>(a.sweep.from, a.sweep.resistance, grid, a.planes, x.start,
-                                       y.start, first);
-  real* const to = (real*)a.sweep.to + column.offset[4];
+  Column column = start_column<MEDIUM>(arguments.sweep.from, arguments.sweep.resistance, grid,
+                                       arguments.planes, x.start, y.start, first);
+  real* const to = (real*)arguments.sweep.to + column.offset[4];
   // Unrolled where the registers allow, so that a move reuses the faces of the one before.
   constexpr int UNROLL = MEDIUM != CD_VARYING && sizeof(real) == sizeof(float) ? 4 : 1;
 #pragma unroll UNROLL
   for (int z = first; z < last; z++) {
-    load_ahead<MEDIUM>(column, grid, a.planes, z + 1);
-    const real next = cd_update(LAW, MEDIUM, PLANAR, &a.coefficients, column.window);
+    load_ahead<MEDIUM>(column, grid, arguments.planes, z + 1);
+    const real next = cd_update(LAW, MEDIUM, PLANAR, &arguments.coefficients, column.window);
     const bool stays = MEDIUM != CD_OPEN && (held || cd_is_held(&grid, 2, z));
-    to[start_of(a.planes, z)] = stays ? column.window[CD_CENTRE].u : next;
+    to[start_of(arguments.planes, z)] = stays ? column.window[CD_CENTRE].u : next;
   }
 }
 
 template <cd_law LAW, cd_medium MEDIUM, bool PLANAR>
 void launch_windows(const cd_sweep* sweep, const cd_launch* launch, cudaStream_t stream) {
-  const WindowArguments a = {*sweep, *launch, cd_narrow(&sweep->coefficients),
-                             planes_from(&sweep->grid, sweep->first - 1)};
+  const WindowArguments arguments = {*sweep, *launch, cd_narrow(&sweep->coefficients),
+                                     planes_from(&sweep->grid, sweep->first - 1)};
   step_windows<LAW, MEDIUM, PLANAR>
-      <<<dim3(launch->blocks[0], launch->blocks[1]), launch->threads, 0, stream>>>(a);
+      <<<dim3(launch->blocks[0], launch->blocks[1]), launch->threads, 0, stream>>>(arguments);
 }
 
 template <cd_law LAW, cd_medium MEDIUM, bool PLANAR> cd_kernel describe() {
@@ -71,7 +71,7 @@ template <cd_law LAW, bool PLANAR> cd_kernel find(cd_medium medium) {
 } // namespace
 
 extern "C" cd_kernel CD_REAL_NAME(cd_find_window)(cd_law law, cd_medium medium, bool planar) {
-#define FIND(LAW)                                                                                  \
+#define FIND(LAW, formula)                                                                         \
   case LAW: return planar ? find<LAW, true>(medium) : find<LAW, false>(medium);
   switch (law) { CD_LAWS(FIND) }
   return {};

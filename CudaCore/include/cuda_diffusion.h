@@ -144,8 +144,7 @@ typedef enum cdiff_transfer {
   CDIFF_PAGEABLE /* with no pinned memory */
 } cdiff_transfer;
 
-/* Called on the thread that runs the job, with a fraction from 0 to 1. Return non-zero to cancel.
- */
+/* Called on the job's thread, with a fraction from 0 to 1. Return non-zero to cancel. */
 typedef int (*cdiff_progress)(void* user, double fraction);
 
 /* Defaults are in brackets; all others are 0. */

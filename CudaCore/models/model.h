@@ -5,17 +5,8 @@
 
 #include <stdbool.h>
 
-// A law is one compiled update formula. In a face law, the flux across a face depends on the two
-// samples beside it alone. A window law reads the 3 x 3 x 3 samples around the one it updates.
-#define CD_FACE_LAWS(X) X(CD_LINEAR) X(CD_RATIONAL) X(CD_EXPONENTIAL) X(CD_TUKEY) X(CD_HUBER)
-#define CD_WINDOW_LAWS(X) X(CD_ITK_GRADIENT) X(CD_ITK_CURVATURE)
-#define CD_LAWS(X) CD_FACE_LAWS(X) CD_WINDOW_LAWS(X)
-
-#define CD_ENUMERATOR(NAME) NAME,
-typedef enum cd_law { CD_LAWS(CD_ENUMERATOR) } cd_law;
-#undef CD_ENUMERATOR
-
-#define CD_IS_FACE_LAW(law) ((law) < CD_ITK_GRADIENT)
+// One compiled update formula, of those that table.h lists.
+typedef int cd_law;
 
 // What the field holds. Each medium gives the bits of the one before it where the two agree.
 typedef enum cd_medium {
@@ -65,4 +56,12 @@ typedef struct cd_model {
   double cost; // of a step on the CPU, in linear steps
 } cd_model;
 
+int cd_model_count(void);
 cd_model cd_model_for(const cdiff_settings* settings);
+bool cd_is_face_law(cd_law law);
+
+// The stiffness of a sum of fluxes whose conductance is at most 1.
+double cd_flux_stiffness(const cd_model* model, const cd_metric* metric);
+
+// Measures slopes in a unit, which is a difference over the finest spacing.
+void cd_scale_slopes(const cd_metric* metric, double unit, cd_coefficients* coefficients);

@@ -1,5 +1,4 @@
-// One sample's share of the sums in cd_statistic. They are in double, where squares cannot
-// overflow.
+// One sample's share of the sums in cd_statistic, in double, where squares cannot overflow.
 #pragma once
 
 #include "models/faces.h"

@@ -1,36 +1,32 @@
-// One step of any model, for both back ends.
+// One step of any law, for both back ends.
 #pragma once
 
 #include "models/faces.h"
-#include "models/itk.h"
-#include "models/perona_malik.h"
+#include "models/table.h"
 
-// The flux of a face law. The linear model's is the difference itself.
-CD_FORMULA real cd_face_flux(cd_law law, cd_medium medium, const cd_real_coefficients* c, int axis,
-                             cd_sample low, cd_sample high) {
+CD_FORMULA real cd_face_flux(cd_law law, cd_medium medium, const cd_real_coefficients* coefficients,
+                             int axis, cd_sample low, cd_sample high) {
   real flux = cd_difference(medium, low, high);
-  if (law != CD_LINEAR)
-    flux *= cd_edge_function(law, flux * c->slope_scale[axis]);
+#define CD_DAMP(LAW, conductance)                                                                  \
+  case LAW: flux *= conductance(flux * coefficients->slope_scale[axis]); break;
+  switch (law) { CD_FACE_LAWS(CD_DAMP) }
   return cd_conduct(medium, low, high, flux);
 }
 
-CD_FORMULA real cd_flux_ahead(cd_law law, cd_medium medium, bool planar,
-                              const cd_real_coefficients* c, const cd_sample* window, int at,
-                              int axis) {
-  return CD_IS_FACE_LAW(law)
-             ? cd_face_flux(law, medium, c, axis, window[at], window[at + cd_window_stride(axis)])
-             : cd_itk_flux(law, medium, planar, c, window, at, axis);
-}
-
 // The next value of the window's centre.
-CD_FORMULA real cd_update(cd_law law, cd_medium medium, bool planar, const cd_real_coefficients* c,
-                          const cd_sample* window) {
-  real sum = law == CD_ITK_CURVATURE ? 0 : window[CD_CENTRE].u;
+CD_FORMULA real cd_update(cd_law law, cd_medium medium, bool planar,
+                          const cd_real_coefficients* coefficients, const cd_sample* window) {
+#define CD_UPDATE_WINDOW(LAW, update)                                                              \
+  case LAW: return update(medium, planar, coefficients, window);
+  switch (law) { CD_WINDOW_LAWS(CD_UPDATE_WINDOW) }
+
+  const cd_sample* centre = &window[CD_CENTRE];
+  real u = centre->u;
   CD_FOR_AXES(axis, planar) {
-    const int before = CD_CENTRE - cd_window_stride(axis);
-    sum = cd_add_net_flux(sum, c->weight[axis],
-                          cd_flux_ahead(law, medium, planar, c, window, before, axis),
-                          cd_flux_ahead(law, medium, planar, c, window, CD_CENTRE, axis));
+    const int stride = cd_window_stride(axis);
+    u = cd_add_net_flux(u, coefficients->weight[axis],
+                        cd_face_flux(law, medium, coefficients, axis, centre[-stride], *centre),
+                        cd_face_flux(law, medium, coefficients, axis, *centre, centre[stride]));
   }
-  return law == CD_ITK_CURVATURE ? cd_itk_move_level_set(medium, planar, c, window, sum) : sum;
+  return u;
 }

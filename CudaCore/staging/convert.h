@@ -8,10 +8,9 @@
 // cd_to_int8_t and so on: round to nearest and clamp. NaN gives 0.
 #define CD_TO_INTEGER(NAME, T, LEAST, GREATEST)                                                    \
   static inline T cd_to_##T(double x) {                                                            \
-    return x >= (double)(GREATEST) ? (GREATEST)                                                    \
-           : x > (double)(LEAST)   ? (T)rint(x)                                                    \
-           : isnan(x)              ? 0                                                             \
-                                   : (LEAST);                                                                   \
+    if (x >= (double)(GREATEST))                                                                   \
+      return GREATEST;                                                                             \
+    return x > (double)(LEAST) ? (T)rint(x) : isnan(x) ? 0 : (LEAST);                              \
   }
 #define CD_TO_FLOAT(NAME, T, ...)                                                                  \
   static inline T cd_to_##T(double x) {                                                            \

@@ -121,8 +121,8 @@ static void read_run(const cd_view* view, int64_t index, int count, real* to,
 
 // ---- From working memory ------------------------------------------------------------------------
 
-// Returns whether it met a wall. Adding 0 turns -0, which depends on how steps were grouped, into
-// 0.
+// Returns whether it met a wall. Adding 0 clears the sign of a zero, which depends on how steps
+// were grouped.
 CD_FORMULA bool write_values(int64_t stride, const cdiff_image* image, int64_t first, int count,
                              const real* from, cd_findings* findings) {
   real least = (real)findings->range[0], greatest = (real)findings->range[1];

@@ -48,7 +48,7 @@ TEST_P(Errors, NameABadCount) {
   expectRefusal("Block Size", [](auto& s, auto&) { s.block_size = -1; });
   expectRefusal("Streams", [](auto& s, auto&) { s.streams = -1; });
   expectRefusal("Device", [](auto& s, auto&) { s.device = -2; });
-  expectRefusal("Boundary", [](auto& s, auto&) { s.boundary[2] = cdiff_boundary(3); });
+  expectRefusal("Boundary Z", [](auto& s, auto&) { s.boundary[2] = cdiff_boundary(3); });
   expectRefusal("struct_size", [](auto& s, auto&) { s.struct_size = 0; });
 }
 

@@ -13,8 +13,7 @@ struct Piece {
   int rank;
 };
 
-// Halves random pieces along random axes. With `shared`, the halves both hold the plane between
-// them.
+// Halves random pieces along random axes. With `shared`, both hold the plane of the cut.
 std::vector<Piece> randomPieces(std::mt19937& random, Size size, int ranks, int shared) {
   std::vector<Piece> pieces{{{0, 0, 0}, size, 0}};
   for (unsigned cuts = 1 + random() % 6; cuts > 0; cuts--) {
