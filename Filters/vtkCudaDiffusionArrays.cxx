@@ -6,6 +6,7 @@
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 
+#include <cstdlib>
 #include <vector>
 
 namespace vtkCudaDiffusion
@@ -156,6 +157,16 @@ vtkSmartPointer<vtkDataArray> AsPlainArray(vtkDataArray* array)
     return array;
   }
   auto copy = vtk::TakeSmartPointer(vtkDataArray::CreateDataArray(PlainType(array->GetDataType())));
+  // Left to itself, DeepCopy would log an error and throw if memory is short.
+  const size_t bytes = static_cast<size_t>(array->GetNumberOfValues()) * copy->GetDataTypeSize();
+  void* memory = std::malloc(bytes);
+  if (!memory)
+  {
+    throw Refusal("The host has no memory left for a plain copy of the array " + Quoted(array) +
+      ", of " + std::to_string(bytes >> 20) + " MiB. Free some.");
+  }
+  copy->SetNumberOfComponents(array->GetNumberOfComponents());
+  copy->SetVoidArray(memory, array->GetNumberOfValues(), 0);
   copy->DeepCopy(array);
   return copy;
 }

@@ -16,8 +16,7 @@ class vtkInformation;
 
 namespace vtkCudaDiffusion
 {
-// What the user must put right. It never leaves the filter: RequestData turns it into its one
-// error.
+// What the user must put right. It never leaves the filter, which tells it as its one error.
 class Refusal : public std::runtime_error
 {
 public:
@@ -36,8 +35,7 @@ FoundArray FindScalars(vtkImageData* image, vtkInformation* choice);
 
 std::string DescribeMissingScalars(vtkInformation* choice);
 
-// A one-component array beside the scalars, or nullptr if none is chosen. `label` is the
-// property's.
+// A one-component array beside the scalars, or nullptr if none is chosen. `label` is for messages.
 vtkDataArray* FindCompanion(
   vtkImageData* image, int association, vtkInformation* choice, const std::string& label);
 

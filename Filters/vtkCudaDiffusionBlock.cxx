@@ -133,10 +133,10 @@ void Block::AnnounceRange() const
   {
     vtkNew<vtkInformationVector> components;
     components->SetNumberOfInformationObjects(this->Image.components);
-    for (int c = 0; c < this->Image.components; c++)
+    for (int component = 0; component < this->Image.components; component++)
     {
-      components->GetInformationObject(c)->Set(
-        vtkDataArray::COMPONENT_RANGE(), &this->Range[2 * static_cast<size_t>(c)], 2);
+      components->GetInformationObject(component)->Set(
+        vtkDataArray::COMPONENT_RANGE(), &this->Range[2 * static_cast<size_t>(component)], 2);
     }
     this->Result->GetInformation()->Set(key, components);
   }

@@ -9,6 +9,7 @@
 #include <vtkVersionMacros.h>
 
 #include <algorithm>
+#include <cstring>
 
 // ParaView 5.11's VTK has it, though VTK 9.2's releases do not.
 #define HAS_ABORT_OUTPUT (VTK_VERSION_NUMBER >= VTK_VERSION_CHECK(9, 2, 20230111))
@@ -24,7 +25,15 @@ static_assert(+Filter::ITK_CURVATURE == +CDIFF_ITK_CURVATURE && +Filter::HUBER =
   +Filter::PERIODIC == +CDIFF_PERIODIC && +Filter::BACKEND_CPU == +CDIFF_BACKEND_CPU &&
   +Filter::PAGEABLE == +CDIFF_PAGEABLE);
 
-void RequireChoice(const std::string& label, int value, int last)
+// The core checks the choice. A cast would be undefined for one that is out of range.
+template <typename Enumeration>
+void Choose(Enumeration& setting, int choice)
+{
+  static_assert(sizeof setting == sizeof choice);
+  std::memcpy(&setting, &choice, sizeof choice);
+}
+
+void RequireUpTo(const std::string& label, int value, int last)
 {
   if (value < 0 || value > last)
   {
@@ -42,19 +51,12 @@ Runner::Runner(vtkImageCudaDiffusion* filter)
 }
 
 //------------------------------------------------------------------------------
-// The core checks the rest. These would not survive the cast to its types.
+// What the core does not see as it was given.
 void Runner::CheckFilter() const
 {
-  vtkImageCudaDiffusion* f = this->Filter;
-  RequireChoice("Model", f->GetModel(), CDIFF_ITK_CURVATURE);
-  RequireChoice("Edge Function", f->GetEdgeFunction(), CDIFF_HUBER);
-  RequireChoice("Boundary X", f->GetBoundaryX(), CDIFF_PERIODIC);
-  RequireChoice("Boundary Y", f->GetBoundaryY(), CDIFF_PERIODIC);
-  RequireChoice("Boundary Z", f->GetBoundaryZ(), CDIFF_PERIODIC);
-  RequireChoice("Output Type", f->GetOutputType(), vtkImageCudaDiffusion::OUTPUT_SAME_AS_INPUT);
-  RequireChoice("Backend", f->GetBackend(), CDIFF_BACKEND_CPU);
-  RequireChoice("Transfer", f->GetTransfer(), CDIFF_PAGEABLE);
-  RequireChoice("Memory Limit", f->GetMemoryLimit(), VTK_INT_MAX);
+  RequireUpTo(
+    "Output Type", this->Filter->GetOutputType(), vtkImageCudaDiffusion::OUTPUT_SAME_AS_INPUT);
+  RequireUpTo("Memory Limit", this->Filter->GetMemoryLimit(), VTK_INT_MAX);
   if (!this->Context)
   {
     throw Refusal("The host had no memory left when the filter was made. Make it again.");
@@ -64,32 +66,32 @@ void Runner::CheckFilter() const
 //------------------------------------------------------------------------------
 cdiff_settings Runner::MakeSettings()
 {
-  vtkImageCudaDiffusion* f = this->Filter;
-  cdiff_settings s;
-  cdiff_default_settings(&s, sizeof s);
-  s.model = static_cast<cdiff_model>(f->GetModel());
-  s.iterations = f->GetIterations();
-  s.diffusivity = f->GetDiffusivity();
-  s.time_step = f->GetTimeStep();
-  s.gaussian_width = f->GetGaussianWidth();
-  s.edge_function = static_cast<cdiff_edge_function>(f->GetEdgeFunction());
-  s.contrast = f->GetContrast();
-  s.conductance = f->GetConductance();
-  s.boundary[0] = static_cast<cdiff_boundary>(f->GetBoundaryX());
-  s.boundary[1] = static_cast<cdiff_boundary>(f->GetBoundaryY());
-  s.boundary[2] = static_cast<cdiff_boundary>(f->GetBoundaryZ());
-  f->GetAxisWeights(s.axis_weights);
-  s.precision = Precision(f->GetOutputType());
-  s.backend = static_cast<cdiff_backend>(f->GetBackend());
-  s.device = f->GetDevice();
-  s.transfer = static_cast<cdiff_transfer>(f->GetTransfer());
-  s.block_size = f->GetBlockSize();
-  s.streams = f->GetStreams();
-  s.memory_limit = static_cast<uint64_t>(f->GetMemoryLimit()) << 20;
-  s.progress_user = this;
-  s.progress = [](void* self, double fraction) -> int
+  vtkImageCudaDiffusion* filter = this->Filter;
+  cdiff_settings settings;
+  cdiff_default_settings(&settings, sizeof settings);
+  Choose(settings.model, filter->GetModel());
+  settings.iterations = filter->GetIterations();
+  settings.diffusivity = filter->GetDiffusivity();
+  settings.time_step = filter->GetTimeStep();
+  settings.gaussian_width = filter->GetGaussianWidth();
+  Choose(settings.edge_function, filter->GetEdgeFunction());
+  settings.contrast = filter->GetContrast();
+  settings.conductance = filter->GetConductance();
+  Choose(settings.boundary[0], filter->GetBoundaryX());
+  Choose(settings.boundary[1], filter->GetBoundaryY());
+  Choose(settings.boundary[2], filter->GetBoundaryZ());
+  filter->GetAxisWeights(settings.axis_weights);
+  settings.precision = Precision(filter->GetOutputType());
+  Choose(settings.backend, filter->GetBackend());
+  settings.device = filter->GetDevice();
+  Choose(settings.transfer, filter->GetTransfer());
+  settings.block_size = filter->GetBlockSize();
+  settings.streams = filter->GetStreams();
+  settings.memory_limit = static_cast<uint64_t>(filter->GetMemoryLimit()) << 20;
+  settings.progress_user = this;
+  settings.progress = [](void* self, double fraction) -> int
   { return static_cast<Runner*>(self)->ReportProgress(fraction); };
-  return s;
+  return settings;
 }
 
 //------------------------------------------------------------------------------
@@ -107,12 +109,13 @@ bool Runner::ReportProgress(double fraction) const
 //------------------------------------------------------------------------------
 // The input stays on the GPU while the user tunes the parameters. A run with the same parameters
 // again was asked for by Modified(), which scripts call after they write into an array.
-uint64_t Runner::VersionOf(const Block& block, const cdiff_settings& s)
+uint64_t Runner::VersionOf(const Block& block, const cdiff_settings& settings)
 {
   std::vector<uint64_t> fingerprint = block.Fingerprint(this->Filter->GetInputAlgorithm());
-  std::vector<double> parameters{ s.diffusivity, s.time_step, s.gaussian_width, s.contrast,
-    s.conductance, static_cast<double>(s.iterations), static_cast<double>(s.model),
-    static_cast<double>(s.edge_function) };
+  std::vector<double> parameters{ settings.diffusivity, settings.time_step, settings.gaussian_width,
+    settings.contrast, settings.conductance, static_cast<double>(settings.iterations),
+    static_cast<double>(this->Filter->GetModel()),
+    static_cast<double>(this->Filter->GetEdgeFunction()) };
   if (fingerprint != this->Fingerprint || parameters == this->Parameters)
   {
     this->Version++;
@@ -129,7 +132,7 @@ cdiff_status Runner::RunGroup(const Group& group, const Team& team, cdiff_report
   std::vector<cdiff_image> pieces;
   for (const Member& member : group.Members)
   {
-    pieces.push_back(member.Piece->Describe(member.Offset));
+    pieces.push_back(member.Piece->Describe(member.Shift));
   }
   if (pieces.size() == 1 && this->GroupCount == 1)
   {
@@ -202,6 +205,10 @@ Outcome Runner::Run(
   catch (const Refusal& refusal)
   {
     outcome = { CDIFF_INVALID, refusal.what(), {} };
+  }
+  catch (const std::bad_alloc&)
+  {
+    outcome = { CDIFF_OUT_OF_MEMORY, "The host has no memory left. Free some.", {} };
   }
   team.Agree(outcome.Status, outcome.Text);
   if (outcome.Status != CDIFF_OK)

@@ -33,7 +33,9 @@ def main() -> None:
     simple._DisableFirstRenderCameraReset()
     scan = simple.XMLImageDataReader(registrationName=SCAN.name, FileName=[str(SCAN.resolve())])
     scan.UpdatePipeline()
-    smooth = simple.CudaDiffusion(Input=scan, Model="Perona-Malik", Iterations=8)
+    smooth = simple.CudaDiffusion(
+        Input=scan, Scalars=["POINTS", "T1"], Model="Perona-Malik", Iterations=8
+    )
     smooth.UpdatePipeline()
     print(smooth.Report)
 

@@ -267,6 +267,17 @@ TEST_P(Filter, GivesOneErrorAndACodeForABadValue) {
   EXPECT_EQ(filter->GetErrorCode(), vtkErrorCode::NoError);
 }
 
+TEST_P(Filter, ChecksOnlyTheChoicesThatItsModelUses) {
+  const auto input = gridOf(image);
+  filter->SetEdgeFunction(-2);
+  EXPECT_TRUE(near(scalarsOf(diffuse(input)), reference(image, settings), 1e-5));
+  EXPECT_TRUE(errors.empty());
+  filter->SetModel(vtkImageCudaDiffusion::PERONA_MALIK);
+  filter->Update();
+  ASSERT_EQ(errors.size(), 1);
+  EXPECT_NE(errors[0].find("Edge Function is -2"), std::string::npos);
+}
+
 TEST_P(Filter, IsNotDisturbedByAnother) {
   const Image other = noise({9, 4, 3}, CDIFF_FLOAT32, 5);
   vtkNew<vtkImageCudaDiffusion> second;

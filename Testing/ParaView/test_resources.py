@@ -7,6 +7,7 @@ import numpy as np
 import support
 from reference import diffuse
 from support import make_image, noise, output_of, values_of
+from vtkmodules.vtkCommonCore import vtkBitArray
 
 MIB = 1 << 20
 
@@ -45,15 +46,29 @@ class Memory(support.Case):
         self.assertRegex(smooth.Report, r"\d+ passes")
         self.assertLess(process_bytes("VmHWM") - before, 2 * values.nbytes)  # the result and one
 
-    def test_what_cannot_be_allocated_is_refused(self):
+    def cap(self, headroom):
+        """Leaves the process so many MiB of address space."""
         if support.BACKEND == "CUDA":
             self.skipTest("CUDA reserves address space of its own, which the cap would count.")
-        smooth = support.diffusion(large_image((1024, 1024, 256)), Model="ITK Gradient")
         limits = resource.getrlimit(resource.RLIMIT_AS)
         self.addCleanup(resource.setrlimit, resource.RLIMIT_AS, limits)
+        cap = process_bytes("VmSize") + headroom * MIB
+        resource.setrlimit(resource.RLIMIT_AS, (cap, limits[1]))
+
+    def test_an_array_that_cannot_be_unpacked_is_refused(self):
+        image, bits = support.vtkImageData(), vtkBitArray()
+        image.SetDimensions(1024, 1024, 256)
+        bits.SetName("bits")
+        bits.SetNumberOfTuples(image.GetNumberOfPoints())
+        image.GetPointData().SetScalars(bits)
+        smooth = support.diffusion(image)
+        self.cap(128)
+        self.assert_refused(smooth, 'a plain copy of the array "bits", of 256 MiB')
+
+    def test_what_cannot_be_allocated_is_refused(self):
+        smooth = support.diffusion(large_image((1024, 1024, 256)), Model="ITK Gradient")
         for headroom, cause in ((512, "a result of 1024 MiB"), (1400, "working copies")):
-            cap = process_bytes("VmSize") + headroom * MIB
-            resource.setrlimit(resource.RLIMIT_AS, (cap, limits[1]))
+            self.cap(headroom)
             smooth.Conductance = headroom
             self.assert_refused(smooth, cause)
         values = noise((4, 5, 6))
