@@ -6,10 +6,19 @@
 struct Faults {
   std::atomic<long> callsToGo{-1}; // the call that finds 0 here fails
   std::atomic<long> held{0};       // resources taken and not given back
+  std::atomic<long> bytes{0};      // of the GPU's memory and of pinned memory among them
   std::atomic<bool> watching{false};
 
   bool strikes() { return watching && callsToGo-- == 0; }
   void count(long change) { held += watching ? change : 0; }
+
+  // Only calls made during the work fail, or are counted.
+  template <class Work> auto watch(Work work) {
+    watching = true;
+    const auto result = work();
+    watching = false;
+    return result;
+  }
 };
 
 inline Faults hostFaults, cudaFaults;

@@ -4,16 +4,35 @@
 
 #include <cuda_runtime_api.h>
 
+#include <map>
+#include <mutex>
+
+namespace {
+
+// Sets the size of a resource, which is 0 once it is given back.
+void weigh(const void* resource, size_t bytes) {
+  static std::mutex mutex;
+  static std::map<const void*, long> sizes;
+  const std::lock_guard<std::mutex> lock(mutex);
+  cudaFaults.bytes += long(bytes) - sizes[resource];
+  sizes[resource] = long(bytes);
+}
+
+} // namespace
+
 #define WRAP_CALL(name, parameters, arguments)                                                     \
   WRAP(name, cudaError_t, parameters) {                                                            \
     return cudaFaults.strikes() ? cudaErrorUnknown : REAL(name) arguments;                         \
   }
 
-#define WRAP_TAKE(name, parameters, arguments)                                                     \
+// Its first parameter, `a`, receives the resource.
+#define WRAP_TAKE(name, parameters, arguments, size)                                               \
   WRAP(name, cudaError_t, parameters) {                                                            \
     const cudaError_t error =                                                                      \
         cudaFaults.strikes() ? cudaErrorMemoryAllocation : REAL(name) arguments;                   \
     cudaFaults.count(error == cudaSuccess);                                                        \
+    if (error == cudaSuccess)                                                                      \
+      weigh(*a, size);                                                                             \
     return error;                                                                                  \
   }
 
@@ -21,6 +40,7 @@
 #define WRAP_GIVE(name, Resource)                                                                  \
   WRAP(name, cudaError_t, (Resource resource)) {                                                   \
     cudaFaults.count(-1);                                                                          \
+    weigh(resource, 0);                                                                            \
     const cudaError_t error = REAL(name)(resource);                                                \
     return cudaFaults.strikes() ? cudaErrorUnknown : error;                                        \
   }
@@ -32,11 +52,11 @@ using Location = int;
 #endif
 
 // clang-format off
-WRAP_TAKE(cudaMalloc, (void** a, size_t b), (a, b))
-WRAP_TAKE(cudaMallocManaged, (void** a, size_t b, unsigned c), (a, b, c))
-WRAP_TAKE(cudaHostAlloc, (void** a, size_t b, unsigned c), (a, b, c))
-WRAP_TAKE(cudaStreamCreateWithFlags, (cudaStream_t* a, unsigned b), (a, b))
-WRAP_TAKE(cudaEventCreateWithFlags, (cudaEvent_t* a, unsigned b), (a, b))
+WRAP_TAKE(cudaMalloc, (void** a, size_t b), (a, b), b)
+WRAP_TAKE(cudaMallocManaged, (void** a, size_t b, unsigned c), (a, b, c), b)
+WRAP_TAKE(cudaHostAlloc, (void** a, size_t b, unsigned c), (a, b, c), b)
+WRAP_TAKE(cudaStreamCreateWithFlags, (cudaStream_t* a, unsigned b), (a, b), 0)
+WRAP_TAKE(cudaEventCreateWithFlags, (cudaEvent_t* a, unsigned b), (a, b), 0)
 WRAP_GIVE(cudaFree, void*)
 WRAP_GIVE(cudaFreeHost, void*)
 WRAP_GIVE(cudaStreamDestroy, cudaStream_t)

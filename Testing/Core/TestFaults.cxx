@@ -3,64 +3,70 @@
 #include "Fixture.h"
 #include "Reference.h"
 
+#include <deque>
+
 namespace {
+
+// An image cut along y.
+struct Pieces {
+  Pieces(const Image& image, const std::vector<int64_t>& cuts) {
+    for (size_t i = 0; i + 1 < cuts.size(); i++) {
+      const Size size{image.size[0], cuts[i + 1] - cuts[i], image.size[2]};
+      const Request& request =
+          requests.emplace_back(crop(image, {0, cuts[i], 0}, size), CDIFF_FLOAT64);
+      descriptions.emplace_back(request.description).start[1] = cuts[i];
+    }
+  }
+
+  std::deque<Request> requests;
+  std::vector<cdiff_image> descriptions;
+};
 
 class Fault : public OnBackend {
 protected:
-  // Fails each call of one job in a new context, until a job ends before its turn comes. A failure
-  // must be told, leak nothing, and leave the context usable. Returns how many were warned of.
-  int failEachCall(Faults& faults, const Image& image, const std::vector<int64_t>& cuts) {
-    const Values expected = reference(image, settings);
-    int warned = 0;
-    for (long call = 0; !HasFailure(); call++) {
-      SCOPED_TRACE("call " + std::to_string(call));
-      std::vector<std::unique_ptr<Request>> requests;
-      std::vector<cdiff_image> pieces;
-      for (size_t i = 0; i + 1 < cuts.size(); i++) {
-        const Size size{image.size[0], cuts[i + 1] - cuts[i], image.size[2]};
-        requests.push_back(
-            std::make_unique<Request>(crop(image, {0, cuts[i], 0}, size), CDIFF_FLOAT64));
-        pieces.emplace_back(requests.back()->description).start[1] = cuts[i];
-      }
-      const auto runPieces = [&](cdiff_context* own) {
-        report = {};
-        report.struct_size = sizeof report;
-        faults.watching = true;
-        const cdiff_status status =
-            cdiff_run_pieces(own, &settings, pieces.data(), int(pieces.size()), nullptr, &report);
-        faults.watching = false;
-        return status;
-      };
-      Image whole = image;
-      whole.values = expected;
-      const Values first = crop(whole, {0, 0, 0}, {image.size[0], cuts[1], image.size[2]}).values;
+  cdiff_status runWatched(Faults& faults, cdiff_context* own, const Pieces& pieces) {
+    report = {};
+    report.struct_size = sizeof report;
+    return faults.watch([&] {
+      return cdiff_run_pieces(own, &settings, pieces.descriptions.data(),
+                              int(pieces.descriptions.size()), nullptr, &report);
+    });
+  }
 
-      faults.held = 0;
-      faults.callsToGo = call;
-      faults.watching = true;
-      cdiff_context* own = cdiff_create();
-      const cdiff_status status = runPieces(own);
-      warned += *report.warning != 0;
-      const bool struck = faults.callsToGo < 0;
-      faults.callsToGo = -1;
-      if (status != CDIFF_OK && own) {
-        EXPECT_NE(status, CDIFF_INVALID);
-        EXPECT_GT(std::string(cdiff_message(own)).size(), 20);
-        EXPECT_EQ(runPieces(own), CDIFF_OK);
-      }
-      if (own) {
-        EXPECT_TRUE(near(requests[0]->result(), first, 1e-3));
-      }
-      faults.watching = true;
-      cdiff_destroy(own);
-      faults.watching = false;
-      EXPECT_EQ(faults.held, 0);
-      if (!struck) {
-        EXPECT_GT(call, 10);
-        break;
-      }
+  // Fails one call of a job in a new context. The failure must be told, leak nothing, and leave the
+  // context usable. Returns false if the job ended before that call.
+  bool failCall(Faults& faults, long call, const Pieces& pieces, const Values& firstResult) {
+    SCOPED_TRACE("call " + std::to_string(call));
+    faults.held = 0;
+    faults.callsToGo = call;
+    cdiff_context* own = faults.watch(cdiff_create);
+    const cdiff_status status = runWatched(faults, own, pieces);
+    EXPECT_STREQ(report.warning, "");
+    const bool struck = faults.callsToGo.exchange(-1) < 0;
+    if (own && status != CDIFF_OK) {
+      EXPECT_NE(status, CDIFF_INVALID);
+      EXPECT_GT(std::string(cdiff_message(own)).size(), 20);
+      EXPECT_EQ(runWatched(faults, own, pieces), CDIFF_OK);
     }
-    return warned;
+    if (own) {
+      EXPECT_TRUE(near(pieces.requests[0].result(), firstResult, 1e-3));
+    }
+    const long leaked = faults.watch([&] {
+      cdiff_destroy(own);
+      return faults.held.load();
+    });
+    EXPECT_EQ(leaked, 0);
+    return struck;
+  }
+
+  void failEachCall(Faults& faults, const Image& image, const std::vector<int64_t>& cuts) {
+    Image result = image;
+    result.values = reference(image, settings);
+    const Values first = crop(result, {0, 0, 0}, {image.size[0], cuts[1], image.size[2]}).values;
+    long call = 0;
+    while (!HasFailure() && failCall(faults, call, Pieces(image, cuts), first))
+      call++;
+    EXPECT_GT(call, 10);
   }
 
   const Image walled = withWalls(noise({9, 8, 40}), Walls::All);
@@ -88,7 +94,7 @@ TEST_P(CudaFault, IsToldAndLeaksNothing) {
   settings.iterations = 2;
   for (const cdiff_transfer transfer : {CDIFF_PINNED, CDIFF_UNIFIED, CDIFF_PAGEABLE}) {
     settings.transfer = transfer;
-    EXPECT_EQ(failEachCall(cudaFaults, walled, {0, 3, 8}), 0);
+    failEachCall(cudaFaults, walled, {0, 3, 8});
   }
   settings.model = CDIFF_LINEAR;
   settings.transfer = CDIFF_PINNED;
@@ -105,10 +111,7 @@ TEST_P(CudaFault, MakesAutomaticWarnAndTakeTheCpu) {
   ASSERT_EQ(report.backend, CDIFF_BACKEND_CUDA);
   for (const long call : {3, 12, 20, 400}) {
     cudaFaults.callsToGo = call;
-    cudaFaults.watching = true;
-    const cdiff_status status = attempt(request);
-    cudaFaults.watching = false;
-    ASSERT_EQ(status, CDIFF_OK);
+    ASSERT_EQ(cudaFaults.watch([&] { return attempt(request); }), CDIFF_OK);
     EXPECT_EQ(report.backend, CDIFF_BACKEND_CPU);
     EXPECT_NE(std::string(report.warning).find("The GPU failed"), std::string::npos);
     EXPECT_TRUE(near(request.result(), expected, 1e-5));
@@ -120,17 +123,18 @@ TEST_P(Repetition, HoldsNoMoreAfter500RunsThanAfterOne) {
   Request small(noise({20, 20, 20})), large(noise({30, 20, 20}));
   faults.callsToGo = -1;
   faults.held = 0;
-  long afterOne = 0;
+  const int period = 4 * 7; // of the models and the sizes below
+  std::vector<long> held, bytes;
   for (int i = 0; i < 500; i++) {
     settings.model = allModels[i % 4];
     small.description.version = 1 + i / 10;
-    faults.watching = true;
-    const cdiff_status status = attempt(i % 7 == 6 ? large : small);
-    faults.watching = false;
-    ASSERT_EQ(status, CDIFF_OK);
-    afterOne = i == 0 ? long(faults.held) : afterOne;
-    ASSERT_EQ(faults.held, afterOne);
+    ASSERT_EQ(faults.watch([&] { return attempt(i % 7 == 6 ? large : small); }), CDIFF_OK);
+    held.push_back(faults.held);
+    bytes.push_back(faults.bytes);
+    ASSERT_EQ(held[i], held[0]);
+    ASSERT_EQ(bytes[i], bytes[i % period]);
   }
+  EXPECT_EQ(bytes[0] > 0, GetParam() == CDIFF_BACKEND_CUDA); // the CPU keeps nothing
 }
 
 } // namespace
