@@ -8,7 +8,7 @@ set_source_files_properties(PlainLoop.cxx PROPERTIES
 add_executable(Benchmark Cancel.cxx Cpu.cxx Job.cxx Main.cxx PlainLoop.cxx)
 target_link_libraries(Benchmark PRIVATE test_support OpenMP::OpenMP_CXX)
 if(CUDADIFFUSION_CUDA)
-  target_sources(Benchmark PRIVATE Gpu.cxx)
+  target_sources(Benchmark PRIVATE Gpu.cxx Instrumented.cxx)
   target_compile_definitions(Benchmark PRIVATE BENCHMARK_CUDA)
   target_include_directories(Benchmark PRIVATE ${PROJECT_SOURCE_DIR}/CudaCore)
   target_link_libraries(Benchmark PRIVATE CUDA::cudart_static)

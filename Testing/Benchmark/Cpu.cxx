@@ -16,7 +16,6 @@ Job cube(int64_t side) {
   return {{side, side, side}, CDIFF_FLOAT32, CDIFF_BACKEND_CPU};
 }
 
-// The two take turns, so that a busy machine slows both.
 void printRow(Job job, const char* note = "") {
   const Context context = makeContext();
   const Memory output = job.run(context.get());
@@ -29,15 +28,15 @@ void printRow(Job job, const char* note = "") {
       plainStep(reinterpret_cast<float*>(from.get()), reinterpret_cast<float*>(to.get()),
                 job.image.size[0], 0.125F);
   };
-  Values plainSeconds;
-  const double rate = job.rate(median([&] {
-    std::memcpy(from.get(), cube(job.image.size[0]).image.input.data, job.bytes());
-    plainSeconds.push_back(secondsOf(plainLoop));
+  const Timed timePlainLoop = [&] {
+    std::memcpy(from.get(), cube(job.image.size[0]).image.input.data, job.bytes()); // always noise
+    return secondsOf(plainLoop);
+  };
+  const Timed timeLibrary = [&] {
     return secondsOf([&] { job.runInto(context.get(), output.get()); });
-  }));
-  size_t next = 0;
-  const double plain =
-      job.samples() * plainSteps / median([&] { return plainSeconds[next++]; }) / 1e9;
+  };
+  const std::vector<double> seconds = medians({timePlainLoop, timeLibrary});
+  const double plain = job.samples() * plainSteps / seconds[0] / 1e9, rate = job.rate(seconds[1]);
   std::printf("| %s%s | %.2f | %.2f | %.2f | %s |\n", job.name().c_str(), note, rate, plain,
               rate / plain, job.report.device);
 }

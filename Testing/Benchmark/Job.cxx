@@ -40,12 +40,18 @@ Memory allocate(size_t bytes) {
   return memory;
 }
 
-double median(const std::function<double()>& run) {
-  run();
-  std::array<double, 5> seconds{};
-  std::generate(seconds.begin(), seconds.end(), run);
-  std::sort(seconds.begin(), seconds.end());
-  return seconds[2];
+std::vector<double> medians(const std::vector<Timed>& runs) {
+  constexpr int timed = 5;
+  std::vector<std::array<double, 1 + timed>> seconds(runs.size());
+  for (int turn = 0; turn <= timed; turn++)
+    for (size_t i = 0; i < runs.size(); i++)
+      seconds[i][turn] = runs[i]();
+  std::vector<double> middles;
+  for (auto& ofOne : seconds) {
+    std::sort(ofOne.begin() + 1, ofOne.end());
+    middles.push_back(ofOne[1 + timed / 2]);
+  }
+  return middles;
 }
 
 double secondsOf(const std::function<void()>& work) {

@@ -7,14 +7,23 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 using Memory = std::unique_ptr<char, decltype(&std::free)>;
 
 // Untouched, as a new array's is.
 Memory allocate(size_t bytes);
 
-// The median of five runs, after one to warm up. `run` returns its own seconds.
-double median(const std::function<double()>& run);
+// Each returns its own seconds.
+using Timed = std::function<double()>;
+
+// The median of five runs of each, after one to warm up. They take turns, so that a busy machine
+// slows all alike.
+std::vector<double> medians(const std::vector<Timed>& runs);
+
+inline double median(const Timed& run) {
+  return medians({run}).front();
+}
 
 double secondsOf(const std::function<void()>& work);
 
