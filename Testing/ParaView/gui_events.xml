@@ -1,20 +1,29 @@
 <?xml version="1.0" ?>
+<!-- From Tools > Record Test, with single keystrokes taken out and checks of the panel put in. -->
 <!DOCTYPE pqevents [
   <!ENTITY apply "pqClientMainWindow/propertiesDock/propertiesPanel/Accept">
   <!ENTITY panel "pqClientMainWindow/propertiesDock/propertiesPanel/scrollArea/qt_scrollarea_viewport/scrollAreaWidgetContents/PropertiesFrame/ProxyPanel">
 ]>
 <pqevents>
+  <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuTools"/>
+  <pqevent object="pqClientMainWindow/menubar/menuTools" command="activate" arguments="actionManage_Plugins"/>
+  <pqevent object="pqClientMainWindow/PluginManagerDialog/splitter/localGroup/loadLocal" command="activate" arguments=""/>
+  <pqevent object="pqClientMainWindow/PluginManagerDialog/pqFileDialog" command="filesSelected" arguments="$PARAVIEW_DATA_ROOT/installed/lib/paraview-plugins/CudaDiffusion/CudaDiffusion.so"/>
+  <pqevent object="pqClientMainWindow/PluginManagerDialog/buttonBox/1QPushButton0" command="activate" arguments=""/>
+  <pqevent object="pqClientMainWindow/MainControlsToolbar/actionOpenData" command="activate" arguments=""/>
+  <pqevent object="pqClientMainWindow/FileOpenDialog" command="filesSelected" arguments="$PARAVIEW_DATA_ROOT/t1_head.vti"/>
+  <pqevent object="&apply;" command="activate" arguments=""/>
   <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuFilters"/>
   <pqevent object="pqClientMainWindow/menubar/menuFilters/Smoothing" command="activate" arguments="CudaDiffusion"/>
+  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Perona-Malik"/>
+  <pqcheck object="&panel;/Contrast" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/Conductance" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="false"/>
+  <pqevent object="&apply;" command="activate" arguments=""/>
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="ITK Gradient"/>
   <pqcheck object="&panel;/Conductance" property="visible" arguments="true"/>
   <pqcheck object="&panel;/Contrast" property="visible" arguments="false"/>
-  <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="false"/>
-  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Perona-Malik"/>
-  <pqcheck object="&panel;/Conductance" property="visible" arguments="false"/>
-  <pqcheck object="&panel;/Contrast" property="visible" arguments="true"/>
-  <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="true"/>
-  <pqevent object="&apply;" command="activate" arguments=""/>
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Linear"/>
   <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="false"/>
   <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="true"/>

@@ -1,6 +1,5 @@
-"""Runs inside ParaView before gui_events.xml: opens the scan, and saves what each render shows."""
+"""Runs inside ParaView before gui_events.xml, and saves what each render shows."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -20,5 +19,4 @@ def save(*_):
 
 view = simple.GetActiveViewOrCreate("RenderView")
 smtrace.start_trace()
-simple.Show(simple.XMLImageDataReader(registrationName="scan", FileName=[os.environ["SCAN"]]))
 view.GetRenderWindow().AddObserver("EndEvent", save)

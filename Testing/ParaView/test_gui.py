@@ -1,5 +1,6 @@
-"""ParaView's GUI, driven through its widgets on a virtual display."""
+"""The GUI on a virtual display: Manage Plugins loads an installed copy, and widgets set it."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +24,14 @@ numpy.save("again.npy", vtk_to_numpy(scalars))
 class Gui(support.Case):
     def test_the_widgets_set_the_filter_and_its_trace_and_state_give_the_same(self):
         folder = self.scratch()
-        variables = {"PV_PLUGIN_PATH": str(Path(support.PLUGIN).parent), "SCAN": support.SCAN}
+        shutil.copy(support.SCAN, folder)
+        plugin = next(self.install().rename(folder / "installed").rglob("CudaDiffusion.so"))
 
-        def on_display(*command):
+        def on_display(*command, **variables):
             self.execute([support.ROOT / "Tools/with-display", *command], cwd=folder, **variables)
 
         events = [f"--script={HERE / 'gui_witness.py'}", f"--test-script={HERE / 'gui_events.xml'}"]
-        on_display("paraview", "--dr", *events, "--exit")
+        on_display("paraview", "--dr", *events, "--exit", PARAVIEW_DATA_ROOT=str(folder))
         scan = values_of(output_of(simple.OpenDataFile(support.SCAN)), "T1")
         expected = diffuse(scan, (2, 2, 3), iterations=25, diffusivity=1.5, time_step=0.3)
         result = np.load(folder / "result.npy")
@@ -39,7 +41,7 @@ class Gui(support.Case):
         reload = "from paraview.simple import *\nLoadState('state.pvsm')\n"
         for script in ((folder / "trace.py").read_text(), reload):
             (folder / "again.py").write_text(script + SAVE_RESULT)
-            on_display("pvpython", "--dr", "again.py")
+            on_display("pvpython", "--dr", "again.py", PV_PLUGIN_PATH=str(plugin.parent))
             self.assert_same(np.load(folder / "again.npy"), result)
             (folder / "again.npy").unlink()
 

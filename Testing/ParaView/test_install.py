@@ -16,11 +16,6 @@ C_OUTPUT = "0.000 0.250 0.500 0.250 0.000"
 
 
 class Installed(support.Case):
-    def install(self):
-        folder = self.scratch()
-        self.execute(["cmake", "--install", support.BUILD, "--prefix", folder / "first"])
-        return (folder / "first").rename(folder / "moved here")
-
     def unpack_archive(self):
         folder = self.scratch()
         self.execute(["cpack", "--config", support.BUILD / "CPackConfig.cmake", "-B", folder])
