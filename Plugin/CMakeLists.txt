@@ -13,6 +13,8 @@ if(PARAVIEW_USE_QT)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${xml}")
   file(READ "${xml}" text)
   string(REPLACE CudaDiffusionProxy SourceProxy text "${text}")
+  # The arrays' defaults mean nothing to a reader.
+  string(REGEX REPLACE "default_values=\"[0-9;]+None\"" "" text "${text}")
   file(CONFIGURE OUTPUT help.xml CONTENT "${text}" @ONLY)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/help")
   paraview_client_documentation(TARGET help_page

@@ -5,9 +5,13 @@ The output's ending chooses its format. A time series gives OUTPUT_0, OUTPUT_1 a
 """
 
 import argparse
+import contextlib
+import os
+import re
 import signal
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +19,10 @@ from paraview import servermanager, simple
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 
 PLUGIN = Path(__file__).resolve().parents[1] / "lib/paraview-plugins/CudaDiffusion/CudaDiffusion.so"
-INTEGER_FORMATS = (".png", ".jpg", ".jpeg")
+PICTURE_FORMATS = (".png", ".jpg", ".jpeg")  # one slice of whole numbers
+ONE_ARRAY_FORMATS = (*PICTURE_FORMATS, ".mhd", ".tiff")
+WRITER_ENDINGS = {".tif": ".tiff", ".jpeg": ".jpg"}
+HEADER_BYTES = 1 << 24
 
 
 class Failure(Exception):
@@ -43,6 +50,22 @@ class Messages:
             if strict or message.lstrip().startswith("ERROR"):
                 raise Failure(f"{subject}: {words}")
             tell(f"Warning: {words}")
+
+
+@contextlib.contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Lists the requests to stop as they come, and obeys the first on leaving."""
+    caught: list[int] = []
+    stops = (signal.SIGINT, signal.SIGTERM)
+    for stop in stops:
+        signal.signal(stop, lambda number, _: caught.append(number))
+    try:
+        yield caught
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 def add_filter_options(parser: argparse.ArgumentParser) -> None:
@@ -79,22 +102,30 @@ def with_lower_ending(file: Path) -> str:
     return file.name.removesuffix(endings) + endings.lower()
 
 
-def open_files(files: list[Path]) -> Any:
-    for file in files:
-        if not file.is_file():
-            raise Failure(f"{file}: there is no such file")
+def reader_name(file: Path) -> str:
+    if file.is_dir():
+        return "DICOMReader"
     factory = servermanager.vtkSMProxyManager.GetProxyManager().GetReaderFactory()
     factory.UpdateAvailableReaders()
     with tempfile.TemporaryDirectory() as folder:
-        link = Path(folder) / with_lower_ending(files[0])
-        link.symlink_to(files[0].resolve())
-        asked = files[0] if link.name == files[0].name else link
+        link = Path(folder) / with_lower_ending(file)
+        link.symlink_to(file.resolve())
+        asked = file if link.name == file.name else link
         found = factory.GetReaders(str(asked), servermanager.ActiveConnection.Session)
-    names = [found.GetString(i) for i in range(1, found.GetLength(), 3)]
+    names: list[str] = [found.GetString(i) for i in range(1, found.GetLength(), 3)]
     if not names:
-        raise Failure(f"{files[0]}: ParaView has no reader for this file")
+        raise Failure(f"{file}: ParaView has no reader for this file")
+    if names == ["ImageReader"]:
+        raise Failure(f"{file}: raw values do not tell their size; pass an .mhd or .nhdr header")
     # GDAL claims PNG and TIFF too, and gives cell data that their writers do not take.
-    name = min(names, key=lambda candidate: "GDAL" in candidate)
+    return min(names, key=lambda candidate: "GDAL" in candidate)
+
+
+def open_files(files: list[Path]) -> Any:
+    for file in files:
+        if not file.exists():
+            raise Failure(f"{file}: there is no such file")
+    name = reader_name(files[0])
     reader = servermanager._getPyProxy(servermanager.CreateProxy("sources", name))
     controller = servermanager.ParaViewPipelineController()
     controller.PreInitializeProxy(reader)
@@ -102,34 +133,86 @@ def open_files(files: list[Path]) -> Any:
         servermanager.vtkSMCoreUtilities.GetFileNameProperty(reader.SMProxy)
     )
     if len(files) > 1 and not file_names.SMProperty.GetRepeatable():
-        raise Failure(f"{files[0]}: ParaView does not read this format as a series")
+        advice = "; pass the folder" if "DICOM" in name else ""
+        raise Failure(f"{files[0]}: ParaView does not read this format as a series{advice}")
     file_names.SetData([str(file.resolve()) for file in files])
     controller.PostInitializeProxy(reader)
     return reader
 
 
+def draft_name(target: Path) -> str:
+    ending = target.suffix.lower()
+    return target.stem + WRITER_ENDINGS.get(ending, ending)
+
+
+def check_format(reader: Any, target: Path) -> None:
+    factory = servermanager.vtkSMProxyManager.GetProxyManager().GetWriterFactory()
+    factory.UpdateAvailableWriters()
+    endings = sorted({*re.findall(r"\*(\.\w+)", factory.GetSupportedFileTypes(reader.SMProxy, 0))})
+    if not draft_name(target).endswith(tuple(endings)):
+        raise Failure(f"ParaView cannot write this as {target.name}; it can as {' '.join(endings)}")
+    first, last = reader.GetDataInformation().GetExtent()[4:]
+    if last > first and target.suffix.lower() in PICTURE_FORMATS:
+        raise Failure(f"{target.name} can hold only one slice; .tiff or .vti holds a volume")
+
+
+def result_alone(smooth: Any, file: Path) -> Any:
+    """Writers of one array take the active point scalars, whichever array was diffused."""
+
+    def point_arrays(image: Any) -> list[Any]:
+        arrays = image.GetPointData()
+        return [arrays.GetAbstractArray(i) for i in range(arrays.GetNumberOfArrays())]
+
+    algorithm = smooth.GetClientSideObject()
+    output = algorithm.GetOutputDataObject(0)
+    kept = point_arrays(algorithm.GetInputDataObject(0, 0))
+    new = [array for array in point_arrays(output) if not any(array is old for old in kept)]
+    if not new:
+        raise Failure(f"{file.name} cannot hold cell data; .vti can")
+    image = output.NewInstance()
+    image.CopyStructure(output)
+    image.GetPointData().SetScalars(new[0])
+    source = servermanager.sources.TrivialProducer()
+    source.GetClientSideObject().SetOutput(image)
+    return source
+
+
 def write_step(smooth: Any, file: Path, time: float) -> None:
-    try:
-        writer = simple.CreateWriter(str(file), smooth)
-    except AttributeError as no_writer:
-        raise Failure(f"ParaView cannot write this image as {file.name}") from no_writer
+    source = result_alone(smooth, file) if file.suffix in ONE_ARRAY_FORMATS else smooth
+    writer = simple.CreateWriter(str(file), source)
     if "DataMode" in writer.ListProperties():
         writer.DataMode = "Binary"  # Debian 12's ParaView cannot read the default back
     writer.UpdatePipeline(time)
 
 
-def check_free(
-    target: Path, inputs: list[Path], overwrite: bool, is_companion: bool = False
-) -> None:
-    """A companion, such as the .raw of an .mhd, may also belong to an input of the same name."""
+def check_free(target: Path, inputs: list[Path], overwrite: bool) -> None:
+    """A file that an input names, as an .mhd or a .pvd does, is an input too."""
     if not target.exists():
         return
-    for file in inputs:
-        shares_name = target.stem == file.stem and target.parent.samefile(file.parent)
-        if target.samefile(file) or (is_companion and shares_name):
+    absolute = str(target.parent.resolve() / target.name)
+    for file in filter(Path.is_file, inputs):
+        with file.open("rb") as stream:
+            header = stream.read(HEADER_BYTES)
+        spellings = (absolute, os.path.relpath(absolute, file.resolve().parent))
+        if target.samefile(file) or any(os.fsencode(path) in header for path in spellings):
             raise Failure(f"{target} is an input; choose another output")
     if not overwrite:
         raise Failure(f"{target} exists; choose another output, or pass --overwrite")
+
+
+def add_filter(reader: Any, output: Path, properties: dict[str, Any], stops: list[int]) -> Any:
+    smooth = servermanager.filters.CudaDiffusion(Input=reader)
+    if output.suffix.lower() in PICTURE_FORMATS:
+        smooth.OutputType = "Same As Input"
+    simple.SetProperties(smooth, **properties)
+
+    def on_progress(algorithm: Any, _event: str) -> None:
+        tell(f"\r{algorithm.GetProgress():4.0%}", "")
+        if stops:
+            algorithm.SetAbortExecute(1)
+
+    smooth.GetClientSideObject().AddObserver("ProgressEvent", on_progress)
+    return smooth
 
 
 def diffuse(inputs: list[Path], output: Path, overwrite: bool, properties: dict[str, Any]) -> None:
@@ -142,32 +225,37 @@ def diffuse(inputs: list[Path], output: Path, overwrite: bool, properties: dict[
     for target in targets:
         check_free(target, inputs, overwrite)
 
-    smooth = servermanager.filters.CudaDiffusion(Input=reader)
-    if output.suffix.lower() in INTEGER_FORMATS:
-        smooth.OutputType = "Same As Input"
-    simple.SetProperties(smooth, **properties)
-    algorithm = smooth.GetClientSideObject()
-    algorithm.AddObserver("ProgressEvent", lambda *_: tell(f"\r{algorithm.GetProgress():4.0%}", ""))
-
     # Files take their places only when all are whole.
-    with tempfile.TemporaryDirectory(prefix=".cuda-diffuse-", dir=output.parent) as folder:
-        moves = {Path(folder) / with_lower_ending(target): target for target in targets}
+    with (
+        deferred_signals() as stops,
+        tempfile.TemporaryDirectory(prefix=".cuda-diffuse-", dir=output.parent) as folder,
+    ):
+        smooth = add_filter(reader, output, properties, stops)
+        moves = {Path(folder) / draft_name(target): target for target in targets}
         for time, (draft, target) in zip(times, moves.items(), strict=True):
             reader.UpdatePipeline(time)
             messages.check("Reading")
             if not reader.GetDataInformation().DataSetTypeIsA("vtkImageData"):
                 raise Failure(f"{inputs[0]} holds no image")
+            check_format(reader, target)
             smooth.UpdatePipeline(time)
+            if stops:
+                return
             messages.check("Diffusing")
             write_step(smooth, draft, time)
             messages.check(f"Writing {target}", strict=True)  # the PNG writer only warns
             if not draft.exists():
                 raise Failure(f"{target} could not be written")
             tell(f" {target}: " + smooth.Report.replace("\n", "; "))
-        companions = {f: output.with_name(f.name) for f in Path(folder).iterdir() if f not in moves}
+        companions = {  # such as the .raw of an .mhd, or the pieces of a .vtm
+            file: output.parent / file.relative_to(folder)
+            for file in Path(folder).rglob("*")
+            if file.is_file() and file not in moves
+        }
         for target in companions.values():
-            check_free(target, inputs, overwrite, is_companion=True)
+            check_free(target, inputs, overwrite)
         for draft, target in (companions | moves).items():
+            target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
 
 
@@ -177,7 +265,11 @@ def main() -> int:
         simple.LoadPlugin(str(PLUGIN), remote=False)
     parser = argparse.ArgumentParser(prog="cuda-diffuse", description=__doc__, allow_abbrev=False)
     parser.add_argument(
-        "inputs", metavar="INPUT", type=Path, nargs="+", help="in the order of time"
+        "inputs",
+        metavar="INPUT",
+        type=Path,
+        nargs="+",
+        help="files in the order of time, or a DICOM folder",
     )
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument(

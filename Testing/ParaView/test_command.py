@@ -1,6 +1,8 @@
 """cuda-diffuse, as a shell runs it."""
 
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,8 @@ import support
 from paraview import simple
 from reference import diffuse
 from support import make_image, noise, output_of, values_of
+
+COMMAND = support.BUILD / "bin/cuda-diffuse"
 
 
 def read(file, reader=simple.OpenDataFile):
@@ -20,12 +24,14 @@ class Command(support.Case):
         self.folder = self.scratch()
 
     def run_it(self, *arguments, fails=False):
-        command = [support.BUILD / "bin/cuda-diffuse", *arguments]
-        return self.execute(command, cwd=self.folder, fails=fails)
+        return self.execute([COMMAND, *arguments], cwd=self.folder, fails=fails)
 
-    def write(self, name, seed=1):
+    def write(self, name, seed=1, association=support.POINTS):
+        """Returns the active array, "u". The other, "v", is twice that."""
         values = noise((4, 5, 6), seed=seed)
-        source = support.source_of(make_image(values))
+        image = make_image(values, association=association)
+        support.add_array(image, "v", 2 * values, association)
+        source = support.source_of(image)
         simple.SaveData(str(self.folder / "draft.vti"), source, DataMode="Binary")
         (self.folder / "draft.vti").rename(self.folder / name)
         return values
@@ -62,23 +68,62 @@ class Command(support.Case):
         for i, values in enumerate(steps):
             self.assert_near(read(self.folder / f"smooth_{i}.vti"), diffuse(values))
 
+    def test_a_format_of_one_array_gets_the_diffused_one(self):
+        values = self.write("in.vti")
+        for name in ("stack.TIF", "header.mhd"):
+            self.run_it("in.vti", "-o", name, "--scalars", "v")
+            self.run_it(name, "-o", f"{name}.vti", "--iterations", "0")
+            self.assert_near(read(self.folder / f"{name}.vti"), diffuse(2 * values))
+
+    def test_a_format_with_a_folder_is_overwritten(self):
+        values = self.write("in.vti")
+        self.run_it("in.vti", "-o", "out.pvd", "--iterations", "0")
+        self.run_it("in.vti", "-o", "out.pvd", "--overwrite")
+        self.assert_near(read(self.folder / "out.pvd"), diffuse(values))
+
+    def test_a_signal_stops_it_and_leaves_nothing(self):
+        command = [COMMAND, support.SCAN, "-o", "out.vti", "--iterations", "10000000"]
+        options = {"cwd": self.folder, "env": support.ENVIRONMENT, "stderr": subprocess.PIPE}
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            with subprocess.Popen(command, **options) as process:
+                self.addCleanup(process.kill)
+                while process.stderr.read(1) not in b"%":  # until progress shows, or the end
+                    pass
+                process.send_signal(stop)
+                process.communicate()
+            self.assertEqual(process.returncode, -stop)
+            self.assertEqual(self.files(), {})
+
     def test_a_failure_changes_no_file(self):
         self.write("in.vti")
         self.write("old.vti", seed=2)
+        self.write("cells.vti", association=support.CELLS)
         (self.folder / "link.vti").symlink_to("in.vti")
         Path(self.folder / "cut.vti").write_bytes(self.files()["in.vti"][:600])
         simple.SaveData(str(self.folder / "mesh.ply"), simple.Sphere())
+        simple.SaveData(str(self.folder / "in.mhd"), simple.Wavelet())
+        (self.folder / "header.mhd").write_bytes(self.files()["in.mhd"])
+        (self.folder / "in.pvd").write_text(
+            '<VTKFile type="Collection"><Collection><DataSet file="in.vti"/></Collection></VTKFile>'
+        )
+        shutil.copy(self.folder / "in.vti", self.folder / "values.raw")
         before = self.files()
         for arguments, cause in [
             (["in.vti", "-o", "link.vti", "--overwrite"], "is an input"),
+            (["in.pvd", "-o", "in.vti", "--overwrite"], "is an input"),
+            (["header.mhd", "-o", "in.mhd", "--overwrite"], "raw is an input"),
+            (["values.raw", "-o", "out.vti"], "do not tell their size"),
             (["in.vti", "-o", "old.vti"], "--overwrite"),
             (
                 ["in.vti", "-o", "old.vti", "--overwrite", "--diffusivity", "-1"],
                 "Diffusivity is -1",
             ),
             (["in.vti", "cut.vti", "-o", "out.vti"], "Error parsing"),
-            (["in.vti", "-o", "out.nonsense"], "cannot write"),
-            (["in.vti", "-o", "out.png"], "Writing out.png"),
+            (["in.vti", "-o", "out.nonsense"], ".vti .vtk"),
+            (["in.vti", "-o", "out.png"], "only one slice"),
+            ([support.CELL, "-o", "out.png", "--output-type", "float"], "Writing out.png"),
+            (["cells.vti", "-o", "out.mhd"], "cannot hold cell data"),
+            ([".", "-o", "out.vti"], "DICOM"),
             (["in.vti", "-o", "absent/out.vti"], "No such file"),
             (["absent.vti", "-o", "out.vti"], "no such file"),
             (["mesh.ply", "-o", "out.vti"], "image"),
