@@ -23,6 +23,7 @@ PICTURE_FORMATS = (".png", ".jpg", ".jpeg")  # one slice of whole numbers
 ONE_ARRAY_FORMATS = (*PICTURE_FORMATS, ".mhd", ".tiff")
 WRITER_ENDINGS = {".tif": ".tiff", ".jpeg": ".jpg"}
 HEADER_BYTES = 1 << 24
+PROBE_BYTES = 1 << 16
 
 
 class Failure(Exception):
@@ -46,7 +47,7 @@ class Messages:
         news = self.window.GetOutput()[self.seen :]
         self.seen += len(news)
         for message in filter(str.strip, news.split("\n\n")):
-            words = message.split("): ", 1)[-1].strip()
+            words = message.split("): ", 1)[-1].split("\n  Debug:")[0].strip()
             if strict or message.lstrip().startswith("ERROR"):
                 raise Failure(f"{subject}: {words}")
             tell(f"Warning: {words}")
@@ -200,6 +201,27 @@ def check_free(target: Path, inputs: list[Path], overwrite: bool) -> None:
         raise Failure(f"{target} exists; choose another output, or pass --overwrite")
 
 
+def check_whole(draft: Path) -> None:
+    """Some writers say nothing when they run out of room, but then their file cannot grow."""
+    size = draft.stat().st_size
+    with draft.open("ab") as stream:
+        stream.write(bytes(PROBE_BYTES))
+    os.truncate(draft, size)
+
+
+def publish(folder: Path, moves: dict[Path, Path], inputs: list[Path], overwrite: bool) -> None:
+    """Moves the drafts, after their companions: the .zraw of an .mhd, or the pieces of a .vtm."""
+    drafts = filter(Path.is_file, folder.rglob("*"))
+    companions = {f: folder.parent / f.relative_to(folder) for f in drafts if f not in moves}
+    moves = companions | moves
+    for draft, target in moves.items():
+        check_whole(draft)
+        check_free(target, inputs, overwrite)
+    for draft, target in moves.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(target)
+
+
 def add_filter(reader: Any, output: Path, properties: dict[str, Any], stops: list[int]) -> Any:
     smooth = servermanager.filters.CudaDiffusion(Input=reader)
     if output.suffix.lower() in PICTURE_FORMATS:
@@ -247,16 +269,7 @@ def diffuse(inputs: list[Path], output: Path, overwrite: bool, properties: dict[
             if not draft.exists():
                 raise Failure(f"{target} could not be written")
             tell(f" {target}: " + smooth.Report.replace("\n", "; "))
-        companions = {  # such as the .raw of an .mhd, or the pieces of a .vtm
-            file: output.parent / file.relative_to(folder)
-            for file in Path(folder).rglob("*")
-            if file.is_file() and file not in moves
-        }
-        for target in companions.values():
-            check_free(target, inputs, overwrite)
-        for draft, target in (companions | moves).items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(target)
+        publish(Path(folder), moves, inputs, overwrite)
 
 
 def main() -> int:

@@ -94,6 +94,13 @@ class Command(support.Case):
             self.assertEqual(process.returncode, -stop)
             self.assertEqual(self.files(), {})
 
+    def test_a_write_that_is_cut_short_leaves_nothing(self):
+        for name in ("out.mhd", "out.csv", "out.vti"):
+            command = ["prlimit", "--fsize=1000000", COMMAND, support.SCAN, "-o", name]
+            text = self.execute(command, cwd=self.folder, fails=True, PMIX_MCA_gds="hash")
+            self.assertRegex(text, "cuda-diffuse: (Writing|.*File too large)")
+            self.assertEqual(self.files(), {})
+
     def test_a_failure_changes_no_file(self):
         self.write("in.vti")
         self.write("old.vti", seed=2)
