@@ -1,5 +1,5 @@
 <?xml version="1.0" ?>
-<!-- From Tools > Record Test, with single keystrokes taken out and checks of the panel put in. -->
+<!-- From Tools > Record Test, with single keystrokes taken out and checks put in. -->
 <!DOCTYPE pqevents [
   <!ENTITY apply "pqClientMainWindow/propertiesDock/propertiesPanel/Accept">
   <!ENTITY panel "pqClientMainWindow/propertiesDock/propertiesPanel/scrollArea/qt_scrollarea_viewport/scrollAreaWidgetContents/PropertiesFrame/ProxyPanel">
@@ -33,4 +33,6 @@
   <pqevent object="&panel;/BlockSize/LineEdit0" command="set_string" arguments="128"/>
   <pqevent object="&apply;" command="activate" arguments=""/>
   <pqcheck object="&apply;" property="enabled" arguments="false"/>
+  <pqevent object="pqClientMainWindow/propertiesDock/propertiesPanel/Help" command="activate" arguments=""/>
+  <pqcheck object="pqClientMainWindow/pqHelpWindow/1QTextBrowser0" property="documentTitle" arguments="Cuda Diffusion"/>
 </pqevents>

@@ -95,8 +95,9 @@ class Command(support.Case):
             self.assertEqual(self.files(), {})
 
     def test_a_write_that_is_cut_short_leaves_nothing(self):
+        limited = ["env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000000"]
         for name in ("out.mhd", "out.csv", "out.vti"):
-            command = ["prlimit", "--fsize=1000000", COMMAND, support.SCAN, "-o", name]
+            command = [*limited, COMMAND, support.SCAN, "-o", name]
             text = self.execute(command, cwd=self.folder, fails=True, PMIX_MCA_gds="hash")
             self.assertRegex(text, "cuda-diffuse: (Writing|.*File too large)")
             self.assertEqual(self.files(), {})

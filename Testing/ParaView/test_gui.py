@@ -1,9 +1,11 @@
 """The GUI on a virtual display: Manage Plugins loads an installed copy, and widgets set it."""
 
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
+import paraview
 import support
 from paraview import simple
 from reference import diffuse
@@ -30,8 +32,14 @@ class Gui(support.Case):
         def on_display(*command, **variables):
             self.execute([support.ROOT / "Tools/with-display", *command], cwd=folder, **variables)
 
-        events = [f"--script={HERE / 'gui_witness.py'}", f"--test-script={HERE / 'gui_events.xml'}"]
-        on_display("paraview", "--dr", *events, "--exit", PARAVIEW_DATA_ROOT=str(folder))
+        events = (HERE / "gui_events.xml").read_text()
+        if paraview.__version__.startswith("5.13"):
+            events = events.replace("/pqFileDialog", "/1pqFileDialog0")  # it has no name there
+            events = re.sub(".*pqHelpWindow.*", "", events)  # Debian's help browser is empty
+        (folder / "events.xml").write_text(events)
+        scripts = [f"--script={HERE / 'gui_witness.py'}", f"--test-script={folder / 'events.xml'}"]
+        limit = ["timeout", "300"]  # after a failed event, an open dialog keeps it from exiting
+        on_display(*limit, "paraview", "--dr", *scripts, "--exit", PARAVIEW_DATA_ROOT=str(folder))
         scan = values_of(output_of(simple.OpenDataFile(support.SCAN)), "T1")
         expected = diffuse(scan, (2, 2, 3), iterations=25, diffusivity=1.5, time_step=0.3)
         result = np.load(folder / "result.npy")
