@@ -128,10 +128,10 @@ static double estimate_time(const planner* self, const cd_plan* plan) {
 
 // The fastest that fits, or if none does, the smallest.
 static cd_plan plan_streamed(const planner* self) {
-  const int64_t ample_steps =
-      4096; // twenty times a trip's cost on a GPU, so more would gain little
-  const int64_t planes_a_halo_plane =
-      8; // periodic halos lie on the host, and stay small beside the image
+  // Twenty times a trip's cost on a GPU, so more would gain little.
+  const int64_t ample_steps = 4096;
+  // Periodic halos lie on the host, and stay small beside the image.
+  const int64_t planes_a_halo_plane = 8;
   int64_t most_steps = cd_min(self->most_steps, ample_steps);
   if (self->problem->boundary[2] == CDIFF_PERIODIC)
     most_steps = cd_clamp(self->problem->size[2] / planes_a_halo_plane, 1, most_steps);

@@ -20,8 +20,8 @@ typedef struct cpu_backend {
 enum { PLANAR_STEPS = 8, LINEAR_FLOAT_STEPS = 6, VOLUME_STEPS = 3 };
 
 static const double move_cost = 8; // linear steps; a rough figure, which only ranks plans
-static const double batch_bytes_a_thread =
-    6e8; // a tenth of a second of linear steps on a Zen 5 core
+// A tenth of a second of linear steps on a Zen 5 core.
+static const double batch_bytes_a_thread = 6e8;
 
 static int steps_per_launch(const cd_setup* setup) {
   if (!cd_is_face_law(setup->law))

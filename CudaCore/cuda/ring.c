@@ -109,8 +109,7 @@ cudaError_t cd_ring_move(cd_ring* ring, int device, const cd_setup* setup,
     CD_TRY_CUDA(cudaEventCreateWithFlags(&ring->uploaded, cudaEventDisableTiming));
 
   cudaError_t failure = cudaSuccess;
-  const int most_lanes = (int)cd_min(setup->threads, CD_MAX_LANES);
-#pragma omp parallel num_threads(cd_traffic_threads(traffic, most_lanes))
+#pragma omp parallel num_threads(cd_min(cd_traffic_threads(traffic, setup->threads), CD_MAX_LANES))
   {
     lane self = {.ring = ring,
                  .slots = ring->slots[omp_get_thread_num()],

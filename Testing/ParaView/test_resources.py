@@ -57,13 +57,13 @@ class Memory(support.Case):
 
     def test_an_array_that_cannot_be_unpacked_is_refused(self):
         image, bits = support.vtkImageData(), vtkBitArray()
-        image.SetDimensions(1024, 1024, 256)
+        image.SetDimensions(1024, 1024, 48)
         bits.SetName("bits")
         bits.SetNumberOfTuples(image.GetNumberOfPoints())
         image.GetPointData().SetScalars(bits)
         smooth = support.diffusion(image)
-        self.cap(128)
-        self.assert_refused(smooth, 'a plain copy of the array "bits", of 256 MiB')
+        self.cap(24)
+        self.assert_refused(smooth, 'a plain copy of the array "bits", of 48 MiB')
 
     def test_what_cannot_be_allocated_is_refused(self):
         smooth = support.diffusion(large_image((1024, 1024, 256)), Model="ITK Gradient")
