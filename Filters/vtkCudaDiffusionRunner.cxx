@@ -33,6 +33,11 @@ void Choose(Enumeration& setting, int choice)
   std::memcpy(&setting, &choice, sizeof choice);
 }
 
+Outcome OutOfMemory()
+{
+  return { CDIFF_OUT_OF_MEMORY, "The host has no memory left. Free some.", {} };
+}
+
 void RequireUpTo(const std::string& label, int value, int last)
 {
   if (value < 0 || value > last)
@@ -178,10 +183,8 @@ Outcome Runner::RunGroups(const std::vector<Group>& groups, const Team& team, vt
 }
 
 //------------------------------------------------------------------------------
-Outcome Runner::Run(
-  vtkDataObject* input, vtkDataObject* output, vtkMultiProcessController* controller)
+Outcome Runner::RunBlocks(vtkDataObject* input, vtkDataObject* output, const Team& team)
 {
-  const Team team(controller);
   const Hierarchy hierarchy = CopyHierarchy(input, output);
   vtkInformation* choice =
     this->Filter->GetInputArrayInformation(vtkImageCudaDiffusion::SCALARS_ARRAY);
@@ -208,7 +211,7 @@ Outcome Runner::Run(
   }
   catch (const std::bad_alloc&)
   {
-    outcome = { CDIFF_OUT_OF_MEMORY, "The host has no memory left. Free some.", {} };
+    outcome = OutOfMemory();
   }
   team.Agree(outcome.Status, outcome.Text);
   if (outcome.Status != CDIFF_OK)
@@ -235,5 +238,25 @@ Outcome Runner::Run(
   this->Filter->SetAbortOutput(outcome.Status == CDIFF_CANCELLED);
 #endif
   return outcome;
+}
+
+//------------------------------------------------------------------------------
+Outcome Runner::Run(
+  vtkDataObject* input, vtkDataObject* output, vtkMultiProcessController* controller)
+{
+  try
+  {
+    return this->RunBlocks(input, output, Team(controller));
+  }
+  catch (const std::bad_alloc&)
+  {
+    // Between two exchanges, the other ranks cannot be told. Ending the job keeps them from
+    // waiting for ever.
+    if (controller)
+    {
+      throw;
+    }
+    return OutOfMemory();
+  }
 }
 }

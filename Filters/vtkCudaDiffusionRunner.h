@@ -32,6 +32,7 @@ public:
 private:
   cdiff_settings MakeSettings();
   void CheckFilter() const;
+  Outcome RunBlocks(vtkDataObject* input, vtkDataObject* output, const Team& team);
   Outcome RunGroups(const std::vector<Group>& groups, const Team& team, vtkDataObject* output);
   cdiff_status RunGroup(const Group& group, const Team& team, cdiff_report& report);
   uint64_t VersionOf(const Block& block, const cdiff_settings& settings);

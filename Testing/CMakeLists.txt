@@ -6,6 +6,21 @@ function(add_suite program prefix)
     DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900)
 endfunction()
 
+# Adds the files, and has the linker send the calls of every function that they wrap to the wrappers.
+function(add_wrappers program)
+  target_sources(${program} PRIVATE ${ARGN})
+  foreach(file IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(STRINGS ${file} lines REGEX "^WRAP_?[A-Z]*\\(")
+    foreach(line IN LISTS lines)
+      if(line MATCHES "^[A-Z_]+\\(([A-Za-z_0-9]+)")
+        # CUDA 12 renames some functions with macros.
+        target_link_options(${program} PRIVATE LINKER:--wrap=${CMAKE_MATCH_1},--wrap=${CMAKE_MATCH_1}_v2)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
 add_subdirectory(Core)
 add_subdirectory(Benchmark)
 if(NOT CUDADIFFUSION_HOST STREQUAL "None")

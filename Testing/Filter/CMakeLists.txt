@@ -5,3 +5,13 @@ if(TARGET VTK::CommonImplicitArrays) # part of CommonCore from VTK 9.3 on
   target_link_libraries(TestFilter PRIVATE VTK::CommonImplicitArrays)
 endif()
 add_suite(TestFilter Filter)
+
+if(CUDADIFFUSION_HOST STREQUAL "ParaView") # where the filter is static, so its calls can be wrapped
+  add_executable(TestFilterFaults)
+  target_link_libraries(TestFilterFaults PRIVATE
+    test_support CudaDiffusion::Filters VTK::CommonDataModel VTK::CommonMisc)
+  add_wrappers(TestFilterFaults TestFilterFaults.cxx ${PROJECT_SOURCE_DIR}/Testing/Core/FaultyHost.cxx)
+  # Otherwise VTK would use this copy of std::vector and the like, and its allocations would fail too.
+  target_link_options(TestFilterFaults PRIVATE LINKER:--exclude-libs=ALL)
+  add_suite(TestFilterFaults Filter)
+endif()
