@@ -100,16 +100,20 @@ void printTransfers() {
     std::printf("| %s | %.1f |\n", name, seconds * 1e3);
   };
   Job job = cube(512);
-  row("Pinned ring", checkedHostToHost(job));
-  for (const int streams : {2, 1}) {
-    job.settings.streams = streams;
-    row(streams == 1 ? "Pinned ring, Streams = 1" : "Pinned ring, Streams = 2",
-        checkedHostToHost(job));
-  }
-  job.settings.streams = 0;
-  job.settings.transfer = CDIFF_PAGEABLE;
-  row("Transfer = Pageable", checkedHostToHost(job));
-  job.settings.transfer = CDIFF_PINNED;
+  const auto ring = [&job](cdiff_transfer transfer, int streams) -> Timed {
+    return [&job, transfer, streams, context = std::shared_ptr<cdiff_context>(makeContext())] {
+      job.settings.transfer = transfer;
+      job.settings.streams = streams;
+      job.check(job.run(context.get()).get());
+      return job.hostToHost(context.get());
+    };
+  };
+  const std::vector<double> rings = medians({ring(CDIFF_PAGEABLE, 0), ring(CDIFF_PINNED, 1),
+                                             ring(CDIFF_PINNED, 2), ring(CDIFF_PINNED, 0)});
+  row("Pinned ring", rings[3]);
+  row("Pinned ring, Streams = 2", rings[2]);
+  row("Pinned ring, Streams = 1", rings[1]);
+  row("Transfer = Pageable", rings[0]);
   for (const Copies copies : {Copies::Plain, Copies::Registered}) {
     Instrumented gpu(copies);
     row(copies == Copies::Plain ? "Plain cudaMemcpy around the same kernel"
