@@ -63,6 +63,9 @@ protected:
     Image result = image;
     result.values = reference(image, settings);
     const Values first = crop(result, {0, 0, 0}, {image.size[0], cuts[1], image.size[2]}).values;
+    // The CUDA runtime is linked in too, and keeps what it allocates in a first run.
+    Faults none;
+    ASSERT_EQ(runWatched(none, makeContext().get(), Pieces(image, cuts)), CDIFF_OK);
     long call = 0;
     while (!HasFailure() && failCall(faults, call, Pieces(image, cuts), first))
       call++;
@@ -73,7 +76,7 @@ protected:
 };
 
 class HostFault : public Fault {};
-SUITE_ON(HostFault, CDIFF_BACKEND_CPU);
+ON_BOTH_BACKENDS(HostFault);
 
 class CudaFault : public Fault {};
 SUITE_ON(CudaFault, CDIFF_BACKEND_CUDA);
@@ -84,6 +87,7 @@ ON_BOTH_BACKENDS(Repetition);
 TEST_P(HostFault, IsToldAndLeaksNothing) {
   useBoundary(CDIFF_PERIODIC);
   settings.model = CDIFF_PERONA_MALIK;
+  settings.transfer = CDIFF_PAGEABLE; // whose ring comes from malloc
   failEachCall(hostFaults, walled, {0, 3, 8});
   settings.memory_limit = 20000;
   failEachCall(hostFaults, walled, {0, 8});

@@ -68,7 +68,7 @@ protected:
   Image image = noise({5, 4, 8});
   const Values expected = reference(image, settings);
 };
-ON_BOTH_BACKENDS(FilterFault);
+SUITE_ON(FilterFault, CDIFF_BACKEND_CPU); // the filter allocates the same for both
 
 TEST_P(FilterFault, IsToldAndTheNextUpdateIsRight) {
   vtkNew<vtkPartitionedDataSet> halves;
