@@ -17,12 +17,14 @@ from typing import Any
 
 from paraview import servermanager, simple
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkImagingCore import vtkImageFlip
 
 PLUGIN = Path(__file__).resolve().parents[1] / "lib/paraview-plugins/CudaDiffusion/CudaDiffusion.so"
-PICTURE_FORMATS = (".png", ".jpg", ".jpeg")  # one slice of whole numbers
-ONE_ARRAY_FORMATS = (*PICTURE_FORMATS, ".mhd", ".tiff")
-WRITER_ENDINGS = {".tif": ".tiff", ".jpeg": ".jpg"}
-HEADER_BYTES = 1 << 24
+USUAL_ENDINGS = {".tif": ".tiff", ".jpeg": ".jpg"}  # the only ones that the writers know
+SLICE_FORMATS = {".png", ".jpg"}  # one slice of whole numbers
+PICTURE_FORMATS = {*SLICE_FORMATS, ".tiff"}
+ONE_ARRAY_FORMATS = {*PICTURE_FORMATS, ".mhd"}
+HEADER_BYTES = 1 << 24  # of an input, searched for the names of other files
 PROBE_BYTES = 1 << 16
 
 
@@ -122,6 +124,17 @@ def reader_name(file: Path) -> str:
     return min(names, key=lambda candidate: "GDAL" in candidate)
 
 
+def has_slices(source: Any) -> bool:
+    first, last = source.GetDataInformation().GetExtent()[4:]
+    return bool(last > first)
+
+
+def is_volume(file: Path) -> bool:
+    reader = open_files([file])
+    reader.UpdatePipeline()
+    return has_slices(reader)
+
+
 def open_files(files: list[Path]) -> Any:
     for file in files:
         if not file.exists():
@@ -136,28 +149,39 @@ def open_files(files: list[Path]) -> Any:
     if len(files) > 1 and not file_names.SMProperty.GetRepeatable():
         advice = "; pass the folder" if "DICOM" in name else ""
         raise Failure(f"{files[0]}: ParaView does not read this format as a series{advice}")
+    if len(files) > 1 and reader.GetProperty("ReadAsImageStack") and is_volume(files[0]):
+        reader.ReadAsImageStack = 0  # which would take only the first page of each
     file_names.SetData([str(file.resolve()) for file in files])
     controller.PostInitializeProxy(reader)
     return reader
 
 
+def format_of(file: Path) -> str:
+    return USUAL_ENDINGS.get(file.suffix.lower(), file.suffix.lower())
+
+
 def draft_name(target: Path) -> str:
-    ending = target.suffix.lower()
-    return target.stem + WRITER_ENDINGS.get(ending, ending)
+    """Some writers take a name for a format string."""
+    return re.sub("[%{}]", "_", target.stem) + format_of(target)
 
 
 def check_format(reader: Any, target: Path) -> None:
     factory = servermanager.vtkSMProxyManager.GetProxyManager().GetWriterFactory()
     factory.UpdateAvailableWriters()
     endings = sorted({*re.findall(r"\*(\.\w+)", factory.GetSupportedFileTypes(reader.SMProxy, 0))})
-    if not draft_name(target).endswith(tuple(endings)):
+    if format_of(target) not in endings:
         raise Failure(f"ParaView cannot write this as {target.name}; it can as {' '.join(endings)}")
-    first, last = reader.GetDataInformation().GetExtent()[4:]
-    if last > first and target.suffix.lower() in PICTURE_FORMATS:
+    if has_slices(reader) and format_of(target) in SLICE_FORMATS:
         raise Failure(f"{target.name} can hold only one slice; .tiff or .vti holds a volume")
 
 
-def result_alone(smooth: Any, file: Path) -> Any:
+def would_turn_over(read: str, written: str, sliced: bool) -> bool:
+    """VTK reads TIFF, and writes TIFF volumes, from the top row; other pictures from the bottom."""
+    differ = (read == ".tiff") != (written == ".tiff" and sliced)
+    return differ and {read, written} <= PICTURE_FORMATS
+
+
+def result_alone(smooth: Any, origin: Path, file: Path) -> Any:
     """Writers of one array take the active point scalars, whichever array was diffused."""
 
     def point_arrays(image: Any) -> list[Any]:
@@ -173,17 +197,27 @@ def result_alone(smooth: Any, file: Path) -> Any:
     image = output.NewInstance()
     image.CopyStructure(output)
     image.GetPointData().SetScalars(new[0])
+    if would_turn_over(format_of(origin), format_of(file), has_slices(smooth)):
+        flip = vtkImageFlip()
+        flip.SetFilteredAxis(1)
+        flip.SetInputData(image)
+        flip.Update()
+        image = flip.GetOutput()
     source = servermanager.sources.TrivialProducer()
     source.GetClientSideObject().SetOutput(image)
     return source
 
 
-def write_step(smooth: Any, file: Path, time: float) -> None:
-    source = result_alone(smooth, file) if file.suffix in ONE_ARRAY_FORMATS else smooth
-    writer = simple.CreateWriter(str(file), source)
-    if "DataMode" in writer.ListProperties():
-        writer.DataMode = "Binary"  # Debian 12's ParaView cannot read the default back
-    writer.UpdatePipeline(time)
+def write_step(source: Any, file: Path, time: float) -> None:
+    previous = Path.cwd()
+    os.chdir(file.parent)  # keeps the folders' names from the writer; see draft_name
+    try:
+        writer = simple.CreateWriter(file.name, source)
+        if "DataMode" in writer.ListProperties():
+            writer.DataMode = "Binary"  # Debian 12's ParaView cannot read the default back
+        writer.UpdatePipeline(time)
+    finally:
+        os.chdir(previous)
 
 
 def check_free(target: Path, inputs: list[Path], overwrite: bool) -> None:
@@ -224,7 +258,7 @@ def publish(folder: Path, moves: dict[Path, Path], inputs: list[Path], overwrite
 
 def add_filter(reader: Any, output: Path, properties: dict[str, Any], stops: list[int]) -> Any:
     smooth = servermanager.filters.CudaDiffusion(Input=reader)
-    if output.suffix.lower() in PICTURE_FORMATS:
+    if format_of(output) in SLICE_FORMATS:
         smooth.OutputType = "Same As Input"
     simple.SetProperties(smooth, **properties)
 
@@ -264,7 +298,8 @@ def diffuse(inputs: list[Path], output: Path, overwrite: bool, properties: dict[
             if stops:
                 return
             messages.check("Diffusing")
-            write_step(smooth, draft, time)
+            is_alone = format_of(target) in ONE_ARRAY_FORMATS
+            write_step(result_alone(smooth, inputs[0], target) if is_alone else smooth, draft, time)
             messages.check(f"Writing {target}", strict=True)  # the PNG writer only warns
             if not draft.exists():
                 raise Failure(f"{target} could not be written")
@@ -293,7 +328,7 @@ def main() -> int:
     for action in parser._actions:
         if isinstance(action.choices, dict) and action.dest in options:
             options[action.dest] = action.choices[options[action.dest]]
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would see it only after the filter ends
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # not a traceback, before deferred_signals
     try:
         diffuse(options.pop("inputs"), options.pop("output"), options.pop("overwrite"), options)
     except (Failure, OSError) as failure:

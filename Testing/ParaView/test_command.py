@@ -1,5 +1,6 @@
 """cuda-diffuse, as a shell runs it."""
 
+import itertools
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,10 @@ COMMAND = support.BUILD / "bin/cuda-diffuse"
 def read(file, reader=simple.OpenDataFile):
     image = output_of(reader(str(file)))
     return values_of(image, image.GetPointData().GetArrayName(0))
+
+
+def png_reader(name):
+    return simple.PNGSeriesReader(FileNames=[name])
 
 
 class Command(support.Case):
@@ -53,18 +58,31 @@ class Command(support.Case):
         expected = diffuse(values, model="Perona-Malik", iterations=4, axis_weights=(1, 1, 0))
         self.assert_near(read(self.folder / "out.mhd"), expected, 1e-3)
 
+    def test_a_picture_stays_upright_through_each_format_and_any_name(self):
+        (self.folder / "%s%n{}").mkdir()  # some writers would take it for a format string
+        options = ["--iterations", "0", "--output-type", "same-as-input", "--overwrite"]
+        for endings in (["tif", "png"], ["tif", "tiff", "png", "mhd", "png"]):
+            files = [self.folder / f"%s%n{{}}/%s%n{{}}.{ending}" for ending in endings]
+            for source, target in itertools.pairwise([support.CELL, *files]):
+                self.run_it(source, "-o", target, *options)
+            self.assert_same(read(files[-1], png_reader), read(support.CELL, png_reader))
+
     def test_a_picture(self):
         shutil.copy(support.CELL, self.folder / "CELL.PNG")
         self.run_it("CELL.PNG", "-o", "smooth.png", "--use-image-spacing", "0")
-        before, after = (
-            read(file, lambda name: simple.PNGSeriesReader(FileNames=[name]))
-            for file in (support.CELL, self.folder / "smooth.png")
-        )
+        before, after = read(support.CELL, png_reader), read(self.folder / "smooth.png", png_reader)
         self.assertLess(np.abs(after - diffuse(before)).max(), 0.501)
 
     def test_a_time_series(self):
         steps = [self.write(f"step{i}.vti", seed=i) for i in range(3)]
         self.run_it("step0.vti", "step1.vti", "step2.vti", "-o", "smooth.vti", "--scalars", "u")
+        for i, values in enumerate(steps):
+            self.assert_near(read(self.folder / f"smooth_{i}.vti"), diffuse(values))
+
+    def test_tiffs_with_several_pages_are_a_time_series(self):
+        steps = [self.write(f"step{i}.vti", seed=i) for i in range(2)]
+        self.run_it("step0.vti", "step1.vti", "-o", "pages.tif", "--iterations", "0")
+        self.run_it("pages_0.tif", "pages_1.tif", "-o", "smooth.vti")
         for i, values in enumerate(steps):
             self.assert_near(read(self.folder / f"smooth_{i}.vti"), diffuse(values))
 
