@@ -260,7 +260,8 @@ def add_filter(reader: Any, output: Path, properties: dict[str, Any], stops: lis
     smooth = servermanager.filters.CudaDiffusion(Input=reader)
     if format_of(output) in SLICE_FORMATS:
         smooth.OutputType = "Same As Input"
-    simple.SetProperties(smooth, **properties)
+    for name, value in properties.items():
+        setattr(smooth, name, value)
 
     def on_progress(algorithm: Any, _event: str) -> None:
         tell(f"\r{algorithm.GetProgress():4.0%}", "")

@@ -54,6 +54,7 @@ class Command(support.Case):
         options = ["--model", "Perona-Malik", "--iterations", "4", "--axis-weights", "1", "1", "0"]
         text = self.run_it("my 100% Scan.VTI", "-o", "out µ.MHD", *options)
         self.assertIn("100%", text)
+        self.assertNotIn("Warning", text)
         (self.folder / "out µ.MHD").rename(self.folder / "out.mhd")
         expected = diffuse(values, model="Perona-Malik", iterations=4, axis_weights=(1, 1, 0))
         self.assert_near(read(self.folder / "out.mhd"), expected, 1e-3)
