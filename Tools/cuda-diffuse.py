@@ -11,7 +11,7 @@ import re
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -220,19 +220,29 @@ def write_step(source: Any, file: Path, time: float) -> None:
         os.chdir(previous)
 
 
-def check_free(target: Path, inputs: list[Path], overwrite: bool) -> None:
-    """A file that an input names, as an .mhd or a .pvd does, is an input too."""
-    if not target.exists():
+def files_of(file: Path, candidates: list[Path]) -> Iterator[Path]:
+    """Those that are the file, or that it names, as an .mhd or a .pvd does."""
+    yield from filter(file.samefile, candidates)
+    with file.open("rb") as stream:
+        header = stream.read(HEADER_BYTES)
+    # The names of a series start alike, so one search mostly rules them all out.
+    if os.fsencode(os.path.commonprefix([candidate.name for candidate in candidates])) in header:
+        for candidate in candidates:
+            absolute = str(candidate.parent.resolve() / candidate.name)
+            spellings = (absolute, os.path.relpath(absolute, file.resolve().parent))
+            if any(os.fsencode(path) in header for path in spellings):
+                yield candidate
+
+
+def check_free(targets: Iterable[Path], inputs: list[Path], overwrite: bool) -> None:
+    taken = [target for target in targets if target.exists()]
+    if not taken:
         return
-    absolute = str(target.parent.resolve() / target.name)
     for file in filter(Path.is_file, inputs):
-        with file.open("rb") as stream:
-            header = stream.read(HEADER_BYTES)
-        spellings = (absolute, os.path.relpath(absolute, file.resolve().parent))
-        if target.samefile(file) or any(os.fsencode(path) in header for path in spellings):
+        if target := next(files_of(file, taken), None):
             raise Failure(f"{target} is an input; choose another output")
     if not overwrite:
-        raise Failure(f"{target} exists; choose another output, or pass --overwrite")
+        raise Failure(f"{taken[0]} exists; choose another output, or pass --overwrite")
 
 
 def check_whole(draft: Path) -> None:
@@ -248,9 +258,9 @@ def publish(folder: Path, moves: dict[Path, Path], inputs: list[Path], overwrite
     drafts = filter(Path.is_file, folder.rglob("*"))
     companions = {f: folder.parent / f.relative_to(folder) for f in drafts if f not in moves}
     moves = companions | moves
-    for draft, target in moves.items():
+    for draft in moves:
         check_whole(draft)
-        check_free(target, inputs, overwrite)
+    check_free(moves.values(), inputs, overwrite)
     for draft, target in moves.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(target)
@@ -279,8 +289,7 @@ def diffuse(inputs: list[Path], output: Path, overwrite: bool, properties: dict[
     times = [*(reader.GetProperty("TimestepValues") or [])] or [0.0]
     numbered = (output.with_stem(f"{output.stem}_{i}") for i in range(len(times)))
     targets = [output] if len(times) == 1 else list(numbered)
-    for target in targets:
-        check_free(target, inputs, overwrite)
+    check_free(targets, inputs, overwrite)
 
     # Files take their places only when all are whole.
     with (
