@@ -24,6 +24,7 @@
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="ITK Gradient"/>
   <pqcheck object="&panel;/Conductance" property="visible" arguments="true"/>
   <pqcheck object="&panel;/Contrast" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="false"/>
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Linear"/>
   <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="false"/>
   <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="true"/>

@@ -146,6 +146,7 @@ class Command(support.Case):
                 "Diffusivity is -1",
             ),
             (["in.vti", "cut.vti", "-o", "out.vti"], "Error parsing"),
+            (["in.vti", "-o", "out.nonsense"], "cannot write"),
             (["in.vti", "-o", "out.nonsense"], ".vti .vtk"),
             (["in.vti", "-o", "out.png"], "only one slice"),
             ([support.CELL, "-o", "out.png", "--output-type", "float"], "Writing out.png"),
