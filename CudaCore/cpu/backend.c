@@ -20,8 +20,9 @@ typedef struct cpu_backend {
 enum { PLANAR_STEPS = 8, LINEAR_FLOAT_STEPS = 6, VOLUME_STEPS = 3 };
 
 static const double move_cost = 8; // linear steps; a rough figure, which only ranks plans
-// A tenth of a second of linear steps on a Zen 5 core.
-static const double batch_bytes_a_thread = 6e8;
+// A cancel waits for a batch. The first ones fault their memory in, and take four times as long: at
+// twice this size, up to a second on a Zen 3 core.
+static const double batch_bytes_a_thread = 3.2e8;
 
 static int steps_per_launch(const cd_setup* setup) {
   if (!cd_is_face_law(setup->law))
