@@ -32,29 +32,29 @@ endif()
 
 foreach(bits 32 64)
   if(CUDADIFFUSION_CUDA)
-    add_core_objects(core_kernels_${bits} cuda/march.cu cuda/survey.cu cuda/window.cu)
+    add_core_objects(core_kernels_${bits} backends/cuda/march.cu backends/cuda/survey.cu backends/cuda/window.cu)
     target_compile_definitions(core_kernels_${bits} PRIVATE CD_REAL_BITS=${bits})
   endif()
   foreach(isa IN LISTS isas)
-    add_core_objects(core_loops_${bits}_${isa} cpu/survey.c cpu/sweep.c staging/copy.c)
+    add_core_objects(core_loops_${bits}_${isa} backends/cpu/survey.c backends/cpu/sweep.c backends/staging/copy.c)
     target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
     target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
   endforeach()
 endforeach()
 
 add_core_objects(core_host
-  api.c box.c check.c halo.c host.c pass.c plan.c problem.c run.c schedule.c status.c team.c
-  workspace.c cpu/backend.c cuda/tiling.c models/model.c staging/convert.c staging/move.c
-  staging/view.c)
+  api/api.c domain/box.c api/check.c engine/halo.c platform/host.c engine/pass.c engine/plan.c engine/problem.c engine/run.c methods/schedule.c platform/status.c engine/team.c
+  engine/workspace.c backends/cpu/backend.c backends/cuda/tiling.c models/model.c backends/staging/convert.c backends/staging/move.c
+  backends/staging/view.c)
 set(core_libraries OpenMP::OpenMP_C m)
 if(CUDADIFFUSION_CUDA)
   target_sources(core_host PRIVATE
-    cuda/backend.c cuda/device.c cuda/launcher.c cuda/ring.c cuda/unified.c)
+    backends/cuda/backend.c backends/cuda/device.c backends/cuda/launcher.c backends/cuda/ring.c backends/cuda/unified.c)
   target_link_libraries(core_host PRIVATE CUDA::toolkit)
   # The launch stubs that nvcc writes guard their statics with a function of the C++ runtime.
   list(APPEND core_libraries CUDA::cudart_static stdc++)
 else()
-  target_sources(core_host PRIVATE cuda/absent.c)
+  target_sources(core_host PRIVATE backends/cuda/absent.c)
 endif()
 
 add_library(cuda_diffusion_static STATIC ${core_objects})

@@ -4,7 +4,7 @@
 #include "Tables.h"
 
 extern "C" {
-#include "cuda/launcher.h"
+#include "backends/cuda/launcher.h"
 }
 
 #include <cstdio>

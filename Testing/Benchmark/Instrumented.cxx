@@ -1,8 +1,8 @@
 #include "Instrumented.h"
 
 extern "C" {
-#include "run.h"
-#include "team.h"
+#include "engine/run.h"
+#include "engine/team.h"
 }
 
 #include <omp.h>

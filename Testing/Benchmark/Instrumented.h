@@ -5,7 +5,7 @@
 
 #include <cuda_runtime_api.h>
 extern "C" {
-#include "backend.h"
+#include "backends/backend.h"
 }
 
 // Throws for any error.

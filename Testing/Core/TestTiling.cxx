@@ -1,6 +1,6 @@
 // The choice of a GPU launch, for cards that need not be here.
 extern "C" {
-#include "cuda/tiling.h"
+#include "backends/cuda/tiling.h"
 }
 
 #include <gtest/gtest.h>

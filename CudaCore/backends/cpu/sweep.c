@@ -1,0 +1,153 @@
+// Several steps on one trip through memory. A thread marches a tile along z, keeping two planes
+// of each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
+// and so on. The last step writes to the field.
+#include "backends/cpu/denormals.h"
+#include "backends/cpu/tile.h"
+#include "models/update.h"
+#include "platform/variants.h"
+
+#include <omp.h>
+
+// ---- The inner loop, once for each law, medium and dimension ------------------------------------
+
+typedef void update_loop(const cd_real_coefficients* coefficients, const cd_planes* from,
+                         int64_t first, int64_t count, real* to);
+
+CD_FORMULA real update_sample(cd_law law, cd_medium medium, bool planar,
+                              const cd_real_coefficients* coefficients, const cd_planes* from,
+                              int64_t i) {
+  cd_sample window[CD_WINDOW];
+  cd_read_window(medium, from, i, window);
+  return cd_update(law, medium, planar, coefficients, window);
+}
+
+#define DEFINE_LOOP(LAW, MEDIUM, PLANAR)                                                           \
+  static void update_##LAW##_##MEDIUM##_##PLANAR(const cd_real_coefficients* coefficients,         \
+                                                 const cd_planes* from, int64_t first,             \
+                                                 int64_t count, real* to) {                        \
+    const cd_real_coefficients own = *coefficients; /* copies, which `to` cannot alias */          \
+    const cd_planes planes = *from;                                                                \
+    CD_PRAGMA(omp simd)                                                                            \
+    for (int64_t i = 0; i < count; i++)                                                            \
+      to[i] = update_sample(LAW, MEDIUM, PLANAR, &own, &planes, first + i);                        \
+  }
+#define LOOP_ENTRY(LAW, MEDIUM, PLANAR) [LAW][MEDIUM][PLANAR] = update_##LAW##_##MEDIUM##_##PLANAR,
+#define FOR_MEDIA(X, LAW, PLANAR)                                                                  \
+  X(LAW, CD_OPEN, PLANAR) X(LAW, CD_WALLED, PLANAR) X(LAW, CD_VARYING, PLANAR)
+#define DEFINE_LOOPS(LAW, formula) FOR_MEDIA(DEFINE_LOOP, LAW, 0) FOR_MEDIA(DEFINE_LOOP, LAW, 1)
+#define LOOP_ENTRIES(LAW, formula) FOR_MEDIA(LOOP_ENTRY, LAW, 0) FOR_MEDIA(LOOP_ENTRY, LAW, 1)
+
+CD_LAWS(DEFINE_LOOPS)
+static update_loop* const loops[][CD_VARYING + 1][2] = {CD_LAWS(LOOP_ENTRIES)};
+
+// ---- One tile -----------------------------------------------------------------------------------
+
+typedef struct march {
+  const cd_sweep* sweep;
+  update_loop* loop;
+  cd_real_coefficients coefficients;
+  cd_tile tile;
+  int lowest; // the first plane that the tile reads
+} march;
+
+static int value_planes(const cd_sweep* sweep) {
+  return 2 * sweep->steps + 1;
+}
+
+// Resistances stay while every step passes over them.
+static int scratch_planes(const cd_sweep* sweep) {
+  return value_planes(sweep) + (sweep->medium == CD_VARYING ? sweep->steps + 2 : 0);
+}
+
+// A step writes plane z over the plane z - 1 that it reads for the last time, sample by sample, and
+// so finds those lines in the cache. A window law could not, but it takes only one step.
+static real* plane_after(const march* self, int steps, int z) {
+  return cd_tile_plane(&self->tile, (z - steps - self->lowest) % value_planes(self->sweep));
+}
+
+static real* resistance_plane(const march* self, int z) {
+  return cd_tile_plane(&self->tile,
+                       value_planes(self->sweep) + (z - self->lowest) % (self->sweep->steps + 2));
+}
+
+// Puts back the samples that fixed boundaries hold, within `margin` of the tile.
+static void restore_held(const march* self, int z, int margin, const real* before, real* after,
+                         int64_t after_pitch) {
+  const cd_grid* grid = &self->sweep->grid;
+  const cd_tile* tile = &self->tile;
+  if (!cd_holds_any(grid))
+    return;
+  const int rows = tile->halo[1] > 0 ? margin : 0;
+  for (int y = -rows; y < tile->height + rows; y++) {
+    const real* from = before + (int64_t)y * tile->pitch;
+    real* to = after + y * after_pitch;
+    if (cd_is_held(grid, 2, z) || cd_is_held(grid, 1, (int)tile->box.low[1] + y))
+      memcpy(to - margin, from - margin, (tile->width + 2 * margin) * sizeof(real));
+    for (int end = 0; end < 2; end++) {
+      const int64_t x = grid->held[0][end] - tile->box.low[0];
+      if (x >= -margin && x < tile->width + margin)
+        to[x] = from[x];
+    }
+  }
+}
+
+// Makes plane z of a step, counted from 1, out of three planes of the step before.
+static void update_plane(const march* self, int step, int z) {
+  const cd_sweep* sweep = self->sweep;
+  const cd_tile* tile = &self->tile;
+  cd_planes from = {.pitch = tile->halo[1] > 0 ? tile->pitch : 0};
+  for (int i = 0; i < 3; i++) {
+    from.u[i] = plane_after(self, step - 1, z - 1 + i);
+    from.resistance[i] = sweep->medium == CD_VARYING ? resistance_plane(self, z - 1 + i) : NULL;
+  }
+  const int margin = sweep->steps - step; // that the later steps still need
+  if (margin > 0) {
+    const int64_t first = -margin * from.pitch - cd_round_up(margin, CD_VECTOR);
+    const int64_t last =
+        (tile->height - 1 + margin) * from.pitch + cd_round_up(tile->width + margin, CD_VECTOR);
+    real* to = plane_after(self, step, z);
+    self->loop(&self->coefficients, &from, first, last - first, to + first);
+    restore_held(self, z, margin, from.u[1], to, tile->pitch);
+  } else {
+    const int64_t pitch = sweep->grid.pitch;
+    real* to = (real*)sweep->to + cd_plane_start(&sweep->grid, z) + tile->box.low[1] * pitch +
+               tile->box.low[0];
+    for (int y = 0; y < tile->height; y++)
+      self->loop(&self->coefficients, &from, y * from.pitch, tile->width, to + y * pitch);
+    restore_held(self, z, 0, from.u[1], to, pitch);
+  }
+}
+
+static void march_tile(const march* self) {
+  const cd_sweep* sweep = self->sweep;
+  for (int z = self->lowest; z < self->tile.box.high[2] + sweep->steps; z++) {
+    cd_load_plane(&self->tile, &sweep->grid, sweep->from, z, plane_after(self, 0, z));
+    if (sweep->medium == CD_VARYING)
+      cd_load_plane(&self->tile, &sweep->grid, sweep->resistance, z, resistance_plane(self, z));
+    for (int step = 1; step <= sweep->steps && z - self->lowest >= 2 * step; step++)
+      update_plane(self, step, z - step);
+  }
+}
+
+void CD_VARIANT_NAME(cd_cpu_sweep)(cd_law law, const cd_sweep* sweep, int threads, char* scratch) {
+  const cd_grid* grid = &sweep->grid;
+  const cd_box box = {{0, 0, sweep->first}, {grid->size[0], grid->size[1], sweep->last}};
+  const int tiles_a_thread = 3; // so that a slow thread holds the others up by less
+  const cd_cut tiles = cd_cut_tiles(box, grid->planar, sweep->steps, scratch_planes(sweep),
+                                    threads > 1 ? tiles_a_thread * threads : 1);
+#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+  {
+    const unsigned state = cd_flush_denormals();
+    march self = {.sweep = sweep,
+                  .loop = loops[law][sweep->medium][grid->planar],
+                  .coefficients = cd_narrow(&sweep->coefficients)};
+#pragma omp for schedule(dynamic) nowait
+    for (int64_t i = 0; i < tiles.count; i++) {
+      self.tile = cd_make_tile(cd_cut_part(&tiles, i), grid->planar, sweep->steps,
+                               scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+      self.lowest = (int)self.tile.box.low[2] - sweep->steps;
+      march_tile(&self);
+    }
+    cd_restore_floating_point(state);
+  }
+}

@@ -1,0 +1,24 @@
+// The CUDA back end of a build without CUDA.
+#include "backends/backend.h"
+
+#include <stdlib.h>
+
+static cdiff_status begin(cd_backend* self, const cd_setup* setup, cd_traits* traits,
+                          cdiff_report* report) {
+  (void)self, (void)traits, (void)report;
+  return cd_fail(setup->message, CDIFF_NO_DEVICE,
+                 "There is no usable CUDA GPU: this build has no CUDA. Set Backend to Automatic or "
+                 "CPU, or rebuild with the CUDA Toolkit.");
+}
+
+static void end(cd_backend* self, bool succeeded) {
+  (void)self, (void)succeeded;
+}
+
+cd_backend* cd_create_cuda_backend(void) {
+  static const cd_backend_operations operations = {.begin = begin, .end = end};
+  cd_backend* self = malloc(sizeof *self);
+  if (self)
+    self->operations = &operations;
+  return self;
+}

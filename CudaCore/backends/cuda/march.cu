@@ -1,0 +1,60 @@
+// The shapes in which the marching kernel is compiled. They were tuned on an H100, on 512^3 and
+// 16384^2; VaryingPlaneShape was not timed.
+#include "backends/cuda/march.cuh"
+
+namespace {
+
+constexpr int RUN = 16 / sizeof(real); // samples in the widest access
+
+struct VolumeShape {
+  static constexpr bool PLANAR = false;
+  static constexpr int LANES = 16, CELLS = RUN, ROWS = 4, STEPS = 4,
+                       THREADS = 256; // as in cd_shape
+  static constexpr int BLOCKS = 1;    // on a multiprocessor, which sets the limit on registers
+  static constexpr int UNROLL = 1;    // of the march
+  static constexpr int AHEAD = 2;     // planes on their way from memory
+};
+
+struct VaryingVolumeShape : VolumeShape {
+  static constexpr int ROWS = 3, STEPS = 3;
+};
+
+struct PlaneShape : VolumeShape {
+  static constexpr bool PLANAR = true;
+  static constexpr int LANES = CD_WARP, CELLS = 2 * RUN, ROWS = 1, STEPS = 8, UNROLL = 2, AHEAD = 4;
+};
+
+struct VaryingPlaneShape : PlaneShape {
+  static constexpr int CELLS = RUN, STEPS = 4, BLOCKS = 2;
+};
+
+template <class Volume, class Plane, cd_law LAW, cd_medium MEDIUM>
+static cd_kernel describe(bool planar) {
+  return planar ? describe_march<Plane, LAW, MEDIUM>() : describe_march<Volume, LAW, MEDIUM>();
+}
+
+// Edge functions in double, or with a diffusivity array, are bound by their arithmetic, and are
+// left to the window kernel.
+template <cd_law LAW> static cd_kernel find(cd_medium medium, bool planar) {
+  if constexpr (LAW == CD_LINEAR)
+    if (medium == CD_VARYING)
+      return describe<VaryingVolumeShape, VaryingPlaneShape, LAW, CD_VARYING>(planar);
+  if constexpr (LAW == CD_LINEAR || CD_REAL_BITS == 32) {
+    if (medium == CD_WALLED)
+      return describe<VolumeShape, PlaneShape, LAW, CD_WALLED>(planar);
+    if (medium == CD_OPEN)
+      return describe<VolumeShape, PlaneShape, LAW, CD_OPEN>(planar);
+  }
+  return {};
+}
+
+} // namespace
+
+extern "C" cd_kernel CD_REAL_NAME(cd_find_march)(cd_law law, cd_medium medium, bool planar) {
+#define FIND(LAW, conductance)                                                                     \
+  case LAW: return find<LAW>(medium, planar);
+  switch (law) {
+    CD_FACE_LAWS(FIND)
+  default: return {};
+  }
+}

@@ -1,0 +1,68 @@
+// Sums over a box. The box is cut into strips, 32 samples wide and STRIP_DEPTH deep, which are
+// dealt to a fixed number of warps. No atomics, so the order of the sums depends on the box alone.
+#include "backends/cuda/column.cuh"
+#include "models/statistics.h"
+
+namespace {
+
+constexpr int WARPS = 8, STRIP_DEPTH = 32;
+
+__device__ double sum_warp(double value) {
+  for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
+    value += __shfl_down_sync(~0u, value, distance);
+  return value;
+}
+
+template <cd_statistic STATISTIC, cd_medium MEDIUM>
+__global__ void __launch_bounds__(WARPS* CD_WARP)
+    sum_strips(const __grid_constant__ cd_survey survey, const Planes planes, double* sums) {
+  const cd_box& box = survey.box;
+  const int lane = threadIdx.x % CD_WARP, warp = threadIdx.x / CD_WARP;
+  const int64_t rows = box.high[1] - box.low[1];
+  const int64_t across = (box.high[0] - box.low[0] + CD_WARP - 1) / CD_WARP;
+  const int64_t layers = (box.high[2] - box.low[2] + STRIP_DEPTH - 1) / STRIP_DEPTH;
+  cd_terms sum = {0, 0};
+  // A block's warps take neighbouring rows, and so share them in the L1 cache.
+  for (int64_t strip = blockIdx.x * WARPS + warp; strip < rows * across * layers;
+       strip += CD_SURVEY_BLOCKS * WARPS) {
+    const int x = box.low[0] + strip / rows % across * CD_WARP + lane;
+    const int first = box.low[2] + strip / rows / across * STRIP_DEPTH;
+    const int last = min(first + STRIP_DEPTH, (int)box.high[2]);
+    if (x >= box.high[0])
+      continue;
+    Column column = start_column<MEDIUM>(survey.from, nullptr, survey.grid, planes, x,
+                                         box.low[1] + strip % rows, first);
+#pragma unroll 4
+    for (int z = first; z < last; z++) {
+      load_ahead<MEDIUM>(column, survey.grid, planes, z + 1);
+      const cd_terms terms = cd_statistic_terms(STATISTIC, MEDIUM, survey.closeness, column.window);
+      sum = {sum.first + terms.first, sum.second + terms.second};
+    }
+  }
+
+  __shared__ double of_warps[2][WARPS];
+  sum = {sum_warp(sum.first), sum_warp(sum.second)};
+  if (lane == 0) {
+    of_warps[0][warp] = sum.first;
+    of_warps[1][warp] = sum.second;
+  }
+  __syncthreads();
+  if (threadIdx.x < 2) {
+    double total = 0;
+    for (int i = 0; i < WARPS; i++)
+      total += of_warps[threadIdx.x][i];
+    sums[2 * blockIdx.x + threadIdx.x] = total;
+  }
+}
+
+} // namespace
+
+extern "C" void CD_REAL_NAME(cd_launch_survey)(const cd_survey* survey, double* sums,
+                                               cudaStream_t stream) {
+  // Only the energy is summed at every step, and so is worth a kernel without walls.
+  const auto kernel = survey->statistic == CD_SLOPE_SIZES ? sum_strips<CD_SLOPE_SIZES, CD_WALLED>
+                      : survey->walls ? sum_strips<CD_GRADIENT_ENERGY, CD_WALLED>
+                                      : sum_strips<CD_GRADIENT_ENERGY, CD_OPEN>;
+  kernel<<<CD_SURVEY_BLOCKS, WARPS * CD_WARP, 0, stream>>>(
+      *survey, planes_from(&survey->grid, (int)survey->box.low[2] - 1), sums);
+}

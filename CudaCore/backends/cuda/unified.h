@@ -1,0 +1,12 @@
+// Transfer = Unified: working memory is managed, the host converts straight into it, and prefetches
+// carry it across in both directions.
+#pragma once
+
+#include "backends/cuda/device.h"
+
+// The first `constant_bytes` are only read by kernels. The host reads the last `sums_bytes`.
+cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, size_t sums_bytes,
+                              int device);
+
+cudaError_t cd_unified_move(int device, const cd_setup* setup, const cd_traffic* traffic,
+                            cudaStream_t stream, cd_findings* findings);
