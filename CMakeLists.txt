@@ -24,11 +24,16 @@ option(CUDADIFFUSION_TESTS "Build the tests and the benchmark" OFF)
 option(CUDADIFFUSION_X86_VARIANTS "Compile the CPU loops for AVX2 and AVX-512 too" ON)
 
 if(CUDADIFFUSION_CUDA)
-  # Code for sm_80 also runs on sm_86 and sm_89. Later cards compile sm_90's PTX on first use.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
-  endif()
   find_package(CUDAToolkit 12 REQUIRED)
+  # Code runs on the later desktop cards of its major version. Jetsons (sm_87, sm_110) and cards
+  # that are newer than these compile sm_80's PTX on first use.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(has_default_architectures ON)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80 90-real)
+    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+      list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
+    endif()
+  endif()
   if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}") # it need not be on the PATH
   endif()
@@ -49,6 +54,14 @@ if(CUDADIFFUSION_HOST STREQUAL "ParaView")
     PROVIDES_PLUGINS plugins ENABLE_BY_DEFAULT ON HIDE_PLUGINS_FROM_CACHE ON)
   paraview_plugin_build(PLUGINS ${plugins}
     LIBRARY_DESTINATION lib LIBRARY_SUBDIRECTORY paraview-plugins INSTALL_HEADERS OFF)
+  # ParaView also installs the static libraries that it has linked into the plugin.
+  install(CODE [[
+    set(archives ${CMAKE_INSTALL_MANIFEST_FILES})
+    list(FILTER archives INCLUDE REGEX "\\.a$")
+    list(FILTER CMAKE_INSTALL_MANIFEST_FILES EXCLUDE REGEX "\\.a$")
+    foreach(archive IN LISTS archives)
+      file(REMOVE "$ENV{DESTDIR}${archive}")
+    endforeach()]])
   configure_file(Tools/cuda-diffuse.py bin/cuda-diffuse COPYONLY)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/cuda-diffuse" DESTINATION bin)
 elseif(CUDADIFFUSION_HOST STREQUAL "VTK")

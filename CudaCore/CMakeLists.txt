@@ -1,10 +1,11 @@
 # The core is compiled once, as objects, for a static library (the plugin and the tests) and a shared
 # one (installed for C programs).
 find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 
 add_library(core_options INTERFACE)
 target_include_directories(core_options INTERFACE . include)
-target_compile_definitions(core_options INTERFACE _DEFAULT_SOURCE)
+target_compile_definitions(core_options INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 # No contraction, so that the bits do not depend on how a loop was vectorised. The other two flags
 # let loops with selects and square roots vectorise, and leave NaN and infinity as they are.
 target_compile_options(core_options INTERFACE
@@ -31,30 +32,46 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CUDADIFFUSION_X86_VARIANTS)
 endif()
 
 foreach(bits 32 64)
-  if(CUDADIFFUSION_CUDA)
-    add_core_objects(core_kernels_${bits} backends/cuda/march.cu backends/cuda/survey.cu backends/cuda/window.cu)
-    target_compile_definitions(core_kernels_${bits} PRIVATE CD_REAL_BITS=${bits})
-  endif()
   foreach(isa IN LISTS isas)
-    add_core_objects(core_loops_${bits}_${isa} backends/cpu/survey.c backends/cpu/sweep.c backends/staging/copy.c)
+    add_core_objects(core_loops_${bits}_${isa} backends/cpu/convolve.c backends/cpu/survey.c
+      backends/cpu/sweep.c backends/cpu/term.c backends/staging/copy.c)
     target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
     target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
   endforeach()
 endforeach()
+set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_core_objects(core_host
-  api/api.c domain/box.c api/check.c engine/halo.c platform/host.c engine/pass.c engine/plan.c engine/problem.c engine/run.c methods/schedule.c platform/status.c engine/team.c
-  engine/workspace.c backends/cpu/backend.c backends/cuda/tiling.c models/model.c backends/staging/convert.c backends/staging/move.c
-  backends/staging/view.c)
-set(core_libraries OpenMP::OpenMP_C m)
+  api/api.c api/blocks.c api/check.c api/diffuse.c api/report.c api/settings.c api/structs.c
+  methods/choice.c methods/convolution.c methods/cosine.c methods/schedule.c methods/series.c
+  methods/steps.c
+  engine/census.c engine/engine.c engine/execute.c engine/halo.c engine/node.c engine/pass.c
+  engine/plan.c engine/problem.c engine/results.c engine/team.c engine/workspace.c
+  backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
+  models/model.c
+  domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c
+  platform/allowance.c platform/memory.c platform/process.c platform/status.c)
+set(core_libraries OpenMP::OpenMP_C Threads::Threads m)
+
+# The tests join these to a simulated GPU.
+set(cuda_host_sources backend.c device.c launcher.c mirror.c ring.c unified.c)
+list(TRANSFORM cuda_host_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/backends/cuda/)
+set(cuda_host_sources ${cuda_host_sources} PARENT_SCOPE)
+set(objects_without_gpu ${core_objects} PARENT_SCOPE)
+
 if(CUDADIFFUSION_CUDA)
-  target_sources(core_host PRIVATE
-    backends/cuda/backend.c backends/cuda/device.c backends/cuda/launcher.c backends/cuda/ring.c backends/cuda/unified.c)
-  target_link_libraries(core_host PRIVATE CUDA::toolkit)
+  set(kernel_sources convert.cu convolve.cu march.cu survey.cu term.cu window.cu)
+  list(TRANSFORM kernel_sources PREPEND backends/cuda/)
+  foreach(bits 32 64)
+    add_core_objects(core_kernels_${bits} ${kernel_sources})
+    target_compile_definitions(core_kernels_${bits} PRIVATE CD_REAL_BITS=${bits})
+  endforeach()
+  add_core_objects(core_gpu ${cuda_host_sources})
+  target_link_libraries(core_gpu PRIVATE CUDA::toolkit)
   # The launch stubs that nvcc writes guard their statics with a function of the C++ runtime.
   list(APPEND core_libraries CUDA::cudart_static stdc++)
 else()
-  target_sources(core_host PRIVATE backends/cuda/absent.c)
+  add_core_objects(core_gpu backends/cuda/absent.c)
 endif()
 
 add_library(cuda_diffusion_static STATIC ${core_objects})
@@ -65,6 +82,9 @@ foreach(library cuda_diffusion_static cuda_diffusion)
   target_link_libraries(${library} PRIVATE ${core_libraries})
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
 endforeach()
+# OpenMP's threads and CUDA's outlive a call, so the code that they run must never be unloaded.
+target_link_options(cuda_diffusion_static INTERFACE LINKER:-z,nodelete)
+target_link_options(cuda_diffusion PRIVATE LINKER:-z,nodelete)
 set_target_properties(cuda_diffusion PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME Core)
 target_include_directories(cuda_diffusion INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

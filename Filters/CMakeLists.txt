@@ -1,4 +1,4 @@
-set(helpers Arrays Block Buffers Groups Hierarchy Outline Report Runner Team)
+set(helpers Arrays Block Failure Hierarchy Runner Team)
 list(TRANSFORM helpers PREPEND vtkCudaDiffusion)
 list(TRANSFORM helpers APPEND .cxx OUTPUT_VARIABLE helper_sources)
 list(TRANSFORM helpers APPEND .h OUTPUT_VARIABLE helper_headers)

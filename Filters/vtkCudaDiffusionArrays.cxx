@@ -1,10 +1,11 @@
 #include "vtkCudaDiffusionArrays.h"
 
-#include "vtkImageCudaDiffusion.h"
-
+#include <vtkAlgorithm.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
+#include <vtkMultiProcessController.h>
+#include <vtkPointData.h>
 
 #include <cstdlib>
 #include <vector>
@@ -123,11 +124,29 @@ vtkDataArray* FindCompanion(
 }
 
 //------------------------------------------------------------------------------
-bool MayChoose(vtkInformation* choice, vtkInformation* field)
+bool ChoosesActiveScalars(vtkInformation* choice, vtkInformation* field, vtkAlgorithm* filter)
 {
   const std::string chosen = ChosenName(choice);
   const std::string described = ChosenName(field);
-  return !ChoosesCells(choice) && (chosen.empty() || described.empty() || chosen == described);
+  if (!chosen.empty() && !described.empty() && (chosen != described || !ChoosesCells(choice)))
+  {
+    return chosen == described;
+  }
+  const bool isPlain = chosen.empty() && !ChoosesCells(choice) &&
+    choice->Get(vtkDataObject::FIELD_ATTRIBUTE_TYPE()) == vtkDataSetAttributes::SCALARS;
+  auto* image = vtkImageData::SafeDownCast(filter->GetInputDataObject(0, 0));
+  if (isPlain || !image)
+  {
+    return !ChoosesCells(choice);
+  }
+  // Among ranks, which piece to ask for is not known yet.
+  vtkMultiProcessController* world = vtkMultiProcessController::GetGlobalController();
+  if (!FindScalars(image, choice).Array && !(world && world->GetNumberOfProcesses() > 1))
+  {
+    filter->GetInputAlgorithm()->UpdateWholeExtent();
+  }
+  vtkAbstractArray* found = FindScalars(image, choice).Array;
+  return found ? found == image->GetPointData()->GetScalars() : !ChoosesCells(choice);
 }
 
 //------------------------------------------------------------------------------
@@ -194,29 +213,32 @@ cdiff_type CoreType(int vtkType)
 }
 
 //------------------------------------------------------------------------------
-cdiff_precision Precision(int outputType)
+int ResultType(const cdiff_settings& settings, int inputType, int components)
 {
-  switch (outputType)
-  {
-    case vtkImageCudaDiffusion::OUTPUT_FLOAT:
-      return CDIFF_PRECISION_FLOAT;
-    case vtkImageCudaDiffusion::OUTPUT_DOUBLE:
-      return CDIFF_PRECISION_DOUBLE;
-    default:
-      return CDIFF_PRECISION_AUTOMATIC;
-  }
-}
-
-//------------------------------------------------------------------------------
-int ResultType(int outputType, int inputType, int components)
-{
-  const bool isColour = inputType == VTK_UNSIGNED_CHAR && (components == 3 || components == 4);
-  if (outputType == vtkImageCudaDiffusion::OUTPUT_SAME_AS_INPUT ||
-    (outputType == vtkImageCudaDiffusion::OUTPUT_AUTOMATIC && isColour))
+  const cdiff_type type = cdiff_result_type(&settings, CoreType(inputType), components);
+  if (type == CoreType(inputType))
   {
     return PlainType(inputType);
   }
-  const cdiff_type working = cdiff_working_type(CoreType(inputType), Precision(outputType));
-  return working == CDIFF_FLOAT32 ? VTK_FLOAT : VTK_DOUBLE;
+  return type == CDIFF_FLOAT32 ? VTK_FLOAT : VTK_DOUBLE;
+}
+
+//------------------------------------------------------------------------------
+vtkSmartPointer<vtkDataArray> NewResult(
+  cdiff_context* context, int type, vtkIdType tuples, int components)
+{
+  auto array = vtk::TakeSmartPointer(vtkDataArray::CreateDataArray(type));
+  const size_t bytes = static_cast<size_t>(tuples) * components * array->GetDataTypeSize();
+  void* memory = cdiff_take_result(context, bytes);
+  if (!memory)
+  {
+    throw Refusal("The host has no memory left for a result of " + std::to_string(bytes >> 20) +
+      " MiB. Free some, or choose a smaller Output Type.");
+  }
+  array->SetNumberOfComponents(components);
+  array->SetVoidArray(
+    memory, tuples * components, 0, vtkAbstractArray::VTK_DATA_ARRAY_USER_DEFINED);
+  array->SetArrayFreeFunction(cdiff_give_back);
+  return array;
 }
 }

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 
-class vtkDataSetAttributes;
+class vtkAlgorithm;
 class vtkImageData;
 class vtkInformation;
 
@@ -39,8 +39,10 @@ std::string DescribeMissingScalars(vtkInformation* choice);
 vtkDataArray* FindCompanion(
   vtkImageData* image, int association, vtkInformation* choice, const std::string& label);
 
-// Whether the choice may be the array that the pipeline's information describes.
-bool MayChoose(vtkInformation* choice, vtkInformation* field);
+// Whether the choice is the active scalars of the points, which the pipeline's information
+// describes in `field`. Where names leave that open, it looks at the input, and may have to update
+// it.
+bool ChoosesActiveScalars(vtkInformation* choice, vtkInformation* field, vtkAlgorithm* filter);
 
 // The array if it is numeric and has `samples` tuples.
 vtkDataArray* RequireNumbers(vtkAbstractArray* array, vtkIdType samples);
@@ -49,10 +51,13 @@ vtkDataArray* RequireNumbers(vtkAbstractArray* array, vtkIdType samples);
 vtkSmartPointer<vtkDataArray> AsPlainArray(vtkDataArray* array);
 
 cdiff_type CoreType(int vtkType);
-cdiff_precision Precision(int outputType);
 
-// The VTK type of the result, for one of vtkImageCudaDiffusion::OutputTypes.
-int ResultType(int outputType, int inputType, int components);
+// The VTK type of the result.
+int ResultType(const cdiff_settings& settings, int inputType, int components);
+
+// An array on memory that the context lends.
+vtkSmartPointer<vtkDataArray> NewResult(
+  cdiff_context* context, int type, vtkIdType tuples, int components);
 }
 
 #endif

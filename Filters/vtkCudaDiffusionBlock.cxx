@@ -1,27 +1,31 @@
 #include "vtkCudaDiffusionBlock.h"
 
-#include "vtkCudaDiffusionBuffers.h"
 #include "vtkImageCudaDiffusion.h"
 
 #include <vtkDataSetAttributes.h>
+#include <vtkDemandDrivenPipeline.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationInformationVectorKey.h>
 #include <vtkInformationVector.h>
+#include <vtkMatrix3x3.h>
 #include <vtkNew.h>
 #include <vtkUnsignedCharArray.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace vtkCudaDiffusion
 {
 //------------------------------------------------------------------------------
-Block::Block(vtkImageCudaDiffusion* filter, vtkImageData* input, vtkImageData* output,
-  FoundArray scalars, Buffers& buffers)
-  : Input(input)
-  , Output(output)
+Block::Block(vtkImageCudaDiffusion* filter, const Leaf& leaf, FoundArray scalars,
+  const cdiff_settings& settings, cdiff_context* context)
+  : Input(leaf.Input)
+  , Output(leaf.Output)
+  , Where(leaf.Where)
   , Scalars(scalars)
 {
+  vtkImageData* input = leaf.Input;
   vtkDataSetAttributes* arrays = input->GetAttributes(scalars.Association);
   const vtkIdType samples = input->GetNumberOfElements(scalars.Association);
   vtkDataArray* values = RequireNumbers(scalars.Array, samples);
@@ -52,6 +56,7 @@ Block::Block(vtkImageCudaDiffusion* filter, vtkImageData* input, vtkImageData* o
   {
     const int points = input->GetDimensions()[axis];
     image.size[axis] = this->IsOnCells() && points > 1 ? points - 1 : points;
+    image.start[axis] = input->GetExtent()[2 * static_cast<size_t>(axis)];
     image.spacing[axis] = filter->GetUseImageSpacing() ? input->GetSpacing()[axis] : 1;
   }
 
@@ -62,13 +67,15 @@ Block::Block(vtkImageCudaDiffusion* filter, vtkImageData* input, vtkImageData* o
     throw Refusal("The input already has an array named \"" + std::string(name) +
       "\". Choose another Result Array Name.");
   }
-  const int type = ResultType(filter->GetOutputType(), values->GetDataType(), image.components);
-  this->Result = buffers.NewArray(type, samples, image.components);
+  const int type = ResultType(settings, values->GetDataType(), image.components);
+  this->Result = NewResult(context, type, samples, image.components);
   this->Result->SetName(isNamed ? name : values->GetName());
   this->Result->CopyComponentNames(values);
   image.output = this->Result->GetVoidPointer(0);
   image.output_type = CoreType(type);
   this->Range.resize(2 * static_cast<size_t>(image.components));
+  image.range = this->Range.data();
+  this->Report.struct_size = sizeof this->Report;
 }
 
 //------------------------------------------------------------------------------
@@ -90,28 +97,44 @@ cdiff_array Block::Show(vtkDataArray* array)
 }
 
 //------------------------------------------------------------------------------
-cdiff_image Block::Describe(const std::array<int64_t, 3>& offset)
+cdiff_block Block::Describe()
 {
-  cdiff_image image = this->Image;
-  image.range = this->Range.data();
-  for (size_t axis = 0; axis < 3; axis++)
+  const auto ghostsOn = [this](int association) -> const uint8_t*
   {
-    image.start[axis] = this->Input->GetExtent()[2 * axis] + offset[axis];
-  }
-  return image;
+    auto* flags = vtkUnsignedCharArray::SafeDownCast(
+      this->Input->GetAttributes(association)->GetArray(vtkDataSetAttributes::GhostArrayName()));
+    const bool fits =
+      flags && flags->GetNumberOfValues() == this->Input->GetNumberOfElements(association);
+    return fits ? flags->GetPointer(0) : nullptr;
+  };
+  cdiff_block block{};
+  block.struct_size = sizeof block;
+  block.image = &this->Image;
+  block.on_cells = this->IsOnCells();
+  this->Input->GetOrigin(block.origin);
+  this->Input->GetSpacing(block.spacing);
+  std::copy_n(this->Input->GetDirectionMatrix()->GetData(), 9, block.direction);
+  block.point_ghosts = ghostsOn(vtkDataObject::POINT);
+  block.cell_ghosts = ghostsOn(vtkDataObject::CELL);
+  block.role = this->Where.Role;
+  block.place = this->Where.Number;
+  block.partition = this->Where.Partition;
+  block.report = &this->Report;
+  return block;
 }
 
 //------------------------------------------------------------------------------
 std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
 {
   // ParaView puts a filter after each source that copies its output anew at every update.
-  vtkImageData* original = producer->IsA("vtkPVPostFilter")
-    ? vtkImageData::SafeDownCast(producer->GetInputDataObject(0, 0))
-    : nullptr;
-  vtkImageData* image = original ? original : this->Input;
-  // In-situ codes change values in place, and mark only the data set as modified.
-  std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(image), image->GetMTime(),
-    image->GetUpdateTime() };
+  vtkDataObject* data =
+    producer->IsA("vtkPVPostFilter") ? producer->GetInputDataObject(0, 0) : nullptr;
+  producer = data ? producer->GetInputAlgorithm() : producer;
+  data = vtkImageData::SafeDownCast(data) ? data : this->Input;
+  // In-situ codes change values in place, and mark only the data set or its source as modified.
+  auto* pipeline = vtkDemandDrivenPipeline::SafeDownCast(producer->GetExecutive());
+  std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(data), data->GetMTime(),
+    data->GetUpdateTime(), pipeline ? pipeline->GetPipelineMTime() : 0 };
   for (vtkDataArray* array : this->Sources)
   {
     print.push_back(reinterpret_cast<uintptr_t>(array));
@@ -125,7 +148,8 @@ std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
 // the range as it wrote the result, and where VTK looks here first, the scan is spared.
 void Block::AnnounceRange() const
 {
-  if (std::isnan(this->Range.front()) || this->Image.flags)
+  const auto isUnknown = [](double end) { return !std::isfinite(end); };
+  if (std::any_of(this->Range.begin(), this->Range.end(), isUnknown) || this->Image.flags)
   {
     return;
   }

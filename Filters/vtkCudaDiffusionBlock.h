@@ -3,8 +3,8 @@
 #define vtkCudaDiffusionBlock_h
 
 #include "vtkCudaDiffusionArrays.h"
+#include "vtkCudaDiffusionHierarchy.h"
 
-#include <array>
 #include <vector>
 
 class vtkAlgorithm;
@@ -12,21 +12,20 @@ class vtkImageCudaDiffusion;
 
 namespace vtkCudaDiffusion
 {
-class Buffers;
-
 class Block
 {
 public:
-  // `output` starts as a shallow copy of `input`. Throws a Refusal if the arrays will not do.
-  Block(vtkImageCudaDiffusion* filter, vtkImageData* input, vtkImageData* output,
-    FoundArray scalars, Buffers& buffers);
+  // The leaf's output starts as a shallow copy of its input. Throws a Refusal if the arrays will
+  // not do.
+  Block(vtkImageCudaDiffusion* filter, const Leaf& leaf, FoundArray scalars,
+    const cdiff_settings& settings, cdiff_context* context);
 
-  vtkImageData* GetInput() const { return this->Input; }
   vtkImageData* GetOutput() const { return this->Output; }
-  bool IsOnCells() const;
+  const cdiff_report& GetReport() const { return this->Report; }
+  void SetVersion(uint64_t version) { this->Image.version = version; }
 
-  // For the core, with the extent moved by an offset in samples.
-  cdiff_image Describe(const std::array<int64_t, 3>& offset);
+  // For the core. It points into this block.
+  cdiff_block Describe();
 
   // Changes whenever the values that the core would read may have.
   std::vector<uint64_t> Fingerprint(vtkAlgorithm* producer) const;
@@ -35,17 +34,20 @@ public:
   void Deliver() const;
 
 private:
+  bool IsOnCells() const;
   cdiff_array Show(vtkDataArray* array);
   void AnnounceRange() const;
 
   vtkImageData* Input;
   vtkImageData* Output;
+  Place Where;
   FoundArray Scalars;
   std::vector<vtkDataArray*> Sources;               // all that the core reads
   std::vector<vtkSmartPointer<vtkDataArray>> Plain; // the same, as it reads them
   vtkSmartPointer<vtkDataArray> Result;
   std::vector<double> Range;
   cdiff_image Image{};
+  cdiff_report Report{};
 };
 }
 

@@ -42,17 +42,19 @@ Hierarchy CopyHierarchy(vtkDataObject* input, vtkDataObject* output)
   auto* to = vtkCompositeDataSet::SafeDownCast(output);
   if (!from)
   {
-    AddLeaf(hierarchy, input, output, { hierarchy.Places++, Place::WHOLE_INPUT });
+    AddLeaf(hierarchy, input, output, { CDIFF_WHOLE, hierarchy.Places++, 0 });
     return hierarchy;
   }
   to->CopyStructure(from);
   to->GetFieldData()->ShallowCopy(from->GetFieldData());
 
-  unsigned int partitionsLeft = 0;
+  int partitions = 0;
+  int entered = 0; // of those
   const auto enter = [&](vtkDataObject* node)
   {
     auto* partitioned = vtkPartitionedDataSet::SafeDownCast(node);
-    partitionsLeft = partitioned ? partitioned->GetNumberOfPartitions() : 0;
+    partitions = partitioned ? static_cast<int>(partitioned->GetNumberOfPartitions()) : 0;
+    entered = 0;
     hierarchy.Places++;
   };
   enter(from);
@@ -60,10 +62,10 @@ Hierarchy CopyHierarchy(vtkDataObject* input, vtkDataObject* output)
   for (walk->InitTraversal(); !walk->IsDoneWithTraversal(); walk->GoToNextItem())
   {
     vtkDataObject* node = walk->GetCurrentDataObject();
-    const Place::Kinds kind = partitionsLeft > 0 ? Place::PARTITION : Place::BLOCK;
-    if (kind == Place::PARTITION)
+    const cdiff_role role = entered < partitions ? CDIFF_PARTITION : CDIFF_BLOCK;
+    if (role == CDIFF_PARTITION)
     {
-      partitionsLeft--;
+      entered++;
     }
     else
     {
@@ -72,11 +74,10 @@ Hierarchy CopyHierarchy(vtkDataObject* input, vtkDataObject* output)
     if (node && !vtkCompositeDataSet::SafeDownCast(node))
     {
       const auto copy = vtk::TakeSmartPointer(node->NewInstance());
-      AddLeaf(hierarchy, node, copy, { hierarchy.Places - 1, kind });
+      AddLeaf(hierarchy, node, copy, { role, hierarchy.Places - 1, entered - 1 });
       to->SetDataSet(walk, copy);
     }
   }
   return hierarchy;
 }
-
 }

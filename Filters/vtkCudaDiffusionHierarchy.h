@@ -2,6 +2,8 @@
 #ifndef vtkCudaDiffusionHierarchy_h
 #define vtkCudaDiffusionHierarchy_h
 
+#include <cuda_diffusion.h>
+
 #include <vector>
 
 class vtkDataObject;
@@ -9,17 +11,12 @@ class vtkImageData;
 
 namespace vtkCudaDiffusion
 {
-// Only images in the same place of the input's hierarchy can be pieces of one.
+// As in cdiff_block.
 struct Place
 {
-  enum Kinds
-  {
-    WHOLE_INPUT,
-    PARTITION, // a partitioned data set is one place
-    BLOCK
-  };
+  cdiff_role Role;
   int Number;
-  Kinds Kind;
+  int Partition;
 };
 
 struct Leaf
@@ -37,7 +34,6 @@ struct Hierarchy
 
 // Makes the output a shallow copy of the input with leaves of its own, and lists the images.
 Hierarchy CopyHierarchy(vtkDataObject* input, vtkDataObject* output);
-
 }
 
 #endif

@@ -1,15 +1,18 @@
 #include "vtkCudaDiffusionRunner.h"
 
-#include "vtkCudaDiffusionBlock.h"
-#include "vtkCudaDiffusionReport.h"
 #include "vtkCudaDiffusionTeam.h"
 #include "vtkImageCudaDiffusion.h"
 
+#include <vtkDoubleArray.h>
+#include <vtkFieldData.h>
 #include <vtkImageData.h>
+#include <vtkNew.h>
+#include <vtkStringArray.h>
+#include <vtkTypeInt64Array.h>
 #include <vtkVersionMacros.h>
 
-#include <algorithm>
-#include <cstring>
+#include <array>
+#include <deque>
 
 // ParaView 5.11's VTK has it, though VTK 9.2's releases do not.
 #define HAS_ABORT_OUTPUT (VTK_VERSION_NUMBER >= VTK_VERSION_CHECK(9, 2, 20230111))
@@ -23,30 +26,84 @@ using Filter = vtkImageCudaDiffusion;
 // The filter's enumerations are the core's, so that its header need not include the core's.
 static_assert(+Filter::ITK_CURVATURE == +CDIFF_ITK_CURVATURE && +Filter::HUBER == +CDIFF_HUBER &&
   +Filter::PERIODIC == +CDIFF_PERIODIC && +Filter::BACKEND_CPU == +CDIFF_BACKEND_CPU &&
-  +Filter::PAGEABLE == +CDIFF_PAGEABLE);
+  +Filter::PAGEABLE == +CDIFF_PAGEABLE && +Filter::METHOD_STEPS == +CDIFF_METHOD_STEPS &&
+  +Filter::OUTPUT_SAME_AS_INPUT == +CDIFF_RESULT_SAME_AS_INPUT);
 
-// The core checks the choice. A cast would be undefined for one that is out of range.
-template <typename Enumeration>
-void Choose(Enumeration& setting, int choice)
+constexpr const char* OutOfMemory = "The host has no memory left. Free some.";
+
+// Calls visit(name, values, count) on each of the core's settings.
+template <typename Visit>
+void ForEachSetting(Filter* filter, Visit visit)
 {
-  static_assert(sizeof setting == sizeof choice);
-  std::memcpy(&setting, &choice, sizeof choice);
+  const auto single = [&](const char* name, double value) { visit(name, &value, 1); };
+  single("Model", filter->GetModel());
+  single("Iterations", filter->GetIterations());
+  single("Diffusivity", filter->GetDiffusivity());
+  single("TimeStep", filter->GetTimeStep());
+  single("GaussianWidth", filter->GetGaussianWidth());
+  single("EdgeFunction", filter->GetEdgeFunction());
+  single("Contrast", filter->GetContrast());
+  single("Conductance", filter->GetConductance());
+  single("BoundaryX", filter->GetBoundaryX());
+  single("BoundaryY", filter->GetBoundaryY());
+  single("BoundaryZ", filter->GetBoundaryZ());
+  single("Method", filter->GetMethod());
+  single("OutputType", filter->GetOutputType());
+  single("Backend", filter->GetBackend());
+  single("Device", filter->GetDevice());
+  single("Transfer", filter->GetTransfer());
+  single("BlockSize", filter->GetBlockSize());
+  single("Streams", filter->GetStreams());
+  single("MemoryLimit", filter->GetMemoryLimit());
+  visit("AxisWeights", filter->GetAxisWeights(), 3);
+  const std::vector<double>& markers = filter->GetNoDataValues();
+  visit("NoDataValues", markers.data(), static_cast<int>(markers.size()));
 }
 
-Outcome OutOfMemory()
+template <typename ArrayType, typename Value>
+void AddValue(vtkDataObject* output, const char* name, Value value)
 {
-  return { CDIFF_OUT_OF_MEMORY, "The host has no memory left. Free some.", {} };
+  vtkNew<ArrayType> array;
+  array->SetName(name);
+  array->InsertNextValue(value);
+  output->GetFieldData()->AddArray(array);
 }
 
-void RequireUpTo(const std::string& label, int value, int last)
+void AddToFieldData(const cdiff_report& report, vtkDataObject* output)
 {
-  if (value < 0 || value > last)
+  AddValue<vtkDoubleArray>(output, "DiffusionTime", report.diffusion_time);
+  AddValue<vtkTypeInt64Array>(output, "DiffusionSteps", report.steps);
+  AddValue<vtkStringArray>(output, "DiffusionDevice", report.device);
+}
+
+bool OnAnyRank(const cdiff_team& team, bool holds)
+{
+  double greatest = holds;
+  if (team.ranks > 1)
   {
-    throw Refusal(label + " is " + std::to_string(value) + "; it must be from 0 to " +
-      std::to_string(last) + ".");
+    team.reduce(team.user, &greatest, 1, CDIFF_MAX);
   }
+  return greatest != 0;
 }
 }
+
+// This rank's side of the call.
+struct Runner::Request
+{
+  cdiff_settings Settings;
+  std::deque<Block> Blocks; // which point into themselves, and so must not move
+  std::vector<cdiff_block> ForCore;
+  std::array<char, 1024> Refusal{};
+  std::string IfNone;
+  cdiff_collection Collection{ sizeof(cdiff_collection), nullptr, 0, 0, nullptr, nullptr };
+
+  // The core tells every rank.
+  void Refuse(const char* cause)
+  {
+    snprintf(this->Refusal.data(), this->Refusal.size(), "%s", cause);
+    this->Collection.refusal = this->Refusal.data();
+  }
+};
 
 //------------------------------------------------------------------------------
 Runner::Runner(vtkImageCudaDiffusion* filter)
@@ -56,54 +113,29 @@ Runner::Runner(vtkImageCudaDiffusion* filter)
 }
 
 //------------------------------------------------------------------------------
-// What the core does not see as it was given.
-void Runner::CheckFilter() const
+cdiff_status Runner::FillSettings(cdiff_settings& settings) const
 {
-  RequireUpTo(
-    "Output Type", this->Filter->GetOutputType(), vtkImageCudaDiffusion::OUTPUT_SAME_AS_INPUT);
-  RequireUpTo("Memory Limit", this->Filter->GetMemoryLimit(), VTK_INT_MAX);
-  if (!this->Context)
-  {
-    throw Refusal("The host had no memory left when the filter was made. Make it again.");
-  }
+  cdiff_default_settings(&settings, sizeof settings);
+  cdiff_status first = CDIFF_OK;
+  ForEachSetting(this->Filter,
+    [&](const char* name, const double* values, int count)
+    { first = first ? first : cdiff_set(this->Context.get(), &settings, name, values, count); });
+  return first;
 }
 
 //------------------------------------------------------------------------------
-cdiff_settings Runner::MakeSettings()
+int Runner::ResultType(int inputType, int components) const
 {
-  vtkImageCudaDiffusion* filter = this->Filter;
   cdiff_settings settings;
-  cdiff_default_settings(&settings, sizeof settings);
-  Choose(settings.model, filter->GetModel());
-  settings.iterations = filter->GetIterations();
-  settings.diffusivity = filter->GetDiffusivity();
-  settings.time_step = filter->GetTimeStep();
-  settings.gaussian_width = filter->GetGaussianWidth();
-  Choose(settings.edge_function, filter->GetEdgeFunction());
-  settings.contrast = filter->GetContrast();
-  settings.conductance = filter->GetConductance();
-  Choose(settings.boundary[0], filter->GetBoundaryX());
-  Choose(settings.boundary[1], filter->GetBoundaryY());
-  Choose(settings.boundary[2], filter->GetBoundaryZ());
-  filter->GetAxisWeights(settings.axis_weights);
-  settings.precision = Precision(filter->GetOutputType());
-  Choose(settings.backend, filter->GetBackend());
-  settings.device = filter->GetDevice();
-  Choose(settings.transfer, filter->GetTransfer());
-  settings.block_size = filter->GetBlockSize();
-  settings.streams = filter->GetStreams();
-  settings.memory_limit = static_cast<uint64_t>(filter->GetMemoryLimit()) << 20;
-  settings.progress_user = this;
-  settings.progress = [](void* self, double fraction) -> int
-  { return static_cast<Runner*>(self)->ReportProgress(fraction); };
-  return settings;
+  this->FillSettings(settings);
+  return vtkCudaDiffusion::ResultType(settings, inputType, components);
 }
 
 //------------------------------------------------------------------------------
 // Returns whether to stop.
 bool Runner::ReportProgress(double fraction) const
 {
-  this->Filter->UpdateProgress((this->GroupsDone + fraction) / this->GroupCount);
+  this->Filter->UpdateProgress(fraction);
 #if HAS_ABORT_OUTPUT
   return this->Filter->CheckAbort();
 #else
@@ -112,151 +144,132 @@ bool Runner::ReportProgress(double fraction) const
 }
 
 //------------------------------------------------------------------------------
-// The input stays on the GPU while the user tunes the parameters. A run with the same parameters
-// again was asked for by Modified(), which scripts call after they write into an array.
-uint64_t Runner::VersionOf(const Block& block, const cdiff_settings& settings)
+// The input stays on the GPU while the user tunes the settings. A call that changed none of them is
+// the user's own, as after a write into an array.
+void Runner::NoteModified()
+{
+  size_t hash = 0;
+  ForEachSetting(this->Filter,
+    [&](const char*, const double* values, int count)
+    {
+      hash = hash * 31 +
+        std::hash<std::string_view>{}(
+          { reinterpret_cast<const char*>(values), count * sizeof(double) });
+    });
+  if (hash == this->SettingsHash)
+  {
+    this->Fingerprint.clear();
+  }
+  this->SettingsHash = hash;
+}
+
+//------------------------------------------------------------------------------
+uint64_t Runner::VersionOf(const Block& block)
 {
   std::vector<uint64_t> fingerprint = block.Fingerprint(this->Filter->GetInputAlgorithm());
-  std::vector<double> parameters{ settings.diffusivity, settings.time_step, settings.gaussian_width,
-    settings.contrast, settings.conductance, static_cast<double>(settings.iterations),
-    static_cast<double>(this->Filter->GetModel()),
-    static_cast<double>(this->Filter->GetEdgeFunction()) };
-  if (fingerprint != this->Fingerprint || parameters == this->Parameters)
-  {
-    this->Version++;
-  }
+  this->Version += fingerprint != this->Fingerprint;
   this->Fingerprint = std::move(fingerprint);
-  this->Parameters = std::move(parameters);
   return this->Version;
 }
 
 //------------------------------------------------------------------------------
-cdiff_status Runner::RunGroup(const Group& group, const Team& team, cdiff_report& report)
+// Collective. It fails by a refusal in the request.
+void Runner::Prepare(
+  Request& request, vtkDataObject* input, vtkDataObject* output, const cdiff_team& team)
 {
-  const cdiff_settings settings = this->MakeSettings();
-  std::vector<cdiff_image> pieces;
-  for (const Member& member : group.Members)
-  {
-    pieces.push_back(member.Piece->Describe(member.Shift));
-  }
-  if (pieces.size() == 1 && this->GroupCount == 1)
-  {
-    pieces.front().version = this->VersionOf(*group.Members.front().Piece, settings);
-  }
-  report.struct_size = sizeof report;
-  return cdiff_run_pieces(this->Context.get(), &settings, pieces.data(),
-    static_cast<int>(pieces.size()), group.IsShared ? team.ForCore() : nullptr, &report);
-}
-
-//------------------------------------------------------------------------------
-Outcome Runner::RunGroups(const std::vector<Group>& groups, const Team& team, vtkDataObject* output)
-{
-  Outcome outcome;
-  this->GroupsDone = 0;
-  this->GroupCount = static_cast<double>(groups.size());
-  for (const Group& group : groups)
-  {
-    cdiff_report report;
-    const cdiff_status status = this->RunGroup(group, team, report);
-    if (status != CDIFF_OK)
-    {
-      return { status, cdiff_message(this->Context.get()), {} };
-    }
-    for (const Member& member : group.Members)
-    {
-      member.Piece->Deliver();
-      AddReportToFieldData(report, member.Piece->GetOutput());
-    }
-    if (outcome.Text.empty())
-    {
-      AddReportToFieldData(report, output);
-      outcome.Text = DescribeRun(report);
-    }
-    outcome.Warning = *report.warning ? report.warning : outcome.Warning;
-    this->GroupsDone++;
-  }
-  if (groups.size() > 1)
-  {
-    outcome.Text += "\nThis was the first of " + std::to_string(groups.size()) + " images.";
-  }
-  return outcome;
-}
-
-//------------------------------------------------------------------------------
-Outcome Runner::RunBlocks(vtkDataObject* input, vtkDataObject* output, const Team& team)
-{
-  const Hierarchy hierarchy = CopyHierarchy(input, output);
-  vtkInformation* choice =
-    this->Filter->GetInputArrayInformation(vtkImageCudaDiffusion::SCALARS_ARRAY);
-  Outcome outcome;
-  std::vector<Block> blocks;
-  std::vector<Place> places;
-  const bool hasSamples = input->GetNumberOfElements(vtkDataObject::POINT) > 0;
+  vtkInformation* choice = this->Filter->GetInputArrayInformation(Filter::SCALARS_ARRAY);
+  bool hasImages = false;
   try
   {
-    this->CheckFilter();
+    if (this->FillSettings(request.Settings) != CDIFF_OK)
+    {
+      throw Refusal(cdiff_message(this->Context.get()));
+    }
+    const Hierarchy hierarchy = CopyHierarchy(input, output);
+    hasImages = !hierarchy.Leaves.empty();
     for (const Leaf& leaf : hierarchy.Leaves)
     {
       const FoundArray scalars = FindScalars(leaf.Input, choice);
       if (scalars.Array && leaf.Input->GetNumberOfPoints() > 0) // other blocks pass through
       {
-        blocks.emplace_back(this->Filter, leaf.Input, leaf.Output, scalars, this->Results);
-        places.push_back(leaf.Where);
+        Block& block = request.Blocks.emplace_back(
+          this->Filter, leaf, scalars, request.Settings, this->Context.get());
+        request.ForCore.push_back(block.Describe());
       }
     }
+    if (request.Blocks.size() == 1)
+    {
+      request.Blocks.front().SetVersion(this->VersionOf(request.Blocks.front()));
+    }
+    request.IfNone = DescribeMissingScalars(choice);
+    request.Collection.blocks = request.ForCore.data();
+    request.Collection.count = static_cast<int>(request.ForCore.size());
+    request.Collection.places = hierarchy.Places;
   }
   catch (const Refusal& refusal)
   {
-    outcome = { CDIFF_INVALID, refusal.what(), {} };
+    request.Refuse(refusal.what());
   }
   catch (const std::bad_alloc&)
   {
-    outcome = OutOfMemory();
+    request.Refuse(OutOfMemory);
   }
-  team.Agree(outcome.Status, outcome.Text);
-  if (outcome.Status != CDIFF_OK)
-  {
-    return outcome;
-  }
-  if (!team.Max(!blocks.empty()) && team.Max(hasSamples))
-  {
-    return { CDIFF_INVALID,
-      team.Max(!hierarchy.Leaves.empty())
-        ? DescribeMissingScalars(choice)
-        : "The input holds no image data. Convert it with Resample To Image.",
-      {} };
-  }
+  const char* ifNone = OnAnyRank(team, hasImages)
+    ? request.IfNone.c_str()
+    : "The input holds no image data. Convert it with Resample To Image.";
+  const bool hasSamples = input->GetNumberOfElements(vtkDataObject::POINT) > 0;
+  request.Collection.if_none = OnAnyRank(team, hasSamples) ? ifNone : nullptr;
+}
 
-  std::vector<Group> groups = FormGroups(blocks, places, hierarchy.Places, team);
-  if (groups.empty())
+//------------------------------------------------------------------------------
+Outcome Runner::Deliver(
+  const Request& request, const cdiff_report& report, vtkDataObject* output) const
+{
+  for (const Block& block : request.Blocks)
   {
-    groups.emplace_back(); // still checks the settings, and reports
+    block.Deliver();
+    AddToFieldData(block.GetReport(), block.GetOutput());
   }
-  outcome = this->RunGroups(groups, team, output);
-  team.Agree(outcome.Status, outcome.Text);
-#if HAS_ABORT_OUTPUT
-  this->Filter->SetAbortOutput(outcome.Status == CDIFF_CANCELLED);
-#endif
-  return outcome;
+  AddToFieldData(report, output);
+  std::string text(cdiff_report_text(&report, nullptr, 0), ' ');
+  cdiff_report_text(&report, text.data(), text.size() + 1);
+  return { CDIFF_OK, text, report.warning };
 }
 
 //------------------------------------------------------------------------------
 Outcome Runner::Run(
   vtkDataObject* input, vtkDataObject* output, vtkMultiProcessController* controller)
+try
 {
-  try
+  const cdiff_team team = MakeTeam(controller);
+  if (OnAnyRank(team, !this->Context))
   {
-    return this->RunBlocks(input, output, Team(controller));
+    return { CDIFF_OUT_OF_MEMORY,
+      "The host had no memory left when the filter was made. Make it again.", {} };
   }
-  catch (const std::bad_alloc&)
+  Request request;
+  this->Prepare(request, input, output, team);
+  request.Settings.progress_user = this;
+  request.Settings.progress = [](void* self, double fraction) -> int
+  { return static_cast<Runner*>(self)->ReportProgress(fraction); };
+  cdiff_report report;
+  report.struct_size = sizeof report;
+  const cdiff_status status =
+    cdiff_run_blocks(this->Context.get(), &request.Settings, &request.Collection, &team, &report);
+#if HAS_ABORT_OUTPUT
+  this->Filter->SetAbortOutput(status == CDIFF_CANCELLED);
+#endif
+  return status == CDIFF_OK ? this->Deliver(request, report, output)
+                            : Outcome{ status, cdiff_message(this->Context.get()), {} };
+}
+catch (const std::bad_alloc&)
+{
+  // Outside the core's exchanges the other ranks cannot be told. Ending the job keeps them from
+  // waiting for ever.
+  if (controller)
   {
-    // Between two exchanges, the other ranks cannot be told. Ending the job keeps them from
-    // waiting for ever.
-    if (controller)
-    {
-      throw;
-    }
-    return OutOfMemory();
+    throw;
   }
+  return { CDIFF_OUT_OF_MEMORY, OutOfMemory, {} };
 }
 }

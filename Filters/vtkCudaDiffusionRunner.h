@@ -2,14 +2,11 @@
 #ifndef vtkCudaDiffusionRunner_h
 #define vtkCudaDiffusionRunner_h
 
-#include "vtkCudaDiffusionBuffers.h"
-#include "vtkCudaDiffusionGroups.h"
+#include "vtkCudaDiffusionBlock.h"
 
-#include <cuda_diffusion.h>
-
+#include <memory>
 #include <string>
 
-class vtkImageCudaDiffusion;
 class vtkMultiProcessController;
 
 namespace vtkCudaDiffusion
@@ -29,24 +26,27 @@ public:
   // Collective if there is a controller. All ranks get the same status.
   Outcome Run(vtkDataObject* input, vtkDataObject* output, vtkMultiProcessController* controller);
 
+  // The VTK type of the result for an input array.
+  int ResultType(int inputType, int components) const;
+
+  // For each call of the filter's Modified().
+  void NoteModified();
+
 private:
-  cdiff_settings MakeSettings();
-  void CheckFilter() const;
-  Outcome RunBlocks(vtkDataObject* input, vtkDataObject* output, const Team& team);
-  Outcome RunGroups(const std::vector<Group>& groups, const Team& team, vtkDataObject* output);
-  cdiff_status RunGroup(const Group& group, const Team& team, cdiff_report& report);
-  uint64_t VersionOf(const Block& block, const cdiff_settings& settings);
+  struct Request;
+
+  cdiff_status FillSettings(cdiff_settings& settings) const;
+  void Prepare(
+    Request& request, vtkDataObject* input, vtkDataObject* output, const cdiff_team& team);
+  Outcome Deliver(const Request& request, const cdiff_report& report, vtkDataObject* output) const;
+  uint64_t VersionOf(const Block& block);
   bool ReportProgress(double fraction) const;
 
   vtkImageCudaDiffusion* Filter;
   std::unique_ptr<cdiff_context, decltype(&cdiff_destroy)> Context;
-  Buffers Results;
-  double GroupsDone = 0;
-  double GroupCount = 1;
 
-  // Of the last image that ran by itself.
-  std::vector<uint64_t> Fingerprint;
-  std::vector<double> Parameters;
+  size_t SettingsHash = 0;
+  std::vector<uint64_t> Fingerprint; // of the last image that ran by itself
   uint64_t Version = 0;
 };
 }

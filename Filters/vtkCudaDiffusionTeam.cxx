@@ -1,11 +1,9 @@
 #include "vtkCudaDiffusionTeam.h"
 
 #include <vtkMultiProcessController.h>
-#include <vtkMultiProcessStream.h>
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 namespace vtkCudaDiffusion
 {
@@ -50,53 +48,9 @@ void Swap(
 }
 
 //------------------------------------------------------------------------------
-Team::Team(vtkMultiProcessController* controller)
-  : Controller(controller)
-  , Core{ sizeof(cdiff_team), controller ? controller->GetLocalProcessId() : 0,
-    controller ? controller->GetNumberOfProcesses() : 1, Reduce, Swap, controller }
+cdiff_team MakeTeam(vtkMultiProcessController* controller)
 {
-}
-
-//------------------------------------------------------------------------------
-int Team::Max(int value) const
-{
-  int greatest = value;
-  if (this->Controller)
-  {
-    this->Controller->AllReduce(&value, &greatest, 1, vtkCommunicator::MAX_OP);
-  }
-  return greatest;
-}
-
-//------------------------------------------------------------------------------
-void Team::Agree(cdiff_status& status, std::string& text) const
-{
-  const int first = -this->Max(status == CDIFF_OK ? -this->Core.ranks : -this->Core.rank);
-  if (this->Controller && first < this->Core.ranks)
-  {
-    int code = status;
-    vtkMultiProcessStream stream;
-    stream << code << text;
-    this->Controller->Broadcast(stream, first);
-    stream >> code >> text;
-    status = static_cast<cdiff_status>(code);
-  }
-}
-
-//------------------------------------------------------------------------------
-std::vector<double> Team::Concatenate(const std::vector<double>& mine) const
-{
-  if (!this->Controller)
-  {
-    return mine;
-  }
-  const auto length = static_cast<vtkIdType>(mine.size());
-  std::vector<vtkIdType> lengths(this->Core.ranks);
-  std::vector<vtkIdType> offsets(this->Core.ranks);
-  this->Controller->AllGather(&length, lengths.data(), 1);
-  std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), vtkIdType{ 0 });
-  std::vector<double> all(offsets.back() + lengths.back());
-  this->Controller->AllGatherV(mine.data(), all.data(), length, lengths.data(), offsets.data());
-  return all;
+  return { sizeof(cdiff_team), controller ? controller->GetLocalProcessId() : 0,
+    controller ? controller->GetNumberOfProcesses() : 1, Reduce, Swap, controller };
 }
 }

@@ -1,6 +1,6 @@
 #include "vtkImageCudaDiffusion.h"
 
-#include "vtkCudaDiffusionArrays.h"
+#include "vtkCudaDiffusionFailure.h"
 #include "vtkCudaDiffusionRunner.h"
 
 #include <vtkDataSetAttributes.h>
@@ -58,6 +58,7 @@ void KeepRequestedPiece(vtkInformation* outInfo, vtkDataObject* output)
 //------------------------------------------------------------------------------
 vtkImageCudaDiffusion::vtkImageCudaDiffusion()
   : Runner(std::make_unique<vtkCudaDiffusion::Runner>(this))
+  , Failure(std::make_unique<vtkCudaDiffusion::Failure>())
 {
   this->SetInputArrayToProcess(SCALARS_ARRAY, 0, 0,
     vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
@@ -68,6 +69,37 @@ vtkImageCudaDiffusion::~vtkImageCudaDiffusion()
 {
   this->vtkImageCudaDiffusion::SetResultArrayName(nullptr);
   this->vtkImageCudaDiffusion::SetController(nullptr);
+}
+
+//------------------------------------------------------------------------------
+void vtkImageCudaDiffusion::Modified()
+{
+  this->Superclass::Modified();
+  this->Runner->NoteModified();
+}
+
+//------------------------------------------------------------------------------
+void vtkImageCudaDiffusion::SetExecutive(vtkExecutive* executive)
+{
+  this->Superclass::SetExecutive(executive);
+  this->Failure->Watch(executive);
+}
+
+//------------------------------------------------------------------------------
+void vtkImageCudaDiffusion::SetNoDataValues(const std::vector<double>& values)
+{
+  if (values != this->NoDataValues)
+  {
+    this->NoDataValues = values;
+    this->Modified();
+  }
+}
+
+//------------------------------------------------------------------------------
+void vtkImageCudaDiffusion::AddNoDataValue(double value)
+{
+  this->NoDataValues.push_back(value);
+  this->Modified();
 }
 
 //------------------------------------------------------------------------------
@@ -131,13 +163,17 @@ int vtkImageCudaDiffusion::RequestInformation(
   // Imaging filters downstream allocate by the type that is announced here.
   vtkInformation* active = vtkDataObject::GetActiveFieldInformation(
     inInfo, vtkDataObject::FIELD_ASSOCIATION_POINTS, vtkDataSetAttributes::SCALARS);
-  if (active && vtkCudaDiffusion::MayChoose(this->GetInputArrayInformation(SCALARS_ARRAY), active))
+  if (!active)
   {
-    const int components = active->Get(vtkDataObject::FIELD_NUMBER_OF_COMPONENTS());
-    const int type = active->Get(vtkDataObject::FIELD_ARRAY_TYPE());
-    vtkDataObject::SetPointDataActiveScalarInfo(
-      outInfo, vtkCudaDiffusion::ResultType(this->OutputType, type, components), components);
+    return 1;
   }
+  const int components = active->Get(vtkDataObject::FIELD_NUMBER_OF_COMPONENTS());
+  const int given = active->Get(vtkDataObject::FIELD_ARRAY_TYPE());
+  const int result = this->Runner->ResultType(given, components);
+  const bool changes = result != given &&
+    vtkCudaDiffusion::ChoosesActiveScalars(
+      this->GetInputArrayInformation(SCALARS_ARRAY), active, this);
+  vtkDataObject::SetPointDataActiveScalarInfo(outInfo, changes ? result : given, components);
   return 1;
 }
 
@@ -178,39 +214,34 @@ int vtkImageCudaDiffusion::RequestData(
 {
   vtkInformation* outInfo = outputVector->GetInformationObject(0);
   vtkDataObject* output = vtkDataObject::GetData(outInfo);
+  if (this->Failure->WasRefused())
+  {
+    return this->Failure->StopPipeline();
+  }
   vtkMultiProcessController* controller = this->GetSharingController(outInfo);
   const vtkCudaDiffusion::Outcome outcome =
     this->Runner->Run(vtkDataObject::GetData(inputVector[0]), output, controller);
-
   const bool speaks = !controller || controller->GetLocalProcessId() == 0;
+  const bool isError = outcome.Status != CDIFF_OK && outcome.Status != CDIFF_CANCELLED;
   this->Report = outcome.Text;
-  this->SetErrorCode(vtkErrorCode::NoError);
-  if (outcome.Status == CDIFF_OK)
+  this->ErrorCode = isError ? vtkErrorCode::UserError : vtkErrorCode::NoError; // with no Modified()
+  this->Failure->NoteOutcome(isError);
+  if (speaks && isError)
   {
-    if (!controller)
-    {
-      KeepRequestedPiece(outInfo, output);
-    }
-    if (speaks && !outcome.Warning.empty())
-    {
-      vtkWarningMacro(<< outcome.Warning);
-    }
-    return 1;
+    vtkErrorMacro(<< outcome.Text);
   }
-
-  output->Initialize();
-  this->AbortExecute = 0; // newer executives leave it set, which would stop the next update too
-  if (outcome.Status != CDIFF_CANCELLED)
+  if (outcome.Status != CDIFF_OK)
   {
-    this->SetErrorCode(vtkErrorCode::UserError);
-    // The executive would add an error of its own to a return of 0, and would run the filter again
-    // at every render if the empty output did not answer for the whole extent.
-    output->GetInformation()->Set(
-      vtkDataObject::ALL_PIECES_EXTENT(), Pipeline::GetWholeExtent(outInfo), 6);
-    if (speaks)
-    {
-      vtkErrorMacro(<< outcome.Text);
-    }
+    this->AbortExecute = 0; // newer executives leave it set, which would stop the next update too
+    return this->Failure->StopPipeline();
+  }
+  if (!controller)
+  {
+    KeepRequestedPiece(outInfo, output);
+  }
+  if (speaks && !outcome.Warning.empty())
+  {
+    vtkWarningMacro(<< outcome.Warning);
   }
   return 1;
 }
@@ -234,6 +265,12 @@ void vtkImageCudaDiffusion::PrintSelf(ostream& os, vtkIndent indent)
   os << indent << "UseImageSpacing: " << this->UseImageSpacing << "\n";
   os << indent << "AxisWeights: " << this->AxisWeights[0] << " " << this->AxisWeights[1] << " "
      << this->AxisWeights[2] << "\n";
+  os << indent << "NoDataValues:";
+  for (const double value : this->NoDataValues)
+  {
+    os << " " << value;
+  }
+  os << "\n" << indent << "Method: " << this->Method << "\n";
   os << indent << "ResultArrayName: " << (this->ResultArrayName ? this->ResultArrayName : "")
      << "\n";
   os << indent << "OutputType: " << this->OutputType << "\n";

@@ -14,7 +14,7 @@
  * too if they tile one grid. Other blocks of a composite input diffuse independently.
  *
  * Setters do not clamp. A bad value gives one error at the update, an error code, and an empty
- * output. docs/properties.md describes each property in full.
+ * output, and no filter downstream runs. docs/properties.md describes each property in full.
  */
 #ifndef vtkImageCudaDiffusion_h
 #define vtkImageCudaDiffusion_h
@@ -24,10 +24,12 @@
 
 #include <memory> // for std::unique_ptr
 #include <string> // for std::string
+#include <vector> // for std::vector
 
 class vtkMultiProcessController;
 namespace vtkCudaDiffusion
 {
+class Failure;
 class Runner;
 }
 
@@ -63,6 +65,11 @@ public:
     INSULATED,
     FIXED,
     PERIODIC
+  };
+  enum Methods
+  {
+    METHOD_AUTOMATIC,
+    METHOD_STEPS
   };
   enum OutputTypes
   {
@@ -135,7 +142,7 @@ public:
 
   ///@{
   /**
-   * LINEAR only: above 0, sets dt so that the result is a Gaussian blur of this sigma, in world
+   * LINEAR only: above 0, sets dt so that the blur has this standard deviation, in world
    * units. The default is 0.
    */
   vtkSetMacro(GaussianWidth, double);
@@ -198,6 +205,26 @@ public:
 
   ///@{
   /**
+   * Up to 8 values that make a sample a wall, in the scalars and in the diffusivity array. Each is
+   * compared as the array's type stores it. The default is none.
+   */
+  void SetNoDataValues(const std::vector<double>& values);
+  const std::vector<double>& GetNoDataValues() const { return this->NoDataValues; }
+  void AddNoDataValue(double value);
+  void ClearNoDataValues() { this->SetNoDataValues({}); }
+  ///@}
+
+  ///@{
+  /**
+   * One of Methods. The default, METHOD_AUTOMATIC, reaches the result of more than 100 LINEAR steps
+   * by a convolution or a series if that is cheaper.
+   */
+  vtkSetMacro(Method, int);
+  vtkGetMacro(Method, int);
+  ///@}
+
+  ///@{
+  /**
    * If empty, which is the default, the result takes the input array's name and place. Otherwise it
    * is added beside it.
    */
@@ -216,8 +243,8 @@ public:
 
   ///@{
   /**
-   * One of Backends. The default, BACKEND_AUTOMATIC, takes the CPU for a small job, with no usable
-   * GPU, or after the GPU fails.
+   * One of Backends. The default, BACKEND_AUTOMATIC, takes the faster one: the CPU for a tiny
+   * job, with no usable GPU, or after the GPU fails.
    */
   vtkSetMacro(Backend, int);
   vtkGetMacro(Backend, int);
@@ -225,7 +252,8 @@ public:
 
   ///@{
   /**
-   * The GPU's index. The default, -1, spreads the ranks of a node over its GPUs.
+   * The GPU's index. The default, -1, spreads the ranks of a node over its GPUs, and passes over
+   * one that is full or busy.
    */
   vtkSetMacro(Device, int);
   vtkGetMacro(Device, int);
@@ -268,6 +296,13 @@ public:
    */
   const char* GetReport() const { return this->Report.c_str(); }
 
+  /**
+   * Call it, here or on the input, after writing into an input array: the filter may otherwise keep
+   * the old values on the GPU.
+   */
+  void Modified() override;
+
+  void SetExecutive(vtkExecutive* executive) override;
   vtkTypeBool ProcessRequest(
     vtkInformation*, vtkInformationVector**, vtkInformationVector*) override;
 
@@ -301,6 +336,8 @@ private:
   int BoundaryZ = INSULATED;
   bool UseImageSpacing = true;
   double AxisWeights[3] = { 1.0, 1.0, 1.0 };
+  std::vector<double> NoDataValues;
+  int Method = METHOD_AUTOMATIC;
   char* ResultArrayName = nullptr;
   int OutputType = OUTPUT_AUTOMATIC;
   int Backend = BACKEND_AUTOMATIC;
@@ -312,6 +349,7 @@ private:
   std::string Report;
 
   std::unique_ptr<vtkCudaDiffusion::Runner> Runner;
+  std::unique_ptr<vtkCudaDiffusion::Failure> Failure;
 };
 
 #endif

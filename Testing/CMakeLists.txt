@@ -3,7 +3,12 @@ include(GoogleTest)
 
 function(add_suite program prefix)
   gtest_discover_tests(${program} TEST_PREFIX ${prefix}. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900)
+    DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 900 ${ARGN})
+endfunction()
+
+# The CUDA half of a program that is linked to the simulated GPU, which must never be skipped.
+function(add_simulated_suite program)
+  add_suite(${program} Simulated ENVIRONMENT CUDADIFFUSION_REQUIRE_GPU=1 TEST_FILTER */CUDA)
 endfunction()
 
 # Adds the files, and has the linker send the calls of every function that they wrap to the wrappers.

@@ -1,4 +1,4 @@
-#!/usr/bin/env pvpython
+#!/usr/bin/env -S pvpython --
 """Diffuses an image file, or a time series, in any format that ParaView reads as an image.
 
 The output's ending chooses its format. A time series gives OUTPUT_0, OUTPUT_1 and so on.
@@ -88,7 +88,9 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
             option = {"choices": by_spelling, "type": str.lower}
         elif not item.IsA("vtkSMStringVectorProperty"):
             option = {"type": int if item.IsA("vtkSMIntVectorProperty") else float, "metavar": "N"}
-            if item.GetNumberOfElements() > 1:
+            if item.GetRepeatable():
+                option |= {"nargs": "+", "action": "extend"}
+            elif item.GetNumberOfElements() > 1:
                 option["nargs"] = item.GetNumberOfElements()
         parser.add_argument(
             "--" + item.GetXMLLabel().lower().replace(" ", "-"),
@@ -334,6 +336,7 @@ def main() -> int:
         "--overwrite", action="store_true", help="replace files, but never an input"
     )
     add_filter_options(parser)
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e20 would pass for an option
     options = vars(parser.parse_args())
     for action in parser._actions:
         if isinstance(action.choices, dict) and action.dest in options:

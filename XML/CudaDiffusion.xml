@@ -5,7 +5,7 @@
       <Documentation short_help="Smooth an image or a volume by diffusion."
                      long_help="Smooth an image or a volume by diffusion, with or without keeping its edges.">
         Cuda Diffusion smooths one point or cell array of an image or a volume, on an NVIDIA GPU or
-        on the CPU. The Linear model solves the heat equation, which is a Gaussian blur. The other
+        on the CPU. The Linear model solves the heat equation, which blurs as a Gaussian does. The other
         models remove noise and keep edges. To smooth more, raise Iterations or Diffusivity; no
         setting is unstable. Samples that are masked, hidden, invalid, not finite or marked as no
         data keep their values and exchange nothing with their neighbours.
@@ -85,8 +85,8 @@
                             number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0"/>
         <Documentation>
-          Above 0, this sets the time step so that the result is a Gaussian blur with this standard
-          deviation, in world units.
+          Above 0, this sets the time step so that the blur has this standard deviation, in world
+          units. From a few samples on, its kernel is close to a Gaussian.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
@@ -201,6 +201,16 @@
         </Documentation>
       </StringVectorProperty>
 
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue"
+                            clean_command="ClearNoDataValues" repeat_command="1"
+                            number_of_elements="0" number_of_elements_per_command="1"
+                            animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Up to 8 values that mark missing data, such as -9999. Samples that hold one, in Scalars or
+          in the Diffusivity Array, keep their values and exchange nothing.
+        </Documentation>
+      </DoubleVectorProperty>
+
       <IntVectorProperty name="BlockSize" label="Block Size" command="SetBlockSize"
                          number_of_elements="1" default_values="0">
         <IntRangeDomain name="range" min="0"/>
@@ -244,6 +254,18 @@
         </Documentation>
       </IntVectorProperty>
 
+      <IntVectorProperty name="Method" label="Method" command="SetMethod"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="Steps"/>
+        </EnumerationDomain>
+        <Documentation>
+          Past 100 steps of the Linear model, Automatic reaches the same result by a convolution or
+          a series, so that a wide blur costs little more than a narrow one. Steps takes every step.
+        </Documentation>
+      </IntVectorProperty>
+
       <IntVectorProperty name="Backend" label="Backend" command="SetBackend"
                          number_of_elements="1" default_values="0" panel_visibility="advanced">
         <EnumerationDomain name="enum">
@@ -252,15 +274,18 @@
           <Entry value="2" text="CPU"/>
         </EnumerationDomain>
         <Documentation>
-          Automatic takes the GPU, but the CPU for a small job, with no usable GPU, or after the GPU
-          fails. CUDA never falls back.
+          Automatic takes the faster one: the GPU, but the CPU for a tiny job, with no usable GPU, or
+          after the GPU fails. CUDA never falls back.
         </Documentation>
       </IntVectorProperty>
 
       <IntVectorProperty name="Device" label="Device" command="SetDevice"
                          number_of_elements="1" default_values="-1" panel_visibility="advanced">
         <IntRangeDomain name="range" min="-1"/>
-        <Documentation>The GPU's index. -1 spreads the MPI ranks of a node over its GPUs.</Documentation>
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
       </IntVectorProperty>
 
       <IntVectorProperty name="Transfer" label="Transfer" command="SetTransfer"
@@ -319,6 +344,7 @@
         <Property name="BoundaryZ"/>
         <Property name="MaskArray"/>
         <Property name="DiffusivityArray"/>
+        <Property name="NoDataValues"/>
       </PropertyGroup>
       <PropertyGroup label="Output">
         <Property name="ResultArrayName"/>
@@ -326,6 +352,7 @@
       </PropertyGroup>
       <PropertyGroup label="Execution">
         <Property name="BlockSize"/>
+        <Property name="Method"/>
         <Property name="Backend"/>
         <Property name="Device"/>
         <Property name="Transfer"/>

@@ -1,39 +1,71 @@
-// The public functions, and the choice of a back end.
+// The public functions.
+#include "api/call.h"
 #include "api/check.h"
-#include "backends/staging/convert.h"
-#include "engine/run.h"
-#include "engine/team.h"
-#include "platform/host.h"
+#include "api/settings.h"
+#include "api/structs.h"
+#include "engine/node.h"
+#include "engine/problem.h"
+#include "platform/process.h"
 
-#include <math.h>
-#include <omp.h>
-#include <stdio.h>
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct cdiff_context {
-  cd_backend* cpu;
-  cd_backend* cuda;
-  cd_kept_input kept; // by the CUDA back end
-  cd_message message;
-};
+// ---- Settings -----------------------------------------------------------------------------------
 
 void cdiff_default_settings(cdiff_settings* settings, size_t struct_size) {
-  const cdiff_settings defaults = {.struct_size = struct_size,
-                                   .iterations = 10,
-                                   .diffusivity = 1,
-                                   .conductance = 1,
-                                   .axis_weights = {1, 1, 1},
-                                   .device = -1};
+  cdiff_settings defaults = cd_default_settings();
+  defaults.struct_size = struct_size;
   memcpy(settings, &defaults, struct_size < sizeof defaults ? struct_size : sizeof defaults);
 }
 
-cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision) {
-  const bool float_will_do = input == CDIFF_FLOAT32 || cd_type_bytes(input) <= 2;
-  const bool is_float =
-      precision == CDIFF_PRECISION_AUTOMATIC ? float_will_do : precision == CDIFF_PRECISION_FLOAT;
-  return is_float ? CDIFF_FLOAT32 : CDIFF_FLOAT64;
+static cdiff_status read_settings(const cdiff_settings* given, cdiff_settings* settings,
+                                  cd_message* message) {
+  *settings = cd_default_settings();
+  return cd_read_struct(CD_SETTINGS_STRUCT, given, settings, message);
 }
+
+cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
+                       const double* values, int count) {
+  cd_message unread;
+  cd_message* message = context ? &context->message : &unread;
+  cdiff_settings current;
+  CD_TRY(read_settings(settings, &current, message));
+  CD_TRY(cd_set_setting(&current, name, values, count, message));
+  cd_write_struct(&current, settings);
+  return CDIFF_OK;
+}
+
+int cdiff_get(const cdiff_settings* settings, const char* name, double* values) {
+  cd_message unread;
+  cdiff_settings current;
+  return read_settings(settings, &current, &unread) == CDIFF_OK
+             ? cd_get_setting(&current, name, values)
+             : -1;
+}
+
+const char* cdiff_setting_name(int index) {
+  return cd_setting_name(index);
+}
+
+cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision) {
+  return cd_working_type(input, precision, CDIFF_RESULT_AUTOMATIC);
+}
+
+cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input, int components) {
+  cd_message unread;
+  cdiff_settings current;
+  read_settings(settings, &current, &unread);
+  const bool is_colour = input == CDIFF_UINT8 && (components == 3 || components == 4);
+  switch (current.result) {
+  case CDIFF_RESULT_FLOAT: return CDIFF_FLOAT32;
+  case CDIFF_RESULT_DOUBLE: return CDIFF_FLOAT64;
+  case CDIFF_RESULT_SAME_AS_INPUT: return input;
+  default: return is_colour ? input : cdiff_working_type(input, current.precision);
+  }
+}
+
+// ---- Contexts -----------------------------------------------------------------------------------
 
 cdiff_context* cdiff_create(void) {
   cdiff_context* context = calloc(1, sizeof *context);
@@ -48,8 +80,11 @@ cdiff_context* cdiff_create(void) {
 }
 
 void cdiff_release_memory(cdiff_context* context) {
-  if (context && context->cuda && context->cuda->operations->release)
-    context->cuda->operations->release(context->cuda);
+  if (!context || !context->cpu || !context->cuda)
+    return;
+  cd_release_results(&context->results, context->cuda);
+  context->cpu->operations->release(context->cpu);
+  context->cuda->operations->release(context->cuda);
 }
 
 void cdiff_destroy(cdiff_context* context) {
@@ -65,120 +100,128 @@ const char* cdiff_message(const cdiff_context* context) {
   return context ? context->message.text : "The context is NULL.";
 }
 
-// Collective. A small job is done on the CPU before CUDA would have started.
-static bool is_worth_a_gpu(const cd_job* job) {
-  const cd_problem* problem = job->problem;
-  const double steps_a_second = 3e9, copies_cost = 8; // of one core, in linear float steps
-  const double least_seconds = 0.05, samples_a_thread = 65536;
-  double samples = 0;
-  for (int i = 0; i < problem->local_count; i++)
-    samples += (double)cd_box_samples(&problem->local[i].box);
-  const double steps = (double)job->schedule->steps * job->schedule->model.cost + copies_cost;
-  const double floats = problem->components * (double)cd_type_bytes(problem->real_type) / 4;
-  const double threads = fmax(1, fmin(problem->threads, samples / samples_a_thread));
-  return cd_team_max(&problem->team, samples * floats * steps / steps_a_second / threads) >=
-         least_seconds;
+void* cdiff_take_result(cdiff_context* context, size_t bytes) {
+  return context ? cd_take_result(&context->results, context->cuda, bytes) : NULL;
 }
 
-static cdiff_status run_on_a_backend(cdiff_context* context, const cd_job* job) {
-  const cdiff_backend choice = job->settings->backend;
-  if (choice == CDIFF_BACKEND_CUDA || (choice == CDIFF_BACKEND_AUTOMATIC && is_worth_a_gpu(job))) {
-    const cdiff_status status = cd_run_job(job, context->cuda, &context->kept);
-    const bool cpu_may_do = status == CDIFF_NO_DEVICE || status == CDIFF_DEVICE_FAILED;
-    if (choice == CDIFF_BACKEND_CUDA || !cpu_may_do)
-      return status;
-    if (status == CDIFF_DEVICE_FAILED) {
-      char* warning = job->report->warning;
-      const size_t used = strlen(warning);
-      snprintf(warning + used, sizeof job->report->warning - used, "%sThe CPU ran this job. %s",
-               used > 0 ? " " : "", job->message->text);
-    }
-  }
-  cd_kept_input nothing = {0};
-  return cd_run_job(job, context->cpu, &nothing);
+void cdiff_give_back(void* result) {
+  cd_give_back(result);
 }
 
-static void pass_through(const cd_job* job) {
-  const cd_problem* problem = job->problem;
-  for (int i = 0; i < problem->local_count; i++) {
-    const cd_piece* piece = &problem->local[i];
-    const int64_t values = cd_box_samples(&piece->box) * problem->components;
-#pragma omp parallel for num_threads(problem->threads) if (values > CD_MIB)
-    for (int64_t first = 0; first < values; first += CD_MIB)
-      cd_pass_through(piece->image, first, 1, cd_min(CD_MIB, values - first));
-    for (int64_t end = 0; piece->image->range && end < 2 * (int64_t)problem->components; end++)
-      piece->image->range[end] = NAN;
-  }
-  job->report->backend = CDIFF_BACKEND_CPU;
-  snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");
-}
+// ---- Running ------------------------------------------------------------------------------------
 
-static cdiff_status solve(cdiff_context* context, const cdiff_settings* settings,
-                          const cd_problem* problem, cdiff_report* report) {
-  cd_schedule schedule;
-  CD_TRY(cd_make_schedule(&schedule, problem, settings, &context->message));
-  cd_report_schedule(&schedule, problem, settings, report);
-  for (int i = 0; i < problem->local_count; i++) {
-    const cd_piece* piece = &problem->local[i];
-    cd_advise_huge_pages(piece->image->output, cd_box_samples(&piece->box) * problem->components *
-                                                   cd_type_bytes(piece->image->output_type));
+// The caller's arguments: pieces, or else a collection.
+typedef struct request {
+  const cdiff_settings* settings;
+  const cdiff_image* pieces;
+  int count;
+  const cdiff_collection* collection;
+  bool has_blocks;
+  const cdiff_team* team;
+  cdiff_report* report;
+} request;
+
+static cdiff_status check_collection(const cdiff_collection* collection, cd_message* message) {
+  CD_TRY(cd_check_struct(CD_COLLECTION_STRUCT, collection, message));
+  if (collection->refusal)
+    return cd_fail(message, CDIFF_INVALID, "%s", collection->refusal);
+  for (int i = 0; i < collection->count; i++) {
+    const cdiff_block* block = collection->blocks ? &collection->blocks[i] : NULL;
+    CD_TRY(cd_check_struct(CD_BLOCK_STRUCT, block, message));
+    CD_TRY(cd_check_block(block, message));
+    if (block->report)
+      CD_TRY(cd_check_struct(CD_REPORT_STRUCT, block->report, message));
   }
-  const cd_job job = {settings, problem, &schedule, report, &context->message};
-  if (cd_changes_anything(&schedule))
-    return run_on_a_backend(context, &job);
-  pass_through(&job);
   return CDIFF_OK;
 }
 
-static cdiff_status check_team(const cdiff_team* team, cd_message* message) {
-  CD_TRY(cd_check_struct_size("cdiff_team", team->struct_size, sizeof *team, message));
-  if (team->rank < 0 || team->rank >= team->ranks ||
-      (team->ranks > 1 && !(team->reduce && team->swap)))
-    return cd_fail(message, CDIFF_INVALID,
-                   "A team needs a rank below its size, and both callbacks.");
-  return CDIFF_OK;
+// The pieces lie their own size apart, which may be that of an earlier release.
+static const void* image_of(const request* given, int number) {
+  if (given->has_blocks)
+    return given->collection->blocks[number].image;
+  return (const char*)given->pieces + number * given->pieces->struct_size;
 }
 
-static cdiff_status check_request(const cdiff_settings* settings, const cdiff_image* pieces,
-                                  int count, const cdiff_report* report, cd_message* message) {
-  CD_TRY(cd_check_settings(settings, message));
-  if (report)
-    CD_TRY(cd_check_struct_size("cdiff_report", report->struct_size, sizeof *report, message));
-  if (count < 0 || (count > 0 && !pieces))
+// Makes a list of the images, in this release's form, which the caller frees.
+static cdiff_status read_request(const request* given, cd_call* call, cdiff_image** images,
+                                 int* count) {
+  cd_message* message = &call->context->message;
+  CD_TRY(read_settings(given->settings, &call->settings, message));
+  CD_TRY(cd_check_settings(&call->settings, message));
+  if (given->report)
+    CD_TRY(cd_check_struct(CD_REPORT_STRUCT, given->report, message));
+  if (given->has_blocks)
+    CD_TRY(check_collection(given->collection, message));
+  *count = given->has_blocks ? given->collection->count : given->count;
+  if (*count < 0 || (*count > 0 && !given->has_blocks && !given->pieces))
     return cd_fail(message, CDIFF_INVALID, "The image is NULL, or the count of pieces negative.");
-  for (int i = 0; i < count; i++)
-    CD_TRY(cd_check_image(&pieces[i], message));
+  *images = calloc(*count + (size_t)1, sizeof **images);
+  if (!*images)
+    return cd_fail_host_memory(message, "the list of pieces");
+  for (int i = 0; i < *count; i++) {
+    CD_TRY(cd_read_struct(CD_IMAGE_STRUCT, image_of(given, i), *images + i, message));
+    CD_TRY(cd_check_image(*images + i, message));
+  }
   return CDIFF_OK;
+}
+
+static cdiff_status run_images(const request* given, cd_call* call, cdiff_image* images,
+                               int count) {
+  cdiff_context* context = call->context;
+  double output_bytes = 0;
+  for (const cdiff_image* image = images; image < images + count; image++)
+    output_bytes += (double)(image->size[0] * image->size[1]) * (double)image->size[2] *
+                    image->components * (double)cd_type_bytes(image->output_type);
+  CD_TRY(cd_find_node(&call->node, &call->settings, &call->team, output_bytes, &context->message));
+  cdiff_report report = {0};
+  CD_TRY(given->has_blocks ? cd_diffuse_blocks(call, given->collection, images, &report)
+                           : cd_diffuse(call, images, count, &call->team, &report));
+  if (call->used_gpu && call->settings.transfer == CDIFF_PINNED)
+    cd_pin_results(&context->results, context->cuda, call->node.free_bytes);
+  context->message.text[0] = '\0';
+  if (given->report)
+    cd_write_struct(&report, given->report);
+  return CDIFF_OK;
+}
+
+static cdiff_status run(cdiff_context* context, const request* given) {
+  if (!context)
+    return CDIFF_INVALID;
+  cd_message* message = &context->message;
+  cd_call call = {.context = context, .team = cd_lone_team(), .progress.share = 1};
+  if (given->team) {
+    CD_TRY(cd_read_struct(CD_TEAM_STRUCT, given->team, &call.team, message));
+    CD_TRY(cd_check_team(&call.team, message));
+  }
+  cd_prepare_for_forks();
+  // Neither the caller's rounding nor its traps reach the run, and no flag that it raises is left.
+  fenv_t callers;
+  fegetenv(&callers);
+  fesetenv(FE_DFL_ENV);
+  cdiff_image* images = NULL;
+  int count = 0;
+  cdiff_status status = cd_agree(&call.team, read_request(given, &call, &images, &count), message);
+  if (status == CDIFF_OK && images)
+    status = run_images(given, &call, images, count);
+  free(images);
+  fesetenv(&callers);
+  return status;
 }
 
 cdiff_status cdiff_run_pieces(cdiff_context* context, const cdiff_settings* settings,
                               const cdiff_image* pieces, int count, const cdiff_team* team,
                               cdiff_report* report) {
-  if (!context)
-    return CDIFF_INVALID;
-  const double start = omp_get_wtime();
-  cd_message* message = &context->message;
-  const cdiff_team alone = cd_lone_team();
-  team = team ? team : &alone;
-  CD_TRY(check_team(team, message));
-  CD_TRY(cd_agree(team, check_request(settings, pieces, count, report, message), message));
-
-  cdiff_report filled = {.struct_size = sizeof filled};
-  cd_problem problem;
-  cdiff_status status = cd_pose_problem(&problem, settings, pieces, count, team, message);
-  if (status == CDIFF_OK)
-    status = solve(context, settings, &problem, &filled);
-  cd_release_problem(&problem);
-  CD_TRY(status);
-
-  message->text[0] = '\0';
-  filled.milliseconds = 1e3 * (omp_get_wtime() - start);
-  if (report)
-    *report = filled;
-  return CDIFF_OK;
+  return run(context, &(request){settings, pieces, count, .team = team, .report = report});
 }
 
 cdiff_status cdiff_run(cdiff_context* context, const cdiff_settings* settings,
                        const cdiff_image* image, cdiff_report* report) {
   return cdiff_run_pieces(context, settings, image, 1, NULL, report);
+}
+
+cdiff_status cdiff_run_blocks(cdiff_context* context, const cdiff_settings* settings,
+                              const cdiff_collection* collection, const cdiff_team* team,
+                              cdiff_report* report) {
+  return run(context, &(request){settings, .collection = collection, .has_blocks = true,
+                                 .team = team, .report = report});
 }

@@ -3,13 +3,9 @@
 
 #include "platform/status.h"
 
-#include <stdbool.h>
+cdiff_status cd_check_whole(const char* name, double value, double least, double greatest,
+                            cd_message* message);
 
-cdiff_status cd_check_settings(const cdiff_settings* settings, cd_message* message);
 cdiff_status cd_check_image(const cdiff_image* image, cd_message* message);
-cdiff_status cd_check_struct_size(const char* name, size_t given, size_t known,
-                                  cd_message* message);
-
-static inline bool cd_is_empty(const cdiff_image* image) {
-  return image->size[0] == 0 || image->size[1] == 0 || image->size[2] == 0;
-}
+cdiff_status cd_check_block(const cdiff_block* block, cd_message* message);
+cdiff_status cd_check_team(const cdiff_team* team, cd_message* message);

@@ -1,63 +1,97 @@
-// What the runner needs of a back end. It owns the plan, the slabs and the halos; a back end only
-// holds memory, copies boxes and runs kernels.
+// What the engine needs of a back end. The engine owns the plan, the slabs and the halos; a back
+// end only holds memory, copies boxes and runs kernels.
 #pragma once
 
+#include "backends/stage.h"
 #include "backends/staging/move.h"
-#include "backends/sweep.h"
 #include "platform/status.h"
 
 enum { CD_MAX_STREAMS = 16 };
 
+// What this process may use of its machine, which it may share with other ranks.
+typedef struct cd_node {
+  int rank, ranks;
+  int threads;
+  int64_t free_bytes;
+  int gpu_sharers; // ranks that start with the same GPU
+} cd_node;
+
 // Fixed for one run.
 typedef struct cd_setup {
   const cdiff_settings* settings;
-  cdiff_type real_type;
-  cd_law law;
-  bool varying;
-  bool planar;
-  int threads;
-  int node_rank, node_ranks; // this process among those of its machine
+  const cd_node* node;
+  const cd_piece* on_device; // the image, if its arrays lie in device memory
+  int64_t wanted_bytes;      // about what would hold the job at once
   cd_message* message;       // for the failures of every operation
 } cd_setup;
+
+// The kernels that a method will use.
+typedef struct cd_needs {
+  cdiff_type real_type;
+  cd_law law;
+  bool varying, planar;
+  bool operations[CD_OPERATIONS];
+} cd_needs;
 
 // What the planner needs to know of a back end.
 typedef struct cd_traits {
   int64_t free_bytes;
-  int64_t keep_bytes; // the most that it will hold on to after the run
-  int steps_per_launch;
   int streams;        // slabs in flight that serve it best
   int64_t slab_bytes; // and their size
   double move_cost;   // of a sample's trip up and down, in linear steps
-  double batch_work;  // linear sample-steps that take a small share of a second on slow hardware
   bool is_host;       // working memory is the host's, so less of it is better
   bool must_fit;      // slabs may not take turns in it
+
+  // These depend on the kernels.
+  int depth;         // the most steps in a sweep
+  double batch_work; // linear sample-steps that take a small share of a second
 } cd_traits;
 
 typedef struct cd_backend cd_backend;
 
+// A mirror is a copy, in device memory, of the arrays of an image in one piece, in their own types.
+// While there is one, moves and tallies of that piece work on it, and results go on to the host.
+typedef struct cd_mirror_operations {
+  // The bytes that it would take, or 0 if the piece cannot have one.
+  int64_t (*measure)(cd_backend* self, const cd_piece* piece);
+  // `filled` tells that it still holds this input from an earlier run.
+  cdiff_status (*open)(cd_backend* self, const cd_piece* piece, bool* filled);
+  // Uploads the planes before `last` that it lacks. A move does so too, so that they can arrive
+  // while stages run.
+  cdiff_status (*fill)(cd_backend* self, int64_t last);
+  void (*close)(cd_backend* self);
+} cd_mirror_operations;
+
 typedef struct cd_backend_operations {
-  // Starts a run, and fills in the traits and the report's device and block size.
+  // Starts a run, and fills in the traits and the report's device.
   cdiff_status (*begin)(cd_backend* self, const cd_setup* setup, cd_traits* traits,
                         cdiff_report* report);
-  // Gives the run its working memory, whose first `constant_bytes` kernels only read. `intact`
-  // tells that it is the last run's, unchanged.
-  cdiff_status (*reserve)(cd_backend* self, int64_t bytes, int64_t constant_bytes, void** memory,
-                          bool* intact);
-  // Returns when the host's arrays are read and written. Later sweeps wait for the copies, but the
-  // copies do not wait for earlier sweeps.
-  cdiff_status (*move)(cd_backend* self, const cd_traffic* traffic, cd_findings* findings);
-  // Sweeps run in order, and may still be running when this returns.
-  cdiff_status (*sweep)(cd_backend* self, const cd_sweep* sweep);
-  // Adds to the sums, after the sweeps before it.
+  // Fills in the traits that depend on the kernels, and the report's block size.
+  cdiff_status (*load)(cd_backend* self, const cd_needs* needs, cd_traits* traits,
+                       cdiff_report* report);
+  // Gives the run its working memory, whose first `constant_bytes` kernels only read.
+  cdiff_status (*reserve)(cd_backend* self, int64_t bytes, int64_t constant_bytes, void** memory);
+  // Adds a box of the input to the tally.
+  cdiff_status (*tally)(cd_backend* self, const cd_view* input, cd_box box, cd_tally* tally);
+  // There is at least one copy, and either all or none are of a mirror or of device arrays.
+  // Later stages wait for the copies, but the copies do not wait for earlier stages. Those of a
+  // mirror or of device arrays may still be running when this returns.
+  cdiff_status (*move)(cd_backend* self, const cd_traffic* traffic);
+  // Returns when all downloads are complete, and have merged their ranges.
+  cdiff_status (*finish)(cd_backend* self);
+  // Stages run in order, and may still be running when this returns.
+  cdiff_status (*compute)(cd_backend* self, const cd_stage* stage, const cd_slab* slab);
+  // Adds to the sums, after the stages before it.
   cdiff_status (*survey)(cd_backend* self, const cd_survey* survey, double sums[2]);
-  // `wait` returns when the sweeps before the `mark` of the same number are done. The numbers run
+  // `wait` returns when the stages before the `mark` of the same number are done. The numbers run
   // from 0 to CD_MAX_STREAMS.
   cdiff_status (*mark)(cd_backend* self, int number);
   cdiff_status (*wait)(cd_backend* self, int number);
   // Follows every `begin`, even one that failed.
   void (*end)(cd_backend* self, bool succeeded);
-  // Gives up what it keeps between runs; NULL if it keeps nothing.
+  // Gives up what it keeps between runs.
   void (*release)(cd_backend* self);
+  const cd_mirror_operations* mirror; // NULL if it makes none
 } cd_backend_operations;
 
 struct cd_backend {
@@ -67,3 +101,15 @@ struct cd_backend {
 // Both return NULL if memory is short. To destroy a back end, release it and free it.
 cd_backend* cd_create_cpu_backend(void);
 cd_backend* cd_create_cuda_backend(void);
+
+// ---- The GPUs, outside a run --------------------------------------------------------------------
+
+// A fingerprint of the GPU that a rank starts with, or 0. It makes no CUDA context.
+double cd_gpu_identity(const cdiff_settings* settings, int node_rank);
+
+// Whether a run has paid for starting CUDA.
+bool cd_is_gpu_started(void);
+
+// Whole pages of host memory, which the GPU of the last run can then write straight into.
+bool cd_pin(const cd_backend* cuda, void* memory, size_t bytes);
+void cd_unpin(const cd_backend* cuda, void* memory);

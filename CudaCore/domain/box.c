@@ -1,13 +1,30 @@
 #include "domain/box.h"
 
-#include <stdlib.h>
-
 cd_box cd_box_intersect(cd_box a, cd_box b) {
   for (int axis = 0; axis < 3; axis++) {
     a.low[axis] = cd_max(a.low[axis], b.low[axis]);
     a.high[axis] = cd_min(a.high[axis], b.high[axis]);
   }
   return a;
+}
+
+bool cd_boxes_meet(const cd_box* a, const cd_box* b) {
+  for (int axis = 0; axis < 3; axis++)
+    if (cd_max(a->low[axis], b->low[axis]) >= cd_min(a->high[axis], b->high[axis]))
+      return false;
+  return true;
+}
+
+cd_box cd_box_enclose(cd_box a, cd_box b) {
+  for (int axis = 0; axis < 3; axis++) {
+    a.low[axis] = cd_min(a.low[axis], b.low[axis]);
+    a.high[axis] = cd_max(a.high[axis], b.high[axis]);
+  }
+  return a;
+}
+
+double cd_box_volume(const cd_box* box) {
+  return (double)cd_box_size(box, 0) * (double)cd_box_size(box, 1) * (double)cd_box_size(box, 2);
 }
 
 cd_box cd_box_relative(cd_box box, const int64_t origin[3]) {
@@ -22,6 +39,13 @@ cd_box cd_box_planes(cd_box box, int64_t first, int64_t last) {
   box.low[2] = cd_max(box.low[2], first);
   box.high[2] = cd_min(box.high[2], last);
   return box;
+}
+
+int cd_longest_axis(const cd_box* box) {
+  int longest = 0;
+  for (int axis = 1; axis < 3; axis++)
+    longest = cd_box_size(box, axis) > cd_box_size(box, longest) ? axis : longest;
+  return longest;
 }
 
 cd_cut cd_cut_by_shape(cd_box box, const int64_t shape[3]) {
@@ -48,39 +72,4 @@ cd_box cd_cut_part(const cd_cut* cut, int64_t index) {
     index /= cut->parts[axis];
   }
   return part;
-}
-
-bool cd_region_add(cd_region* region, cd_box box) {
-  if (cd_box_samples(&box) == 0)
-    return true;
-  cd_box* boxes = realloc(region->boxes, (region->count + 1) * sizeof *boxes);
-  if (!boxes)
-    return false;
-  boxes[region->count++] = box;
-  region->boxes = boxes;
-  return true;
-}
-
-bool cd_region_subtract(cd_region* region, cd_box box) {
-  // Downwards, so that the boxes added on the way are not met again.
-  for (int i = region->count - 1; i >= 0; i--) {
-    cd_box rest = region->boxes[i];
-    const cd_box common = cd_box_intersect(rest, box);
-    if (cd_box_samples(&common) == 0)
-      continue;
-    region->boxes[i] = region->boxes[--region->count];
-    for (int axis = 2; axis >= 0; axis--) {
-      cd_box below = rest, above = rest;
-      below.high[axis] = rest.low[axis] = common.low[axis];
-      above.low[axis] = rest.high[axis] = common.high[axis];
-      if (!cd_region_add(region, below) || !cd_region_add(region, above))
-        return false;
-    }
-  }
-  return true;
-}
-
-void cd_region_free(cd_region* region) {
-  free(region->boxes);
-  *region = (cd_region){0};
 }

@@ -2,197 +2,177 @@
 
 #include <stdlib.h>
 
-// A box that one piece lends another. Both ranks list the same loans in the same order.
+// A box of a part that lies in a section's field. All ranks list them in the same order.
 typedef struct loan {
-  int lender, borrower;
+  int part, borrower;
   cd_box box;       // as the borrower sees it
-  int64_t shift[3]; // whole periods, from the lender's coordinates to the borrower's
+  int64_t shift[3]; // whole periods, from the part's coordinates to the borrower's
 } loan;
-
-typedef struct loans {
-  loan* items;
-  int count;
-  size_t bytes;
-} loans;
 
 typedef struct builder {
   cd_halo* halo;
   const cd_problem* problem;
-  const cd_plan* plan;
+  cdiff_type real_type;
+  CD_LIST(loan) loans; // that this rank has a side in
+  cd_numbers found;
 } builder;
 
-static size_t bytes_of(const builder* self, const cd_box* box) {
-  return cd_box_samples(box) * cd_type_bytes(self->problem->real_type);
+static const cd_part* part_of(const builder* self, const loan* item) {
+  return &self->problem->layout.parts.items[item->part];
 }
 
-// Adds the parts of `whole.box` that the borrower does not hold itself.
-static bool add_loans(const builder* self, loans* list, loan whole) {
-  cd_region parts = {0};
-  bool added = cd_region_add(&parts, whole.box) &&
-               cd_region_subtract(&parts, self->problem->pieces[whole.borrower].box);
-  if (added && parts.count > 0) {
-    loan* items = realloc(list->items, (list->count + parts.count) * sizeof *items);
-    added = items != NULL;
-    for (int i = 0; added && i < parts.count; i++) {
-      whole.box = parts.boxes[i];
-      list->items = items;
-      list->items[list->count++] = whole;
-      list->bytes += bytes_of(self, &whole.box);
-    }
-  }
-  cd_region_free(&parts);
-  return added;
+static int rank_of(const builder* self, int section) {
+  return section == CD_NOBODY ? CD_NOBODY : self->problem->layout.sections.items[section].rank;
 }
 
-static bool list_between_pieces(const builder* self, loans* list, int lender, int borrower) {
+static size_t bytes_of(const builder* self, const loan* item) {
+  return cd_box_samples(&item->box) * cd_type_bytes(self->real_type);
+}
+
+// For one copy of a periodic image.
+static bool list_loans_of_copy(builder* self, int borrower, cd_box field, const int64_t copy[3]) {
   const cd_problem* problem = self->problem;
-  const cd_box field = cd_field_box(problem, self->plan, problem->pieces[borrower].box);
-  cd_box periods; // the copies of the image that the field touches
+  loan item = {.borrower = borrower};
+  int64_t back[3];
   for (int axis = 0; axis < 3; axis++) {
-    periods.low[axis] = -cd_divide_up(cd_max(0, -field.low[axis]), problem->size[axis]);
-    periods.high[axis] = cd_divide_up(field.high[axis], problem->size[axis]);
+    item.shift[axis] = copy[axis] * problem->size[axis];
+    back[axis] = -item.shift[axis];
   }
-  const cd_cut copies = cd_cut_by_shape(periods, (int64_t[]){1, 1, 1});
-  const cd_region* owned = &problem->pieces[lender].owned;
-  for (int64_t copy = 0; copy < copies.count; copy++) {
-    loan whole = {.lender = lender, .borrower = borrower};
-    int64_t back[3];
-    for (int axis = 0; axis < 3; axis++) {
-      whole.shift[axis] = cd_cut_part(&copies, copy).low[axis] * problem->size[axis];
-      back[axis] = -whole.shift[axis];
-    }
-    for (int i = 0; i < owned->count; i++) {
-      whole.box = cd_box_intersect(cd_box_relative(owned->boxes[i], back), field);
-      if (!add_loans(self, list, whole))
-        return false;
-    }
-  }
-  return true;
-}
-
-static bool list_between_ranks(const builder* self, loans* list, int lending, int borrowing) {
-  const int* first = self->problem->first_piece;
-  for (int lender = first[lending]; lender < first[lending + 1]; lender++)
-    for (int borrower = first[borrowing]; borrower < first[borrowing + 1]; borrower++)
-      if (!list_between_pieces(self, list, lender, borrower))
-        return false;
-  return true;
-}
-
-static bool add_view(cd_views* list, cd_box box, void* reals, int64_t stride) {
-  cd_view* views = realloc(list->views, (list->count + 1) * sizeof *views);
-  if (!views)
+  const cd_box sought = cd_box_relative(field, item.shift);
+  if (!cd_find(&problem->layout.finder, &sought, &self->found))
     return false;
-  views[list->count++] =
-      (cd_view){.content = CD_WORKING, .box = box, .reals = reals, .stride = stride};
-  list->views = views;
-  return true;
-}
-
-static bool add_views(const builder* self, const loans* list, bool lending, char* buffer) {
-  const int first_local = self->problem->first_piece[self->problem->team.rank];
-  for (int i = 0; i < list->count; i++) {
-    const loan* item = &list->items[i];
-    cd_piece_halo* piece =
-        &self->halo->pieces[(lending ? item->lender : item->borrower) - first_local];
-    const cd_box box = lending ? cd_box_relative(item->box, item->shift) : item->box;
-    if (!add_view(lending ? &piece->lent : &piece->borrowed, box, buffer, 1))
+  for (int i = 0; i < self->found.count; i++) {
+    item.part = self->found.items[i];
+    const cd_part* part = part_of(self, &item);
+    const bool is_its_own = part->section == borrower && !(copy[0] || copy[1] || copy[2]);
+    const bool concerns_this_rank = rank_of(self, borrower) == problem->team.rank ||
+                                    rank_of(self, part->section) == problem->team.rank;
+    item.box = cd_box_relative(cd_box_intersect(part->box, sought), back);
+    if (!is_its_own && concerns_this_rank && !CD_APPEND(&self->loans, item))
       return false;
-    buffer += bytes_of(self, &box);
   }
   return true;
 }
 
-static bool add_peer(const builder* self, int rank) {
-  const int own_rank = self->problem->team.rank;
-  loans lent = {0}, borrowed = {0};
-  bool added = list_between_ranks(self, &lent, own_rank, rank) &&
-               list_between_ranks(self, &borrowed, rank, own_rank);
-  if (added && lent.bytes + borrowed.bytes > 0) {
-    cd_peer* peer = &self->halo->peers[self->halo->peer_count++];
-    *peer = (cd_peer){.rank = rank, .lent_bytes = lent.bytes, .borrowed_bytes = borrowed.bytes};
-    // One block holds both; what a rank lends itself goes straight to where it is borrowed from.
-    const size_t lent_start = rank == own_rank ? 0 : borrowed.bytes;
-    peer->borrowed = malloc(cd_max(1, (int64_t)(lent_start + lent.bytes)));
-    peer->lent = peer->borrowed ? peer->borrowed + lent_start : NULL;
-    added = peer->borrowed && add_views(self, &lent, true, peer->lent) &&
-            add_views(self, &borrowed, false, peer->borrowed);
+static bool list_loans(builder* self, const cd_plan* plan) {
+  const cd_problem* problem = self->problem;
+  for (int borrower = 0; borrower < problem->layout.sections.count; borrower++) {
+    const cd_box field = cd_field_box(problem, plan, problem->layout.sections.items[borrower].box);
+    cd_box periods; // the copies of the image that the field touches
+    for (int axis = 0; axis < 3; axis++) {
+      periods.low[axis] = -cd_divide_up(cd_max(0, -field.low[axis]), problem->size[axis]);
+      periods.high[axis] = cd_divide_up(field.high[axis], problem->size[axis]);
+    }
+    const cd_cut copies = cd_cut_by_shape(periods, (int64_t[]){1, 1, 1});
+    for (int64_t i = 0; i < copies.count; i++) {
+      const cd_box copy = cd_cut_part(&copies, i);
+      if (!list_loans_of_copy(self, borrower, field, copy.low))
+        return false;
+    }
   }
-  free(lent.items);
-  free(borrowed.items);
-  return added;
+  return true;
 }
 
-static bool fill_gaps(const builder* self, int piece) {
-  const cd_box box = self->problem->local[piece].box;
-  cd_views* borrowed = &self->halo->pieces[piece].borrowed;
-  cd_region gaps = {0};
-  bool filled = cd_region_add(&gaps, cd_field_box(self->problem, self->plan, box)) &&
-                cd_region_subtract(&gaps, box);
-  for (int i = 0; filled && i < borrowed->count; i++)
-    filled = cd_region_subtract(&gaps, borrowed->views[i].box);
-  for (int i = 0; filled && i < gaps.count; i++)
-    filled = add_view(borrowed, gaps.boxes[i], &self->halo->filler, 0);
-  cd_region_free(&gaps);
-  return filled;
+static cd_view view_at(const builder* self, cd_box box, char* buffer, size_t start) {
+  return cd_plain_view(box, cd_dense_array(buffer + start, self->real_type, &box, 1));
 }
 
-cdiff_status cd_create_halo(cd_halo* halo, const cd_problem* problem, const cd_plan* plan,
-                            double filler, cd_message* message) {
-  const cdiff_team* team = &problem->team;
-  const builder self = {halo, problem, plan};
-  *halo = (cd_halo){.pieces = calloc(problem->local_count + 1, sizeof *halo->pieces),
-                    .peers = calloc(team->ranks, sizeof *halo->peers),
+// Counts the loan's bytes in its peer's buffers, and, once those exist, gives it its views.
+static bool place(const builder* self, const loan* item, bool has_buffers) {
+  const cd_problem* problem = self->problem;
+  cd_halo* halo = self->halo;
+  const int own = problem->team.rank, first = problem->own_sections.first;
+  const int lender = part_of(self, item)->section;
+  const int lending = rank_of(self, lender), borrowing = rank_of(self, item->borrower);
+  if (lending == CD_NOBODY) {
+    const cd_array filler = {.data = (char*)&halo->filler, .type = self->real_type};
+    return !has_buffers || CD_APPEND(&halo->sections[item->borrower - first].borrowed,
+                                     cd_plain_view(item->box, filler));
+  }
+  cd_peer* peer = &halo->peers[lending == own ? borrowing : lending];
+  bool placed = true;
+  if (has_buffers && lending == own) {
+    const cd_box box = cd_box_relative(item->box, item->shift);
+    cd_section_halo* section = &halo->sections[lender - first];
+    placed = CD_APPEND(&section->lent, view_at(self, box, peer->lent, peer->lent_bytes)) &&
+             CD_APPEND(&section->lenders, item->part - problem->own_parts.first);
+  }
+  if (has_buffers && borrowing == own)
+    placed = placed && CD_APPEND(&halo->sections[item->borrower - first].borrowed,
+                                 view_at(self, item->box, peer->borrowed, peer->borrowed_bytes));
+  peer->lent_bytes += lending == own ? bytes_of(self, item) : 0;
+  peer->borrowed_bytes += borrowing == own ? bytes_of(self, item) : 0;
+  return placed;
+}
+
+static bool place_all(const builder* self, bool has_buffers) {
+  for (int i = 0; i < self->loans.count; i++)
+    if (!place(self, &self->loans.items[i], has_buffers))
+      return false;
+  return true;
+}
+
+// One block holds both buffers; what a rank lends itself goes straight to where it is borrowed
+// from.
+static bool allocate_buffers(const cd_halo* halo, int own_rank) {
+  for (int rank = 0; rank < halo->peer_count; rank++) {
+    cd_peer* peer = &halo->peers[rank];
+    const size_t lent_start = rank == own_rank ? 0 : peer->borrowed_bytes;
+    if (lent_start + peer->lent_bytes == 0)
+      continue;
+    char* const block = malloc(lent_start + peer->lent_bytes);
+    if (!block)
+      return false;
+    *peer = (cd_peer){.lent = block + lent_start, .borrowed = block};
+  }
+  return true;
+}
+
+bool cd_create_halo(cd_halo* halo, const cd_problem* problem, const cd_plan* plan,
+                    cdiff_type real_type, double filler) {
+  *halo = (cd_halo){.sections = calloc(problem->own_sections.count + 1, sizeof *halo->sections),
+                    .peers = calloc(problem->team.ranks, sizeof *halo->peers),
                     .filler.as_double = filler};
-  if (problem->real_type == CDIFF_FLOAT32)
+  if (!halo->sections || !halo->peers)
+    return false;
+  halo->section_count = problem->own_sections.count;
+  halo->peer_count = problem->team.ranks;
+  if (real_type == CDIFF_FLOAT32)
     halo->filler.as_float = (float)filler;
-  bool created = halo->pieces && halo->peers;
-  halo->piece_count = created ? problem->local_count : 0;
-  // Ranks meet their peers in the order of rank XOR peer. Both of a pair then come to it at the
-  // same turn, and the pairs of one turn share no rank, so blocking swaps cannot deadlock.
-  for (int turn = 0; created && turn < 2 * team->ranks; turn++)
-    if ((team->rank ^ turn) < team->ranks)
-      created = add_peer(&self, team->rank ^ turn);
-  for (int i = 0; created && i < problem->local_count; i++)
-    created = fill_gaps(&self, i);
-  return created ? CDIFF_OK : cd_fail_host_memory(message, "the halos");
+  builder self = {.halo = halo, .problem = problem, .real_type = real_type};
+  const bool created = list_loans(&self, plan) && place_all(&self, false) &&
+                       allocate_buffers(halo, problem->team.rank) && place_all(&self, true);
+  free(self.loans.items);
+  free(self.found.items);
+  return created;
 }
 
 void cd_release_halo(cd_halo* halo) {
-  for (int i = 0; i < halo->piece_count; i++) {
-    free(halo->pieces[i].lent.views);
-    free(halo->pieces[i].borrowed.views);
+  for (int i = 0; i < halo->section_count; i++) {
+    free(halo->sections[i].lent.items);
+    free(halo->sections[i].lenders.items);
+    free(halo->sections[i].borrowed.items);
   }
   for (int i = 0; i < halo->peer_count; i++)
     free(halo->peers[i].borrowed);
-  free(halo->pieces);
+  free(halo->sections);
   free(halo->peers);
 }
 
-void cd_lend_from_host(const cd_halo* halo, const cd_problem* problem, int piece,
-                       const cd_view* from) {
-  const cd_staging* staging = cd_staging_for(problem->real_type);
-  const int64_t real_bytes = cd_type_bytes(problem->real_type);
-  const cd_views* lent = &halo->pieces[piece].lent;
-  for (int i = 0; i < lent->count; i++) {
-    const cd_view* to = &lent->views[i];
-    const cd_cut cut = cd_cut_by_samples(to->box, CD_MOVE_BYTES / real_bytes);
-#pragma omp parallel for num_threads((int)cd_min(problem->threads, cut.count))
-    for (int64_t number = 0; number < cut.count; number++) {
-      const cd_box part = cd_cut_part(&cut, number);
-      const int64_t start = cd_box_index(&to->box, part.low[0], part.low[1], part.low[2]);
-      cd_findings found_again_by_the_upload = cd_no_findings();
-      staging->gather(from, &part, cd_dense_rows((char*)to->reals + start * real_bytes, &to->box),
-                      &found_again_by_the_upload);
-    }
-  }
+void cd_lend_from_host(const cd_halo* halo, int section, const cd_view* parts, int threads) {
+  const cd_section_halo* self = &halo->sections[section];
+  for (int i = 0; i < self->lent.count; i++)
+    cd_copy_view(&parts[self->lenders.items[i]], &self->lent.items[i], threads);
 }
 
+// Ranks meet their peers in the order of rank XOR peer. Both of a pair then come to it at the same
+// turn, and the pairs of one turn share no rank, so blocking swaps cannot deadlock.
 void cd_swap_halos(const cd_halo* halo, const cdiff_team* team) {
-  for (int i = 0; i < halo->peer_count; i++) {
-    const cd_peer* peer = &halo->peers[i];
-    if (peer->rank != team->rank)
-      team->swap(team->user, peer->rank, peer->lent, peer->lent_bytes, peer->borrowed,
+  for (int turn = 1; turn < 2 * team->ranks; turn++) {
+    const int rank = team->rank ^ turn;
+    const cd_peer* peer = rank < team->ranks ? &halo->peers[rank] : NULL;
+    if (peer && peer->borrowed)
+      team->swap(team->user, rank, peer->lent, peer->lent_bytes, peer->borrowed,
                  peer->borrowed_bytes);
   }
 }

@@ -1,34 +1,38 @@
-// One trip of a wavefront along a field's z axis: load, then step or survey, then store.
+// One trip of a wavefront along a section's z axis: load, then compute or survey, then store.
 //
-//   plane ->     ....stored|  launch 3  |  launch 2  |  launch 1  |loading|....
+//   plane ->     ....stored|  stage 3  |  stage 2  |  stage 1  |loading|....
 //
-// Each launch works on a slab that is shifted back by the planes it reads ahead. So it needs only
+// Each stage works on a slab that is shifted back by the planes it reads ahead. So it needs only
 // what earlier slabs gave, nothing is computed twice, and results leave while the input still
 // arrives. The same shift lets a ring of planes stand in for a field that does not fit.
 #pragma once
 
-#include "engine/halo.h"
+#include "engine/plan.h"
 
-// A local piece in working memory.
-typedef struct cd_field {
+// A section in working memory.
+typedef struct cd_fields {
   cd_box box;
   cd_grid grid;
-  char* current; // one of the spares, or the kept input
-  char* spare[2];
-  char* resistance;
-} cd_field;
+  char* of[CD_FIELDS]; // NULL for those that the method lacks
+  char* spare;
+} cd_fields;
 
-typedef struct cd_load {
-  cd_views from;
-  char* to;
-} cd_load;
+// Boxes of a field, and where the host has them.
+typedef struct cd_shipment {
+  int field;
+  const cd_view* views;
+  int count;
+} cd_shipment;
 
 typedef struct cd_pass {
-  cd_load loads[4]; // values and resistances, of the piece and of its halo
+  cd_shipment loads[2 * CD_FIELDS]; // its own parts and its halo
   int load_count;
-  int64_t steps;
-  const cd_region* surveyed; // instead of steps
-  cd_views stores;
+  const cd_stage* stages;
+  int stage_count;
+  const cd_section* surveyed; // instead of stages
+  cd_statistic statistic;
+  cd_shipment stores[CD_FIELDS];
+  int store_count;
   bool overlaps; // enough moves for slabs to pay
 } cd_pass;
 
@@ -36,15 +40,29 @@ typedef struct cd_pass {
 typedef struct cd_runner {
   const cd_job* job;
   cd_backend* backend;
-  cd_traits traits;
+  const cd_traits* traits;
   const cd_plan* plan;
+  cdiff_type real_type;
+  const void* table;
+  bool device_converts; // and so takes moves of any size
 
-  cd_coefficients coefficients;
-  cd_findings findings;
+  cd_medium medium;
+  bool walls;
   double sums[2];
-  double work_done, work_in_all; // sample-steps
-  double work_unwatched;         // since the last call for progress, in linear sample-steps
+  double work_done, work_in_all; // linear sample-steps
+  double work_unwatched;         // since the last call for progress
 } cd_runner;
 
 // The back end is idle when this returns success.
-cdiff_status cd_run_pass(cd_runner* runner, cd_field* field, const cd_pass* pass);
+cdiff_status cd_run_pass(cd_runner* runner, cd_fields* fields, const cd_pass* pass);
+
+// The most samples in one move.
+static inline int64_t cd_move_samples(bool device_converts, cdiff_type real_type) {
+  return device_converts ? CDIFF_MAX_VALUES : CD_MOVE_BYTES / cd_type_bytes(real_type);
+}
+
+// The most moves each way between two calls for progress.
+static inline int cd_moves_at_once(const cd_job* job) {
+  const int64_t moves_a_thread = 16;
+  return (int)cd_min(CD_MOST_MOVES, moves_a_thread * job->node->threads);
+}

@@ -1,34 +1,30 @@
-// A checked request as all ranks see it, on the axes of sweep.h and with the image's corner at 0.
+// A checked request as all ranks see it, on the axes of grid.h and with the image's corner at 0.
 #pragma once
 
-#include "domain/box.h"
+#include "domain/layout.h"
+#include "engine/team.h"
 #include "models/model.h"
-#include "platform/status.h"
 
-typedef struct cd_piece {
-  cd_box box;
-  cd_region owned; // what no earlier piece holds too; sums count it, and halos come from it
-  const cdiff_image* image; // NULL on other ranks
-} cd_piece;
+// A stretch of one of the problem's lists.
+typedef struct cd_stretch {
+  int first, count;
+} cd_stretch;
 
 typedef struct cd_problem {
   cdiff_team team;
-  int node_rank, node_ranks; // this process among those of its machine
-  int threads;
-
   cd_piece* pieces; // that are not empty, in the order of their ranks
   int count;
-  int* first_piece; // of each rank, and then the count
-  const cd_piece* local;
-  int local_count;
+  cd_layout layout;
+  cd_stretch own_pieces, own_parts, own_sections; // of this rank
 
   int64_t size[3];
   cdiff_boundary boundary[3]; // insulated where an axis does not diffuse
   cd_metric metric;           // its finest spacing is infinite if none does
   int components;
-  cdiff_type real_type;
-  bool varying; // there is a diffusivity array
-  double peak;  // its greatest value, or 1
+  cdiff_type input_type;
+  cdiff_type real_type; // of the arithmetic, unless a method needs a wider one
+  bool varying;         // there is a diffusivity array
+  bool on_device;       // then there is one piece and one rank
 } cd_problem;
 
 // Collective. Release the problem whether or not this succeeds.
@@ -38,6 +34,20 @@ cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings
 
 void cd_release_problem(cd_problem* problem);
 
+cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result);
+
 static inline bool cd_is_planar(const cd_problem* problem) {
   return problem->size[1] == 1;
+}
+
+static inline const cd_piece* cd_own_piece(const cd_problem* problem, int number) {
+  return &problem->pieces[problem->own_pieces.first + number];
+}
+
+static inline const cd_part* cd_own_part(const cd_problem* problem, int number) {
+  return &problem->layout.parts.items[problem->own_parts.first + number];
+}
+
+static inline const cd_section* cd_own_section(const cd_problem* problem, int number) {
+  return &problem->layout.sections.items[problem->own_sections.first + number];
 }

@@ -4,6 +4,8 @@
 
 #include "platform/status.h"
 
+#include <stdbool.h>
+
 // A team of one, for a caller that has none.
 cdiff_team cd_lone_team(void);
 
@@ -13,3 +15,24 @@ double cd_team_max(const cdiff_team* team, double value);
 
 // Gives every rank the status and the message of the first rank that failed.
 cdiff_status cd_agree(const cdiff_team* team, cdiff_status status, cd_message* message);
+
+// cd_agree on an allocation.
+cdiff_status cd_agree_on_memory(const cdiff_team* team, bool allocated, const char* purpose,
+                                cd_message* message);
+
+// Gives every rank the text of the first rank that has one.
+void cd_share_text(const cdiff_team* team, cd_message* text);
+
+// The rows of all ranks, in their order. A row is a struct of doubles.
+typedef struct cd_table {
+  void* rows; // for the caller to free, whether or not it was gathered
+  int count;
+  int first; // of this rank's
+} cd_table;
+
+// Makes a table with room for `count` rows of this rank, which it should fill, and then...
+cdiff_status cd_start_table(cd_table* table, const cdiff_team* team, int count, size_t row_bytes,
+                            cd_message* message);
+
+// ...gives it the others' rows.
+void cd_complete_table(const cd_table* table, const cdiff_team* team, size_t row_bytes);

@@ -1,138 +1,145 @@
 #include "engine/workspace.h"
 
-#include "engine/team.h"
-#include "platform/host.h"
+#include "platform/memory.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static int64_t field_bytes(const cd_workspace* self) {
-  return self->plan.field_samples * cd_type_bytes(self->job->problem->real_type);
-}
-
-// Ranks must stream alike and exchange at the same steps, so they plan again until they do.
-static cdiff_status agree_on_plan(cd_workspace* self, const cd_traits* traits) {
-  const cd_job* job = self->job;
-  const cdiff_team* team = &job->problem->team;
-  cd_plan_bounds bounds = {.steps_per_round = INT64_MAX};
-  for (;;) {
-    CD_TRY(cd_agree(team, cd_make_plan(&self->plan, job, traits, bounds), job->message));
-    bounds.streamed = cd_team_max(team, self->plan.streamed) != 0;
-    bounds.steps_per_round = (int64_t)-cd_team_max(team, (double)-self->plan.steps_per_round);
-    const bool differs = self->plan.streamed != bounds.streamed ||
-                         self->plan.steps_per_round != bounds.steps_per_round;
-    if (cd_team_max(team, differs) == 0)
-      return CDIFF_OK;
+// Working memory is [table] [resistances] [values] [sides] [spare]. Resident sections lie side by
+// side in each of the fields; streamed ones take turns.
+static void lay_out_sections(cd_workspace* self, const cd_problem* problem, const cd_demand* demand,
+                             const cd_plan* plan) {
+  const int64_t real_bytes = cd_type_bytes(demand->real_type);
+  const int64_t field_bytes = plan->field_samples * real_bytes;
+  char* start = self->table + plan->table_bytes;
+  for (int i = 0; i < problem->own_sections.count; i++) {
+    const cd_box box = cd_own_section(problem, i)->box;
+    cd_fields* fields = &self->sections[i].fields;
+    *fields = (cd_fields){.box = cd_field_box(problem, plan, box),
+                          .grid = cd_field_grid(problem, plan, box),
+                          .of[CD_RESISTANCES] = problem->varying ? start : NULL};
+    char* next = start + problem->varying * field_bytes;
+    for (int field = CD_VALUES; field <= demand->sides; field++, next += field_bytes)
+      fields->of[field] = next;
+    fields->spare = next;
+    const int64_t samples = fields->grid.plane * fields->grid.size[2];
+    self->samples += (double)samples;
+    start += plan->streamed ? 0 : samples * real_bytes;
   }
 }
 
-cd_kept_input cd_describe_input(const cd_workspace* self) {
-  const cd_problem* problem = self->job->problem;
-  return (cd_kept_input){.version = self->plan.keeps_input ? problem->local->image->version : 0,
-                         .size = {problem->size[0], problem->size[1], problem->size[2]},
-                         .components = problem->components,
-                         .real_type = problem->real_type,
-                         .varying = problem->varying};
+static cdiff_status upload_table(const cd_workspace* self, const cd_job* job,
+                                 const cd_demand* demand, cd_backend* backend) {
+  // An image of doubles, which the back end converts as it does any other.
+  const cd_box box = {.high = {demand->table_size, 1, 1}};
+  const cd_piece piece = {
+      .box = box, .arrays[CD_INPUT] = cd_dense_array((void*)demand->table, CDIFF_FLOAT64, &box, 1)};
+  const cd_reading as_it_is = {.scale = 1};
+  const cd_view view = {CD_INPUT_VALUES, box, &piece, .reading = &as_it_is};
+  const cd_array table = cd_dense_array(self->table, demand->real_type, &box, 1);
+  const cd_cut cut = cd_cut_by_samples(box, cd_move_samples(false, demand->real_type));
+  for (int64_t i = 0; i < cut.count; i++) {
+    const cd_box part = cd_cut_part(&cut, i);
+    const cd_move move = {&view, part, cd_array_at(table, box.low, part.low, 0)};
+    CD_TRY(backend->operations->move(backend, &(cd_traffic){.uploads = &move, .upload_count = 1}));
+  }
+  return cd_report_progress(job, 0);
 }
 
-static bool is_same_input(const cd_kept_input* input, const cd_kept_input* kept) {
-  return input->version != 0 && input->version == kept->version &&
-         memcmp(input->size, kept->size, sizeof input->size) == 0 &&
-         input->components == kept->components && input->real_type == kept->real_type &&
-         input->varying == kept->varying;
+// Results trail the loads, so values can rest in an output of their type.
+static bool rests_in_output(const cd_problem* problem, int part, cdiff_type real_type) {
+  return problem->pieces[cd_own_part(problem, part)->piece].arrays[CD_OUTPUT].type == real_type;
 }
 
-// Working memory is [resistance] [kept input, by component] [spare] [spare]. Resident pieces lie
-// side by side in each of those; streamed ones take turns.
-static cdiff_status lay_out_pieces(cd_workspace* self, char* memory) {
-  const cd_problem* problem = self->job->problem;
-  const int64_t real_bytes = cd_type_bytes(problem->real_type);
-  const bool rests = self->plan.streamed && self->plan.steps_per_round < self->job->schedule->steps;
-  self->kept_fields = memory + problem->varying * field_bytes(self);
-  for (int i = 0; i < problem->local_count; i++) {
-    const cd_piece* piece = &problem->local[i];
-    cd_piece_state* state = &self->pieces[i];
-    char* const spares = memory + self->plan.constant_fields * field_bytes(self);
-    state->field = (cd_field){.box = cd_field_box(problem, &self->plan, piece->box),
-                              .grid = cd_field_grid(problem, &self->plan, piece->box),
-                              .spare = {spares, spares + field_bytes(self)},
-                              .resistance = problem->varying ? memory : NULL};
-    state->resistance = (cd_view){
-        .content = CD_RESISTANCE, .box = piece->box, .image = piece->image, .peak = problem->peak};
-    state->resistance_loaded = !problem->varying || self->reusing;
-    const int64_t samples = state->field.grid.plane * state->field.grid.size[2];
-    self->samples += samples;
-    if (!self->plan.streamed)
-      memory += samples * real_bytes;
-    if (rests && piece->image->output_type != problem->real_type) {
-      state->own_resting = cd_host_allocate(cd_box_samples(&piece->box) * real_bytes);
-      if (!state->own_resting)
-        return cd_fail_host_memory(self->job->message, "the image between passes");
+// Returns the bytes that it needs, and places the views if `resting` has them.
+static int64_t place_resting(cd_workspace* self, const cd_problem* problem,
+                             const cd_demand* demand) {
+  int64_t bytes = 0;
+  for (int field = CD_VALUES; field <= demand->sides; field++)
+    for (int i = 0; i < problem->own_parts.count; i++) {
+      const cd_box box = cd_own_part(problem, i)->box;
+      const bool in_output = field == CD_VALUES && rests_in_output(problem, i, demand->real_type);
+      char* const start = self->resting ? self->resting + bytes : NULL;
+      self->homes[field][i] = cd_plain_view(box, cd_dense_array(start, demand->real_type, &box, 1));
+      bytes += in_output ? 0 : cd_box_samples(&box) * cd_type_bytes(demand->real_type);
     }
-  }
-  return CDIFF_OK;
+  return bytes;
 }
 
-static cdiff_status acquire(cd_workspace* self, cd_backend* backend, const cd_kept_input* kept) {
-  const cd_problem* problem = self->job->problem;
-  cd_message* message = self->job->message;
-  self->pieces = calloc(problem->local_count + 1, sizeof *self->pieces);
-  if (!self->pieces)
-    return cd_fail_host_memory(message, "the list of pieces");
-  if (problem->local_count > 0) {
-    void* memory = NULL;
-    bool intact = false;
-    CD_TRY(backend->operations->reserve(backend, self->plan.bytes,
-                                        self->plan.constant_fields * field_bytes(self), &memory,
-                                        &intact));
-    const cd_kept_input input = cd_describe_input(self);
-    self->reusing = intact && is_same_input(&input, kept);
-    CD_TRY(lay_out_pieces(self, memory));
+static bool create_views(cd_workspace* self, const cd_problem* problem, const cd_demand* demand,
+                         const cd_plan* plan) {
+  const size_t parts = problem->own_parts.count, pieces = problem->own_pieces.count;
+  self->inputs = calloc((1 + CD_FIELDS) * parts + pieces + 1, sizeof(cd_view));
+  self->ranges = calloc(pieces + 1, sizeof *self->ranges);
+  if (!self->inputs || !self->ranges)
+    return false;
+  for (int field = 0; field < CD_FIELDS; field++)
+    self->homes[field] = self->inputs + (1 + field) * parts;
+  self->results = self->inputs + (1 + CD_FIELDS) * parts;
+  for (size_t i = 0; i < parts; i++) {
+    const cd_part* part = cd_own_part(problem, (int)i);
+    self->inputs[i] = (cd_view){CD_INPUT_VALUES, part->box, &problem->pieces[part->piece],
+                                .reading = &self->reading};
+    self->homes[CD_RESISTANCES][i] = self->inputs[i];
+    self->homes[CD_RESISTANCES][i].content = CD_INPUT_RESISTANCES;
   }
-  CD_TRY(cd_create_halo(&self->halo, problem, &self->plan, NAN, message));
-  return problem->varying ? cd_create_halo(&self->resistance_halo, problem, &self->plan, 1, message)
-                          : CDIFF_OK;
+  for (size_t i = 0; i < pieces; i++) {
+    const cd_piece* piece = cd_own_piece(problem, (int)i);
+    self->results[i] =
+        (cd_view){CD_RESULT, piece->box, piece, &self->reading, .range = &self->ranges[i]};
+  }
+  if (!plan->streamed || plan->units_per_round >= demand->units)
+    return true;
+  self->resting = cd_host_allocate(place_resting(self, problem, demand));
+  place_resting(self, problem, demand);
+  return self->resting;
 }
 
-cdiff_status cd_create_workspace(cd_workspace* self, const cd_job* job, cd_backend* backend,
-                                 const cd_traits* traits, const cd_kept_input* kept) {
+cdiff_status cd_create_workspace(cd_workspace* self, const cd_job* job, const cd_demand* demand,
+                                 const cd_plan* plan, cd_backend* backend) {
   const cd_problem* problem = job->problem;
-  *self = (cd_workspace){.job = job};
-  CD_TRY(agree_on_plan(self, traits));
-  CD_TRY(cd_agree(&problem->team, acquire(self, backend, kept), job->message));
-  if (problem->varying) { // resistances never change, so their halos are filled once
-    for (int i = 0; i < problem->local_count; i++)
-      cd_lend_from_host(&self->resistance_halo, problem, i, &self->pieces[i].resistance);
-    cd_swap_halos(&self->resistance_halo, &problem->team);
+  *self =
+      (cd_workspace){.sections = calloc(problem->own_sections.count + 1, sizeof *self->sections)};
+  if (!self->sections || !create_views(self, problem, demand, plan))
+    return cd_fail_host_memory(job->message, "the image between passes");
+  for (int field = 0; field < CD_FIELDS; field++) {
+    // In a gap a value is a wall, and the other fields need only be numbers.
+    const bool is_used = field == CD_RESISTANCES ? problem->varying : field <= demand->sides;
+    if (is_used && !cd_create_halo(&self->halos[field], problem, plan, demand->real_type,
+                                   field == CD_VALUES ? NAN : 1))
+      return cd_fail_host_memory(job->message, "the halos");
   }
-  return CDIFF_OK;
+  if (problem->own_sections.count == 0)
+    return CDIFF_OK;
+  const int64_t resistance_bytes =
+      problem->varying * plan->field_samples * cd_type_bytes(demand->real_type);
+  void* memory = NULL;
+  CD_TRY(backend->operations->reserve(backend, plan->bytes, plan->table_bytes + resistance_bytes,
+                                      &memory));
+  self->table = memory;
+  lay_out_sections(self, problem, demand, plan);
+  return upload_table(self, job, demand, backend);
 }
 
 void cd_release_workspace(cd_workspace* self) {
-  for (int i = 0; self->pieces && i < self->job->problem->local_count; i++)
-    free(self->pieces[i].own_resting);
-  free(self->pieces);
-  cd_release_halo(&self->halo);
-  cd_release_halo(&self->resistance_halo);
+  for (int field = 0; field < CD_FIELDS; field++)
+    cd_release_halo(&self->halos[field]);
+  cd_host_free(self->resting);
+  free(self->inputs);
+  free(self->ranges);
+  free(self->sections);
 }
 
-void cd_start_component(cd_workspace* self, int component) {
-  for (int i = 0; i < self->job->problem->local_count; i++) {
-    const cd_piece* piece = &self->job->problem->local[i];
-    cd_piece_state* state = &self->pieces[i];
-    state->values = (cd_view){
-        .content = CD_INPUT, .box = piece->box, .image = piece->image, .component = component};
-    state->resting = (cd_view){
-        .content = CD_WORKING, .box = piece->box, .reals = state->own_resting, .stride = 1};
-    if (!state->own_resting) { // results trail the loads, so the output can be rewritten in place
-      state->resting.reals =
-          (char*)piece->image->output + component * cd_type_bytes(piece->image->output_type);
-      state->resting.stride = self->job->problem->components;
-    }
-    state->values_loaded = self->reusing;
-    state->field.current = self->plan.keeps_input
-                               ? self->kept_fields + component * field_bytes(self)
-                               : state->field.spare[0];
+void cd_start_component(cd_workspace* self, const cd_problem* problem, const cd_reading* reading) {
+  self->reading = *reading;
+  for (int i = 0; i < problem->own_sections.count; i++)
+    self->sections[i].loaded = false;
+  for (int i = 0; i < problem->own_pieces.count; i++)
+    self->ranges[i] = cd_empty_tally();
+  for (int i = 0; self->resting && i < problem->own_parts.count; i++) {
+    cd_view* home = &self->homes[CD_VALUES][i];
+    const cd_piece* piece = self->inputs[i].piece;
+    if (rests_in_output(problem, i, home->plain.type))
+      home->plain =
+          cd_array_at(piece->arrays[CD_OUTPUT], piece->box.low, home->box.low, reading->component);
   }
 }

@@ -1,46 +1,40 @@
-// What a job holds while it runs: its plan, the places of its pieces in memory, and their halos.
+// What a method holds while it runs: the places of its fields in working memory and on the host,
+// and their halos.
 #pragma once
 
+#include "engine/halo.h"
 #include "engine/pass.h"
 
-// The input that the back end's working memory holds from the last run.
-typedef struct cd_kept_input {
-  uint64_t version; // 0 if there is none
-  int64_t size[3];
-  int components;
-  cdiff_type real_type;
-  bool varying;
-  bool walls;
-} cd_kept_input;
+typedef struct cd_section_state {
+  cd_fields fields;
+  bool loaded;             // its own parts of the fields that change are in working memory
+  bool halo_loaded;        // and their halos
+  bool resistances_loaded; // with their halo
+} cd_section_state;
 
-typedef struct cd_piece_state {
-  cd_field field;
-  cd_view values;     // where the host has the component: in the input, then in `resting`
-  cd_view resistance; // as the host has it
-  cd_view resting;    // a streamed field between rounds
-  void* own_resting;  // its memory, where the output cannot serve
-  bool values_loaded, halo_loaded, resistance_loaded;
-} cd_piece_state;
-
+// Zero holds nothing.
 typedef struct cd_workspace {
-  const cd_job* job;
-  cd_plan plan;
-  cd_piece_state* pieces; // the local ones
-  int64_t samples;        // in their fields
-  cd_halo halo, resistance_halo;
-  char* kept_fields;
-  bool reusing; // the kept fields hold this input
+  cd_reading reading;         // of the component under way, which the views point to
+  cd_section_state* sections; // of this rank
+  double samples;             // in their fields
+  char* table;
+  cd_halo halos[CD_FIELDS];
+
+  // With a view for each of this rank's parts. Values and sides have one only if they rest.
+  cd_view* inputs;
+  cd_view* homes[CD_FIELDS];
+  char* resting;
+
+  // For each of its pieces.
+  cd_view* results;
+  cd_tally* ranges;
 } cd_workspace;
 
-// Collective. Release the workspace whether or not this succeeds, and do not move it.
-cdiff_status cd_create_workspace(cd_workspace* self, const cd_job* job, cd_backend* backend,
-                                 const cd_traits* traits, const cd_kept_input* kept);
+// Release the workspace whether or not this succeeds, and do not move it.
+cdiff_status cd_create_workspace(cd_workspace* self, const cd_job* job, const cd_demand* demand,
+                                 const cd_plan* plan, cd_backend* backend);
 
-// Zero is a workspace that holds nothing.
 void cd_release_workspace(cd_workspace* self);
 
-// Points the pieces at a component of the input and of the output.
-void cd_start_component(cd_workspace* self, int component);
-
-// What working memory holds after the run, but for `walls`.
-cd_kept_input cd_describe_input(const cd_workspace* self);
+// Points the views at a component.
+void cd_start_component(cd_workspace* self, const cd_problem* problem, const cd_reading* reading);

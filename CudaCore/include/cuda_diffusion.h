@@ -12,10 +12,11 @@
  *
  * On one back end the bits of a result do not depend on block size, streams, transfer, memory
  * limit, threads, or how the image is cut into pieces. The one exception is the rounding of sums
- * over the image (automatic contrast, the ITK models), which may differ between two cuts.
+ * over the image (automatic contrast, the ITK models), which may differ between two cuts; and a
+ * memory limit too small for the fastest method runs another, which the report names.
  *
- * The library has no global state. One thread at a time may use a context. Each struct starts with
- * its own size, so that later releases can add fields.
+ * One thread at a time may use a context. Each struct starts with its own size, so that later
+ * releases can add fields: those that a program's header lacks take their defaults.
  */
 #ifndef CUDA_DIFFUSION_H
 #define CUDA_DIFFUSION_H
@@ -36,7 +37,8 @@ extern "C" {
 /* ---- Limits: a request past one of these is refused ------------------------------------------ */
 
 #define CDIFF_MAX_ITERATIONS 10000000
-#define CDIFF_MAX_SUBSTEPS 10000     /* in one iteration */
+#define CDIFF_MAX_SUBSTEPS 10000     /* in one iteration, where every step is taken */
+#define CDIFF_MAX_NO_DATA 8          /* values */
 #define CDIFF_MAX_BLOCK_SIZE 1024    /* threads */
 #define CDIFF_MAX_THREADS 1024       /* on the host */
 #define CDIFF_MAX_VALUES (1LL << 48) /* in an image or a piece */
@@ -67,28 +69,37 @@ typedef enum cdiff_type {
   CDIFF_FLOAT64
 } cdiff_type;
 
-/* Dense host memory: components vary fastest, then x, y and z. */
+/* Unless the image says otherwise, dense host memory: components vary fastest, then x, y and z. */
 typedef struct cdiff_array {
-  const void* data;
+  const void* data; /* the first component of the first sample */
   cdiff_type type;
 } cdiff_array;
 
+/* For each array of an image, NULL if it is dense, or else four distances in values, of any sign:
+ * to the next sample along x, y and z, and to the next component. */
+typedef struct cdiff_strides {
+  const int64_t *input, *output, *mask, *valid, *diffusivity, *flags;
+} cdiff_strides;
+
+typedef enum cdiff_memory { CDIFF_HOST_MEMORY, CDIFF_DEVICE_MEMORY } cdiff_memory;
+
 /* A wall is a sample that keeps its value and exchanges nothing with its neighbours. Besides the
- * optional arrays below, these input values make one: NaN, infinity, and no-data markers, which are
- * magnitudes from 1e36 in a float array and from 1e300 in a double one. */
+ * optional arrays below, a value that is no data makes one, in the input or in the diffusivity:
+ * NaN, a magnitude from 1e36 in a float array or from 1e300 in a double one, and any of the
+ * settings' no_data_values. */
 typedef struct cdiff_image {
   size_t struct_size;
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */
   double spacing[3];
   int components; /* each diffuses by itself */
   cdiff_array input;
-  void* output;           /* must not overlap the input; unspecified after a failure */
+  void* output;           /* overlaps no other array; unspecified after a failure */
   cdiff_type output_type; /* integers are rounded and clamped once, at the end */
 
   /* Optional, with one value a sample. */
   cdiff_array mask;        /* 0 or NaN is a wall */
   cdiff_array valid;       /* a second mask, for the validity of resampled data */
-  cdiff_array diffusivity; /* multiplies D; 0 or not finite is a wall, negative is an error */
+  cdiff_array diffusivity; /* multiplies D; 0 is a wall, and negative an error unless masked */
   const uint8_t* flags;    /* a sample with any of hidden_flags set is a wall */
   uint8_t hidden_flags;
 
@@ -100,7 +111,18 @@ typedef struct cdiff_image {
    * with this version has the same input and optional arrays. */
   uint64_t version;
 
-  int64_t start[3]; /* cdiff_run_pieces: the index of this piece's first sample */
+  int64_t start[3]; /* for a piece: the index of its first sample */
+  /* For a piece: the layers at the low and the high end of each axis that are copies of another
+   * piece's samples, and may be out of date. Their values count only where no piece owns them. */
+  int64_t ghosts[3][2];
+
+  cdiff_strides strides;
+
+  /* Where all of the arrays lie. An image in device memory is not a piece, runs on the GPU that
+   * holds it, and must fit there with its working copies. The run starts after the work that is
+   * queued on `stream`, a cudaStream_t, and is complete when the call returns. */
+  cdiff_memory memory;
+  void* stream;
 } cdiff_image;
 
 /* ---- Settings -------------------------------------------------------------------------------- */
@@ -131,8 +153,22 @@ typedef enum cdiff_precision {
   CDIFF_PRECISION_DOUBLE
 } cdiff_precision;
 
+/* The method changes the cost, and the result only within the documented accuracy. */
+typedef enum cdiff_method {
+  CDIFF_METHOD_AUTOMATIC, /* linear, past 100 steps: a convolution or a series if that is cheaper */
+  CDIFF_METHOD_STEPS
+} cdiff_method;
+
+/* The choice that cdiff_result_type follows. */
+typedef enum cdiff_result {
+  CDIFF_RESULT_AUTOMATIC, /* the type of the arithmetic, but 8-bit colour stays as it is */
+  CDIFF_RESULT_FLOAT,     /* these two also stand in for an automatic precision */
+  CDIFF_RESULT_DOUBLE,
+  CDIFF_RESULT_SAME_AS_INPUT
+} cdiff_result;
+
 typedef enum cdiff_backend {
-  /* The CPU for a small job or with no usable GPU, and, with a warning, after the GPU fails. */
+  /* The faster one. The CPU with no usable GPU, and, with a warning, after the GPU fails. */
   CDIFF_BACKEND_AUTOMATIC,
   CDIFF_BACKEND_CUDA,
   CDIFF_BACKEND_CPU
@@ -165,21 +201,44 @@ typedef struct cdiff_settings {
   cdiff_precision precision;
 
   cdiff_backend backend;
-  int device; /* [-1] GPU index; -1 spreads the ranks of a node over its GPUs */
+  int device; /* [-1] GPU index; -1 spreads a node's ranks over its GPUs, and skips full ones */
   cdiff_transfer transfer;
   int block_size;        /* CUDA threads a block, rounded up to whole warps; 0 is automatic */
   int streams;           /* slabs in flight; 1 turns overlap off, 0 is automatic */
-  int threads;           /* on the host; 0 follows OMP_NUM_THREADS, or shares out the node */
+  int threads;           /* on the host; 0 follows OMP_NUM_THREADS, or shares out the cores */
   uint64_t memory_limit; /* bytes of working memory; 0 is what is free, less a margin */
 
   cdiff_progress progress;
   void* progress_user;
+
+  cdiff_method method;
+  cdiff_result result;
+  int no_data_count;
+  double no_data_values[CDIFF_MAX_NO_DATA]; /* each is compared as the array's type stores it */
 } cdiff_settings;
+
+/* Owns the streams, pinned buffers and device memory that are kept between runs. */
+typedef struct cdiff_context cdiff_context;
 
 CDIFF_API void cdiff_default_settings(cdiff_settings* settings, size_t struct_size);
 
+/* Settings by the names and in the units of ParaView's properties: "GaussianWidth", or
+ * "MemoryLimit" in MiB. A value that the field can hold is stored, and is checked by the run. */
+CDIFF_API cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
+                                 const double* values, int count);
+
+/* Returns the count of values, at most CDIFF_MAX_NO_DATA, or -1 if there is no such setting. */
+CDIFF_API int cdiff_get(const cdiff_settings* settings, const char* name, double* values);
+
+/* Lists the names, from index 0 until it returns NULL. */
+CDIFF_API const char* cdiff_setting_name(int index);
+
 /* The type of the arithmetic. Automatic is float for float and for integers of up to 16 bits. */
 CDIFF_API cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision);
+
+/* The output type that the settings' `result` asks for. */
+CDIFF_API cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input,
+                                       int components);
 
 /* ---- Running --------------------------------------------------------------------------------- */
 
@@ -190,7 +249,7 @@ typedef struct cdiff_report {
   char device[256]; /* the GPU's name, or a text that starts with "CPU" */
   double time_step; /* of an iteration */
   int64_t substeps; /* in an iteration */
-  int64_t steps;    /* in all */
+  int64_t steps;    /* in all, whether or not the method took each; at most INT64_MAX */
   double diffusion_time;
   double gaussian_width; /* linear: the sigma of an equal blur, at the peak diffusivity */
   double contrast[2];    /* Perona-Malik: the least and the greatest among the components */
@@ -200,10 +259,13 @@ typedef struct cdiff_report {
   int input_reused; /* the input was still on the GPU */
   double milliseconds;
   char warning[768]; /* empty if there is none */
+
+  char method[32]; /* "Steps", "Convolution" or "Series"; empty if there was nothing to do */
+  int64_t images;  /* that the call diffused on this rank; the rest describes the first */
 } cdiff_report;
 
-/* Owns the streams, pinned buffers and device memory that are kept between runs. */
-typedef struct cdiff_context cdiff_context;
+/* Puts a report into words. Returns the length of the whole text, as snprintf does. */
+CDIFF_API size_t cdiff_report_text(const cdiff_report* report, char* text, size_t capacity);
 
 /* Returns NULL if memory is short. It does not start CUDA. */
 CDIFF_API cdiff_context* cdiff_create(void);
@@ -218,6 +280,12 @@ CDIFF_API const char* cdiff_message(const cdiff_context* context);
 /* Diffuses image->input into image->output. The report may be NULL. */
 CDIFF_API cdiff_status cdiff_run(cdiff_context* context, const cdiff_settings* settings,
                                  const cdiff_image* image, cdiff_report* report);
+
+/* Lends memory for an output, or returns NULL if there is none. The context reuses what is given
+ * back, and from the second run on pins up to two such buffers, so that the GPU writes straight
+ * into them. Any thread may give one back, before or after the context is destroyed. */
+CDIFF_API void* cdiff_take_result(cdiff_context* context, size_t bytes);
+CDIFF_API void cdiff_give_back(void* result);
 
 /* ---- Images in pieces ------------------------------------------------------------------------ */
 
@@ -236,14 +304,53 @@ typedef struct cdiff_team {
   void* user;
 } cdiff_team;
 
-/* Diffuses pieces as one image, which is their bounding box. Pieces may overlap where they hold the
- * same values; samples that no piece holds are walls.
+/* Diffuses pieces as one image, which is their bounding box. They have one spacing. Where they
+ * overlap, the first that holds a sample as more than a ghost gives its value, in the order of the
+ * ranks. Samples that no piece holds are walls.
  *
  * With a team (it may be NULL), every rank calls this with the same settings and its own pieces, if
  * any, and every rank gets the same status and message. */
 CDIFF_API cdiff_status cdiff_run_pieces(cdiff_context* context, const cdiff_settings* settings,
                                         const cdiff_image* pieces, int count,
                                         const cdiff_team* team, cdiff_report* report);
+
+/* ---- Blocks, which may or may not be pieces of one image ------------------------------------- */
+
+typedef enum cdiff_role {
+  CDIFF_WHOLE,     /* a rank's share of a data set that is not composite */
+  CDIFF_PARTITION, /* one of the partitions of a data set */
+  CDIFF_BLOCK      /* any other leaf of a composite data set */
+} cdiff_role;
+
+/* An image with its place in the world and in a hierarchy, as VTK has them. */
+typedef struct cdiff_block {
+  size_t struct_size;
+  const cdiff_image* image; /* `start` is the low corner of its extent; `ghosts` is not read */
+  int on_cells;
+  double origin[3], spacing[3], direction[9];
+  /* Optional and dense: bit 0 is set for each point, and each cell, that is a ghost. */
+  const uint8_t *point_ghosts, *cell_ghosts;
+  cdiff_role role;
+  int place;            /* counts the hierarchy's nodes; the partitions of a data set share one */
+  int partition;        /* its index among those */
+  cdiff_report* report; /* optional: what ran on this block */
+} cdiff_block;
+
+/* One rank's blocks. */
+typedef struct cdiff_collection {
+  size_t struct_size;
+  const cdiff_block* blocks;
+  int count;
+  int places;          /* in this rank's hierarchy */
+  const char* refusal; /* optional: this rank cannot take part, so every rank fails with this */
+  const char* if_none; /* optional: every rank fails with this if none has a block */
+} cdiff_collection;
+
+/* Finds the blocks that are pieces of one image, as docs/large-data.md describes, and diffuses each
+ * image. It is collective as cdiff_run_pieces is, and every rank also gets the same warning. */
+CDIFF_API cdiff_status cdiff_run_blocks(cdiff_context* context, const cdiff_settings* settings,
+                                        const cdiff_collection* collection, const cdiff_team* team,
+                                        cdiff_report* report);
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,6 @@
 #include "methods/schedule.h"
 
 #include <math.h>
-#include <stdio.h>
 
 static bool is_gaussian(const cdiff_settings* settings) {
   return settings->model == CDIFF_LINEAR && settings->gaussian_width > 0;
@@ -28,42 +27,34 @@ static double count_substeps(double load, bool time_step_given) {
   return time_step_given && load <= 1 ? 1 : fmax(1, ceil(2 * load));
 }
 
-cdiff_status cd_make_schedule(cd_schedule* schedule, const cd_problem* problem,
-                              const cdiff_settings* settings, cd_message* message) {
+cd_schedule cd_make_schedule(const cd_job* job, double peak) {
+  const cdiff_settings* settings = job->settings;
   const bool given = settings->time_step > 0 && !is_gaussian(settings);
-  *schedule = (cd_schedule){.model = cd_model_for(settings),
-                            .time_step = given ? settings->time_step : 0,
-                            .substeps = 1,
-                            .steps = settings->iterations};
-  const cd_model* model = &schedule->model;
-  const cd_metric* metric = &problem->metric;
+  cd_schedule schedule = {.model = cd_model_for(settings),
+                          .peak = peak,
+                          .time_step = given ? settings->time_step : 0,
+                          .substeps = 1,
+                          .steps = (double)settings->iterations};
+  const cd_model* model = &schedule.model;
+  const cd_metric* metric = &job->problem->metric;
   if (isinf(metric->finest))
-    return CDIFF_OK;
+    return schedule;
 
-  const double unit = pow(metric->finest, model->time_power);
   const double scaled = scaled_time_step(model, metric, settings);
-  const double peak = settings->diffusivity * problem->peak;
   if (!given)
-    schedule->time_step = scaled * unit;
-  if (peak == 0 || settings->iterations == 0)
-    return CDIFF_OK;
+    schedule.time_step = scaled * pow(metric->finest, model->time_power);
+  if (settings->diffusivity == 0 || peak == 0 || settings->iterations == 0)
+    return schedule;
 
-  const double stiffness = peak * model->stiffness(model, metric);
-  const double substeps = count_substeps(scaled * stiffness, given);
-  if (substeps > CDIFF_MAX_SUBSTEPS || !isfinite(scaled * stiffness))
-    return cd_fail(
-        message, CDIFF_INVALID,
-        "A time step of %g needs %.3g sub-steps an iteration, and at most %d are allowed. "
-        "The stability limit is %g, for a spacing of %g and a peak diffusivity of %g. "
-        "Check the units of %s and Diffusivity, or use more Iterations.",
-        schedule->time_step, substeps, CDIFF_MAX_SUBSTEPS, unit / stiffness, metric->finest, peak,
-        is_gaussian(settings) ? "Gaussian Width" : "Time Step");
-  schedule->substeps = (int64_t)substeps;
-  schedule->steps *= schedule->substeps;
+  const double endless = 1e280; // nothing changes after this, and counts of it stay finite
+  const double stiffness = model->stiffness(model, metric);
+  const double span = fmin(settings->diffusivity * peak * scaled, endless / stiffness);
+  schedule.substeps = count_substeps(span * stiffness, given);
+  schedule.steps *= schedule.substeps;
   for (int axis = 0; axis < 3; axis++)
-    schedule->weight[axis] = peak * scaled / substeps * metric->weight[axis] *
-                             pow(metric->closeness[axis], model->weight_power);
-  return CDIFF_OK;
+    schedule.weight[axis] = span / schedule.substeps * metric->weight[axis] *
+                            pow(metric->closeness[axis], model->weight_power);
+  return schedule;
 }
 
 static double greatest_weight(const cd_schedule* schedule) {
@@ -74,22 +65,58 @@ bool cd_changes_anything(const cd_schedule* schedule) {
   return greatest_weight(schedule) > 0;
 }
 
-void cd_report_schedule(const cd_schedule* schedule, const cd_problem* problem,
-                        const cdiff_settings* settings, cdiff_report* report) {
+static int64_t saturate(double count) {
+  return count < 0x1p63 ? (int64_t)count : INT64_MAX;
+}
+
+void cd_report_schedule(const cd_schedule* schedule, const cd_job* job) {
+  const cdiff_settings* settings = job->settings;
+  cdiff_report* report = job->report;
   report->time_step = schedule->time_step;
-  report->substeps = schedule->substeps;
-  report->steps = schedule->steps;
+  report->substeps = saturate(schedule->substeps);
+  report->steps = saturate(schedule->steps);
   report->diffusion_time = (double)settings->iterations * schedule->time_step;
   if (!cd_changes_anything(schedule))
     return;
   if (settings->model == CDIFF_LINEAR)
     report->gaussian_width =
-        sqrt(2 * settings->diffusivity * problem->peak * report->diffusion_time);
-  const double voxels = sqrt(2 * (double)schedule->steps * greatest_weight(schedule));
+        sqrt(2 * settings->diffusivity * schedule->peak * report->diffusion_time);
+  const double voxels = sqrt(2 * schedule->steps * greatest_weight(schedule));
   if (settings->time_step == 0 && !is_gaussian(settings) && voxels < 0.1)
-    snprintf(
-        report->warning, sizeof report->warning,
-        "The automatic time step blurs by only %.2g of a voxel. It suits a Diffusivity near 1; "
-        "with a physical one, set Time Step too.",
-        voxels);
+    cd_warn(report,
+            "The automatic time step blurs by only %.2g of a voxel. It suits a Diffusivity near 1; "
+            "with a physical one, set Time Step too.",
+            voxels);
+}
+
+// What the user can change, which depends on what made the steps so many.
+static const char* advise(const cd_schedule* schedule, const cd_job* job) {
+  const cdiff_settings* settings = job->settings;
+  const cd_metric* metric = &job->problem->metric;
+  const double thin = 0.01, large = 100;
+  for (int axis = 0; axis < 3; axis++)
+    if (metric->weight[axis] > 0 && metric->closeness[axis] < thin)
+      return "The cells are far thinner along one axis, which sets that limit: lower its Axis "
+             "Weight, or turn Use Image Spacing off";
+  if (schedule->peak > large)
+    return "Check the greatest values of the Diffusivity Array, and add those that mark missing "
+           "data to No Data Values";
+  if (is_gaussian(settings))
+    return "Check the units of Gaussian Width, which are those of the spacing";
+  return settings->time_step > 0
+             ? "Check the units of Time Step and Diffusivity"
+             : "The automatic time step suits a Diffusivity near 1, so set Time Step";
+}
+
+cdiff_status cd_refuse_schedule(const cd_schedule* schedule, const cd_job* job, const char* limit,
+                                const char* remedy) {
+  const cd_model* model = &schedule->model;
+  const cd_metric* metric = &job->problem->metric;
+  const double peak = job->settings->diffusivity * schedule->peak;
+  return cd_fail(job->message, CDIFF_INVALID,
+                 "A time step of %g needs %.3g sub-steps an iteration, %s. The stability limit is "
+                 "%g, for a spacing of %g and a peak diffusivity of %g. %s, or %s.",
+                 schedule->time_step, schedule->substeps, limit,
+                 pow(metric->finest, model->time_power) / (peak * model->stiffness(model, metric)),
+                 metric->finest, peak, advise(schedule, job), remedy);
 }

@@ -72,7 +72,8 @@ CD_FORMULA real cd_itk_curvature_update(cd_medium medium, bool planar,
 #else
 
 static inline double cd_tune_itk(const cdiff_settings* settings, const cd_metric* metric,
-                                 const double sums[2], cd_coefficients* coefficients) {
+                                 double scale, const double sums[2],
+                                 cd_coefficients* coefficients) {
   if (!(sums[0] > 0 && isfinite(sums[0]))) { // no gradient to measure by: nothing moves
     *coefficients = (cd_coefficients){0};
     return 0;
@@ -81,7 +82,7 @@ static inline double cd_tune_itk(const cdiff_settings* settings, const cd_metric
   const double rms_slope = sqrt(sums[0] / sums[1]);
   cd_scale_slopes(metric, rms_slope, coefficients);
   coefficients->falloff = 0.5 / (settings->conductance * settings->conductance);
-  coefficients->flatness = itk_flatness * pow(metric->finest / rms_slope, 2);
+  coefficients->flatness = itk_flatness * pow(metric->finest / rms_slope * scale, 2);
   coefficients->gain = rms_slope;
   return 0;
 }

@@ -35,6 +35,12 @@ typedef struct cd_coefficients {
   CD_COEFFICIENTS(double)
 } cd_coefficients;
 
+// One term of a Chebyshev series; series.h has the recurrence.
+typedef struct cd_term {
+  bool first, adds, last; // `adds` is set on every second term, the first and the last among them
+  double shares[2];       // in the sum, of the change before this term and after it
+} cd_term;
+
 // Axes that do not diffuse have a weight and a closeness of 0.
 typedef struct cd_metric {
   double finest;       // the least spacing of an axis that diffuses
@@ -50,9 +56,10 @@ typedef struct cd_model {
   double (*stiffness)(const struct cd_model* model, const cd_metric* metric);
   cd_statistic statistic;
   bool every_step; // the statistic is needed before each step, not only the first
-  // Sets all coefficients but the weights. Returns the contrast in world units, or 0.
-  double (*tune)(const cdiff_settings* settings, const cd_metric* metric, const double sums[2],
-                 cd_coefficients* coefficients);
+  // Sets all coefficients but the weights, for a field that holds the image times `scale`. Returns
+  // the contrast in world units, or 0.
+  double (*tune)(const cdiff_settings* settings, const cd_metric* metric, double scale,
+                 const double sums[2], cd_coefficients* coefficients);
   double cost; // of a step on the CPU, in linear steps
 } cd_model;
 

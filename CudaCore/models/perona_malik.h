@@ -37,14 +37,15 @@ static const struct {
                          [CDIFF_HUBER] = {CD_HUBER, 0.2}};
 
 static inline double cd_tune_perona_malik(const cdiff_settings* settings, const cd_metric* metric,
-                                          const double sums[2], cd_coefficients* coefficients) {
+                                          double scale, const double sums[2],
+                                          cd_coefficients* coefficients) {
   double contrast = settings->contrast;
   if (contrast == 0) {
     // A mean of the slopes' sizes that flat regions, such as a zero background, do not pull down.
-    const double typical = sums[1] > 0 ? pow(sums[0] / sums[1], 2) / metric->finest : 1;
+    const double typical = sums[1] > 0 ? pow(sums[0] / sums[1], 2) / scale / metric->finest : 1;
     contrast = cd_edge_functions[settings->edge_function].share * typical;
   }
-  cd_scale_slopes(metric, contrast * metric->finest, coefficients);
+  cd_scale_slopes(metric, contrast * scale * metric->finest, coefficients);
   return contrast;
 }
 

@@ -13,20 +13,25 @@ CD_FORMULA real cd_face_flux(cd_law law, cd_medium medium, const cd_real_coeffic
   return cd_conduct(medium, low, high, flux);
 }
 
+// Adds a step's change of the window's centre, for a face law.
+CD_FORMULA real cd_add_face_fluxes(cd_law law, cd_medium medium, bool planar,
+                                   const cd_real_coefficients* coefficients,
+                                   const cd_sample* window, real sum) {
+  const cd_sample* centre = &window[CD_CENTRE];
+  CD_FOR_AXES(axis, planar) {
+    const int stride = cd_window_stride(axis);
+    sum = cd_add_net_flux(sum, coefficients->weight[axis],
+                          cd_face_flux(law, medium, coefficients, axis, centre[-stride], *centre),
+                          cd_face_flux(law, medium, coefficients, axis, *centre, centre[stride]));
+  }
+  return sum;
+}
+
 // The next value of the window's centre.
 CD_FORMULA real cd_update(cd_law law, cd_medium medium, bool planar,
                           const cd_real_coefficients* coefficients, const cd_sample* window) {
 #define CD_UPDATE_WINDOW(LAW, update)                                                              \
   case LAW: return update(medium, planar, coefficients, window);
   switch (law) { CD_WINDOW_LAWS(CD_UPDATE_WINDOW) }
-
-  const cd_sample* centre = &window[CD_CENTRE];
-  real u = centre->u;
-  CD_FOR_AXES(axis, planar) {
-    const int stride = cd_window_stride(axis);
-    u = cd_add_net_flux(u, coefficients->weight[axis],
-                        cd_face_flux(law, medium, coefficients, axis, centre[-stride], *centre),
-                        cd_face_flux(law, medium, coefficients, axis, *centre, centre[stride]));
-  }
-  return u;
+  return cd_add_face_fluxes(law, medium, planar, coefficients, window, window[CD_CENTRE].u);
 }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 cdiff_status cd_fail(cd_message* message, cdiff_status status, const char* format, ...) {
   va_list arguments;
@@ -14,4 +15,14 @@ cdiff_status cd_fail(cd_message* message, cdiff_status status, const char* forma
 cdiff_status cd_fail_host_memory(cd_message* message, const char* purpose) {
   return cd_fail(message, CDIFF_OUT_OF_MEMORY,
                  "The host has no memory left for %s. Free some, or set a Memory Limit.", purpose);
+}
+
+void cd_warn(cdiff_report* report, const char* format, ...) {
+  size_t used = strlen(report->warning);
+  if (used > 0 && used + 1 < sizeof report->warning)
+    report->warning[used++] = ' ';
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(report->warning + used, sizeof report->warning - used, format, arguments);
+  va_end(arguments);
 }

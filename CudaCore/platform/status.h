@@ -4,7 +4,7 @@
 #include "cuda_diffusion.h"
 
 typedef struct cd_message {
-  char text[512];
+  char text[768];
 } cd_message;
 
 // Writes the message and returns the status.
@@ -12,6 +12,9 @@ cdiff_status cd_fail(cd_message* message, cdiff_status status, const char* forma
     __attribute__((format(printf, 3, 4)));
 
 cdiff_status cd_fail_host_memory(cd_message* message, const char* purpose);
+
+// Adds a sentence or two to the report's warning.
+void cd_warn(cdiff_report* report, const char* format, ...) __attribute__((format(printf, 2, 3)));
 
 #define CD_TRY(call)                                                                               \
   do {                                                                                             \

@@ -15,6 +15,8 @@
 #define CD_VARIANTS(X, name) CD_VARIANTS_OF(X, name, baseline)
 #endif
 
+enum { CD_MOST_VARIANTS = 6 };
+
 #define CD_ADDRESS_OF(variant) &(variant),
 
 // The best instruction set that this machine runs: 0 for the baseline, 1 for AVX2, 2 for AVX-512.

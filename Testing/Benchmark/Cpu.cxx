@@ -58,3 +58,16 @@ void printCpu() {
     printRow(std::move(job));
   }
 }
+
+void printCpuBlurs() {
+  std::puts("| 256x256x256 float, into a fresh array | Method | ms | Device |\n|---|---|---|---|");
+  const Context context = makeContext();
+  for (const double width : {1, 2, 4, 5, 10, 20}) {
+    Job job = cube(256);
+    job.blurBy(width);
+    job.check(job.run(context.get()).get());
+    const double seconds = median([&] { return job.hostToHost(context.get()); });
+    std::printf("| Width %g | %s | %.0f | %s |\n", width, job.report.method, seconds * 1e3,
+                job.report.device);
+  }
+}

@@ -1,7 +1,8 @@
 // The GPU's tables.
-#include "Fixture.h"
-#include "Instrumented.h"
+#include "OnDevice.h"
 #include "Tables.h"
+
+#include <cmath>
 
 extern "C" {
 #include "backends/cuda/launcher.h"
@@ -39,7 +40,7 @@ Job cube(int64_t side, cdiff_type type = CDIFF_FLOAT32) {
 void printKernel(Job job, const std::function<void(Job&)>& adjust = {}) {
   if (adjust)
     adjust(job);
-  const double rate = job.rate(Instrumented().kernelSeconds(job)), ceiling = roof(job);
+  const double rate = job.rate(OnDevice(job).stepSeconds()), ceiling = roof(job);
   std::printf("| %s | %.0f | %.0f | %.2f |\n", job.name().c_str(), rate, ceiling, rate / ceiling);
 }
 
@@ -73,23 +74,51 @@ void printKernels() {
     });
 }
 
+void printBlurs() {
+  std::puts("| 512x512x512 float, device to device | Method | ms |\n|---|---|---|");
+  const auto row = [](const Job& job, double seconds) {
+    std::printf("| Width %g%s | %s | %.2f |\n", job.settings.gaussian_width,
+                job.image.mask.data ? ", mask" : "", job.report.method, seconds * 1e3);
+  };
+  for (const double width : {1, 2, 4, 5, 10, 20, 50}) {
+    Job job = cube(512);
+    job.blurBy(width);
+    row(job, OnDevice(job).checkedSeconds());
+  }
+  Job job = cube(512);
+  job.addMask();
+  job.blurBy(50);
+  OnDevice gpu(job);
+  Memory results[] = {allocate(job.bytes()), allocate(job.bytes())};
+  for (const cdiff_method method : {CDIFF_METHOD_AUTOMATIC, CDIFF_METHOD_STEPS}) {
+    job.settings.method = method;
+    gpu.hostToHost(results[method].get(), false);
+    row(job, gpu.seconds());
+  }
+  job.settings.precision = CDIFF_PRECISION_DOUBLE; // against which the CPU would take minutes
+  gpu.hostToHost(results[1].get(), false);
+  job.compare(results[0].get(), results[1].get());
+}
+
 void printBlockSizes() {
   std::puts("| Block Size | Steps a launch | Occupancy | Gvoxel-steps/s |\n|---|---|---|---|");
   Job job = cube(512);
-  Instrumented gpu;
+  OnDevice gpu(job);
   cudaDeviceProp device{};
   require(cudaGetDeviceProperties(&device, 0));
   for (const int threads : {32, 64, 128, 192, 256, 512, 1024}) {
     job.settings.block_size = threads;
-    const double rate = job.rate(gpu.kernelSeconds(job));
-    cd_setup setup{};
-    setup.settings = &job.settings;
-    setup.real_type = CDIFF_FLOAT32;
+    const double rate = job.rate(gpu.stepSeconds());
+    cd_needs needs{};
+    needs.real_type = CDIFF_FLOAT32;
+    needs.operations[CD_SWEEP] = true;
+    cd_device described;
     cd_launcher launcher;
-    require(cd_prepare_launcher(&launcher, &setup, 0));
-    std::printf("| %d | %d | %.0f%% | %.0f |\n", threads, launcher.steps,
-                100.0 * launcher.resident_blocks[CD_OPEN] * threads / device.multiProcessorCount /
-                    device.maxThreadsPerMultiProcessor,
+    require(cd_describe_device(0, &described));
+    require(cd_prepare_launcher(&launcher, &needs, threads, &described));
+    std::printf("| %d | %d | %.0f%% | %.0f |\n", threads, launcher.depth,
+                100.0 * launcher.sweeps.resident_blocks[CD_OPEN] * threads /
+                    device.multiProcessorCount / device.maxThreadsPerMultiProcessor,
                 rate);
   }
 }
@@ -114,13 +143,13 @@ void printTransfers() {
   row("Pinned ring, Streams = 2", rings[2]);
   row("Pinned ring, Streams = 1", rings[1]);
   row("Transfer = Pageable", rings[0]);
-  for (const Copies copies : {Copies::Plain, Copies::Registered}) {
-    Instrumented gpu(copies);
-    row(copies == Copies::Plain ? "Plain cudaMemcpy around the same kernel"
-                                : "cudaHostRegister and cudaMemcpy around it",
+  for (const bool registers : {false, true}) {
+    OnDevice gpu(job);
+    row(registers ? "cudaHostRegister and cudaMemcpy around it"
+                  : "Plain cudaMemcpy around a run on device arrays",
         median([&] {
           const Memory output = allocate(job.bytes());
-          const double seconds = secondsOf([&] { gpu.run(job, output.get()); });
+          const double seconds = gpu.hostToHost(output.get(), registers);
           job.check(output.get());
           return seconds;
         }));

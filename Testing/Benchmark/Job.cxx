@@ -65,6 +65,7 @@ Job::Job(std::array<int64_t, 3> size, cdiff_type type, cdiff_backend backend)
       checked(nullptr, std::free) {
   settings.iterations = 100;
   settings.time_step = 0.125;
+  settings.method = CDIFF_METHOD_STEPS;
   settings.backend = backend;
   image.struct_size = sizeof image;
   std::copy(size.begin(), size.end(), image.size);
@@ -90,6 +91,12 @@ void Job::addDiffusivity() {
 void Job::makeMostlyZero() {
   input = fill<float>(samples(), [](int64_t i) { return i % 2000003 == 0; });
   image.input.data = input.get();
+}
+
+void Job::blurBy(double width) {
+  settings.gaussian_width = width;
+  settings.iterations = defaults().iterations;
+  settings.method = defaults().method;
 }
 
 double Job::samples() const {
@@ -140,13 +147,17 @@ void Job::check(const char* output) {
     checked = run(makeContext().get());
     settings = timed;
   }
+  compare(output, checked.get());
+}
+
+void Job::compare(const char* output, const char* expected) const {
   const double allowed = tolerance(settings.model, image.output_type);
   const auto count = int64_t(samples());
   int64_t wrong = 0;
 #pragma omp parallel for reduction(+ : wrong)
   for (int64_t i = 0; i < count; i++)
     wrong += !(std::abs(valueAt(output, image.output_type, i) -
-                        valueAt(checked.get(), image.output_type, i)) <= allowed);
+                        valueAt(expected, image.output_type, i)) <= allowed);
   if (wrong > 0)
     throw std::runtime_error(name() + ": " + std::to_string(wrong) + " values are wrong");
 }

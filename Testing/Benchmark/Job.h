@@ -36,6 +36,9 @@ public:
   void addDiffusivity();
   void makeMostlyZero();
 
+  // With the default iterations and method.
+  void blurBy(double width);
+
   double samples() const;
   size_t bytes() const;
   std::string name() const;
@@ -54,6 +57,7 @@ public:
   // Throws unless `output` agrees with a run of the CPU back end on other tiles, which the tests
   // hold to the reference.
   void check(const char* output);
+  void compare(const char* output, const char* expected) const;
 
   cdiff_settings settings{};
   cdiff_image image{};

@@ -12,15 +12,17 @@ int main(int count, char** arguments) try {
   };
   const std::vector<Table> tables = {
 #ifdef BENCHMARK_CUDA
-      {"kernels", printKernels, true},     {"blocks", printBlockSizes, true},
-      {"transfers", printTransfers, true}, {"limit", printMemoryLimit, true},
+      {"kernels", printKernels, true},    {"blurs", printBlurs, true},
+      {"blocks", printBlockSizes, true},  {"transfers", printTransfers, true},
+      {"limit", printMemoryLimit, true},
 #endif
-      {"cancel", printCancel, false},      {"cpu", printCpu, false}};
+      {"cancel", printCancel, false},     {"cpu", printCpu, false},
+      {"cpu-blurs", printCpuBlurs, false}};
   const std::vector<std::string> chosen(arguments + 1, arguments + count);
   for (const std::string& name : chosen)
     if (std::none_of(tables.begin(), tables.end(), [&](auto& table) { return table.name == name; }))
-      throw std::invalid_argument(
-          "Usage: Benchmark [kernels] [blocks] [transfers] [limit] [cancel] [cpu]");
+      throw std::invalid_argument("Usage: Benchmark [kernels] [blurs] [blocks] [transfers] [limit] "
+                                  "[cancel] [cpu] [cpu-blurs]");
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const Table& table : tables) {

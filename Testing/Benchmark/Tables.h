@@ -2,8 +2,10 @@
 #pragma once
 
 void printKernels();
+void printBlurs();
 void printBlockSizes();
 void printTransfers();
 void printMemoryLimit();
 void printCpu();
+void printCpuBlurs();
 void printCancel();

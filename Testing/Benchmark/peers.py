@@ -3,10 +3,12 @@
 import importlib.util
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 
 STEPS, RATE, CONTRAST = 100, 0.125, 0.3
+WIDTHS = (1, 2, 4, 5, 10, 20, 50)
 
 
 def volume(size):
@@ -28,22 +30,6 @@ def print_gpu_row(name, upload, run, download, wait):
     on_device = median_seconds(lambda: (run(resident), wait()))
     whole = median_seconds(lambda: download(run(upload(values))))
     print(f"| {name} | {values.size * STEPS / on_device / 1e9:.0f} | {whole * 1e3:.0f} |")
-
-
-def cupy_rows():
-    import cupy
-    from cupyx.scipy.ndimage import gaussian_filter
-
-    def blur(u):
-        return gaussian_filter(u, (2 * RATE * STEPS) ** 0.5)
-
-    start = time.perf_counter()
-    cupy.cuda.runtime.free(0)
-    print(f"| Starting a CUDA context | | {(time.perf_counter() - start) * 1e3:.0f} |")
-    wait = cupy.cuda.runtime.deviceSynchronize
-    print_gpu_row(
-        "CuPy, one Gaussian of equal width, 512^3", cupy.asarray, blur, cupy.asnumpy, wait
-    )
 
 
 def torch_rows():
@@ -90,8 +76,65 @@ def itk_rows():
         print(f"| SimpleITK {name}, 256^3, on the CPU | {256**3 * steps / seconds / 1e9:.4f} | |")
 
 
-print("| Peer | Gvoxel-steps/s | Host to host, ms |\n|---|---|---|")
-for package, rows in (("cupy", cupy_rows), ("torch", torch_rows), ("SimpleITK", itk_rows)):
-    if importlib.util.find_spec(package):
-        rows()
-print()
+def cupy_blurs():
+    """As a careful user writes it: with pinned buffers, plans and an output that are all reused,
+    copies on every core, and the faster of a convolution and a cosine transform."""
+    import cupy
+    import torch
+    from cupyx.scipy import fft, ndimage
+
+    def transform(u, width):
+        spectrum = fft.dctn(u)
+        for axis, n in enumerate(u.shape):
+            decay = cupy.exp(-(width**2) * (1 - cupy.cos(cupy.pi * cupy.arange(n) / n)))
+            spectrum *= decay.astype("f4").reshape([-1 if a == axis else 1 for a in range(3)])
+        return fft.idctn(spectrum)
+
+    def on_device(blur, width):
+        return median_seconds(lambda: (blur(resident, width), torch.cuda.synchronize()))
+
+    def host_to_host(blur, width):
+        up.copy_(given)
+        down.copy_(torch.from_dlpack(blur(cupy.from_dlpack(up.cuda()), width)))
+        result.copy_(down)
+
+    given = torch.from_numpy(volume(512))
+    up, down, result = given.pin_memory(), given.pin_memory(), given.clone()
+    resident = cupy.asarray(given.numpy())
+    print("| CuPy, 512^3, ms | Convolution | Transform | Host to host |\n|---|---|---|---|")
+    for width in WIDTHS:
+        times = {blur: on_device(blur, width) for blur in (ndimage.gaussian_filter, transform)}
+        whole = median_seconds(partial(host_to_host, min(times, key=times.get), width))
+        print(f"| Width {width} |", *(f"{t * 1e3:.1f} |" for t in (*times.values(), whole)))
+
+
+def cpu_blurs():
+    import SimpleITK
+    from scipy.ndimage import gaussian_filter
+
+    values = volume(256)
+    peers = (
+        partial(gaussian_filter, values),
+        partial(SimpleITK.SmoothingRecursiveGaussian, SimpleITK.GetImageFromArray(values)),
+    )
+    print("| 256^3, ms | SciPy | SimpleITK, recursive |\n|---|---|---|")
+    for width in WIDTHS[:-1]:
+        times = (median_seconds(partial(peer, width)) for peer in peers)
+        print(f"| Width {width} |", *(f"{t * 1e3:.0f} |" for t in times))
+
+
+def step_table():
+    print("| Peer | Gvoxel-steps/s | Host to host, ms |\n|---|---|---|")
+    for package, rows in (("torch", torch_rows), ("SimpleITK", itk_rows)):
+        if importlib.util.find_spec(package):
+            rows()
+
+
+for table, packages in (
+    (cupy_blurs, ("cupy", "torch")),
+    (cpu_blurs, ("scipy", "SimpleITK")),
+    (step_table, ()),
+):
+    if all(importlib.util.find_spec(package) for package in packages):
+        table()
+        print()

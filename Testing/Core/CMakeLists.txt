@@ -1,18 +1,61 @@
-add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC cuda_diffusion_static GTest::gtest_main project_warnings)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+set(core ${PROJECT_SOURCE_DIR}/CudaCore)
 
-add_executable(TestCore
-  TestErrors.cxx TestExecution.cxx TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestModels.cxx
-  TestPieces.cxx TestRandomWalk.cxx TestTiling.cxx TestTypes.cxx TestWalls.cxx)
-target_include_directories(TestCore PRIVATE ${PROJECT_SOURCE_DIR}/CudaCore)
-target_link_libraries(TestCore PRIVATE test_support)
+add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx)
+target_include_directories(test_support PUBLIC . ${core}/include)
+target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
+
+add_library(core_tests OBJECT
+  TestArrays.cxx TestBlocks.cxx TestErrors.cxx TestExecution.cxx TestLarge.cxx TestLinear.cxx
+  TestMemoryLimit.cxx TestMethods.cxx TestModels.cxx TestNoData.cxx TestPieces.cxx TestProcess.cxx
+  TestRandomWalk.cxx TestTypes.cxx TestWalls.cxx)
+add_library(fault_tests OBJECT TestFaults.cxx)
+target_link_libraries(core_tests PUBLIC test_support)
+target_link_libraries(fault_tests PUBLIC test_support)
+
+add_executable(TestCore TestNode.cxx TestSettings.cxx)
+target_include_directories(TestCore PRIVATE ${core})
+target_link_libraries(TestCore PRIVATE core_tests cuda_diffusion_static OpenMP::OpenMP_CXX)
 add_suite(TestCore Core)
 
-add_executable(TestFaults TestFaults.cxx)
-target_link_libraries(TestFaults PRIVATE test_support $<TARGET_NAME_IF_EXISTS:CUDA::toolkit>)
+add_executable(TestFaults)
+target_link_libraries(TestFaults PRIVATE fault_tests cuda_diffusion_static)
 add_wrappers(TestFaults FaultyHost.cxx)
-if(CUDADIFFUSION_CUDA)
-  add_wrappers(TestFaults FaultyCuda.cxx)
-endif()
 add_suite(TestFaults Core)
+
+if(CUDADIFFUSION_CUDA)
+  target_sources(TestCore PRIVATE TestDevice.cxx TestTiling.cxx)
+  target_link_libraries(TestCore PRIVATE CUDA::toolkit)
+  target_link_libraries(TestFaults PRIVATE CUDA::toolkit)
+  add_wrappers(TestFaults FaultyCuda.cxx)
+  if(has_default_architectures)
+    add_test(NAME Core.Architectures COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:cuda_diffusion>
+      -DTOOLS=${CUDAToolkit_BIN_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/Architectures.cmake)
+  endif()
+endif()
+
+# The CUDA half of the same tests, on a simulated GPU.
+add_library(simulated_gpu OBJECT ${cuda_host_sources} Simulated/Kernels.cxx Simulated/Runtime.cxx)
+target_include_directories(simulated_gpu PRIVATE Simulated)
+target_link_libraries(simulated_gpu PRIVATE core_options)
+add_library(simulated_core STATIC ${objects_without_gpu})
+target_include_directories(simulated_core INTERFACE Simulated)
+target_link_libraries(simulated_core PRIVATE simulated_gpu)
+
+add_executable(TestSimulated TestDevice.cxx Simulated/TestMachines.cxx)
+target_link_libraries(TestSimulated PRIVATE core_tests simulated_core)
+add_simulated_suite(TestSimulated)
+
+add_executable(TestSimulatedFaults)
+target_link_libraries(TestSimulatedFaults PRIVATE fault_tests simulated_core)
+add_wrappers(TestSimulatedFaults FaultyCuda.cxx FaultyHost.cxx)
+add_simulated_suite(TestSimulatedFaults)
+
+add_executable(ProgramOfRelease1.0 Release-1.0/program.c)
+target_link_libraries(ProgramOfRelease1.0 PRIVATE cuda_diffusion project_warnings)
+add_test(NAME Core.ProgramOfRelease1.0 COMMAND ProgramOfRelease1.0)
+
+add_executable(Unload Unload.c)
+target_include_directories(Unload PRIVATE ${core}/include)
+target_link_libraries(Unload PRIVATE ${CMAKE_DL_LIBS} project_warnings)
+add_test(NAME Core.Unload COMMAND Unload $<TARGET_FILE:cuda_diffusion>)

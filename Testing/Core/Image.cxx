@@ -38,9 +38,18 @@ testing::AssertionResult compare(const Values& actual, const Values& expected, M
     return testing::AssertionFailure() << actual.size() << " values for " << expected.size();
   for (size_t i = 0; i < actual.size(); i++)
     if (!matches(actual[i], expected[i]))
-      return testing::AssertionFailure()
-             << "value " << i << " is " << actual[i] << ", not " << expected[i];
+      return testing::AssertionFailure() << "value " << i << " is " << actual[i] << ", not "
+                                         << expected[i] << ", off by " << actual[i] - expected[i];
   return testing::AssertionSuccess();
+}
+
+testing::AssertionResult within(const Values& actual, const Values& expected, double error,
+                                double rounding) {
+  return compare(actual, expected, [&](double a, double e) {
+    if (isOrdinary(e))
+      return std::abs(a - e) <= error + rounding * std::abs(e);
+    return std::isnan(e) ? std::isnan(a) : a == e;
+  });
 }
 
 } // namespace
@@ -81,6 +90,25 @@ Image withWalls(Image image, Walls walls, unsigned seed) {
                                       ? std::array<double, 3>{0, NAN, HUGE_VAL}[random() % 3]
                                       : 0.05 + std::ldexp(random(), -32) * 0.9);
   }
+  return image;
+}
+
+Image blocks(Size size, cdiff_type type) {
+  Image image = constant(size, 0, type);
+  for (int64_t i = 0; i < image.samples(); i++) {
+    const Size at = image.position(i);
+    int64_t parity = 0;
+    for (int a = 0; a < 3; a++)
+      parity += std::ilogb(double(at[a] + 1));
+    image.values[i] = double(parity % 2);
+  }
+  return image;
+}
+
+Image mapped(Image image, double factor, double offset) {
+  for (double& value : image.values)
+    value = value * factor + offset;
+  image.values = unpack(pack(image.values, image.type), image.type);
   return image;
 }
 
@@ -131,11 +159,19 @@ testing::AssertionResult near(const Values& actual, const Values& expected, doub
   double largest = 0;
   for (const double value : expected)
     largest = std::max(largest, isOrdinary(value) ? std::abs(value) : 0);
-  return compare(actual, expected, [&](double a, double e) {
-    if (isOrdinary(e))
-      return std::abs(a - e) <= tolerance * largest;
-    return std::isnan(e) ? std::isnan(a) : a == e;
-  });
+  return within(actual, expected, tolerance * largest, 0);
+}
+
+testing::AssertionResult nearInRange(const Values& actual, const Values& expected,
+                                     const Image& input, double tolerance) {
+  double least = HUGE_VAL, greatest = -HUGE_VAL;
+  for (const double value : input.values)
+    if (isOrdinary(value)) {
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+    }
+  const bool isFloat = cdiff_working_type(input.type, CDIFF_PRECISION_AUTOMATIC) == CDIFF_FLOAT32;
+  return within(actual, expected, tolerance * (greatest - least), isFloat ? 0x1p-24 : 0x1p-53);
 }
 
 testing::AssertionResult sameBits(const Values& actual, const Values& expected) {

@@ -39,6 +39,11 @@ inline constexpr Walls allWalls[] = {Walls::None, Walls::NotFinite, Walls::Mask,
 // Closes about a tenth of the samples of a float or double image.
 Image withWalls(Image image, Walls walls, unsigned seed = 2);
 
+// Plateaus at 0 and 1, a few samples wide to half the image: the hardest case for a wide blur.
+Image blocks(Size size, cdiff_type type = CDIFF_FLOAT32);
+
+Image mapped(Image image, double factor, double offset = 0);
+
 // The samples in [start, start + size).
 Image crop(const Image& image, Size start, Size size);
 
@@ -49,6 +54,10 @@ size_t bytesOf(cdiff_type type);
 // Within a share of the largest expected magnitude. NaN, infinity and no-data values must be the
 // same on both sides, and pass nowhere else.
 testing::AssertionResult near(const Values& actual, const Values& expected, double tolerance);
+
+// The same within a share of the range of the input, walls aside.
+testing::AssertionResult nearInRange(const Values& actual, const Values& expected,
+                                     const Image& input, double tolerance);
 
 testing::AssertionResult sameBits(const Values& actual, const Values& expected);
 

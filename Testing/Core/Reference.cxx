@@ -46,10 +46,11 @@ public:
     for (int64_t i = 0; i < count; i++) {
       if (!image.diffusivity.empty())
         k[i] = std::isfinite(image.diffusivity[i]) ? image.diffusivity[i] : 0;
+      if (!image.mask.empty() && !(image.mask[i] < 0 || image.mask[i] > 0))
+        k[i] = 0;
       peak = std::max(peak, settings.diffusivity * k[i]);
       u.push_back(image.values[i * image.components + component]);
-      live.push_back(std::abs(u[i]) < (image.type == CDIFF_FLOAT32 ? 1e36 : 1e300) && k[i] > 0 &&
-                     (image.mask.empty() || image.mask[i] < 0 || image.mask[i] > 0));
+      live.push_back(std::abs(u[i]) < (image.type == CDIFF_FLOAT32 ? 1e36 : 1e300) && k[i] > 0);
     }
     moves = live;
     for (const int a : axes)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <functional>
 
 namespace {
@@ -49,6 +50,8 @@ TEST_P(Errors, NameABadCount) {
   expectRefusal("Streams", [](auto& s, auto&) { s.streams = -1; });
   expectRefusal("Device", [](auto& s, auto&) { s.device = -2; });
   expectRefusal("Boundary Z", [](auto& s, auto&) { s.boundary[2] = cdiff_boundary(3); });
+  expectRefusal("Method", [](auto& s, auto&) { std::memset(&s.method, 1, sizeof s.method); });
+  expectRefusal("No Data Values has 9", [](auto& s, auto&) { s.no_data_count = 9; });
   expectRefusal("struct_size", [](auto& s, auto&) { s.struct_size = 0; });
 }
 
@@ -59,13 +62,32 @@ TEST_P(Errors, NameABadImage) {
   expectRefusal("type", [](auto&, auto& i) { i.output_type = cdiff_type(12); });
   expectRefusal("size", [](auto&, auto& i) { i.size[0] = -1; });
   expectRefusal("size", [](auto&, auto& i) { i.size[0] = INT64_MAX; });
+  expectRefusal("ghost layers", [](auto&, auto& i) { i.ghosts[1][0] = 6; });
+  static const int64_t repeating[] = {1, 6, 0, 0}, folded[] = {1, 5, 30, 0},
+                       vast[] = {INT64_MIN, 1, 1, 1};
+  expectRefusal("overlap itself", [](auto&, auto& i) { i.strides.output = repeating; });
+  expectRefusal("overlap itself", [](auto&, auto& i) { i.strides.output = folded; });
+  expectRefusal("past any memory", [](auto&, auto& i) { i.strides.input = vast; });
   expectRefusal("the limit is", [](auto&, auto& i) { std::fill_n(i.size, 3, CDIFF_MAX_AXIS); });
 }
 
-TEST_P(Errors, ExplainTooManySubsteps) {
+TEST_P(Errors, ExplainTooManySubstepsByTheirCause) {
+  settings.method = CDIFF_METHOD_STEPS;
+  const auto longStep = [](auto& s, auto&) { s.time_step = 1000, s.diffusivity = 2; };
   expectRefusal("The stability limit is 0.0833333, for a spacing of 1 and a peak diffusivity of 2",
-                [](auto& s, auto&) { s.time_step = 1000, s.diffusivity = 2; });
+                longStep);
+  expectRefusal("units of Time Step and Diffusivity, or set Method to Automatic", longStep);
   expectRefusal("Gaussian Width", [](auto& s, auto&) { s.gaussian_width = 1e200; });
+  expectRefusal("thinner along one axis", [](auto& s, auto& i) {
+    s.model = CDIFF_PERONA_MALIK, s.time_step = 1, i.spacing[2] = 1e-3;
+  });
+  expectRefusal("use more Iterations",
+                [](auto& s, auto&) { s.model = CDIFF_ITK_GRADIENT, s.time_step = 1e9; });
+  image.diffusivity.assign(image.samples(), 1);
+  image.diffusivity[17] = 1e20;
+  expectRefusal("greatest values of the Diffusivity Array", [](auto&, auto&) {});
+  settings.method = CDIFF_METHOD_AUTOMATIC;
+  expectRefusal("more than a series of 4194304 terms", [](auto&, auto&) {});
 }
 
 TEST_P(Errors, RefuseANegativeDiffusivity) {
@@ -102,6 +124,7 @@ TEST_P(Errors, IncludeACancelAtAnyCallForProgress) {
     return int(p.fractions.size() > p.cancelAt);
   };
   settings.iterations = 15000;
+  settings.method = CDIFF_METHOD_STEPS;
   const Values expected = run(image), fractions = progress.fractions;
   EXPECT_GT(fractions.size(), 4);
   EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));

@@ -46,13 +46,25 @@ TEST_P(Execution, GivesTheSameBitsWithAnyStreamsAndTransfer) {
   }
 }
 
-TEST_P(Execution, RestoresTheFloatingPointState) {
-  Image image = constant({64, 8, 8}, 0);
-  image.values[0] = 0x1p-120;
-  run(image);
-  volatile float denormal = 0x1p-140F;
-  EXPECT_GT(denormal * 2 * 0x1p100F, 0);
-  EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+TEST_P(Execution, NeitherFollowsNorChangesTheCallersRounding) {
+  const Request first(noise({64, 64, 40}, CDIFF_INT16), CDIFF_INT16), second(noise({64, 64, 40}));
+  settings.threads = 2;
+  settings.gaussian_width = 1.1;
+  for (const Request* request : {&first, &second}) {
+    ASSERT_EQ(attempt(*request), CDIFF_OK);
+    const Values expected = request->result();
+    // A new thread, so that the core's helpers start with its rounding too.
+    std::async(std::launch::async, [&] {
+      std::fesetround(FE_UPWARD);
+      std::feclearexcept(FE_ALL_EXCEPT);
+      EXPECT_EQ(attempt(*request), CDIFF_OK);
+      EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
+      const volatile float one = 1, denormal = 0x1p-140F;
+      EXPECT_GT(one + 0x1p-30F, one);
+      EXPECT_GT(denormal * 2 * 0x1p100F, 0);
+    }).get();
+    EXPECT_TRUE(sameBits(request->result(), expected));
+  }
 }
 
 TEST_P(Execution, KeepsTwoThreadsWithAContextEachApart) {
@@ -94,6 +106,7 @@ TEST_P(Execution, NeverServesAStaleInput) {
       EXPECT_EQ(runVersion(first, 1), keeps);
     }
     EXPECT_FALSE(runVersion(second, 2));
+    EXPECT_EQ(runVersion(second, 2), keeps);
     EXPECT_FALSE(runVersion(first, 0));
     EXPECT_FALSE(runVersion(second, 0));
     EXPECT_FALSE(runVersion(second, 2));
@@ -144,19 +157,50 @@ TEST_P(Gpu, GivesUpTheKeptInputWhenMemoryIsShort) {
   Request request(noise({64, 64, 64}));
   request.description.version = 1;
   ASSERT_EQ(attempt(request), CDIFF_OK);
-  EXPECT_EQ(report.working_bytes, 3 << 20);
+  EXPECT_EQ(report.working_bytes, 4 << 20);
   settings.memory_limit = 2 << 20;
   ASSERT_EQ(attempt(request), CDIFF_OK);
   EXPECT_EQ(report.working_bytes, 2 << 20);
   EXPECT_FALSE(report.input_reused);
 }
 
-TEST_P(Gpu, IsChosenForLargeJobsOnly) {
+// Large enough for the run to start on a guess, before its last sample has arrived.
+TEST_P(Gpu, IsNotMisledByTheSamplesThatArriveFirst) {
+  settings.iterations = 3;
+  for (const double last : {0.5, -9999.0, 3e35, double(NAN)}) {
+    Image image = noise({256, 256, 150});
+    image.values.back() = float(last);
+    Request request(image);
+    request.description.version = 1;
+    cdiff_release_memory(context.get());
+    ASSERT_EQ(attempt(request), CDIFF_OK);
+    const std::vector<char> first = request.output;
+    EXPECT_EQ(report.warning[0] != 0, last == -9999);
+    ASSERT_EQ(attempt(request), CDIFF_OK);
+    EXPECT_TRUE(report.input_reused);
+    EXPECT_TRUE(first == request.output) << last;
+  }
+}
+
+TEST_P(Gpu, KeepsNoInputThatACancelCutShort) {
+  Request first(noise({30, 20, 10})), second(noise({30, 20, 10}, CDIFF_FLOAT32, 2));
+  first.description.version = 1;
+  second.description.version = 2;
+  ASSERT_EQ(attempt(first), CDIFF_OK);
+  const Values expected = first.result();
+  settings.progress = [](void*, double) { return 1; };
+  ASSERT_EQ(attempt(second), CDIFF_CANCELLED);
+  settings.progress = nullptr;
+  ASSERT_EQ(attempt(first), CDIFF_OK);
+  EXPECT_TRUE(sameBits(first.result(), expected));
+}
+
+TEST_P(Gpu, IsChosenForAllButTinyJobs) {
   settings.backend = CDIFF_BACKEND_AUTOMATIC;
-  run(noise({32, 32, 32}));
+  settings.threads = 16;
+  run(noise({16, 16, 16}));
   EXPECT_EQ(std::string(report.device).substr(0, 3), "CPU");
-  settings.iterations = 50000;
-  run(noise({64, 64, 64}));
+  run(noise({128, 128, 128}));
   EXPECT_EQ(report.backend, CDIFF_BACKEND_CUDA);
 }
 

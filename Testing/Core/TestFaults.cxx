@@ -72,6 +72,16 @@ protected:
     EXPECT_GT(call, 10);
   }
 
+  void failEachCallOfEachMethod(Faults& faults) {
+    settings.model = CDIFF_LINEAR;
+    settings.memory_limit = 0;
+    settings.iterations = 1000;
+    failEachCall(faults, noise({20, 16, 6}), {0, 16});
+    EXPECT_STREQ(report.method, "Convolution");
+    failEachCall(faults, crop(walled, {0, 0, 0}, {9, 8, 4}), {0, 8});
+    EXPECT_STREQ(report.method, "Series");
+  }
+
   const Image walled = withWalls(noise({9, 8, 40}), Walls::All);
 };
 
@@ -91,6 +101,7 @@ TEST_P(HostFault, IsToldAndLeaksNothing) {
   failEachCall(hostFaults, walled, {0, 3, 8});
   settings.memory_limit = 20000;
   failEachCall(hostFaults, walled, {0, 8});
+  failEachCallOfEachMethod(hostFaults);
 }
 
 TEST_P(CudaFault, IsToldAndLeaksNothing) {
@@ -104,22 +115,27 @@ TEST_P(CudaFault, IsToldAndLeaksNothing) {
   settings.transfer = CDIFF_PINNED;
   settings.memory_limit = 40000;
   failEachCall(cudaFaults, walled, {0, 8});
+  failEachCallOfEachMethod(cudaFaults);
 }
 
 TEST_P(CudaFault, MakesAutomaticWarnAndTakeTheCpu) {
   settings.backend = CDIFF_BACKEND_AUTOMATIC;
   settings.iterations = 3000;
+  settings.method = CDIFF_METHOD_STEPS;
   settings.threads = 1;
   const Request request(noise({40, 40, 40}));
   const Values expected = run(noise({40, 40, 40}));
   ASSERT_EQ(report.backend, CDIFF_BACKEND_CUDA);
-  for (const long call : {3, 12, 20, 400}) {
+  int warned = 0;
+  for (const long call : {0, 3, 12, 13, 24, 25, 399, 400}) {
     cudaFaults.callsToGo = call;
     ASSERT_EQ(cudaFaults.watch([&] { return attempt(request); }), CDIFF_OK);
-    EXPECT_EQ(report.backend, CDIFF_BACKEND_CPU);
-    EXPECT_NE(std::string(report.warning).find("The GPU failed"), std::string::npos);
+    const bool warns = std::string(report.warning).find("The GPU failed") != std::string::npos;
+    EXPECT_EQ(report.backend == CDIFF_BACKEND_CPU, warns || call == 0) << call; // 0 finds no GPU
     EXPECT_TRUE(near(request.result(), expected, 1e-5));
+    warned += warns;
   }
+  EXPECT_GE(warned, 4); // the others struck a call that only clears an error
 }
 
 TEST_P(Repetition, HoldsNoMoreAfter500RunsThanAfterOne) {
@@ -138,7 +154,7 @@ TEST_P(Repetition, HoldsNoMoreAfter500RunsThanAfterOne) {
     ASSERT_EQ(held[i], held[0]);
     ASSERT_EQ(bytes[i], bytes[i % period]);
   }
-  EXPECT_EQ(bytes[0] > 0, GetParam() == CDIFF_BACKEND_CUDA); // the CPU keeps nothing
+  EXPECT_EQ(bytes[0] > 0, GetParam() == CDIFF_BACKEND_CUDA); // these are the GPU's
 }
 
 } // namespace

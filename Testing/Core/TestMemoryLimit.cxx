@@ -9,6 +9,10 @@ protected:
   void compareWithin(double share, const Image& image, std::optional<cdiff_type> output = {}) {
     settings.memory_limit = 0;
     const Values expected = run(image, output);
+    if (GetParam() == CDIFF_BACKEND_CUDA) { // first with no room for a copy of the arrays
+      settings.memory_limit = report.working_bytes - 1;
+      EXPECT_TRUE(sameResult(run(image, output), expected, image.type)) << describe(image);
+    }
     settings.memory_limit = uint64_t(share * double(report.working_bytes));
     EXPECT_TRUE(sameResult(run(image, output), expected, image.type)) << describe(image);
     EXPECT_LE(report.working_bytes, settings.memory_limit);
@@ -39,6 +43,39 @@ TEST_P(MemoryLimit, ChangesNoBitAtAnySizeOrStreams) {
         useBoundary(boundary);
         compareWithin(share, noise({20, 7, 120}, CDIFF_FLOAT64));
       }
+}
+
+TEST_P(MemoryLimit, ChangesNoBitOfAConvolutionOrASeries) {
+  for (const cdiff_boundary boundary : {CDIFF_INSULATED, CDIFF_PERIODIC})
+    for (const int streams : {0, 1, 2})
+      for (const cdiff_type output : realTypes) {
+        useBoundary(boundary);
+        settings.streams = streams;
+        settings.iterations = 400;
+        compareWithin(0.2, noise({20, 17, 1200}), output);
+        EXPECT_STREQ(report.method, "Convolution");
+        settings.iterations = 1500;
+        compareWithin(0.1, withWalls(noise({20, 7, 150}, CDIFF_FLOAT32, 1, 2), Walls::All), output);
+        EXPECT_STREQ(report.method, "Series");
+        EXPECT_GT(report.passes, 1);
+      }
+}
+
+TEST_P(MemoryLimit, ThatCannotHoldAMethodRunsASmallerOne) {
+  const Image image = blocks({32, 16, 100});
+  settings.iterations = 1000;
+  const Values expected = run(image);
+  EXPECT_STREQ(report.method, "Convolution");
+  const uint64_t plane = 32 * sizeof(float[16]);
+  settings.memory_limit = 40 * plane;
+  EXPECT_TRUE(near(run(image), expected, 3e-5));
+  EXPECT_STREQ(report.method, "Series");
+  settings.block_size = 1024; // takes one step a sweep, so that a GPU's ring is thin enough
+  settings.memory_limit = 10 * plane;
+  if (GetParam() == CDIFF_BACKEND_CUDA) {
+    EXPECT_TRUE(near(run(image), expected, 3e-5));
+    EXPECT_STREQ(report.method, "Steps");
+  }
 }
 
 TEST_P(MemoryLimit, RoundsIntegersOnlyOnce) {

@@ -12,12 +12,6 @@ namespace {
 class Models : public OnBackend {};
 ON_BOTH_BACKENDS(Models);
 
-Image scaled(Image image, double factor) {
-  for (double& value : image.values)
-    value *= factor;
-  return image;
-}
-
 // The result's axis a is the image's axis order[a], reversed if flipped[a].
 Image rearranged(const Image& image, const std::array<int, 3>& order,
                  const std::array<bool, 3>& flipped) {
@@ -80,7 +74,7 @@ TEST_P(Models, MatchTheReferenceAtAnyMagnitudeAndSpacing) {
     for (const double magnitude : {0x1p-66, 0x1p66})
       for (const double spacing : {1e-9, 1e9}) {
         use(law);
-        Image image = scaled(noise({9, 8, 7}), magnitude);
+        Image image = mapped(noise({9, 8, 7}), magnitude);
         image.spacing = {spacing, 2 * spacing, spacing};
         EXPECT_TRUE(matchesReference(image)) << magnitude << " at " << spacing;
       }
@@ -105,8 +99,39 @@ TEST_P(Models, ScaleWithTheImage) {
     settings.model = model;
     Image expected = image;
     expected.values = run(image);
-    EXPECT_TRUE(near(run(scaled(image, 65535)), scaled(expected, 65535).values, 1e-12));
+    EXPECT_TRUE(near(run(mapped(image, 65535)), mapped(expected, 65535).values, 1e-12));
   }
+}
+
+// Squares of these leave the range of a double.
+TEST_P(Models, ScaleWithTheImageToTheEndsOfItsType) {
+  for (const cdiff_type type : realTypes)
+    for (const cdiff_model model : {CDIFF_LINEAR, CDIFF_PERONA_MALIK, CDIFF_ITK_GRADIENT}) {
+      settings.model = model;
+      const Image image = mapped(noise({9, 8, 7}, type), 1, 0.25);
+      const Values expected = run(image);
+      for (const int power :
+           type == CDIFF_FLOAT32 ? std::array{-118, 116} : std::array{-990, 990}) {
+        Values result = run(mapped(image, std::ldexp(1, power)));
+        for (double& value : result)
+          value = std::ldexp(value, -power);
+        EXPECT_TRUE(near(result, expected, tolerance(CDIFF_LINEAR, type)))
+            << power << describe(image);
+      }
+    }
+}
+
+TEST_P(Models, AreAsAccurateOnAnOffsetAsWithoutIt) {
+  for (const cdiff_model model : {CDIFF_LINEAR, CDIFF_PERONA_MALIK, CDIFF_ITK_GRADIENT})
+    for (const double offset : {290.0, -1e5}) {
+      settings.model = model;
+      settings.iterations = model == CDIFF_LINEAR ? 100 : 10;
+      settings.diffusivity = 0.01; // so that a step changes a value by less than its last digit
+      const Image image = withWalls(mapped(noise({20, 9, 8}), 1, offset), Walls::NotFinite);
+      EXPECT_TRUE(
+          nearInRange(run(image), reference(image, settings), image, tolerance(model, image.type)))
+          << offset << describe(image);
+    }
 }
 
 TEST_P(Models, StayStableAtFortyTimesTheLimit) {
@@ -120,10 +145,9 @@ TEST_P(Models, StayStableAtFortyTimesTheLimit) {
       use(law);
       settings.time_step = 40 * stabilityLimit(image, settings);
       const auto [least, greatest] = std::minmax_element(image.values.begin(), image.values.end());
-      for (const double value : run(image))
-        ASSERT_TRUE(law.model == CDIFF_ITK_CURVATURE ? std::isfinite(value)
-                                                     : value >= *least && value <= *greatest)
-            << law.name << " gave " << value;
+      const Values result = run(image);
+      const auto [low, high] = std::minmax_element(result.begin(), result.end());
+      EXPECT_TRUE(*low >= *least && *high <= *greatest) << law.name << ": " << *low << " " << *high;
       EXPECT_EQ(report.steps, 800);
       EXPECT_DOUBLE_EQ(report.diffusion_time, 10 * settings.time_step);
     }

@@ -3,14 +3,17 @@
 #include "ThreadTeam.h"
 
 #include <cmath>
+#include <cstring>
 #include <deque>
 #include <random>
+#include <set>
 
 namespace {
 
 struct Piece {
   Size start, size;
   int rank;
+  int64_t ghosts = 0; // layers of wrong values, wherever another piece goes on
 };
 
 // Halves random pieces along random axes. With `shared`, both hold the plane of the cut.
@@ -38,16 +41,30 @@ protected:
   struct Outcome {
     std::vector<cdiff_status> statuses;
     std::vector<std::string> messages;
+    std::vector<cdiff_report> reports;
     std::deque<Request> requests;
   };
 
   Outcome runPieces(const Image& image, const std::vector<Piece>& pieces, int ranks,
                     const std::function<void(int, cdiff_settings&)>& adjust = {}) {
-    Outcome outcome{std::vector<cdiff_status>(ranks), std::vector<std::string>(ranks), {}};
+    Outcome outcome{std::vector<cdiff_status>(ranks),
+                    std::vector<std::string>(ranks),
+                    std::vector<cdiff_report>(ranks),
+                    {}};
     std::vector<std::vector<cdiff_image>> owned(ranks);
     for (const Piece& piece : pieces) {
-      cdiff_image& description =
-          outcome.requests.emplace_back(crop(image, piece.start, piece.size)).description;
+      Image part = crop(image, piece.start, piece.size);
+      int64_t ghosts[3][2];
+      for (int a = 0; a < 3; a++) {
+        ghosts[a][0] = piece.start[a] > 0 ? piece.ghosts : 0;
+        ghosts[a][1] = piece.start[a] + piece.size[a] < image.size[a] ? piece.ghosts : 0;
+        for (int64_t i = 0; i < part.samples(); i++)
+          if (part.position(i)[a] < ghosts[a][0] ||
+              part.position(i)[a] >= part.size[a] - ghosts[a][1])
+            part.values[i] = i % 2 ? 1e6 : NAN;
+      }
+      cdiff_image& description = outcome.requests.emplace_back(part).description;
+      std::memcpy(description.ghosts, ghosts, sizeof ghosts);
       for (int a = 0; a < 3; a++)
         description.start[a] = piece.start[a] - 5;
       owned[piece.rank].push_back(description);
@@ -58,8 +75,10 @@ protected:
       mine.threads = 1;
       if (adjust)
         adjust(team.rank, mine);
-      outcome.statuses[team.rank] = cdiff_run_pieces(own.get(), &mine, owned[team.rank].data(),
-                                                     int(owned[team.rank].size()), &team, nullptr);
+      outcome.reports[team.rank].struct_size = sizeof(cdiff_report);
+      outcome.statuses[team.rank] =
+          cdiff_run_pieces(own.get(), &mine, owned[team.rank].data(), int(owned[team.rank].size()),
+                           &team, &outcome.reports[team.rank]);
       outcome.messages[team.rank] = cdiff_message(own.get());
     });
     return outcome;
@@ -108,10 +127,83 @@ TEST_P(Pieces, AllStreamWhenOneRankIsShortOfMemory) {
         useBoundary(boundary);
         const Image image = withWalls(noise({12, 9, 120}), walls);
         const auto limitOne = [](int rank, cdiff_settings& mine) {
-          mine.memory_limit = rank == 1 ? 20000 : 0;
+          mine.memory_limit = rank == 1 ? 30000 : 0;
         };
-        expectWhole(runPieces(image, thirds, 3, limitOne), thirds, image);
+        const Outcome outcome = runPieces(image, thirds, 3, limitOne);
+        expectWhole(outcome, thirds, image);
+        EXPECT_GT(outcome.reports[0].passes, 1);
       }
+}
+
+TEST_P(Pieces, GiveTheWholeResultOfEveryMethod) {
+  std::mt19937 random(22);
+  std::set<std::string> methods;
+  for (int trial = 0; trial < 60 && !HasFailure(); trial++) {
+    settings.iterations = std::array{400, 3000, 40000}[trial % 3];
+    for (int a = 0; a < 3; a++) {
+      settings.boundary[a] = random() % 2 ? CDIFF_INSULATED : CDIFF_PERIODIC;
+      settings.axis_weights[a] = std::array{0.0, 0.02, 1.0, 1.0, 1.0}[random() % 5];
+    }
+    const Size size{16 + int64_t(random() % 60), trial % 4 ? 1 : 17, 2 + int64_t(random() % 40)};
+    const Image image = withWalls(noise(size, realTypes[trial % 2], trial),
+                                  trial % 5 == 1 ? Walls::All : Walls::None);
+    const int ranks = 1 + int(random() % 3);
+    const std::vector<Piece> pieces = randomPieces(random, size, ranks, int(random() % 2));
+    expectWhole(runPieces(image, pieces, ranks), pieces, image);
+    methods.insert(report.method);
+  }
+  EXPECT_TRUE(methods.count("Convolution") && methods.count("Series"));
+}
+
+TEST_P(Pieces, TakeAGhostsValueFromItsOwner) {
+  const Image image = noise({12, 9, 30});
+  for (const cdiff_model model : allModels)
+    for (const int ranks : {1, 3}) {
+      settings.model = model;
+      const std::vector<Piece> pieces{{{0, 0, 8}, {12, 9, 14}, 0, 2},
+                                      {{0, 0, 0}, {12, 9, 12}, 1 % ranks, 2},
+                                      {{0, 0, 18}, {12, 9, 12}, 2 % ranks, 2}};
+      expectWhole(runPieces(image, pieces, ranks), pieces, image);
+    }
+}
+
+TEST_P(Pieces, KeepTheirHalosWithinTheMemoryLimit) {
+  const Image image = noise({40, 40, 48});
+  std::vector<Piece> slices;
+  slices.reserve(48);
+  for (int z = 0; z < 48; z++)
+    slices.push_back({{0, 0, z}, {40, 40, 1}, z % 2});
+  const uint64_t unlimited = runPieces(image, slices, 2).reports[0].working_bytes;
+  const uint64_t slice = 40 * sizeof(float[40]);
+  EXPECT_GT(unlimited, slice * 24 * 14 * 4); // two fields and two buffers, with halos of 8
+  settings.memory_limit = unlimited / 5;
+  const Outcome outcome = runPieces(image, slices, 2);
+  expectWhole(outcome, slices, image);
+  EXPECT_LE(outcome.reports[0].working_bytes, settings.memory_limit);
+}
+
+TEST_P(Pieces, ThatFillABoxOnOneRankNeedNoHalos) {
+  const Image image = noise({32, 32, 32});
+  std::vector<Piece> cubes;
+  cubes.reserve(4096);
+  for (int64_t i = 0; i < 4096; i++)
+    cubes.push_back({{i % 16 * 2, i / 16 % 16 * 2, i / 256 * 2}, {2, 2, 2}, 0});
+  const Outcome outcome = runPieces(image, cubes, 1);
+  expectWhole(outcome, cubes, image);
+  EXPECT_LE(outcome.reports[0].working_bytes, 2 * sizeof(float) * image.samples());
+}
+
+TEST_P(Pieces, MustHaveOneSpacing) {
+  Request first(noise({4, 4, 4})), second(noise({4, 4, 4}));
+  second.description.start[0] = 4;
+  for (const double spacing : {1 + 1e-7, -1.0, 1.01, double(NAN)}) {
+    second.description.spacing[1] = spacing;
+    const cdiff_image both[] = {first.description, second.description};
+    const bool same = std::abs(spacing) < 1.001;
+    EXPECT_EQ(cdiff_run_pieces(context.get(), &settings, both, 2, nullptr, nullptr),
+              same ? CDIFF_OK : CDIFF_INVALID);
+    EXPECT_EQ(message().find("one spacing, but along y") == std::string::npos, same) << message();
+  }
 }
 
 TEST_P(Pieces, TakeWhatNoneHoldsForAWall) {

@@ -8,6 +8,7 @@
 #include <vtkCellData.h>
 #include <vtkErrorCode.h>
 #include <vtkFloatArray.h>
+#include <vtkImageCast.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkMultiBlockDataSet.h>
@@ -18,6 +19,7 @@
 #include <vtkRTAnalyticSource.h>
 #include <vtkSOADataArrayTemplate.h>
 #include <vtkShortArray.h>
+#include <vtkTrivialProducer.h>
 #include <vtkUniformGrid.h>
 #include <vtkUnsignedCharArray.h>
 
@@ -235,6 +237,7 @@ TEST_P(Filter, DiffusesImageBlocksAndPassesTheRest) {
 TEST_P(Filter, ReportsProgressAndStopsOnAbort) {
   const auto input = gridOf(image);
   Values fractions;
+  filter->SetMethod(vtkImageCudaDiffusion::METHOD_STEPS);
   filter->SetIterations(20000);
   observe(vtkCommand::ProgressEvent,
           [&](void* at) { fractions.push_back(*static_cast<double*>(at)); });
@@ -265,6 +268,77 @@ TEST_P(Filter, GivesOneErrorAndACodeForABadValue) {
   filter->SetModel(vtkImageCudaDiffusion::LINEAR);
   EXPECT_TRUE(near(scalarsOf(diffuse(input)), reference(image, settings), 1e-5));
   EXPECT_EQ(filter->GetErrorCode(), vtkErrorCode::NoError);
+}
+
+TEST_P(Filter, SurvivesAFailureAfterItsConsumerWasDeleted) {
+  filter->SetInputData(gridOf(image));
+  vtkNew<vtkImageCast>()->SetInputConnection(filter->GetOutputPort());
+  filter->SetDiffusivity(-1);
+  filter->Update();
+  EXPECT_EQ(errors.size(), 1);
+}
+
+TEST_P(Filter, ReadsItsInputAgainAfterAnyModified) {
+  const auto input = gridOf(image);
+  vtkDataArray* array = input->GetPointData()->GetScalars();
+  vtkNew<vtkTrivialProducer> source;
+  source->SetOutput(input);
+  filter->SetInputConnection(source->GetOutputPort());
+  filter->Update();
+  const auto reusesAfterANewD = [&] {
+    filter->SetDiffusivity(settings.diffusivity += 0.25);
+    filter->Update();
+    EXPECT_TRUE(near(scalarsOf(filter->GetOutput()), reference(image, settings), 1e-5));
+    return std::string(filter->GetReport()).find("input reused") != std::string::npos;
+  };
+  unsigned seed = 2;
+  for (vtkObject* marked : std::initializer_list<vtkObject*>{filter, source, input, array}) {
+    EXPECT_EQ(reusesAfterANewD(), GetParam() == CDIFF_BACKEND_CUDA);
+    image = noise(image.size, CDIFF_FLOAT32, seed++);
+    std::copy(image.values.begin(), image.values.end(),
+              static_cast<float*>(array->GetVoidPointer(0)));
+    marked->Modified();
+    EXPECT_FALSE(reusesAfterANewD()) << marked->GetClassName();
+  }
+}
+
+TEST_P(Filter, AnnouncesTheTypeThatItDelivers) {
+  for (const char* chosen : {"", "active", "other", "on cells"})
+    for (const int association :
+         {vtkDataObject::FIELD_ASSOCIATION_POINTS, vtkDataObject::FIELD_ASSOCIATION_CELLS}) {
+      const auto input = gridOf<vtkShortArray>(noise({4, 3, 2}, CDIFF_INT16));
+      input->GetPointData()->GetScalars()->SetName("active");
+      vtkNew<vtkFloatArray> other, onCells;
+      fill(other, noise({4, 3, 2}));
+      fill(onCells, noise({3, 2, 1}));
+      other->SetName("other");
+      onCells->SetName("on cells");
+      input->GetPointData()->AddArray(other);
+      input->GetCellData()->SetScalars(onCells);
+      vtkNew<vtkImageCast> upstream; // announces no names, and has no output before it runs
+      upstream->SetInputData(input);
+      upstream->SetOutputScalarTypeToShort();
+      filter->SetInputConnection(upstream->GetOutputPort());
+      filter->SetInputArrayToProcess(0, 0, 0, association, chosen);
+      filter->UpdateInformation();
+      const int announced = vtkImageData::GetScalarType(filter->GetOutputInformation(0));
+      filter->Update();
+      EXPECT_EQ(announced, filter->GetOutput()->GetScalarType()) << chosen << " " << association;
+    }
+  EXPECT_TRUE(errors.empty());
+}
+
+TEST_P(Filter, AnnouncesNoRangeThatAScanWouldNotFind) {
+  Image colours = noise({8, 9, 10}, CDIFF_FLOAT32, 1, 3);
+  colours.values[1000] = NAN;
+  vtkDataArray* result =
+      vtkImageData::SafeDownCast(diffuse(gridOf(colours)))->GetPointData()->GetScalars();
+  vtkNew<vtkFloatArray> scanned;
+  colours.values = valuesOf(result);
+  fill(scanned, colours);
+  for (int component = 0; component < 3; component++)
+    for (int end = 0; end < 2; end++)
+      EXPECT_EQ(result->GetRange(component)[end], scanned->GetRange(component)[end]);
 }
 
 TEST_P(Filter, ChecksOnlyTheChoicesThatItsModelUses) {

@@ -59,6 +59,13 @@ class Command(support.Case):
         expected = diffuse(values, model="Perona-Malik", iterations=4, axis_weights=(1, 1, 0))
         self.assert_near(read(self.folder / "out.mhd"), expected, 1e-3)
 
+    def test_no_data_values(self):
+        values = self.write("in.vti")
+        markers = ["-1e20", repr(float(values[1, 2, 3])), "--no-data-values", "-9999"]
+        self.run_it("in.vti", "-o", "out.vti", "--no-data-values", *markers)
+        expected = diffuse(values, mask=values != values[1, 2, 3])
+        self.assert_near(read(self.folder / "out.vti"), expected)
+
     def test_a_picture_stays_upright_through_each_format_and_any_name(self):
         (self.folder / "%s%n{}").mkdir()  # some writers would take it for a format string
         options = ["--iterations", "0", "--output-type", "same-as-input", "--overwrite"]
@@ -102,6 +109,7 @@ class Command(support.Case):
 
     def test_a_signal_stops_it_and_leaves_nothing(self):
         command = [COMMAND, support.SCAN, "-o", "out.vti", "--iterations", "10000000"]
+        command += ["--method", "steps"]
         options = {"cwd": self.folder, "env": support.ENVIRONMENT, "stderr": subprocess.PIPE}
         for stop in (signal.SIGINT, signal.SIGTERM):
             with subprocess.Popen(command, **options) as process:

@@ -196,7 +196,7 @@ class BadInput(support.Case):
             ("Diffusivity", -1, 1, "Diffusivity is -1"),
             ("Diffusivity", np.nan, 1, "Diffusivity is nan"),
             ("TimeStep", -1, 0, "Time Step is -1"),
-            ("TimeStep", 1e9, 0, "stability limit"),
+            ("NoDataValues", [1.0] * 9, [], "No Data Values has 9 values"),
             ("BlockSize", 1025, 0, "Block Size is 1025"),
             ("Iterations", -1, 10, "Iterations is -1"),
             ("MemoryLimit", -1, 0, "Memory Limit is -1"),
@@ -219,6 +219,45 @@ class BadInput(support.Case):
                     setattr(smooth, name, good)
                 self.assert_same(values_of(image), values)
                 self.assert_near(values_of(output_of(smooth)), diffuse(values))
+
+    def test_too_many_steps_are_refused_only_where_each_is_taken(self):
+        values = noise((4, 5, 6))
+        smooth = support.diffusion(make_image(values), TimeStep=1e9, Method="Steps")
+        self.assert_refused(smooth, "stability limit", "set Method to Automatic")
+        smooth.Method = "Automatic"
+        self.assert_near(values_of(output_of(smooth)), np.full(values.shape, values.mean()))
+
+    def test_a_failure_stops_the_filters_downstream_until_it_is_mended(self):
+        smooth = support.diffusion(simple.Wavelet(), Method="Steps")
+        smooth.UpdatePipeline()
+        algorithm = smooth.GetClientSideObject()
+        for make in (simple.Median, simple.Gradient, simple.Contour):
+            after = make(Input=smooth)
+            points = output_of(after).GetNumberOfPoints()
+            for failure in ({"Diffusivity": -1}, {"Iterations": 1000000}):
+                if "Iterations" in failure:
+                    algorithm.AddObserver("ProgressEvent", lambda *_: algorithm.SetAbortExecute(1))
+                simple.SetProperties(smooth, **failure)
+                with support.messages() as found:
+                    after.UpdatePipeline()
+                    after.GetClientSideObject().Update()
+                self.assertEqual(len(found), "Diffusivity" in failure, found)
+                self.assertEqual(smooth.GetDataInformation().GetNumberOfPoints(), 0)
+                algorithm.RemoveObservers("ProgressEvent")
+                smooth.Diffusivity, smooth.Iterations = 1, 10
+                self.assertEqual(output_of(after).GetNumberOfPoints(), points)
+
+    def test_a_fill_value_is_warned_of_until_it_is_declared(self):
+        values = noise((4, 5, 6))
+        values[1, 2:4] = -9999
+        smooth = support.diffusion(make_image(values))
+        with support.messages() as found:
+            smooth.UpdatePipeline()
+            smooth.NoDataValues = [1e20, -9999]
+            result = values_of(output_of(smooth))
+        self.assertEqual(len(found), 1)
+        self.assertRegex(found[0], "-9999.*No Data Values")
+        self.assert_near(result, diffuse(values, mask=values > -9999), 1e-7)
 
     def test_zero_spacing_is_refused_only_where_it_matters(self):
         smooth = support.diffusion(make_image(noise((4, 5, 6)), (1, 0, 1)))

@@ -25,6 +25,7 @@ class Installed(support.Case):
     def test_the_plugin_and_the_command(self):
         for prefix in (self.install(), self.unpack_archive()):
             plugin = next(prefix.rglob("CudaDiffusion.so"))
+            self.assertEqual(list(prefix.rglob("*.a")), [])
             for library in prefix.rglob("*.so"):
                 links = self.execute(["readelf", "--dynamic", library])
                 for absent in (str(support.BUILD), str(support.ROOT), "libcudart", "libQt"):

@@ -24,6 +24,17 @@ class Models(support.Case):
                 device = output.GetFieldData().GetAbstractArray("DiffusionDevice").GetValue(0)
                 self.assertEqual(device.startswith("CPU"), support.BACKEND == "CPU")
 
+    def test_curvature_on_a_binary_image_is_as_far_off_as_the_docs_say(self):
+        scan = support.output_of(simple.OpenDataFile(support.SCAN))
+        binary = (values_of(scan, "T1") > 60).astype(np.float32)
+        image, model = make_image(binary, scan.GetSpacing()), "ITK Curvature"
+        expected = diffuse(binary.astype(np.float64), scan.GetSpacing(), model=model)
+        in_float = values_of(diffused(image, Model=model))
+        self.assertLess((np.abs(in_float - expected) > 1e-3).mean(), 0.003)
+        self.assert_near(
+            values_of(diffused(image, Model=model, OutputType="Double")), expected, 1e-3
+        )
+
     def test_every_model_boundary_and_wall_matches_the_reference(self):
         shape, spacing = (13, 11, 7), (0.7, 1.1, 1.9)
         open_ = noise(shape, seed=2) > 10

@@ -24,7 +24,7 @@ from support import (
     values_of,
     window,
 )
-from vtkmodules.vtkCommonCore import vtkDoubleArray
+from vtkmodules.vtkCommonCore import VTK_PARTITIONED_DATA_SET, vtkDoubleArray
 from vtkmodules.vtkCommonDataModel import (
     vtkImageData,
     vtkMultiBlockDataSet,
@@ -120,6 +120,11 @@ class Ranks(support.Case):
             }
             self.check(sources[association], "RTData", association, **properties)
         self.check(wavelet, "RTData", Model="Perona-Malik", Contrast=9)
+
+    def test_a_convolution_and_a_series(self):
+        wavelet = simple.Wavelet(WholeExtent=[0, 30, 0, 20, 0, 90])
+        for boundary in BOUNDARIES:
+            self.check(wavelet, "RTData", GaussianWidth=9, **support.all_boundaries(boundary))
 
     def test_walls_and_a_memory_limit(self):
         source = simple.Wavelet(WholeExtent=[0, 70, 0, 70, 0, 200])
@@ -224,6 +229,23 @@ class Ranks(support.Case):
         walk.InitTraversal()
         self.assert_same(values_of(walk.GetCurrentDataObject(), "RTData"), expected)
 
+    def test_images_grouped_as_partitions_have_no_seams(self):
+        wavelets = [simple.Wavelet(WholeExtent=EXTENT, XFreq=frequency) for frequency in (20, 60)]
+        expected = [values_of(self.check(each, "RTData", ghosts=1), "RTData") for each in wavelets]
+        grouped = simple.GroupDatasets(Input=wavelets, OutputType=VTK_PARTITIONED_DATA_SET)
+        output = support.diffused(grouped)
+        for i, values in enumerate(expected):
+            self.assert_same(values_of(output.GetPartition(i), "RTData"), values)
+
+    def test_a_ghost_takes_its_owners_value(self):
+        whole = noise((4 * RANKS + 1, 6, 7))
+        first, last = max(4 * RANK - 1, 0), min(4 * RANK + 6, len(whole))
+        values = whole[first:last].copy()
+        values[: 4 * RANK - first] = values[4 * RANK + 5 - first :] = 1e6
+        image = make_image(values, start=(0, 0, first))
+        image.GenerateGhostArray([0, 6, 0, 5, 4 * RANK, 4 * RANK + 4])
+        self.assert_near(values_of(support.diffused(image)), diffuse(whole)[first:last])
+
     def test_a_failure_on_one_rank_reaches_all(self):
         for mask, diffusivity, cause in ((False, 1, "not in the input"), (True, -1, "negative")):
             image = make_image(noise((5, 6, 7)), start=(0, 0, 4 * RANK))
@@ -239,7 +261,7 @@ class Ranks(support.Case):
 
     def test_an_abort_on_one_rank_stops_all(self):
         wavelet = simple.Wavelet(WholeExtent=EXTENT)
-        smooth = support.diffusion(wavelet, Iterations=10_000_000)
+        smooth = support.diffusion(wavelet, Iterations=10_000_000, Method="Steps")
         algorithm = smooth.GetClientSideObject()
         if RANK == RANKS - 1:
             algorithm.AddObserver(

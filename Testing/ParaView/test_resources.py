@@ -8,6 +8,7 @@ import support
 from reference import diffuse
 from support import make_image, noise, output_of, values_of
 from vtkmodules.vtkCommonCore import vtkBitArray
+from vtkmodules.vtkCommonDataModel import vtkMultiBlockDataSet
 
 MIB = 1 << 20
 
@@ -45,6 +46,16 @@ class Memory(support.Case):
         smooth.UpdatePipeline()
         self.assertRegex(smooth.Report, r"\d+ passes")
         self.assertLess(process_bytes("VmHWM") - before, 2 * values.nbytes)  # the result and one
+
+    def test_many_small_blocks_take_memory_in_proportion(self):
+        blocks = vtkMultiBlockDataSet()
+        for i in range(1000):
+            blocks.SetBlock(i, make_image(noise((8, 8, 8))))
+        smooth = support.diffusion(blocks)
+        Path("/proc/self/clear_refs").write_text("5")
+        before = process_bytes("VmRSS")
+        smooth.UpdatePipeline()
+        self.assertLess(process_bytes("VmHWM") - before, 100 * MIB)
 
     def cap(self, headroom):
         """Leaves the process so many MiB of address space."""

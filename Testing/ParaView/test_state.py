@@ -1,5 +1,7 @@
 """What scripts and state files rely on: names, defaults, saved states and traces."""
 
+import ctypes
+import itertools
 from pathlib import Path
 
 import support
@@ -35,6 +37,8 @@ PROPERTIES = {
     "Transfer": ("Pinned", "Pageable"),
     "Streams": (0, 2),
     "MemoryLimit": (0, 64),
+    "NoDataValues": ([], []),
+    "Method": ("Automatic", "Automatic"),
 }
 
 
@@ -73,6 +77,31 @@ class State(support.Case):
             diffusivity_array=k,
         )
         self.assert_near(values_of(output_of(smooth), "smooth", support.CELLS), expected, 1e-9)
+
+    def test_a_state_file_keeps_the_no_data_values(self):
+        file = str(self.scratch() / "saved.pvsm")
+        simple.CudaDiffusion(simple.Wavelet(), registrationName="s", NoDataValues=[-9999, 1e20])
+        simple.SaveState(file)
+        self.tearDown()
+        simple.LoadState(file)
+        self.assertEqual(plain(simple.FindSource("s").NoDataValues), [-9999, 1e20])
+
+    def test_the_cores_settings_are_the_properties_with_the_same_defaults(self):
+        core = ctypes.CDLL(str(support.BUILD / "CudaCore/libcuda_diffusion.so"))
+        core.cdiff_setting_name.restype = ctypes.c_char_p
+        settings, values = (ctypes.c_size_t * 21)(), (ctypes.c_double * 8)()
+        core.cdiff_default_settings(settings, ctypes.c_size_t(ctypes.sizeof(settings)))  # of 1.0
+        proxy = simple.CudaDiffusion(Input=simple.Wavelet()).SMProxy
+        names = set(itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count())))
+        for name in names - {b"Precision", b"Threads"}:
+            item = proxy.GetProperty(name.decode())
+            defaults = [item.GetElement(i) for i in range(item.GetNumberOfElements())]
+            count = core.cdiff_get(settings, name, values)
+            self.assertEqual(values[:count], defaults, name)
+        self.assertEqual(
+            set(PROPERTIES) - {name.decode() for name in names},
+            {"Scalars", "MaskArray", "DiffusivityArray", "UseImageSpacing", "ResultArrayName"},
+        )
 
     def test_a_trace_runs_and_gives_the_same_result(self):
         config = smtrace.start_trace()

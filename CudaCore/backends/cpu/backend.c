@@ -1,8 +1,9 @@
-// The CPU back end. Its work is done when a call returns, and it keeps nothing between runs.
+// The CPU back end. Its work is done when a call returns, and it keeps only its threads' scratch
+// memory between runs.
 #include "backends/backend.h"
 #include "backends/cpu/kernels.h"
 #include "models/table.h"
-#include "platform/host.h"
+#include "platform/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,12 +11,15 @@
 
 typedef struct cpu_backend {
   cd_backend base;
-  cd_setup setup;
+  cd_message* message;
+  int threads;
+  cd_needs needs;
   void* memory;
   char* scratch;
+  int scratch_threads;
 } cpu_backend;
 
-// Steps a launch. More save trips to memory, and spend more on halos. A plane has halos on one axis
+// Steps a sweep. More save trips to memory, and spend more on halos. A plane has halos on one axis
 // alone, and the linear model in float is the one that waits most on memory.
 enum { PLANAR_STEPS = 8, LINEAR_FLOAT_STEPS = 6, VOLUME_STEPS = 3 };
 
@@ -24,67 +28,93 @@ static const double move_cost = 8; // linear steps; a rough figure, which only r
 // twice this size, up to a second on a Zen 3 core.
 static const double batch_bytes_a_thread = 3.2e8;
 
-static int steps_per_launch(const cd_setup* setup) {
-  if (!cd_is_face_law(setup->law))
+static int depth_for(const cd_needs* needs) {
+  if (!cd_is_face_law(needs->law))
     return 1;
-  if (setup->planar)
+  if (needs->planar)
     return PLANAR_STEPS;
   const bool is_light =
-      setup->law == CD_LINEAR && !setup->varying && setup->real_type == CDIFF_FLOAT32;
+      needs->law == CD_LINEAR && !needs->varying && needs->real_type == CDIFF_FLOAT32;
   return is_light ? LINEAR_FLOAT_STEPS : VOLUME_STEPS;
 }
 
 static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* traits,
                           cdiff_report* report) {
   static const char* const isa_names[] = {"", ", AVX2", ", AVX-512"};
-  ((cpu_backend*)base)->setup = *setup;
-  *traits = (cd_traits){.free_bytes = cd_host_available_bytes() / 2 / setup->node_ranks,
-                        .steps_per_launch = steps_per_launch(setup),
+  cpu_backend* self = (cpu_backend*)base;
+  self->message = setup->message;
+  self->threads = setup->node->threads;
+  *traits = (cd_traits){.free_bytes = setup->node->free_bytes / 2,
                         .streams = 1,
                         .slab_bytes = 64 * CD_MIB,
                         .move_cost = move_cost,
-                        .batch_work = batch_bytes_a_thread * setup->threads /
-                                      (double)cd_type_bytes(setup->real_type),
                         .is_host = true};
-  snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", setup->threads,
-           setup->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);
+  snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", self->threads,
+           self->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);
   report->backend = CDIFF_BACKEND_CPU;
   report->block_size = 0;
   return CDIFF_OK;
 }
 
-static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_bytes, void** memory,
-                            bool* intact) {
+static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* traits,
+                         cdiff_report* report) {
+  (void)report;
+  cpu_backend* self = (cpu_backend*)base;
+  self->needs = *needs;
+  traits->depth = depth_for(needs);
+  traits->batch_work =
+      batch_bytes_a_thread * self->threads / (double)cd_type_bytes(needs->real_type);
+  return CDIFF_OK;
+}
+
+static void release(cd_backend* base) {
+  cpu_backend* self = (cpu_backend*)base;
+  cd_host_free(self->scratch);
+  self->scratch = NULL;
+  self->scratch_threads = 0;
+}
+
+static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_bytes,
+                            void** memory) {
   (void)constant_bytes;
   cpu_backend* self = (cpu_backend*)base;
-  const size_t scratch_bytes = self->setup.threads * CD_SCRATCH_BYTES;
-  *intact = false;
+  if (self->scratch_threads != self->threads) {
+    release(base);
+    self->scratch = cd_host_allocate(self->threads * CD_SCRATCH_BYTES);
+    if (!self->scratch)
+      return cd_fail_host_memory(self->message, "the threads' tiles");
+    memset(self->scratch, 0, self->threads * CD_SCRATCH_BYTES); // loops run over gaps between rows
+    self->scratch_threads = self->threads;
+  }
   *memory = self->memory = cd_host_allocate(bytes);
-  self->scratch = cd_host_allocate(scratch_bytes);
-  if (!self->memory || !self->scratch)
-    return cd_fail_host_memory(self->setup.message, "the working copies of the image");
-  memset(self->scratch, 0, scratch_bytes); // loops run over the gaps between a tile's rows
+  return *memory ? CDIFF_OK : cd_fail_host_memory(self->message, "the working copies of the image");
+}
+
+static cdiff_status tally(cd_backend* base, const cd_view* input, cd_box box, cd_tally* into) {
+  cd_tally_on_host(input, box, ((cpu_backend*)base)->threads, into);
   return CDIFF_OK;
 }
 
-static cdiff_status move(cd_backend* base, const cd_traffic* traffic, cd_findings* findings) {
-  const cd_setup* setup = &((cpu_backend*)base)->setup;
-  cd_move_directly(cd_staging_for(setup->real_type), traffic, setup->threads, findings);
+static cdiff_status move(cd_backend* base, const cd_traffic* traffic) {
+  cd_move_directly(traffic, ((cpu_backend*)base)->threads);
   return CDIFF_OK;
 }
 
-static cdiff_status sweep(cd_backend* base, const cd_sweep* work) {
-  static cd_cpu_sweep* const variants[] = {CD_VARIANTS(CD_ADDRESS_OF, cd_cpu_sweep)};
+static cdiff_status finish(cd_backend* base) {
+  (void)base;
+  return CDIFF_OK;
+}
+
+static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_slab* slab) {
   const cpu_backend* self = (cpu_backend*)base;
-  variants[cd_best_variant(self->setup.real_type)](self->setup.law, work, self->setup.threads,
-                                                   self->scratch);
+  cd_find_cpu_stage(stage->operation, self->needs.real_type)(self->needs.law, stage, slab,
+                                                             self->threads, self->scratch);
   return CDIFF_OK;
 }
 
 static cdiff_status survey(cd_backend* base, const cd_survey* work, double sums[2]) {
-  static cd_cpu_survey* const variants[] = {CD_VARIANTS(CD_ADDRESS_OF, cd_cpu_survey)};
   const cpu_backend* self = (cpu_backend*)base;
-  variants[cd_best_variant(self->setup.real_type)](work, self->setup.threads, self->scratch, sums);
+  cd_find_cpu_survey(self->needs.real_type)(work, self->threads, self->scratch, sums);
   return CDIFF_OK;
 }
 
@@ -96,20 +126,23 @@ static cdiff_status already_done(cd_backend* base, int number) {
 static void end(cd_backend* base, bool succeeded) {
   (void)succeeded;
   cpu_backend* self = (cpu_backend*)base;
-  free(self->memory);
-  free(self->scratch);
-  self->memory = self->scratch = NULL;
+  cd_host_free(self->memory);
+  self->memory = NULL;
 }
 
 cd_backend* cd_create_cpu_backend(void) {
   static const cd_backend_operations operations = {.begin = begin,
+                                                   .load = load,
                                                    .reserve = reserve,
+                                                   .tally = tally,
                                                    .move = move,
-                                                   .sweep = sweep,
+                                                   .finish = finish,
+                                                   .compute = compute,
                                                    .survey = survey,
                                                    .mark = already_done,
                                                    .wait = already_done,
-                                                   .end = end};
+                                                   .end = end,
+                                                   .release = release};
   cpu_backend* self = calloc(1, sizeof *self);
   if (self)
     self->base.operations = &operations;

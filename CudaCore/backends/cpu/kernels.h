@@ -1,17 +1,33 @@
 // The CPU's kernels, compiled for each real type and instruction set.
 #pragma once
 
-#include "backends/sweep.h"
+#include "backends/stage.h"
 #include "platform/variants.h"
 
 // Of one thread. A tile's planes are sized to fit it, and it to fit a core's second-level cache.
 #define CD_SCRATCH_BYTES (768 * (int64_t)1024)
 
 // `scratch` holds CD_SCRATCH_BYTES for each thread.
-typedef void cd_cpu_sweep(cd_law law, const cd_sweep* sweep, int threads, char* scratch);
+typedef void cd_cpu_stage(cd_law law, const cd_stage* stage, const cd_slab* slab, int threads,
+                          char* scratch);
 typedef void cd_cpu_survey(const cd_survey* survey, int threads, char* scratch, double sums[2]);
 
-#define CD_DECLARE_SWEEP(variant) cd_cpu_sweep variant;
+#define CD_DECLARE_STAGE(variant) cd_cpu_stage variant;
 #define CD_DECLARE_SURVEY(variant) cd_cpu_survey variant;
-CD_VARIANTS(CD_DECLARE_SWEEP, cd_cpu_sweep)
+CD_VARIANTS(CD_DECLARE_STAGE, cd_cpu_sweep)
+CD_VARIANTS(CD_DECLARE_STAGE, cd_cpu_term)
+CD_VARIANTS(CD_DECLARE_STAGE, cd_cpu_convolve)
 CD_VARIANTS(CD_DECLARE_SURVEY, cd_cpu_survey)
+
+static inline cd_cpu_stage* cd_find_cpu_stage(cd_operation operation, cdiff_type real_type) {
+  static cd_cpu_stage* const variants[CD_OPERATIONS][CD_MOST_VARIANTS] = {
+      {CD_VARIANTS(CD_ADDRESS_OF, cd_cpu_sweep)},
+      {CD_VARIANTS(CD_ADDRESS_OF, cd_cpu_term)},
+      {CD_VARIANTS(CD_ADDRESS_OF, cd_cpu_convolve)}};
+  return variants[operation][cd_best_variant(real_type)];
+}
+
+static inline cd_cpu_survey* cd_find_cpu_survey(cdiff_type real_type) {
+  static cd_cpu_survey* const variants[] = {CD_VARIANTS(CD_ADDRESS_OF, cd_cpu_survey)};
+  return variants[cd_best_variant(real_type)];
+}

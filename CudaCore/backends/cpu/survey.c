@@ -1,8 +1,7 @@
 // Sums over a box, tile by tile.
-#include "backends/cpu/denormals.h"
 #include "backends/cpu/tile.h"
 #include "models/statistics.h"
-#include "platform/variants.h"
+#include "platform/floating_point.h"
 
 #include <omp.h>
 
@@ -55,7 +54,7 @@ void CD_VARIANT_NAME(cd_cpu_survey)(const cd_survey* survey, int threads, char* 
   cd_terms partial[PARTIAL_SUMS] = {0};
 #pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
   {
-    const unsigned state = cd_flush_denormals();
+    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int part = 0; part < PARTIAL_SUMS; part++)
       for (int64_t i = part; i < tiles.count; i += PARTIAL_SUMS) {
@@ -63,7 +62,7 @@ void CD_VARIANT_NAME(cd_cpu_survey)(const cd_survey* survey, int threads, char* 
                                           scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
         add_tile(survey, &tile, &partial[part]);
       }
-    cd_restore_floating_point(state);
+    cd_set_floating_point(state);
   }
   for (int part = 0; part < PARTIAL_SUMS; part++) {
     sums[0] += partial[part].first;

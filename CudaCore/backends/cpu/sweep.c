@@ -1,10 +1,9 @@
 // Several steps on one trip through memory. A thread marches a tile along z, keeping two planes
 // of each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
 // and so on. The last step writes to the field.
-#include "backends/cpu/denormals.h"
 #include "backends/cpu/tile.h"
 #include "models/update.h"
-#include "platform/variants.h"
+#include "platform/floating_point.h"
 
 #include <omp.h>
 
@@ -43,37 +42,37 @@ static update_loop* const loops[][CD_VARYING + 1][2] = {CD_LAWS(LOOP_ENTRIES)};
 // ---- One tile -----------------------------------------------------------------------------------
 
 typedef struct march {
-  const cd_sweep* sweep;
+  const cd_slab* slab;
+  int steps;
   update_loop* loop;
-  cd_real_coefficients coefficients;
+  cd_real_coefficients coefficients[CD_MOST_STEPS];
   cd_tile tile;
   int lowest; // the first plane that the tile reads
 } march;
 
-static int value_planes(const cd_sweep* sweep) {
-  return 2 * sweep->steps + 1;
+static int value_planes(const march* self) {
+  return 2 * self->steps + 1;
 }
 
 // Resistances stay while every step passes over them.
-static int scratch_planes(const cd_sweep* sweep) {
-  return value_planes(sweep) + (sweep->medium == CD_VARYING ? sweep->steps + 2 : 0);
+static int scratch_planes(const march* self) {
+  return value_planes(self) + (self->slab->medium == CD_VARYING ? self->steps + 2 : 0);
 }
 
 // A step writes plane z over the plane z - 1 that it reads for the last time, sample by sample, and
 // so finds those lines in the cache. A window law could not, but it takes only one step.
 static real* plane_after(const march* self, int steps, int z) {
-  return cd_tile_plane(&self->tile, (z - steps - self->lowest) % value_planes(self->sweep));
+  return cd_tile_plane(&self->tile, (z - steps - self->lowest) % value_planes(self));
 }
 
 static real* resistance_plane(const march* self, int z) {
-  return cd_tile_plane(&self->tile,
-                       value_planes(self->sweep) + (z - self->lowest) % (self->sweep->steps + 2));
+  return cd_tile_plane(&self->tile, value_planes(self) + (z - self->lowest) % (self->steps + 2));
 }
 
 // Puts back the samples that fixed boundaries hold, within `margin` of the tile.
 static void restore_held(const march* self, int z, int margin, const real* before, real* after,
                          int64_t after_pitch) {
-  const cd_grid* grid = &self->sweep->grid;
+  const cd_grid* grid = &self->slab->grid;
   const cd_tile* tile = &self->tile;
   if (!cd_holds_any(grid))
     return;
@@ -93,61 +92,61 @@ static void restore_held(const march* self, int z, int margin, const real* befor
 
 // Makes plane z of a step, counted from 1, out of three planes of the step before.
 static void update_plane(const march* self, int step, int z) {
-  const cd_sweep* sweep = self->sweep;
+  const cd_slab* slab = self->slab;
   const cd_tile* tile = &self->tile;
   cd_planes from = {.pitch = tile->halo[1] > 0 ? tile->pitch : 0};
   for (int i = 0; i < 3; i++) {
     from.u[i] = plane_after(self, step - 1, z - 1 + i);
-    from.resistance[i] = sweep->medium == CD_VARYING ? resistance_plane(self, z - 1 + i) : NULL;
+    from.resistance[i] = slab->medium == CD_VARYING ? resistance_plane(self, z - 1 + i) : NULL;
   }
-  const int margin = sweep->steps - step; // that the later steps still need
+  const int margin = self->steps - step; // that the later steps still need
   if (margin > 0) {
     const int64_t first = -margin * from.pitch - cd_round_up(margin, CD_VECTOR);
     const int64_t last =
         (tile->height - 1 + margin) * from.pitch + cd_round_up(tile->width + margin, CD_VECTOR);
     real* to = plane_after(self, step, z);
-    self->loop(&self->coefficients, &from, first, last - first, to + first);
+    self->loop(&self->coefficients[step - 1], &from, first, last - first, to + first);
     restore_held(self, z, margin, from.u[1], to, tile->pitch);
   } else {
-    const int64_t pitch = sweep->grid.pitch;
-    real* to = (real*)sweep->to + cd_plane_start(&sweep->grid, z) + tile->box.low[1] * pitch +
+    const int64_t pitch = slab->grid.pitch;
+    real* to = (real*)slab->to + cd_plane_start(&slab->grid, z) + tile->box.low[1] * pitch +
                tile->box.low[0];
     for (int y = 0; y < tile->height; y++)
-      self->loop(&self->coefficients, &from, y * from.pitch, tile->width, to + y * pitch);
+      self->loop(&self->coefficients[step - 1], &from, y * from.pitch, tile->width, to + y * pitch);
     restore_held(self, z, 0, from.u[1], to, pitch);
   }
 }
 
 static void march_tile(const march* self) {
-  const cd_sweep* sweep = self->sweep;
-  for (int z = self->lowest; z < self->tile.box.high[2] + sweep->steps; z++) {
-    cd_load_plane(&self->tile, &sweep->grid, sweep->from, z, plane_after(self, 0, z));
-    if (sweep->medium == CD_VARYING)
-      cd_load_plane(&self->tile, &sweep->grid, sweep->resistance, z, resistance_plane(self, z));
-    for (int step = 1; step <= sweep->steps && z - self->lowest >= 2 * step; step++)
+  const cd_slab* slab = self->slab;
+  for (int z = self->lowest; z < self->tile.box.high[2] + self->steps; z++) {
+    cd_load_plane(&self->tile, &slab->grid, slab->from, z, plane_after(self, 0, z));
+    if (slab->medium == CD_VARYING)
+      cd_load_plane(&self->tile, &slab->grid, slab->resistance, z, resistance_plane(self, z));
+    for (int step = 1; step <= self->steps && z - self->lowest >= 2 * step; step++)
       update_plane(self, step, z - step);
   }
 }
 
-void CD_VARIANT_NAME(cd_cpu_sweep)(cd_law law, const cd_sweep* sweep, int threads, char* scratch) {
-  const cd_grid* grid = &sweep->grid;
-  const cd_box box = {{0, 0, sweep->first}, {grid->size[0], grid->size[1], sweep->last}};
-  const int tiles_a_thread = 3; // so that a slow thread holds the others up by less
-  const cd_cut tiles = cd_cut_tiles(box, grid->planar, sweep->steps, scratch_planes(sweep),
-                                    threads > 1 ? tiles_a_thread * threads : 1);
-#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+void CD_VARIANT_NAME(cd_cpu_sweep)(cd_law law, const cd_stage* stage, const cd_slab* slab,
+                                   int threads, char* scratch) {
+  const bool planar = slab->grid.planar;
+  march self = {.slab = slab, .steps = stage->steps, .loop = loops[law][slab->medium][planar]};
+  for (int step = 0; step < stage->steps; step++) {
+    const cd_coefficients paced = cd_coefficients_of_step(stage, step);
+    self.coefficients[step] = cd_narrow(&paced);
+  }
+  const cd_cut tiles = cd_cut_slab(slab, self.steps, scratch_planes(&self), threads);
+#pragma omp parallel num_threads((int)cd_min(threads, tiles.count)) firstprivate(self)
   {
-    const unsigned state = cd_flush_denormals();
-    march self = {.sweep = sweep,
-                  .loop = loops[law][sweep->medium][grid->planar],
-                  .coefficients = cd_narrow(&sweep->coefficients)};
+    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int64_t i = 0; i < tiles.count; i++) {
-      self.tile = cd_make_tile(cd_cut_part(&tiles, i), grid->planar, sweep->steps,
+      self.tile = cd_make_tile(cd_cut_part(&tiles, i), planar, self.steps,
                                scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-      self.lowest = (int)self.tile.box.low[2] - sweep->steps;
+      self.lowest = (int)self.tile.box.low[2] - self.steps;
       march_tile(&self);
     }
-    cd_restore_floating_point(state);
+    cd_set_floating_point(state);
   }
 }

@@ -45,6 +45,13 @@ static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes,
   return cd_cut_by_shape(box, shape);
 }
 
+static inline cd_cut cd_cut_slab(const cd_slab* slab, int halo, int planes, int threads) {
+  const cd_box box = cd_slab_box(slab);
+  const int tiles_a_thread = 3; // so that a slow thread holds the others up by less
+  return cd_cut_tiles(box, slab->grid.planar, halo, planes,
+                      threads > 1 ? tiles_a_thread * threads : 1);
+}
+
 static inline cd_tile cd_make_tile(cd_box box, bool planar, int halo, char* scratch) {
   cd_tile tile = {.box = box, .halo = {halo, planar ? 0 : halo}};
   tile.width = (int)cd_box_size(&box, 0);

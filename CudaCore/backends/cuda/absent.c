@@ -15,10 +15,32 @@ static void end(cd_backend* self, bool succeeded) {
   (void)self, (void)succeeded;
 }
 
+static void release(cd_backend* self) {
+  (void)self;
+}
+
 cd_backend* cd_create_cuda_backend(void) {
-  static const cd_backend_operations operations = {.begin = begin, .end = end};
+  static const cd_backend_operations operations = {.begin = begin, .end = end, .release = release};
   cd_backend* self = malloc(sizeof *self);
   if (self)
     self->operations = &operations;
   return self;
+}
+
+double cd_gpu_identity(const cdiff_settings* settings, int node_rank) {
+  (void)settings, (void)node_rank;
+  return 0;
+}
+
+bool cd_is_gpu_started(void) {
+  return false;
+}
+
+bool cd_pin(const cd_backend* cuda, void* memory, size_t bytes) {
+  (void)cuda, (void)memory, (void)bytes;
+  return false;
+}
+
+void cd_unpin(const cd_backend* cuda, void* memory) {
+  (void)cuda, (void)memory;
 }

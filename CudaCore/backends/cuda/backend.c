@@ -1,6 +1,7 @@
-// The CUDA back end. It keeps its streams, its ring and a modest working memory between runs.
+// The CUDA back end. Between runs it keeps its streams and its ring, and its working memory and its
+// mirror if they are modest.
 #include "backends/cuda/launcher.h"
-#include "backends/cuda/ring.h"
+#include "backends/cuda/mirror.h"
 #include "backends/cuda/unified.h"
 
 #include <stdio.h>
@@ -8,14 +9,17 @@
 
 // On an H100, 512^3 floats cross the bus in 11 ms each way, and a linear step takes 0.12 ms.
 static const double move_cost = 200;
-static const double batch_work = 8e9;           // 7 ms there
-static const int64_t slab_bytes = 128 * CD_MIB; // 64 and 256 were slower there
+static const double batch_work_a_multiprocessor = 6e7; // 7 ms there
+static const int64_t slab_bytes = 128 * CD_MIB;        // 64 and 256 were slower there
 
 // Shares of the free memory: left for rendering and the driver, and kept between runs at most.
 enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
-static const int64_t least_margin = 128 * CD_MIB;
 
-typedef double block_sums[CD_SURVEY_BLOCKS][2];
+// What kernels tell the host.
+typedef struct findings {
+  double sums[CD_SURVEY_BLOCKS][2];
+  cd_ranked_tally tally;
+} findings;
 
 typedef struct cuda_backend {
   cd_backend base;
@@ -23,16 +27,17 @@ typedef struct cuda_backend {
   // Of this run.
   cd_setup setup;
   cd_launcher launcher;
-  int callers_device; // -1 until this run has made its own current
+  void* callers_context;
   int64_t keep_bytes;
 
   // Kept, all on one device.
-  int device; // -1 if there is nothing
-  char name[256];
-  cudaStream_t stream; // of the kernels
+  cd_device device;    // its index outlasts the rest, and is -1 before the first run
+  cudaStream_t stream; // of the kernels; NULL if nothing is kept
   cudaEvent_t marks[CD_MAX_STREAMS + 1];
+  findings* found;
   cd_ring ring;
-  char* memory; // the fields, and then a block_sums
+  cd_mirror mirror;
+  char* memory;
   int64_t bytes;
 } cuda_backend;
 
@@ -41,8 +46,14 @@ static cdiff_status check(const cuda_backend* self, cudaError_t error, const cha
 }
 
 static bool is_unified(const cuda_backend* self) {
-  return self->setup.settings->transfer == CDIFF_UNIFIED;
+  return self->setup.settings->transfer == CDIFF_UNIFIED && !self->setup.on_device;
 }
+
+static cd_link link_of(cuda_backend* self) {
+  return (cd_link){&self->ring, self->stream, &self->found->tally};
+}
+
+// ---- What it keeps ------------------------------------------------------------------------------
 
 static void release_fields(cuda_backend* self) {
   if (self->memory)
@@ -51,103 +62,122 @@ static void release_fields(cuda_backend* self) {
   self->bytes = 0;
 }
 
-// CUDA frees a resource whichever device is current.
 static void release(cd_backend* base) {
   cuda_backend* self = (cuda_backend*)base;
-  if (self->device < 0)
+  if (!self->stream || cd_is_cuda_inherited())
     return;
+  void* const context = cd_current_context();
+  cudaSetDevice(self->device.index);
+  cudaStreamSynchronize(self->stream); // a failed run may have left work under way
   cd_ring_release(&self->ring);
-  if (self->stream) {
-    cudaStreamSynchronize(self->stream);
-    cudaStreamDestroy(self->stream);
-  }
+  cudaStreamDestroy(self->stream);
+  self->stream = NULL;
   for (int i = 0; i <= CD_MAX_STREAMS; i++) {
     if (self->marks[i])
       cudaEventDestroy(self->marks[i]);
     self->marks[i] = NULL;
   }
+  if (self->found)
+    cudaFree(self->found);
+  self->found = NULL;
+  cd_release_mirror(&self->mirror);
   release_fields(self);
-  self->stream = NULL;
-  self->device = -1;
-  cudaGetLastError();
+  cd_restore_context(context);
 }
 
-static cudaError_t open_device(cuda_backend* self, int device) {
-  CD_TRY_CUDA(cudaSetDevice(device));
-  if (self->device == device)
-    return cudaSuccess;
-  release(&self->base);
-  self->device = device;
-  struct cudaDeviceProp properties;
-  CD_TRY_CUDA(cudaGetDeviceProperties(&properties, device));
-  snprintf(self->name, sizeof self->name, "%s", properties.name);
-  CD_TRY_CUDA(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking));
-  for (int i = 0; i <= CD_MAX_STREAMS; i++)
-    CD_TRY_CUDA(cudaEventCreateWithFlags(&self->marks[i], cudaEventDisableTiming));
-  return cudaSuccess;
+static cudaError_t open_device(cuda_backend* self, int index) {
+  if (self->device.index != index) {
+    release(&self->base);
+    self->device.index = -1;
+    cd_device device;
+    CD_TRY_CUDA(cd_describe_device(index, &device));
+    self->device = device;
+  }
+  if (!self->stream) {
+    CD_TRY_CUDA(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking));
+    for (int i = 0; i <= CD_MAX_STREAMS; i++)
+      CD_TRY_CUDA(cudaEventCreateWithFlags(&self->marks[i], cudaEventDisableTiming));
+    CD_TRY_CUDA(cudaMalloc((void**)&self->found, sizeof *self->found));
+  }
+  return cd_ring_open(&self->ring, index, &self->setup);
 }
 
-static cdiff_status check_unified(const cuda_backend* self) {
-  int can_prefetch = 0;
-  CD_TRY(check(
-      self, cudaDeviceGetAttribute(&can_prefetch, cudaDevAttrConcurrentManagedAccess, self->device),
-      "describe itself"));
-  if (can_prefetch)
-    return CDIFF_OK;
-  return cd_fail(self->setup.message, CDIFF_INVALID,
-                 "Transfer = Unified needs concurrent managed access, which this system lacks, as "
-                 "Windows and WSL do. Choose Pinned.");
+// ---- The start and the end of a run -------------------------------------------------------------
+
+static cudaError_t follow_callers_stream(cuda_backend* self) {
+  cd_adopt_piece(&self->mirror, self->setup.on_device);
+  CD_TRY_CUDA(cudaEventRecord(self->marks[0], self->setup.on_device->image->stream));
+  CD_TRY_CUDA(cudaStreamWaitEvent(self->stream, self->marks[0], 0));
+  return cudaStreamWaitEvent(self->ring.down, self->marks[0], 0);
 }
 
 static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* traits,
                           cdiff_report* report) {
   cuda_backend* self = (cuda_backend*)base;
   self->setup = *setup;
-  self->callers_device = -1;
-  cd_device device;
-  CD_TRY(cd_choose_device(setup, &device));
-  CD_TRY(check(self, cudaGetDevice(&self->callers_device), "start"));
-  CD_TRY(check(self, open_device(self, device.index), "start"));
-  CD_TRY(check(self, cd_prepare_launcher(&self->launcher, setup, device.index), "load a kernel"));
-  if (is_unified(self))
-    CD_TRY(check_unified(self));
+  if (cd_is_cuda_inherited())
+    return cd_fail(setup->message, CDIFF_NO_DEVICE,
+                   "There is no usable CUDA GPU: this process was forked after CUDA had started. "
+                   "Spawn it instead, or set Backend to Automatic or CPU.");
+  self->callers_context = cd_current_context();
+  int index;
+  int64_t share;
+  CD_TRY(cd_choose_device(setup, self->device.index, self->bytes + self->mirror.bytes, &index,
+                          &share));
+  CD_TRY(check(self, open_device(self, index), "start"));
+  if (setup->on_device)
+    CD_TRY(check(self, follow_callers_stream(self), "follow the image's stream"));
+  if (is_unified(self) && !self->device.can_prefetch)
+    return cd_fail(
+        setup->message, CDIFF_INVALID,
+        "Transfer = Unified needs concurrent managed access, which this system lacks, as "
+        "Windows and WSL do. Choose Pinned.");
 
-  size_t free_bytes = 0, total_bytes = 0;
-  CD_TRY(check(self, cudaMemGetInfo(&free_bytes, &total_bytes), "tell its free memory"));
-  const int64_t share = (int64_t)free_bytes / device.sharers + self->bytes;
-  const int64_t margin = cd_max(share / MARGIN_DIVISOR, least_margin);
   self->keep_bytes = is_unified(self) ? 0 : share / KEEP_DIVISOR;
-  *traits = (cd_traits){.free_bytes = cd_max(share - margin, 0),
-                        .keep_bytes = self->keep_bytes,
-                        .steps_per_launch = self->launcher.steps,
-                        .streams = is_unified(self) ? 1 : 3, // up, compute and down
-                        .slab_bytes = slab_bytes,
-                        .move_cost = move_cost,
-                        .batch_work = batch_work,
-                        .must_fit = is_unified(self)};
-  snprintf(report->device, sizeof report->device, "%s", self->name);
+  const bool crosses_in_slabs = !is_unified(self) && !setup->on_device;
+  *traits =
+      (cd_traits){.free_bytes = cd_max(share - cd_max(share / MARGIN_DIVISOR, CD_LEAST_MARGIN), 0),
+                  .streams = crosses_in_slabs ? 3 : 1, // up, compute and down
+                  .slab_bytes = slab_bytes,
+                  .move_cost = move_cost,
+                  .must_fit = !crosses_in_slabs};
+  snprintf(report->device, sizeof report->device, "%s", self->device.name);
   report->backend = CDIFF_BACKEND_CUDA;
+  return CDIFF_OK;
+}
+
+static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* traits,
+                         cdiff_report* report) {
+  cuda_backend* self = (cuda_backend*)base;
+  CD_TRY(check(
+      self,
+      cd_prepare_launcher(&self->launcher, needs, self->setup.settings->block_size, &self->device),
+      "load a kernel"));
+  traits->depth = self->launcher.depth;
+  traits->batch_work = batch_work_a_multiprocessor * self->device.multiprocessors /
+                       (needs->real_type == CDIFF_FLOAT64 ? self->device.double_slowdown : 1);
   report->block_size = self->launcher.threads;
   return CDIFF_OK;
 }
 
 static cudaError_t allocate(cuda_backend* self, int64_t bytes, int64_t constant_bytes) {
-  const size_t all = bytes + sizeof(block_sums);
   void* memory = NULL;
-  CD_TRY_CUDA(is_unified(self) ? cudaMallocManaged(&memory, all, cudaMemAttachGlobal)
-                               : cudaMalloc(&memory, all));
+  CD_TRY_CUDA(is_unified(self) ? cudaMallocManaged(&memory, bytes, cudaMemAttachGlobal)
+                               : cudaMalloc(&memory, bytes));
   self->memory = memory;
   self->bytes = bytes;
-  return is_unified(self)
-             ? cd_unified_advise(memory, all, constant_bytes, sizeof(block_sums), self->device)
-             : cudaSuccess;
+  return is_unified(self) ? cd_unified_advise(memory, bytes, constant_bytes, self->device.index)
+                          : cudaSuccess;
 }
 
-static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_bytes, void** memory,
-                            bool* intact) {
+static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_bytes,
+                            void** memory) {
   cuda_backend* self = (cuda_backend*)base;
-  *intact = self->bytes == bytes && !is_unified(self);
-  if (!*intact) {
+  // The driver takes large memory in such pages. Asking for them lets a new width, whose table has
+  // another size, reuse the memory.
+  const int64_t page = 2 * CD_MIB;
+  bytes = bytes > page ? cd_round_up(bytes + 1, page) : bytes;
+  if (self->bytes != bytes || is_unified(self)) {
     release_fields(self);
     CD_TRY(check(self, allocate(self, bytes, constant_bytes), "allocate working memory"));
   }
@@ -155,34 +185,95 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
   return CDIFF_OK;
 }
 
-static cdiff_status move(cd_backend* base, const cd_traffic* traffic, cd_findings* findings) {
+static void end(cd_backend* base, bool succeeded) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_setup* setup = &self->setup;
+  if (cd_is_cuda_inherited())
+    return;
+  self->mirror.piece = NULL;
+  if (!succeeded)
+    release(base);
+  if (self->mirror.bytes + self->bytes > self->keep_bytes)
+    release_fields(self);
+  if (self->mirror.bytes > self->keep_bytes)
+    cd_release_mirror(&self->mirror);
+  cd_restore_context(self->callers_context);
+}
+
+// ---- Moves --------------------------------------------------------------------------------------
+
+static int64_t measure_mirror(cd_backend* base, const cd_piece* piece) {
+  return is_unified((cuda_backend*)base) ? 0 : cd_mirror_bytes(piece);
+}
+
+static cdiff_status open_mirror(cd_backend* base, const cd_piece* piece, bool* filled) {
+  cuda_backend* self = (cuda_backend*)base;
+  if (self->mirror.bytes < cd_mirror_bytes(piece)) // the last run's fields were counted as free
+    release_fields(self);
+  return check(self, cd_open_mirror(&self->mirror, piece, filled), "allocate a copy of the image");
+}
+
+static cdiff_status fill_mirror(cd_backend* base, int64_t last) {
+  cuda_backend* self = (cuda_backend*)base;
+  const cd_link link = link_of(self);
+  return check(self, cd_fill_mirror(&self->mirror, &link, last), "copy the image");
+}
+
+static void close_mirror(cd_backend* base) {
+  cd_release_mirror(&((cuda_backend*)base)->mirror);
+}
+
+static cdiff_status tally(cd_backend* base, const cd_view* input, cd_box box, cd_tally* into) {
+  cuda_backend* self = (cuda_backend*)base;
+  const cd_link link = link_of(self);
+  if (cd_is_mirrored(&self->mirror, input))
+    return check(self, cd_tally_mirror(&self->mirror, &link, input, box, into), "scan the image");
+  cd_tally_on_host(input, box, self->setup.node->threads, into);
+  return CDIFF_OK;
+}
+
+static cudaError_t move_mirrored(cuda_backend* self, const cd_traffic* traffic) {
+  const cd_link link = link_of(self);
+  for (int i = 0; i < traffic->download_count; i++)
+    CD_TRY_CUDA(cd_export(&self->mirror, &link, &traffic->downloads[i]));
+  for (int i = 0; i < traffic->upload_count; i++)
+    CD_TRY_CUDA(cd_import(&self->mirror, &link, &traffic->uploads[i]));
+  return cudaSuccess;
+}
+
+static cdiff_status move(cd_backend* base, const cd_traffic* traffic) {
+  cuda_backend* self = (cuda_backend*)base;
+  const cd_move* any = traffic->upload_count > 0 ? traffic->uploads : traffic->downloads;
   const cudaError_t error =
-      is_unified(self)
-          ? cd_unified_move(self->device, setup, traffic, self->stream, findings)
-          : cd_ring_move(&self->ring, self->device, setup, traffic, self->stream, findings);
+      cd_is_mirrored(&self->mirror, any->view) ? move_mirrored(self, traffic)
+      : is_unified(self)
+          ? cd_unified_move(self->device.index, self->setup.node->threads, traffic, self->stream)
+          : cd_ring_move(&self->ring, traffic, self->stream);
   return check(self, error, "copy the image");
 }
 
-static cdiff_status sweep(cd_backend* base, const cd_sweep* work) {
+static cdiff_status finish(cd_backend* base) {
+  cuda_backend* self = (cuda_backend*)base;
+  const cd_link link = link_of(self);
+  return check(self, cd_finish_exports(&self->mirror, &link), "copy the image");
+}
+
+// ---- Kernels ------------------------------------------------------------------------------------
+
+static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_slab* slab) {
   const cuda_backend* self = (cuda_backend*)base;
-  return check(self, cd_launch_sweep(&self->launcher, work, self->stream), "launch a kernel");
+  return check(self, cd_launch_stage(&self->launcher, stage, slab, self->stream),
+               "launch a kernel");
 }
 
 static cudaError_t add_sums(const cuda_backend* self, const cd_survey* work, double sums[2]) {
-  double* const on_device = (double*)(self->memory + self->bytes);
-  (self->setup.real_type == CDIFF_FLOAT32 ? cd_launch_survey_f32
-                                          : cd_launch_survey_f64)(work, on_device, self->stream);
+  double of_blocks[CD_SURVEY_BLOCKS][2];
+  CD_FOR_REAL(self->launcher.real_type, cd_launch_survey)(work, self->found->sums[0], self->stream);
   CD_TRY_CUDA(cudaGetLastError());
-  block_sums copy;
-  if (!is_unified(self))
-    CD_TRY_CUDA(
-        cudaMemcpyAsync(copy, on_device, sizeof copy, cudaMemcpyDeviceToHost, self->stream));
+  CD_TRY_CUDA(cudaMemcpyAsync(of_blocks, self->found->sums, sizeof of_blocks,
+                              cudaMemcpyDeviceToHost, self->stream));
   CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
-  const double* of_blocks = is_unified(self) ? on_device : (double*)copy;
   for (int i = 0; i < 2 * CD_SURVEY_BLOCKS; i++)
-    sums[i % 2] += of_blocks[i];
+    sums[i % 2] += of_blocks[i / 2][i % 2];
   return cudaSuccess;
 }
 
@@ -201,32 +292,51 @@ static cdiff_status wait_for(cd_backend* base, int number) {
   return check(self, cudaEventSynchronize(self->marks[number]), "run a kernel");
 }
 
-static void end(cd_backend* base, bool succeeded) {
-  cuda_backend* self = (cuda_backend*)base;
-  if (!succeeded)
-    release(base);
-  else if (self->bytes > self->keep_bytes)
-    release_fields(self);
-  // Making a device current starts a context on it. Ranks that share a machine stay on their own,
-  // or all would take memory on the first.
-  if (self->callers_device >= 0 && self->setup.node_ranks == 1)
-    cudaSetDevice(self->callers_device);
-}
-
 cd_backend* cd_create_cuda_backend(void) {
+  static const cd_mirror_operations mirror = {measure_mirror, open_mirror, fill_mirror,
+                                              close_mirror};
   static const cd_backend_operations operations = {.begin = begin,
+                                                   .load = load,
                                                    .reserve = reserve,
+                                                   .tally = tally,
                                                    .move = move,
-                                                   .sweep = sweep,
+                                                   .finish = finish,
+                                                   .compute = compute,
                                                    .survey = survey,
                                                    .mark = mark,
                                                    .wait = wait_for,
                                                    .end = end,
-                                                   .release = release};
+                                                   .release = release,
+                                                   .mirror = &mirror};
   cuda_backend* self = calloc(1, sizeof *self);
   if (self) {
     self->base.operations = &operations;
-    self->device = -1;
+    self->device.index = -1;
   }
   return (cd_backend*)self;
+}
+
+// ---- Pinning ------------------------------------------------------------------------------------
+
+// Unpins if `bytes` is 0. With no device current, CUDA would start a context on the first.
+static bool set_pinned(const cd_backend* cuda, void* memory, size_t bytes) {
+  const int index = ((const cuda_backend*)cuda)->device.index;
+  if (index < 0 || cd_is_cuda_inherited())
+    return false;
+  void* const context = cd_current_context();
+  const bool entered = cudaSetDevice(index) == cudaSuccess;
+  const bool done =
+      bytes == 0
+          ? cudaHostUnregister(memory) == cudaSuccess
+          : entered && cudaHostRegister(memory, bytes, cudaHostRegisterPortable) == cudaSuccess;
+  cd_restore_context(context);
+  return done;
+}
+
+bool cd_pin(const cd_backend* cuda, void* memory, size_t bytes) {
+  return set_pinned(cuda, memory, bytes);
+}
+
+void cd_unpin(const cd_backend* cuda, void* memory) {
+  set_pinned(cuda, memory, 0);
 }

@@ -1,4 +1,4 @@
-// Choosing a GPU, and putting its errors into words.
+// Choosing a GPU, working on it without disturbing the caller, and putting its errors into words.
 #pragma once
 
 #include "backends/backend.h"
@@ -7,10 +7,30 @@
 
 typedef struct cd_device {
   int index;
-  int sharers; // ranks of this machine that use it
+  char name[256];
+  int multiprocessors;
+  int shared_bytes;    // the most in a block
+  int double_slowdown; // against float
+  bool can_prefetch;   // managed memory
 } cd_device;
 
-cdiff_status cd_choose_device(const cd_setup* setup, cd_device* device);
+// Of the free memory, for rendering and the driver.
+#define CD_LEAST_MARGIN (128 * CD_MIB)
+
+// Makes the run's GPU current, and finds this rank's share of the memory that is free there.
+// `holder` is the GPU, if any, on which the back end could free `held_bytes` more.
+cdiff_status cd_choose_device(const cd_setup* setup, int holder, int64_t held_bytes, int* index,
+                              int64_t* free_bytes);
+
+cudaError_t cd_describe_device(int index, cd_device* device);
+
+// A forked child inherits handles that it must not use, not even to free them.
+bool cd_is_cuda_inherited(void);
+
+// A thread's current CUDA context, which may be none. Going back to it, rather than to a device,
+// starts no context and also serves callers of the driver API. It clears this library's last error.
+void* cd_current_context(void);
+void cd_restore_context(void* context);
 
 // CDIFF_OK for cudaSuccess. `action` completes "The GPU failed to ...".
 cdiff_status cd_check_cuda(cudaError_t error, const char* action, cd_message* message);

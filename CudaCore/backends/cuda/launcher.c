@@ -1,49 +1,76 @@
 #include "backends/cuda/launcher.h"
 
-static cd_kernel find_kernel(const cd_setup* setup, cd_medium medium, bool deep) {
-  static cd_find_kernel* const finders[2][2] = {{cd_find_window_f32, cd_find_march_f32},
-                                                {cd_find_window_f64, cd_find_march_f64}};
-  return finders[setup->real_type == CDIFF_FLOAT64][deep](setup->law, medium, setup->planar);
+static cd_medium first_medium(const cd_needs* needs) {
+  return needs->varying ? CD_VARYING : CD_OPEN;
 }
 
-cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_setup* setup, int device) {
-  int shared_bytes = 0, multiprocessors = 0;
-  CD_TRY_CUDA(
-      cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  CD_TRY_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  const int requested = (int)cd_round_up(setup->settings->block_size, CD_WARP);
-  const cd_medium first = setup->varying ? CD_VARYING : CD_OPEN;
-  const cd_medium last = setup->varying ? CD_VARYING : CD_WALLED;
+// 0 if the kernel does not exist, or cannot run in such blocks.
+static int fit(cd_find_kernel* find, const cd_needs* needs, int requested,
+               const cd_device* device) {
+  const cd_kernel kernel = find(needs->law, first_medium(needs), needs->planar);
+  return kernel.function ? cd_fit_block(&kernel.shape, requested, device->shared_bytes) : 0;
+}
 
-  const cd_kernel deepest = find_kernel(setup, first, true);
-  const bool deep = deepest.function && cd_fit_block(&deepest.shape, requested, shared_bytes) > 0;
-  const cd_shape shape = find_kernel(setup, first, deep).shape;
-  *launcher =
-      (cd_launcher){.threads = cd_fit_block(&shape, requested, shared_bytes), .steps = shape.steps};
-  for (cd_medium medium = first; medium <= last; medium++) {
-    const cd_kernel kernel = launcher->kernels[medium] = find_kernel(setup, medium, deep);
+static cudaError_t prepare(cd_tiled_kernels* tiled, cd_find_kernel* find, const cd_needs* needs,
+                           int requested, const cd_device* device) {
+  tiled->threads = fit(find, needs, requested, device);
+  const cd_medium last = needs->varying ? CD_VARYING : CD_WALLED;
+  for (cd_medium medium = first_medium(needs); medium <= last; medium++) {
+    const cd_kernel kernel = tiled->kernels[medium] = find(needs->law, medium, needs->planar);
+    const size_t shared_bytes = (size_t)tiled->threads * kernel.shape.shared_bytes_per_thread;
     int blocks = 0;
     // The limit belongs to the process, so it is always set to the same value: another thread may
     // be launching this kernel in larger blocks.
-    if (deep)
+    if (shared_bytes > 0)
       CD_TRY_CUDA(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                       shared_bytes));
-    CD_TRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, kernel.function, launcher->threads,
-        (size_t)launcher->threads * shape.shared_bytes_per_thread));
-    launcher->resident_blocks[medium] = (int)cd_max(blocks, 1) * multiprocessors;
+                                       device->shared_bytes));
+    CD_TRY_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel.function,
+                                                              tiled->threads, shared_bytes));
+    tiled->resident_blocks[medium] = (int)cd_max(blocks, 1) * device->multiprocessors;
   }
   return cudaSuccess;
 }
 
-cudaError_t cd_launch_sweep(const cd_launcher* launcher, const cd_sweep* sweep,
+cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_needs* needs, int block_size,
+                                const cd_device* device) {
+  const int requested = (int)cd_round_up(block_size, CD_WARP);
+  *launcher = (cd_launcher){.real_type = needs->real_type, .depth = 1};
+  if (needs->operations[CD_SWEEP]) {
+    cd_find_kernel* find = CD_FOR_REAL(needs->real_type, cd_find_march);
+    if (fit(find, needs, requested, device) == 0)
+      find = CD_FOR_REAL(needs->real_type, cd_find_thick_window);
+    if (fit(find, needs, requested, device) == 0)
+      find = CD_FOR_REAL(needs->real_type, cd_find_window);
+    CD_TRY_CUDA(prepare(&launcher->sweeps, find, needs, requested, device));
+    launcher->depth = launcher->sweeps.kernels[first_medium(needs)].shape.steps;
+    launcher->threads = launcher->sweeps.threads;
+  }
+  if (needs->operations[CD_TERM]) {
+    CD_TRY_CUDA(prepare(&launcher->terms, CD_FOR_REAL(needs->real_type, cd_find_term), needs,
+                        requested, device));
+    launcher->threads = launcher->terms.threads;
+  }
+  if (needs->operations[CD_CONVOLUTION])
+    launcher->threads = CD_CONVOLUTION_THREADS;
+  return cudaSuccess;
+}
+
+static void launch_tiled(const cd_tiled_kernels* tiled, const cd_stage* stage, const cd_slab* slab,
+                         cudaStream_t stream) {
+  const bool open_but_held = slab->medium == CD_OPEN && cd_holds_any(&slab->grid);
+  const cd_medium medium = open_but_held ? CD_WALLED : slab->medium;
+  const cd_kernel* kernel = &tiled->kernels[medium];
+  const cd_launch launch = cd_tile(&kernel->shape, tiled->threads, tiled->resident_blocks[medium],
+                                   &slab->grid, slab->last - slab->first);
+  kernel->launch(stage, slab, &launch, stream);
+}
+
+cudaError_t cd_launch_stage(const cd_launcher* launcher, const cd_stage* stage, const cd_slab* slab,
                             cudaStream_t stream) {
-  const bool open_but_held = sweep->medium == CD_OPEN && cd_holds_any(&sweep->grid);
-  const cd_medium medium = open_but_held ? CD_WALLED : sweep->medium;
-  const cd_kernel* kernel = &launcher->kernels[medium];
-  const cd_launch launch =
-      cd_tile(&kernel->shape, launcher->threads, launcher->resident_blocks[medium], &sweep->grid,
-              sweep->last - sweep->first);
-  kernel->launch(sweep, &launch, stream);
+  if (stage->operation == CD_CONVOLUTION)
+    CD_FOR_REAL(launcher->real_type, cd_launch_convolution)(&stage->convolution, slab, stream);
+  else
+    launch_tiled(stage->operation == CD_TERM ? &launcher->terms : &launcher->sweeps, stage, slab,
+                 stream);
   return cudaGetLastError();
 }

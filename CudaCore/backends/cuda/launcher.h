@@ -1,18 +1,26 @@
-// The kernels of one run, fitted to its device and block size.
+// The kernels of one method, fitted to the device and the block size.
 #pragma once
 
 #include "backends/cuda/device.h"
 #include "backends/cuda/kernels.h"
 
-typedef struct cd_launcher {
-  cd_kernel kernels[CD_VARYING + 1]; // by medium, all of one shape; the run may come to need any
+// By medium, all of one shape: components differ in their walls.
+typedef struct cd_tiled_kernels {
+  cd_kernel kernels[CD_VARYING + 1];
   int resident_blocks[CD_VARYING + 1];
   int threads;
-  int steps;
+} cd_tiled_kernels;
+
+typedef struct cd_launcher {
+  cdiff_type real_type;
+  cd_tiled_kernels sweeps, terms;
+  int depth;   // steps in a sweep
+  int threads; // in a block of the kernel that does most of the work
 } cd_launcher;
 
 // For the current device.
-cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_setup* setup, int device);
+cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_needs* needs, int block_size,
+                                const cd_device* device);
 
-cudaError_t cd_launch_sweep(const cd_launcher* launcher, const cd_sweep* sweep,
+cudaError_t cd_launch_stage(const cd_launcher* launcher, const cd_stage* stage, const cd_slab* slab,
                             cudaStream_t stream);

@@ -4,11 +4,9 @@
 
 namespace {
 
-constexpr int RUN = 16 / sizeof(real); // samples in the widest access
-
 struct VolumeShape {
   static constexpr bool PLANAR = false;
-  static constexpr int LANES = 16, CELLS = RUN, ROWS = 4, STEPS = 4,
+  static constexpr int LANES = 16, CELLS = WIDEST_RUN, ROWS = 4, STEPS = 4,
                        THREADS = 256; // as in cd_shape
   static constexpr int BLOCKS = 1;    // on a multiprocessor, which sets the limit on registers
   static constexpr int UNROLL = 1;    // of the march
@@ -21,11 +19,12 @@ struct VaryingVolumeShape : VolumeShape {
 
 struct PlaneShape : VolumeShape {
   static constexpr bool PLANAR = true;
-  static constexpr int LANES = CD_WARP, CELLS = 2 * RUN, ROWS = 1, STEPS = 8, UNROLL = 2, AHEAD = 4;
+  static constexpr int LANES = CD_WARP, CELLS = 2 * WIDEST_RUN, ROWS = 1, STEPS = 8, UNROLL = 2,
+                       AHEAD = 4;
 };
 
 struct VaryingPlaneShape : PlaneShape {
-  static constexpr int CELLS = RUN, STEPS = 4, BLOCKS = 2;
+  static constexpr int CELLS = WIDEST_RUN, STEPS = 4, BLOCKS = 2;
 };
 
 template <class Volume, class Plane, cd_law LAW, cd_medium MEDIUM>

@@ -76,8 +76,8 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
   if (Shape::PLANAR && tile >= arguments.launch.tiles[0].count)
     return;
   const Place<Shape> place = place_of(arguments, tile);
-  const int first = arguments.sweep.first + blockIdx.y * arguments.launch.depth;
-  const int last = min(first + arguments.launch.depth, arguments.sweep.last);
+  const int first = arguments.slab.first + blockIdx.y * arguments.launch.depth;
+  const int last = min(first + arguments.launch.depth, arguments.slab.last);
 
   // At the tile's top and bottom a thread takes its own row for the neighbour's, closing that face.
   constexpr int ROW = FIELDS<MEDIUM> * CD_WARP;
@@ -124,14 +124,14 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
         share_row<Shape, MEDIUM>(mine + writing + ROW, next.rows[Shape::ROWS - 1]);
       }
       const unsigned held =
-          cd_is_held(&arguments.sweep.grid, 2, z - 1 - step) ? ~0u : place.held_samples;
+          cd_is_held(&arguments.slab.grid, 2, z - 1 - step) ? ~0u : place.held_samples;
       const Patch<Shape> result =
           step_patch<Shape, LAW, MEDIUM>(&arguments.coefficients, arguments.weight[step], now[step],
                                          next, row_before, row_after, held, z_flux[step]);
       now[step] = next;
       next = result;
       // Never taken. Without a branch here ptxas starts all steps at once, and spills registers.
-      if (arguments.sweep.steps == -1 - step)
+      if (arguments.slab.first == -1 - step)
         __trap();
     }
     if (z - Shape::STEPS >= first)
@@ -142,14 +142,17 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
 }
 
 template <class Shape, cd_law LAW, cd_medium MEDIUM>
-void launch_march(const cd_sweep* sweep, const cd_launch* launch, cudaStream_t stream) {
-  MarchArguments<Shape> arguments = {*sweep,
+void launch_march(const cd_stage* stage, const cd_slab* slab, const cd_launch* launch,
+                  cudaStream_t stream) {
+  MarchArguments<Shape> arguments = {*slab,
                                      *launch,
-                                     cd_narrow(&sweep->coefficients),
+                                     cd_narrow(&stage->coefficients),
                                      {},
-                                     planes_from(&sweep->grid, sweep->first - Shape::STEPS)};
-  for (int step = 0; step < sweep->steps; step++)
-    memcpy(arguments.weight[step], arguments.coefficients.weight, sizeof arguments.weight[step]);
+                                     planes_from(&slab->grid, slab->first - Shape::STEPS)};
+  for (int step = 0; step < Shape::STEPS; step++) {
+    const cd_coefficients paced = cd_coefficients_of_step(stage, step);
+    memcpy(arguments.weight[step], cd_narrow(&paced).weight, sizeof arguments.weight[step]);
+  }
   march<Shape, LAW, MEDIUM>
       <<<dim3(launch->blocks[0], launch->blocks[1]), launch->threads,
          launch->threads * SHARED_RUNS<Shape, MEDIUM> * sizeof(Run<Shape>), stream>>>(arguments);

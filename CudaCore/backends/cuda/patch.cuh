@@ -7,22 +7,17 @@
 
 #include <cuda_pipeline_primitives.h>
 
-namespace { // the float and the double build define the same names
-
-// A thread's part of a row, aligned so that it moves in the widest accesses.
-template <class Shape> struct alignas(Shape::CELLS * sizeof(real) < 16 ? 8 : 16) Run {
-  real at[Shape::CELLS];
-};
+namespace {
 
 template <class Shape> struct Row { cd_sample at[Shape::CELLS]; };
 
 template <class Shape> struct Patch { Row<Shape> rows[Shape::ROWS]; };
 
 template <class Shape> struct MarchArguments {
-  cd_sweep sweep;
+  cd_slab slab;
   cd_launch launch;
   cd_real_coefficients coefficients;
-  real weight[Shape::STEPS][3]; // 0 in the steps beyond sweep.steps, which then change nothing
+  real weight[Shape::STEPS][3]; // 0 in the steps beyond the stage's, which then change nothing
   Planes planes;
 };
 
@@ -48,13 +43,14 @@ template <class Shape, cd_medium MEDIUM> __device__ Run<Shape>* shared_runs(unsi
 template <class Shape> struct Place {
   unsigned rows[Shape::ROWS];          // offsets in a plane, folded into the image
   int x;                               // of the first sample, which may lie outside the image
+  int folded[Shape::CELLS];            // x of each sample, within the image
   bool inside;                         // the thread's runs lie in the image as they are
   unsigned written_rows, held_samples; // one bit each
 };
 
 template <class Shape>
 __device__ Place<Shape> place_of(const MarchArguments<Shape>& arguments, int tile) {
-  const cd_grid& grid = arguments.sweep.grid;
+  const cd_grid& grid = arguments.slab.grid;
   const cd_axis_tiles* tiles = arguments.launch.tiles;
   const cd_span x = cd_span_of(&tiles[0], grid.size[0], tile % tiles[0].count,
                                threadIdx.x % Shape::LANES * Shape::CELLS);
@@ -63,6 +59,9 @@ __device__ Place<Shape> place_of(const MarchArguments<Shape>& arguments, int til
   Place<Shape> place = {};
   place.x = x.start;
   place.inside = x.start >= 0 && x.start + Shape::CELLS <= grid.size[0];
+  CD_UNROLL
+  for (int cell = 0; cell < Shape::CELLS; cell++)
+    place.folded[cell] = cd_fold(&grid, 0, x.start + cell);
   CD_UNROLL
   for (int row = 0; row < Shape::ROWS; row++) {
     const int at_y = y.start + row;
@@ -83,11 +82,11 @@ __device__ Place<Shape> place_of(const MarchArguments<Shape>& arguments, int til
 template <class Shape, cd_medium MEDIUM>
 __device__ void request_patch(const MarchArguments<Shape>& arguments, const Place<Shape>& place,
                               int z, Run<Shape>* runs) {
-  const int64_t start = start_of(arguments.planes, cd_fold(&arguments.sweep.grid, 2, z));
+  const int64_t start = start_of(arguments.planes, cd_fold(&arguments.slab.grid, 2, z));
   CD_UNROLL
   for (int field = 0; field < FIELDS<MEDIUM>; field++) {
     const real* plane =
-        (const real*)(field ? arguments.sweep.resistance : arguments.sweep.from) + start;
+        (const real*)(field ? arguments.slab.resistance : arguments.slab.from) + start;
     Run<Shape>* to = runs + field * CD_WARP;
     constexpr int ROW = FIELDS<MEDIUM> * CD_WARP, ACCESS = alignof(Run<Shape>);
     if (place.inside) {
@@ -99,9 +98,9 @@ __device__ void request_patch(const MarchArguments<Shape>& arguments, const Plac
           __pipeline_memcpy_async(to[row * ROW].at + cell, plane + place.rows[row] + cell, ACCESS);
       }
     } else {
-#pragma unroll 1 // rare, and worth no registers
+      CD_UNROLL
       for (int cell = 0; cell < Shape::CELLS; cell++) {
-        const real* column = plane + cd_fold(&arguments.sweep.grid, 0, place.x + cell);
+        const real* column = plane + place.folded[cell];
         CD_UNROLL
         for (int row = 0; row < Shape::ROWS; row++)
           __pipeline_memcpy_async(to[row * ROW].at + cell, column + place.rows[row], sizeof(real));
@@ -123,7 +122,7 @@ __device__ Run<Shape> run_of(const Row<Shape>& samples, real cd_sample::*member)
 template <class Shape>
 __device__ void store_patch(const MarchArguments<Shape>& arguments, const Place<Shape>& place,
                             int z, const Patch<Shape>& patch) {
-  real* plane = (real*)arguments.sweep.to + start_of(arguments.planes, z) + place.x;
+  real* plane = (real*)arguments.slab.to + start_of(arguments.planes, z) + place.x;
   CD_UNROLL
   for (int row = 0; row < Shape::ROWS; row++)
     if (place.written_rows >> row & 1)

@@ -6,32 +6,30 @@
 typedef struct lane {
   const cd_ring* ring;
   cd_slot* slots;
-  const cd_staging* staging;
-  size_t real_bytes;
   const cd_move* downloading[2]; // into each slot
-  cd_findings findings;
 } lane;
 
 // As few 2D copies as will do. compute-sanitizer's initcheck cannot follow a 3D copy.
-static cudaError_t copy_rows(cd_rows to, cd_rows from, const cd_box* box, size_t real_bytes,
-                             enum cudaMemcpyKind kind, cudaStream_t stream) {
-  const int64_t width = cd_box_size(box, 0);
+static cudaError_t copy_box(cd_array to, cd_array from, const cd_box* box, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  const int64_t bytes = cd_type_bytes(to.type), width = cd_box_size(box, 0);
   int64_t rows = cd_box_size(box, 1), copies = cd_box_size(box, 2);
-  if (to.plane == rows * to.pitch && from.plane == rows * from.pitch) { // planes follow on evenly
-    rows *= copies;
+  int within = 1; // the axis that a copy covers besides x
+  if (to.stride[2] == rows * to.stride[1] && from.stride[2] == rows * from.stride[1]) {
+    rows *= copies; // the planes follow on evenly
     copies = 1;
-  } else if (rows < copies && cd_max(to.plane, from.plane) * real_bytes <= INT32_MAX) {
-    to = (cd_rows){to.data, .pitch = to.plane, .plane = to.pitch}; // y and z trade places
-    from = (cd_rows){from.data, .pitch = from.plane, .plane = from.pitch};
+  } else if (rows < copies && cd_max(to.stride[2], from.stride[2]) * bytes <= INT32_MAX) {
+    within = 2;
     rows = copies;
     copies = cd_box_size(box, 1);
   }
-  if (copies == 1 && to.pitch == width && from.pitch == width)
-    return cudaMemcpyAsync(to.data, from.data, width * rows * real_bytes, kind, stream);
+  if (copies == 1 && (rows == 1 || (to.stride[within] == width && from.stride[within] == width)))
+    return cudaMemcpyAsync(to.data, from.data, width * rows * bytes, kind, stream);
   for (int64_t i = 0; i < copies; i++)
-    CD_TRY_CUDA(cudaMemcpy2DAsync((char*)to.data + i * to.plane * real_bytes, to.pitch * real_bytes,
-                                  (char*)from.data + i * from.plane * real_bytes,
-                                  from.pitch * real_bytes, width * real_bytes, rows, kind, stream));
+    CD_TRY_CUDA(cudaMemcpy2DAsync(to.data + i * to.stride[3 - within] * bytes,
+                                  to.stride[within] * bytes,
+                                  from.data + i * from.stride[3 - within] * bytes,
+                                  from.stride[within] * bytes, width * bytes, rows, kind, stream));
   return cudaSuccess;
 }
 
@@ -46,6 +44,10 @@ static cudaError_t prepare(const lane* self, cd_slot* slot) {
   return slot->memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
+static cd_array staged(const cd_slot* slot, const cd_move* move) {
+  return cd_dense_array(slot->memory, move->field.type, &move->box, 1);
+}
+
 // Frees a slot for its next move.
 static cudaError_t finish(lane* self, int number) {
   const cd_slot* slot = &self->slots[number];
@@ -53,25 +55,24 @@ static cudaError_t finish(lane* self, int number) {
   self->downloading[number] = NULL;
   if (slot->copied)
     CD_TRY_CUDA(cudaEventSynchronize(slot->copied));
-  if (move)
-    self->staging->scatter(move->view, &move->box, cd_dense_rows(slot->memory, &move->box),
-                           &self->findings);
+  if (move) {
+    const cd_array from = staged(slot, move);
+    cd_copier_for(from.type)->scatter(move->view, &move->box, &from);
+  }
   return cudaSuccess;
 }
 
 static cudaError_t start(lane* self, int number, const cd_move* move, bool is_download) {
   cd_slot* slot = &self->slots[number];
   CD_TRY_CUDA(prepare(self, slot));
-  const cd_rows staged = cd_dense_rows(slot->memory, &move->box);
+  const cd_array on_host = staged(slot, move);
   cudaStream_t stream = is_download ? self->ring->down : self->ring->up;
   if (is_download) {
     self->downloading[number] = move;
-    CD_TRY_CUDA(copy_rows(staged, move->field, &move->box, self->real_bytes, cudaMemcpyDeviceToHost,
-                          stream));
+    CD_TRY_CUDA(copy_box(on_host, move->field, &move->box, cudaMemcpyDeviceToHost, stream));
   } else {
-    self->staging->gather(move->view, &move->box, staged, &self->findings);
-    CD_TRY_CUDA(copy_rows(move->field, staged, &move->box, self->real_bytes, cudaMemcpyHostToDevice,
-                          stream));
+    cd_copier_for(on_host.type)->gather(move->view, &move->box, &on_host);
+    CD_TRY_CUDA(copy_box(move->field, on_host, &move->box, cudaMemcpyHostToDevice, stream));
   }
   return cudaEventRecord(slot->copied, stream);
 }
@@ -95,39 +96,80 @@ static cudaError_t run_lane(lane* self, const cd_traffic* traffic, int index, in
   return cudaSuccess;
 }
 
-cudaError_t cd_ring_move(cd_ring* ring, int device, const cd_setup* setup,
-                         const cd_traffic* traffic, cudaStream_t kernels, cd_findings* findings) {
+static cudaError_t wait_for_uploads(const cd_ring* ring, cudaStream_t kernels) {
+  CD_TRY_CUDA(cudaEventRecord(ring->uploaded, ring->up));
+  return cudaStreamWaitEvent(kernels, ring->uploaded, 0);
+}
+
+cudaError_t cd_ring_move(cd_ring* ring, const cd_traffic* traffic, cudaStream_t kernels) {
+  cudaError_t failure = cudaSuccess;
+#pragma omp parallel num_threads(cd_traffic_threads(traffic, ring->threads))
+  {
+    lane self = {.ring = ring, .slots = ring->slots[omp_get_thread_num()]};
+    void* const context = cd_current_context(); // these threads also run the caller's loops
+    cudaError_t error = cudaSetDevice(ring->device);
+    if (error == cudaSuccess)
+      error = run_lane(&self, traffic, omp_get_thread_num(), omp_get_num_threads());
+    cd_restore_context(context);
+#pragma omp critical(cd_ring)
+    failure = failure == cudaSuccess ? error : failure;
+  }
+  CD_TRY_CUDA(failure);
+  return wait_for_uploads(ring, kernels);
+}
+
+static cudaError_t is_pinned(const char* byte, bool* pinned) {
+  struct cudaPointerAttributes where;
+  CD_TRY_CUDA(cudaPointerGetAttributes(&where, byte));
+  *pinned = where.type == cudaMemoryTypeHost;
+  return cudaSuccess;
+}
+
+cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes, bool is_download,
+                         cudaStream_t kernels) {
+  bool starts_pinned = false, ends_pinned = false;
+  CD_TRY_CUDA(is_pinned(host, &starts_pinned));
+  CD_TRY_CUDA(is_pinned(host + bytes - 1, &ends_pinned));
+  if (starts_pinned && ends_pinned) {
+    if (is_download)
+      return cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, ring->down);
+    CD_TRY_CUDA(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, ring->up));
+    return wait_for_uploads(ring, kernels);
+  }
+
+  const cd_box all = {.high = {bytes, 1, 1}};
+  const cd_view view = cd_plain_view(all, cd_dense_array(host, CDIFF_UINT8, &all, 1));
+  const cd_array there = cd_dense_array(device, CDIFF_UINT8, &all, 1);
+  // A small array is cut finer, so that every slot takes part.
+  const cd_cut cut = cd_cut_by_samples(
+      all, cd_clamp(cd_round_up(bytes / (2 * (int64_t)ring->threads), CD_MOVE_BYTES / 8),
+                    CD_MOVE_BYTES / 8, CD_MOVE_BYTES));
+  cd_move moves[CD_MOST_MOVES];
+  for (int64_t next = 0; next < cut.count;) {
+    int count = 0;
+    for (; count < CD_MOST_MOVES && next < cut.count; count++) {
+      const cd_box part = cd_cut_part(&cut, next++);
+      moves[count] = (cd_move){&view, part, cd_array_at(there, all.low, part.low, 0)};
+    }
+    const cd_traffic traffic = {moves, is_download ? 0 : count, moves, is_download ? count : 0};
+    CD_TRY_CUDA(cd_ring_move(ring, &traffic, kernels));
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup) {
   const bool pageable = setup->settings->transfer == CDIFF_PAGEABLE;
   if (ring->pageable != pageable)
     cd_ring_release(ring);
+  ring->device = device;
+  ring->threads = (int)cd_min(setup->node->threads, CD_MAX_LANES);
   ring->pageable = pageable;
-  if (!ring->up)
-    CD_TRY_CUDA(cudaStreamCreateWithFlags(&ring->up, cudaStreamNonBlocking));
-  if (!ring->down)
-    CD_TRY_CUDA(cudaStreamCreateWithFlags(&ring->down, cudaStreamNonBlocking));
-  if (!ring->uploaded)
-    CD_TRY_CUDA(cudaEventCreateWithFlags(&ring->uploaded, cudaEventDisableTiming));
-
-  cudaError_t failure = cudaSuccess;
-#pragma omp parallel num_threads(cd_min(cd_traffic_threads(traffic, setup->threads), CD_MAX_LANES))
-  {
-    lane self = {.ring = ring,
-                 .slots = ring->slots[omp_get_thread_num()],
-                 .staging = cd_staging_for(setup->real_type),
-                 .real_bytes = cd_type_bytes(setup->real_type),
-                 .findings = cd_no_findings()};
-    cudaError_t error = cudaSetDevice(device);
-    if (error == cudaSuccess)
-      error = run_lane(&self, traffic, omp_get_thread_num(), omp_get_num_threads());
-#pragma omp critical(cd_findings)
-    {
-      cd_merge_findings(findings, &self.findings);
-      failure = failure == cudaSuccess ? error : failure;
-    }
-  }
-  CD_TRY_CUDA(failure);
-  CD_TRY_CUDA(cudaEventRecord(ring->uploaded, ring->up));
-  return cudaStreamWaitEvent(kernels, ring->uploaded, 0);
+  if (ring->uploaded)
+    return cudaSuccess;
+  const int highest_priority = INT16_MIN; // CUDA clamps it
+  CD_TRY_CUDA(cudaStreamCreateWithFlags(&ring->up, cudaStreamNonBlocking));
+  CD_TRY_CUDA(cudaStreamCreateWithPriority(&ring->down, cudaStreamNonBlocking, highest_priority));
+  return cudaEventCreateWithFlags(&ring->uploaded, cudaEventDisableTiming);
 }
 
 void cd_ring_release(cd_ring* ring) {

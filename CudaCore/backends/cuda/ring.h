@@ -1,8 +1,8 @@
 // The staging ring between host arrays and device memory.
 //
 // One thread cannot fill a PCIe link, so several lanes share the moves. Each has two slots: while
-// the copy engines work on one, its thread converts the other. Uploads and downloads have a stream
-// each, so both directions run at once, beside the kernels.
+// the copy engines work on one, its thread fills or empties the other. Uploads and downloads have a
+// stream each, so both directions run at once, beside the kernels.
 #pragma once
 
 #include "backends/cuda/device.h"
@@ -16,14 +16,22 @@ typedef struct cd_slot {
 
 // Zero is the empty ring.
 typedef struct cd_ring {
+  int device, threads;
   bool pageable;
-  cudaStream_t up, down;
+  cudaStream_t up, down; // a kernel on `down` goes before those that wait on other streams
   cudaEvent_t uploaded;
   cd_slot slots[CD_MAX_LANES][2];
 } cd_ring;
 
+// Starts a run on the current device.
+cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup);
+
 // The last uploads may still be under way when this returns; `kernels` is made to wait for them.
-cudaError_t cd_ring_move(cd_ring* ring, int device, const cd_setup* setup,
-                         const cd_traffic* traffic, cudaStream_t kernels, cd_findings* findings);
+cudaError_t cd_ring_move(cd_ring* ring, const cd_traffic* traffic, cudaStream_t kernels);
+
+// The same for bytes as they are. Those in pinned memory need no slot, and a download into it may
+// still be under way on `down`.
+cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes, bool is_download,
+                         cudaStream_t kernels);
 
 void cd_ring_release(cd_ring* ring);

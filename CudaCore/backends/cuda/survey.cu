@@ -1,4 +1,4 @@
-// Sums over a box. The box is cut into strips, 32 samples wide and STRIP_DEPTH deep, which are
+// Sums over a box. The box is cut into strips, a warp wide and STRIP_DEPTH deep, which are
 // dealt to a fixed number of warps. No atomics, so the order of the sums depends on the box alone.
 #include "backends/cuda/column.cuh"
 #include "models/statistics.h"
@@ -7,6 +7,10 @@ namespace {
 
 constexpr int WARPS = 8, STRIP_DEPTH = 32;
 
+struct Shape {
+  static constexpr int CELLS = WIDEST_RUN, ROWS = 1, AHEAD = 2;
+};
+
 __device__ double sum_warp(double value) {
   for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
     value += __shfl_down_sync(~0u, value, distance);
@@ -14,29 +18,37 @@ __device__ double sum_warp(double value) {
 }
 
 template <cd_statistic STATISTIC, cd_medium MEDIUM>
-__global__ void __launch_bounds__(WARPS* CD_WARP)
+__global__ void __launch_bounds__(WARPS* CD_WARP, 3)
     sum_strips(const __grid_constant__ cd_survey survey, const Planes planes, double* sums) {
   const cd_box& box = survey.box;
   const int lane = threadIdx.x % CD_WARP, warp = threadIdx.x / CD_WARP;
   const int64_t rows = box.high[1] - box.low[1];
-  const int64_t across = (box.high[0] - box.low[0] + CD_WARP - 1) / CD_WARP;
+  const int64_t left = box.low[0] - box.low[0] % Shape::CELLS;
+  const int64_t across = cd_divide_up(box.high[0] - left, CD_WARP * Shape::CELLS);
   const int64_t layers = (box.high[2] - box.low[2] + STRIP_DEPTH - 1) / STRIP_DEPTH;
   cd_terms sum = {0, 0};
   // A block's warps take neighbouring rows, and so share them in the L1 cache.
   for (int64_t strip = blockIdx.x * WARPS + warp; strip < rows * across * layers;
        strip += CD_SURVEY_BLOCKS * WARPS) {
-    const int x = box.low[0] + strip / rows % across * CD_WARP + lane;
+    const int x = left + (strip / rows % across * CD_WARP + lane) * Shape::CELLS;
     const int first = box.low[2] + strip / rows / across * STRIP_DEPTH;
     const int last = min(first + STRIP_DEPTH, (int)box.high[2]);
     if (x >= box.high[0])
       continue;
-    Column column = start_column<MEDIUM>(survey.from, nullptr, survey.grid, planes, x,
-                                         box.low[1] + strip % rows, first);
-#pragma unroll 4
+    Column<Shape, MEDIUM> column(survey.from, nullptr, survey.grid, planes, x,
+                                 box.low[1] + strip % rows, first);
+    const int first_cell = (int)box.low[0] - x, last_cell = (int)box.high[0] - x;
+#pragma unroll 3
     for (int z = first; z < last; z++) {
-      load_ahead<MEDIUM>(column, survey.grid, planes, z + 1);
-      const cd_terms terms = cd_statistic_terms(STATISTIC, MEDIUM, survey.closeness, column.window);
-      sum = {sum.first + terms.first, sum.second + terms.second};
+      column.move_to(survey.grid, planes, z);
+      CD_UNROLL
+      for (int cell = 0; cell < Shape::CELLS; cell++) {
+        cd_sample window[CD_WINDOW];
+        column.get_window(0, cell, window);
+        const cd_terms terms = cd_statistic_terms(STATISTIC, MEDIUM, survey.closeness, window);
+        if (cell >= first_cell && cell < last_cell)
+          sum = {sum.first + terms.first, sum.second + terms.second};
+      }
     }
   }
 

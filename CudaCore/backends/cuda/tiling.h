@@ -1,7 +1,7 @@
 // How a launch covers a grid with tiles. Plain arithmetic, which needs no GPU to test.
 #pragma once
 
-#include "backends/sweep.h"
+#include "backends/stage.h"
 
 enum { CD_WARP = 32 };
 

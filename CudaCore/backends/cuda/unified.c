@@ -15,36 +15,30 @@ static int location(int device) {
 #define PREFETCH cudaMemPrefetchAsync
 #endif
 
-cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, size_t sums_bytes,
-                              int device) {
-  const size_t field_bytes = bytes - constant_bytes - sums_bytes;
+cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, int device) {
   if (constant_bytes > 0)
     CD_TRY_CUDA(
         cudaMemAdvise(memory, constant_bytes, cudaMemAdviseSetReadMostly, location(device)));
-  CD_TRY_CUDA(cudaMemAdvise(memory + constant_bytes, field_bytes, cudaMemAdviseSetPreferredLocation,
-                            location(device)));
-  return cudaMemAdvise(memory + bytes - sums_bytes, sums_bytes, cudaMemAdviseSetAccessedBy,
-                       location(cudaCpuDeviceId));
+  return cudaMemAdvise(memory + constant_bytes, bytes - constant_bytes,
+                       cudaMemAdviseSetPreferredLocation, location(device));
 }
 
-static cudaError_t prefetch(const cd_move* moves, int count, int64_t real_bytes, int device,
-                            cudaStream_t stream) {
+static cudaError_t prefetch(const cd_move* moves, int count, int device, cudaStream_t stream) {
   for (const cd_move* move = moves; move < moves + count; move++) {
-    const int64_t samples = (cd_box_size(&move->box, 2) - 1) * move->field.plane +
-                            (cd_box_size(&move->box, 1) - 1) * move->field.pitch +
-                            cd_box_size(&move->box, 0);
-    CD_TRY_CUDA(PREFETCH(move->field.data, samples * real_bytes, device, stream));
+    const int64_t* high = move->box.high;
+    const int64_t last[3] = {high[0] - 1, high[1] - 1, high[2] - 1};
+    const int64_t samples = cd_offset_in(&move->field, move->box.low, last, 0) + 1;
+    CD_TRY_CUDA(
+        PREFETCH(move->field.data, samples * cd_type_bytes(move->field.type), device, stream));
   }
   return cudaSuccess;
 }
 
-cudaError_t cd_unified_move(int device, const cd_setup* setup, const cd_traffic* traffic,
-                            cudaStream_t stream, cd_findings* findings) {
-  const int64_t bytes = cd_type_bytes(setup->real_type);
-  CD_TRY_CUDA(prefetch(traffic->uploads, traffic->upload_count, bytes, cudaCpuDeviceId, stream));
-  CD_TRY_CUDA(
-      prefetch(traffic->downloads, traffic->download_count, bytes, cudaCpuDeviceId, stream));
+cudaError_t cd_unified_move(int device, int threads, const cd_traffic* traffic,
+                            cudaStream_t stream) {
+  CD_TRY_CUDA(prefetch(traffic->uploads, traffic->upload_count, cudaCpuDeviceId, stream));
+  CD_TRY_CUDA(prefetch(traffic->downloads, traffic->download_count, cudaCpuDeviceId, stream));
   CD_TRY_CUDA(cudaStreamSynchronize(stream));
-  cd_move_directly(cd_staging_for(setup->real_type), traffic, setup->threads, findings);
-  return prefetch(traffic->uploads, traffic->upload_count, bytes, device, stream);
+  cd_move_directly(traffic, threads);
+  return prefetch(traffic->uploads, traffic->upload_count, device, stream);
 }

@@ -4,9 +4,8 @@
 
 #include "backends/cuda/device.h"
 
-// The first `constant_bytes` are only read by kernels. The host reads the last `sums_bytes`.
-cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, size_t sums_bytes,
-                              int device);
+// The first `constant_bytes` are only read by kernels.
+cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, int device);
 
-cudaError_t cd_unified_move(int device, const cd_setup* setup, const cd_traffic* traffic,
-                            cudaStream_t stream, cd_findings* findings);
+cudaError_t cd_unified_move(int device, int threads, const cd_traffic* traffic,
+                            cudaStream_t stream);

@@ -1,204 +1,116 @@
-// cd_staging, compiled for each real type and instruction set.
-#include "backends/staging/convert.h"
-#include "backends/staging/view.h"
-#include "models/real.h"
+// cd_copier, compiled for each real type and instruction set.
+#include "backends/staging/copy.h"
+
+#include "backends/staging/lines.h"
+#include "platform/floating_point.h"
 #include "platform/variants.h"
 
-// Samples copied at a time: the later passes over them then run from the first-level cache.
-enum { RUN = 2048 };
+// A trip over a box, line by line.
+typedef struct walk {
+  const cd_view* view;
+  const cd_array* field;
+  cd_tally tally;
+} walk;
 
-// Magnitudes from here on mark missing data. The first is the least float that is not below 1e36.
-static const float float_no_data = 1.00000004e36F;
-static const double double_no_data = 1e300;
+// `line` is counted from the corner of the view's array, and `samples` is its start in the field.
+typedef void visit_line(walk* self, const cd_line* line, char* samples);
 
-// Calls the loop with a stride that the compiler knows, where it is 1.
-#define WITH_STRIDE(loop, stride, ...)                                                             \
-  ((stride) == 1 ? loop(1, __VA_ARGS__) : loop(stride, __VA_ARGS__))
-
-// ---- To working memory --------------------------------------------------------------------------
-
-// Returns whether any value is not a number below the float marker; such runs get a second look.
-CD_FORMULA bool read_values(int64_t stride, cdiff_array array, int64_t first, int count, real* to) {
-  int unusual = 0;
-#define READ(NAME, T, ...)                                                                         \
-  case NAME:                                                                                       \
-    CD_PRAGMA(omp simd reduction(| : unusual))                                                     \
-    for (int i = 0; i < count; i++) {                                                              \
-      to[i] = (real)((const T*)array.data)[first + i * stride];                                    \
-      unusual |= !(real_abs(to[i]) < float_no_data);                                               \
-    }                                                                                              \
-    break;
-  switch (array.type) { CD_TYPES(READ) }
-  return unusual;
+static void walk_box(walk* self, const cd_box* box, visit_line* visit) {
+  const int64_t short_row = 16; // would spend more on starting its loops than in them
+  const int axis = cd_box_size(box, 0) > short_row ? 0 : cd_longest_axis(box);
+  const int inner = axis == 0 ? 1 : 0, outer = axis == 2 ? 1 : 2;
+  const cd_view* view = self->view;
+  const int64_t* corner = view->content == CD_PLAIN ? view->box.low : view->piece->box.low;
+  const unsigned state = cd_set_floating_point(CD_KEEP_DENORMALS);
+  int64_t at[3];
+  for (at[outer] = box->low[outer]; at[outer] < box->high[outer]; at[outer]++)
+    for (at[inner] = box->low[inner]; at[inner] < box->high[inner]; at[inner]++)
+      for (at[axis] = box->low[axis]; at[axis] < box->high[axis]; at[axis] += CD_LINE) {
+        const cd_line line = {{at[0] - corner[0], at[1] - corner[1], at[2] - corner[2]},
+                              axis,
+                              (int)cd_min(CD_LINE, box->high[axis] - at[axis])};
+        const bool has_field = self->field && self->field->data;
+        visit(self, &line, has_field ? cd_array_at(*self->field, box->low, at, 0).data : NULL);
+      }
+  cd_set_floating_point(state);
 }
 
-static void mark_no_data(cdiff_array array, int64_t first, int64_t stride, int count, real* to,
-                         cd_findings* findings) {
-  if (array.type == CDIFF_FLOAT32) {
-    for (int i = 0; i < count; i++)
-      to[i] = real_abs(to[i]) < float_no_data ? to[i] : NAN;
-    return;
-  }
-  for (int i = 0; i < count; i++) {
-    const double size = fabs(((const double*)array.data)[first + i * stride]);
-    if (!(size < double_no_data))
-      to[i] = NAN;
-    else if (sizeof(real) == sizeof(float) && size >= float_no_data && !isnan(to[i]))
-      findings->too_large = true;
-  }
-}
-
-// 0 and NaN close a sample, and in a float array so does a magnitude of `closing_size`.
-static void mark_zeros(cdiff_array array, double closing_size, int64_t first, int count, real* to) {
-  if (!array.data)
-    return;
-#define MARK(NAME, T, ...)                                                                         \
-  case NAME:                                                                                       \
-    for (int i = 0; i < count; i++) {                                                              \
-      const T value = ((const T*)array.data)[first + i];                                           \
-      const bool is_float = (NAME) >= CDIFF_FLOAT32;                                               \
-      const bool closes =                                                                          \
-          is_float && (isnan((double)value) || fabs((double)value) == closing_size);               \
-      to[i] = value == 0 || closes ? NAN : to[i];                                                  \
-    }                                                                                              \
-    break;
-  switch (array.type) { CD_TYPES(MARK) }
-}
-
-static bool has_nan(const real* values, int count) {
-  int found = 0;
-#pragma omp simd reduction(| : found)
-  for (int i = 0; i < count; i++)
-    found |= isnan(values[i]);
-  return found;
-}
-
-static void read_input(const cd_view* view, int64_t index, int count, real* to,
-                       cd_findings* findings) {
-  const cdiff_image* image = view->image;
-  const int64_t first = index * image->components + view->component;
-  const bool unusual = WITH_STRIDE(read_values, image->components, image->input, first, count, to);
-  mark_zeros(image->mask, 0, index, count, to);
-  mark_zeros(image->valid, 0, index, count, to);
-  mark_zeros(image->diffusivity, INFINITY, index, count, to);
-  if (image->flags)
-    for (int i = 0; i < count; i++)
-      to[i] = image->flags[index + i] & image->hidden_flags ? NAN : to[i];
-  if (unusual)
-    mark_no_data(image->input, first, image->components, count, to, findings);
-  if (unusual || image->mask.data || image->valid.data || image->diffusivity.data || image->flags)
-    findings->walls = findings->walls || has_nan(to, count);
-}
-
-// A wall's resistance is never used, but must be a number.
-static void read_resistance(const cd_view* view, int64_t index, int count, real* to) {
-  const double greatest = REAL_LIMIT(MAX) / 4, half_peak = view->peak / 2;
-  double diffusivity[RUN];
-  cd_read_doubles(view->image->diffusivity, index, count, diffusivity);
-  for (int i = 0; i < count; i++) {
-    const double resistance = half_peak / diffusivity[i];
-    to[i] = (real)(resistance > 0 && resistance < greatest ? resistance : greatest);
-  }
-}
-
-CD_FORMULA void read_reals(int64_t stride, const real* from, int count, real* to) {
-  for (int i = 0; i < count; i++)
-    to[i] = from[i * stride];
-}
-
-static void read_run(const cd_view* view, int64_t index, int count, real* to,
-                     cd_findings* findings) {
-  if (view->content == CD_INPUT) {
-    read_input(view, index, count, to, findings);
-  } else if (view->content == CD_RESISTANCE) {
-    read_resistance(view, index, count, to);
-  } else {
-    WITH_STRIDE(read_reals, view->stride, (const real*)view->reals + index * view->stride, count,
-                to);
-    findings->walls = findings->walls || has_nan(to, count);
-  }
-}
-
-// ---- From working memory ------------------------------------------------------------------------
-
-// Returns whether it met a wall. Adding 0 clears the sign of a zero, which depends on how steps
-// were grouped.
-CD_FORMULA bool write_values(int64_t stride, const cdiff_image* image, int64_t first, int count,
-                             const real* from, cd_findings* findings) {
-  real least = (real)findings->range[0], greatest = (real)findings->range[1];
-  int walls = 0;
-#define WRITE(NAME, T, ...)                                                                        \
-  case NAME: {                                                                                     \
-    T* const to = (T*)image->output + first;                                                       \
-    CD_PRAGMA(omp simd reduction(min : least) reduction(max : greatest) reduction(| : walls))      \
-    for (int i = 0; i < count; i++) {                                                              \
-      const real value = from[i] + 0;                                                              \
-      to[i * stride] = cd_to_##T(value);                                                           \
-      least = real_min(value, least);                                                              \
-      greatest = real_max(value, greatest);                                                        \
-      walls |= isnan(value);                                                                       \
-    }                                                                                              \
-  } break;
-  switch (image->output_type) { CD_TYPES(WRITE) }
-  findings->range[0] = least;
-  findings->range[1] = greatest;
-  return walls;
-}
-
-static void write_output(const cd_view* view, int64_t index, int count, const real* from,
-                         cd_findings* findings) {
-  const int64_t stride = view->image->components, first = index * stride + view->component;
-  if (!WITH_STRIDE(write_values, stride, view->image, first, count, from, findings))
-    return;
-  for (int i = 0; i < count; i++) {
-    const int wall_start = i;
-    while (i < count && isnan(from[i]))
-      i++;
-    if (i > wall_start)
-      cd_pass_through(view->image, first + wall_start * stride, stride, i - wall_start);
-  }
-}
-
-CD_FORMULA void write_reals(int64_t stride, real* to, int count, const real* from) {
-  for (int i = 0; i < count; i++)
-    to[i * stride] = from[i];
-}
-
-static void write_run(const cd_view* view, int64_t index, int count, real* from,
-                      cd_findings* findings) {
-  if (view->content == CD_OUTPUT)
-    write_output(view, index, count, from, findings);
+static void copy_reals(real* to, int64_t to_step, const real* from, int64_t from_step, int count) {
+  if (to_step == 1 && from_step == 1)
+    memcpy(to, from, count * sizeof(real));
   else
-    WITH_STRIDE(write_reals, view->stride, (real*)view->reals + index * view->stride, count, from);
+    for (int i = 0; i < count; i++)
+      to[i * to_step] = from[i * from_step];
 }
 
-// ---- Boxes --------------------------------------------------------------------------------------
+static void gather_line(walk* self, const cd_line* line, char* samples) {
+  const cd_view* view = self->view;
+  const int64_t step = self->field->stride[line->axis];
+  if (view->content == CD_PLAIN)
+    copy_reals((real*)samples, step, (real*)cd_start_of(&view->plain, line, 0),
+               view->plain.stride[line->axis], line->count);
+  else
+    cd_import_line(view->content, view->reading->walls, view->piece, view->reading, line,
+                   (real*)samples, step);
+}
 
-typedef void copy_run(const cd_view* view, int64_t index, int count, real* reals,
-                      cd_findings* findings);
+static void scatter_line(walk* self, const cd_line* line, char* samples) {
+  const cd_view* view = self->view;
+  const int64_t step = self->field->stride[line->axis];
+  if (view->content == CD_PLAIN)
+    copy_reals((real*)cd_start_of(&view->plain, line, 0), view->plain.stride[line->axis],
+               (real*)samples, step, line->count);
+  else
+    cd_export_line(view->content, view->reading->walls, view->piece, view->reading, line,
+                   (real*)samples, step, &self->tally);
+}
 
-static void copy_box(copy_run* copy, const cd_view* view, const cd_box* box, cd_rows rows,
-                     cd_findings* findings) {
-  int64_t length = cd_box_size(box, 0), height = cd_box_size(box, 1);
-  if (length == rows.pitch && length == cd_box_size(&view->box, 0)) { // rows follow on both sides
-    length *= height;
-    height = 1;
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a visit_line
+static void tally_line(walk* self, const cd_line* line, char* samples) {
+  (void)samples;
+  cd_tally_line(true, self->view->piece, self->view->reading, line, &self->tally);
+}
+
+// The start of a box that is one stretch of memory both in a plain view and in the field, or NULL.
+static char* plain_stretch(const cd_view* view, const cd_box* box, const cd_array* field) {
+  const bool is_stretch =
+      view->content == CD_PLAIN && cd_is_dense(&view->plain, box, 1) && cd_is_dense(field, box, 1);
+  return is_stretch ? cd_array_at(view->plain, view->box.low, box->low, 0).data : NULL;
+}
+
+static void gather(const cd_view* from, const cd_box* box, const cd_array* to) {
+  const char* const stretch = plain_stretch(from, box, to);
+  if (stretch)
+    memcpy(to->data, stretch, cd_box_samples(box) * cd_type_bytes(to->type));
+  else
+    walk_box(&(walk){.view = from, .field = to}, box, gather_line);
+}
+
+static void scatter(const cd_view* to, const cd_box* box, const cd_array* from) {
+  char* const stretch = plain_stretch(to, box, from);
+  if (stretch) {
+    memcpy(stretch, from->data, cd_box_samples(box) * cd_type_bytes(from->type));
+    return;
   }
-  for (int64_t z = 0; z < cd_box_size(box, 2); z++)
-    for (int64_t y = 0; y < height; y++) {
-      const int64_t index = cd_box_index(&view->box, box->low[0], box->low[1] + y, box->low[2] + z);
-      real* const row = (real*)rows.data + z * rows.plane + y * rows.pitch;
-      for (int64_t x = 0; x < length; x += RUN)
-        copy(view, index + x, (int)cd_min(RUN, length - x), row + x, findings);
-    }
+  walk self = {to, from, cd_empty_tally()};
+  walk_box(&self, box, scatter_line);
+  if (to->range) {
+#pragma omp critical(cd_range)
+    cd_merge_tally(to->range, &self.tally);
+  }
 }
 
-static void gather(const cd_view* from, const cd_box* box, cd_rows to, cd_findings* findings) {
-  copy_box(read_run, from, box, to, findings);
+static void tally(const cd_view* input, const cd_box* box, cd_tally* into) {
+  walk self = {input, NULL, *into};
+  walk_box(&self, box, tally_line);
+  *into = self.tally;
 }
 
-static void scatter(const cd_view* to, const cd_box* box, cd_rows from, cd_findings* findings) {
-  copy_box(write_run, to, box, from, findings);
+static double stored(cdiff_type type, double x) {
+#define STORE(NAME, T, ...)                                                                        \
+  case NAME: return (double)cd_to_##T(x);
+  switch (type) { CD_TYPES(STORE) }
+  return x;
 }
 
-const cd_staging CD_VARIANT_NAME(cd_staging) = {gather, scatter};
+const cd_copier CD_VARIANT_NAME(cd_copier) = {gather, scatter, tally, stored};

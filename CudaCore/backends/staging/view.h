@@ -1,53 +1,79 @@
-// Host arrays as the back ends see them. Every sample passes through a host copy on its way to and
-// from working memory, so that copy also converts its type, separates components and marks walls.
+// The caller's arrays as the back ends see them. On its way to and from working memory, a sample
+// changes its type and its frame, components are separated, and walls become NaN.
 #pragma once
 
-#include "domain/box.h"
+#include "domain/piece.h"
+
+#include <math.h>
+
+// The settings' no-data values.
+typedef struct cd_markers {
+  int count;
+  double values[CDIFF_MAX_NO_DATA];
+} cd_markers;
+
+// The magnitude from which a value of a type marks missing data.
+static inline CD_HOST_DEVICE double cd_no_data_size(cdiff_type type) {
+  return type == CDIFF_FLOAT32 ? 1e36 : 1e300;
+}
+
+// How one component is read and written. Working memory holds (value - offset) * scale.
+typedef struct cd_reading {
+  int component;
+  cd_markers markers;
+  bool walls; // if not, no sample is tested for one
+  double offset, scale;
+  double peak;      // of the diffusivities
+  double bounds[2]; // of a result
+} cd_reading;
+
+// Each entry is a maximum, so that tallies merge alike among threads, pieces and ranks. It is minus
+// infinity if no sample counted.
+enum {
+  CD_MINUS_LEAST,
+  CD_GREATEST, // of the values, walls aside
+  CD_RANGE_ENTRIES,
+  CD_ANY_WALL = CD_RANGE_ENTRIES,
+  CD_MINUS_LEAST_DIFFUSIVITY, // of those that are data and not masked
+  CD_GREATEST_DIFFUSIVITY,
+  CD_MINUS_LEAST_OPEN_DIFFUSIVITY, // and not 0
+  CD_TALLY_ENTRIES
+};
+
+typedef struct cd_tally {
+  double most[CD_TALLY_ENTRIES];
+} cd_tally;
+
+static inline CD_HOST_DEVICE cd_tally cd_empty_tally(void) {
+  cd_tally tally;
+  for (int i = 0; i < CD_TALLY_ENTRIES; i++)
+    tally.most[i] = -INFINITY;
+  return tally;
+}
+
+static inline void cd_merge_tally(cd_tally* into, const cd_tally* from) {
+  for (int i = 0; i < CD_TALLY_ENTRIES; i++)
+    into->most[i] = fmax(into->most[i], from->most[i]);
+}
 
 typedef enum cd_content {
-  CD_INPUT,      // a component of image->input; walls are read as NaN
-  CD_RESISTANCE, // image->diffusivity, read as peak / (2 * diffusivity)
-  CD_OUTPUT,     // a component of image->output; a NaN is written as the input's value
-  CD_WORKING     // reals, read and written as they are
+  CD_INPUT_VALUES,      // read only
+  CD_INPUT_RESISTANCES, // read only: peak / (2 * diffusivity)
+  CD_RESULT,            // written only; a wall gets the input's value
+  CD_UNCHANGED,         // written only: the input's values, whatever the field holds
+  CD_PLAIN              // an array of the field's own type
 } cd_content;
 
-// An array that is dense over a box.
 typedef struct cd_view {
   cd_content content;
   cd_box box;
-  const cdiff_image* image;
-  int component;
-  double peak;
-  void* reals;
-  int64_t stride; // from one of the reals to the next; 0 repeats the first
+  const cd_piece* piece;
+  const cd_reading* reading;
+  cd_tally* range; // of a result, which merges its own into this
+  cd_array plain;  // starts at the box's corner
 } cd_view;
 
-// Reals over a box, with gaps between rows and planes.
-typedef struct cd_rows {
-  void* data;
-  int64_t pitch;
-  int64_t plane;
-} cd_rows;
-
-static inline cd_rows cd_dense_rows(void* data, const cd_box* box) {
-  const cd_rows rows = {data, cd_box_size(box, 0), cd_box_size(box, 0) * cd_box_size(box, 1)};
-  return rows;
+static inline cd_view cd_plain_view(cd_box box, cd_array array) {
+  cd_view view = {CD_PLAIN, box, NULL, NULL, NULL, array};
+  return view;
 }
-
-// What the copies have met on the way.
-typedef struct cd_findings {
-  bool walls;
-  bool too_large;  // an input value that the real type cannot diffuse
-  double range[2]; // of what was written to an output, walls aside
-} cd_findings;
-
-cd_findings cd_no_findings(void);
-void cd_merge_findings(cd_findings* into, const cd_findings* from);
-
-// Single-threaded copies of a box that lies within the view's.
-typedef struct cd_staging {
-  void (*gather)(const cd_view* from, const cd_box* box, cd_rows to, cd_findings* findings);
-  void (*scatter)(const cd_view* to, const cd_box* box, cd_rows from, cd_findings* findings);
-} cd_staging;
-
-const cd_staging* cd_staging_for(cdiff_type real_type);

@@ -1,0 +1,30 @@
+// One call that diffuses, from its checked settings to its report.
+#pragma once
+
+#include "engine/job.h"
+#include "engine/results.h"
+
+struct cdiff_context {
+  cd_backend* cpu;
+  cd_backend* cuda;
+  cd_results results;
+  cd_message message;
+};
+
+typedef struct cd_call {
+  cdiff_context* context;
+  cdiff_settings settings;
+  cdiff_team team;
+  cd_node node;
+  cd_progress progress;
+  bool used_gpu;
+} cd_call;
+
+// Collective among `team`, which is the call's or a team of one: diffuses one image of checked
+// pieces, on the back end that suits it.
+cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* team,
+                        cdiff_report* report);
+
+// Collective: groups checked blocks into images, and diffuses each. It sets the pieces' ghosts.
+cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection,
+                               cdiff_image* pieces, cdiff_report* report);

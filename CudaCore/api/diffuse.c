@@ -1,0 +1,135 @@
+// One image: the choice of a back end, and the fall back to the CPU.
+#include "api/call.h"
+#include "methods/choice.h"
+#include "platform/memory.h"
+
+#include <omp.h>
+#include <stdio.h>
+
+// Collective. The rates are those of an H100 and its host. They ignore the half second in which
+// CUDA starts, since an image is seldom diffused only once.
+static bool is_worth_a_gpu(const cd_job* job, double cost) {
+  const double cpu_steps = 1.5e9, gpu_steps = 8e11,
+               bus_bytes = 15e9;                           // a second, the first a thread
+  const double gpu_latency = 1.5e-4, worth_a_start = 5e-4; // seconds
+  const double cpu_moves = 8, samples_a_thread = 65536;
+  const cd_problem* problem = job->problem;
+  double samples = 0;
+  for (int i = 0; i < problem->own_pieces.count; i++)
+    samples += cd_box_volume(&cd_own_piece(problem, i)->box);
+  const double bytes = samples * problem->components * (double)cd_type_bytes(problem->real_type);
+  const double threads = fmax(1, fmin(job->node->threads, samples / samples_a_thread));
+  const double on_cpu = bytes / sizeof(float) * (cost + cpu_moves) / (cpu_steps * threads);
+  const double on_gpu = gpu_latency + bytes / bus_bytes + bytes / sizeof(float) * cost / gpu_steps;
+  return cd_team_max(&problem->team, on_cpu - on_gpu > (cd_is_gpu_started() ? 0 : worth_a_start)) !=
+         0;
+}
+
+// A short run of steps, which would hide behind its upload, and cost little if it had to run twice.
+static bool is_worth_a_guess(const cd_task* task) {
+  const double most_steps = 400;
+  const cd_model* model = &task->schedule.model;
+  return !cd_may_skip_steps(task) && model->statistic == CD_NO_STATISTIC &&
+         task->schedule.steps * model->cost <= most_steps;
+}
+
+static cdiff_status run_until_right(cd_engine* engine) {
+  for (bool held = false; !held;) {
+    const cd_task task = cd_make_task(engine->job, &engine->census);
+    CD_TRY(cd_run_task(&task, engine));
+    CD_TRY(cd_check_guess(engine, &held));
+  }
+  return CDIFF_OK;
+}
+
+static cdiff_status run_engine(cd_engine* engine) {
+  const cd_job* job = engine->job;
+  cd_task task = cd_make_task(job, &engine->census);
+  if (cd_changes_anything(&task.schedule)) {
+    CD_TRY(cd_admit_input(engine, is_worth_a_guess(&task)));
+    task = cd_make_task(job, &engine->census);
+  }
+  cd_report_schedule(&task.schedule, job);
+  if (cd_changes_anything(&task.schedule))
+    return run_until_right(engine);
+  if (!job->problem->on_device)
+    snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");
+  return cd_copy_unchanged(engine);
+}
+
+// A failure leaves the report as it was.
+static cdiff_status run_on(cd_backend* backend, const cd_job* job, const cd_census* census) {
+  const cdiff_report before = *job->report;
+  cd_engine engine;
+  cdiff_status status = cd_start_engine(&engine, job, backend);
+  engine.census = *census;
+  if (status == CDIFF_OK)
+    status = run_engine(&engine);
+  cd_stop_engine(&engine, status == CDIFF_OK);
+  if (!census->tallies)
+    cd_release_census(&engine.census);
+  if (status != CDIFF_OK)
+    *job->report = before;
+  return status;
+}
+
+static cdiff_status run_on_a_backend(cd_call* call, const cd_job* job, const cd_census* census) {
+  const cdiff_context* context = call->context;
+  const cdiff_backend choice = job->settings->backend;
+  if (job->problem->on_device)
+    return choice == CDIFF_BACKEND_CPU
+               ? cd_fail(job->message, CDIFF_INVALID,
+                         "The CPU cannot read an image in device memory. Set Backend to Automatic.")
+               : run_on(context->cuda, job, census);
+  cd_task forecast = cd_make_task(job, census);
+  if (!cd_changes_anything(&forecast.schedule))
+    return run_on(context->cpu, job, census);
+  double cost;
+  CD_TRY(cd_estimate_task(&forecast, &cost));
+  if (choice == CDIFF_BACKEND_CUDA ||
+      (choice == CDIFF_BACKEND_AUTOMATIC && is_worth_a_gpu(job, cost))) {
+    const cdiff_status status = run_on(context->cuda, job, census);
+    call->used_gpu |= status == CDIFF_OK;
+    const bool cpu_may_do = status == CDIFF_NO_DEVICE || status == CDIFF_DEVICE_FAILED;
+    if (choice == CDIFF_BACKEND_CUDA || !cpu_may_do)
+      return status;
+    if (status == CDIFF_DEVICE_FAILED)
+      cd_warn(job->report, "The CPU ran this job. %s", job->message->text);
+  }
+  return run_on(context->cpu, job, census);
+}
+
+static cdiff_status run_job(cd_call* call, const cd_job* job) {
+  const cd_problem* problem = job->problem;
+  for (int i = 0; !problem->on_device && i < problem->own_pieces.count; i++) {
+    const cd_piece* piece = cd_own_piece(problem, i);
+    const cd_array* output = &piece->arrays[CD_OUTPUT];
+    if (cd_is_dense(output, &piece->box, problem->components))
+      cd_advise_huge_pages(output->data, cd_box_samples(&piece->box) * problem->components *
+                                             cd_type_bytes(output->type));
+  }
+  // The choice of a back end needs the cost, which depends on the peak of a diffusivity array.
+  cd_census census = {0};
+  cdiff_status status = CDIFF_OK;
+  if (problem->varying && !problem->on_device)
+    status = cd_take_census(&census, job, NULL);
+  if (status == CDIFF_OK)
+    status = run_on_a_backend(call, job, &census);
+  cd_release_census(&census);
+  return status;
+}
+
+cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* team,
+                        cdiff_report* report) {
+  const double start = omp_get_wtime();
+  cd_problem problem;
+  const cd_job job = {&call->settings, &call->node, &problem,
+                      &call->progress, report,      &call->context->message};
+  *report = (cdiff_report){.struct_size = sizeof *report, .images = 1};
+  cdiff_status status = cd_pose_problem(&problem, job.settings, pieces, count, team, job.message);
+  if (status == CDIFF_OK)
+    status = run_job(call, &job);
+  cd_release_problem(&problem);
+  report->milliseconds = 1e3 * (omp_get_wtime() - start);
+  return status;
+}

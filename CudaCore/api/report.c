@@ -1,0 +1,60 @@
+// A report in words.
+#include "api/structs.h"
+#include "platform/numbers.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+typedef struct page {
+  char* text;
+  size_t capacity, length;
+} page;
+
+__attribute__((format(printf, 2, 3))) static void add(page* self, const char* format, ...) {
+  const size_t room = self->length < self->capacity ? self->capacity - self->length : 0;
+  va_list arguments;
+  va_start(arguments, format);
+  self->length += vsnprintf(room > 0 ? self->text + self->length : NULL, room, format, arguments);
+  va_end(arguments);
+}
+
+static void add_time(page* self, const cdiff_report* report) {
+  add(self, "\nTime step: %g\nSteps: %" PRId64, report->time_step, report->steps);
+  if (report->substeps > 1)
+    add(self, " (dt split into %" PRId64 ")", report->substeps);
+  else
+    add(self, " (dt not split)");
+  if (report->method[0])
+    add(self, "\nMethod: %s", report->method);
+  add(self, "\nDiffusion time: %g", report->diffusion_time);
+  if (report->gaussian_width > 0)
+    add(self, "\nGaussian width: %g", report->gaussian_width);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the page writes to it
+size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity) {
+  page self = {text, text ? capacity : 0, 0};
+  cdiff_report report = {0};
+  cd_message message;
+  if (cd_read_struct(CD_REPORT_STRUCT, given, &report, &message) != CDIFF_OK) {
+    add(&self, "%s", message.text);
+    return self.length;
+  }
+  add(&self, "Device: %s", report.device);
+  add_time(&self, &report);
+  if (report.contrast[1] > 0)
+    add(&self, "\nContrast: %g", report.contrast[0]);
+  if (report.contrast[1] > report.contrast[0])
+    add(&self, " to %g", report.contrast[1]);
+  if (report.block_size > 0)
+    add(&self, "\nBlock size: %d", report.block_size);
+  if (report.passes > 0)
+    add(&self, "\nMemory: %.1f MiB, %" PRId64 " %s%s",
+        (double)report.working_bytes / (double)CD_MIB, report.passes,
+        report.passes == 1 ? "pass" : "passes", report.input_reused ? ", input reused" : "");
+  add(&self, "\nTook: %.1f ms", report.milliseconds);
+  if (report.images > 1)
+    add(&self, "\nThis was the first of %" PRId64 " images.", report.images);
+  return self.length;
+}

@@ -1,0 +1,14 @@
+// The one table of settings: their names, defaults and ranges, and the models that they apply to.
+#pragma once
+
+#include "platform/status.h"
+
+cdiff_settings cd_default_settings(void);
+
+cdiff_status cd_check_settings(const cdiff_settings* settings, cd_message* message);
+
+// These three are cdiff_set, cdiff_get and cdiff_setting_name, on settings of this release.
+cdiff_status cd_set_setting(cdiff_settings* settings, const char* name, const double* values,
+                            int count, cd_message* message);
+int cd_get_setting(const cdiff_settings* settings, const char* name, double* values);
+const char* cd_setting_name(int index);

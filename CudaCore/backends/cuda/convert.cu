@@ -1,0 +1,102 @@
+// Between the caller's types and working memory, on the device. A thread takes one place in the xy
+// plane and lines along z, so that a warp reads neighbours and each thread has many loads under
+// way.
+#include "backends/cuda/tiles.cuh"
+#include "backends/staging/lines.h"
+
+namespace {
+
+// Each kernel has a general form, and one for an image without walls that takes half the registers.
+constexpr int THREADS = 256;
+template <bool GENERAL> constexpr int BLOCKS = GENERAL ? 2 : 4;
+
+// Calls visit(line, its first sample in the field) on each of the thread's lines.
+template <bool GENERAL, class Visit>
+__device__ void walk_lines(const cd_conversion& conversion, Visit visit) {
+  const cd_box& box = conversion.box;
+  const unsigned width = cd_box_size(&box, 0), place = blockIdx.x * THREADS + threadIdx.x;
+  if (place >= width * cd_box_size(&box, 1))
+    return;
+  cd_line line = {{box.low[0] + place % width, box.low[1] + place / width}, 2};
+  for (line.at[2] = box.low[2] + blockIdx.y * CD_LINE; line.at[2] < box.high[2];
+       line.at[2] += gridDim.y * CD_LINE) {
+    real* const samples =
+        (real*)conversion.field.data + cd_offset_in(&conversion.field, box.low, line.at, 0);
+    line.count = (int)cd_min(CD_LINE, box.high[2] - line.at[2]);
+    if (!GENERAL && line.count == CD_LINE) // a copy of the code with no test of the count
+      visit(cd_line{{line.at[0], line.at[1], line.at[2]}, 2, CD_LINE}, samples);
+    else
+      visit(line, samples);
+  }
+}
+
+template <int ENTRIES> __device__ void publish(const cd_tally& own, cd_ranked_tally* tally) {
+  CD_UNROLL
+  for (int i = 0; i < ENTRIES; i++) {
+    double most = own.most[i];
+    for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
+      most = cd_greater(most, __shfl_down_sync(~0u, most, distance));
+    // Most warps find nothing new, and looking costs less than an atomic.
+    if (threadIdx.x % CD_WARP == 0 && cd_rank_of(most) > __ldcg(&tally->most[i]))
+      atomicMax(&tally->most[i], cd_rank_of(most));
+  }
+}
+
+template <bool GENERAL>
+__global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
+    import_lines(const __grid_constant__ cd_conversion work) {
+  walk_lines<GENERAL>(work, [&](const cd_line& line, real* samples) {
+    cd_import_line(GENERAL ? work.content : CD_INPUT_VALUES, GENERAL, &work.piece, &work.reading,
+                   &line, samples, work.field.stride[2]);
+  });
+}
+
+template <bool GENERAL>
+__global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
+    export_lines(const __grid_constant__ cd_conversion work) {
+  cd_tally range = cd_empty_tally();
+  walk_lines<GENERAL>(work, [&](const cd_line& line, const real* samples) {
+    cd_export_line(GENERAL ? work.content : CD_RESULT, GENERAL, &work.piece, &work.reading, &line,
+                   samples, work.field.stride[2], &range);
+  });
+  publish<CD_RANGE_ENTRIES>(range, work.tally);
+}
+
+template <bool GENERAL>
+__global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
+    tally_lines(const __grid_constant__ cd_conversion work) {
+  cd_tally own = cd_empty_tally();
+  walk_lines<GENERAL>(work, [&](const cd_line& line, real*) {
+    cd_tally_line(GENERAL, &work.piece, &work.reading, &line, &own);
+  });
+  publish<GENERAL ? CD_TALLY_ENTRIES : CD_ANY_WALL + 1>(own, work.tally);
+}
+
+void launch(void (*kernel)(cd_conversion), const cd_conversion* work, cudaStream_t stream) {
+  const int64_t ample_blocks = 4096; // fill any GPU, and leave each thread several lines
+  const int64_t across =
+      cd_divide_up(cd_box_size(&work->box, 0) * cd_box_size(&work->box, 1), THREADS);
+  const int64_t layers =
+      cd_min(cd_divide_up(cd_box_size(&work->box, 2), CD_LINE), cd_divide_up(ample_blocks, across));
+  kernel<<<dim3(across, layers), THREADS, 0, stream>>>(*work);
+}
+
+} // namespace
+
+extern "C" void CD_REAL_NAME(cd_launch_import)(const cd_conversion* work, cudaStream_t stream) {
+  const bool general = work->reading.walls || work->content != CD_INPUT_VALUES;
+  launch(general ? import_lines<true> : import_lines<false>, work, stream);
+}
+
+extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_conversion* work, cudaStream_t stream) {
+  launch(work->reading.walls ? export_lines<true> : export_lines<false>, work, stream);
+}
+
+#if CD_REAL_BITS == 64
+extern "C" void cd_launch_tally_f64(const cd_conversion* work, cudaStream_t stream) {
+  bool general = work->reading.markers.count > 0;
+  for (int use = CD_MASK; use < CD_USES; use++)
+    general |= work->piece.arrays[use].data != nullptr;
+  launch(general ? tally_lines<true> : tally_lines<false>, work, stream);
+}
+#endif

@@ -1,0 +1,257 @@
+// The rules for the caller's samples, written once for the host and the GPU. They work on a line of
+// samples at a time and in double, so that one choice of type serves a loop, which the host
+// vectorises and a GPU thread unrolls.
+#pragma once
+
+#include "backends/staging/view.h"
+#include "models/real.h"
+
+#ifdef __CUDACC__
+enum { CD_LINE = 8 };
+#define CD_ALONG(i, line)                                                                          \
+  CD_UNROLL                                                                                        \
+  for (int i = 0; i < CD_LINE; i++)                                                                \
+    if (i < (line)->count)
+#define CD_ALONG_REDUCING(clauses, i, line) CD_ALONG(i, line)
+#define CD_WITH_STEP(step, loop) loop(step)
+#define CD_RULE CD_FORMULA
+#else
+enum {
+  CD_LINE = 512
+}; // so that a few lines fit the first-level cache
+#define CD_ALONG_REDUCING(clauses, i, line)                                                        \
+  CD_PRAGMA(omp simd clauses)                                                                      \
+  for (int i = 0; i < (line)->count; i++)
+#define CD_ALONG(i, line) CD_ALONG_REDUCING(, i, line)
+   // Gives the compiler a loop with a step that it knows, where that is 1.
+#define CD_WITH_STEP(step, loop)                                                                   \
+  if ((step) == 1) {                                                                               \
+    loop(1)                                                                                        \
+  } else {                                                                                         \
+    loop(step)                                                                                     \
+  }
+#define CD_RULE static inline
+#endif
+
+// At most CD_LINE samples along an axis, counted from an array's first sample.
+typedef struct cd_line {
+  int64_t at[3];
+  int axis, count;
+} cd_line;
+
+CD_RULE char* cd_start_of(const cd_array* array, const cd_line* line, int component) {
+  const int64_t corner[3] = {0, 0, 0};
+  return array->data +
+         cd_offset_in(array, corner, line->at, component) * cd_type_bytes(array->type);
+}
+
+// ---- Types --------------------------------------------------------------------------------------
+
+// cd_to_int8_t and so on: round to nearest and clamp. NaN gives 0.
+#define CD_TO_INTEGER(NAME, T, LEAST, GREATEST)                                                    \
+  CD_FORMULA T cd_to_##T(double x) {                                                               \
+    if (sizeof(T) == sizeof x && x >= (double)(GREATEST)) /* which is rounded up */                \
+      return GREATEST;                                                                             \
+    const double above = x > (double)(LEAST) ? x : isnan(x) ? 0 : (double)(LEAST);                 \
+    return (T)rint(above < (double)(GREATEST) ? above : (double)(GREATEST));                       \
+  }
+#define CD_TO_FLOAT(NAME, T, ...)                                                                  \
+  CD_FORMULA T cd_to_##T(double x) {                                                               \
+    return (T)x;                                                                                   \
+  }
+CD_INTEGER_TYPES(CD_TO_INTEGER)
+CD_FLOAT_TYPES(CD_TO_FLOAT)
+
+CD_RULE void cd_read_line(const cd_array* array, int component, const cd_line* line,
+                          double* __restrict to) {
+  const char* const start = cd_start_of(array, line, component);
+  const int64_t step = array->stride[line->axis];
+#define CD_READ_LOOP(STEP) CD_ALONG(i, line) to[i] = (double)from[i * (STEP)];
+#define CD_READ(NAME, T, ...)                                                                      \
+  case NAME: {                                                                                     \
+    const T* const from = (const T*)start;                                                         \
+    CD_WITH_STEP(step, CD_READ_LOOP)                                                               \
+  } break;
+  switch (array->type) { CD_TYPES(CD_READ) }
+}
+
+CD_RULE void cd_write_line(const cd_array* array, int component, const cd_line* line,
+                           const double* __restrict from) {
+  char* const start = cd_start_of(array, line, component);
+  const int64_t step = array->stride[line->axis];
+#define CD_WRITE(NAME, T, ...)                                                                     \
+  case NAME:                                                                                       \
+    if (step == 1) {                                                                               \
+      CD_ALONG(i, line)((T*)start)[i] = cd_to_##T(from[i]);                                        \
+    } else {                                                                                       \
+      CD_ALONG(i, line)((T*)start)[i * step] = cd_to_##T(from[i]);                                 \
+    }                                                                                              \
+    break;
+  switch (array->type) { CD_TYPES(CD_WRITE) }
+}
+
+// ---- Walls --------------------------------------------------------------------------------------
+
+// With NaN for a magnitude that is no data.
+CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line* line, double* to) {
+  cd_read_line(array, component, line, to);
+  const double size = cd_no_data_size(array->type);
+  if (array->type >= CDIFF_FLOAT32) {
+    CD_ALONG(i, line) to[i] = fabs(to[i]) < size ? to[i] : NAN;
+  }
+}
+
+// And for a marker.
+CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers* markers,
+                          const cd_line* line, double* to) {
+  cd_read_finite(array, component, line, to);
+  for (int m = 0; m < markers->count; m++) {
+    const double marker =
+        array->type == CDIFF_FLOAT32 ? (float)markers->values[m] : markers->values[m];
+    CD_ALONG(i, line) to[i] = to[i] == marker ? NAN : to[i];
+  }
+}
+
+// Makes NaN of the values that a mask or a flag closes.
+CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* values) {
+  double mask[CD_LINE];
+  for (int use = CD_MASK; use <= CD_VALID; use++)
+    if (piece->arrays[use].data) {
+      cd_read_line(&piece->arrays[use], 0, line, mask);
+      CD_ALONG(i, line) values[i] = fabs(mask[i]) > 0 ? values[i] : NAN;
+    }
+  const cd_array* flags = &piece->arrays[CD_FLAGS];
+  if (flags->data) {
+    const uint8_t* const start = (const uint8_t*)cd_start_of(flags, line, 0);
+    CD_ALONG(i, line)
+    values[i] = start[i * flags->stride[line->axis]] & piece->hidden_flags ? NAN : values[i];
+  }
+}
+
+// A component with NaN in its walls, and, if there are any, the diffusivities with NaN where they
+// are masked or no data.
+CD_RULE void cd_read_samples(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
+                             double* values, double* diffusivities) {
+  cd_read_data(&piece->arrays[CD_INPUT], reading->component, &reading->markers, line, values);
+  if (!piece->arrays[CD_DIFFUSIVITY].data) {
+    cd_apply_masks(piece, line, values);
+    return;
+  }
+  cd_read_data(&piece->arrays[CD_DIFFUSIVITY], 0, &reading->markers, line, diffusivities);
+  cd_apply_masks(piece, line, diffusivities);
+  CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;
+}
+
+// ---- Tallies ------------------------------------------------------------------------------------
+
+// Ignores a NaN in x.
+CD_FORMULA double cd_greater(double most, double x) {
+  return x > most ? x : most;
+}
+
+// Returns whether it met a NaN.
+CD_RULE bool cd_tally_range(const cd_line* line, const double* values, double most[2]) {
+  double minus_least = most[0], greatest = most[1], wall = 0;
+  CD_ALONG_REDUCING(reduction(max : minus_least, greatest, wall), i, line) {
+    minus_least = cd_greater(minus_least, -values[i]);
+    greatest = cd_greater(greatest, values[i]);
+    wall = cd_greater(wall, isnan(values[i]) ? 1 : 0);
+  }
+  most[0] = minus_least;
+  most[1] = greatest;
+  return wall > 0;
+}
+
+// Without `masks`, the input alone can make a wall, and only by its magnitude.
+CD_RULE void cd_tally_line(bool masks, const cd_piece* piece, const cd_reading* reading,
+                           const cd_line* line, cd_tally* tally) {
+  double values[CD_LINE], diffusivities[CD_LINE];
+  if (masks)
+    cd_read_samples(piece, reading, line, values, diffusivities);
+  else
+    cd_read_finite(&piece->arrays[CD_INPUT], reading->component, line, values);
+  if (cd_tally_range(line, values, &tally->most[CD_MINUS_LEAST]))
+    tally->most[CD_ANY_WALL] = 1;
+  if (!masks || !piece->arrays[CD_DIFFUSIVITY].data)
+    return;
+  cd_tally_range(line, diffusivities, &tally->most[CD_MINUS_LEAST_DIFFUSIVITY]);
+  double most = tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY];
+  CD_ALONG_REDUCING(reduction(max : most), i, line)
+  most = cd_greater(most, diffusivities[i] > 0 ? -diffusivities[i] : NAN);
+  tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY] = most;
+}
+
+// ---- To and from working memory, whose samples lie a step apart ---------------------------------
+//
+// `walls` is the reading's, as a constant where a kernel is compiled without them.
+
+CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piece,
+                            const cd_reading* reading, const cd_line* line, real* __restrict to,
+                            int64_t step) {
+  double values[CD_LINE], diffusivities[CD_LINE];
+  double offset = reading->offset, scale = reading->scale;
+  if (content == CD_INPUT_RESISTANCES) { // a wall's is never used, but must be a number
+    const double greatest = REAL_LIMIT(MAX) / 4, half_peak = reading->peak / 2;
+    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], 0, line, diffusivities);
+    CD_ALONG(i, line) {
+      const double resistance = half_peak / diffusivities[i];
+      values[i] = resistance >= 0.5 && resistance < greatest ? resistance : greatest;
+    }
+    offset = 0;
+    scale = 1;
+  } else if (walls) {
+    cd_read_samples(piece, reading, line, values, diffusivities);
+  } else {
+    cd_read_line(&piece->arrays[CD_INPUT], reading->component, line, values);
+  }
+#define CD_IMPORT_LOOP(STEP)                                                                       \
+  CD_ALONG(i, line) to[i * (STEP)] = (real)((values[i] - offset) * scale);
+  CD_WITH_STEP(step, CD_IMPORT_LOOP)
+}
+
+// Writes the values, and the input's in place of a NaN: bit for bit if the two types are the same.
+CD_RULE void cd_write_around_walls(const cd_piece* piece, int component, const cd_line* line,
+                                   double* values) {
+  const cd_array *input = &piece->arrays[CD_INPUT], *output = &piece->arrays[CD_OUTPUT];
+  if (input->type != output->type) {
+    double given[CD_LINE];
+    cd_read_line(input, component, line, given);
+    CD_ALONG(i, line) values[i] = isnan(values[i]) ? given[i] : values[i];
+  }
+  cd_write_line(output, component, line, values);
+  const char* const from = cd_start_of(input, line, component);
+  char* const to = cd_start_of(output, line, component);
+  const int64_t from_step = input->stride[line->axis], to_step = output->stride[line->axis];
+#define CD_KEEP(NAME, T, ...)                                                                      \
+  case NAME:                                                                                       \
+    CD_ALONG(i, line)                                                                              \
+    if (isnan(values[i]))                                                                          \
+      ((T*)to)[i * to_step] = ((const T*)from)[i * from_step];                                     \
+    break;
+  if (input->type == output->type)
+    switch (input->type) { CD_TYPES(CD_KEEP) }
+}
+
+// Adding 0 clears the sign of a zero, which depends on how steps were grouped.
+CD_RULE void cd_export_line(cd_content content, bool walls, const cd_piece* piece,
+                            const cd_reading* reading, const cd_line* line,
+                            const real* __restrict from, int64_t step, cd_tally* range) {
+  double values[CD_LINE];
+  const double offset = reading->offset + 0, unscale = 1 / reading->scale;
+  const double least = reading->bounds[0], greatest = reading->bounds[1];
+#define CD_EXPORT_LOOP(STEP)                                                                       \
+  CD_ALONG(i, line) {                                                                              \
+    const double value = from[i * (STEP)] * unscale + offset;                                      \
+    const double above = least > value ? least : value;                                            \
+    values[i] = greatest < above ? greatest : above;                                               \
+  }
+  if (content == CD_RESULT) {
+    CD_WITH_STEP(step, CD_EXPORT_LOOP)
+  } else {
+    CD_ALONG(i, line) values[i] = NAN;
+  }
+  if (cd_tally_range(line, values, range->most) && walls)
+    cd_write_around_walls(piece, reading->component, line, values);
+  else
+    cd_write_line(&piece->arrays[CD_OUTPUT], reading->component, line, values);
+}

@@ -1,0 +1,20 @@
+// Where a block lies in the world, and which of its samples are ghosts.
+#pragma once
+
+#include "domain/box.h"
+
+// What the ranks tell each other of a block. It travels as doubles.
+typedef struct cd_outline {
+  double rank, role, place, partition, on_cells;
+  double origin[3], spacing[3], direction[9];
+  double low[3], high[3]; // the first and the last point, without ghost cells
+} cd_outline;
+
+// Also finds the image's layers of ghosts.
+cd_outline cd_make_outline(const cdiff_block* block, int rank, int64_t ghosts[3][2]);
+
+// Whether two blocks lie on one grid, and if so by how many samples the first's origin is ahead.
+bool cd_offset_on_grid(const cd_outline* block, const cd_outline* grid, int64_t offset[3]);
+
+// Files keep a spacing to about 7 digits.
+bool cd_is_same_spacing(double a, double b);

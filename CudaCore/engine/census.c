@@ -1,0 +1,217 @@
+#include "engine/census.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static cd_reading plain_reading(const cdiff_settings* settings, int component) {
+  cd_reading reading = {.component = component,
+                        .markers.count = settings->no_data_count,
+                        .scale = 1,
+                        .bounds = {-INFINITY, INFINITY}};
+  memcpy(reading.markers.values, settings->no_data_values, sizeof reading.markers.values);
+  return reading;
+}
+
+// ---- Counting -----------------------------------------------------------------------------------
+
+static cdiff_status tally_own_parts(const cd_job* job, cd_backend* backend,
+                                    const cd_reading* reading, cd_tally* tally) {
+  const int64_t batch = (int64_t)1 << 28; // samples between two chances to cancel
+  const cd_problem* problem = job->problem;
+  for (int i = 0; i < problem->own_parts.count; i++) {
+    const cd_part* part = cd_own_part(problem, i);
+    const cd_view input = {CD_INPUT_VALUES, part->box, &problem->pieces[part->piece],
+                           .reading = reading};
+    const cd_cut cut = cd_cut_by_samples(part->box, batch);
+    for (int64_t number = 0; number < cut.count; number++) {
+      if (number > 0)
+        CD_TRY(cd_report_progress(job, 0));
+      if (backend)
+        CD_TRY(backend->operations->tally(backend, &input, cd_cut_part(&cut, number), tally));
+      else
+        cd_tally_on_host(&input, cd_cut_part(&cut, number), job->node->threads, tally);
+    }
+  }
+  return CDIFF_OK;
+}
+
+// Collective.
+static cdiff_status count(const cd_job* job, cd_backend* backend, const cd_reading* reading,
+                          cd_tally* tally) {
+  *tally = cd_empty_tally();
+  CD_TRY(cd_agree_on(job, tally_own_parts(job, backend, reading, tally)));
+  cd_reduce(&job->problem->team, tally->most, CD_TALLY_ENTRIES, CDIFF_MAX);
+  return CDIFF_OK;
+}
+
+// ---- Markers that were not declared -------------------------------------------------------------
+
+// The usual marker that the value stands for, in a double or in a float, or 0.
+static double marker_like(double value) {
+  static const double usual[] = {-999,   -999.9, -9999, -9999.9, -99999, -999999,   -32767,
+                                 -32768, 9999,   99999, 32767,   1e20,   -1e20,     1e30,
+                                 -1e30,  1e35,   -1e34, -999.99, 1e15,   INT32_MIN, INT32_MIN + 1};
+  for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
+    if (value == usual[i] || value == (float)usual[i])
+      return usual[i];
+  return 0;
+}
+
+// Collective: finds a usual marker at an end of the range that starts at an entry of the tally, far
+// from the other values.
+static cdiff_status find_marker(const cd_job* job, cd_backend* backend, int component,
+                                const cd_tally* tally, int entry, double* found) {
+  const double least_gap = 0.25; // of the others' range
+  cd_reading without = plain_reading(job->settings, component);
+  const double ends[2] = {-tally->most[entry], tally->most[entry + 1]};
+  for (int end = 0; end < 2; end++)
+    if (marker_like(ends[end]) != 0)
+      without.markers.values[without.markers.count++] = ends[end];
+  if (without.markers.count == 0)
+    return CDIFF_OK;
+  cd_tally rest;
+  CD_TRY(count(job, backend, &without, &rest));
+  const double spread = rest.most[entry] + rest.most[entry + 1];
+  for (int end = 1; end >= 0; end--)
+    if (spread >= 0 && marker_like(ends[end]) != 0 &&
+        tally->most[entry + end] - rest.most[entry + end] > least_gap * spread)
+      *found = marker_like(ends[end]);
+  return CDIFF_OK;
+}
+
+static cdiff_status warn_of_markers(const cd_census* census, const cd_job* job,
+                                    cd_backend* backend) {
+  double of_values = 0, of_diffusivities = 0;
+  for (int component = 0; component < job->problem->components && of_values == 0; component++)
+    CD_TRY(find_marker(job, backend, component, &census->tallies[component], CD_MINUS_LEAST,
+                       &of_values));
+  CD_TRY(
+      find_marker(job, backend, 0, census->tallies, CD_MINUS_LEAST_DIFFUSIVITY, &of_diffusivities));
+  if (of_values != 0 || of_diffusivities != 0)
+    cd_warn(job->report,
+            "The %s holds %.10g, far from its other values. If that marks missing data, add it to "
+            "No Data Values; otherwise it spreads.",
+            of_values != 0 ? "array" : "Diffusivity Array",
+            of_values != 0 ? of_values : of_diffusivities);
+  return CDIFF_OK;
+}
+
+cdiff_status cd_take_census(cd_census* census, const cd_job* job, cd_backend* backend) {
+  const cd_problem* problem = job->problem;
+  *census = (cd_census){.tallies = calloc(problem->components, sizeof *census->tallies),
+                        .walls = problem->layout.has_gaps,
+                        .peak = 1,
+                        .ratio = 1};
+  CD_TRY(cd_agree_on_memory(&problem->team, census->tallies, "the components", job->message));
+  for (int component = 0; component < problem->components; component++) {
+    const cd_reading reading = plain_reading(job->settings, component);
+    CD_TRY(count(job, backend, &reading, &census->tallies[component]));
+    census->walls |= census->tallies[component].most[CD_ANY_WALL] > 0;
+  }
+  if (problem->varying) {
+    const double* most = census->tallies->most;
+    if (most[CD_MINUS_LEAST_DIFFUSIVITY] > 0)
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "The Diffusivity Array has negative values, down to %g; they must be at least "
+                     "0. If they mark missing data, add them to No Data Values.",
+                     -most[CD_MINUS_LEAST_DIFFUSIVITY]);
+    census->peak = fmax(most[CD_GREATEST_DIFFUSIVITY], 0);
+    census->ratio = fmax(1, census->peak / -most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY]);
+  }
+  return job->settings->no_data_count == 0 ? warn_of_markers(census, job, backend) : CDIFF_OK;
+}
+
+void cd_release_census(cd_census* census) {
+  free(census->tallies);
+  *census = (cd_census){0};
+}
+
+// ---- Frames -------------------------------------------------------------------------------------
+
+cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdiff_type real_type) {
+  for (int component = 0; component < job->problem->components; component++) {
+    const double* most = census->tallies[component].most;
+    if (fmax(most[CD_MINUS_LEAST], most[CD_GREATEST]) >= cd_no_data_size(real_type))
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "The array has magnitudes of 1e36 or more, which float arithmetic cannot "
+                     "diffuse. Set Output Type to Double.");
+  }
+  return CDIFF_OK;
+}
+
+// Taking it out is exact where all values lie within a factor of two of it. Other data stay as they
+// are, so that small values beside large ones keep their digits.
+static double choose_offset(double least, double greatest, bool stays_float) {
+  const bool is_narrow =
+      (least > 0 && greatest <= 2 * least) || (greatest < 0 && least >= 2 * greatest);
+  const double middle = is_narrow ? least + (greatest - least) / 2 : 0;
+  return stays_float ? (float)middle : middle;
+}
+
+// A power of four, which changes no digit even of a square root. It is 1 unless differences would
+// come near the denormals, or squares and a method's large steps near overflow.
+static double choose_scale(double magnitude, cdiff_type real_type) {
+  const int least = real_type == CDIFF_FLOAT32 ? -40 : -200,
+            most = real_type == CDIFF_FLOAT32 ? 90 : 400;
+  const int greatest_power = 1000;
+  if (!(magnitude > 0))
+    return 1;
+  const int exponent = ilogb(magnitude);
+  const int power = exponent < least ? -exponent : exponent > most ? most - exponent : 0;
+  return ldexp(1, (int)cd_min(power, greatest_power) / 2 * 2);
+}
+
+cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,
+                             cdiff_type real_type, bool bounded) {
+  const double* most = census->tallies[component].most;
+  const double least = -most[CD_MINUS_LEAST], greatest = most[CD_GREATEST];
+  cd_reading reading = plain_reading(job->settings, component);
+  reading.walls = most[CD_ANY_WALL] > 0 || job->problem->layout.has_gaps;
+  reading.peak = census->peak;
+  if (least > greatest) // nothing but walls
+    return reading;
+  reading.offset = choose_offset(
+      least, greatest, real_type == CDIFF_FLOAT32 && job->problem->input_type == CDIFF_FLOAT32);
+  reading.scale = choose_scale(fmax(reading.offset - least, greatest - reading.offset), real_type);
+  if (bounded) {
+    reading.bounds[0] = least;
+    reading.bounds[1] = greatest;
+  }
+  return reading;
+}
+
+// ---- Guesses ------------------------------------------------------------------------------------
+
+void cd_guess_census(cd_census* census, const cd_job* job) {
+  const int64_t samples = 8192; // from the middle, where a scan has more than its background
+  const cd_problem* problem = job->problem;
+  const cd_cut cut = cd_cut_by_samples(problem->pieces->box, samples);
+  const cd_box box =
+      cd_cut_part(&cut, (cut.parts[2] / 2 * cut.parts[1] + cut.parts[1] / 2) * cut.parts[0]);
+  *census = (cd_census){
+      .tallies = calloc(problem->components, sizeof *census->tallies), .peak = 1, .ratio = 1};
+  for (int component = 0; census->tallies && component < problem->components; component++) {
+    cd_reading reading = plain_reading(job->settings, component);
+    cd_tally* tally = &census->tallies[component];
+    *tally = cd_empty_tally();
+    cd_tally_on_host(&(cd_view){CD_INPUT_VALUES, box, problem->pieces, .reading = &reading}, box, 1,
+                     tally);
+    if (problem->pieces->arrays[CD_MASK].data || problem->pieces->arrays[CD_VALID].data)
+      tally->most[CD_ANY_WALL] = 1;
+    reading = cd_choose_reading(census, job, component, problem->real_type, false);
+    if (reading.offset != 0 || reading.scale != 1)
+      cd_release_census(census);
+  }
+  census->is_guess = census->tallies != NULL;
+}
+
+bool cd_censuses_agree(const cd_census* a, const cd_census* b, const cd_job* job) {
+  bool agree = true;
+  for (int component = 0; component < job->problem->components; component++) {
+    const cd_reading first = cd_choose_reading(a, job, component, job->problem->real_type, false);
+    const cd_reading second = cd_choose_reading(b, job, component, job->problem->real_type, false);
+    agree &=
+        first.walls == second.walls && first.offset == second.offset && first.scale == second.scale;
+  }
+  return agree;
+}

@@ -1,0 +1,34 @@
+// What the values of an image are like, on all ranks: their range, their walls, and the frame in
+// which they are best computed.
+#pragma once
+
+#include "engine/job.h"
+
+// Zero is a census that was not taken.
+typedef struct cd_census {
+  cd_tally* tallies; // by component
+  bool walls;        // in any component
+  double peak;       // of the diffusivities, or 1
+  double ratio;      // of that to the least that conducts
+  bool is_guess;     // from a few samples
+} cd_census;
+
+// Collective. With no back end it reads the host's arrays. It warns of a value that looks like a
+// marker of missing data. Release the census whether or not this succeeds.
+cdiff_status cd_take_census(cd_census* census, const cd_job* job, cd_backend* backend);
+
+// For an image in one piece on the host, with no diffusivity array. It leaves the census untaken if
+// the samples call for a frame, which would depend on all the others.
+void cd_guess_census(cd_census* census, const cd_job* job);
+
+// Whether a program that is not bounded runs alike on both.
+bool cd_censuses_agree(const cd_census* a, const cd_census* b, const cd_job* job);
+
+void cd_release_census(cd_census* census);
+
+// Fails if the values are too large for the arithmetic.
+cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdiff_type real_type);
+
+// `bounded` keeps a result within the input's range, for a method that may overshoot by its error.
+cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,
+                             cdiff_type real_type, bool bounded);

@@ -1,0 +1,113 @@
+#include "engine/results.h"
+
+#include "platform/allowance.h"
+#include "platform/memory.h"
+
+#include <stdatomic.h>
+
+enum { LENT, IDLE, ORPHANED }; // an orphan is lent, and nobody keeps it
+
+// It lies just before its result.
+typedef struct cd_buffer {
+  _Alignas(64) void* block;
+  size_t bytes;
+  atomic_int state;
+  bool is_scarce; // a large share of the free memory: never pinned, and offered back when idle
+  bool is_pinned;
+} buffer;
+
+static const size_t least_kept_bytes = CD_MIB;
+
+static void* result_of(buffer* self) {
+  return self + 1;
+}
+
+static size_t whole_pages(size_t bytes) {
+  return cd_round_up((int64_t)bytes, CD_PAGE_BYTES);
+}
+
+static bool is_scarce(size_t bytes, double free_bytes) {
+  const double ample = 8;
+  return ample * (double)bytes > free_bytes;
+}
+
+// A kept result has its pages to itself, since pages are what is pinned.
+static buffer* create(size_t bytes, bool kept) {
+  char* const block =
+      cd_host_allocate(sizeof(buffer) + (kept ? whole_pages(bytes) + CD_PAGE_BYTES : bytes));
+  if (!block)
+    return NULL;
+  const size_t lead = kept ? -(uintptr_t)(block + sizeof(buffer)) % CD_PAGE_BYTES : 0;
+  buffer* const self = (buffer*)(block + lead);
+  *self = (buffer){.block = block, .bytes = bytes, .state = kept ? LENT : ORPHANED};
+  if (kept) {
+    cd_allowance allowances[CD_ALLOWANCES];
+    cd_read_allowances("", allowances);
+    self->is_scarce = is_scarce(
+        bytes, fmin(allowances[CD_MACHINE_BYTES].amount, allowances[CD_GROUP_BYTES].amount));
+  }
+  return self;
+}
+
+static void drop(buffer** kept, const cd_backend* cuda) {
+  buffer* const self = *kept;
+  *kept = NULL;
+  if (self->is_pinned)
+    cd_unpin(cuda, result_of(self));
+  if (atomic_exchange(&self->state, ORPHANED) == IDLE)
+    cd_host_free(self->block);
+}
+
+void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes) {
+  if (bytes > 8 * (size_t)CDIFF_MAX_VALUES)
+    return NULL;
+  buffer** vacancy = NULL;
+  for (int i = 0; bytes >= least_kept_bytes && i < CD_KEPT_RESULTS; i++) {
+    buffer** kept = &results->kept[i];
+    if (*kept && (*kept)->bytes != bytes) {
+      drop(kept, cuda);
+      results->ran = false;
+    }
+    if (*kept && (*kept)->state == IDLE) {
+      (*kept)->state = LENT;
+      return result_of(*kept);
+    }
+    vacancy = *kept ? vacancy : kept;
+  }
+  buffer* const self = create(bytes, vacancy != NULL);
+  if (vacancy)
+    *vacancy = self;
+  return self ? result_of(self) : NULL;
+}
+
+void cd_give_back(void* result) {
+  if (!result)
+    return;
+  buffer* const self = (buffer*)result - 1;
+  if (self->is_scarce)
+    cd_offer_pages(result, self->bytes);
+  int expected = LENT;
+  if (!atomic_compare_exchange_strong(&self->state, &expected, IDLE))
+    cd_host_free(self->block);
+}
+
+void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_bytes) {
+  if (!results->ran) {
+    results->ran = true;
+    return;
+  }
+  for (int i = 0; i < CD_KEPT_RESULTS; i++) {
+    buffer* const self = results->kept[i];
+    if (!self || self->is_pinned || self->is_scarce || is_scarce(self->bytes, (double)free_bytes))
+      continue;
+    self->is_pinned = cd_pin(cuda, result_of(self), whole_pages(self->bytes));
+    cd_bequeath_pages(result_of(self), whole_pages(self->bytes));
+  }
+}
+
+void cd_release_results(cd_results* results, const cd_backend* cuda) {
+  for (int i = 0; i < CD_KEPT_RESULTS; i++)
+    if (results->kept[i])
+      drop(&results->kept[i], cuda);
+  results->ran = false;
+}

@@ -1,0 +1,28 @@
+// Memory that a context lends out for outputs. Fresh pages take longer to fault in than a run
+// takes, and pinning them takes as long as twenty downloads, so the last two large buffers are
+// reused.
+//
+// Two, because a front still shows one result while the next is computed.
+#pragma once
+
+#include "backends/backend.h"
+
+enum { CD_KEPT_RESULTS = 2 };
+
+// Zero holds nothing.
+typedef struct cd_results {
+  struct cd_buffer* kept[CD_KEPT_RESULTS];
+  bool ran; // on a GPU, since a buffer of another size was asked for
+} cd_results;
+
+// NULL if memory is short.
+void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes);
+
+// On any thread, at any time. It never calls CUDA, so it is safe while the process exits.
+void cd_give_back(void* result);
+
+// After a run on a GPU. Only the second pins, so that one who runs once does not pay for it.
+void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_bytes);
+
+// Buffers that are lent out stay valid, unpinned, until they are given back.
+void cd_release_results(cd_results* results, const cd_backend* cuda);

@@ -1,0 +1,13 @@
+// Chooses a method for a task, and runs it.
+#pragma once
+
+#include "methods/method.h"
+
+// With a census that was not taken, a guess that errs on the cheap side.
+cd_task cd_make_task(const cd_job* job, const cd_census* census);
+
+// Of the cheapest method, in linear steps a sample. Fails if none can do the task.
+cdiff_status cd_estimate_task(const cd_task* task, double* cost);
+
+// Collective. If the cheapest does not fit the memory, the next that is smaller runs.
+cdiff_status cd_run_task(const cd_task* task, cd_engine* engine);

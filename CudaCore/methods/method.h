@@ -1,0 +1,46 @@
+// A method is a way to the result of a schedule's steps. It lists stages, and the engine runs them.
+#pragma once
+
+#include "engine/engine.h"
+#include "methods/schedule.h"
+
+typedef struct cd_task {
+  const cd_job* job;
+  cd_schedule schedule;
+  bool walls;   // in any component
+  double ratio; // of the greatest diffusivity to the least that conducts
+} cd_task;
+
+typedef struct cd_method {
+  const char* name;
+  // In linear steps a sample; infinite if it cannot do the task. It depends on the task alone, so
+  // that every back end and every rank chooses alike.
+  double (*estimate)(const cd_task* task);
+  cdiff_status (*run)(const cd_task* task, cd_engine* engine);
+} cd_method;
+
+// X(method), from the one that needs the most memory to the one that needs the least.
+#define CD_METHODS(X) X(cd_convolution_method) X(cd_series_method) X(cd_steps_method)
+
+#define CD_DECLARE_METHOD(method) extern const cd_method method;
+CD_METHODS(CD_DECLARE_METHOD)
+
+// Whether a method may leave steps out: of the linear model, and only where that could pay.
+static inline bool cd_may_skip_steps(const cd_task* task) {
+  const cdiff_settings* settings = task->job->settings;
+  const double always_taken = 100;
+  return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR &&
+         task->schedule.steps > always_taken;
+}
+
+// The kernels of a task in a real type, with no operation yet.
+static inline cd_needs cd_needs_of(const cd_task* task, cdiff_type real_type) {
+  return (cd_needs){.real_type = real_type,
+                    .law = task->schedule.model.law,
+                    .varying = task->job->problem->varying,
+                    .planar = cd_is_planar(task->job->problem)};
+}
+
+// Adds sweeps of at most `depth` steps. `paces` multiply the weights of each, or are NULL.
+void cd_add_sweeps(const cd_round* round, const cd_coefficients* coefficients, int64_t steps,
+                   const double* paces, int depth, double cost);

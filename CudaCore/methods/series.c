@@ -1,0 +1,125 @@
+// N linear steps as a Chebyshev series, whose degree grows with the root of N. It takes walls,
+// diffusivities and held samples. models/series.h has the recurrence.
+//
+// With ρ the greatest decay and x = cos θ, the steps are (1 - ρ sin²(θ / 2))^N. Its coefficients
+// are the chances of a random walk of variance N ρ / 2, so a few deviations hold all that counts.
+#include "methods/series.h"
+
+#include "methods/cosine.h"
+
+#include <stdlib.h>
+
+static const double term_cost = 5; // it moves five values, where a sweep of steps moves two
+
+typedef struct series {
+  cdiff_type real_type;
+  double steps, decay;
+  double degree; // odd, so that the last term adds
+  cd_coefficients coefficients;
+  double* shares; // of each change in the sum, from 0 to the degree
+} series;
+
+// Steps after which all but mazes have come to rest: the blur is then 16 times as wide as the
+// image, along the slowest axis and at the least diffusivity.
+static double steps_to_rest(const cd_task* task) {
+  const double widths = 16;
+  double length = 0, least_weight = INFINITY;
+  for (int axis = 0; axis < 3; axis++)
+    if (task->schedule.weight[axis] > 0) {
+      length += (double)task->job->problem->size[axis];
+      least_weight = fmin(least_weight, task->schedule.weight[axis]);
+    }
+  return 2 * ceil(pow(widths * length, 2) * task->ratio / (4 * least_weight));
+}
+
+static series design(const cd_task* task) {
+  const double most_steps_in_float = 1e5; // before rounding outgrows the accuracy
+  const double always_exact = 1e6;        // steps
+  series self = {.steps = fmin(task->schedule.steps, fmax(always_exact, steps_to_rest(task))),
+                 .decay = cd_greatest_decay(&task->schedule)};
+  const cdiff_type asked = task->job->problem->real_type;
+  self.real_type = self.steps > most_steps_in_float ? CDIFF_FLOAT64 : asked;
+  // The walk passes these with chances of 1e-6 and 1e-11. Bernstein's bound adds the second term.
+  const double deviations = asked == CDIFF_FLOAT32 ? 4.9 : 6.8;
+  const double degree = fmin(self.steps, deviations * sqrt(self.steps * self.decay / 2) +
+                                             deviations * deviations / 3);
+  self.degree = 2 * ceil((degree - 1) / 2) + 1;
+  for (int axis = 0; axis < 3; axis++)
+    self.coefficients.weight[axis] = 4 * task->schedule.weight[axis] / self.decay;
+  return self;
+}
+
+double cd_power_of_steps(double decay, double steps) {
+  return decay < 1 ? exp(steps * log1p(-decay)) : pow(fmax(1 - decay, -1), steps);
+}
+
+static double respond(const void* parameters, double sine_squared) {
+  const series* self = parameters;
+  return cd_power_of_steps(self->decay * sine_squared, self->steps);
+}
+
+// A change counts in its own term and in all later ones.
+static void find_shares(series* self) {
+  const int64_t degree = (int64_t)self->degree;
+  cd_expand_in_cosines(respond, self, 2 * degree, degree + 1, self->shares);
+  for (int64_t k = degree - 1; k > 0; k--)
+    self->shares[k] = self->shares[k + 1] + 2 * self->shares[k];
+  self->shares[0] = 0;
+}
+
+static cdiff_status list(void* method, const cd_round* round) {
+  const series* self = method;
+  for (int64_t k = round->first + 1; k <= round->first + round->units; k++) {
+    const cd_term term = {.first = k == 1,
+                          .adds = k % 2 == 1,
+                          .last = k == (int64_t)self->degree,
+                          .shares = {self->shares[k - 1], self->shares[k]}};
+    cd_add_stage(round, (cd_stage){.operation = CD_TERM,
+                                   .reach = 1,
+                                   .cost = term_cost,
+                                   .coefficients = self->coefficients,
+                                   .term = term});
+  }
+  return CDIFF_OK;
+}
+
+static double estimate(const cd_task* task) {
+  if (!cd_may_skip_steps(task))
+    return INFINITY;
+  const series self = design(task);
+  const int widening = self.real_type == task->job->problem->real_type ? 1 : 2;
+  return self.degree <= CD_MOST_TERMS ? self.degree * term_cost * widening : INFINITY;
+}
+
+static cdiff_status run(const cd_task* task, cd_engine* engine) {
+  const cd_job* job = task->job;
+  series self = design(task);
+  cd_needs needs = cd_needs_of(task, self.real_type);
+  needs.operations[CD_TERM] = true;
+  CD_TRY(cd_load_kernels(engine, &needs));
+  const cd_demand demand = {.real_type = self.real_type,
+                            .units = (int64_t)self.degree,
+                            .most_per_round = CD_MOST_UNITS,
+                            .group = 1,
+                            .reach = {1, 1, 1},
+                            .sides = 2,
+                            .cost = term_cost,
+                            .bounded = true};
+  self.shares = malloc((demand.units + 1) * sizeof *self.shares);
+  cdiff_status status =
+      cd_agree_on_memory(&job->problem->team, self.shares, "the series", job->message);
+  if (status == CDIFF_OK && self.shares) {
+    find_shares(&self);
+    status = cd_execute(engine, &(cd_program){demand, list, &self});
+  }
+  free(self.shares);
+  if (status == CDIFF_OK && self.steps < task->schedule.steps)
+    cd_warn(
+        job->report,
+        "The blur is far wider than the image, so the run stopped after the time of %.3g steps. "
+        "Only a maze of walls would still be changing then.",
+        self.steps);
+  return status;
+}
+
+const cd_method cd_series_method = {"Series", estimate, run};

@@ -1,0 +1,21 @@
+// What the system lets this process use: the machine, its CPU set, and the limits of its control
+// groups, which is how Slurm, systemd and containers confine a job.
+#pragma once
+
+// Processes of one machine with the same `holder` draw on the same amount.
+typedef struct cd_allowance {
+  double amount; // infinite if there is no such limit
+  double holder;
+} cd_allowance;
+
+enum {
+  CD_MACHINE_CORES,
+  CD_SET_CORES,
+  CD_QUOTA_CORES,
+  CD_MACHINE_BYTES, // that can be allocated without swapping
+  CD_GROUP_BYTES,   // or being killed
+  CD_ALLOWANCES
+};
+
+// `root` comes before /proc and /sys in paths, and is "" on a real machine.
+void cd_read_allowances(const char* root, cd_allowance allowances[CD_ALLOWANCES]);

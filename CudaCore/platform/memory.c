@@ -1,0 +1,44 @@
+#include "platform/memory.h"
+
+#include "platform/numbers.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+// For the whole units within the memory.
+static void advise(void* memory, size_t bytes, size_t unit, int advice) {
+  const size_t lead = -(uintptr_t)memory % unit;
+  if (bytes >= lead + unit)
+    madvise((char*)memory + lead, (bytes - lead) / unit * unit, advice);
+}
+
+void cd_advise_huge_pages(void* memory, size_t bytes) {
+  advise(memory, bytes, 2 * CD_MIB, MADV_HUGEPAGE);
+}
+
+void cd_offer_pages(void* memory, size_t bytes) {
+  advise(memory, bytes, CD_PAGE_BYTES, MADV_FREE);
+}
+
+void cd_bequeath_pages(void* memory, size_t bytes) {
+  advise(memory, bytes, CD_PAGE_BYTES, MADV_DOFORK);
+}
+
+// Aligned by hand, with the distance in the byte before: glibc does not reuse what aligned_alloc
+// gave for a request of the same size, so a run for each of many blocks would grow the heap.
+void* cd_host_allocate(size_t bytes) {
+  const size_t cache_line = 64;
+  unsigned char* const block = malloc(bytes + cache_line);
+  if (!block)
+    return NULL;
+  unsigned char* const memory = block + cache_line - (uintptr_t)block % cache_line;
+  memory[-1] = (unsigned char)(memory - block);
+  cd_advise_huge_pages(memory, bytes);
+  return memory;
+}
+
+void cd_host_free(void* memory) {
+  unsigned char* const aligned = memory;
+  if (aligned)
+    free(aligned - aligned[-1]);
+}

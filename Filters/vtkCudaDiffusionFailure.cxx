@@ -1,0 +1,91 @@
+#include "vtkCudaDiffusionFailure.h"
+
+#include <vtkAlgorithm.h>
+#include <vtkCallbackCommand.h>
+#include <vtkDataObject.h>
+#include <vtkInformation.h>
+#include <vtkInformationExecutivePortVectorKey.h>
+#include <vtkNew.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+
+namespace vtkCudaDiffusion
+{
+namespace
+{
+using Pipeline = vtkStreamingDemandDrivenPipeline;
+
+void ReleaseOutput(vtkExecutive* executive)
+{
+  if (vtkDataObject* output = vtkDataObject::GetData(executive->GetOutputInformation(0)))
+  {
+    output->ReleaseData();
+  }
+}
+
+void SwallowNextError(vtkExecutive* executive)
+{
+  vtkNew<vtkCallbackCommand> swallow;
+  swallow->SetClientData(swallow);
+  swallow->SetCallback([](vtkObject* caller, unsigned long, void* self, void*)
+    { caller->RemoveObserver(static_cast<vtkCommand*>(self)); });
+  executive->AddObserver(vtkCommand::ErrorEvent, swallow);
+}
+}
+
+//------------------------------------------------------------------------------
+void Failure::Watch(vtkExecutive* executive)
+{
+  if (this->Watched)
+  {
+    this->Watched->RemoveObserver(this->Observer);
+  }
+  this->Executive = executive;
+  this->Watched = executive ? executive->GetOutputInformation(0) : nullptr;
+  if (this->Watched)
+  {
+    this->Observer =
+      this->Watched->AddObserver(vtkCommand::ModifiedEvent, this, &Failure::NoteConsumer);
+  }
+}
+
+//------------------------------------------------------------------------------
+// VTK leaves a deleted consumer on the list, so an entry can be trusted only as it is made.
+void Failure::NoteConsumer(vtkObject*, unsigned long, void* key)
+{
+  vtkInformationExecutivePortVectorKey* consumers = vtkExecutive::CONSUMERS();
+  if (key == consumers && consumers->Length(this->Watched) == 1)
+  {
+    this->FirstConsumer = consumers->GetExecutives(this->Watched)[0];
+  }
+}
+
+//------------------------------------------------------------------------------
+Failure::Request Failure::CurrentRequest() const
+{
+  const bool isTimed = this->Watched->Has(Pipeline::UPDATE_TIME_STEP());
+  return { Pipeline::SafeDownCast(this->Executive)->GetPipelineMTime(),
+    isTimed ? this->Watched->Get(Pipeline::UPDATE_TIME_STEP()) : 0 };
+}
+
+//------------------------------------------------------------------------------
+void Failure::NoteOutcome(bool isRefusal)
+{
+  this->Refused = isRefusal ? std::optional(this->CurrentRequest()) : std::nullopt;
+}
+
+//------------------------------------------------------------------------------
+int Failure::StopPipeline() const
+{
+  ReleaseOutput(this->Executive);
+  // ParaView puts a filter after each source, and shows that one's output as the source's.
+  if (this->FirstConsumer && this->FirstConsumer->IsA("vtkPVPostFilterExecutive"))
+  {
+    ReleaseOutput(this->FirstConsumer);
+  }
+  if (vtkObject::GetGlobalWarningDisplay())
+  {
+    SwallowNextError(this->Executive);
+  }
+  return 0;
+}
+}

@@ -1,0 +1,46 @@
+// How a failed update stops the pipeline.
+//
+// Imaging filters trust the extent that was announced, and read past the end of an empty input. So
+// RequestData must return 0, after which nothing downstream runs.
+#ifndef vtkCudaDiffusionFailure_h
+#define vtkCudaDiffusionFailure_h
+
+#include <vtkExecutive.h>
+#include <vtkWeakPointer.h>
+
+#include <optional>
+#include <utility>
+
+namespace vtkCudaDiffusion
+{
+class Failure
+{
+public:
+  ~Failure() { this->Watch(nullptr); }
+
+  // For each executive that the filter is given.
+  void Watch(vtkExecutive* executive);
+
+  // A refused update is asked for again at every render. It should then fail as it did, in silence.
+  bool WasRefused() const { return this->Refused == this->CurrentRequest(); }
+  void NoteOutcome(bool isRefusal);
+
+  // Empties the output, and keeps the executive from adding an error to the one that names the
+  // cause. Returns what RequestData should.
+  int StopPipeline() const;
+
+private:
+  using Request = std::pair<vtkMTimeType, double>; // the pipeline's time, and the data's
+
+  Request CurrentRequest() const;
+  void NoteConsumer(vtkObject* information, unsigned long event, void* key);
+
+  vtkExecutive* Executive = nullptr;
+  vtkWeakPointer<vtkInformation> Watched;
+  unsigned long Observer = 0;
+  vtkWeakPointer<vtkExecutive> FirstConsumer;
+  std::optional<Request> Refused;
+};
+}
+
+#endif
