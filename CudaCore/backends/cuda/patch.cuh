@@ -98,9 +98,12 @@ __device__ void request_patch(const MarchArguments<Shape>& arguments, const Plac
           __pipeline_memcpy_async(to[row * ROW].at + cell, plane + place.rows[row] + cell, ACCESS);
       }
     } else {
-      CD_UNROLL
+      // A row of a 2D image has many tiles, so there this is rare, and worth no registers.
+#pragma unroll Shape::PLANAR ? 1 : Shape::CELLS
       for (int cell = 0; cell < Shape::CELLS; cell++) {
-        const real* column = plane + place.folded[cell];
+        const real* column =
+            plane +
+            (Shape::PLANAR ? cd_fold(&arguments.slab.grid, 0, place.x + cell) : place.folded[cell]);
         CD_UNROLL
         for (int row = 0; row < Shape::ROWS; row++)
           __pipeline_memcpy_async(to[row * ROW].at + cell, column + place.rows[row], sizeof(real));
