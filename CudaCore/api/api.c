@@ -125,8 +125,10 @@ static cdiff_status check_collection(const cdiff_collection* collection, cd_mess
   CD_TRY(cd_check_struct(CD_COLLECTION_STRUCT, collection, message));
   if (collection->refusal)
     return cd_fail(message, CDIFF_INVALID, "%s", collection->refusal);
+  if (collection->count > 0 && !collection->blocks)
+    return cd_fail(message, CDIFF_INVALID, "The collection's blocks are NULL.");
   for (int i = 0; i < collection->count; i++) {
-    const cdiff_block* block = collection->blocks ? &collection->blocks[i] : NULL;
+    const cdiff_block* block = &collection->blocks[i];
     CD_TRY(cd_check_struct(CD_BLOCK_STRUCT, block, message));
     CD_TRY(cd_check_block(block, message));
     if (block->report)

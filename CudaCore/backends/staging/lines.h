@@ -16,17 +16,16 @@ enum { CD_LINE = 8 };
 #define CD_WITH_STEP(step, loop) loop(step)
 #define CD_RULE CD_FORMULA
 #else
-enum {
-  CD_LINE = 512
-}; // so that a few lines fit the first-level cache
+// So that a few lines fit the first-level cache.
+enum { CD_LINE = 512 };
 #define CD_ALONG_REDUCING(clauses, i, line)                                                        \
   CD_PRAGMA(omp simd clauses)                                                                      \
   for (int i = 0; i < (line)->count; i++)
 #define CD_ALONG(i, line) CD_ALONG_REDUCING(, i, line)
-   // Gives the compiler a loop with a step that it knows, where that is 1.
+// Gives the compiler a loop with a step that it knows, where that is 1.
 #define CD_WITH_STEP(step, loop)                                                                   \
   if ((step) == 1) {                                                                               \
-    loop(1)                                                                                        \
+    loop(INT64_C(1))                                                                               \
   } else {                                                                                         \
     loop(step)                                                                                     \
   }
@@ -87,7 +86,7 @@ CD_RULE void cd_write_line(const cd_array* array, int component, const cd_line* 
       CD_ALONG(i, line)((T*)start)[i * step] = cd_to_##T(from[i]);                                 \
     }                                                                                              \
     break;
-  switch (array->type) { CD_TYPES(CD_WRITE) }
+  switch (array->type) { CD_TYPES(CD_WRITE) } // NOLINT(bugprone-branch-clone): the types differ
 }
 
 // ---- Walls --------------------------------------------------------------------------------------
@@ -229,7 +228,7 @@ CD_RULE void cd_write_around_walls(const cd_piece* piece, int component, const c
       ((T*)to)[i * to_step] = ((const T*)from)[i * from_step];                                     \
     break;
   if (input->type == output->type)
-    switch (input->type) { CD_TYPES(CD_KEEP) }
+    switch (input->type) { CD_TYPES(CD_KEEP) } // NOLINT(bugprone-branch-clone): as above
 }
 
 // Adding 0 clears the sign of a zero, which depends on how steps were grouped.
