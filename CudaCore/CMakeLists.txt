@@ -42,15 +42,17 @@ endforeach()
 set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_core_objects(core_host
-  api/api.c api/blocks.c api/check.c api/diffuse.c api/report.c api/settings.c api/structs.c
+  api/api.c api/blocks.c api/check.c api/diffuse.c api/entries.c api/report.c api/settings.c
+  api/structs.c
   methods/choice.c methods/convolution.c methods/cosine.c methods/schedule.c methods/series.c
   methods/steps.c
-  engine/census.c engine/engine.c engine/execute.c engine/halo.c engine/node.c engine/pass.c
-  engine/plan.c engine/problem.c engine/results.c engine/team.c engine/workspace.c
+  engine/census.c engine/engine.c engine/execute.c engine/ghosts.c engine/halo.c engine/node.c
+  engine/pass.c engine/plan.c engine/problem.c engine/results.c engine/team.c engine/workspace.c
   backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
   models/model.c
   domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c
   platform/allowance.c platform/memory.c platform/process.c platform/status.c)
+set_source_files_properties(api/api.c PROPERTIES COMPILE_DEFINITIONS CD_VERSION="${PROJECT_VERSION}")
 set(core_libraries OpenMP::OpenMP_C Threads::Threads m)
 
 # The tests join these to a simulated GPU.

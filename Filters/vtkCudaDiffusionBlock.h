@@ -8,45 +8,41 @@
 #include <vector>
 
 class vtkAlgorithm;
-class vtkImageCudaDiffusion;
 
 namespace vtkCudaDiffusion
 {
 class Block
 {
 public:
-  // The leaf's output starts as a shallow copy of its input. Throws a Refusal if the arrays will
-  // not do.
-  Block(vtkImageCudaDiffusion* filter, const Leaf& leaf, FoundArray scalars,
-    const cdiff_settings& settings, cdiff_context* context);
-
-  vtkImageData* GetOutput() const { return this->Output; }
-  const cdiff_report& GetReport() const { return this->Report; }
-  void SetVersion(uint64_t version) { this->Image.version = version; }
+  // The leaf's output starts as a shallow copy of its input.
+  Block(const Leaf& leaf, vtkInformation* choice);
 
   // For the core. It points into this block.
   cdiff_block Describe();
 
+  // The collection's callbacks. The result lies in memory that the context lends.
+  const void* Read(int entry);
+  void Create(
+    int entry, size_t bytes, cdiff_image& image, const char* name, cdiff_context* context);
+
   // Changes whenever the values that the core would read may have.
   std::vector<uint64_t> Fingerprint(vtkAlgorithm* producer) const;
 
-  // Puts the result into the output, once the core has written it.
-  void Deliver() const;
+  // Puts the result into the output, once the core has written it. Returns whether there is one.
+  bool Deliver() const;
+
+  vtkImageData* GetOutput() const { return this->Images.Output; }
+  const cdiff_report& GetReport() const { return this->Report; }
 
 private:
-  bool IsOnCells() const;
-  cdiff_array Show(vtkDataArray* array);
   void AnnounceRange() const;
 
-  vtkImageData* Input;
-  vtkImageData* Output;
-  Place Where;
-  FoundArray Scalars;
-  std::vector<vtkDataArray*> Sources;               // all that the core reads
-  std::vector<vtkSmartPointer<vtkDataArray>> Plain; // the same, as it reads them
+  Leaf Images;
+  Catalogue Given;
+  std::vector<vtkSmartPointer<vtkDataArray>> Plain; // as the core reads them
+  int Scalars = -1;                                 // the entry that is diffused
   vtkSmartPointer<vtkDataArray> Result;
   std::vector<double> Range;
-  cdiff_image Image{};
   cdiff_report Report{};
 };
 }

@@ -94,14 +94,25 @@ struct Runner::Request
   std::deque<Block> Blocks; // which point into themselves, and so must not move
   std::vector<cdiff_block> ForCore;
   std::array<char, 1024> Refusal{};
-  std::string IfNone;
-  cdiff_collection Collection{ sizeof(cdiff_collection), nullptr, 0, 0, nullptr, nullptr };
+  cdiff_collection Collection{};
+  cdiff_context* Context = nullptr;
 
   // The core tells every rank.
   void Refuse(const char* cause)
   {
     snprintf(this->Refusal.data(), this->Refusal.size(), "%s", cause);
     this->Collection.refusal = this->Refusal.data();
+  }
+
+  static const void* Read(void* user, int block, int entry)
+  {
+    return static_cast<Request*>(user)->Blocks[block].Read(entry);
+  }
+
+  static void Create(void* user, int block, int entry, size_t bytes, cdiff_image* image)
+  {
+    auto* self = static_cast<Request*>(user);
+    self->Blocks[block].Create(entry, bytes, *image, self->Collection.result, self->Context);
   }
 };
 
@@ -128,7 +139,8 @@ int Runner::ResultType(int inputType, int components) const
 {
   cdiff_settings settings;
   this->FillSettings(settings);
-  return vtkCudaDiffusion::ResultType(settings, inputType, components);
+  return vtkCudaDiffusion::ResultType(
+    cdiff_result_type(&settings, CoreType(inputType), components), inputType);
 }
 
 //------------------------------------------------------------------------------
@@ -173,52 +185,46 @@ uint64_t Runner::VersionOf(const Block& block)
 }
 
 //------------------------------------------------------------------------------
-// Collective. It fails by a refusal in the request.
-void Runner::Prepare(
-  Request& request, vtkDataObject* input, vtkDataObject* output, const cdiff_team& team)
+// It fails by a refusal in the request.
+void Runner::Prepare(Request& request, vtkDataObject* input, vtkDataObject* output)
+try
 {
-  vtkInformation* choice = this->Filter->GetInputArrayInformation(Filter::SCALARS_ARRAY);
-  bool hasImages = false;
-  try
+  const auto choiceOf = [this](int index) { return this->Filter->GetInputArrayInformation(index); };
+  cdiff_collection& collection = request.Collection;
+  collection.struct_size = sizeof collection;
+  collection.read = Request::Read;
+  collection.create = Request::Create;
+  collection.user = &request;
+  collection.prefers_cells = ChoosesCells(choiceOf(Filter::SCALARS_ARRAY));
+  collection.ignores_spacing = !this->Filter->GetUseImageSpacing();
+  collection.scalars = ChosenName(choiceOf(Filter::SCALARS_ARRAY));
+  collection.mask = ChosenName(choiceOf(Filter::MASK_ARRAY));
+  collection.diffusivity = ChosenName(choiceOf(Filter::DIFFUSIVITY_ARRAY));
+  collection.result = this->Filter->GetResultArrayName();
+  collection.has_points = input->GetNumberOfElements(vtkDataObject::POINT) > 0;
+  request.Context = this->Context.get();
+  if (this->FillSettings(request.Settings) != CDIFF_OK)
   {
-    if (this->FillSettings(request.Settings) != CDIFF_OK)
-    {
-      throw Refusal(cdiff_message(this->Context.get()));
-    }
-    const Hierarchy hierarchy = CopyHierarchy(input, output);
-    hasImages = !hierarchy.Leaves.empty();
-    for (const Leaf& leaf : hierarchy.Leaves)
-    {
-      const FoundArray scalars = FindScalars(leaf.Input, choice);
-      if (scalars.Array && leaf.Input->GetNumberOfPoints() > 0) // other blocks pass through
-      {
-        Block& block = request.Blocks.emplace_back(
-          this->Filter, leaf, scalars, request.Settings, this->Context.get());
-        request.ForCore.push_back(block.Describe());
-      }
-    }
-    if (request.Blocks.size() == 1)
-    {
-      request.Blocks.front().SetVersion(this->VersionOf(request.Blocks.front()));
-    }
-    request.IfNone = DescribeMissingScalars(choice);
-    request.Collection.blocks = request.ForCore.data();
-    request.Collection.count = static_cast<int>(request.ForCore.size());
-    request.Collection.places = hierarchy.Places;
+    request.Refuse(cdiff_message(request.Context));
+    return;
   }
-  catch (const Refusal& refusal)
+  const Hierarchy hierarchy = CopyHierarchy(input, output);
+  for (const Leaf& leaf : hierarchy.Leaves)
   {
-    request.Refuse(refusal.what());
+    request.ForCore.push_back(
+      request.Blocks.emplace_back(leaf, choiceOf(Filter::SCALARS_ARRAY)).Describe());
   }
-  catch (const std::bad_alloc&)
+  if (request.Blocks.size() == 1)
   {
-    request.Refuse(OutOfMemory);
+    request.ForCore.front().version = this->VersionOf(request.Blocks.front());
   }
-  const char* ifNone = OnAnyRank(team, hasImages)
-    ? request.IfNone.c_str()
-    : "The input holds no image data. Convert it with Resample To Image.";
-  const bool hasSamples = input->GetNumberOfElements(vtkDataObject::POINT) > 0;
-  request.Collection.if_none = OnAnyRank(team, hasSamples) ? ifNone : nullptr;
+  collection.blocks = request.ForCore.data();
+  collection.count = static_cast<int>(request.ForCore.size());
+  collection.places = hierarchy.Places;
+}
+catch (const std::bad_alloc&)
+{
+  request.Refuse(OutOfMemory);
 }
 
 //------------------------------------------------------------------------------
@@ -227,8 +233,10 @@ Outcome Runner::Deliver(
 {
   for (const Block& block : request.Blocks)
   {
-    block.Deliver();
-    AddToFieldData(block.GetReport(), block.GetOutput());
+    if (block.Deliver())
+    {
+      AddToFieldData(block.GetReport(), block.GetOutput());
+    }
   }
   AddToFieldData(report, output);
   std::string text(cdiff_report_text(&report, nullptr, 0), ' ');
@@ -248,7 +256,7 @@ try
       "The host had no memory left when the filter was made. Make it again.", {} };
   }
   Request request;
-  this->Prepare(request, input, output, team);
+  this->Prepare(request, input, output);
   request.Settings.progress_user = this;
   request.Settings.progress = [](void* self, double fraction) -> int
   { return static_cast<Runner*>(self)->ReportProgress(fraction); };

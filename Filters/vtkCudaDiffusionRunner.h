@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+class vtkImageCudaDiffusion;
 class vtkMultiProcessController;
 
 namespace vtkCudaDiffusion
@@ -36,8 +37,7 @@ private:
   struct Request;
 
   cdiff_status FillSettings(cdiff_settings& settings) const;
-  void Prepare(
-    Request& request, vtkDataObject* input, vtkDataObject* output, const cdiff_team& team);
+  void Prepare(Request& request, vtkDataObject* input, vtkDataObject* output);
   Outcome Deliver(const Request& request, const cdiff_report& report, vtkDataObject* output) const;
   uint64_t VersionOf(const Block& block);
   bool ReportProgress(double fraction) const;

@@ -67,8 +67,11 @@ vtkImageCudaDiffusion::vtkImageCudaDiffusion()
 //------------------------------------------------------------------------------
 vtkImageCudaDiffusion::~vtkImageCudaDiffusion()
 {
-  this->vtkImageCudaDiffusion::SetResultArrayName(nullptr);
-  this->vtkImageCudaDiffusion::SetController(nullptr);
+  delete[] this->ResultArrayName;
+  if (this->Controller)
+  {
+    this->Controller->UnRegister(this);
+  }
 }
 
 //------------------------------------------------------------------------------

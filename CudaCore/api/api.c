@@ -67,6 +67,10 @@ cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input, i
 
 // ---- Contexts -----------------------------------------------------------------------------------
 
+const char* cdiff_version(void) {
+  return CD_VERSION;
+}
+
 cdiff_context* cdiff_create(void) {
   cdiff_context* context = calloc(1, sizeof *context);
   if (!context)
@@ -121,63 +125,44 @@ typedef struct request {
   cdiff_report* report;
 } request;
 
-static cdiff_status check_collection(const cdiff_collection* collection, cd_message* message) {
-  CD_TRY(cd_check_struct(CD_COLLECTION_STRUCT, collection, message));
-  if (collection->refusal)
-    return cd_fail(message, CDIFF_INVALID, "%s", collection->refusal);
-  if (collection->count > 0 && !collection->blocks)
-    return cd_fail(message, CDIFF_INVALID, "The collection's blocks are NULL.");
-  for (int i = 0; i < collection->count; i++) {
-    const cdiff_block* block = &collection->blocks[i];
-    CD_TRY(cd_check_struct(CD_BLOCK_STRUCT, block, message));
-    CD_TRY(cd_check_block(block, message));
-    if (block->report)
-      CD_TRY(cd_check_struct(CD_REPORT_STRUCT, block->report, message));
-  }
+// The pieces lie their own size apart, which may be that of an earlier release.
+static cdiff_status read_pieces(const request* given, cd_opened* opened, cd_message* message) {
+  if (given->count < 0 || (given->count > 0 && !given->pieces))
+    return cd_fail(message, CDIFF_INVALID, "The image is NULL, or the count of pieces negative.");
+  opened->images = calloc(given->count + (size_t)1, sizeof *opened->images);
+  if (!opened->images)
+    return cd_fail_host_memory(message, "the list of pieces");
+  for (; opened->count < given->count; opened->count++)
+    CD_TRY(cd_read_struct(CD_IMAGE_STRUCT,
+                          (const char*)given->pieces + opened->count * given->pieces->struct_size,
+                          &opened->images[opened->count], message));
   return CDIFF_OK;
 }
 
-// The pieces lie their own size apart, which may be that of an earlier release.
-static const void* image_of(const request* given, int number) {
-  if (given->has_blocks)
-    return given->collection->blocks[number].image;
-  return (const char*)given->pieces + number * given->pieces->struct_size;
-}
-
-// Makes a list of the images, in this release's form, which the caller frees.
-static cdiff_status read_request(const request* given, cd_call* call, cdiff_image** images,
-                                 int* count) {
+static cdiff_status read_request(const request* given, cd_call* call, cd_opened* opened) {
   cd_message* message = &call->context->message;
   CD_TRY(read_settings(given->settings, &call->settings, message));
   CD_TRY(cd_check_settings(&call->settings, message));
   if (given->report)
     CD_TRY(cd_check_struct(CD_REPORT_STRUCT, given->report, message));
-  if (given->has_blocks)
-    CD_TRY(check_collection(given->collection, message));
-  *count = given->has_blocks ? given->collection->count : given->count;
-  if (*count < 0 || (*count > 0 && !given->has_blocks && !given->pieces))
-    return cd_fail(message, CDIFF_INVALID, "The image is NULL, or the count of pieces negative.");
-  *images = calloc(*count + (size_t)1, sizeof **images);
-  if (!*images)
-    return cd_fail_host_memory(message, "the list of pieces");
-  for (int i = 0; i < *count; i++) {
-    CD_TRY(cd_read_struct(CD_IMAGE_STRUCT, image_of(given, i), *images + i, message));
-    CD_TRY(cd_check_image(*images + i, message));
-  }
+  CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)
+                           : read_pieces(given, opened, message));
+  for (int i = 0; i < opened->count; i++)
+    CD_TRY(cd_check_image(&opened->images[i], message));
   return CDIFF_OK;
 }
 
-static cdiff_status run_images(const request* given, cd_call* call, cdiff_image* images,
-                               int count) {
+static cdiff_status run_images(const request* given, cd_call* call, const cd_opened* opened) {
   cdiff_context* context = call->context;
+  const cdiff_image* const images = opened->images;
   double output_bytes = 0;
-  for (const cdiff_image* image = images; image < images + count; image++)
+  for (const cdiff_image* image = images; image < images + opened->count; image++)
     output_bytes += (double)(image->size[0] * image->size[1]) * (double)image->size[2] *
                     image->components * (double)cd_type_bytes(image->output_type);
   CD_TRY(cd_find_node(&call->node, &call->settings, &call->team, output_bytes, &context->message));
   cdiff_report report = {0};
-  CD_TRY(given->has_blocks ? cd_diffuse_blocks(call, given->collection, images, &report)
-                           : cd_diffuse(call, images, count, &call->team, &report));
+  CD_TRY(given->has_blocks ? cd_diffuse_blocks(call, given->collection, opened, &report)
+                           : cd_diffuse(call, images, opened->count, &call->team, &report));
   if (call->used_gpu && call->settings.transfer == CDIFF_PINNED)
     cd_pin_results(&context->results, context->cuda, call->node.free_bytes);
   context->message.text[0] = '\0';
@@ -200,12 +185,12 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   fenv_t callers;
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
-  cdiff_image* images = NULL;
-  int count = 0;
-  cdiff_status status = cd_agree(&call.team, read_request(given, &call, &images, &count), message);
-  if (status == CDIFF_OK && images)
-    status = run_images(given, &call, images, count);
-  free(images);
+  cd_opened opened = {0};
+  cdiff_status status = cd_agree(&call.team, read_request(given, &call, &opened), message);
+  if (status == CDIFF_OK && opened.images)
+    status = run_images(given, &call, &opened);
+  free(opened.images);
+  free(opened.blocks);
   fesetenv(&callers);
   return status;
 }

@@ -3,41 +3,42 @@
 #include "api/structs.h"
 #include "domain/grouping.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 // A block's place among those of all ranks, and the first block of its image.
-typedef struct entry {
+typedef struct member {
   int block, image;
-} entry;
+} member;
 
 typedef struct sorter {
   cd_call* call;
   const cdiff_collection* collection;
-  const cdiff_image* pieces; // of this rank's blocks
+  const cd_opened* own;
   cd_table outlines;
-  cd_membership* members;
-  entry* entries;      // by image
+  cd_membership* groups;
+  member* order;       // by image
   cdiff_image* chosen; // room for the pieces of one
   cdiff_report* report;
 } sorter;
 
-static int compare_entries(const void* first, const void* second) {
-  const entry *a = first, *b = second;
+static int compare_members(const void* first, const void* second) {
+  const member *a = first, *b = second;
   return a->image != b->image ? a->image - b->image : a->block - b->block;
 }
 
 // The number of a block among this rank's, or -1.
-static int own_number(const sorter* self, const entry* item) {
+static int own_number(const sorter* self, const member* item) {
   const int number = item->block - self->outlines.first;
-  return number >= 0 && number < self->collection->count ? number : -1;
+  return number >= 0 && number < self->own->count ? number : -1;
 }
 
-static bool is_shared(const sorter* self, const entry* first, const entry* last) {
+static bool is_shared(const sorter* self, const member* first, const member* last) {
   const cd_outline* outlines = self->outlines.rows;
   return outlines[first->block].rank != outlines[last[-1].block].rank ||
          (outlines[first->block].role == CDIFF_WHOLE &&
-          self->members[first->block].group != CD_ALONE);
+          self->groups[first->block].group != CD_ALONE);
 }
 
 static void merge_report(cdiff_report* of_call, const cdiff_report* of_image) {
@@ -50,50 +51,59 @@ static void merge_report(cdiff_report* of_call, const cdiff_report* of_image) {
     memcpy(of_call->warning, of_image->warning, sizeof of_call->warning);
 }
 
-static cdiff_status run_image(const sorter* self, const entry* first, const entry* last,
+// VTK leaves hidden samples and ghosts out of a range, so the run's is not the one to show.
+static void finish_block(const cd_block* block, const cdiff_image* image,
+                         const cdiff_report* report) {
+  if (block->given->report)
+    cd_write_struct(report, block->given->report);
+  for (int i = 0; image->flags && image->range && i < 2 * image->components; i++)
+    image->range[i] = NAN;
+}
+
+static cdiff_status run_image(const sorter* self, const member* first, const member* last,
                               const cdiff_team* team) {
   int count = 0;
-  for (const entry* item = first; item < last; item++)
+  for (const member* item = first; item < last; item++)
     if (own_number(self, item) >= 0) {
       cdiff_image* piece = &self->chosen[count++];
-      *piece = self->pieces[own_number(self, item)];
+      *piece = self->own->images[own_number(self, item)];
       for (int axis = 0; axis < 3; axis++)
-        piece->start[axis] += self->members[item->block].shift[axis];
+        piece->start[axis] += self->groups[item->block].shift[axis];
     }
   if (count == 0 && team->ranks == 1)
     return CDIFF_OK;
   cdiff_report report;
   CD_TRY(cd_diffuse(self->call, self->chosen, count, team, &report));
-  for (const entry* item = first; item < last; item++) {
+  for (const member* item = first; item < last; item++) {
     const int number = own_number(self, item);
-    if (number >= 0 && self->collection->blocks[number].report)
-      cd_write_struct(&report, self->collection->blocks[number].report);
+    if (number >= 0)
+      finish_block(&self->own->blocks[number], &self->own->images[number], &report);
   }
   merge_report(self->report, &report);
   self->call->progress.start += self->call->progress.share;
   return CDIFF_OK;
 }
 
-static const entry* end_of_image(const sorter* self, const entry* first) {
-  const entry* last = first;
-  while (last < self->entries + self->outlines.count && last->image == first->image)
+static const member* end_of_image(const sorter* self, const member* first) {
+  const member* last = first;
+  while (last < self->order + self->outlines.count && last->image == first->image)
     last++;
   return last;
 }
 
 // Those that ranks share come first, since a rank may fail alone in the others.
 static cdiff_status run_images(const sorter* self) {
-  const entry* const end = self->entries + self->outlines.count;
+  const member* const end = self->order + self->outlines.count;
   const cdiff_team alone = cd_lone_team(), *team = &self->call->team;
   double images = 0;
-  for (const entry *first = self->entries, *last; first < end; first = last) {
+  for (const member *first = self->order, *last; first < end; first = last) {
     last = end_of_image(self, first);
     images += is_shared(self, first, last) || own_number(self, first) >= 0;
   }
   self->call->progress.share = 1 / fmax(images, 1);
   cdiff_status status = CDIFF_OK;
   for (int shared = 1; shared >= 0; shared--)
-    for (const entry *first = self->entries, *last; status == CDIFF_OK && first < end;
+    for (const member *first = self->order, *last; status == CDIFF_OK && first < end;
          first = last) {
       last = end_of_image(self, first);
       if (is_shared(self, first, last) == shared)
@@ -108,43 +118,42 @@ static cdiff_status sort_and_run(sorter* self) {
   const cdiff_team* team = &self->call->team;
   cd_message* message = &self->call->context->message;
   const int count = self->outlines.count;
-  if (count == 0 && self->collection->if_none)
-    cd_fail(message, CDIFF_INVALID, "%s", self->collection->if_none);
-  CD_TRY(
-      cd_agree(team, count == 0 && self->collection->if_none ? CDIFF_INVALID : CDIFF_OK, message));
+  if (count == 0 && cd_team_max(team, self->collection->has_points != 0) != 0)
+    return cd_refuse_absent_scalars(self->collection,
+                                    cd_team_max(team, self->collection->count) != 0, message);
   const double places = self->collection->places;
   const double most_places = cd_team_max(team, places), least_places = -cd_team_max(team, -places);
-  self->members = calloc(count + 1, sizeof *self->members);
-  self->entries = calloc(count + 1, sizeof *self->entries);
-  self->chosen = calloc(self->collection->count + 1, sizeof *self->chosen);
+  self->groups = calloc(count + 1, sizeof *self->groups);
+  self->order = calloc(count + 1, sizeof *self->order);
+  self->chosen = calloc(self->own->count + 1, sizeof *self->chosen);
   const bool grouped =
-      self->members && self->entries && self->chosen &&
-      cd_form_groups(self->outlines.rows, count, most_places == least_places, self->members);
+      self->groups && self->order && self->chosen &&
+      cd_form_groups(self->outlines.rows, count, most_places == least_places, self->groups);
   const cdiff_status status = cd_agree_on_memory(team, grouped, "the list of blocks", message);
   if (status != CDIFF_OK || !grouped)
     return status;
   for (int i = 0; i < count; i++)
-    self->entries[i] = (entry){i, self->members[i].group == CD_ALONE ? i : self->members[i].group};
-  qsort(self->entries, count, sizeof *self->entries, compare_entries);
+    self->order[i] = (member){i, self->groups[i].group == CD_ALONE ? i : self->groups[i].group};
+  qsort(self->order, count, sizeof *self->order, compare_members);
   return run_images(self);
 }
 
 cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection,
-                               cdiff_image* pieces, cdiff_report* report) {
+                               const cd_opened* opened, cdiff_report* report) {
   const cdiff_team* team = &call->team;
-  sorter self = {.call = call, .collection = collection, .pieces = pieces, .report = report};
-  cdiff_status status = cd_start_table(&self.outlines, team, collection->count, sizeof(cd_outline),
+  sorter self = {.call = call, .collection = collection, .own = opened, .report = report};
+  cdiff_status status = cd_start_table(&self.outlines, team, opened->count, sizeof(cd_outline),
                                        &call->context->message);
   if (status == CDIFF_OK) {
     cd_outline* const own = (cd_outline*)self.outlines.rows + self.outlines.first;
-    for (int i = 0; i < collection->count; i++)
-      own[i] = cd_make_outline(&collection->blocks[i], team->rank, pieces[i].ghosts);
+    for (int i = 0; i < opened->count; i++)
+      own[i] = cd_make_outline(&opened->blocks[i], &opened->images[i], team->rank);
     cd_complete_table(&self.outlines, team, sizeof *own);
     status = sort_and_run(&self);
   }
   free(self.outlines.rows);
-  free(self.members);
-  free(self.entries);
+  free(self.groups);
+  free(self.order);
   free(self.chosen);
   if (status == CDIFF_OK) {
     cd_message warning;

@@ -1,6 +1,7 @@
 // One call that diffuses, from its checked settings to its report.
 #pragma once
 
+#include "api/entries.h"
 #include "engine/job.h"
 #include "engine/results.h"
 
@@ -27,4 +28,4 @@ cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, con
 
 // Collective: groups checked blocks into images, and diffuses each. It sets the pieces' ghosts.
 cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection,
-                               cdiff_image* pieces, cdiff_report* report);
+                               const cd_opened* opened, cdiff_report* report);

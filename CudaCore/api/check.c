@@ -1,5 +1,6 @@
 #include "api/check.h"
 
+#include "api/structs.h"
 #include "domain/piece.h"
 
 #include <math.h>
@@ -107,8 +108,27 @@ cdiff_status cd_check_image(const cdiff_image* image, cd_message* message) {
   return check_arrays(image, message);
 }
 
-cdiff_status cd_check_block(const cdiff_block* block, cd_message* message) {
+static cdiff_status check_block(const cdiff_block* block, cd_message* message) {
+  CD_TRY(cd_check_struct(CD_BLOCK_STRUCT, block, message));
+  if (block->report)
+    CD_TRY(cd_check_struct(CD_REPORT_STRUCT, block->report, message));
+  if (block->count > 0 && !block->entries)
+    return cd_fail(message, CDIFF_INVALID, "A block's entries are NULL.");
+  for (int i = 0; i < block->count; i++)
+    CD_TRY(check_choice("An entry's type", block->entries[i].type, CDIFF_FLOAT64, message));
   return check_choice("A block's role", block->role, CDIFF_BLOCK, message);
+}
+
+cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message) {
+  CD_TRY(cd_check_struct(CD_COLLECTION_STRUCT, collection, message));
+  if (collection->refusal)
+    return cd_fail(message, CDIFF_INVALID, "%s", collection->refusal);
+  if (collection->count < 0 ||
+      (collection->count > 0 && !(collection->blocks && collection->read && collection->create)))
+    return cd_fail(message, CDIFF_INVALID, "A collection needs its blocks, and both callbacks.");
+  for (int i = 0; i < collection->count; i++)
+    CD_TRY(check_block(&collection->blocks[i], message));
+  return CDIFF_OK;
 }
 
 cdiff_status cd_check_team(const cdiff_team* team, cd_message* message) {

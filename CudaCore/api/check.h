@@ -7,5 +7,5 @@ cdiff_status cd_check_whole(const char* name, double value, double least, double
                             cd_message* message);
 
 cdiff_status cd_check_image(const cdiff_image* image, cd_message* message);
-cdiff_status cd_check_block(const cdiff_block* block, cd_message* message);
+cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message);
 cdiff_status cd_check_team(const cdiff_team* team, cd_message* message);

@@ -1,5 +1,6 @@
 // One image: the choice of a back end, and the fall back to the CPU.
 #include "api/call.h"
+#include "engine/ghosts.h"
 #include "methods/choice.h"
 #include "platform/memory.h"
 
@@ -50,11 +51,14 @@ static cdiff_status run_engine(cd_engine* engine) {
     task = cd_make_task(job, &engine->census);
   }
   cd_report_schedule(&task.schedule, job);
-  if (cd_changes_anything(&task.schedule))
-    return run_until_right(engine);
+  if (cd_changes_anything(&task.schedule)) {
+    CD_TRY(run_until_right(engine));
+    return engine->census.walls ? cd_mend_ghosts(job) : CDIFF_OK;
+  }
   if (!job->problem->on_device)
     snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");
-  return cd_copy_unchanged(engine);
+  CD_TRY(cd_copy_unchanged(engine));
+  return cd_mend_ghosts(job);
 }
 
 // A failure leaves the report as it was.

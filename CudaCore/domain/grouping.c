@@ -15,7 +15,7 @@ typedef struct grouper {
   bool out_of_memory;
   cd_box* boxes; // of the candidates that are being tried
   int* roots;    // and of their clusters
-  cd_numbers found;
+  cd_numbers* found;
 } grouper;
 
 static int compare_candidates(const void* first, const void* second) {
@@ -34,12 +34,16 @@ static cd_box box_of(const cd_outline* block, const int64_t shift[3], int overha
 }
 
 // Whether the boxes fill their bounding box, each sample once.
-static bool tile(grouper* self, const candidate* some, int count, int overhang) {
+static bool tile(grouper* self, const candidate* some, int count, int overhang, bool trimmed) {
   double volume = 0;
   cd_box whole = {0};
   for (int i = 0; i < count; i++) {
-    const int block = some[i].block;
-    self->boxes[i] = box_of(&self->blocks[block], self->members[block].shift, overhang);
+    cd_outline block = self->blocks[some[i].block];
+    for (int axis = 0; trimmed && axis < 3; axis++) {
+      block.low[axis] += block.ghost_points[axis][0];
+      block.high[axis] -= block.ghost_points[axis][1];
+    }
+    self->boxes[i] = box_of(&block, self->members[some[i].block].shift, overhang);
     whole = i == 0 ? self->boxes[i] : cd_box_enclose(whole, self->boxes[i]);
     volume += cd_box_volume(&self->boxes[i]);
   }
@@ -48,12 +52,20 @@ static bool tile(grouper* self, const candidate* some, int count, int overhang) 
   cd_finder finder;
   bool searched = cd_build_finder(&finder, self->boxes, sizeof(cd_box), count), apart = true;
   for (int i = 0; searched && apart && i < count; i++) {
-    searched = cd_find(&finder, &self->boxes[i], &self->found);
-    apart = self->found.count == 1;
+    searched = cd_find(&finder, &self->boxes[i], self->found);
+    apart = self->found->count == 1;
   }
   cd_release_finder(&finder);
   self->out_of_memory |= !searched;
   return searched && apart;
+}
+
+// By cells or by points. Sources differ on whether a point that two pieces share is a ghost in one.
+static bool tile_somehow(grouper* self, const candidate* some, int count, bool on_cells) {
+  for (int way = 0; way < (on_cells ? 1 : 4); way++)
+    if (tile(self, some, count, way % 2, way / 2))
+      return true;
+  return false;
 }
 
 // `as_split` asks that they lie as a source splits one image: with one origin, and one to a rank.
@@ -68,8 +80,8 @@ static bool join(grouper* self, const candidate* some, int count, bool as_split)
       joins &= !(shift[0] || shift[1] || shift[2]) &&
                (i == 0 || block->rank != self->blocks[some[i - 1].block].rank);
   }
-  joins = joins && (first->role == CDIFF_WHOLE || tile(self, some, count, 0) ||
-                    (first->on_cells == 0 && tile(self, some, count, 1)));
+  joins = joins &&
+          (first->role == CDIFF_WHOLE || tile_somehow(self, some, count, first->on_cells != 0));
   for (int i = 0; i < count; i++) {
     cd_membership* member = &self->members[some[i].block];
     *member = joins ? *member : (cd_membership){0};
@@ -116,9 +128,9 @@ static void key_by_cluster(grouper* self, candidate* some, int count) {
   for (int i = 0; searched && i < count; i++) {
     const cd_outline* block = &self->blocks[some[i].block];
     const cd_box reach = box_of(block, (int64_t[3]){0}, 2);
-    searched = cd_find(&finder, &reach, &self->found);
-    for (int hit = 0; searched && hit < self->found.count; hit++) {
-      const int other = self->found.items[hit];
+    searched = cd_find(&finder, &reach, self->found);
+    for (int hit = 0; searched && hit < self->found->count; hit++) {
+      const int other = self->found->items[hit];
       if (cd_offset_on_grid(&self->blocks[some[other].block], block, shift) &&
           !(shift[0] || shift[1] || shift[2]))
         self->roots[root_of(self->roots, other)] = root_of(self->roots, i);
@@ -152,7 +164,9 @@ static void group_place(grouper* self, candidate* some, int count) {
 bool cd_form_groups(const cd_outline* blocks, int count, bool ranks_have_same_places,
                     cd_membership* members) {
   candidate* all = calloc(count + 1, sizeof *all);
+  cd_numbers found = {0};
   grouper self = {.blocks = blocks,
+                  .found = &found,
                   .members = members,
                   .same_places = ranks_have_same_places,
                   .boxes = calloc(count + 1, sizeof(cd_box)),
@@ -172,6 +186,6 @@ bool cd_form_groups(const cd_outline* blocks, int count, bool ranks_have_same_pl
   free(all);
   free(self.boxes);
   free(self.roots);
-  free(self.found.items);
+  free(found.items);
   return !self.out_of_memory;
 }

@@ -30,16 +30,17 @@ static void peel(const uint8_t* flags, const int64_t size[3], int64_t layers[3][
       }
 }
 
-cd_outline cd_make_outline(const cdiff_block* block, int rank, int64_t ghosts[3][2]) {
-  const cdiff_image* image = block->image;
+cd_outline cd_make_outline(const cd_block* block, cdiff_image* image, int rank) {
+  const cdiff_block* given = block->given;
+  int64_t(*const ghosts)[2] = image->ghosts;
   cd_outline outline = {.rank = rank,
-                        .role = block->role,
-                        .place = block->place,
-                        .partition = block->partition,
-                        .on_cells = block->on_cells != 0};
-  memcpy(outline.origin, block->origin, sizeof outline.origin);
-  memcpy(outline.spacing, block->spacing, sizeof outline.spacing);
-  memcpy(outline.direction, block->direction, sizeof outline.direction);
+                        .role = given->role,
+                        .place = given->place,
+                        .partition = given->partition,
+                        .on_cells = block->on_cells};
+  memcpy(outline.origin, given->origin, sizeof outline.origin);
+  memcpy(outline.spacing, given->spacing, sizeof outline.spacing);
+  memcpy(outline.direction, given->direction, sizeof outline.direction);
 
   int64_t cells[3], of_cells[3][2];
   for (int axis = 0; axis < 3; axis++)
@@ -50,8 +51,10 @@ cd_outline cd_make_outline(const cdiff_block* block, int rank, int64_t ghosts[3]
     const int64_t last = image->start[axis] + image->size[axis] - !block->on_cells;
     outline.low[axis] = (double)(image->start[axis] + of_cells[axis][0]);
     outline.high[axis] = (double)(last - of_cells[axis][1]);
-    for (int end = 0; end < 2; end++)
+    for (int end = 0; end < 2; end++) {
       ghosts[axis][end] = cd_max(ghosts[axis][end], of_cells[axis][end]);
+      outline.ghost_points[axis][end] = (double)(ghosts[axis][end] - of_cells[axis][end]);
+    }
   }
   return outline;
 }

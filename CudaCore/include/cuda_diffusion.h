@@ -87,13 +87,13 @@ typedef enum cdiff_memory { CDIFF_HOST_MEMORY, CDIFF_DEVICE_MEMORY } cdiff_memor
  * optional arrays below, a value that is no data makes one, in the input or in the diffusivity:
  * NaN, a magnitude from 1e36 in a float array or from 1e300 in a double one, and any of the
  * settings' no_data_values. */
-typedef struct cdiff_image {
+typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding): it is released */
   size_t struct_size;
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */
   double spacing[3];
   int components; /* each diffuses by itself */
   cdiff_array input;
-  void* output;           /* overlaps no other array; unspecified after a failure */
+  void* output;           /* apart from all that the others span; unspecified after a failure */
   cdiff_type output_type; /* integers are rounded and clamped once, at the end */
 
   /* Optional, with one value a sample. */
@@ -267,6 +267,9 @@ typedef struct cdiff_report {
 /* Puts a report into words. Returns the length of the whole text, as snprintf does. */
 CDIFF_API size_t cdiff_report_text(const cdiff_report* report, char* text, size_t capacity);
 
+/* The release, such as "1.0.0". */
+CDIFF_API const char* cdiff_version(void);
+
 /* Returns NULL if memory is short. It does not start CUDA. */
 CDIFF_API cdiff_context* cdiff_create(void);
 CDIFF_API void cdiff_destroy(cdiff_context* context);
@@ -322,29 +325,58 @@ typedef enum cdiff_role {
   CDIFF_BLOCK      /* any other leaf of a composite data set */
 } cdiff_role;
 
-/* An image with its place in the world and in a hierarchy, as VTK has them. */
+/* One of a block's point or cell arrays. */
+typedef struct cdiff_entry {
+  const char* name;    /* may be NULL */
+  const char* content; /* NULL if it holds numbers, or else what it does hold, such as "string" */
+  int on_cells;
+  int is_active; /* it is diffused if the collection names no scalars */
+  cdiff_type type;
+  int components;
+  int64_t tuples;
+} cdiff_entry;
+
+/* An image with its arrays, and its place in the world and in a hierarchy, as VTK has them. Arrays
+ * named vtkValidPointMask and vtkGhostType mean what they do there. */
 typedef struct cdiff_block {
   size_t struct_size;
-  const cdiff_image* image; /* `start` is the low corner of its extent; `ghosts` is not read */
-  int on_cells;
+  const cdiff_entry* entries;
+  int count;
+  int extent[6]; /* the first and the last point along x, y and z */
   double origin[3], spacing[3], direction[9];
-  /* Optional and dense: bit 0 is set for each point, and each cell, that is a ghost. */
-  const uint8_t *point_ghosts, *cell_ghosts;
   cdiff_role role;
-  int place;            /* counts the hierarchy's nodes; the partitions of a data set share one */
-  int partition;        /* its index among those */
-  cdiff_report* report; /* optional: what ran on this block */
+  int place;        /* counts the hierarchy's nodes; the partitions of a data set share one */
+  int partition;    /* its index among those */
+  uint64_t version; /* as in an image, for all of the entries */
+  /* Optional: what ran on this block. One with no points or no such scalars is passed over. */
+  cdiff_report* report;
 } cdiff_block;
 
-/* One rank's blocks. */
+/* One rank's blocks, and which of their arrays to take. */
 typedef struct cdiff_collection {
   size_t struct_size;
   const cdiff_block* blocks;
   int count;
   int places;          /* in this rank's hierarchy */
+  int has_points;      /* in a block, or in a leaf that is no image */
   const char* refusal; /* optional: this rank cannot take part, so every rank fails with this */
-  const char* if_none; /* optional: every rank fails with this if none has a block */
+
+  /* Both return at once if memory is short: `read` with NULL, and `create` with no output.
+   * `read` gives the dense values of an entry. `create` makes the result for the entry that is
+   * diffused: it sets image->output to `bytes` of image->output_type, and may set image->range. */
+  const void* (*read)(void* user, int block, int entry);
+  void (*create)(void* user, int block, int entry, size_t bytes, cdiff_image* image);
+  void* user;
+
+  int prefers_cells;   /* where a point and a cell array would both do as the scalars */
+  int ignores_spacing; /* lengths are in samples */
+  /* Names of arrays, each NULL or empty for none. The result's must not be another entry's. */
+  const char *scalars, *result, *mask, *diffusivity;
 } cdiff_collection;
+
+/* The entry that would be diffused, or -1: the named one, or else the active one, or else the only
+ * one that holds data. */
+CDIFF_API int cdiff_find_scalars(const cdiff_block* block, const char* name, int prefers_cells);
 
 /* Finds the blocks that are pieces of one image, as docs/large-data.md describes, and diffuses each
  * image. It is collective as cdiff_run_pieces is, and every rank also gets the same warning. */

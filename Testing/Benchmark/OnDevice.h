@@ -17,7 +17,7 @@ public:
   double seconds();
 
   // The same with a plain copy of the input before it and of the result after it.
-  double hostToHost(char* output, bool registers);
+  double hostToHost(char* result, bool registers);
 
   // The median, after checking the result.
   double checkedSeconds();

@@ -45,6 +45,12 @@ void weigh(const void* resource, size_t bytes) {
     return cudaFaults.strikes() ? cudaErrorUnknown : error;                                        \
   }
 
+// After a wait that fails, nothing of its stream is still to come.
+WRAP(cudaStreamSynchronize, cudaError_t, (cudaStream_t stream)) {
+  const cudaError_t error = REAL(cudaStreamSynchronize)(stream);
+  return cudaFaults.strikes() ? cudaErrorUnknown : error;
+}
+
 #if CUDART_VERSION >= 13000
 using Location = cudaMemLocation;
 #else
@@ -74,7 +80,6 @@ WRAP_CALL(cudaFuncSetAttribute, (const void* a, cudaFuncAttribute b, int c), (a,
 WRAP_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int* a, const void* b, int c, size_t d), (a, b, c, d))
 WRAP_CALL(cudaEventRecord, (cudaEvent_t a, cudaStream_t b), (a, b))
 WRAP_CALL(cudaEventSynchronize, (cudaEvent_t a), (a))
-WRAP_CALL(cudaStreamSynchronize, (cudaStream_t a), (a))
 WRAP_CALL(cudaStreamWaitEvent, (cudaStream_t a, cudaEvent_t b, unsigned c), (a, b, c))
 WRAP_CALL(cudaMemcpyAsync, (void* a, const void* b, size_t c, cudaMemcpyKind d, cudaStream_t e), (a, b, c, d, e))
 WRAP_CALL(cudaMemcpy2DAsync, (void* a, size_t b, const void* c, size_t d, size_t e, size_t f, cudaMemcpyKind g, cudaStream_t h), (a, b, c, d, e, f, g, h))

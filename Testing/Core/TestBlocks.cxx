@@ -13,33 +13,66 @@ struct Leaf {
   int place = 0, partition = 0;
 };
 
+// One rank's blocks, each of 6 x 5 points in a plane, and with one array.
+class Shelf {
+public:
+  cdiff_block& add(Request& request) {
+    const cdiff_image& image = images.emplace_back(request.description);
+    cdiff_block block{};
+    block.struct_size = sizeof block;
+    block.entries = &entries.emplace_back(
+        cdiff_entry{"u", nullptr, 0, 0, image.input.type, 1, 30 * image.size[2]});
+    block.count = 1;
+    block.extent[1] = 5;
+    block.extent[3] = 4;
+    for (int axis = 0; axis < 3; axis++)
+      block.spacing[axis] = block.direction[4 * size_t(axis)] = 1;
+    return blocks.emplace_back(block);
+  }
+
+  cdiff_collection collection() {
+    cdiff_collection all{};
+    all.struct_size = sizeof all;
+    all.blocks = blocks.data();
+    all.count = int(blocks.size());
+    all.places = 3;
+    all.user = &images;
+    all.read = [](void* user, int block, int) { return imageOf(user, block).input.data; };
+    all.create = [](void* user, int block, int, size_t, cdiff_image* image) {
+      image->output = imageOf(user, block).output;
+    };
+    return all;
+  }
+
+private:
+  static const cdiff_image& imageOf(void* user, int block) {
+    return static_cast<std::vector<cdiff_image>*>(user)->at(block);
+  }
+
+  std::deque<cdiff_entry> entries;
+  std::vector<cdiff_image> images;
+  std::vector<cdiff_block> blocks;
+};
+
 class Blocks : public OnBackend {
 protected:
   // The images lie apart, unless their origins are `stacked`.
   void runLeaves(const std::vector<Leaf>& leaves, int ranks, bool stacked = false) {
     requests.clear();
     reports.assign(ranks, {});
-    std::vector<std::vector<cdiff_block>> owned(ranks);
+    std::vector<Shelf> owned(ranks);
     for (const Leaf& leaf : leaves) {
-      cdiff_image& piece = requests.emplace_back(planes(images[leaf.image], leaf)).description;
-      piece.start[2] = leaf.first;
-      owned[leaf.rank].push_back({sizeof(cdiff_block),
-                                  &piece,
-                                  0,
-                                  {stacked ? 0.0 : 100.0 * leaf.image},
-                                  {1, 1, 1},
-                                  {1, 0, 0, 0, 1, 0, 0, 0, 1},
-                                  nullptr,
-                                  nullptr,
-                                  leaf.role,
-                                  leaf.place,
-                                  leaf.partition,
-                                  nullptr});
+      cdiff_block& block =
+          owned[leaf.rank].add(requests.emplace_back(planes(images[leaf.image], leaf)));
+      block.extent[4] = int(leaf.first);
+      block.extent[5] = int(leaf.last) - 1;
+      block.origin[0] = stacked ? 0.0 : 100.0 * leaf.image;
+      block.role = leaf.role;
+      block.place = leaf.place;
+      block.partition = leaf.partition;
     }
     ThreadTeam::run(ranks, [&](const cdiff_team& team) {
-      const std::vector<cdiff_block>& mine = owned[team.rank];
-      const cdiff_collection collection{sizeof collection, mine.data(), int(mine.size()), 3,
-                                        nullptr,           nullptr};
+      const cdiff_collection collection = owned[team.rank].collection();
       reports[team.rank].struct_size = sizeof(cdiff_report);
       EXPECT_EQ(
           cdiff_run_blocks(makeContext().get(), &settings, &collection, &team, &reports[team.rank]),

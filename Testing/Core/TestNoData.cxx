@@ -81,6 +81,21 @@ TEST_P(NoData, ThatIsNotDeclaredBringsAWarningThatNamesIt) {
     }
 }
 
+TEST_P(NoData, ThatWasWidenedToDoubleIsToldInDigitsThatMatch) {
+  for (const double marker : {1e20, -999.9, 9.969209968386869e36, -3.4028234663852886e38}) {
+    Image image = mapped(noise({9, 8, 7}, CDIFF_FLOAT64), 30, -2);
+    image.values.back() = float(marker);
+    settings.no_data_count = 0;
+    const std::string warning = warningFor(image);
+    ASSERT_EQ(warning.find("The array holds "), 0U) << marker;
+    settings.no_data_count = 1;
+    settings.no_data_values[0] = marker;
+    EXPECT_EQ(warningFor(image), marker == float(marker) ? "" : warning);
+    settings.no_data_values[0] = std::stod(warning.substr(16));
+    EXPECT_EQ(run(image).back(), image.values.back());
+  }
+}
+
 TEST_P(NoData, IsNotSuspectedAmongOtherValuesOrUnderAMask) {
   Image image = mapped(noise({9, 8, 7}, CDIFF_INT16), 300, -32000);
   image.values[0] = -32768;

@@ -155,15 +155,27 @@ TEST_P(Pieces, GiveTheWholeResultOfEveryMethod) {
   EXPECT_TRUE(methods.count("Convolution") && methods.count("Series"));
 }
 
+std::vector<Piece> withGhosts(int ranks) {
+  return {{{0, 0, 8}, {12, 9, 14}, 0, 2},
+          {{0, 0, 0}, {12, 9, 12}, 1 % ranks, 2},
+          {{0, 0, 18}, {12, 9, 12}, 2 % ranks, 2}};
+}
+
 TEST_P(Pieces, TakeAGhostsValueFromItsOwner) {
   const Image image = noise({12, 9, 30});
   for (const cdiff_model model : allModels)
     for (const int ranks : {1, 3}) {
       settings.model = model;
-      const std::vector<Piece> pieces{{{0, 0, 8}, {12, 9, 14}, 0, 2},
-                                      {{0, 0, 0}, {12, 9, 12}, 1 % ranks, 2},
-                                      {{0, 0, 18}, {12, 9, 12}, 2 % ranks, 2}};
-      expectWhole(runPieces(image, pieces, ranks), pieces, image);
+      expectWhole(runPieces(image, withGhosts(ranks), ranks), withGhosts(ranks), image);
+    }
+}
+
+TEST_P(Pieces, TakeItWhereTheOwnerIsAWallOrNothingDiffuses) {
+  const Image image = withWalls(noise({12, 9, 30}), Walls::Mask);
+  for (const int iterations : {0, 10})
+    for (const int ranks : {1, 3}) {
+      settings.iterations = iterations;
+      expectWhole(runPieces(image, withGhosts(ranks), ranks), withGhosts(ranks), image);
     }
 }
 

@@ -246,6 +246,19 @@ class Ranks(support.Case):
         image.GenerateGhostArray([0, 6, 0, 5, 4 * RANK, 4 * RANK + 4])
         self.assert_near(values_of(support.diffused(image)), diffuse(whole)[first:last])
 
+    def test_partitions_whose_ghosts_are_flagged_on_points_alone_are_one_image(self):
+        whole = noise((12, 6, 7))
+        for owned in ([(0, 7), (6, 12)], [(0, 6), (6, 12)]):
+            partitions = vtkPartitionedDataSet()
+            for i, (first, last) in enumerate(owned if RANK == 0 else []):
+                z = np.indices(whole.shape)[0][4 * i : 8 + 4 * i]
+                image = make_image(whole[4 * i : 8 + 4 * i], start=(0, 0, 4 * i))
+                support.add_array(image, "vtkGhostType", ((z < first) | (z >= last)).astype("u1"))
+                partitions.SetPartition(i, image)
+            output = support.diffused(partitions)
+            if RANK == 0:
+                self.assert_near(values_of(output.GetPartition(1)), diffuse(whole)[4:])
+
     def test_a_failure_on_one_rank_reaches_all(self):
         for mask, diffusivity, cause in ((False, 1, "not in the input"), (True, -1, "negative")):
             image = make_image(noise((5, 6, 7)), start=(0, 0, 4 * RANK))

@@ -47,7 +47,7 @@ typedef struct cd_tally {
 static inline CD_HOST_DEVICE cd_tally cd_empty_tally(void) {
   cd_tally tally;
   for (int i = 0; i < CD_TALLY_ENTRIES; i++)
-    tally.most[i] = -INFINITY;
+    tally.most[i] = -HUGE_VAL;
   return tally;
 }
 

@@ -387,8 +387,6 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
                       (staged.empty() ? first : staged.data()) + row * from_pitch, width);
       });
   gpu().uploadedBytes += kind == cudaMemcpyHostToDevice ? int64_t(width * rows) : 0;
-  if (!target)
-    queueOf(stream).drain();
   return cudaSuccess;
 }
 

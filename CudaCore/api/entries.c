@@ -1,0 +1,229 @@
+#include "api/entries.h"
+
+#include "api/check.h"
+#include "platform/numbers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// VTK's names and bits.
+static const char valid_name[] = "vtkValidPointMask", ghost_name[] = "vtkGhostType";
+enum { HIDDEN_POINT = 2, HIDDEN_CELL = 32 };
+
+// ---- Finding ------------------------------------------------------------------------------------
+
+static bool is_given(const char* name) {
+  return name && *name;
+}
+
+static bool is_named(const cdiff_entry* entry, const char* name) {
+  return entry->name && strcmp(entry->name, name) == 0;
+}
+
+// With no name, the active one.
+static int find(const cdiff_block* block, bool on_cells, const char* name) {
+  for (int i = 0; i < block->count; i++) {
+    const cdiff_entry* entry = &block->entries[i];
+    if ((entry->on_cells != 0) == on_cells &&
+        (is_given(name) ? is_named(entry, name) : entry->is_active))
+      return i;
+  }
+  return -1;
+}
+
+static int find_only_data(const cdiff_block* block) {
+  int found = -1, count = 0;
+  for (int i = 0; i < block->count; i++) {
+    const cdiff_entry* entry = &block->entries[i];
+    if (entry->name && !entry->content && !is_named(entry, valid_name) &&
+        !is_named(entry, ghost_name)) {
+      found = i;
+      count++;
+    }
+  }
+  return count == 1 ? found : -1;
+}
+
+int cdiff_find_scalars(const cdiff_block* block, const char* name, int prefers_cells) {
+  if (!block || !block->entries)
+    return -1;
+  const int preferred = find(block, prefers_cells != 0, name);
+  const int found = preferred >= 0 ? preferred : find(block, !prefers_cells, name);
+  return found >= 0 || is_given(name) ? found : find_only_data(block);
+}
+
+cdiff_status cd_refuse_absent_scalars(const cdiff_collection* collection, bool has_images,
+                                      cd_message* message) {
+  const char* const remedy = "Set Scalars to one of its arrays.";
+  if (!has_images)
+    return cd_fail(message, CDIFF_INVALID,
+                   "The input holds no image data. Convert it with Resample To Image.");
+  if (!is_given(collection->scalars))
+    return cd_fail(message, CDIFF_INVALID, "The input has no active scalars. %s", remedy);
+  return cd_fail(message, CDIFF_INVALID, "The input has no point or cell array named \"%s\". %s",
+                 collection->scalars, remedy);
+}
+
+// ---- Reading ------------------------------------------------------------------------------------
+
+typedef struct reader {
+  const cdiff_collection* collection;
+  int number; // of the block
+  const cdiff_block* block;
+  int scalars;
+  bool on_cells;
+  uint64_t version; // the block's, and which entries were read for what
+  cd_message* message;
+} reader;
+
+static int64_t size_along(const cdiff_block* block, bool on_cells, size_t axis) {
+  const int64_t points = (int64_t)block->extent[2 * axis + 1] - block->extent[2 * axis] + 1;
+  return on_cells && points > 1 ? points - 1 : cd_max(points, 0);
+}
+
+static double samples_of(const cdiff_block* block, bool on_cells) {
+  return (double)size_along(block, on_cells, 0) * (double)size_along(block, on_cells, 1) *
+         (double)size_along(block, on_cells, 2);
+}
+
+static size_t bytes_of(const cdiff_entry* entry, cdiff_type type) {
+  return (size_t)entry->tuples * entry->components * cd_type_bytes(type);
+}
+
+// An entry of -1 leaves the array absent.
+static cdiff_status read_entry(reader* self, int number, cdiff_array* array) {
+  self->version = self->version * 65599 + (uint64_t)(number + 1);
+  if (number < 0)
+    return CDIFF_OK;
+  const cdiff_entry* entry = &self->block->entries[number];
+  const double samples = samples_of(self->block, entry->on_cells);
+  char quoted[256] = "with no name";
+  if (entry->name)
+    snprintf(quoted, sizeof quoted, "\"%s\"", entry->name);
+  if (entry->content)
+    return cd_fail(self->message, CDIFF_INVALID,
+                   "The array %s holds %s values. Choose a numeric array.", quoted, entry->content);
+  if ((double)entry->tuples != samples)
+    return cd_fail(self->message, CDIFF_INVALID,
+                   "The array %s has %" PRId64
+                   " tuples, and the image has %.0f samples. Check the source's extent.",
+                   quoted, entry->tuples, samples);
+  *array = (cdiff_array){self->collection->read(self->collection->user, self->number, number),
+                         entry->type};
+  if (!array->data)
+    return cd_fail(self->message, CDIFF_OUT_OF_MEMORY,
+                   "The host has no memory left for a plain copy of the array %s, of %zu MiB. Free "
+                   "some.",
+                   quoted, bytes_of(entry, entry->type) / CD_MIB);
+  return CDIFF_OK;
+}
+
+// An array that the user chose, with one component, beside the scalars.
+static cdiff_status read_companion(reader* self, const char* label, const char* name,
+                                   cdiff_array* array) {
+  if (!is_given(name))
+    return read_entry(self, -1, array);
+  const int number = find(self->block, self->on_cells, name);
+  if (number < 0 && find(self->block, !self->on_cells, name) >= 0)
+    return cd_fail(
+        self->message, CDIFF_INVALID, "The %s \"%s\" is on the %s.", label, name,
+        self->on_cells
+            ? "points, and Scalars on the cells. Convert it with Point Data to Cell Data"
+            : "cells, and Scalars on the points. Convert it with Cell Data to Point Data");
+  if (number < 0)
+    return cd_fail(self->message, CDIFF_INVALID,
+                   "The %s \"%s\" is not in the input. Choose another, or None.", label, name);
+  const int components = self->block->entries[number].components;
+  if (components != 1)
+    return cd_fail(self->message, CDIFF_INVALID,
+                   "The %s \"%s\" has %d components, and must have one. Make one with Extract "
+                   "Component or Calculator.",
+                   label, name, components);
+  return read_entry(self, number, array);
+}
+
+// One of VTK's arrays that say which samples count, or -1.
+static int find_marker(const reader* self, bool on_cells, const char* name) {
+  const int number = find(self->block, on_cells, name);
+  const cdiff_entry* entry = &self->block->entries[cd_max(number, 0)];
+  return number != self->scalars && !entry->content && entry->components == 1 ? number : -1;
+}
+
+static cdiff_status read_ghosts(reader* self, bool on_cells, const uint8_t** ghosts) {
+  const int number = find_marker(self, on_cells, ghost_name);
+  const cdiff_entry* entry = &self->block->entries[cd_max(number, 0)];
+  const bool counts =
+      entry->type == CDIFF_UINT8 &&
+      (on_cells == self->on_cells || (double)entry->tuples == samples_of(self->block, on_cells));
+  cdiff_array array = {0};
+  CD_TRY(read_entry(self, counts ? number : -1, &array));
+  *ghosts = array.data;
+  return CDIFF_OK;
+}
+
+static cdiff_status read_block(reader* self, cd_block* block, cdiff_image* image) {
+  const cdiff_collection* collection = self->collection;
+  *block = (cd_block){.given = self->block, .on_cells = self->on_cells};
+  CD_TRY(read_entry(self, self->scalars, &image->input));
+  CD_TRY(read_companion(self, "Mask Array", collection->mask, &image->mask));
+  CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity));
+  CD_TRY(read_entry(self, find_marker(self, self->on_cells, valid_name), &image->valid));
+  CD_TRY(read_ghosts(self, false, &block->point_ghosts));
+  CD_TRY(read_ghosts(self, true, &block->cell_ghosts));
+  image->flags = self->on_cells ? block->cell_ghosts : block->point_ghosts;
+  image->hidden_flags = self->on_cells ? HIDDEN_CELL : HIDDEN_POINT;
+  image->version = self->block->version != 0 ? self->version : 0;
+  for (size_t axis = 0; axis < 3; axis++) {
+    image->size[axis] = size_along(self->block, self->on_cells, axis);
+    image->start[axis] = self->block->extent[2 * axis];
+    image->spacing[axis] = collection->ignores_spacing ? 1 : self->block->spacing[axis];
+  }
+  return CDIFF_OK;
+}
+
+static cdiff_status create_result(const reader* self, const cdiff_settings* settings,
+                                  cdiff_image* image) {
+  const char* const name = self->collection->result;
+  const int namesake = is_given(name) ? find(self->block, self->on_cells, name) : -1;
+  if (namesake >= 0 && namesake != self->scalars)
+    return cd_fail(self->message, CDIFF_INVALID,
+                   "The input already has an array named \"%s\". Choose another Result Array Name.",
+                   name);
+  const cdiff_entry* entry = &self->block->entries[self->scalars];
+  CD_TRY(
+      cd_check_whole("The number of components", entry->components, 1, INT32_MAX, self->message));
+  image->components = entry->components;
+  image->output_type = cdiff_result_type(settings, entry->type, entry->components);
+  const size_t bytes = bytes_of(entry, image->output_type);
+  self->collection->create(self->collection->user, self->number, self->scalars, bytes, image);
+  if (!image->output)
+    return cd_fail(self->message, CDIFF_OUT_OF_MEMORY,
+                   "The host has no memory left for a result of %zu MiB. Free some, or choose a "
+                   "smaller Output Type.",
+                   bytes / CD_MIB);
+  return CDIFF_OK;
+}
+
+cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_settings* settings,
+                            cd_opened* opened, cd_message* message) {
+  CD_TRY(cd_check_collection(collection, message));
+  opened->images = calloc(collection->count + (size_t)1, sizeof *opened->images);
+  opened->blocks = calloc(collection->count + (size_t)1, sizeof *opened->blocks);
+  if (!opened->images || !opened->blocks)
+    return cd_fail_host_memory(message, "the list of blocks");
+  for (int i = 0; i < collection->count; i++) {
+    const cdiff_block* block = &collection->blocks[i];
+    const int scalars = cdiff_find_scalars(block, collection->scalars, collection->prefers_cells);
+    if (scalars < 0 || samples_of(block, false) == 0)
+      continue;
+    reader self = {collection,     i,      block, scalars, block->entries[scalars].on_cells != 0,
+                   block->version, message};
+    cdiff_image* const image = &opened->images[opened->count];
+    image->struct_size = sizeof *image;
+    CD_TRY(read_block(&self, &opened->blocks[opened->count++], image));
+    CD_TRY(create_result(&self, settings, image));
+  }
+  return CDIFF_OK;
+}
