@@ -1,7 +1,6 @@
-# The core is compiled once, as objects, for a static library (the plugin and the tests) and a shared
-# one (installed for C programs).
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
+# The core is compiled once, as objects, for a static library (the plugin and the tests) and shared
+# ones (for C programs and for Python).
+include(platform/system.cmake)
 
 add_library(core_options INTERFACE)
 target_include_directories(core_options INTERFACE . include)
@@ -9,7 +8,7 @@ target_compile_definitions(core_options INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_S
 # No contraction, so that the bits do not depend on how a loop was vectorised. The other two flags
 # let loops with selects and square roots vectorise, and leave NaN and infinity as they are.
 target_compile_options(core_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math;${system_compile_options}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false>")
 target_link_libraries(core_options INTERFACE OpenMP::OpenMP_C project_warnings)
 
@@ -51,7 +50,7 @@ add_core_objects(core_host
   backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
   models/model.c
   domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c
-  platform/allowance.c platform/memory.c platform/process.c platform/status.c)
+  platform/memory.c platform/status.c ${system_sources})
 set_source_files_properties(api/api.c PROPERTIES COMPILE_DEFINITIONS CD_VERSION="${PROJECT_VERSION}")
 set(core_libraries OpenMP::OpenMP_C Threads::Threads m)
 
@@ -77,21 +76,28 @@ else()
 endif()
 
 add_library(cuda_diffusion_static STATIC ${core_objects})
-add_library(cuda_diffusion SHARED ${core_objects})
-foreach(library cuda_diffusion_static cuda_diffusion)
-  target_include_directories(${library} INTERFACE
-    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE ${core_libraries})
-  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
-endforeach()
-# OpenMP's threads and CUDA's outlive a call, so the code that they run must never be unloaded.
-target_link_options(cuda_diffusion_static INTERFACE LINKER:-z,nodelete)
-target_link_options(cuda_diffusion PRIVATE LINKER:-z,nodelete)
+target_include_directories(cuda_diffusion_static INTERFACE include)
+target_link_libraries(cuda_diffusion_static PRIVATE ${core_libraries})
+set_target_properties(cuda_diffusion_static PROPERTIES LINKER_LANGUAGE C)
+target_link_options(cuda_diffusion_static INTERFACE ${system_link_options})
+
+# All of the core, showing only its public functions.
+function(add_shared_core name kind)
+  get_target_property(objects cuda_diffusion_static SOURCES)
+  get_target_property(libraries cuda_diffusion_static LINK_LIBRARIES)
+  add_library(${name} ${kind} ${objects})
+  target_link_libraries(${name} PRIVATE ${libraries})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+  target_link_options(${name} PRIVATE $<TARGET_PROPERTY:cuda_diffusion_static,INTERFACE_LINK_OPTIONS>
+    LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+endfunction()
+
+add_shared_core(cuda_diffusion SHARED)
 set_target_properties(cuda_diffusion PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME Core)
-target_include_directories(cuda_diffusion INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_options(cuda_diffusion PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_include_directories(cuda_diffusion INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(CudaDiffusionConfigVersion.cmake COMPATIBILITY SameMajorVersion)

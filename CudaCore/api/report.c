@@ -11,7 +11,7 @@ typedef struct page {
   size_t capacity, length;
 } page;
 
-__attribute__((format(printf, 2, 3))) static void add(page* self, const char* format, ...) {
+CD_PRINTF(2, 3) static void add(page* self, const char* format, ...) {
   const size_t room = self->length < self->capacity ? self->capacity - self->length : 0;
   va_list arguments;
   va_start(arguments, format);

@@ -24,7 +24,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(CDIFF_EXPORTS)
+#define CDIFF_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define CDIFF_API __attribute__((visibility("default")))
 #else
 #define CDIFF_API

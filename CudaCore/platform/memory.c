@@ -3,26 +3,6 @@
 #include "platform/numbers.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-
-// For the whole units within the memory.
-static void advise(void* memory, size_t bytes, size_t unit, int advice) {
-  const size_t lead = -(uintptr_t)memory % unit;
-  if (bytes >= lead + unit)
-    madvise((char*)memory + lead, (bytes - lead) / unit * unit, advice);
-}
-
-void cd_advise_huge_pages(void* memory, size_t bytes) {
-  advise(memory, bytes, 2 * CD_MIB, MADV_HUGEPAGE);
-}
-
-void cd_offer_pages(void* memory, size_t bytes) {
-  advise(memory, bytes, CD_PAGE_BYTES, MADV_FREE);
-}
-
-void cd_bequeath_pages(void* memory, size_t bytes) {
-  advise(memory, bytes, CD_PAGE_BYTES, MADV_DOFORK);
-}
 
 // Aligned by hand, with the distance in the byte before: glibc does not reuse what aligned_alloc
 // gave for a request of the same size, so a run for each of many blocks would grow the heap.

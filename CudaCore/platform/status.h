@@ -3,18 +3,25 @@
 
 #include "cuda_diffusion.h"
 
+// MinGW's plain `printf` is Microsoft's, which knows no %zu.
+#ifdef __MINGW32__
+#define CD_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
+#define CD_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
+
 typedef struct cd_message {
   char text[768];
 } cd_message;
 
 // Writes the message and returns the status.
 cdiff_status cd_fail(cd_message* message, cdiff_status status, const char* format, ...)
-    __attribute__((format(printf, 3, 4)));
+    CD_PRINTF(3, 4);
 
 cdiff_status cd_fail_host_memory(cd_message* message, const char* purpose);
 
 // Adds a sentence or two to the report's warning.
-void cd_warn(cdiff_report* report, const char* format, ...) __attribute__((format(printf, 2, 3)));
+void cd_warn(cdiff_report* report, const char* format, ...) CD_PRINTF(2, 3);
 
 #define CD_TRY(call)                                                                               \
   do {                                                                                             \

@@ -1,0 +1,17 @@
+// Large pages need a privilege, and nothing forks. Only the offer has a counterpart.
+#include "platform/memory.h"
+#include "platform/numbers.h"
+
+#include <windows.h>
+
+void cd_advise_huge_pages(void* memory, size_t bytes) {
+  (void)memory, (void)bytes;
+}
+
+void cd_offer_pages(void* memory, size_t bytes) {
+  VirtualAlloc(memory, bytes / CD_PAGE_BYTES * CD_PAGE_BYTES, MEM_RESET, PAGE_READWRITE);
+}
+
+void cd_bequeath_pages(void* memory, size_t bytes) {
+  (void)memory, (void)bytes;
+}
