@@ -40,11 +40,20 @@ if(CUDADIFFUSION_CUDA)
   enable_language(CUDA)
 endif()
 
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
 add_library(project_warnings INTERFACE)
 target_compile_options(project_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>" "$<$<COMPILE_LANGUAGE:C>:-Wpedantic>")
 
 add_subdirectory(CudaCore)
+
+set(python_folder lib/python3/site-packages)
+if(SKBUILD) # pip is building a wheel
+  set(python_folder .)
+endif()
+add_subdirectory(Python)
 
 set(BUILD_SHARED_LIBS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
@@ -62,8 +71,6 @@ if(CUDADIFFUSION_HOST STREQUAL "ParaView")
     foreach(archive IN LISTS archives)
       file(REMOVE "$ENV{DESTDIR}${archive}")
     endforeach()]])
-  configure_file(Tools/cuda-diffuse.py bin/cuda-diffuse COPYONLY)
-  install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/cuda-diffuse" DESTINATION bin)
 elseif(CUDADIFFUSION_HOST STREQUAL "VTK")
   include(Filters/PlainVTK.cmake)
 elseif(NOT CUDADIFFUSION_HOST STREQUAL "None")

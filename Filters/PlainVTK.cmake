@@ -1,4 +1,4 @@
-# Builds Filters/ as a module of plain VTK, and as the Python package `cudadiffusion` if that VTK is
+# Builds Filters/ as a module of plain VTK, and into the Python package `cudadiffusion` if that VTK is
 # wrapped.
 find_package(VTK 9.1 REQUIRED
   COMPONENTS CommonCore CommonDataModel CommonExecutionModel CommonMisc ParallelCore
@@ -14,10 +14,6 @@ vtk_module_build(MODULES ${modules}
   HIERARCHY_DESTINATION lib/vtk/hierarchy CMAKE_DESTINATION lib/cmake/CudaDiffusion)
 
 if(TARGET VTK::WrappingPythonCore)
-  set(python_folder lib/python3/site-packages)
   vtk_module_wrap_python(MODULES ${modules} PYTHON_PACKAGE cudadiffusion
     MODULE_DESTINATION ${python_folder} LIBRARY_DESTINATION lib BUILD_STATIC OFF INSTALL_HEADERS OFF)
-  set(package_file "${PROJECT_BINARY_DIR}/${python_folder}/cudadiffusion/__init__.py")
-  file(WRITE "${package_file}" "from .vtkCudaDiffusionFilters import vtkImageCudaDiffusion\n")
-  install(FILES "${package_file}" DESTINATION ${python_folder}/cudadiffusion)
 endif()

@@ -28,6 +28,7 @@ endfunction()
 
 add_subdirectory(Core)
 add_subdirectory(Benchmark)
+add_subdirectory(Python)
 if(NOT CUDADIFFUSION_HOST STREQUAL "None")
   add_subdirectory(Filter)
 endif()

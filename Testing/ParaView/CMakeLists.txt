@@ -3,33 +3,49 @@ find_package(MPI REQUIRED COMPONENTS C)
 set(pvpython $<TARGET_FILE:ParaView::pvpython>)
 set(mpirun ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 set(environment
-  CUDADIFFUSION_PLUGIN=$<TARGET_FILE:CudaDiffusion>
   CUDADIFFUSION_BUILD=${PROJECT_BINARY_DIR}
   PYTHONDONTWRITEBYTECODE=1
   # Open MPI 4 and 5: run as root, as containers do, and with more ranks than cores.
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
-# add_script(name back end command... script)
+set(compiled_plugin $<TARGET_FILE:CudaDiffusion>)
+set(python_plugin ${CMAKE_CURRENT_BINARY_DIR}/plugin/CudaDiffusion.py)
+add_test(NAME ParaView.write-python-plugin
+  COMMAND ${pvpython} --dr -m cudadiffusion.plugin ${CMAKE_CURRENT_BINARY_DIR}/plugin)
+set_tests_properties(ParaView.write-python-plugin PROPERTIES FIXTURES_SETUP python_plugin
+  ENVIRONMENT "${environment};PYTHONPATH=${PROJECT_BINARY_DIR}/${python_folder}")
+
+# add_script(name back end command... script), for ${plugin}
 function(add_script name backend)
-  add_test(NAME ParaView.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(ParaView.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
-    ENVIRONMENT "${environment};CUDADIFFUSION_BACKEND=${backend}")
+  set(name ParaView.${plugin}.${name})
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(variables ${environment} CUDADIFFUSION_BACKEND=${backend}
+    CUDADIFFUSION_PLUGIN=${${plugin}_plugin} CUDADIFFUSION_OTHER_PLUGIN=${${other}_plugin})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+    FIXTURES_REQUIRED python_plugin ENVIRONMENT "${variables}")
 endfunction()
 
-foreach(backend CPU CUDA)
-  foreach(topic data models resources)
-    add_script(${topic}/${backend} ${backend} ${pvpython} --dr test_${topic}.py)
+set(plugins python compiled)
+set(others compiled python)
+foreach(plugin other IN ZIP_LISTS plugins others)
+  foreach(backend CPU CUDA)
+    foreach(topic data models resources)
+      add_script(${topic}/${backend} ${backend} ${pvpython} --dr test_${topic}.py)
+    endforeach()
+    foreach(ranks 1 2 3 5)
+      add_script(ranks.${ranks}/${backend} ${backend}
+        ${mpirun} ${ranks} $<TARGET_FILE:ParaView::pvbatch> --dr --symmetric test_ranks.py)
+    endforeach()
   endforeach()
-  foreach(ranks 1 2 3 5)
-    add_script(ranks.${ranks}/${backend} ${backend}
-      ${mpirun} ${ranks} $<TARGET_FILE:ParaView::pvbatch> --dr --symmetric test_ranks.py)
+  set(topics server state)
+  if(PARAVIEW_USE_QT)
+    list(APPEND topics gui)
+  endif()
+  if(plugin STREQUAL "compiled")
+    list(APPEND topics command docs install)
+  endif()
+  foreach(topic IN LISTS topics)
+    add_script(${topic} CPU ${pvpython} --dr test_${topic}.py)
   endforeach()
 endforeach()
-
-foreach(topic command docs install server state)
-  add_script(${topic} CPU ${pvpython} --dr test_${topic}.py)
-endforeach()
-if(PARAVIEW_USE_QT)
-  add_script(gui CPU ${pvpython} --dr test_gui.py)
-endif()

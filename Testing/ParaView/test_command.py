@@ -1,4 +1,4 @@
-"""cuda-diffuse, as a shell runs it."""
+"""The cuda-diffuse that CMake builds: its safe writing, and ParaView's view of its files."""
 
 import itertools
 import shutil
@@ -31,11 +31,11 @@ class Command(support.Case):
     def run_it(self, *arguments, fails=False):
         return self.execute([COMMAND, *arguments], cwd=self.folder, fails=fails)
 
-    def write(self, name, seed=1, association=support.POINTS):
+    def write(self, name, seed=1):
         """Returns the active array, "u". The other, "v", is twice that."""
         values = noise((4, 5, 6), seed=seed)
-        image = make_image(values, association=association)
-        support.add_array(image, "v", 2 * values, association)
+        image = make_image(values)
+        support.add_array(image, "v", 2 * values)
         source = support.source_of(image)
         simple.SaveData(str(self.folder / "draft.vti"), source, DataMode="Binary")
         (self.folder / "draft.vti").rename(self.folder / name)
@@ -54,7 +54,8 @@ class Command(support.Case):
         options = ["--model", "Perona-Malik", "--iterations", "4", "--axis-weights", "1", "1", "0"]
         text = self.run_it("my 100% Scan.VTI", "-o", "out µ.MHD", *options)
         self.assertIn("100%", text)
-        self.assertNotIn("Warning", text)
+        self.assertEqual(text.count("Warning"), 1)
+        self.assertIn("does not keep the other arrays (v)", text)
         (self.folder / "out µ.MHD").rename(self.folder / "out.mhd")
         expected = diffuse(values, model="Perona-Malik", iterations=4, axis_weights=(1, 1, 0))
         self.assert_near(read(self.folder / "out.mhd"), expected, 1e-3)
@@ -125,14 +126,13 @@ class Command(support.Case):
         limited = ["env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000000"]
         for name in ("out.mhd", "out.csv", "out.vti"):
             command = [*limited, COMMAND, support.SCAN, "-o", name]
-            text = self.execute(command, cwd=self.folder, fails=True, PMIX_MCA_gds="hash")
+            text = self.execute(command, cwd=self.folder, fails=True)
             self.assertRegex(text, "cuda-diffuse: (Writing|.*File too large)")
             self.assertEqual(self.files(), {})
 
     def test_a_failure_changes_no_file(self):
         self.write("in.vti")
         self.write("old.vti", seed=2)
-        self.write("cells.vti", association=support.CELLS)
         (self.folder / "link.vti").symlink_to("in.vti")
         Path(self.folder / "cut.vti").write_bytes(self.files()["in.vti"][:600])
         simple.SaveData(str(self.folder / "mesh.ply"), simple.Sphere())
@@ -149,16 +149,12 @@ class Command(support.Case):
             (["header.mhd", "-o", "in.mhd", "--overwrite"], "raw is an input"),
             (["values.raw", "-o", "out.vti"], "do not tell their size"),
             (["in.vti", "-o", "old.vti"], "--overwrite"),
-            (
-                ["in.vti", "-o", "old.vti", "--overwrite", "--diffusivity", "-1"],
-                "Diffusivity is -1",
-            ),
+            (["in.vti", "-o", "old.vti", "--overwrite", "--mask-array", "w"], "not in the input"),
             (["in.vti", "cut.vti", "-o", "out.vti"], "Error parsing"),
             (["in.vti", "-o", "out.nonsense"], "cannot write"),
             (["in.vti", "-o", "out.nonsense"], ".vti .vtk"),
             (["in.vti", "-o", "out.png"], "only one slice"),
             ([support.CELL, "-o", "out.png", "--output-type", "float"], "Writing out.png"),
-            (["cells.vti", "-o", "out.mhd"], "cannot hold cell data"),
             ([".", "-o", "out.vti"], "DICOM"),
             (["in.vti", "-o", "absent/out.vti"], "No such file"),
             (["absent.vti", "-o", "out.vti"], "no such file"),

@@ -19,10 +19,9 @@ class Docs(support.Case):
         (self.checkout / "build").symlink_to(support.BUILD)
 
     def test_the_python_examples_run(self):
-        """A page's examples run as one script. Those that are files have tests of their own."""
-        files = [file.read_text() for file in (support.ROOT / "docs/examples").glob("*.py")]
-        scripts = ["".join(b for b in blocks(page, "python") if b not in files) for page in PAGES]
-        self.assertGreater(len(list(filter(None, scripts))), 1)
+        """A page's examples for pvpython run as one script."""
+        scripts = ["".join(b for b in blocks(page, "python") if "paraview" in b) for page in PAGES]
+        self.assertGreater(len(list(filter(None, scripts))), 0)
         for script in filter(None, scripts):
             (self.checkout / "example.py").write_text(script + "print(smooth.Report)")
             text = self.execute(["pvpython", "--dr", "example.py"], cwd=self.checkout)

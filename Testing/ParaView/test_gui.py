@@ -1,4 +1,4 @@
-"""The GUI on a virtual display: Manage Plugins loads an installed copy, and widgets set it."""
+"""The GUI on a virtual display: Manage Plugins loads a moved copy, and widgets set it."""
 
 import re
 import shutil
@@ -27,15 +27,18 @@ class Gui(support.Case):
     def test_the_widgets_set_the_filter_and_its_trace_and_state_give_the_same(self):
         folder = self.scratch()
         shutil.copy(support.SCAN, folder)
-        plugin = next(self.install().rename(folder / "installed").rglob("CudaDiffusion.so"))
+        plugin = shutil.copytree(Path(support.PLUGIN).parent, folder / "moved")
+        plugin /= Path(support.PLUGIN).name
 
         def on_display(*command, **variables):
             self.execute([support.ROOT / "Tools/with-display", *command], cwd=folder, **variables)
 
-        events = (HERE / "gui_events.xml").read_text()
+        events = (HERE / "gui_events.xml").read_text().replace("PLUGIN", plugin.name)
         if paraview.__version__.startswith("5.13"):
             events = events.replace("/pqFileDialog", "/1pqFileDialog0")  # it has no name there
-            events = re.sub(".*pqHelpWindow.*", "", events)  # Debian's help browser is empty
+        # Debian 13's help browser is empty, and a Python plugin cannot bring a page.
+        if paraview.__version__.startswith("5.13") or plugin.suffix == ".py":
+            events = re.sub(".*pqHelpWindow.*", "", events)
         (folder / "events.xml").write_text(events)
         scripts = [f"--script={HERE / 'gui_witness.py'}", f"--test-script={folder / 'events.xml'}"]
         limit = ["timeout", "300"]  # after a failed event, an open dialog keeps it from exiting

@@ -1,9 +1,10 @@
 """What scripts and state files rely on: names, defaults, saved states and traces."""
 
-import ctypes
-import itertools
+import os
 from pathlib import Path
+from xml.etree import ElementTree
 
+import numpy as np
 import support
 from paraview import simple, smtrace
 from reference import diffuse
@@ -40,6 +41,25 @@ PROPERTIES = {
     "NoDataValues": ([], []),
     "Method": ("Automatic", "Automatic"),
 }
+
+
+REOPEN = """
+import numpy
+from paraview.simple import *
+from vtkmodules.util.numpy_support import vtk_to_numpy
+LoadPlugin({plugin!r})
+LoadState("first.pvsm")
+smooth = FindSource("CudaDiffusion1")
+smooth.UpdatePipeline()
+numpy.save("result", vtk_to_numpy(servermanager.Fetch(smooth).GetCellData().GetArray("smooth")))
+SaveState("second.pvsm")
+"""
+
+
+def saved_values(file):
+    proxy = ElementTree.parse(file).find(".//Proxy[@type='CudaDiffusion']")
+    values = {p.get("name"): [e.get("value") for e in p.iter("Element")] for p in proxy}
+    return {name: values[name] for name in PROPERTIES}
 
 
 def plain(value):
@@ -86,22 +106,19 @@ class State(support.Case):
         simple.LoadState(file)
         self.assertEqual(plain(simple.FindSource("s").NoDataValues), [-9999, 1e20])
 
-    def test_the_cores_settings_are_the_properties_with_the_same_defaults(self):
-        core = ctypes.CDLL(str(support.BUILD / "CudaCore/libcuda_diffusion.so"))
-        core.cdiff_setting_name.restype = ctypes.c_char_p
-        settings, values = (ctypes.c_size_t * 21)(), (ctypes.c_double * 8)()
-        core.cdiff_default_settings(settings, ctypes.c_size_t(ctypes.sizeof(settings)))  # of 1.0
-        proxy = simple.CudaDiffusion(Input=simple.Wavelet()).SMProxy
-        names = set(itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count())))
-        for name in names - {b"Precision", b"Threads"}:
-            item = proxy.GetProperty(name.decode())
-            defaults = [item.GetElement(i) for i in range(item.GetNumberOfElements())]
-            count = core.cdiff_get(settings, name, values)
-            self.assertEqual(values[:count], defaults, name)
-        self.assertEqual(
-            set(PROPERTIES) - {name.decode() for name in names},
-            {"Scalars", "MaskArray", "DiffusivityArray", "UseImageSpacing", "ResultArrayName"},
-        )
+    def test_a_state_file_opens_with_the_other_plugin(self):
+        folder, other = self.scratch(), os.environ.get("CUDADIFFUSION_OTHER_PLUGIN")
+        if not other:
+            self.skipTest("This ParaView has one plugin.")
+        simple.LoadState(str(STATE))
+        smooth = simple.FindSource("CudaDiffusion1")
+        smooth.NoDataValues, smooth.Method = [1, 2], "Steps"
+        simple.SaveState(str(folder / "first.pvsm"))
+        script = REOPEN.format(plugin=other)
+        self.execute(["pvpython", "--dr", "-c", script], cwd=folder)
+        result = values_of(output_of(smooth), "smooth", support.CELLS)
+        self.assert_same(np.load(folder / "result.npy"), result.ravel())
+        self.assertEqual(saved_values(folder / "second.pvsm"), saved_values(folder / "first.pvsm"))
 
     def test_a_trace_runs_and_gives_the_same_result(self):
         config = smtrace.start_trace()

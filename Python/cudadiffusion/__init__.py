@@ -1,0 +1,26 @@
+"""Diffusion of images and volumes, on an NVIDIA GPU or on the CPU.
+
+>>> import numpy as np, cudadiffusion as cd
+>>> cd.diffuse(np.array([0, 0, 1, 0, 0], "f4"), iterations=1)
+array([0.  , 0.25, 0.5 , 0.25, 0.  ], dtype=float32)
+"""
+
+import importlib
+import importlib.util
+from typing import Any
+
+from ._abi import library
+from ._core import Report, release_memory
+from ._diffuse import diffuse
+
+__all__ = ["Report", "diffuse", "release_memory"]
+__version__: str = library.cdiff_version().decode()
+
+
+def __getattr__(name: str) -> Any:
+    """The VTK filter, on demand, since it needs VTK: the compiled one where that was built."""
+    if name != "vtkImageCudaDiffusion":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    compiled = f"{__name__}.vtkCudaDiffusionFilters"
+    module = compiled if importlib.util.find_spec(compiled) else f"{__name__}._vtk.algorithm"
+    return getattr(importlib.import_module(module), name)

@@ -1,0 +1,157 @@
+"""Calls into the C core: its contexts, settings, failures, progress and reports."""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import GeneratorType
+from typing import Any
+
+import numpy as np
+
+from . import _abi
+from ._abi import library
+
+# Gets the share of the work that is done, and returns whether to stop.
+Watcher = Callable[[float], Any]
+# By the names of ParaView's properties.
+Values = Mapping[str, Sequence[float]]
+
+
+class Cancelled(RuntimeError):
+    """The progress callback asked to stop."""
+
+
+_FAILURES = {_abi.INVALID: ValueError, _abi.OUT_OF_MEMORY: MemoryError, _abi.CANCELLED: Cancelled}
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a call ran. `str` gives the text that ParaView shows."""
+
+    device: str  #: the GPU's name, or a text that starts with "CPU"
+    method: str  #: "Steps", "Convolution" or "Series"; empty if there was nothing to do
+    time_step: float  #: of an iteration
+    substeps: int  #: in an iteration
+    steps: int  #: in all, whether or not the method took each
+    diffusion_time: float
+    gaussian_width: float  #: Linear: the sigma of an equal blur
+    contrast: tuple[float, float]  #: Perona-Malik: the least and the greatest among the channels
+    block_size: int  #: 0 on the CPU
+    passes: int  #: trips of each channel through the working memory
+    working_bytes: int
+    milliseconds: float
+    warning: str
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def read_report(report: _abi.Report) -> Report:
+    text = ctypes.create_string_buffer(library.cdiff_report_text(report, None, 0) + 1)
+    library.cdiff_report_text(report, text, len(text))
+    values: dict[str, Any] = {"text": text.value, "contrast": tuple(report.contrast)}
+    values |= {name: getattr(report, name) for name in Report.__dataclass_fields__.keys() - values}
+    return Report(**{name: decode(v) if isinstance(v, bytes) else v for name, v in values.items()})  # type: ignore[arg-type]
+
+
+def decode(text: bytes) -> str:
+    """A message that was cut to length may end inside a character."""
+    return text.decode(errors="replace")
+
+
+def _watch(watcher: Watcher | None, raised: list[BaseException]) -> Generator[bool, float, None]:
+    """The progress callback. Python runs a signal's handler as it enters the callback, and ctypes
+    would drop what that raises. A generator is entered inside its `try`, so Ctrl-C is kept."""
+    try:
+        stops = False
+        while True:
+            fraction = yield stops
+            stops = bool(watcher and watcher(fraction))
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        raised.append(error)
+    while True:
+        yield True
+
+
+_RESUME = _abi.Progress(GeneratorType.send)
+
+
+class _Loan:
+    """Memory that a context lent, for as long as an array is based on it."""
+
+    def __init__(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self.__array_interface__ = {"data": (address, False), "shape": shape, "typestr": dtype.str}
+        self._address, self._give_back = address, library.cdiff_give_back
+
+    def __del__(self) -> None:
+        self._give_back(self._address)
+
+
+class Context:
+    """A cdiff_context, for one thread at a time."""
+
+    def __init__(self) -> None:
+        self._handle = library.cdiff_create()
+        if not self._handle:
+            raise MemoryError("The host has no memory left. Free some.")
+        # At exit another thread may still be running, and the system frees everything anyway.
+        weakref.finalize(self, library.cdiff_destroy, self._handle).atexit = False
+
+    def _check(self, status: int) -> None:
+        if status != _abi.OK:
+            message = decode(library.cdiff_message(self._handle))
+            raise _FAILURES.get(status, RuntimeError)(message)
+
+    def make_settings(self, values: Values) -> _abi.Settings:
+        settings = _abi.Settings()
+        library.cdiff_default_settings(settings, ctypes.sizeof(settings))
+        for name, numbers in values.items():
+            array = (ctypes.c_double * len(numbers))(*numbers)
+            self._check(library.cdiff_set(self._handle, settings, name.encode(), array, len(array)))
+        return settings
+
+    def lend(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Any:
+        """An array for a result of `size` bytes, which the GPU can write straight into."""
+        address = library.cdiff_take_result(self._handle, min(size, 1 << 62))
+        if not address:
+            raise MemoryError(f"The host has no memory left for a result of {size >> 20} MiB.")
+        return np.asarray(_Loan(address, shape, dtype))
+
+    def run(
+        self, function: Any, settings: _abi.Settings, *work: Any, watcher: Watcher | None
+    ) -> _abi.Report:
+        """Calls cdiff_run or one of its kin."""
+        raised: list[BaseException] = []
+        settings.progress, settings.progress_user = _RESUME, _watch(watcher, raised)
+        next(settings.progress_user)
+        report = _abi.Report()
+        status = function(self._handle, settings, *work, report)
+        if raised:
+            raise raised.pop()
+        self._check(status)
+        return report
+
+
+# A call takes one for itself, so there are as many as there have been calls at once.
+idle_contexts: list[Context] = []
+
+
+def take_context() -> Context:
+    try:
+        return idle_contexts.pop()
+    except IndexError:
+        return Context()
+
+
+def release_memory() -> None:
+    """Frees the host and GPU memory that is kept to make the next call fast.
+
+    >>> release_memory()
+    """
+    idle_contexts.clear()

@@ -1,0 +1,74 @@
+"""What a call of `diffuse` asks for, whatever kind of image it is given."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from . import _abi
+from ._core import Context, Watcher
+from ._properties import BY_KEYWORD, PROPERTIES
+
+# The result, and a report for each call of the core.
+Outcome = tuple[Any, list[_abi.Report]]
+
+
+@dataclass
+class Request:
+    """`given` holds the keywords that are not at their defaults. Each part of the call takes out
+    those that it understands, and the rest are the core's settings."""
+
+    given: dict[str, Any]
+    context: Context
+    watcher: Watcher | None
+
+    def refuse(self, keywords: tuple[str, ...], subject: str) -> None:
+        for keyword in keywords:
+            if keyword in self.given:
+                raise ValueError(f"{keyword} does not apply to {subject}.")
+
+    def take_by_axis(self, keyword: str, axes: int, x_first: bool) -> list[Any] | None:
+        """One value for each of an image's axes, from x on."""
+        if keyword not in self.given:
+            return None
+        values = as_list(self.given.pop(keyword))
+        if len(values) not in (1, axes):
+            raise ValueError(
+                f"{keyword} has {len(values)} values, and the image has {axes} axes besides its "
+                "channels. Give one value, or one for each axis."
+            )
+        return values * axes if len(values) == 1 else values[:: 1 if x_first else -1]
+
+    def take_spacing(self, axes: int, x_first: bool) -> list[float] | None:
+        """For x, y and z."""
+        spacing = self.take_by_axis("spacing", axes, x_first)
+        return spacing and _numbers("spacing", spacing + [1] * (3 - axes))
+
+    def take_settings(self, axes: int, x_first: bool) -> dict[str, list[float]]:
+        """All that is left, by the core's names."""
+        settings: dict[str, list[float]] = {}
+        for axis, choice in zip("XYZ", self.take_by_axis("boundary", axes, x_first) or ()):
+            settings[f"Boundary{axis}"] = [PROPERTIES[f"Boundary{axis}"].number_of(choice)]
+        if weights := self.take_by_axis("axis_weights", axes, x_first):
+            self.given["axis_weights"] = weights + [1] * (3 - axes)
+        if "threads" in self.given:
+            settings["Threads"] = _numbers("threads", [self.given.pop("threads")])
+        for keyword, value in self.given.items():
+            item = BY_KEYWORD[keyword]
+            values = [item.number_of(value)] if item.choices else as_list(value)
+            settings[item.name] = _numbers(keyword, values)
+        return settings
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, (int, float, str)) or getattr(value, "ndim", 1) == 0:
+        return [value]
+    return list(value) if hasattr(value, "__iter__") else [value]
+
+
+def _numbers(keyword: str, values: list[Any]) -> list[float]:
+    try:
+        return [math.fsum([value]) for value in values]  # float() would read a text
+    except (TypeError, OverflowError) as error:
+        raise ValueError(f"{keyword} takes numbers: {error}.") from None

@@ -1,0 +1,259 @@
+"""vtkImageCudaDiffusion in Python. Filters/ gives the reasons for how it treats the pipeline."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from vtkmodules.vtkCommonCore import vtkOutputWindow
+from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
+from vtkmodules.vtkCommonExecutionModel import vtkExtentTranslator
+from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
+from vtkmodules.vtkCommonMisc import vtkErrorCode
+from vtkmodules.vtkParallelCore import vtkMultiProcessController
+
+from .._abi import library
+from .._core import Cancelled, Context, Values, read_report
+from .._properties import PROPERTIES
+from .accessors import Accessors
+from .block import Block, Catalogue, core_type, encode, result_type
+from .run import Choice, run
+
+_HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
+
+
+def _keep_requested_piece(request: Any, output: Any) -> None:
+    """Of a result that one process made whole."""
+    piece, pieces = Pipeline.GetUpdatePiece(request), Pipeline.GetUpdateNumberOfPieces(request)
+    if pieces <= 1:
+        return
+
+    def extent_with(levels: int) -> list[int] | None:
+        whole, extent = list(request.Get(Pipeline.UPDATE_EXTENT())), [0] * 6
+        split = vtkExtentTranslator().PieceToExtentThreadSafe
+        found = split(piece, pieces, levels, whole, extent, vtkExtentTranslator.BLOCK_MODE, 0)
+        return extent if found else None
+
+    levels = Pipeline.GetUpdateGhostLevel(request)
+    if output.IsA("vtkImageData") and (own := extent_with(0)):
+        output.Crop(extent_with(levels))
+        if levels > 0:
+            output.GenerateGhostArray(own)
+    elif piece > 0:
+        output.Initialize()
+
+
+class vtkImageCudaDiffusion(Accessors):
+    """Diffuses one array of an image, or of the images in a composite data set.
+
+    >>> from vtkmodules.vtkImagingCore import vtkRTAnalyticSource
+    >>> source, smooth = vtkRTAnalyticSource(), vtkImageCudaDiffusion()
+    >>> smooth.SetInputConnection(source.GetOutputPort())
+    >>> smooth.SetModel(smooth.PERONA_MALIK)
+    >>> _ = smooth.Update()
+    >>> smooth.GetOutput().GetDimensions()
+    (21, 21, 21)
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context = Context()
+        self._controller: Any = None
+        self._report = ""
+        self._refused: tuple[Any, ...] | None = None  # the request that last failed
+        self._fingerprint: list[Any] = []
+        self._version = 0
+
+    def SetInputData(self, data: Any) -> None:
+        self.SetInputDataObject(data)
+
+    def GetOutput(self) -> Any:
+        return self.GetOutputDataObject(0)
+
+    def SetController(self, controller: Any) -> None:
+        self._controller = controller
+        self.Modified()
+
+    def GetController(self) -> Any:
+        return self._controller
+
+    def GetReport(self) -> str:
+        """What the last update ran, or why it failed."""
+        return self._report
+
+    def GetErrorCode(self) -> int:
+        return int(vtkErrorCode.UserError if self._refused else vtkErrorCode.NoError)
+
+    def SetInputArrayToProcess(self, *arguments: Any) -> None:
+        """ParaView searches the input for any name that is stored here, even "None"."""
+        if len(arguments) == 5 and arguments[4] in (None, "", "None"):
+            arguments = (*arguments[:4], vtkDataSetAttributes.SCALARS)
+        super().SetInputArrayToProcess(*arguments)
+
+    # ---- What is asked for ----
+
+    def _settings(self) -> Values:
+        return {
+            name: values
+            for name, values in self._values.items()
+            if PROPERTIES[name].kind is not str and name != "UseImageSpacing"
+        }
+
+    def _choice(self) -> Choice:
+        scalars, mask, diffusivity = map(self.GetInputArrayInformation, range(3))
+        name, association = vtkDataObject.FIELD_NAME(), vtkDataObject.FIELD_ASSOCIATION()
+        return Choice(
+            scalars=scalars.Get(name),
+            result=self._get("ResultArrayName"),
+            mask=mask.Get(name),
+            diffusivity=diffusivity.Get(name),
+            attribute=scalars.Get(vtkDataObject.FIELD_ATTRIBUTE_TYPE()),
+            prefers_cells=scalars.Get(association) == vtkDataObject.FIELD_ASSOCIATION_CELLS,
+            ignores_spacing=not self._get("UseImageSpacing"),
+        )
+
+    def _sharing_controller(self, request: Any) -> Any:
+        controller = self._controller or vtkMultiProcessController.GetGlobalController()
+        ranks = controller.GetNumberOfProcesses() if controller else 1
+        return controller if 1 < ranks == Pipeline.GetUpdateNumberOfPieces(request) else None
+
+    def _version_of(self, block: Block) -> int:
+        """Changes whenever the values that the core would read may have."""
+        producer, data = self.GetInputAlgorithm(), block.leaf.input
+        if producer.IsA("vtkPVPostFilter"):
+            given, producer = producer.GetInputDataObject(0, 0), producer.GetInputAlgorithm()
+            data = given if given.IsA("vtkImageData") else data
+        fingerprint = [(item.__this__, item.GetMTime()) for item in (data, *block.given.arrays)]
+        fingerprint.append((data.GetUpdateTime(), producer.GetExecutive().GetPipelineMTime()))
+        self._version += fingerprint != self._fingerprint
+        self._fingerprint = fingerprint
+        return self._version + self._count_outside_changes()
+
+    def _chooses_active_scalars(self, described: str | None) -> bool:
+        choice, image = self._choice(), self.GetInputDataObject(0, 0)
+        if (
+            choice.scalars
+            and described
+            and (choice.scalars != described or not choice.prefers_cells)
+        ):
+            return choice.scalars == described
+        if not (choice.scalars or choice.prefers_cells or choice.attribute):
+            return True
+
+        def find() -> Any:
+            catalogue = Catalogue(image, choice.attribute)
+            name = encode(choice.scalars)
+            entry = library.cdiff_find_scalars(catalogue.describe(), name, choice.prefers_cells)
+            return None if entry < 0 else catalogue.arrays[entry]
+
+        if image.IsA("vtkImageData"):
+            world = vtkMultiProcessController.GetGlobalController()
+            if find() is None and not (world and world.GetNumberOfProcesses() > 1):
+                self.GetInputAlgorithm().UpdateWholeExtent()
+            if find() is not None:
+                return find() is image.GetPointData().GetScalars()
+        return not choice.prefers_cells
+
+    # ---- The pipeline's passes ----
+
+    def FillInputPortInformation(self, port: int, information: Any) -> int:
+        information.Set(self.INPUT_REQUIRED_DATA_TYPE(), "vtkImageData")
+        information.Append(self.INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet")
+        return 1
+
+    def RequestDataObject(self, _: Any, inputs: Any, outputs: Any) -> int:
+        source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(outputs)
+        if source is None:
+            return 0
+        if output is None or output.GetDataObjectType() != source.GetDataObjectType():
+            outputs.GetInformationObject(0).Set(vtkDataObject.DATA_OBJECT(), source.NewInstance())
+        return 1
+
+    def RequestInformation(self, _: Any, inputs: Any, outputs: Any) -> int:
+        given, made = inputs[0].GetInformationObject(0), outputs.GetInformationObject(0)
+        made.CopyEntry(given, vtkDataObject.DIRECTION())
+        active = vtkDataObject.GetActiveFieldInformation(
+            given, vtkDataObject.FIELD_ASSOCIATION_POINTS, vtkDataSetAttributes.SCALARS
+        )
+        if active is None:
+            return 1
+        components = active.Get(vtkDataObject.FIELD_NUMBER_OF_COMPONENTS())
+        before = active.Get(vtkDataObject.FIELD_ARRAY_TYPE())
+        settings = self._context.make_settings({"OutputType": self._values["OutputType"]})
+        after = result_type(
+            library.cdiff_result_type(settings, core_type(before), components), before
+        )
+        changes = after != before and self._chooses_active_scalars(
+            active.Get(vtkDataObject.FIELD_NAME())
+        )
+        vtkDataObject.SetPointDataActiveScalarInfo(made, after if changes else before, components)
+        return 1
+
+    def RequestUpdateExtent(self, _: Any, inputs: Any, outputs: Any) -> int:
+        given = inputs[0].GetInformationObject(0)
+        if given.Has(Pipeline.WHOLE_EXTENT()):
+            given.Set(Pipeline.UPDATE_EXTENT(), given.Get(Pipeline.WHOLE_EXTENT()), 6)
+        given.Remove(Pipeline.EXACT_EXTENT())
+        if not self._sharing_controller(outputs.GetInformationObject(0)):
+            given.Set(Pipeline.UPDATE_PIECE_NUMBER(), 0)
+            given.Set(Pipeline.UPDATE_NUMBER_OF_PIECES(), 1)
+            given.Set(Pipeline.UPDATE_NUMBER_OF_GHOST_LEVELS(), 0)
+        return 1
+
+    def RequestData(self, _: Any, inputs: Any, outputs: Any) -> int:
+        request = outputs.GetInformationObject(0)
+        asked = self.GetExecutive().GetPipelineMTime(), request.Get(Pipeline.UPDATE_TIME_STEP())
+        if asked == self._refused:
+            return self._stop_pipeline()
+        self._refused, controller = None, self._sharing_controller(request)
+        speaks = not controller or controller.GetLocalProcessId() == 0
+        source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(request)
+        try:
+            work = self._settings(), self._choice(), source, output
+            report = read_report(
+                run(self._context, *work, self._watch, controller, self._version_of)
+            )
+        except (Cancelled, KeyboardInterrupt) as stop:
+            self._report = str(stop) or "Ctrl-C cancelled the run."
+            return self._stop_pipeline(is_cancelled=True)
+        except (ValueError, MemoryError, RuntimeError) as failure:
+            self._report, self._refused = str(failure), asked
+            if speaks:
+                self._tell("Error", self._report)
+            return self._stop_pipeline()
+        self._report = report.text
+        self._note_abort(False)
+        if not controller:
+            _keep_requested_piece(request, output)
+        if speaks and report.warning:
+            self._tell("Warning", report.warning)
+        return 1
+
+    # ---- Progress and failure ----
+
+    def _watch(self, fraction: float) -> bool:
+        self.UpdateProgress(fraction)
+        return bool(self.CheckAbort() if _HAS_ABORT_OUTPUT else self.GetAbortExecute())
+
+    def _note_abort(self, is_cancelled: bool) -> None:
+        if _HAS_ABORT_OUTPUT:
+            self.SetAbortOutput(is_cancelled)
+
+    def _tell(self, level: str, text: str) -> None:
+        """As vtkErrorMacro and vtkWarningMacro do."""
+        message = f"{'ERROR' if level == 'Error' else level}: vtkImageCudaDiffusion: {text}\n\n"
+        if self.HasObserver(f"{level}Event"):
+            self.InvokeEvent(f"{level}Event", message)
+        elif self.GetGlobalWarningDisplay():
+            getattr(vtkOutputWindow.GetInstance(), f"Display{level}Text")(message)
+
+    def _stop_pipeline(self, is_cancelled: bool = False) -> int:
+        """Empties the output, and keeps the executive from adding an error to the one that names
+        the cause."""
+        self._note_abort(is_cancelled)
+        self.SetAbortExecute(0)  # newer executives leave it set, which would stop the next update
+        self.GetExecutive().GetOutputInformation(0).Get(vtkDataObject.DATA_OBJECT()).ReleaseData()
+        if self.GetGlobalWarningDisplay():
+            observer: int = self.GetExecutive().AddObserver(
+                "ErrorEvent", lambda executive, _: executive.RemoveObserver(observer)
+            )
+        return 0

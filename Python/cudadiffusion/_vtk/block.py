@@ -1,0 +1,132 @@
+"""One image on its way through the core: its arrays in, and its result out."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from vtkmodules.util.numpy_support import get_numpy_array_type, vtk_to_numpy
+from vtkmodules.vtkCommonCore import (
+    VTK_BIT,
+    VTK_DOUBLE,
+    VTK_FLOAT,
+    VTK_UNSIGNED_CHAR,
+    vtkAbstractArray,
+    vtkDataArray,
+    vtkInformationVector,
+)
+from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
+
+from .. import _abi
+from .hierarchy import Leaf
+
+
+def encode(name: str | bytes | None) -> bytes | None:
+    """VTK gives a name that is not UTF-8 as bytes."""
+    return name.encode(errors="surrogateescape") if isinstance(name, str) else name
+
+
+def core_type(vtk_type: int) -> int:
+    return _abi.TYPES.index(np.dtype(get_numpy_array_type(vtk_type)).name)
+
+
+def result_type(of_core: int, of_input: int) -> int:
+    if of_core == core_type(of_input):
+        return int(VTK_UNSIGNED_CHAR if of_input == VTK_BIT else of_input)
+    return int(VTK_FLOAT if _abi.TYPES[of_core] == "float32" else VTK_DOUBLE)
+
+
+def _allocate(vtk_type: int, like: Any) -> Any:
+    """VTK owns it, since a shallow copy may outlive any Python object. VTK would end the process
+    if memory were short, so NumPy asks first."""
+    np.empty(like.GetNumberOfValues(), get_numpy_array_type(vtk_type))
+    array = vtkDataArray.CreateDataArray(vtk_type)
+    array.SetNumberOfComponents(like.GetNumberOfComponents())
+    array.SetNumberOfTuples(like.GetNumberOfTuples())
+    return array
+
+
+class Catalogue:
+    """An image's point and cell arrays, and an entry for each."""
+
+    def __init__(self, image: Any, attribute: int) -> None:
+        self.arrays: list[Any] = []
+        entries = []
+        for association in (vtkDataObject.POINT, vtkDataObject.CELL):
+            group = image.GetAttributes(association)
+            for array in map(group.GetAbstractArray, range(group.GetNumberOfArrays())):
+                is_numeric = array.IsA("vtkDataArray")
+                entry = _abi.Entry(
+                    encode(array.GetName()),
+                    None if is_numeric else encode(array.GetDataTypeAsString()),
+                    association == vtkDataObject.CELL,
+                    array is group.GetAbstractAttribute(attribute),
+                    core_type(array.GetDataType()) if is_numeric else 0,
+                    array.GetNumberOfComponents(),
+                    array.GetNumberOfTuples(),
+                )
+                self.arrays.append(array)
+                entries.append(entry)
+        self.entries = (_abi.Entry * len(entries))(*entries)
+
+    def describe(self) -> _abi.Block:
+        return _abi.Block(entries=self.entries, count=len(self.entries))
+
+
+class Block:
+    def __init__(self, leaf: Leaf, attribute: int) -> None:
+        self.leaf, self.given, self.report = leaf, Catalogue(leaf.input, attribute), _abi.Report()
+        self.result: Any = None
+        self._plain: list[Any] = []  # as the core reads them
+
+    def describe(self) -> _abi.Block:
+        image, block = self.leaf.input, self.given.describe()
+        block.extent, block.origin = image.GetExtent(), image.GetOrigin()
+        block.spacing, block.direction = image.GetSpacing(), image.GetDirectionMatrix().GetData()
+        block.role, block.place, block.partition = self.leaf[2:]
+        block.report = ctypes.pointer(self.report)
+        return block
+
+    def read(self, entry: int) -> int:
+        array = self.given.arrays[entry]
+        vtk_type = array.GetDataType()
+        if vtk_type == VTK_BIT or not array.HasStandardMemoryLayout():
+            copy = _allocate(result_type(core_type(vtk_type), vtk_type), array)
+            copy.DeepCopy(array)
+            array = copy
+        self._plain.append(array)
+        return int(vtk_to_numpy(array).ctypes.data)
+
+    def create(self, entry: int, image: _abi.Image, name: str | None) -> None:
+        self._entry, scalars = entry, self.given.arrays[entry]
+        self.result = _allocate(result_type(image.output_type, scalars.GetDataType()), scalars)
+        self.result.SetName(name or scalars.GetName())
+        self.result.CopyComponentNames(scalars)
+        self._range = np.empty((image.components, 2))
+        image.range = self._range.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
+        image.output = vtk_to_numpy(self.result).ctypes.data
+
+    def deliver(self) -> None:
+        """An array with a name replaces its namesake; one without is known by its role alone."""
+        association = self.given.entries[self._entry].on_cells
+        before, after = (image.GetAttributes(association) for image in self.leaf[:2])
+        index = -1 if self.result.GetName() is None else after.AddArray(self.result)
+        for role in range(vtkDataSetAttributes.NUM_ATTRIBUTES):
+            if before.GetAbstractAttribute(role) is not self.given.arrays[self._entry]:
+                continue
+            if index < 0:
+                after.SetAttribute(self.result, role)
+            else:
+                after.SetActiveAttribute(index, role)
+        if np.isfinite(self._range).all():
+            self._announce_range()
+
+    def _announce_range(self) -> None:
+        """This spares ParaView's scan, which takes longer than diffusing."""
+        for key in (vtkAbstractArray.PER_COMPONENT(), vtkAbstractArray.PER_FINITE_COMPONENT()):
+            components = vtkInformationVector()
+            components.SetNumberOfInformationObjects(len(self._range))
+            for number, ends in enumerate(self._range.tolist()):
+                components.GetInformationObject(number).Set(vtkDataArray.COMPONENT_RANGE(), ends, 2)
+            self.result.GetInformation().Set(key, components)

@@ -1,0 +1,60 @@
+"""MRC and CCP4 maps, through mrcfile."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import mrcfile
+import numpy as np
+
+from ..image import Image
+from . import warn_of_loss
+
+_KEPT = ["nxstart", "nystart", "nzstart", "mx", "my", "mz", "mapc", "mapr", "maps"]
+_KEPT += ["cella", "cellb", "ispg", "origin", "nlabl", "label", "exttyp"]
+_TYPES = ("int8", "uint8", "int16", "uint16", "float16", "float32", "complex64")
+
+
+def read(file: Path, options: dict[str, Any]) -> list[Image]:
+    with mrcfile.open(file) as source:
+        header, values = source.header, source.data
+        is_stack = source.is_image_stack()
+        image = Image(values.reshape(-1, *(1, 1, *values.shape)[-3:], 1), "MRC")
+        image.header = "MRC", (header.copy(), source.extended_header, values.shape)
+        sizes = np.nan_to_num(np.array(source.voxel_size.tolist()), posinf=0)
+    if is_stack:
+        warnings.warn(
+            f"{file.name} is marked as a stack of images (ISPG 0), so each diffuses by itself.",
+            stacklevel=1,
+        )
+        image.values = image.values.swapaxes(0, 1)
+    # The cell's axes that columns, rows and sections run along.
+    axes = [int(header[name]) - 1 for name in ("mapc", "mapr", "maps")]
+    axes = axes if sorted(axes) == [0, 1, 2] else [0, 1, 2]
+    image.unit = "angstrom" if sizes.any() else None
+    image.spacing, image.direction = np.where(sizes > 0, sizes, 1)[axes], np.eye(3)[:, axes]
+    start = [int(header[f"n{axis}start"]) for axis in "xyz"]
+    origin = np.array(header.origin.tolist())
+    image.origin = origin if origin.any() else image.direction @ (start * image.spacing)
+    if not np.isin(header.cellb.tolist(), (0, 90)).all():
+        image.extras = "angles of the cell"
+    return [image]
+
+
+def write(image: Image, file: Path) -> None:
+    kept, values = image.header_for("MRC"), image.values[0, ..., 0]
+    values = image.values.reshape(kept[2]) if kept else values
+    if values.dtype.name not in _TYPES:
+        warn_of_loss("MRC output", f"precision of {values.dtype.name}; it holds float32")
+        values = values.astype("f4")
+    with mrcfile.new(file, compression="gzip" if file.suffix == ".gz" else None) as result:
+        result.set_data(np.ascontiguousarray(values))
+        if kept:
+            result.set_extended_header(kept[1])
+            for name in _KEPT:
+                result.header[name] = kept[0][name]
+        else:
+            image = image.in_unit("angstrom")
+            result.voxel_size, result.header.origin = tuple(image.spacing), tuple(image.origin)

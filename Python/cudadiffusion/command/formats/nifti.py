@@ -1,0 +1,65 @@
+"""NIfTI, through NiBabel. SimpleITK would turn NaN into 0, and read a cut-off file in silence."""
+
+from __future__ import annotations
+
+import gzip
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from numpy.lib import recfunctions
+
+from ..failures import Failure
+from ..image import METRES, Image, unit_named
+
+_TO_ITK = np.diag([-1.0, -1.0, 1.0, 1.0])  # its axes point right, forward and up
+_UNITS = {"m": "meter", "mm": "mm", "um": "micron"}
+
+
+def read(file: Path, options: dict[str, Any]) -> list[Image]:
+    with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rb") as stream:
+        is_first = nibabel.Nifti1Header.may_contain_header(stream.read(540))
+        source = (nibabel.Nifti1Image if is_first else nibabel.Nifti2Image).from_stream(stream)
+        values = np.array(source.dataobj)
+    if values.ndim > 5:
+        raise Failure(f"it has {values.ndim} axes; at most five are known")
+    is_colour = values.dtype.names is not None
+    values = values.reshape(values.shape + (1,) * (5 - values.ndim))
+    values = recfunctions.structured_to_unstructured(values[..., 0]) if is_colour else values
+    if source.dataobj.slope != 1 or source.dataobj.inter != 0:  # NiBabel scales in double
+        values = values.astype(np.result_type(source.get_data_dtype(), "f4"))
+    affine = _TO_ITK @ source.affine
+    spacing = np.linalg.norm(affine[:3, :3], axis=0)
+    image = Image(values.transpose(3, 2, 1, 0, 4), "NIfTI", spacing, affine[:3, 3])
+    image.direction = np.where(spacing > 0, affine[:3, :3] / spacing, np.eye(3))
+    image.unit, image.header = unit_named(source.header.get_xyzt_units()[0]), ("NIfTI", source)
+    image.is_colour, image.has_alpha = is_colour, is_colour and values.shape[-1] == 4
+    return [image]
+
+
+def _new(image: Image, values: Any) -> Any:
+    if image.unit in METRES and image.unit not in _UNITS:
+        image = image.in_unit("um" if METRES[image.unit] < METRES["mm"] else "mm")
+    affine = _TO_ITK @ nibabel.affines.from_matvec(image.direction * image.spacing, image.origin)
+    kind = nibabel.Nifti1Image if max(values.shape) < 1 << 15 else nibabel.Nifti2Image
+    result = kind(values, affine, dtype=values.dtype)
+    result.set_qform(affine, "scanner")
+    result.set_sform(affine, "scanner")
+    result.header.set_xyzt_units(_UNITS.get(image.unit or ""))
+    result.header.set_intent("vector" if values.ndim == 5 else "none")
+    return result
+
+
+def write(image: Image, file: Path) -> None:
+    values, source = image.values.transpose(3, 2, 1, 0, 4), image.header_for("NIfTI")
+    if image.is_colour and values.dtype == np.uint8:
+        colour = np.dtype([(letter, "u1") for letter in "RGBA"[: values.shape[-1]]])
+        values = recfunctions.unstructured_to_structured(values, colour)[..., None]
+    if values.shape[4] == 1:
+        values = values.reshape(source.shape if source else values.shape[:3])
+    if source:
+        result = type(source)(values, None, source.header, dtype=values.dtype)
+    else:
+        result = _new(image, values)
+    result.to_filename(file)

@@ -1,0 +1,75 @@
+"""PNG, JPEG and other pictures, through Pillow."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from ..failures import Failure
+from ..image import Image
+from . import warn_of_loss
+
+PIL.Image.MAX_IMAGE_PIXELS = None  # the user's own file may be as large as it likes
+_JPEG_QUALITY = 95
+
+
+def _has_deep_channels(source: Any) -> bool:
+    """Pillow would keep 8 bits of each; SimpleITK keeps them all."""
+    return bool(source.mode.startswith("RGB") and ";16B" in str(source.tile[0][3]))
+
+
+def _decode(source: Any) -> tuple[Any, float | None]:
+    """The values, and a grey that stands for transparent if no channel does."""
+    source = PIL.ImageOps.exif_transpose(source)
+    key = source.info.get("transparency")
+    if source.mode.startswith(("I", "F")):
+        return np.asarray(source).astype("f4" if source.mode == "F" else "u2"), key
+    is_grey = source.mode in ("1", "L", "LA")
+    has_alpha = key is not None or source.mode.endswith("A")
+    return np.asarray(source.convert(("L" if is_grey else "RGB") + "A" * has_alpha)), None
+
+
+def read(file: Path, options: dict[str, Any]) -> list[Image]:
+    with PIL.Image.open(file) as source:
+        if getattr(source, "is_animated", False) and source.format != "MPO":
+            raise Failure("it is an animation; save its frames as files")
+        if _has_deep_channels(source):
+            import SimpleITK
+
+            source.load()  # which fails if it is cut off
+            deep = SimpleITK.ReadImage(str(file), imageIO="PNGImageIO")
+            values, no_data = SimpleITK.GetArrayFromImage(deep), None
+        else:
+            values, no_data = _decode(source)
+        kept = {key: source.info[key] for key in ("dpi", "icc_profile") if key in source.info}
+        name = f"{source.format}Image"
+    image = Image(values.reshape(1, 1, *values.shape[:2], -1), name, no_data=no_data)
+    channels = image.values.shape[-1]
+    image.is_colour, image.has_alpha = channels >= 3, channels in (2, 4)
+    image.rows_from_top, image.header = True, ("picture", kept)
+    return [image]
+
+
+def write(image: Image, file: Path) -> None:
+    values = image.values[0, 0, :: -1 if image.rows_from_top is False else 1]
+    is_png, channels = file.suffix == ".png", values.shape[-1]
+    is_deep = values.dtype == np.uint16 and (is_png or file.suffix == ".pgm")
+    if not (values.dtype == np.uint8 or is_deep) or channels > 4:
+        raise Failure(f"it cannot hold {channels} x {values.dtype.name} in a pixel; .tiff can")
+    if channels in (2, 4) and not is_png:
+        warn_of_loss(f"{file.suffix} output", "transparency")
+        values = values[..., :-1]
+    if is_deep and channels > 1:
+        import SimpleITK
+
+        SimpleITK.WriteImage(SimpleITK.GetImageFromArray(values, isVector=True), str(file))
+        return
+    kept = dict(image.header_for("picture") or {})
+    if image.header[0] == "picture" and image.no_data is not None:
+        kept["transparency"] = int(image.no_data)
+    picture = PIL.Image.fromarray(values[..., 0] if values.shape[-1] == 1 else values)
+    picture.save(file, quality=_JPEG_QUALITY, **kept)

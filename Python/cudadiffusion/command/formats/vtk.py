@@ -1,0 +1,182 @@
+"""VTK's own formats, which hold many arrays, cell data and composite data."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from vtkmodules import vtkIOLegacy, vtkIOXML
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonDataModel import vtkImageData, vtkMultiBlockDataSet, vtkPartitionedDataSet
+from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
+
+from ... import Report, diffuse
+from ..._vtk.run import add_to_field_data
+from ..failures import Failure, blamed_on
+from ..image import Image, Item, Progress
+from . import Format, warn_of_loss
+
+# The middle of the names of each ending's reader and writer, and the data that they take.
+_XML = {
+    ".vti": ("ImageData", "vtkImageData"),
+    ".pvti": ("PImageData", "vtkImageData"),
+    ".vtm": ("MultiBlockData", "vtkMultiBlockDataSet"),
+    ".vtpd": ("PartitionedDataSet", "vtkPartitionedDataSet"),
+    ".vtpc": ("PartitionedDataSetCollection", "vtkPartitionedDataSetCollection"),
+    ".vthb": ("UniformGridAMR", "vtkUniformGridAMR"),
+}
+
+
+@contextlib.contextmanager
+def checked() -> Iterator[None]:
+    """VTK's readers and writers report a failure by logging it, some as a warning, and go on."""
+    window = vtkStringOutputWindow()
+    vtkOutputWindow.SetInstance(window)
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+    yield
+    for message in filter(str.strip, window.GetOutput().split("\n\n")):
+        words = message.strip().partition("\n")[2].split("): ", 1)[-1] or message
+        if "error" in message.lower():
+            raise Failure(words)
+        warnings.warn(words, stacklevel=1)
+
+
+def _arrays_of(data: Any) -> dict[int, list[Any]]:
+    groups = {where: data.GetAttributes(where) for where in (data.POINT, data.CELL)}
+    return {
+        where: list(map(group.GetAbstractArray, range(group.GetNumberOfArrays())))
+        for where, group in groups.items()
+    }
+
+
+@dataclass
+class DataSet:
+    load: Callable[[], Any]  # so that a series in time is read step by step
+    before: Any = None  # what this was diffused from
+
+    def split(self, output: Format) -> list[Item]:
+        return [self]
+
+    def check(self, output: Format, file: Path) -> None:
+        """Only the result tells what there is to write."""
+
+    def diffused(self, options: dict[str, Any], progress: Progress) -> tuple[Item, Report]:
+        data = self.load()
+        if data is None or data.GetNumberOfElements(data.POINT) == 0:
+            raise Failure("The input holds no image")
+        result, report = diffuse(data, progress=progress, return_report=True, **options)
+        return DataSet(lambda: result, data), report
+
+    def as_image(self) -> Image:
+        """Of the array that was diffused. The centres of cells become points."""
+        data = self.load()
+        if not data.IsA("vtkImageData"):
+            raise Failure("it cannot hold composite data; .vtm or .vtpc can")
+        before, after = _arrays_of(self.before), _arrays_of(data)
+        where, array = next(
+            (where, array)
+            for where in after
+            for array in after[where]
+            if not any(array is old for old in before[where])
+        )
+        on_cells = (np.array(data.GetDimensions()) > 1) * (where == data.CELL)
+        shape = 1, *(data.GetDimensions() - on_cells)[::-1], -1
+        image = Image(vtk_to_numpy(array).reshape(shape), array.GetName() or "Scalars")
+        matrix = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
+        steps = matrix * data.GetSpacing()
+        image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
+        image.spacing = np.where(np.any(steps, axis=0), np.abs(data.GetSpacing()), 1)
+        image.direction = matrix * np.where(np.array(data.GetSpacing()) < 0, -1, 1)
+        others = [str(a.GetName()) for arrays in after.values() for a in arrays if a is not array]
+        image.extras = f"other arrays ({', '.join(others)})" * bool(others)
+        image.rows_from_top = False
+        return image
+
+
+def as_data(item: Item) -> Any:
+    if isinstance(item, DataSet):
+        return item.load()
+    image, data = item.as_image(), vtkImageData()
+    data.SetDimensions(image.values.shape[3:0:-1])
+    data.SetSpacing(image.spacing)
+    data.SetOrigin(image.origin)
+    data.SetDirectionMatrix(image.direction.ravel())
+    for name, values in {**image.others, image.name: image.values}.items():
+        upright = values[0, :, :: -1 if image.rows_from_top else 1]
+        flat = upright.reshape(-1, values.shape[-1])
+        native = {"bool": "uint8", "float16": "float32"}.get(flat.dtype.name, flat.dtype.name)
+        array = numpy_to_vtk(flat.astype(native, copy=False))
+        array.SetName(name)
+        data.GetPointData().AddArray(array)
+    data.GetPointData().SetActiveScalars(image.name)
+    add_to_field_data(image.report, data)
+    return data
+
+
+def steps_of(reader: Any, file: Path) -> list[DataSet]:
+    """One for each of a reader's times."""
+
+    def load(time: float | None) -> Any:
+        with blamed_on(file), checked():
+            reader.Update() if time is None else reader.UpdateTimeStep(time)
+        return reader.GetOutputDataObject(0)
+
+    with checked():
+        reader.UpdateInformation()
+    times = reader.GetOutputInformation(0).Get(Pipeline.TIME_STEPS()) or [None]
+    return [DataSet(functools.partial(load, time)) for time in times]
+
+
+def read(file: Path, options: dict[str, Any]) -> list[DataSet]:
+    if file.suffix.lower() == ".vtk":
+        reader = vtkIOLegacy.vtkGenericDataObjectReader()
+        for kind in ("Scalars", "ColorScalars", "Vectors", "Normals", "Tensors", "Fields"):
+            getattr(reader, f"ReadAll{kind}On")()
+    else:
+        reader = getattr(vtkIOXML, f"vtkXML{_XML[file.suffix.lower()][0]}Reader")()
+    reader.SetFileName(str(file))
+    return steps_of(reader, file)
+
+
+def _wrap(data: Any, wanted: str) -> Any:
+    """Image data goes into a composite format as its only leaf."""
+    if data.IsA("vtkImageData") and wanted == "vtkMultiBlockDataSet":
+        data, leaf = vtkMultiBlockDataSet(), data
+        data.SetBlock(0, leaf)
+    elif data.IsA("vtkImageData") and wanted == "vtkPartitionedDataSet":
+        data, leaf = vtkPartitionedDataSet(), data
+        data.SetPartition(0, leaf)
+    if not data.IsA(wanted):
+        raise Failure(f"it holds {wanted}, and the result is {data.GetClassName()}")
+    return data
+
+
+def write(item: Item, file: Path) -> None:
+    data = as_data(item)
+    is_turned = data.IsA("vtkImageData") and not data.GetDirectionMatrix().IsIdentity()
+    if is_turned and file.suffix in (".vtk", ".pvti"):
+        warn_of_loss(f"{file.suffix} output, as most readers see it,", "direction")
+    if file.suffix == ".vtk":
+        writer = vtkIOLegacy.vtkGenericDataObjectWriter()
+        writer.SetFileTypeToBinary()
+    else:
+        kind, wanted = _XML[file.suffix]
+        name = f"vtkXML{kind}Writer"
+        module = "vtkIOXML" if hasattr(vtkIOXML, name) else "vtkIOParallelXML"
+        data, writer = (
+            _wrap(data, wanted),
+            getattr(importlib.import_module(f"vtkmodules.{module}"), name)(),
+        )
+        writer.SetDataModeToBinary()  # Debian 12's ParaView cannot read the default back
+    writer.SetInputDataObject(data)
+    writer.SetFileName(str(file))
+    with checked():
+        writer.Write()

@@ -1,0 +1,140 @@
+"""An image as it passes from one format to another."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from .. import Report, diffuse
+from .failures import Failure
+
+if TYPE_CHECKING:
+    from .formats import Format
+
+Progress = Callable[[float], bool]
+
+METRES = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10}
+METRES |= {"inch": 0.0254}
+_SPELLINGS = dict.fromkeys(("µm", "μm", r"\u00b5m", "micron", "microns", "micrometer"), "um")
+_SPELLINGS |= dict.fromkeys(("meter", "meters", "metre", "metres"), "m")
+_SPELLINGS |= dict.fromkeys(("å", r"\u00c5"), "angstrom") | {"inches": "inch", "in": "inch"}
+
+
+def unit_named(text: str | None) -> str | None:
+    name = (text or "").strip().lower()
+    return None if name in ("", "1", "pixel", "pixels", "unknown") else _SPELLINGS.get(name, text)
+
+
+class Item(Protocol):
+    """What a file holds: an `Image`, or VTK's data, which has more than an image can keep."""
+
+    def split(self, output: Format) -> list[Item]:
+        """Into what one file of the format holds."""
+
+    def check(self, output: Format, file: Path) -> None:
+        """Refuses early what cannot be written."""
+
+    def diffused(self, options: dict[str, Any], progress: Progress) -> tuple[Item, Report]: ...
+
+    def as_image(self) -> Image: ...
+
+
+@dataclass
+class Image:
+    """Its geometry is ITK's: x, y and z, in a frame whose axes point left, back and up."""
+
+    values: Any  # by time, z, y, x and channel
+    name: str  # of the array; those that formats lack are the ones that VTK's readers give
+    spacing: Any = (1.0, 1.0, 1.0)
+    origin: Any = (0.0, 0.0, 0.0)
+    direction: Any = field(default_factory=lambda: np.eye(3))  # an axis in each column
+    unit: str | None = None
+    no_data: float | None = None
+    is_colour: bool = False
+    has_alpha: bool = False  # as its last channel
+    rows_from_top: bool | None = None  # in a picture; not in VTK; elsewhere there is no top
+    others: dict[str, Any] = field(default_factory=dict)  # arrays by name, shaped as `values`
+    header: tuple[str, Any] = ("", None)  # a format's name, and what only its writer can keep
+    extras: str = ""  # in words, what the header holds that other formats lose
+    report: Report | None = None
+
+    def header_for(self, name: str) -> Any:
+        return self.header[1] if self.header[0] == name else None
+
+    def in_unit(self, unit: str) -> Image:
+        """Unchanged if its own is not a known length."""
+        if self.unit not in METRES:
+            return self
+        scale = METRES[self.unit] / METRES[unit]
+        spacing, origin = np.multiply(self.spacing, scale), np.multiply(self.origin, scale)
+        return dataclasses.replace(self, spacing=spacing, origin=origin, unit=unit)
+
+    def as_image(self) -> Image:
+        return self
+
+    def split(self, output: Format) -> list[Item]:
+        if self.header[0] == output.name:
+            return [self]
+        return [
+            dataclasses.replace(
+                self,
+                values=self.values[t : t + 1],
+                others={name: array[t % len(array), None] for name, array in self.others.items()},
+            )
+            for t in range(len(self.values))
+        ]
+
+    def check(self, output: Format, file: Path) -> None:
+        output.check(self, file)
+
+    def _array_named(self, name: str) -> Any:
+        arrays = {self.name: self.values, **self.others}
+        if name not in arrays:
+            raise Failure(f'The input has no array named "{name}"; it has "{self.name}"')
+        return arrays[name]
+
+    def _companion(self, name: str | None, time: int) -> Any:
+        if name is None:
+            return None
+        array = self._array_named(name)
+        if array.shape[-1] != 1:
+            raise Failure(f'The array "{name}" has {array.shape[-1]} channels, and must have one')
+        return array[time % len(array), ..., 0]
+
+    def diffused(self, options: dict[str, Any], progress: Progress) -> tuple[Image, Report]:
+        options = {"axis_weights": (1, 1, 1), "no_data_values": [], **options}
+        self._array_named(options.pop("scalars", self.name))
+        name = options.pop("result_array_name", self.name)
+        names = {key: options.pop(key, None) for key in ("mask", "diffusivity_array")}
+        options |= {key: options[key][::-1] for key in ("axis_weights", "boundary")}
+        if self.no_data is not None and np.isfinite(self.no_data):
+            options["no_data_values"] = list({*options["no_data_values"], self.no_data})
+        times, results = len(self.values), None
+        for time, values in enumerate(self.values):
+            arrays = {key: self._companion(names[key], time) for key in names}
+            if self.has_alpha:
+                values, alpha = values[..., :-1], values[..., -1]
+                arrays["mask"] = alpha if arrays["mask"] is None else arrays["mask"] * (alpha != 0)
+            result, report = diffuse(
+                values,
+                spacing=self.spacing[::-1],
+                channel_axis=-1,
+                progress=lambda share, time=time: progress((time + share) / times),  # type: ignore[misc]
+                return_report=True,
+                **arrays,
+                **options,
+            )
+            if self.has_alpha:
+                result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
+            if results is None:
+                results = result[None] if times == 1 else np.empty(self.values.shape, result.dtype)
+            if times > 1:
+                results[time] = result
+        beside = {self.name: self.values} if name != self.name else {}
+        made = dataclasses.replace(self, values=results, name=name, others=beside, report=report)
+        return made, report

@@ -1,0 +1,14 @@
+"""The CudaDiffusion plugin for ParaView. Keep this file beside its folder, cudadiffusion."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent))
+try:
+    from cudadiffusion import __version__ as paraview_plugin_version
+    from cudadiffusion.plugin.proxy import Filter
+finally:
+    del sys.path[0]
+
+paraview_plugin_name = "CudaDiffusion"
+__all__ = ["Filter", "paraview_plugin_name", "paraview_plugin_version"]

@@ -1,0 +1,233 @@
+"""`diffuse` on NumPy's arrays."""
+
+import _thread
+import functools
+import itertools
+import threading
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import common
+import cudadiffusion as cd
+import numpy as np
+from common import by_channel, expected, noise
+
+diffuse = functools.partial(cd.diffuse, backend=common.BACKEND)
+
+
+class Values(common.Case):
+    def test_each_setting_reaches_the_core(self):
+        values = noise()
+        for settings in (
+            {},
+            {"iterations": 3, "diffusivity": 2, "time_step": 0.3},
+            {"gaussian_width": 6},
+            {"gaussian_width": 6, "method": "steps"},
+            {"model": "Perona-Malik", "edge_function": "Tukey", "contrast": 40},
+            {"model": "ITK Gradient", "conductance": 3},
+            {"mask": noise(seed=2) > 20, "diffusivity_array": noise(dtype="f8", seed=3) / 50},
+        ):
+            with self.subTest(list(settings)):
+                result, report = diffuse(values, return_report=True, **settings)
+                self.assertEqual(report.method == "Steps", settings != {"gaussian_width": 6})
+                self.assertEqual(report.device.startswith("CPU"), common.BACKEND == "CPU")
+                self.assertIn(f"Steps: {report.steps}", str(report))
+                settings.pop("method", None)
+                self.assert_near(result, expected(values, **settings), 1e-4)
+
+    def test_what_goes_by_axis_follows_the_array(self):
+        ends = ("Periodic", "Fixed", "Insulated")
+        for axes in (1, 2, 3):
+            values = noise((6, 10, 14)[-axes:])
+            given = {"spacing": (3, 2, 0.5), "axis_weights": (0.5, 0, 1), "boundary": ends[::-1]}
+            result = diffuse(values, **{key: value[-axes:] for key, value in given.items()})
+            wanted = expected(values, (0.5, 2, 3), axis_weights=(1, 0, 0.5), boundary=ends)
+            self.assert_near(result, wanted)
+        result = diffuse(values, spacing=2, boundary="periodic", gaussian_width=2)
+        self.assert_near(result, expected(values, boundary="Periodic", gaussian_width=1))
+        self.assert_same(
+            diffuse(values, spacing=(1, 2, 3), use_image_spacing=False), diffuse(values)
+        )
+
+    def test_choices_are_in_any_letter_case(self):
+        results = [
+            diffuse(noise(), model=m) for m in ("ITK Gradient", "itk-gradient", "ITK_GRADIENT")
+        ]
+        self.assert_same(np.stack(results[1:]), np.stack(results[:-1]))
+
+    def test_every_type_in_either_byte_order(self):
+        for code, order in itertools.product("?bBhHiIqQefdg", "<>"):
+            with self.subTest(order + code):
+                values = noise(low=-100 * (code == "?")).clip(0).astype(order + code)
+                result, wanted = diffuse(values), expected(values.astype("f8"))
+                self.assertEqual(result.dtype, "f4" if code in "?bBhHef" else "f8")
+                self.assert_near(result, wanted)
+                kept = diffuse(values, output_type="same as input")
+                self.assertEqual(kept.dtype.name, values.dtype.name)
+                self.assert_near(kept.astype(int) if code == "?" else kept, wanted, 1e-3)
+
+    def test_the_parts_of_complex_numbers_diffuse_independently(self):
+        values = noise() + 1j * noise(seed=2)
+        self.assert_same(diffuse(values), diffuse(values.real) + 1j * diffuse(values.imag))
+
+    def test_any_strides_give_the_same_bits(self):
+        values = noise()
+        records = np.zeros(values.shape, [("byte", "u1"), ("value", "f4")])
+        records["value"] = values
+        flipped, spread = values[::-1, :, ::-1].copy(), np.repeat(values, 2, 2)
+        for view in (
+            np.asfortranarray(values),
+            flipped[::-1, :, ::-1],
+            spread[..., ::2],
+            records["value"],
+        ):
+            view.flags.writeable = False
+            self.assert_same(diffuse(view), diffuse(values))
+        self.assert_same(diffuse(values.tolist()), diffuse(values.astype("f8")))
+
+    def test_channels_lie_on_any_axis_and_never_mix(self):
+        values, mask = noise((5, 6, 7, 2)), noise((5, 6, 7), seed=2) > 20
+        for axis in (0, 1, -2, -1):
+            moved = np.moveaxis(values, -1, axis).copy()
+            result = diffuse(moved, channel_axis=axis, mask=mask, spacing=(3, 2, 1))
+            self.assert_near(
+                np.moveaxis(result, axis, -1), by_channel(values, (1, 2, 3), mask=mask)
+            )
+
+    def test_only_8_bit_colour_stays_8_bit(self):
+        colour = noise((10, 14, 3), "u1")
+        self.assertEqual(diffuse(colour, channel_axis=-1).dtype, "u1")
+        self.assertEqual(diffuse(colour).dtype, "f4")
+        self.assertEqual(diffuse(colour > 50, channel_axis=-1).dtype, "f4")
+
+    def test_an_empty_array_is_no_error(self):
+        self.assertEqual(diffuse(np.zeros((0, 4), "i2")).shape, (0, 4))
+
+
+class Walls(common.Case):
+    def test_a_masked_array_stays_one_and_hides_its_values(self):
+        hidden = noise(seed=2) < 20
+        values = np.ma.array(np.where(hidden, 30000, noise(dtype="i2")), mask=hidden, fill_value=-1)
+        result = diffuse(values)
+        self.assert_same(result.mask, hidden)
+        self.assertFalse(np.shares_memory(result.mask, values.mask))
+        self.assertEqual(result.fill_value, -1)
+        self.assert_near(result.data, expected(values.data, mask=~hidden), 1e-7)
+        self.assertIsInstance(diffuse(np.ma.array(noise())), np.ma.MaskedArray)
+
+    def test_each_channel_has_a_mask_of_its_own(self):
+        values = np.ma.masked_less(noise((2, 10, 14)), 20)
+        for result, one in zip(diffuse(values, channel_axis=0), values):
+            self.assert_near(result.data, expected(one.data, mask=~one.mask))
+
+    def test_a_mask_broadcasts_and_may_itself_be_masked(self):
+        values, mask = noise(), np.ma.masked_less(noise((10, 14), seed=2), 20)
+        wanted = expected(values, mask=np.broadcast_to(~mask.mask, values.shape))
+        self.assert_near(diffuse(values, mask=mask), wanted)
+
+    def test_a_fill_value_is_warned_of_and_compared_as_it_is_stored(self):
+        values = noise()
+        values[2, 3:6] = -9999
+        with self.assertWarnsRegex(UserWarning, "-9999.*No Data Values") as caught:
+            diffuse(values)
+        self.assertEqual(caught.filename, __file__)
+        for stored in (values, values.astype("f2")):
+            wanted = expected(stored.astype("f8"), mask=values > -9999)
+            self.assert_near(diffuse(stored, no_data_values=-9999), wanted, 1e-7)
+
+
+class Out(common.Case):
+    def test_it_is_filled_and_returned_in_any_type_and_layout(self):
+        values = noise()
+        for out in (np.zeros(values.shape, code, order="F") for code in ("f4", ">f8", "u1", "f2")):
+            self.assertIs(diffuse(values, out=out), out)
+            self.assert_near(out, expected(values), 1e-3)
+
+    def test_it_may_be_the_image_or_its_mask(self):
+        values, mask = noise(), noise(seed=2).round(-2)
+        wanted = diffuse(values, mask=mask)
+        self.assert_same(diffuse(values, mask=mask.copy(), out=mask.copy()), wanted)
+        self.assert_same(diffuse(values.copy(), mask=(other := mask.copy()), out=other), wanted)
+        self.assert_same(diffuse(values, mask=mask, out=values), wanted)
+
+    def test_a_failure_in_place_loses_nothing(self):
+        values = noise()
+        with self.assertRaisesRegex(RuntimeError, "ancel"):
+            diffuse(
+                values, out=values, iterations=10**6, method="steps", progress=lambda done: done
+            )
+        self.assert_same(values, noise())
+
+    def test_results_that_are_held_are_never_overwritten(self):
+        values = noise((64, 64, 80))
+        views = [diffuse(values, diffusivity=d)[1:] for d in (1, 2, 3, 4)]
+        cd.release_memory()
+        for d, view in enumerate(views, 1):
+            self.assert_same(view, diffuse(values, diffusivity=d)[1:])
+
+
+class Failures(common.Case):
+    def test_bad_input_names_its_cause(self):
+        values = noise()
+        for settings, cause in (
+            ({"diffusivity": -1}, "Diffusivity is -1"),
+            ({"iterations": 2.5}, "whole number"),
+            ({"iterations": 10**400}, "iterations takes numbers"),
+            ({"iterations": "7"}, "iterations takes numbers"),
+            ({"time_step": None}, "time_step takes numbers"),
+            ({"contrast": (1, 2)}, "Contrast has 2 values"),
+            ({"model": "median"}, "'Perona-Malik'"),
+            ({"boundary": ("fixed", "fixed")}, "2 values, and the image has 3 axes"),
+            ({"spacing": (1, 0, 1)}, "spacing along y is 0"),
+            ({"no_data_values": range(9)}, "at most 8"),
+            ({"channel_axis": 3}, "channel_axis is 3"),
+            ({"mask": values.T}, r"mask has the shape \(14, 10, 6\)"),
+            ({"mask": "land"}, "must hold numbers"),
+            ({"diffusivity_array": -values}, "negative"),
+            ({"out": values[1:]}, "out has the shape"),
+            ({"out": np.broadcast_to(0, values.shape)}, "writable"),
+            ({"scalars": "u"}, "does not apply to an array"),
+        ):
+            with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
+                diffuse(values, **settings)
+        for image, cause in (
+            (noise((2, 3, 4, 5)), "channel_axis"),
+            (1, "1 to 3"),
+            (["a"], "numbers"),
+        ):
+            with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
+                diffuse(image)
+
+    def test_too_little_memory_and_a_missing_gpu(self):
+        with self.assertRaises(MemoryError):
+            diffuse(np.broadcast_to(np.uint8(0), (1 << 15,) * 3))
+        with self.assertRaisesRegex(MemoryError, "Memory Limit"):
+            diffuse(noise((4, 700, 700)), memory_limit=1)
+        with self.assertRaisesRegex(RuntimeError, "GPU"):
+            cd.diffuse(noise(), backend="CUDA", device=999)
+
+    def test_ctrl_c_cancels(self):
+        started, seen = threading.Event(), []
+        presser = threading.Thread(target=lambda: started.wait() and _thread.interrupt_main())
+        presser.start()
+        with self.assertRaises(KeyboardInterrupt):
+            watch = lambda done: seen.append(done) or started.set()  # noqa: E731
+            diffuse(noise((99, 99, 99)), iterations=10**7, method="steps", progress=watch)
+        presser.join()
+        self.assertLess(seen[-1], 0.5)
+        self.assert_near(diffuse(noise()), expected(noise()))
+
+    def test_threads_may_call_at_once(self):
+        images = [noise((30, 40, 50), seed=seed) for seed in range(12)]
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(diffuse, images))
+        for image, result in zip(images, results):
+            self.assert_same(result, diffuse(image))
+
+
+if __name__ == "__main__":
+    try:
+        diffuse(noise())
+    except RuntimeError as failure:
+        common.skip_all(failure)
+    unittest.main()

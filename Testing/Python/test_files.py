@@ -1,0 +1,364 @@
+"""cuda-diffuse on files as people have them. CUDADIFFUSION_COMMAND may name another copy of it."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+import common
+import mrcfile
+import netCDF4
+import nibabel
+import numpy as np
+import PIL.Image
+import pydicom
+import pyvista
+import SimpleITK
+import tifffile
+from common import by_channel, expected, noise
+
+COMMAND = os.environ.get("CUDADIFFUSION_COMMAND")
+COMMAND = [COMMAND] if COMMAND else [sys.executable, "-m", "cudadiffusion.command"]
+SPACING, ORIGIN = (0.5, 0.8, 2), (-30, 12, 7)
+TURNED = nibabel.eulerangles.euler2mat(0.3, 0.1, -0.2)
+
+
+def write_itk(name, values, direction=None, **options):
+    image = SimpleITK.GetImageFromArray(values, isVector=values.ndim > 3)
+    image.SetSpacing(SPACING), image.SetOrigin(ORIGIN)
+    image.SetDirection((np.eye(3) if direction is None else direction).ravel())
+    SimpleITK.WriteImage(image, name, **options)
+
+
+def read_itk(name):
+    return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(name))
+
+
+def write_netcdf(name, values, axes, model="NETCDF4", fill=None, **attributes):
+    """`axes` gives each dimension's units and coordinates."""
+    with netCDF4.Dataset(name, "w", format=model) as file:
+        file.title = "sea"
+        for axis, (units, places) in axes.items():
+            file.createDimension(axis, len(places))
+            file.createVariable(axis, "f4", axis).units = units
+            file[axis][:] = places
+        file.createVariable("sst", values.dtype, [*axes], fill_value=fill)[:] = values
+        file["sst"].setncatts(attributes)
+
+
+def write_dicom(name, pixels, z, **tags):
+    file = pydicom.Dataset()
+    file.SOPClassUID, file.Modality = pydicom.uid.CTImageStorage, "CT"
+    file.SeriesInstanceUID, file.PixelSpacing = "2.25.2", [SPACING[1], SPACING[0]]
+    file.ImagePositionPatient = [*ORIGIN[:2], ORIGIN[2] + SPACING[2] * z]
+    file.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+    file.set_pixel_data(pixels, "MONOCHROME2", 16)
+    file.update(tags)
+    Path(name).parent.mkdir(exist_ok=True)
+    file.save_as(name, enforce_file_format=True)
+
+
+class Files(common.Case):
+    def setUp(self):
+        self.enterContext(contextlib.chdir(self.scratch()))
+
+    def call(self, *arguments, status=0):
+        command = [*COMMAND, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done.stdout + done.stderr
+
+    def convert(self, source, target, *options, says=None):
+        text = self.call(source, "-o", target, "--overwrite", *options)
+        (self.assertRegex if says else self.assertNotRegex)(text, f"Warning.*{says or ''}")
+
+    def assert_refused(self, cause, *inputs, to="out.mha"):
+        before = set(Path().rglob("*"))
+        self.assertRegex(
+            self.call(*inputs, "-o", to, status=1), rf"\Acuda-diffuse: .*{cause}.*\n\Z"
+        )
+        self.assertEqual(set(Path().rglob("*")), before)
+
+    def assert_placed(self, name, direction=None, spacing=SPACING, origin=ORIGIN):
+        image, direction = SimpleITK.ReadImage(name), np.eye(3) if direction is None else direction
+        found = *image.GetSpacing(), *image.GetOrigin(), *image.GetDirection()
+        np.testing.assert_allclose(found, [*spacing, *origin, *direction.ravel()], 1e-5, 1e-6)
+
+
+class Volumes(Files):
+    def test_geometry_passes_through_each_format_in_any_letter_case(self):
+        for ending, turn in (
+            *((e, TURNED) for e in ("Nii.GZ", "NRRD", "nhdr", "MHA", "Vti")),
+            ("NC", np.diag([1.0, -1, 1])),
+            *((e, None) for e in ("MRC", "map.gz", "TIF", "vtk", "pvti")),
+        ):
+            with self.subTest(ending):
+                write_itk("in.mha", noise(dtype="i2"), turn)
+                self.convert("in.mha", f"100% µ.{ending}", "--iterations", "0")
+                says = "angstrom" if ending in ("MRC", "map.gz") else None
+                self.convert(f"100% µ.{ending}", "out.mha", says=says)
+                self.assert_near(read_itk("out.mha"), expected(noise(dtype="i2"), SPACING))
+                self.assert_placed("out.mha", turn)
+
+    def test_channels_never_mix(self):
+        values = noise((6, 10, 14, 2), "f8")
+        write_itk("in.nrrd", values)
+        for ending, says in (("nii", None), ("tif", "origin"), ("vti", None)):
+            self.convert("in.nrrd", f"middle.{ending}", "--iterations", "0", says=says)
+            self.convert(f"middle.{ending}", "out.nrrd")
+            spacing = np.float32(SPACING).tolist() if ending == "nii" else SPACING
+            self.assert_near(read_itk("out.nrrd"), by_channel(values, spacing), 1e-12)
+        self.assert_refused("only one channel", "in.nrrd", to="out.mrc")
+
+    def test_nifti_keeps_nan_time_units_and_codes(self):
+        values = noise((3, 6, 10, 14))
+        values[:, 2, 3] = np.nan
+        scan = nibabel.Nifti1Image(values.T, nibabel.affines.from_matvec(TURNED * SPACING, ORIGIN))
+        scan.set_sform(scan.affine, "mni")
+        scan.header.set_xyzt_units("micron", "msec")
+        scan.header["pixdim"][4] = 700
+        scan.to_filename("in.nii")
+        self.convert("in.nii", "out.nii.gz")
+        result = nibabel.load("out.nii.gz")
+        self.assert_near(result.get_fdata().T, expected(values, SPACING))
+        self.assertEqual(result.header, nibabel.load("in.nii").header)
+        self.convert("in.nii", "out.nrrd")
+        self.assert_near(read_itk("out_2.nrrd"), expected(values[2], SPACING))
+        self.convert("out_2.nrrd", "out.mrc", says="direction")
+        with mrcfile.open("out.mrc") as file:
+            np.testing.assert_allclose(file.voxel_size.tolist(), np.multiply(SPACING, 1e4), 1e-6)
+
+    def test_nifti_is_scaled(self):
+        scan = nibabel.Nifti1Image(noise(dtype="i2").T, np.eye(4))
+        scan.header.set_slope_inter(0.5, -1000)
+        scan.to_filename("in.nii")
+        self.convert("in.nii", "out.nii")
+        wanted = expected(noise(dtype="i2") * 0.5 - 1000)
+        self.assert_near(nibabel.load("out.nii").get_fdata().T, wanted, 1e-6)
+
+    def test_mrc_follows_its_order_of_axes_and_keeps_a_stack_apart(self):
+        with mrcfile.new("in.map", noise(dtype="f2")) as file:
+            file.header.mapc, file.header.mapr, file.header.maps = 3, 1, 2
+            file.voxel_size, file.header.nxstart = SPACING, 5
+        self.convert("in.map", "out.map")
+        self.convert("out.map", "out.mha", "--iterations", "0", says=r"unit \(angstrom\)")
+        self.assert_near(
+            read_itk("out.mha"), expected(noise(dtype="f2").astype("f8"), (2, 0.5, 0.8))
+        )
+        self.assert_placed("out.mha", np.eye(3)[:, [2, 0, 1]], (2, 0.5, 0.8), (0, 0, 10))
+        with mrcfile.new("in.mrcs", noise()) as file:
+            file.set_image_stack()
+        self.convert("in.mrcs", "out.mrcs", says="stack of images")
+        self.assert_near(mrcfile.read("out.mrcs"), expected(noise()[:, None])[:, 0])
+
+    def test_cell_data_lies_at_the_cells_centres(self):
+        image = pyvista.ImageData(dimensions=(15, 11, 7), spacing=SPACING, origin=ORIGIN)
+        image["u"], image["open"] = noise().ravel(), noise(seed=2).ravel() // 20
+        image.save("in.vtk")
+        self.convert("in.vtk", "out.mha", "--scalars", "u", "--mask-array", "open", says="open")
+        self.assert_near(read_itk("out.mha"), expected(noise(), SPACING, mask=noise(seed=2) // 20))
+        self.assert_placed("out.mha", origin=np.add(ORIGIN, np.divide(SPACING, 2)))
+
+
+class Dicom(Files):
+    def write_series(self, slices=range(6)):
+        for z in slices:
+            pixels = noise(dtype="i2")[z]
+            pixels[0] = -2000
+            scale = {"RescaleSlope": 1 + z / 2, "RescaleIntercept": -1024}
+            write_dicom(f"series/{7 * z % 6}", pixels, z, PixelPaddingValue=-2000, **scale)
+
+    def test_slices_are_ordered_by_position_scaled_and_padded(self):
+        self.write_series()
+        Path("series/notes.txt").write_text("A head.")
+        self.convert("series", "out.nrrd", says=r"fill value \(-3024")
+        values = noise(dtype="i2") * (1 + np.arange(6) / 2)[:, None, None] - 1024
+        values[:, 0] = -3024
+        self.assert_near(read_itk("out.nrrd"), expected(values, SPACING, mask=values != -3024))
+        self.assert_placed("out.nrrd")
+
+    def test_what_is_not_one_volume_is_refused(self):
+        self.write_series([0, 1, 3])
+        self.assert_refused("missing", "series")
+        write_dicom("series/2", noise((9, 14), "i2"), 2)
+        self.assert_refused("slices differ", "series")
+        write_dicom("series/2", noise((10, 14), "i2"), 2, SeriesInstanceUID="2.25.3")
+        self.assert_refused("2 DICOM series", "series")
+        self.write_series()
+        Path("series/5").write_bytes(Path("series/5").read_bytes()[:-50])
+        self.assert_refused("cut off", "series")
+        self.assert_refused("cannot write", "series/0", to="out.dcm")
+
+
+class Tiff(Files):
+    def test_a_hyperstack_keeps_its_axes_and_its_calibration(self):
+        values = noise((2, 6, 3, 10, 14), "u2")
+        notes = {"axes": "TZCYX", "spacing": 2, "unit": "micron", "finterval": 0.5}
+        tifffile.imwrite("in.tif", values, imagej=True, resolution=(2, 1.25), metadata=notes)
+        wanted = expected(values.swapaxes(1, 2), SPACING).swapaxes(1, 2)
+        self.convert("in.tif", "out.tif")
+        self.convert("out.tif", "out.ome.tif", "--iterations", "0")
+        with tifffile.TiffFile("out.tif") as file, tifffile.TiffFile("out.ome.tif") as ome:
+            for each in (file, ome):
+                self.assertEqual(each.series[0].axes, "TZCYX")
+                self.assert_near(each.asarray(), wanted)
+            self.assertEqual(file.imagej_metadata["finterval"], 0.5)
+            self.assertIn('PhysicalSizeY="0.8" PhysicalSizeYUnit="µm"', ome.ome_metadata)
+
+    def test_ome_with_a_unit_for_each_axis(self):
+        notes = {"PhysicalSizeX": 500, "PhysicalSizeY": 800, "PhysicalSizeZ": 2, "axes": "ZYX"}
+        notes |= {"PhysicalSizeXUnit": "nm", "PhysicalSizeYUnit": "nm"}
+        tifffile.imwrite("in.ome.tif", noise(), metadata=notes)
+        self.convert("in.ome.tif", "out.nii")
+        result = nibabel.load("out.nii")
+        self.assert_near(result.get_fdata().T, expected(noise(), SPACING))
+        self.assertEqual(result.header.get_xyzt_units()[0], "micron")
+        np.testing.assert_allclose(result.header.get_zooms(), SPACING, 1e-6)
+
+    def test_a_geotiff_keeps_its_place_and_its_holes(self):
+        values = noise((10, 14, 2), "i2")
+        values[2:5, 3:8, 0] = -32768
+        place = {33550: (30, 20, 0), 33922: (0, 0, 0, 5e5, 4e6, 0)}
+        tags = [(code, "d", len(numbers), numbers) for code, numbers in place.items()]
+        keys = (1, 1, 0, 1, 3072, 0, 1, 32633)
+        tags += [(34735, "H", len(keys), keys), (42113, "s", 0, "-32768")]
+        plain = {"photometric": "minisblack", "planarconfig": "contig", "metadata": None}
+        tifffile.imwrite("in.tif", values, extratags=tags, **plain)
+        self.convert("in.tif", "out.tif")
+        with tifffile.TiffFile("out.tif") as file:
+            wanted = by_channel(np.where(values == -32768, np.nan, values), (30, 20, 1))
+            self.assert_near(file.asarray(), np.nan_to_num(wanted, nan=-32768), 1e-7)
+            for code, _, _, value in tags:
+                self.assertEqual(file.pages[0].tags.valueof(code), value)
+        self.convert("in.tif", "out.mha", says="fill value.*map projection")
+        self.assertEqual(SimpleITK.ReadImage("out.mha").GetOrigin(), (5e5 + 15, 4e6 - 10))
+
+    def test_pages_that_were_appended_are_slices_if_they_match(self):
+        for page in noise():
+            tifffile.imwrite("in.tif", page, append=True)
+        self.convert("in.tif", "out.tif")
+        self.assert_near(tifffile.imread("out.tif"), expected(noise()))
+        tifffile.imwrite("in.tif", noise((9, 9)), append=True)
+        self.assert_refused("slices differ", "in.tif")
+
+
+class NetCdf(Files):
+    def axes(self, depths=(0, 5, 10, 15)):
+        return {
+            "day": ("days since 2000-01-01", (0, 31)),
+            "depth": ("m", depths),
+            "north": ("km", 9 - 0.008 * np.arange(10)),
+            "east": ("m", 4 * np.arange(14)),
+        }
+
+    def test_packed_values_land_and_time(self):
+        stored, land = noise((2, 4, 10, 14), "i2"), noise((4, 10, 14), seed=2) < 20
+        packing = {"scale_factor": np.float32(0.01), "add_offset": np.float32(290), "units": "K"}
+        values = np.where(land, np.int16(-32767), stored)
+        write_netcdf("in.nc", values, self.axes(), "NETCDF3_CLASSIC", -32767, **packing)
+        self.convert("in.nc", "out.nc")
+        with netCDF4.Dataset("out.nc") as file:
+            result = file["sst"][:]
+            self.assertEqual((file.title, file["sst"].units, file["day"][1]), ("sea", "K", 31))
+        self.assert_same(result.mask, values == -32767)
+        wanted = expected(stored * 0.01 + 290, (4, 8, 5), mask=~land)
+        self.assert_near(result.data[:, ~land], wanted[:, ~land], 1e-6)
+
+    def test_an_uneven_axis_and_a_choice_of_variables(self):
+        values, sea = noise((2, 4, 10, 14)), noise((10, 14), seed=2) > 20
+        write_netcdf("in.nc", values, self.axes((0, 1, 5, 50)))
+        self.assert_refused("depth is uneven", "in.nc")
+        with netCDF4.Dataset("in.nc", "a") as file:
+            file.createVariable("sea", "i1", ("east", "north"))[:] = sea.T
+        self.assert_refused("--scalars.*sst, sea", "in.nc")
+        options = "--mask-array sea --axis-weights 1 1 0 --result-array-name smooth"
+        self.convert("in.nc", "out.nc", *options.split())
+        with netCDF4.Dataset("out.nc") as file:
+            self.assert_same(file["sst"][:].data, values)
+            wanted = expected(values[:, :, None], (4, 8, 1), mask=sea)[:, :, 0]
+            self.assert_near(file["smooth"][:].data, wanted)
+
+
+class Pictures(Files):
+    def test_transparent_pixels_are_walls_and_alpha_stays(self):
+        values = noise((10, 14, 4), "u1")
+        values[3:6, 4:9] = 255, 255, 255, 0
+        PIL.Image.fromarray(values).save("in.png")
+        wanted = by_channel(values[..., :3], mask=values[..., 3])
+        for name, read in (("out.png", PIL.Image.open), ("out.tif", tifffile.imread)):
+            self.convert("in.png", name)
+            self.assert_near(np.array(read(name)), np.dstack([wanted, values[..., 3]]))
+        self.convert("out.tif", "out.jpg", says="transparency")
+
+    def test_a_palette_and_16_bits(self):
+        colours = PIL.Image.fromarray(noise((10, 14, 3), "u1")).quantize(16)
+        colours.save("palette.png")
+        deep = noise((10, 14, 3), "u2", high=65535)
+        SimpleITK.WriteImage(SimpleITK.GetImageFromArray(deep, isVector=True), "deep.png")
+        PIL.Image.fromarray(deep[..., 0]).save("grey.png")
+        for name, wanted in (
+            ("palette.png", by_channel(np.array(colours.convert("RGB")))),
+            ("deep.png", by_channel(deep)),
+            ("grey.png", expected(deep[..., 0])),
+        ):
+            self.convert(name, "out.png")
+            self.assert_near(read_itk("out.png"), wanted)
+
+    def test_slices_stack_in_natural_order_if_they_match(self):
+        values = noise((12, 10, 14), "u1")
+        Path("stack").mkdir()
+        for number, pixels in enumerate(values, 1):
+            PIL.Image.fromarray(pixels).save(f"stack/s{number}.png")
+        for inputs in (["stack"], sorted(Path("stack").iterdir())):
+            self.call(*inputs, "-o", "out.mha", "--overwrite")
+            self.assert_near(read_itk("out.mha"), expected(values))
+        for odd in (values[0, 1:], values[0].astype("u2"), np.dstack(values[:3])):
+            PIL.Image.fromarray(odd).save("stack/s7.png")
+            self.assert_refused("slices differ.*s7.png", "stack", to="other.mha")
+
+
+class BadInput(Files):
+    def test_a_file_that_is_cut_off_is_refused(self):
+        values = noise((6, 40, 50), "u1")
+        for name in ("a.mha", "a.nrrd", "a.nii", "a.nii.gz"):
+            write_itk(name, values)
+        write_itk("z.mha", values, useCompression=True)
+        mrcfile.write("a.mrc", values)
+        tifffile.imwrite("a.tif", values, metadata=None)
+        tifffile.imwrite("imagej.tif", values, imagej=True)
+        tifffile.imwrite("a.ome.tif", values, compression="zlib")
+        axes = {"y": ("m", range(40)), "x": ("m", range(50))}
+        write_netcdf("classic.nc", values[0].astype("f4"), axes, "NETCDF3_CLASSIC")
+        write_netcdf("a.nc", values[0], axes)
+        for name in ("a.png", "a.jpg"):
+            PIL.Image.fromarray(values[0]).save(name)
+        for name in ("a.vti", "a.vtk"):
+            pyvista.wrap(values).save(name)
+        for file in list(Path().iterdir()):
+            for share in (0.9, 0.1):
+                with self.subTest(file.name, share=share):
+                    os.truncate(file, int(file.stat().st_size * share))
+                    self.assert_refused(file.name, file)
+
+    def test_a_bad_option_has_status_2(self):
+        for option, cause in (
+            ("--memory-limit 4000000000", "Memory Limit is 4000000000"),
+            ("--iterations " + "9" * 400, "takes numbers"),
+            ("--diffusivity nan", "Diffusivity is nan"),
+            ("--model median", "invalid choice"),
+        ):
+            self.assertIn(
+                cause, self.call("absent.mha", "-o", "out.mha", *option.split(), status=2)
+            )
+
+    def test_a_library_that_is_missing_is_named(self):
+        write_itk("in.mha", noise())
+        script = "import sys, runpy; sys.modules['SimpleITK'] = None\n"
+        script += "runpy.run_module('cudadiffusion.command', run_name='__main__')"
+        text = self.python("-c", script, "in.mha", "-o", "out.tif", status=1)
+        self.assertIn("pip install SimpleITK", text)
+
+
+unittest.main()

@@ -1,0 +1,122 @@
+"""`diffuse` on PyTorch's tensors. The CUDA half takes those on a GPU, and CuPy's arrays."""
+
+import importlib.util
+import json
+import unittest
+
+import common
+import cudadiffusion as cd
+import numpy as np
+from common import by_channel, expected, noise
+
+ON_GPU = common.BACKEND == "CUDA"
+if not all(map(importlib.util.find_spec, ("torch", "cupy") if ON_GPU else ("torch",))):
+    common.skip_all("This Python lacks PyTorch or CuPy.")
+
+import torch  # noqa: E402
+
+DEVICE = "cuda" if ON_GPU else "cpu"
+SLEEP_CYCLES = 200_000_000
+
+
+def tensor(values):
+    return torch.from_numpy(values).to(DEVICE)
+
+
+class Tensors(common.Case):
+    def test_each_type_comes_back_on_its_device(self):
+        for name in (
+            "bool",
+            "uint8",
+            "int16",
+            "int64",
+            "float16",
+            "bfloat16",
+            "float32",
+            "float64",
+        ):
+            with self.subTest(name):
+                given = tensor(noise(low=-50).clip(0)).to(getattr(torch, name))
+                result = cd.diffuse(given)
+                self.assertEqual(result.device, given.device)
+                self.assertEqual(result.dtype, torch.float64 if "64" in name else torch.float32)
+                self.assert_near(result.cpu(), expected(given.double().cpu().numpy()))
+                self.assertEqual(cd.diffuse(given, output_type="same as input").dtype, given.dtype)
+
+    def test_channels_strides_and_arrays_from_the_host(self):
+        values, mask = noise((5, 6, 7, 2)), noise((5, 6, 7), seed=2) > 20
+        given = tensor(values).permute(3, 0, 1, 2).requires_grad_()
+        k = noise((5, 6, 7), "f8", 3)[::-1]
+        result = cd.diffuse(given, channel_axis=0, mask=tensor(mask), diffusivity_array=k / 50)
+        wanted = by_channel(values, mask=mask, diffusivity_array=k / 50)
+        self.assert_near(result.permute(1, 2, 3, 0).cpu(), wanted)
+
+    def test_in_place(self):
+        given = tensor(noise())
+        self.assertIs(cd.diffuse(given, out=given), given)
+        self.assert_near(given.cpu(), expected(noise()))
+        with self.assertRaisesRegex(ValueError, "out must be"):
+            cd.diffuse(given, out=noise())
+
+    def test_either_order_of_import(self):
+        work = "import cudadiffusion as cd, numpy; print(cd.diffuse(numpy.ones((99,) * 3)).sum())"
+        for other in (
+            f"import torch; torch.ones(999, 999, device='{DEVICE}').exp().sum().item()",
+            "import scipy.linalg, numpy; scipy.linalg.svd(numpy.ones((99, 99)))",
+        ):
+            for script in (f"{work}; {other}; {work}", f"{other}; {work}; {other}"):
+                self.assertIn(str(99**3), self.python("-c", script))
+
+
+@unittest.skipUnless(ON_GPU, "They need a GPU.")
+class OnTheGpu(common.Case):
+    def setUp(self):
+        self.cupy = importlib.import_module("cupy")
+
+    def test_cupy_in_each_type_and_layout(self):
+        for code in "?BhqefdF":
+            values = noise(low=-50).clip(0).astype(code)
+            result = cd.diffuse(self.cupy.asarray(values)[::-1, :, ::2], mask=noise((10, 7)) > 20)
+            self.assertIsInstance(result, self.cupy.ndarray)
+            wanted = cd.diffuse(values[::-1, :, ::2], mask=noise((10, 7)) > 20, backend="CUDA")
+            self.assert_same(result.get(), wanted)
+
+    def test_the_work_that_is_pending_on_the_callers_stream_comes_first(self):
+        values = noise((40, 50, 60))
+        source, wanted = tensor(values), cd.diffuse(values, backend="CUDA")
+        late = torch.zeros_like(source)
+        for as_cupy in (False, True):
+            late.zero_()
+            torch.cuda.synchronize()
+            stream = self.cupy.cuda.Stream(non_blocking=True)
+            given = self.cupy.from_dlpack(late) if as_cupy else late
+            cd.diffuse(given)  # so that nothing in the call below waits for an allocation
+            with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+                torch.cuda._sleep(SLEEP_CYCLES)
+                late.copy_(source)
+                self.assertFalse(stream.done)
+                result = None if as_cupy else cd.diffuse(given).cpu().numpy()
+            with stream:
+                result = cd.diffuse(given).get() if as_cupy else result
+            self.assert_same(result, wanted)
+
+    def test_the_samples_never_visit_the_host(self):
+        given = self.cupy.asarray(noise((128, 128, 128)))
+        for image in (given, torch.from_dlpack(given)):
+            with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as run:
+                cd.diffuse(image, gaussian_width=5)
+            run.export_chrome_trace(str(trace := self.scratch() / "trace.json"))
+            events = json.loads(trace.read_text())["traceEvents"]
+            self.assertTrue(any("convolve" in event.get("name", "") for event in events))
+            moved = [e["args"]["bytes"] for e in events if e.get("cat") == "gpu_memcpy"]
+            self.assertLess(sum(moved), given.nbytes / 100)
+
+    def test_what_cannot_stay_there_is_refused(self):
+        given = self.cupy.asarray(noise())
+        with self.assertRaisesRegex(ValueError, "device memory"):
+            cd.diffuse(given, backend="CPU")
+        with self.assertRaisesRegex(ValueError, "host memory"):
+            cd.diffuse(np.ones(given.shape), mask=given)
+
+
+unittest.main()
