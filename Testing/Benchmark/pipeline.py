@@ -1,4 +1,4 @@
-"""What a pvpython user waits for, on 512^3. The plugin is on PV_PLUGIN_PATH."""
+"""What a pvpython user waits for, on 512^3. Either plugin is on PV_PLUGIN_PATH."""
 
 import ctypes
 import statistics
@@ -49,6 +49,8 @@ def check(smooth, values):
     modes = np.cos(np.outer(frequencies, np.arange(side) + 0.5))
     modes /= np.linalg.norm(modes, axis=1, keepdims=True)
     rate = smooth.Diffusivity * span / steps * 4 * np.sin(frequencies / 2) ** 2
+    lasts = (1 - rate) ** steps > 1e-12
+    modes, rate = modes[lasts], rate[lasts]
     corner = values[: -side - 1 : -1, : -side - 1 : -1, : -side - 1 : -1].astype(float)
     for _ in range(3):
         corner = np.tensordot(corner, modes * modes[:, :1], (0, 1))
@@ -57,8 +59,7 @@ def check(smooth, values):
     np.testing.assert_allclose(result, expected, 3e-5, 0.5 * (result.dtype.kind == "u"))
 
 
-def applies(values, is_new, **properties):
-    """The times of a new filter's Applies, each with another D, and its last report."""
+def source_of(values):
     array = numpy_to_vtk(values.ravel())
     array.SetName("u")
     image = vtkImageData()
@@ -67,6 +68,13 @@ def applies(values, is_new, **properties):
     source = simple.TrivialProducer()
     source.GetClientSideObject().SetOutput(image)
     source.UpdatePipeline()
+    return source
+
+
+def applies(source, is_new, **properties):
+    """The times of a new filter's Applies, each with another D, and its last report."""
+    image = source.GetClientSideObject().GetOutputDataObject(0)
+    values = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions())
     smooth = simple.CudaDiffusion(Input=source, **properties)
     times = []
     for run in range(2 + RUNS):
@@ -82,12 +90,12 @@ def applies(values, is_new, **properties):
     report = dict(line.split(": ") for line in smooth.Report.splitlines())
     assert ("input reused" in report["Memory"]) == (not is_new and "CPU" not in report["Device"])
     simple.Delete(smooth)
-    simple.Delete(source)
     return times, report
 
 
 def main():
-    floats = np.random.default_rng(1).random((SIZE,) * 3, dtype=np.float32)
+    values = np.random.default_rng(1).random((SIZE,) * 3, dtype=np.float32)
+    floats = source_of(values)
     first, report = applies(floats, False, **STEPS)
     unit = np.nan if "CPU" in report["Device"] else bare_download()
 
@@ -95,8 +103,8 @@ def main():
         middle = statistics.median(times)
         print(f"| {name} | {report['Method']} | {middle:.1f} | {middle / unit:.2f} |", flush=True)
 
-    def later_row(name, values, **properties):
-        times, report = applies(values, True, **properties)
+    def later_row(name, source, **properties):
+        times, report = applies(source, True, **properties)
         row(name, times[2:], report)
 
     print(f"| UpdatePipeline() on {report['Device']}, T = {unit:.1f} ms | Method | ms | T |")
@@ -105,8 +113,8 @@ def main():
     row("100 steps, the second", first[1:2], report)
     row("100 steps after a new D", first[2:], report)
     later_row("100 steps on a new input", floats, **STEPS)
-    later_row("10 steps, 16 bits to float", (floats * 4000).astype("u2"), **FEW_STEPS)
-    bytes_ = (floats * 255).astype("u1")
+    later_row("10 steps, 16 bits to float", source_of((values * 4000).astype("u2")), **FEW_STEPS)
+    bytes_ = source_of((values * 255).astype("u1"))
     later_row("10 steps, 8 bits to 8 bits", bytes_, OutputType="Same As Input", **FEW_STEPS)
     for width in (1, 2, 4, 5, 10, 20, 50):
         later_row(f"Width {width} on a new input", floats, GaussianWidth=width)
