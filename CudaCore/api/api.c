@@ -159,7 +159,8 @@ static cdiff_status run_images(const request* given, cd_call* call, const cd_ope
   for (const cdiff_image* image = images; image < images + opened->count; image++)
     output_bytes += (double)(image->size[0] * image->size[1]) * (double)image->size[2] *
                     image->components * (double)cd_type_bytes(image->output_type);
-  CD_TRY(cd_find_node(&call->node, &call->settings, &call->team, output_bytes, &context->message));
+  CD_TRY(cd_find_node(&call->node, &context->machine, &call->settings, &call->team, output_bytes,
+                      &context->message));
   cdiff_report report = {0};
   CD_TRY(given->has_blocks ? cd_diffuse_blocks(call, given->collection, opened, &report)
                            : cd_diffuse(call, images, opened->count, &call->team, &report));

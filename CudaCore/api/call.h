@@ -3,11 +3,13 @@
 
 #include "api/entries.h"
 #include "engine/job.h"
+#include "engine/node.h"
 #include "engine/results.h"
 
 struct cdiff_context {
   cd_backend* cpu;
   cd_backend* cuda;
+  cd_machine machine;
   cd_results results;
   cd_message message;
 };

@@ -41,14 +41,24 @@ cd_node cd_share_node(const cd_tenant* tenants, int ranks, int rank, int threads
   return node;
 }
 
-cdiff_status cd_find_node(cd_node* node, const cdiff_settings* settings, const cdiff_team* team,
-                          double output_bytes, cd_message* message) {
+// Reading them takes longer than diffusing a small image.
+static const cd_allowance* refresh(cd_machine* machine) {
+  const double lasting_seconds = 0.02, now = omp_get_wtime();
+  if (now >= machine->fresh_until) {
+    cd_read_allowances("", machine->allowances);
+    machine->fresh_until = now + lasting_seconds;
+  }
+  return machine->allowances;
+}
+
+cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cdiff_settings* settings,
+                          const cdiff_team* team, double output_bytes, cd_message* message) {
   cd_table table;
   const cdiff_status status = cd_start_table(&table, team, 1, sizeof(cd_tenant), message);
   cd_tenant* const tenants = table.rows;
   if (status == CDIFF_OK) {
     cd_tenant self = {.machine = cd_machine_identity(), .output_bytes = output_bytes};
-    cd_read_allowances("", self.allowances);
+    memcpy(self.allowances, refresh(machine), sizeof self.allowances);
     tenants[team->rank] = self;
     cd_complete_table(&table, team, sizeof self);
     const int threads = settings->threads == 0 && getenv("OMP_NUM_THREADS") ? omp_get_max_threads()

@@ -15,6 +15,12 @@ typedef struct cd_tenant {
 // `threads` is what the caller asked for, or 0.
 cd_node cd_share_node(const cd_tenant* tenants, int ranks, int rank, int threads);
 
+// The last reading of this process's allowances. Zero holds none.
+typedef struct cd_machine {
+  cd_allowance allowances[CD_ALLOWANCES];
+  double fresh_until;
+} cd_machine;
+
 // Collective.
-cdiff_status cd_find_node(cd_node* node, const cdiff_settings* settings, const cdiff_team* team,
-                          double output_bytes, cd_message* message);
+cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cdiff_settings* settings,
+                          const cdiff_team* team, double output_bytes, cd_message* message);

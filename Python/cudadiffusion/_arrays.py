@@ -115,9 +115,12 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
     for use, array in arrays.items():
         if array is None:
             continue
-        address, strides = xp.locate(array)
-        to_next_channel = strides.pop(channel or 0) if len(strides) > len(size) else 1
-        setattr(image.strides, use, (c_int64 * 4)(*strides[::-1], *[0] * flat, to_next_channel))
+        if not (channel in (None, len(size)) and xp.is_dense(array)):
+            strides = xp.strides_of(array)
+            to_next_channel = strides.pop(channel or 0) if len(strides) > len(size) else 1
+            steps = (c_int64 * 4)(*strides[::-1], *[0] * flat, to_next_channel)
+            setattr(image.strides, use, steps)
+        address = xp.address_of(array)
         if use == "output":
             image.output, image.output_type = address, _core_type(xp.type_of(array))
         else:

@@ -102,6 +102,7 @@ class Context:
             raise MemoryError("The host has no memory left. Free some.")
         # At exit another thread may still be running, and the system frees everything anyway.
         weakref.finalize(self, library.cdiff_destroy, self._handle).atexit = False
+        self._last: tuple[Values, _abi.Settings] | None = None
 
     def _check(self, status: int) -> None:
         if status != _abi.OK:
@@ -109,11 +110,15 @@ class Context:
             raise _FAILURES.get(status, RuntimeError)(message)
 
     def make_settings(self, values: Values) -> _abi.Settings:
+        """They are kept for the next call, which mostly has the same."""
+        if self._last and self._last[0] == values:
+            return self._last[1]
         settings = _abi.Settings()
         library.cdiff_default_settings(settings, ctypes.sizeof(settings))
         for name, numbers in values.items():
             array = (ctypes.c_double * len(numbers))(*numbers)
             self._check(library.cdiff_set(self._handle, settings, name.encode(), array, len(array)))
+        self._last = dict(values), settings
         return settings
 
     def lend(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Any:
@@ -132,6 +137,7 @@ class Context:
         next(settings.progress_user)
         report = _abi.Report()
         status = function(self._handle, settings, *work, report)
+        settings.progress_user = None
         if raised:
             raise raised.pop()
         self._check(status)

@@ -26,6 +26,8 @@ class NumPy:
 
     def adopt(self, array: Any) -> Any:
         """Any array as one of this library's, on the image's device. A masked sample is 0."""
+        if type(array) is np.ndarray:
+            return array
         if library_of(array).on_device:
             raise ValueError("The image is in host memory, so its other arrays must be too.")
         if instance_of(array, "torch", "Tensor"):
@@ -37,8 +39,8 @@ class NumPy:
 
     def is_plain(self, array: Any) -> bool:
         """Whether the core can address its values as they lie."""
-        aligned = array.flags.aligned and not any(s % array.itemsize for s in array.strides)
-        return bool(aligned and array.dtype.isnative)
+        in_step = array.flags.forc or not any(step % array.itemsize for step in array.strides)
+        return bool(in_step and array.flags.aligned and array.dtype.isnative)
 
     def is_writable(self, array: Any) -> bool:
         return isinstance(array, np.ndarray) and array.flags.writeable
@@ -50,8 +52,14 @@ class NumPy:
         dtype = np.dtype(name)
         return context.lend(shape, dtype, math.prod(shape) * dtype.itemsize)
 
-    def locate(self, array: Any) -> tuple[int, list[int]]:
-        return array.ctypes.data, [stride // array.itemsize for stride in array.strides]
+    def address_of(self, array: Any) -> int:
+        return int(array.ctypes.data)
+
+    def strides_of(self, array: Any) -> list[int]:
+        return [stride // array.itemsize for stride in array.strides]
+
+    def is_dense(self, array: Any) -> bool:
+        return bool(array.flags.c_contiguous)
 
     def overlap(self, first: Any, second: Any) -> bool:
         return bool(self.module.may_share_memory(first, second))
@@ -87,8 +95,8 @@ class CuPy(NumPy):
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         return self.module.empty(shape, name)
 
-    def locate(self, array: Any) -> tuple[int, list[int]]:
-        return array.data.ptr, [stride // array.itemsize for stride in array.strides]
+    def address_of(self, array: Any) -> int:
+        return int(array.data.ptr)
 
     def on_its_device(self) -> Any:
         return self.module.cuda.Device(self.device.id)
@@ -126,8 +134,14 @@ class PyTorch(NumPy):
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         return self.module.empty(shape, dtype=getattr(self.module, name), device=self.device)
 
-    def locate(self, array: Any) -> tuple[int, list[int]]:
-        return array.data_ptr(), list(array.stride())
+    def address_of(self, array: Any) -> int:
+        return int(array.data_ptr())
+
+    def strides_of(self, array: Any) -> list[int]:
+        return list(array.stride())
+
+    def is_dense(self, array: Any) -> bool:
+        return bool(array.is_contiguous())
 
     def overlap(self, first: Any, second: Any) -> bool:
         """PyTorch has no such test. Its strides are never negative."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,11 +27,14 @@ class Property:
     def keyword(self) -> str:
         return self.label.lower().replace(" ", "_")
 
+    @functools.cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {_letters(text): number for number, text in enumerate(self.choices)}
+
     def number_of(self, choice: object) -> int:
         """Letter case, spaces and dashes do not count."""
-        for number, text in enumerate(self.choices):
-            if _letters(text) == _letters(str(choice)):
-                return number
+        if (number := self._numbers.get(_letters(str(choice)))) is not None:
+            return number
         choices = ", ".join(map(repr, self.choices))
         raise ValueError(f"{self.label} is {choice!r}; it must be one of {choices}.")
 
