@@ -40,6 +40,7 @@ if(CUDADIFFUSION_CUDA)
   enable_language(CUDA)
 endif()
 
+include(CudaCore/platform/system.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 

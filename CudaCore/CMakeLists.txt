@@ -1,6 +1,5 @@
 # The core is compiled once, as objects, for a static library (the plugin and the tests) and shared
 # ones (for C programs and for Python).
-include(platform/system.cmake)
 
 add_library(core_options INTERFACE)
 target_include_directories(core_options INTERFACE . include)

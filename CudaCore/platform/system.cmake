@@ -3,7 +3,9 @@ if(WIN32) # with MinGW-w64
   set(system windows)
   # GCC spills AVX registers with aligned moves, and Windows aligns the stack to 16 bytes only.
   set(system_compile_options -Wa,-muse-unaligned-vector-move -DCDIFF_EXPORTS)
-  set(system_link_options -static) # so that the DLL needs none of MinGW's
+  # So that the DLL needs none of MinGW's.
+  set(system_link_options -static)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 else()
   set(system linux)
   set(system_compile_options)

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _abi
 from ._abi import library
-from ._libraries import NumPy, library_of
+from ._libraries import NumPy, instance_of, library_of
 from ._properties import PROPERTIES
 from ._request import Outcome, Request
 
@@ -137,7 +137,7 @@ def _diffuse(xp: NumPy, given: Any, hidden: Any, request: Request, x_first: bool
     mask = _take_companion(xp, request, "mask", space)
     diffusivity = _take_companion(xp, request, "diffusivity_array", space)
     spacing = request.take_spacing(len(space), x_first)
-    spacing = spacing if request.given.pop("use_image_spacing", True) else None
+    spacing = spacing if request.take_switch("use_image_spacing") else None
     out = request.given.pop("out", None)
     values = request.take_settings(len(space), x_first)
     if (markers := values.get("NoDataValues")) and given_type in ("float16", "bfloat16"):
@@ -173,6 +173,8 @@ def _diffuse(xp: NumPy, given: Any, hidden: Any, request: Request, x_first: bool
 
 def diffuse_array(array: Any, request: Request, x_first: bool = False) -> Outcome:
     """`x_first` says that settings by axis come in the reverse of the array's order."""
+    if instance_of(array, "PIL.Image", "Image") and len(array.getbands()) > 1:
+        request.given.setdefault("channel_axis", -1)
     if not isinstance(array, np.ma.MaskedArray):
         xp = library_of(array)
         with xp.on_its_device():

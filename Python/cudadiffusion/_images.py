@@ -74,7 +74,7 @@ def diffuse_vtk_data(data: Any, request: Request) -> Outcome:
         result=request.given.pop("result_array_name", None),
         mask=names["mask"],
         diffusivity=names["diffusivity_array"],
-        ignores_spacing=not request.given.pop("use_image_spacing", True),
+        ignores_spacing=not request.take_switch("use_image_spacing"),
     )
     values = request.take_settings(3, x_first=True)
     report = run(request.context, values, choice, source, result, watcher=request.watcher)
@@ -84,11 +84,11 @@ def diffuse_vtk_data(data: Any, request: Request) -> Outcome:
         for association in (result.POINT, result.CELL):
             result.GetAttributes(association).RemoveArray(name)
     if instance_of(data, "pyvista", "ImageData"):
-        _keep_pyvistas_views(data, result)
+        _keep_pyvistas_views(data, result, choice)
     return result, [report]
 
 
-def _keep_pyvistas_views(image: Any, result: Any) -> None:
+def _keep_pyvistas_views(image: Any, result: Any, choice: Any) -> None:
     """PyVista, and not VTK, remembers which arrays hold booleans or complex numbers."""
     for before, after in (
         (image.point_data, result.point_data),
@@ -101,4 +101,6 @@ def _keep_pyvistas_views(image: Any, result: Any) -> None:
             if array.dtype == bool and is_kept:
                 after.set_array(np.asarray(array), name)
             elif array.dtype.kind == "c":
-                after.set_array(np.asarray(after[name]) @ np.array([1, 1j], array.dtype), name)
+                is_chosen = name == (choice.scalars or image.active_scalars_name)
+                for its in {name, choice.result if is_chosen else None} & {*after.keys()}:
+                    after.set_array(np.asarray(after[its]) @ np.array([1, 1j], array.dtype), its)

@@ -22,6 +22,7 @@ class Property:
     default: tuple[Any, ...]  # empty for a text
     choices: tuple[str, ...]  # in the order of their numbers
     help: str
+    models: tuple[int, ...]  # that it applies to, if not all
 
     @property
     def keyword(self) -> str:
@@ -54,6 +55,11 @@ def _read(element: ElementTree.Element) -> Property:
         tuple(map(kind, defaults.split())),
         tuple(entry.attrib["text"] for entry in element.iter("Entry")),
         re.sub(r"\s+", " ", element.findtext("Documentation", "")).strip(),
+        tuple(
+            int(model)
+            for hint in element.iterfind("Hints/*[@property='Model']")
+            for model in hint.get("values", hint.get("value", "")).split()
+        ),
     )
 
 

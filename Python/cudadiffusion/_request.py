@@ -28,6 +28,10 @@ class Request:
             if keyword in self.given:
                 raise ValueError(f"{keyword} does not apply to {subject}.")
 
+    def take_switch(self, keyword: str) -> bool:
+        """One that is on by default."""
+        return keyword not in self.given or _numbers(keyword, [self.given.pop(keyword)]) != [0]
+
     def take_by_axis(self, keyword: str, axes: int, x_first: bool) -> list[Any] | None:
         """One value for each of an image's axes, from x on."""
         if keyword not in self.given:

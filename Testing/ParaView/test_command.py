@@ -154,7 +154,7 @@ class Command(support.Case):
             (["in.vti", "-o", "out.nonsense"], "cannot write"),
             (["in.vti", "-o", "out.nonsense"], ".vti .vtk"),
             (["in.vti", "-o", "out.png"], "only one slice"),
-            ([support.CELL, "-o", "out.png", "--output-type", "float"], "Writing out.png"),
+            ([support.CELL, "-o", "out.png", "--output-type", "float"], "cannot hold float32"),
             ([".", "-o", "out.vti"], "DICOM"),
             (["in.vti", "-o", "absent/out.vti"], "No such file"),
             (["absent.vti", "-o", "out.vti"], "no such file"),

@@ -3,6 +3,7 @@
 import _thread
 import functools
 import itertools
+import os
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -180,6 +181,7 @@ class Failures(common.Case):
             ({"boundary": ("fixed", "fixed")}, "2 values, and the image has 3 axes"),
             ({"spacing": (1, 0, 1)}, "spacing along y is 0"),
             ({"no_data_values": range(9)}, "at most 8"),
+            ({"use_image_spacing": "no"}, "takes numbers"),
             ({"channel_axis": 3}, "channel_axis is 3"),
             ({"mask": values.T}, r"mask has the shape \(14, 10, 6\)"),
             ({"mask": "land"}, "must hold numbers"),
@@ -203,8 +205,9 @@ class Failures(common.Case):
             diffuse(np.broadcast_to(np.uint8(0), (1 << 15,) * 3))
         with self.assertRaisesRegex(MemoryError, "Memory Limit"):
             diffuse(noise((4, 700, 700)), memory_limit=1)
-        with self.assertRaisesRegex(RuntimeError, "GPU"):
-            cd.diffuse(noise(), backend="CUDA", device=999)
+        script = "import cudadiffusion as cd; cd.diffuse([1, 2], backend='CUDA')"
+        text = self.python("-c", script, status=1, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
+        self.assertRegex(text, "RuntimeError: .*no usable CUDA GPU")
 
     def test_ctrl_c_cancels(self):
         started, seen = threading.Event(), []

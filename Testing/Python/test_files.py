@@ -124,7 +124,7 @@ class Volumes(Files):
         result = nibabel.load("out.nii.gz")
         self.assert_near(result.get_fdata().T, expected(values, SPACING))
         self.assertEqual(result.header, nibabel.load("in.nii").header)
-        self.convert("in.nii", "out.nrrd")
+        self.convert("in.nii", "out.nrrd", says="times")
         self.assert_near(read_itk("out_2.nrrd"), expected(values[2], SPACING))
         self.convert("out_2.nrrd", "out.mrc", says="direction")
         with mrcfile.open("out.mrc") as file:
@@ -137,6 +137,40 @@ class Volumes(Files):
         self.convert("in.nii", "out.nii")
         wanted = expected(noise(dtype="i2") * 0.5 - 1000)
         self.assert_near(nibabel.load("out.nii").get_fdata().T, wanted, 1e-6)
+
+    def test_a_fill_value_is_the_stored_one_in_a_scaled_file(self):
+        stored = noise(dtype="i2")
+        stored[2, 3:6] = -9999
+        header = "NDims = 3\nDimSize = 14 10 6\nElementType = MET_SHORT\n"
+        header += "ElementToIntensityFunctionSlope = 0.5\nElementToIntensityFunctionOffset = 7\n"
+        Path("in.mha").write_bytes(f"{header}ElementDataFile = LOCAL\n".encode() + stored.tobytes())
+        self.convert("in.mha", "out.mha", "--no-data-values", "-9999")
+        self.convert("out.mha", "again.nii", "--iterations", "0")
+        wanted = expected(np.where(stored == -9999, np.nan, stored * 0.5 + 7))
+        self.assert_near(nibabel.load("again.nii").get_fdata().T, wanted)
+
+    def test_nrrd_keeps_time_apart_and_gradients_in_their_frame(self):
+        def write(name, sizes, *lines):
+            fields = ["NRRD0005", "type: float", "endian: little", "encoding: raw"]
+            fields += [f"dimension: {len(sizes.split())}", f"sizes: {sizes}", *lines, "\n"]
+            Path(name).write_bytes("\n".join(fields).encode() + noise().tobytes())
+
+        write("film.nrrd", "14 10 6", "kinds: domain domain time", 'units: "um" "um" "s"')
+        self.convert("film.nrrd", "once.nrrd")
+        self.convert("once.nrrd", "out.nrrd")
+        self.assert_near(read_itk("out.nrrd"), expected(noise()[:, None], iterations=20)[:, 0])
+        space = "space: right-anterior-superior", "space directions: (1,0,0) (0,1,0) (0,0,1) none"
+        frame = "measurement frame: (0,1,0) (1,0,0) (0,0,1)"
+        write("dwi.nrrd", "14 10 2 3", *space, "kinds: space space space list", frame, "b:=9")
+        self.convert("dwi.nrrd", "out.nhdr")
+        self.assertEqual(read_itk("out.nhdr").shape, (2, 10, 14, 3))
+        for line in (
+            "frame: (-0.0,-1.0,0.0) (-1.0,-0.0,0.0)",
+            "kinds: list",
+            "b:=9",
+            "space: left-p",
+        ):
+            self.assertIn(line, Path("out.nhdr").read_text())
 
     def test_mrc_follows_its_order_of_axes_and_keeps_a_stack_apart(self):
         with mrcfile.new("in.map", noise(dtype="f2")) as file:
@@ -166,9 +200,10 @@ class Dicom(Files):
     def write_series(self, slices=range(6)):
         for z in slices:
             pixels = noise(dtype="i2")[z]
-            pixels[0] = -2000
+            pixels[0] = -2000 + np.arange(14)
             scale = {"RescaleSlope": 1 + z / 2, "RescaleIntercept": -1024}
-            write_dicom(f"series/{7 * z % 6}", pixels, z, PixelPaddingValue=-2000, **scale)
+            padding = {"PixelPaddingValue": -2000, "PixelPaddingRangeLimit": -1980}
+            write_dicom(f"series/{5 * z % 6}", pixels, z, **padding, **scale)
 
     def test_slices_are_ordered_by_position_scaled_and_padded(self):
         self.write_series()
@@ -179,6 +214,12 @@ class Dicom(Files):
         self.assert_near(read_itk("out.nrrd"), expected(values, SPACING, mask=values != -3024))
         self.assert_placed("out.nrrd")
 
+    def test_the_frames_of_a_film_never_mix(self):
+        film = {"SOPClassUID": pydicom.uid.XRayAngiographicImageStorage, "FrameTime": 33}
+        write_dicom("film.dcm", noise(dtype="u2"), 0, **film)
+        self.convert("film.dcm", "out.mha", "--use-image-spacing", "0", says="times")
+        self.assert_near(read_itk("out_5.mha").squeeze(), expected(noise(dtype="u2")[5]))
+
     def test_what_is_not_one_volume_is_refused(self):
         self.write_series([0, 1, 3])
         self.assert_refused("missing", "series")
@@ -186,6 +227,7 @@ class Dicom(Files):
         self.assert_refused("slices differ", "series")
         write_dicom("series/2", noise((10, 14), "i2"), 2, SeriesInstanceUID="2.25.3")
         self.assert_refused("2 DICOM series", "series")
+        Path("series/2").unlink()
         self.write_series()
         Path("series/5").write_bytes(Path("series/5").read_bytes()[:-50])
         self.assert_refused("cut off", "series")
@@ -232,8 +274,27 @@ class Tiff(Files):
             self.assert_near(file.asarray(), np.nan_to_num(wanted, nan=-32768), 1e-7)
             for code, _, _, value in tags:
                 self.assertEqual(file.pages[0].tags.valueof(code), value)
+        self.call("in.tif", "out.tif", "-o", "year.tif")  # maps are never slices
+        self.assertEqual(tifffile.imread("year_1.tif").shape, values.shape)
         self.convert("in.tif", "out.mha", says="fill value.*map projection")
         self.assertEqual(SimpleITK.ReadImage("out.mha").GetOrigin(), (5e5 + 15, 4e6 - 10))
+
+    def test_scales_masks_and_inks_are_applied(self):
+        stored, inside = noise((10, 14), "u2"), noise((10, 14), seed=2) > 20
+        notes = '<GDALMetadata><Item sample="0" role="scale">0.01</Item></GDALMetadata>'
+        with tifffile.TiffWriter("gdal.tif") as file:
+            file.write(stored, extratags=[(42112, "s", 0, notes)], metadata=None)
+            file.write(inside, subfiletype=4, photometric="mask", metadata=None)
+        tifffile.imwrite("ct.tif", stored, imagej=True, metadata={"cf": 0, "c0": -32768, "c1": 1})
+        inks = noise((10, 14, 4), "u1") * np.uint8([1, 1, 1, 0])
+        tifffile.imwrite("inks.tif", inks, photometric="separated")
+        for name, wanted in (
+            ("gdal.tif", expected(np.where(inside, stored * 0.01, np.nan))),
+            ("ct.tif", expected(stored - 32768.0)),
+            ("inks.tif", by_channel(255 - inks[..., :3])),
+        ):
+            self.convert(name, "out.tif")
+            self.assert_near(tifffile.imread("out.tif"), wanted)
 
     def test_pages_that_were_appended_are_slices_if_they_match(self):
         for page in noise():
@@ -265,6 +326,29 @@ class NetCdf(Files):
         self.assert_same(result.mask, values == -32767)
         wanted = expected(stored * 0.01 + 290, (4, 8, 5), mask=~land)
         self.assert_near(result.data[:, ~land], wanted[:, ~land], 1e-6)
+
+    def test_values_that_are_marked_as_unsigned(self):
+        values = noise((2, 4, 10, 14), "u2", high=65000)
+        values[:, :, 3] = 65535
+        marks = {"_Unsigned": "true", "valid_range": np.int16([0, -6])}
+        write_netcdf("in.nc", values.view("i2"), self.axes(), "NETCDF3_CLASSIC", -1, **marks)
+        self.convert("in.nc", "out.nc")
+        with netCDF4.Dataset("out.nc") as file:
+            wanted = expected(np.where(values == 65535, np.nan, values), (4, 8, 5))
+            self.assert_near(file["sst"][:].filled(np.nan), wanted)
+
+    def test_cases_do_not_mix_and_longitudes_may_wrap(self):
+        axes = {
+            "lat": ("degrees_north", range(10)),
+            "lon": ("degrees_east", np.arange(-7, 7) % 360),
+        }
+        write_netcdf("in.nc", noise((10, 14)), axes)
+        with netCDF4.Dataset("in.nc", "a") as file:
+            file.createDimension("pft", 6)
+            file.createVariable("cover", "f4", ("pft", *axes))[:] = noise()
+        self.convert("in.nc", "out.nc", "--scalars", "cover")
+        with netCDF4.Dataset("out.nc") as file:
+            self.assert_near(file["cover"][:], expected(noise()[:, None])[:, 0])
 
     def test_an_uneven_axis_and_a_choice_of_variables(self):
         values, sea = noise((2, 4, 10, 14)), noise((10, 14), seed=2) > 20

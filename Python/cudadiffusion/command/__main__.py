@@ -12,7 +12,7 @@ from typing import Any
 from .._core import Cancelled
 from .failures import Failure, blamed_on, tell
 from .formats import Format, format_to_write
-from .image import Item
+from .image import Image, Item
 from .inputs import Inputs
 from .options import parse
 from .outputs import Drafts, deferred_signals
@@ -52,7 +52,8 @@ def _run(paths: list[Path], target: Path, overwrite: bool, options: dict[str, An
                 return
             with blamed_on(f"Writing {file}"):
                 output.write(result, draft)
-            tell(f" {file}: " + str(report).replace("\n", "; "))
+            unit = f"; Unit: {item.unit}" if isinstance(item, Image) and item.unit else ""
+            tell(f" {file}: " + str(report).replace("\n", "; ") + unit)
         if not stops:
             drafts.publish()
 

@@ -61,6 +61,8 @@ class Image:
     others: dict[str, Any] = field(default_factory=dict)  # arrays by name, shaped as `values`
     header: tuple[str, Any] = ("", None)  # a format's name, and what only its writer can keep
     extras: str = ""  # in words, what the header holds that other formats lose
+    is_frame: bool = False  # one of a file's time points
+    is_on_earth: bool = False
     report: Report | None = None
 
     def header_for(self, name: str) -> Any:
@@ -74,6 +76,22 @@ class Image:
         spacing, origin = np.multiply(self.spacing, scale), np.multiply(self.origin, scale)
         return dataclasses.replace(self, spacing=spacing, origin=origin, unit=unit)
 
+    def hide(self, hidden: Any) -> None:
+        """Makes walls of samples, and so NaN of all that is missing."""
+        values = self.values.astype(np.result_type(self.values, "f4"), copy=False)
+        hidden = hidden | (self.values == (np.nan if self.no_data is None else self.no_data))
+        self.values, self.no_data = np.where(hidden, values.dtype.type("nan"), values), np.nan
+
+    def unpack(self, slope: Any, offset: Any, options: dict[str, Any]) -> None:
+        """Scales the values, by channel. What marks missing data is among those that are stored."""
+        if np.any(slope != 1) or np.any(offset != 0):
+            markers = np.array(options.get("no_data_values", []))
+            is_real = self.values.dtype.kind == "f"
+            self.hide(
+                np.isin(self.values, markers.astype(self.values.dtype) if is_real else markers)
+            )
+            self.values = (self.values * np.atleast_1d(slope) + offset).astype(self.values.dtype)
+
     def as_image(self) -> Image:
         return self
 
@@ -84,6 +102,7 @@ class Image:
             dataclasses.replace(
                 self,
                 values=self.values[t : t + 1],
+                is_frame=len(self.values) > 1,
                 others={name: array[t % len(array), None] for name, array in self.others.items()},
             )
             for t in range(len(self.values))

@@ -33,8 +33,9 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _as_slice(items: list[Item]) -> Image | None:
     image = items[0]
-    is_slice = len(items) == 1 and isinstance(image, Image) and image.values.shape[:2] == (1, 1)
-    return image if is_slice and isinstance(image, Image) else None
+    if len(items) > 1 or not isinstance(image, Image) or image.is_on_earth:  # maps do not stack
+        return None
+    return image if image.values.shape[:2] == (1, 1) else None
 
 
 def _in_words(image: Image) -> str:
@@ -80,7 +81,9 @@ class Inputs:
         for z, file in enumerate(files):
             image = _as_slice(self._read(file))
             if image is None:
-                raise Failure(f"{file} is not one slice, as the other files are")
+                raise Failure(
+                    f"{file} is not a slice of a volume; pass the files of a time series by name"
+                )
             if first is None:
                 first = image
                 values = np.empty((1, len(files), *image.values.shape[2:]), image.values.dtype)

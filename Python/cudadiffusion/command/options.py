@@ -11,6 +11,7 @@ from typing import Any
 from .. import __version__, diffuse
 from .._properties import PROPERTIES, Property
 from . import __doc__ as description
+from .failures import tell
 from .formats import FORMATS
 
 
@@ -58,6 +59,10 @@ def parse(arguments: list[str]) -> tuple[list[Path], Path, bool, dict[str, Any]]
             diffuse([[[0]]], **{key: value for key, value in options.items() if key not in texts})
     except ValueError as refusal:
         parser.error(str(refusal))
+    model = PROPERTIES["Model"].number_of(options.get("model", "Linear"))
+    for item in PROPERTIES.values():
+        if item.keyword in options and item.models and model not in item.models:
+            tell(f"Warning: {item.label} has no effect on this model.")
     named = {key: options.pop(key) for key in texts if key in options}
     options |= {key: name for key, name in named.items() if name not in ("", "None")}
     if "mask_array" in options:

@@ -58,6 +58,8 @@ class Format:
         _, slices, _, _, channels = image.values.shape
         if slices > 1 and "slices" not in self.holds:
             raise Failure(f"{file.name} can hold only one slice; .tiff or .vti holds a volume")
+        if self.keeps_input_type and image.values.dtype.name not in ("uint8", "uint16"):
+            raise Failure(f"{file.name} cannot hold {image.values.dtype.name}; .tiff can")
         if channels > 1 and "channels" not in self.holds:
             raise Failure(f"{file.name} can hold only one channel; .tiff or .vti holds {channels}")
 
@@ -77,7 +79,8 @@ class Format:
         if image.header[0] == self.name and "arrays" not in self.holds:
             has = {"arrays": has["arrays"]}
         lost = [words.get(what, what) for what in has if has[what] and what not in holds]
-        return lost + [image.extras] * bool(image.extras and image.header[0] != self.name)
+        extras = [image.extras] * bool(image.extras) + ["times"] * image.is_frame
+        return lost + extras * (image.header[0] != self.name)
 
     def write(self, item: Item, file: Path) -> None:
         if "data sets" not in self.holds:
@@ -106,8 +109,8 @@ _VTK = (".vti", ".pvti", ".vtk", ".vtm", ".vtpd", ".vtpc", ".vthb")
 DICOM = Format("DICOM", "dicom", (".dcm", ".dicom", ".ima"))
 FORMATS = (
     Format("NIfTI", "nifti", (".nii", ".nii.gz"), f"{_PLACED} channels lengths"),
-    Format("NRRD", "itk", (".nrrd", ".nhdr"), f"{_PLACED} channels unit"),
-    Format("MetaImage", "itk", (".mha", ".mhd"), f"{_PLACED} channels"),
+    Format("NRRD", "nrrd", (".nrrd", ".nhdr"), f"{_PLACED} channels unit"),
+    Format("MetaImage", "metaimage", (".mha", ".mhd"), f"{_PLACED} channels"),
     DICOM,
     Format(
         "TIFF",

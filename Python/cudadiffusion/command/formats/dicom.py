@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..image import Image
 from .itk import from_itk
 
 _SERIES, _PADDING, _INTERCEPT, _SLOPE = "0020|000e", "0028|0120", "0028|1052", "0028|1053"
+_PADDING_LIMIT, _PHOTOMETRIC, _FRAME_TIMES = "0028|0121", "0028|0004", ("0018|1063", "0018|1065")
 _UNEVEN = 0.02  # of the distance between slices; scanners round positions
 
 
@@ -37,20 +39,24 @@ class _Slice:
         shape = *header.GetSize(), header.GetNumberOfComponents()
         return [*shape, *header.GetSpacing()[:2], *header.GetDirection()]
 
-    def padding(self) -> float | None:
-        if not self.tag(_PADDING):
-            return None
+    def padding(self) -> list[float]:
+        """The value that pads, and the other end of their range; or nothing."""
         slope, intercept = float(self.tag(_SLOPE, "1")), float(self.tag(_INTERCEPT, "0"))
-        return float(self.tag(_PADDING)) * slope + intercept
+        ends = self.tag(_PADDING), self.tag(_PADDING_LIMIT, self.tag(_PADDING))
+        return [float(end) * slope + intercept for end in ends] if ends[0] else []
 
 
 def _finish(source: Any, slices: list[_Slice]) -> Image:
     image = from_itk(source, "DICOMImage")
-    image.unit, image.no_data = "mm", slices[0].padding()
-    image.is_colour = image.values.shape[-1] == 3
-    for values, its in zip(image.values[0], slices):  # each slice may have a scale of its own
-        if its.padding() != image.no_data and None not in (its.padding(), image.no_data):
-            values[values == its.padding()] = image.no_data
+    image.unit, image.is_colour = "mm", image.values.shape[-1] == 3
+    for values, its in zip(image.values[0] if len(slices) > 1 else image.values, slices):
+        if ends := its.padding():  # each slice may have a scale of its own
+            image.no_data = ends[0] if image.no_data is None else image.no_data
+            values[(values >= min(ends)) & (values <= max(ends))] = image.no_data
+    if slices[0].tag(_PHOTOMETRIC) == "MONOCHROME1":
+        warnings.warn("The DICOM input has white at 0, so its values were inverted.", stacklevel=1)
+    if len(slices) == 1 and any(map(slices[0].tag, _FRAME_TIMES)):
+        image.values, image.spacing = image.values.swapaxes(0, 1), (*image.spacing[:2], 1)
     return image
 
 

@@ -20,13 +20,13 @@ _TYPES = ("int8", "uint8", "int16", "uint16", "float16", "float32", "complex64")
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with mrcfile.open(file) as source:
         header, values = source.header, source.data
-        is_stack = source.is_image_stack()
+        is_stack = source.is_image_stack() or (file.suffix.lower() == ".mrcs" and values.ndim == 3)
         image = Image(values.reshape(-1, *(1, 1, *values.shape)[-3:], 1), "MRC")
         image.header = "MRC", (header.copy(), source.extended_header, values.shape)
         sizes = np.nan_to_num(np.array(source.voxel_size.tolist()), posinf=0)
     if is_stack:
         warnings.warn(
-            f"{file.name} is marked as a stack of images (ISPG 0), so each diffuses by itself.",
+            f"{file.name} is a stack of images (.mrcs, or ISPG 0); each diffuses by itself.",
             stacklevel=1,
         )
         image.values = image.values.swapaxes(0, 1)

@@ -17,7 +17,9 @@ from ..failures import Failure
 from ..image import METRES, Image, unit_named
 from . import warn_of_loss
 
-_NOT_SPACE = re.compile(r"^t$|time|month|year|step|band|channel|member|ensemble|number|realization")
+_NOT_SPACE = re.compile(
+    "^t$|^ens|time|month|season|year|step|lead|record|band|channel|wavelength|member|number|realization"
+)
 _PACKING = ["scale_factor", "add_offset", "_Unsigned", "missing_value"]
 _PACKING += ["valid_range", "valid_min", "valid_max"]
 _UNEVEN = 0.02  # of the step; a Gaussian grid's latitudes stay within this
@@ -38,7 +40,7 @@ def _opened(file: Path) -> Iterator[Any]:
         with netCDF4.Dataset("input", memory=memory) as source:
             yield source
     except (OSError, RuntimeError) as error:
-        raise Failure(f"{file.name} is cut off, or is not NetCDF: {error}") from None
+        raise Failure(f"{file.name} is cut off, or is not NetCDF") from error
 
 
 # ---- Reading ----
@@ -79,19 +81,28 @@ def _is_space(dimension: Any) -> bool:
     return not (is_time or is_text or _NOT_SPACE.search(dimension.name.lower()))
 
 
-def _values(variable: Any) -> tuple[Any, float | None]:
-    """With scale and offset applied, and one value for all that is missing."""
+def _axes_of_space(dimensions: list[Any]) -> list[int]:
+    """Beside two with coordinates, a third without them counts cases, and not places."""
+    space = [axis for axis, dimension in enumerate(dimensions) if _is_space(dimension)][-3:]
+    placed = [_coordinate(dimensions[axis]) is not None for axis in space]
+    return space[1:] if placed == [False, True, True] else space
+
+
+def _stored_values(variable: Any) -> tuple[Any, float | None]:
+    """With one value for all that is missing."""
+    is_unsigned = str(getattr(variable, "_Unsigned", "")).lower() == "true"
+    # The library reads the valid range of such a variable rightly only while it scales.
+    hidden = np.ma.getmaskarray(variable[...]) if is_unsigned else False
+    variable.set_auto_scale(False)
     values = variable[...]
+    variable.set_auto_scale(True)
+    values = np.ma.array(values, mask=hidden, keep_mask=False) if is_unsigned else values
     declared = getattr(variable, "_FillValue", getattr(variable, "missing_value", None))
+    stored = values.dtype.str.replace("i", "u") if is_unsigned else values.dtype
     if declared is None and not np.ma.is_masked(values):
-        return np.ma.getdata(values), None
-    is_packed = hasattr(variable, "scale_factor") or hasattr(variable, "add_offset")
-    values = np.ma.asarray(
-        values, values.dtype if values.dtype.kind == "f" or not is_packed else "f8"
-    )
-    fill = np.ravel(values.fill_value if declared is None else declared)[0]
-    marker = np.nan if is_packed else fill.astype(values.dtype)
-    return values.filled(marker), float(marker)
+        return np.ma.getdata(values).view(stored), None
+    fill = np.ravel(values.fill_value if declared is None else declared)[:1].astype(values.dtype)
+    return np.ma.filled(values, fill[0]).view(stored), float(fill.view(stored)[0])
 
 
 def _place(image: Image, space: list[Any], options: dict[str, Any]) -> None:
@@ -105,6 +116,7 @@ def _place(image: Image, space: list[Any], options: dict[str, Any]) -> None:
             continue
         places = np.ma.getdata(coordinate[:]).astype(float)
         unit = unit_named(re.sub(r"^degree.*", "degrees", getattr(coordinate, "units", "")))
+        places = np.unwrap(places, period=360) if unit == "degrees" else places
         if unit in METRES and image.unit in METRES:
             places, unit = places * METRES[unit] / METRES[image.unit], image.unit
         image.unit, origin[axis] = image.unit or unit, places[0]
@@ -141,13 +153,17 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         companions = [options[key] for key in ("mask", "diffusivity_array") if key in options]
         variable = _variable(source, options.get("scalars"), companions)
         dimensions = variable.get_dims()
-        space = [axis for axis, dimension in enumerate(dimensions) if _is_space(dimension)][-3:]
+        space = _axes_of_space(dimensions)
         order = [axis for axis in range(variable.ndim) if axis not in space] + space
-        values, no_data = _values(variable)
+        values, no_data = _stored_values(variable)
         values = values.transpose(order)
         shape = -1, *(1, 1, 1, *(variable.shape[axis] for axis in space))[-3:], 1
         name = f"{variable.group().path}/{variable.name}".lstrip("/")
         image = Image(values.reshape(shape), name, no_data=no_data)
+        image.unpack(
+            getattr(variable, "scale_factor", 1), getattr(variable, "add_offset", 0), options
+        )
+        image.extras = "attributes" * bool(set(variable.ncattrs()) - {"_FillValue", *_PACKING})
         _place(image, [dimensions[axis] for axis in reversed(space)], options)
         for other in companions:
             names = [variable.dimensions[axis] for axis in order]

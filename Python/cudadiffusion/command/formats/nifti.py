@@ -21,20 +21,19 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rb") as stream:
         is_first = nibabel.Nifti1Header.may_contain_header(stream.read(540))
         source = (nibabel.Nifti1Image if is_first else nibabel.Nifti2Image).from_stream(stream)
-        values = np.array(source.dataobj)
+        values = np.array(source.dataobj.get_unscaled())
     if values.ndim > 5:
         raise Failure(f"it has {values.ndim} axes; at most five are known")
     is_colour = values.dtype.names is not None
     values = values.reshape(values.shape + (1,) * (5 - values.ndim))
     values = recfunctions.structured_to_unstructured(values[..., 0]) if is_colour else values
-    if source.dataobj.slope != 1 or source.dataobj.inter != 0:  # NiBabel scales in double
-        values = values.astype(np.result_type(source.get_data_dtype(), "f4"))
     affine = _TO_ITK @ source.affine
     spacing = np.linalg.norm(affine[:3, :3], axis=0)
     image = Image(values.transpose(3, 2, 1, 0, 4), "NIfTI", spacing, affine[:3, 3])
     image.direction = np.where(spacing > 0, affine[:3, :3] / spacing, np.eye(3))
     image.unit, image.header = unit_named(source.header.get_xyzt_units()[0]), ("NIfTI", source)
     image.is_colour, image.has_alpha = is_colour, is_colour and values.shape[-1] == 4
+    image.unpack(source.dataobj.slope, source.dataobj.inter, options)
     return [image]
 
 

@@ -24,7 +24,6 @@ def _has_deep_channels(source: Any) -> bool:
 
 def _decode(source: Any) -> tuple[Any, float | None]:
     """The values, and a grey that stands for transparent if no channel does."""
-    source = PIL.ImageOps.exif_transpose(source)
     key = source.info.get("transparency")
     if source.mode.startswith(("I", "F")):
         return np.asarray(source).astype("f4" if source.mode == "F" else "u2"), key
@@ -37,6 +36,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with PIL.Image.open(file) as source:
         if getattr(source, "is_animated", False) and source.format != "MPO":
             raise Failure("it is an animation; save its frames as files")
+        name, upright = f"{source.format}Image", source
         if _has_deep_channels(source):
             import SimpleITK
 
@@ -44,13 +44,15 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
             deep = SimpleITK.ReadImage(str(file), imageIO="PNGImageIO")
             values, no_data = SimpleITK.GetArrayFromImage(deep), None
         else:
-            values, no_data = _decode(source)
-        kept = {key: source.info[key] for key in ("dpi", "icc_profile") if key in source.info}
-        name = f"{source.format}Image"
+            upright = PIL.ImageOps.exif_transpose(source)
+            values, no_data = _decode(upright)
+        keys = {"dpi", "exif"} | ({"icc_profile"} if source.mode != "CMYK" else set())
+        kept = {key: upright.info[key] for key in keys if upright.info.get(key)}
     image = Image(values.reshape(1, 1, *values.shape[:2], -1), name, no_data=no_data)
     channels = image.values.shape[-1]
     image.is_colour, image.has_alpha = channels >= 3, channels in (2, 4)
     image.rows_from_top, image.header = True, ("picture", kept)
+    image.extras = "colour profile" * ("icc_profile" in kept)
     return [image]
 
 
@@ -68,8 +70,7 @@ def write(image: Image, file: Path) -> None:
 
         SimpleITK.WriteImage(SimpleITK.GetImageFromArray(values, isVector=True), str(file))
         return
-    kept = dict(image.header_for("picture") or {})
     if image.header[0] == "picture" and image.no_data is not None:
-        kept["transparency"] = int(image.no_data)
+        warn_of_loss("picture output", "transparency")
     picture = PIL.Image.fromarray(values[..., 0] if values.shape[-1] == 1 else values)
-    picture.save(file, quality=_JPEG_QUALITY, **kept)
+    picture.save(file, quality=_JPEG_QUALITY, **image.header_for("picture") or {})

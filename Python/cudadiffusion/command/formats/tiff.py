@@ -7,6 +7,7 @@ import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
@@ -16,11 +17,13 @@ from ..image import METRES, Image, unit_named
 from . import warn_of_loss
 
 _SCALE, _TIE_POINT, _TRANSFORM, _NO_DATA = 33550, 33922, 34264, 42113
+_ORIENTATION, _GDAL_NOTES = 274, 42112
 _GEO_TAGS = (_SCALE, _TIE_POINT, _TRANSFORM, 34735, 34736, 34737)
 _MILLIMETRES = {tifffile.RESUNIT.INCH: 25.4, tifffile.RESUNIT.CENTIMETER: 10}
 _OME_UNITS = {"um": "µm", "angstrom": "Å", "inch": "in", None: "pixel"}
 _IMAGEJ_TYPES = ("uint8", "uint16", "float32")
-_IMAGEJ_NOTES = ("finterval", "tunit", "fps", "mode", "Labels", "LUTs", "Info")
+_IMAGEJ_NOTES = ("finterval", "tunit", "fps", "mode", "Labels", "LUTs", "Ranges", "Info")
+_OME_CHANNEL_NOTES = ("Name", "Color", "Fluor", "EmissionWavelength", "ExcitationWavelength")
 
 
 @dataclass
@@ -28,7 +31,8 @@ class _Header:
     kind: str  # "plain", "imagej" or "ome"
     notes: dict[str, Any] = field(default_factory=dict)  # of ImageJ or OME
     arguments: dict[str, Any] = field(default_factory=dict)  # of imwrite, for a plain file
-    geo_tags: list[tuple[Any, ...]] = field(default_factory=list)
+    tags: list[tuple[Any, ...]] = field(default_factory=list)
+    lacks_depth: bool = False
 
 
 # ---- Reading ----
@@ -68,8 +72,10 @@ def _place_by_ome(image: Image, source: Any, number: int) -> _Header:
         image.unit = units[0]
     notes = {key: pixels[key] for key in ("TimeIncrement", "TimeIncrementUnit") if key in pixels}
     channels = pixels.get("Channel", [])
-    names = [c.get("Name") for c in (channels if isinstance(channels, list) else [channels])]
-    return _Header("ome", notes | ({"Channel": {"Name": names}} if names and all(names) else {}))
+    channels = channels if isinstance(channels, list) else [channels]
+    shared = (key for key in _OME_CHANNEL_NOTES if channels and all(key in c for c in channels))
+    notes["Channel"] = {key: [channel[key] for channel in channels] for key in shared}
+    return _Header("ome", notes, lacks_depth=not sizes[2])
 
 
 def _place_by_imagej(image: Image, notes: dict[str, Any], page: Any) -> _Header:
@@ -92,14 +98,15 @@ def _place_on_earth(image: Image, source: Any, page: Any) -> None:
     is_area = keys.get("GTRasterTypeGeoKey", 1) == 1
     image.spacing, image.origin = (*lengths, 1), (*corner + is_area * steps.sum(axis=1) / 2, 0)
     image.direction[:2, :2], image.extras = steps / lengths, "map projection"
+    image.is_on_earth = True
     image.unit = "degrees" if keys.get("GTModelTypeGeoKey") == 2 else None
     image.unit = "m" if keys.get("ProjLinearUnitsGeoKey") == 9001 else image.unit
 
 
 def _place_by_tags(image: Image, source: Any, page: Any) -> _Header:
     """A plain file tells no distance between its pages, so the voxels are taken as cubes."""
-    tags = [page.tags[code] for code in _GEO_TAGS if code in page.tags]
-    header = _Header("plain", geo_tags=[(t.code, t.dtype, t.count, t.value, True) for t in tags])
+    tags = [page.tags[code] for code in (*_GEO_TAGS, _ORIENTATION) if code in page.tags]
+    header = _Header("plain", tags=[(t.code, t.dtype, t.count, t.value, True) for t in tags])
     if all(page.resolution):
         header.arguments = {"resolution": page.resolution, "resolutionunit": page.resolutionunit}
         x, y = (_MILLIMETRES.get(page.resolutionunit, 1) / density for density in page.resolution)
@@ -108,21 +115,44 @@ def _place_by_tags(image: Image, source: Any, page: Any) -> _Header:
             image.unit = "mm" if page.resolutionunit in _MILLIMETRES else None
     if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
         header.arguments["photometric"], image.extras = "miniswhite", "mark that 0 is white"
-    if tags:
+    if page.tags.valueof(_ORIENTATION, 1) != 1:
+        image.extras = "orientation"
+    if any(code in page.tags for code in _GEO_TAGS):
         _place_on_earth(image, source, page)
     return header
 
 
-def _to_image(source: Any, number: int, values: Any, axes: str) -> Image:
-    page = source.series[number].keyframe
-    is_palette = page.photometric == tifffile.PHOTOMETRIC.PALETTE and not source.is_imagej
-    if is_palette:
+def _packing(source: Any, page: Any, channels: int) -> Any:
+    """The scale and the offset of each channel, as GDAL or ImageJ declares them."""
+    packing = {"scale": np.ones(channels), "offset": np.zeros(channels)}
+    for item in ElementTree.fromstring(page.tags.valueof(_GDAL_NOTES, "<none/>")):
+        if item.get("role") in packing:
+            packing[item.attrib["role"]][int(item.get("sample", 0))] = float(item.text or "")
+    notes = source.imagej_metadata or {}
+    if notes.get("cf", 0) != 0:
+        raise Failure("ImageJ has calibrated it with a curve; save it there as 32-bit")
+    return (notes["c1"], notes["c0"]) if "cf" in notes else tuple(packing.values())
+
+
+def _as_rgb(values: Any, page: Any) -> Any:
+    """From a palette, or from inks, which lie last."""
+    if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
         colours = page.colormap >> (8 if page.colormap.max() > 255 else 0)
-        values, axes = colours.T.astype("u1")[values.astype(int)], axes + "S"
+        return colours.T.astype("u1")[values[..., 0].astype(int)]
+    white = np.iinfo(values.dtype).max
+    return np.rint((white - values[..., :3]) * (1 - values[..., 3:4] / white)).astype(values.dtype)
+
+
+def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[str, Any]) -> Image:
+    page, kinds = source.series[number].keyframe, tifffile.PHOTOMETRIC
+    if page.photometric > kinds.YCBCR:
+        raise Failure(f"its colours are {kinds(page.photometric).name}; save it as RGB")
     image = Image(_arrange(values, axes), "Tiff Scalars")
-    is_rgb = page.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
-    image.is_colour = (is_palette or is_rgb) and image.values.shape[-1] in (3, 4)
-    image.has_alpha = tuple(page.extrasamples) in ((1,), (2,)) and "C" not in axes
+    is_coded = page.photometric in (kinds.PALETTE, kinds.SEPARATED) and not source.is_imagej
+    image.values = _as_rgb(image.values, page) if is_coded else image.values
+    is_rgb = is_coded or page.photometric in (kinds.RGB, kinds.YCBCR)
+    image.is_colour = is_rgb and image.values.shape[-1] in (3, 4)
+    image.has_alpha = tuple(page.extrasamples) in ((1,), (2,)) and "C" not in axes and not is_coded
     if _NO_DATA in page.tags:
         image.no_data = float(page.tags.valueof(_NO_DATA).replace(",", "."))
     if source.is_ome:
@@ -132,19 +162,24 @@ def _to_image(source: Any, number: int, values: Any, axes: str) -> Image:
     else:
         header = _place_by_tags(image, source, page)
     image.header = "TIFF", header
+    for other in source.pages if len(source.series) > 1 else ():
+        if other.subfiletype == tifffile.FILETYPE.MASK and other.shape == image.values.shape[2:4]:
+            image.hide(other.asarray()[..., None] == 0)
+    slope, offset = _packing(source, page, image.values.shape[-1])
+    image.unpack(slope, offset, options)
     return image
 
 
-def _read_all(source: Any) -> list[Image]:
+def _read_all(source: Any, options: dict[str, Any]) -> list[Image]:
     series = {n: its for n, its in enumerate(source.series) if not its.keyframe.subfiletype & 5}
     if source.is_ome or len(series) == 1:
-        return [_to_image(source, n, its.asarray(), its.axes) for n, its in series.items()]
+        return [_to_image(source, n, its.asarray(), its.axes, options) for n, its in series.items()]
     kinds = {f"{its.shape} {its.dtype}" for its in series.values()}
     if len(kinds) != 1:
         raise Failure("its slices differ: " + (", ".join(sorted(kinds)) or "it has none"))
     first = min(series)  # of pages that were written one at a time
     values = np.stack([its.asarray() for its in series.values()])
-    return [_to_image(source, first, values, "Q" + series[first].axes)]
+    return [_to_image(source, first, values, "Q" + series[first].axes, options)]
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
@@ -153,7 +188,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         log.addHandler(refuser)
         stack.callback(log.removeHandler, refuser)
         try:
-            return _read_all(stack.enter_context(tifffile.TiffFile(file)))
+            return _read_all(stack.enter_context(tifffile.TiffFile(file)), options)
         finally:
             if refuser.faults:
                 raise Failure(f"it is cut off or damaged: {refuser.faults[0]}")
@@ -186,7 +221,13 @@ def _describe(image: Image, kind: str, header: _Header | None) -> dict[str, Any]
         return {"metadata": None, **(header.arguments if header else {})}
     if kind == "ome":
         unit = _OME_UNITS.get(image.unit, image.unit if image.unit in METRES else "pixel")
-        for axis, size in zip("XYZ", image.spacing):
+        if (
+            header
+            and "finterval" in header.notes
+            and header.notes.get("tunit", "sec") in ("s", "sec")
+        ):
+            notes["TimeIncrement"] = header.notes["finterval"]
+        for axis, size in zip("XY" if header and header.lacks_depth else "XYZ", image.spacing):
             notes |= {f"PhysicalSize{axis}": float(size), f"PhysicalSize{axis}Unit": unit}
         return {"ome": True, "metadata": notes}
     notes |= {"spacing": float(image.spacing[2])}
@@ -201,7 +242,7 @@ def write(image: Image, file: Path) -> None:
     if not header and image.values.dtype == np.uint8 and channels in (3, 4):
         image.is_colour = True
     kind = _choose_kind(image, header, file)
-    if np.any(image.origin) and kind != "imagej" and not (header and header.geo_tags):
+    if np.any(image.origin) and kind != "imagej" and not (header and image.is_on_earth):
         warn_of_loss("TIFF output", "origin")
     arguments: dict[str, Any] = {"photometric": "rgb" if image.is_colour else "minisblack"}
     arguments |= _describe(image, kind, header)
@@ -214,6 +255,6 @@ def write(image: Image, file: Path) -> None:
         values, axes = np.moveaxis(image.values, 4, 2), "TZCYX"
     if kind != "plain":
         arguments["metadata"] = {**arguments["metadata"], "axes": axes}
-    tags = list(header.geo_tags if header else [])
+    tags = list(header.tags if header else [])
     tags += [(_NO_DATA, "s", 0, f"{image.no_data:.17g}", True)] if image.no_data is not None else []
     tifffile.imwrite(file, values, extratags=tags, **arguments)
