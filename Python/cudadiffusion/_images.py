@@ -58,6 +58,9 @@ def diffuse_vtk_data(data: Any, request: Request) -> Outcome:
     from ._vtk.run import Choice, run
 
     request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
+    if not data.IsA("vtkImageData"):
+        arrays = [key for key in _COMPANIONS if not isinstance(request.given.get(key), str)]
+        request.refuse(("spacing", *arrays), f"a {type(data).__name__}, unless it names an array")
     source, result = type(data)(), type(data)()
     source.ShallowCopy(data)
     names, added = {}, []

@@ -102,6 +102,13 @@ class Volumes(Files):
                 self.assert_near(read_itk("out.mha"), expected(noise(dtype="i2"), SPACING))
                 self.assert_placed("out.mha", turn)
 
+    def test_nifti_lies_where_itk_finds_it(self):
+        write_itk("in.nii", noise(), TURNED)
+        self.convert("in.nii", "out.mha")
+        self.convert("out.mha", "out.nii")
+        for name in ("out.mha", "out.nii"):
+            self.assert_placed(name, TURNED)
+
     def test_channels_never_mix(self):
         values = noise((6, 10, 14, 2), "f8")
         write_itk("in.nrrd", values)

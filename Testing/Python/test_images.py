@@ -76,6 +76,7 @@ class PyVista(common.Case):
             (grid(noise()), {"mask": noise()}, r"shape \(6, 10, 14\)"),
             (grid(noise()), {"channel_axis": 0}, "does not apply"),
             (pyvista.Sphere(), {}, "no image data"),
+            (pyvista.MultiBlock([grid(noise())]), {"mask": noise()}, "apply to a MultiBlock"),
         ):
             with self.subTest(cause), self.assertRaisesRegex(ValueError, cause):
                 cd.diffuse(image, **settings)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkStringArray, vtkTypeInt6
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 
 from .. import _abi
+from .._abi import library
 from .._core import Context, Values, Watcher
 from .block import Block, encode
 from .hierarchy import copy_hierarchy
@@ -30,16 +30,29 @@ class Choice:
     ignores_spacing: bool = False
 
 
-def _read(user: tuple[list[Block], Choice], block: int, entry: int) -> int | None:
-    try:
-        return user[0][block].read(entry)
-    except MemoryError:
-        return None
+@dataclass
+class _Arrays:
+    """The collection's callbacks. No exception can pass through the core, which takes a missing
+    array for a lack of memory and tells every rank."""
 
+    blocks: list[Block]
+    result_name: str | None
+    raised: BaseException | None = None
 
-def _create(user: tuple[list[Block], Choice], block: int, entry: int, _: int, image: Any) -> None:
-    with contextlib.suppress(MemoryError):
-        user[0][block].create(entry, image.contents, user[1].result)
+    def _attempt(self, work: Callable[..., int | None], *arguments: Any) -> int | None:
+        try:
+            return work(*arguments)
+        except MemoryError:
+            return None
+        except BaseException as error:
+            self.raised = error
+            return None
+
+    def read(self, block: int, entry: int) -> int | None:
+        return self._attempt(self.blocks[block].read, entry)
+
+    def create(self, block: int, entry: int, _bytes: int, image: Any) -> None:
+        self._attempt(self.blocks[block].create, entry, image.contents, self.result_name)
 
 
 def add_to_field_data(report: Any, output: Any) -> None:
@@ -70,14 +83,15 @@ def run(
     described = (_abi.Block * len(blocks))(*(block.describe() for block in blocks))
     if version_of and len(blocks) == 1:
         described[0].version = version_of(blocks[0])
+    arrays = _Arrays(blocks, choice.result)
     collection = _abi.Collection(
         blocks=described,
         count=len(blocks),
         places=places,
         has_points=source.GetNumberOfElements(vtkDataObject.POINT) > 0,
-        read=_abi.Read(_read),
-        create=_abi.Create(_create),
-        user=(blocks, choice),
+        read=_abi.Read(_Arrays.read),
+        create=_abi.Create(_Arrays.create),
+        user=arrays,
         prefers_cells=choice.prefers_cells,
         ignores_spacing=choice.ignores_spacing,
         scalars=encode(choice.scalars),
@@ -86,7 +100,10 @@ def run(
         diffusivity=encode(choice.diffusivity),
     )
     team = controller and make_team(controller)
-    report = context.run(_abi.library.cdiff_run_blocks, settings, collection, team, watcher=watcher)
+    try:
+        report = context.run(library.cdiff_run_blocks, settings, collection, team, watcher=watcher)
+    except MemoryError as failure:
+        raise arrays.raised or failure from None
     for block in blocks:
         if block.result is not None:
             block.deliver()
