@@ -1,18 +1,12 @@
-# Every GPU that this nvcc knows must find code or PTX in the library, and the cards of desktops and
-# data centres must find code. Takes LIBRARY and TOOLS, the toolkit's folder of programs.
+# Every GPU that this nvcc knows must find code or PTX in the build, and the cards of desktops and data
+# centres must find code. Takes NVCC, and BUILT: CMake's architectures, with commas between them.
 cmake_minimum_required(VERSION 3.22)
 
-function(list_architectures result)
-  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCHALL "sm_[0-9]+" found "${text}")
-  list(TRANSFORM found REPLACE sm_ "")
-  list(SORT found COMPARE NATURAL)
-  set(${result} ${found} PARENT_SCOPE)
-endfunction()
-
-list_architectures(known ${TOOLS}/nvcc --list-gpu-code)
-list_architectures(code ${TOOLS}/cuobjdump --list-elf ${LIBRARY})
-list_architectures(ptx ${TOOLS}/cuobjdump --list-ptx ${LIBRARY})
+execute_process(COMMAND ${NVCC} --list-gpu-code OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[0-9]+" known "${text}")
+string(REGEX MATCHALL "[0-9]+" code "${BUILT}")
+string(REGEX REPLACE "[0-9]+-real" "" ptx "${BUILT}")
+string(REGEX MATCHALL "[0-9]+" ptx "${ptx}")
 list(GET ptx 0 oldest_ptx)
 set(embedded 87 88 101 110) # which run only code of their own
 foreach(gpu IN LISTS known)

@@ -29,8 +29,9 @@ if(CUDADIFFUSION_CUDA)
   target_link_libraries(TestFaults PRIVATE CUDA::toolkit)
   add_wrappers(TestFaults FaultyCuda.cxx)
   if(has_default_architectures)
-    add_test(NAME Core.Architectures COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:cuda_diffusion>
-      -DTOOLS=${CUDAToolkit_BIN_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/Architectures.cmake)
+    list(JOIN CMAKE_CUDA_ARCHITECTURES , built)
+    add_test(NAME Core.Architectures COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER}
+      -DBUILT=${built} -P ${CMAKE_CURRENT_SOURCE_DIR}/Architectures.cmake)
   endif()
 endif()
 
