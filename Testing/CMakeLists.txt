@@ -27,7 +27,9 @@ function(add_wrappers program)
 endfunction()
 
 add_subdirectory(Core)
-add_subdirectory(Benchmark)
+if(NOT CMAKE_CROSSCOMPILING) # it is compiled for the machine that builds it
+  add_subdirectory(Benchmark)
+endif()
 add_subdirectory(Python)
 if(NOT CUDADIFFUSION_HOST STREQUAL "None")
   add_subdirectory(Filter)
