@@ -45,7 +45,7 @@ static inline double cd_value_of(unsigned long long rank) {
   const unsigned long long bits = rank >> 63 ? rank & ~(1ULL << 63) : ~rank;
   double value;
   memcpy(&value, &bits, sizeof value);
-  return rank == 0 ? -INFINITY : value;
+  return rank == 0 ? -HUGE_VAL : value;
 }
 
 // A view of arrays in device memory, with all that it points to.
