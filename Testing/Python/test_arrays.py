@@ -4,6 +4,7 @@ import _thread
 import functools
 import itertools
 import os
+import signal
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -210,6 +211,7 @@ class Failures(common.Case):
         self.assertRegex(text, "RuntimeError: .*no usable CUDA GPU")
 
     def test_ctrl_c_cancels(self):
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         started, seen = threading.Event(), []
         presser = threading.Thread(target=lambda: started.wait() and _thread.interrupt_main())
         presser.start()
