@@ -142,7 +142,7 @@ static cdiff_status read_pieces(const request* given, cd_opened* opened, cd_mess
 static cdiff_status read_request(const request* given, cd_call* call, cd_opened* opened) {
   cd_message* message = &call->context->message;
   CD_TRY(read_settings(given->settings, &call->settings, message));
-  CD_TRY(cd_check_settings(&call->settings, message));
+  CD_TRY(cd_admit_settings(&call->settings, message));
   if (given->report)
     CD_TRY(cd_check_struct(CD_REPORT_STRUCT, given->report, message));
   CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)
@@ -205,6 +205,15 @@ cdiff_status cdiff_run_pieces(cdiff_context* context, const cdiff_settings* sett
 cdiff_status cdiff_run(cdiff_context* context, const cdiff_settings* settings,
                        const cdiff_image* image, cdiff_report* report) {
   return cdiff_run_pieces(context, settings, image, 1, NULL, report);
+}
+
+cdiff_status cdiff_denoise(cdiff_context* context, const cdiff_settings* settings,
+                           const cdiff_image* image, cdiff_report* report) {
+  cdiff_settings denoising = cd_default_settings();
+  if (context && settings)
+    CD_TRY(read_settings(settings, &denoising, &context->message));
+  denoising.filter = CDIFF_FILTER_DENOISE;
+  return cdiff_run(context, &denoising, image, report);
 }
 
 cdiff_status cdiff_run_blocks(cdiff_context* context, const cdiff_settings* settings,

@@ -11,6 +11,7 @@ typedef enum kind {
   INT64,     // these two lie in a range
   REAL,      // finite, and at least 0
   POSITIVE,  // finite, and above 0
+  BOUNDED,   // a real in a range
   MEBIBYTES, // kept as bytes
   LIST       // of any doubles
 } kind;
@@ -20,29 +21,63 @@ typedef struct setting {
   size_t offset;
   kind kind;
   double initial;
-  int least, greatest;
-  unsigned models; // one bit for each that it applies to; 0 for all
+  double least, greatest;
+  unsigned models; // one bit for each that it applies to, and one for denoising; 0 for all
   int count;       // of its values, if that is not 1
 } setting;
 
 #define AT(field) offsetof(cdiff_settings, field)
-#define ITK (1 << CDIFF_ITK_GRADIENT | 1 << CDIFF_ITK_CURVATURE)
+#define SWITCH INT, .greatest = 1
 
-// The model comes before the settings that depend on it.
+enum {
+  ITK = 1 << CDIFF_ITK_GRADIENT | 1 << CDIFF_ITK_CURVATURE,
+  SHARING = 1 << CDIFF_PERONA_MALIK | 1 << CDIFF_ITK_GRADIENT,
+  ENHANCING = 1 << CDIFF_EDGE_ENHANCING | 1 << CDIFF_COHERENCE_ENHANCING,
+  THRESHOLD = 1 << CDIFF_VTK_THRESHOLD,
+  DENOISING = 1 << 30,
+  DIFFUSING = DENOISING - 1
+};
+
+// The filter and the model come before the settings that depend on them.
 static const setting table[] = {
-    {"Iterations", "Iterations", AT(iterations), INT64, 10, .greatest = CDIFF_MAX_ITERATIONS},
-    {"Diffusivity", "Diffusivity", AT(diffusivity), REAL, .initial = 1},
-    {"TimeStep", "Time Step", AT(time_step), .kind = REAL},
-    {"Model", "Model", AT(model), INT, .greatest = CDIFF_ITK_CURVATURE},
+    {"Filter", "The filter", AT(filter), INT, .greatest = CDIFF_FILTER_DIFFUSION},
+    {"Model", "Model", AT(model), INT, .greatest = CDIFF_ITK_CURVATURE, .models = DIFFUSING},
+    {"Iterations", "Iterations", AT(iterations), INT64, 10, .greatest = CDIFF_MAX_ITERATIONS,
+     .models = DIFFUSING},
+    {"Diffusivity", "Diffusivity", AT(diffusivity), REAL, 1, .models = DIFFUSING},
+    {"TimeStep", "Time Step", AT(time_step), REAL, .models = DIFFUSING & ~THRESHOLD},
     {"GaussianWidth", "Gaussian Width", AT(gaussian_width), REAL, .models = 1 << CDIFF_LINEAR},
     {"EdgeFunction", "Edge Function", AT(edge_function), INT, .greatest = CDIFF_HUBER,
      .models = 1 << CDIFF_PERONA_MALIK},
     {"Contrast", "Contrast", AT(contrast), REAL, .models = 1 << CDIFF_PERONA_MALIK},
     {"Conductance", "Conductance", AT(conductance), POSITIVE, 1, .models = ITK},
-    {"BoundaryX", "Boundary X", AT(boundary[0]), INT, .greatest = CDIFF_PERIODIC},
-    {"BoundaryY", "Boundary Y", AT(boundary[1]), INT, .greatest = CDIFF_PERIODIC},
-    {"BoundaryZ", "Boundary Z", AT(boundary[2]), INT, .greatest = CDIFF_PERIODIC},
-    {"AxisWeights", "One of the Axis Weights", AT(axis_weights), REAL, 1, .count = 3},
+    {"ShareEdges", "Share Edges", AT(share_edges), SWITCH, .models = SHARING},
+    {"Lambda", "Lambda", AT(lambda), POSITIVE, 0.05, .models = ENHANCING},
+    {"NoiseScale", "Noise Scale", AT(noise_scale), BOUNDED, 0.5, 0, CDIFF_MAX_SCALE,
+     .models = ENHANCING},
+    {"FeatureScale", "Feature Scale", AT(feature_scale), BOUNDED, 2, 0, CDIFF_MAX_SCALE,
+     .models = ENHANCING},
+    {"Conservative", "Conservative", AT(conservative), SWITCH, .initial = 1, .models = ENHANCING},
+    {"Alpha", "Alpha", AT(alpha), BOUNDED, 0.01, 0.001, 1, .models = ENHANCING},
+    {"Exponent", "Exponent", AT(exponent), POSITIVE, 2, .models = ENHANCING},
+    {"AbsoluteLambda", "Absolute Lambda", AT(absolute_lambda), SWITCH, .models = ENHANCING},
+    {"Threshold", "Threshold", AT(threshold), REAL, 5, .models = THRESHOLD},
+    {"Neighbors", "One of the Neighbors", AT(neighbors), SWITCH, .initial = 1, .models = THRESHOLD,
+     .count = 3},
+    {"GradientThreshold", "Gradient Threshold", AT(gradient_threshold), SWITCH,
+     .models = THRESHOLD},
+    {"Strength", "Strength", AT(strength), BOUNDED, 1, 0, CDIFF_MAX_STRENGTH, .models = DENOISING},
+    {"NoiseLevel", "Noise Level", AT(noise_level), REAL, .models = DENOISING},
+    {"NoiseType", "Noise Type", AT(noise_type), INT, .greatest = CDIFF_PHOTON_COUNTS,
+     .models = DENOISING},
+    {"BoundaryX", "Boundary X", AT(boundary[0]), INT, .greatest = CDIFF_PERIODIC,
+     .models = DIFFUSING},
+    {"BoundaryY", "Boundary Y", AT(boundary[1]), INT, .greatest = CDIFF_PERIODIC,
+     .models = DIFFUSING},
+    {"BoundaryZ", "Boundary Z", AT(boundary[2]), INT, .greatest = CDIFF_PERIODIC,
+     .models = DIFFUSING},
+    {"AxisWeights", "One of the Axis Weights", AT(axis_weights), REAL, 1, .models = DIFFUSING,
+     .count = 3},
     {"NoDataValues", "No Data Values", AT(no_data_values), LIST, .count = CDIFF_MAX_NO_DATA},
     {"Method", "Method", AT(method), INT, .greatest = CDIFF_METHOD_STEPS},
     {"OutputType", "Output Type", AT(result), INT, .greatest = CDIFF_RESULT_SAME_AS_INPUT},
@@ -110,6 +145,11 @@ static cdiff_status check_value(const setting* self, double value, cd_message* m
   switch (self->kind) {
   case INT:
   case INT64: return cd_check_whole(self->label, value, self->least, self->greatest, message);
+  case BOUNDED:
+    if (value >= self->least && value <= self->greatest)
+      return CDIFF_OK;
+    return cd_fail(message, CDIFF_INVALID, "%s is %g; it must be from %g to %g.", self->label,
+                   value, self->least, self->greatest);
   case MEBIBYTES:
   case LIST: return CDIFF_OK;
   default:
@@ -129,14 +169,23 @@ static cdiff_status check_count(const setting* self, int count, cd_message* mess
                  self->kind == LIST ? "at most " : "", most);
 }
 
-// A setting that the model ignores is hidden from the user, and so cannot be at fault.
-cdiff_status cd_check_settings(const cdiff_settings* settings, cd_message* message) {
+static bool applies(const setting* self, const cdiff_settings* settings) {
+  if (self->models == 0)
+    return true;
+  if (settings->filter == CDIFF_FILTER_DENOISE)
+    return self->models & DENOISING;
+  return self->models == DIFFUSING || self->models >> settings->model & 1;
+}
+
+// A setting that does not apply is hidden from the user, and so cannot be at fault.
+cdiff_status cd_admit_settings(cdiff_settings* settings, cd_message* message) {
   for (const setting* self = table; self < table + SETTINGS; self++) {
-    if (self->models != 0 && !(self->models >> settings->model & 1))
-      continue;
     CD_TRY(check_count(self, count_of(self, settings), message));
-    for (int i = 0; i < count_of(self, settings); i++)
+    for (int i = 0; i < count_of(self, settings); i++) {
+      if (!applies(self, settings))
+        store(self, settings, i, self->initial);
       CD_TRY(check_value(self, load(self, settings, i), message));
+    }
   }
   return CDIFF_OK;
 }

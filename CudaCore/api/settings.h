@@ -5,7 +5,8 @@
 
 cdiff_settings cd_default_settings(void);
 
-cdiff_status cd_check_settings(const cdiff_settings* settings, cd_message* message);
+// Checks those that apply to the filter and its model, and gives the others their defaults.
+cdiff_status cd_admit_settings(cdiff_settings* settings, cd_message* message);
 
 // These three are cdiff_set, cdiff_get and cdiff_setting_name, on settings of this release.
 cdiff_status cd_set_setting(cdiff_settings* settings, const char* name, const double* values,

@@ -41,6 +41,9 @@ extern "C" {
 #define CDIFF_MAX_ITERATIONS 10000000
 #define CDIFF_MAX_SUBSTEPS 10000     /* in one iteration, where every step is taken */
 #define CDIFF_MAX_NO_DATA 8          /* values */
+#define CDIFF_MAX_SCALE 40           /* noise_scale and feature_scale */
+#define CDIFF_MAX_REACH 255          /* samples along an axis, of the links of a tensor */
+#define CDIFF_MAX_STRENGTH 100       /* of denoising */
 #define CDIFF_MAX_BLOCK_SIZE 1024    /* threads */
 #define CDIFF_MAX_THREADS 1024       /* on the host */
 #define CDIFF_MAX_VALUES (1LL << 48) /* in an image or a piece */
@@ -93,7 +96,7 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   size_t struct_size;
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */
   double spacing[3];
-  int components; /* each diffuses by itself */
+  int components; /* each diffuses by itself, unless they share their edges */
   cdiff_array input;
   void* output;           /* apart from all that the others span; unspecified after a failure */
   cdiff_type output_type; /* integers are rounded and clamped once, at the end */
@@ -125,16 +128,35 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
    * queued on `stream`, a cudaStream_t, and is complete when the call returns. */
   cdiff_memory memory;
   void* stream;
+
+  /* Of the diffusivity: 0 or 1, or, for the linear model, a symmetric tensor in world axes, of 6
+   * (XX YY ZZ XY YZ XZ) or 9. A tensor of zeros is a wall, and so is one with a component that is
+   * no data. */
+  int diffusivity_components;
+  /* For tensors: a matrix, row by row, whose columns are the image's axes in the world. All 0
+   * stands for the identity. A negative spacing reverses its axis. */
+  double direction[9];
 } cdiff_image;
 
 /* ---- Settings -------------------------------------------------------------------------------- */
+
+/* What the functions that run do to an image. */
+typedef enum cdiff_filter {
+  CDIFF_FILTER_DIFFUSION,
+  CDIFF_FILTER_DENOISE /* edge-enhancing diffusion that tunes itself */
+} cdiff_filter;
 
 typedef enum cdiff_model {
   CDIFF_LINEAR,
   CDIFF_PERONA_MALIK,
   CDIFF_ITK_GRADIENT,
-  CDIFF_ITK_CURVATURE
+  CDIFF_ITK_CURVATURE,
+  CDIFF_EDGE_ENHANCING,
+  CDIFF_COHERENCE_ENHANCING,
+  CDIFF_VTK_THRESHOLD
 } cdiff_model;
+
+typedef enum cdiff_noise { CDIFF_UNIFORM_NOISE, CDIFF_PHOTON_COUNTS } cdiff_noise;
 
 typedef enum cdiff_edge_function {
   CDIFF_RATIONAL,
@@ -217,6 +239,29 @@ typedef struct cdiff_settings {
   cdiff_result result;
   int no_data_count;
   double no_data_values[CDIFF_MAX_NO_DATA]; /* each is compared as the array's type stores it */
+
+  int share_edges; /* Perona-Malik and ITK gradient: all components have one edge map */
+
+  /* The enhancing models. Their unit of length is the smallest spacing, and a time_step of 0 is
+   * 0.2. */
+  double lambda;        /* [0.05] a share of the structure tensor's largest trace */
+  double noise_scale;   /* [0.5] sigma of the blur before the gradient */
+  double feature_scale; /* [2] and of the structure tensor's */
+  int conservative;     /* [1] cEED and cCED, rather than EED and CED */
+  double alpha;         /* [0.01] the least diffusivity, from 0.001 to 1 */
+  double exponent;      /* [2] */
+  int absolute_lambda;  /* lambda is a squared slope */
+
+  /* VTK threshold, whose factor is the diffusivity. */
+  double threshold;       /* [5] the slope from which a neighbour does not count */
+  int neighbors[3];       /* [1 1 1] those across faces, edges and corners count */
+  int gradient_threshold; /* it is twice the sample's gradient that is held against the threshold */
+
+  /* Denoising ignores the settings of the models, of time, and of the axes. */
+  cdiff_filter filter;
+  double strength;    /* [1] multiplies the time that the tuning finds */
+  double noise_level; /* the noise's sigma, which for photon counts is the root's; 0 measures it */
+  cdiff_noise noise_type;
 } cdiff_settings;
 
 /* Owns the streams, pinned buffers and device memory that are kept between runs. */
@@ -264,6 +309,15 @@ typedef struct cdiff_report {
 
   char method[32]; /* "Steps", "Convolution" or "Series"; empty if there was nothing to do */
   int64_t images;  /* that the call diffused on this rank; the rest describes the first */
+  int reach;       /* with tensors: of the longest link, in samples along an axis */
+
+  /* Denoising. Edge enhancing repeats it in one iteration of time_step, with this absolute lambda
+   * and a feature scale of 1. */
+  cdiff_filter filter;
+  cdiff_noise noise_type;
+  double noise[2]; /* sigma: the least and the greatest among the components */
+  double lambda;
+  int tuning_reused; /* the context still knew the tuning for this image */
 } cdiff_report;
 
 /* Puts a report into words. Returns the length of the whole text, as snprintf does. */
@@ -285,6 +339,10 @@ CDIFF_API const char* cdiff_message(const cdiff_context* context);
 /* Diffuses image->input into image->output. The report may be NULL. */
 CDIFF_API cdiff_status cdiff_run(cdiff_context* context, const cdiff_settings* settings,
                                  const cdiff_image* image, cdiff_report* report);
+
+/* cdiff_run with a filter of CDIFF_FILTER_DENOISE. The settings may be NULL, for the defaults. */
+CDIFF_API cdiff_status cdiff_denoise(cdiff_context* context, const cdiff_settings* settings,
+                                     const cdiff_image* image, cdiff_report* report);
 
 /* Lends memory for an output, or returns NULL if there is none. The context reuses what is given
  * back, and from the second run on pins up to two such buffers, so that the GPU writes straight

@@ -72,6 +72,8 @@ class Image(Sized):
         ("strides", Strides),
         ("memory", c_int),
         ("stream", c_void_p),
+        ("diffusivity_components", c_int),
+        ("direction", c_double * 9),
     )
 
 
@@ -82,7 +84,7 @@ class Settings(Sized):
         ("before_progress", c_uint64 * 18),
         ("progress", Progress),
         ("progress_user", py_object),
-        ("after_progress", c_uint64 * (2 + MAX_NO_DATA)),
+        ("after_progress", c_uint64 * (17 + MAX_NO_DATA)),
     )
 
 
@@ -104,6 +106,12 @@ class Report(Sized):
         ("warning", c_char * 768),
         ("method", c_char * 32),
         ("images", c_int64),
+        ("reach", c_int),
+        ("filter", c_int),
+        ("noise_type", c_int),
+        ("noise", c_double * 2),
+        ("lambda_", c_double),
+        ("tuning_reused", c_int),
     )
 
 
