@@ -6,9 +6,9 @@
                      long_help="Smooth an image or a volume by diffusion, with or without keeping its edges.">
         Cuda Diffusion smooths one point or cell array of an image or a volume, on an NVIDIA GPU or
         on the CPU. The Linear model solves the heat equation, which blurs as a Gaussian does. The other
-        models remove noise and keep edges. To smooth more, raise Iterations or Diffusivity; no
-        setting is unstable. Samples that are masked, hidden, invalid, not finite or marked as no
-        data keep their values and exchange nothing with their neighbours.
+        models remove noise and keep edges. To smooth more, raise Iterations or Diffusivity. Samples
+        that are masked, hidden, invalid, not finite or marked as no data keep their values and
+        exchange nothing with their neighbours.
       </Documentation>
 
       <InputProperty name="Input" command="SetInputConnection">
@@ -36,7 +36,7 @@
         </ArrayListDomain>
         <Documentation>
           The point or cell array to diffuse, of any numeric type. Its components diffuse
-          independently.
+          independently, except with Share Edges and in the enhancing models.
         </Documentation>
       </StringVectorProperty>
 
@@ -47,11 +47,15 @@
           <Entry value="1" text="Perona-Malik"/>
           <Entry value="2" text="ITK Gradient"/>
           <Entry value="3" text="ITK Curvature"/>
+          <Entry value="4" text="Edge Enhancing"/>
+          <Entry value="5" text="Coherence Enhancing"/>
+          <Entry value="6" text="VTK Threshold"/>
         </EnumerationDomain>
         <Documentation>
           Linear blurs everything alike. Perona-Malik smooths regions and keeps the edges between
-          them. ITK Gradient and ITK Curvature give the results of ITK's anisotropic diffusion
-          filters.
+          them. Edge Enhancing also smooths along the edges, and Coherence Enhancing only along
+          lines, which it joins. ITK Gradient, ITK Curvature and VTK Threshold give the results of
+          ITK's and VTK's anisotropic diffusion filters.
         </Documentation>
       </IntVectorProperty>
 
@@ -68,7 +72,7 @@
         <DoubleRangeDomain name="range" min="0"/>
         <Documentation>
           D, the rate of diffusion. Raise it to smooth more. A D in physical units needs a Time Step
-          too.
+          too. For VTK Threshold it is VTK's diffusion factor, which should not be above 1.
         </Documentation>
       </DoubleVectorProperty>
 
@@ -76,9 +80,12 @@
                             number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0"/>
         <Documentation>
-          dt, the time that one iteration covers. 0 takes half the stability limit for D = 1. A dt
-          past the limit is split into stable sub-steps.
+          dt, the time that one iteration covers. 0 takes half the stability limit for D = 1, or 0.2
+          in the enhancing models. A dt past the limit is split into stable sub-steps.
         </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="0 1 2 3 4 5"/>
+        </Hints>
       </DoubleVectorProperty>
 
       <DoubleVectorProperty name="GaussianWidth" label="Gaussian Width" command="SetGaussianWidth"
@@ -131,6 +138,138 @@
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="2 3"/>
         </Hints>
       </DoubleVectorProperty>
+
+      <IntVectorProperty name="ShareEdges" label="Share Edges" command="SetShareEdges"
+                         number_of_elements="1" default_values="0">
+        <BooleanDomain name="bool"/>
+        <Documentation>
+          On, all components have one map of edges, so that colours do not fringe.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="1 2"/>
+        </Hints>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="Lambda" label="Lambda" command="SetLambda"
+                            number_of_elements="1" default_values="0.05">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          The strength of structure that counts as an edge or a line, above 0, as a share of the
+          strongest in the image. Raise it to smooth across stronger edges, or, in Coherence
+          Enhancing, to follow only the clearer lines.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="NoiseScale" label="Noise Scale" command="SetNoiseScale"
+                            number_of_elements="1" default_values="0.5">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          The blur under which slopes are measured, from 0 to 40, in units of the smallest spacing.
+          Raise it if noise passes for edges.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="FeatureScale" label="Feature Scale" command="SetFeatureScale"
+                            number_of_elements="1" default_values="2">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          The distance over which the direction of an edge or a line is averaged, from 0 to 40, in
+          units of the smallest spacing. Raise it to bridge wider gaps.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="Conservative" label="Conservative" command="SetConservative"
+                         number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>
+          On keeps corners and crossings, as ITK's cEED and cCED do. Off gives its EED and CED.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="Alpha" label="Alpha" command="SetAlpha"
+                            number_of_elements="1" default_values="0.01" panel_visibility="advanced">
+        <DoubleRangeDomain name="range" min="0.001"/>
+        <Documentation>The diffusivity that is left across an edge, from 0.001 to 1.</Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="Exponent" label="Exponent" command="SetExponent"
+                            number_of_elements="1" default_values="2" panel_visibility="advanced">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          How abruptly diffusion changes around Lambda, above 0. Raise it for a sharper change.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="AbsoluteLambda" label="Absolute Lambda" command="SetAbsoluteLambda"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>
+          On, Lambda is a squared slope, in the array's units over the smallest spacing, and so does
+          not depend on the strongest edge in the image.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
+        </Hints>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="Threshold" label="Threshold" command="SetThreshold"
+                            number_of_elements="1" default_values="5">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          The slope from which a neighbour no longer counts, in the array's units over world units.
+          Raise it to smooth across stronger edges.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="Neighbors" label="Neighbors" command="SetNeighbors"
+                         number_of_elements="3" default_values="1 1 1">
+        <IntRangeDomain name="range" min="0" max="1"/>
+        <Documentation>
+          1 or 0 for whether the neighbours across faces, edges and corners count. A pixel has only
+          edges and corners.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Faces"/>
+            <ComponentLabel component="1" label="Edges"/>
+            <ComponentLabel component="2" label="Corners"/>
+          </ShowComponentLabels>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6"/>
+        </Hints>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="GradientThreshold" label="Gradient Threshold" command="SetGradientThreshold"
+                         number_of_elements="1" default_values="0">
+        <BooleanDomain name="bool"/>
+        <Documentation>
+          On, a sample moves toward all of its neighbours, unless twice its gradient is above
+          Threshold. The sum of the image is then not kept.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6"/>
+        </Hints>
+      </IntVectorProperty>
 
       <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX"
                          number_of_elements="1" default_values="0">
@@ -196,8 +335,10 @@
           </RequiredProperties>
         </ArrayListDomain>
         <Documentation>
-          Multiplies D sample by sample; 0 makes a wall, and a negative value is an error. It has
-          one component, and lies on the points or the cells as Scalars does.
+          Multiplies D sample by sample; 0 makes a wall, and a negative value is an error. It lies
+          on the points or the cells as Scalars does. It has one component, or, for Linear, holds a
+          symmetric tensor in world axes, of 6 (XX YY ZZ XY YZ XZ) or 9. The enhancing models and
+          VTK Threshold take none.
         </Documentation>
       </StringVectorProperty>
 
@@ -335,6 +476,17 @@
         <Property name="EdgeFunction"/>
         <Property name="Contrast"/>
         <Property name="Conductance"/>
+        <Property name="ShareEdges"/>
+        <Property name="Lambda"/>
+        <Property name="NoiseScale"/>
+        <Property name="FeatureScale"/>
+        <Property name="Conservative"/>
+        <Property name="Alpha"/>
+        <Property name="Exponent"/>
+        <Property name="AbsoluteLambda"/>
+        <Property name="Threshold"/>
+        <Property name="Neighbors"/>
+        <Property name="GradientThreshold"/>
         <Property name="UseImageSpacing"/>
         <Property name="AxisWeights"/>
       </PropertyGroup>
@@ -363,6 +515,195 @@
 
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/icon.svg"/>
+      </Hints>
+    </CudaDiffusionProxy>
+
+    <!-- It repeats what it shares with the proxy above, since ParaView loads each proxy of a Python
+         plugin by itself. -->
+    <CudaDiffusionProxy name="CudaDenoise" class="vtkImageCudaDenoise" label="Cuda Denoise">
+      <Documentation short_help="Remove noise from an image or a volume."
+                     long_help="Remove noise from an image or a volume and keep its edges, with no setting to tune.">
+        Cuda Denoise removes noise from one point or cell array of an image or a volume, on an NVIDIA
+        GPU or on the CPU. It measures the noise, and smooths along edges for as long as that brings
+        the image nearer to a clean one. Fine texture passes for noise; to keep it, set Noise Level or
+        lower Strength. Report gives the noise, and the settings of Cuda Diffusion that repeat the
+        result.
+      </Documentation>
+
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources"/>
+          <Group name="filters"/>
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData"/>
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any"/>
+        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+      </InputProperty>
+
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values=";;;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array to denoise, of any numeric type. Its components share their edges.
+        </Documentation>
+      </StringVectorProperty>
+
+      <DoubleVectorProperty name="Strength" label="Strength" command="SetStrength"
+                            number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0" max="4"/>
+        <Documentation>
+          Multiplies the time of smoothing that the filter finds best. Raise it for a smoother
+          image, and lower it to keep more detail. A value up to 100 can be typed. Changing it does
+          not tune again.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="NoiseLevel" label="Noise Level" command="SetNoiseLevel"
+                            number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          The noise's standard deviation, in the array's units; for Photon Counts, that of the
+          square root. 0 measures it, and fine texture then passes for noise. Report shows the
+          value.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="NoiseType" label="Noise Type" command="SetNoiseType"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Uniform"/>
+          <Entry value="1" text="Photon Counts"/>
+        </EnumerationDomain>
+        <Documentation>
+          Uniform noise has one size throughout the image. Choose Photon Counts where it grows with
+          brightness, as in fluorescence microscopy and other pictures taken in little light.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is 0 or NaN keep their values and exchange nothing. It has one
+          component, and lies on the points or the cells as Scalars does.
+        </Documentation>
+      </StringVectorProperty>
+
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue"
+                            clean_command="ClearNoDataValues" repeat_command="1"
+                            number_of_elements="0" number_of_elements_per_command="1"
+                            animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Up to 8 values that mark missing data, such as -9999. Samples that hold one keep their
+          values and exchange nothing.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
+                         number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName"
+                            number_of_elements="1" default_values="" panel_visibility="advanced">
+        <Documentation>
+          If empty, the result takes the input array's name and place. Otherwise it is added beside
+          it under this name.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="Float"/>
+          <Entry value="2" text="Double"/>
+          <Entry value="3" text="Same As Input"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic is float for float and for integers of up to 16 bits, and double for the rest;
+          8-bit colour stays 8-bit. Float and Double also set the precision of the arithmetic. Same
+          As Input rounds and clamps once, at the end.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="CUDA"/>
+          <Entry value="2" text="CPU"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the faster one: the GPU, but the CPU for a tiny job, with no usable GPU, or
+          after the GPU fails. CUDA never falls back.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Device" label="Device" command="SetDevice"
+                         number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1"/>
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. A larger image goes through in slabs, with
+          the same result. 0 is what is free, less a margin.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="multi_line"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <PropertyGroup label="Denoising">
+        <Property name="Strength"/>
+        <Property name="NoiseLevel"/>
+        <Property name="NoiseType"/>
+        <Property name="UseImageSpacing"/>
+      </PropertyGroup>
+      <PropertyGroup label="Walls">
+        <Property name="MaskArray"/>
+        <Property name="NoDataValues"/>
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="ResultArrayName"/>
+        <Property name="OutputType"/>
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="Backend"/>
+        <Property name="Device"/>
+        <Property name="MemoryLimit"/>
+        <Property name="Report"/>
+      </PropertyGroup>
+
+      <Hints>
+        <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/denoise.svg"/>
       </Hints>
     </CudaDiffusionProxy>
   </ProxyGroup>
