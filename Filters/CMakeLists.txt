@@ -9,8 +9,8 @@ if(CUDADIFFUSION_HOST STREQUAL "ParaView")
 endif()
 
 vtk_module_add_module(CudaDiffusion::Filters ${linkage}
-  CLASSES vtkImageCudaDiffusion
+  CLASSES vtkImageCudaAlgorithm vtkImageCudaDenoise vtkImageCudaDiffusion
   SOURCES ${helper_sources}
-  PRIVATE_HEADERS ${helper_headers})
+  PRIVATE_HEADERS ${helper_headers} vtkCudaDiffusionSettingVisitor.h)
 vtk_module_link(CudaDiffusion::Filters
   PRIVATE $<BUILD_INTERFACE:cuda_diffusion_static> $<BUILD_INTERFACE:project_warnings>)

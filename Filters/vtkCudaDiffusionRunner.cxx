@@ -1,7 +1,8 @@
 #include "vtkCudaDiffusionRunner.h"
 
+#include "vtkCudaDiffusionSettingVisitor.h"
 #include "vtkCudaDiffusionTeam.h"
-#include "vtkImageCudaDiffusion.h"
+#include "vtkImageCudaAlgorithm.h"
 
 #include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
@@ -21,44 +22,9 @@ namespace vtkCudaDiffusion
 {
 namespace
 {
-using Filter = vtkImageCudaDiffusion;
-
-// The filter's enumerations are the core's, so that its header need not include the core's.
-static_assert(+Filter::ITK_CURVATURE == +CDIFF_ITK_CURVATURE && +Filter::HUBER == +CDIFF_HUBER &&
-  +Filter::PERIODIC == +CDIFF_PERIODIC && +Filter::BACKEND_CPU == +CDIFF_BACKEND_CPU &&
-  +Filter::PAGEABLE == +CDIFF_PAGEABLE && +Filter::METHOD_STEPS == +CDIFF_METHOD_STEPS &&
-  +Filter::OUTPUT_SAME_AS_INPUT == +CDIFF_RESULT_SAME_AS_INPUT);
+using Filter = vtkImageCudaAlgorithm;
 
 constexpr const char* OutOfMemory = "The host has no memory left. Free some.";
-
-// Calls visit(name, values, count) on each of the core's settings.
-template <typename Visit>
-void ForEachSetting(Filter* filter, Visit visit)
-{
-  const auto single = [&](const char* name, double value) { visit(name, &value, 1); };
-  single("Model", filter->GetModel());
-  single("Iterations", filter->GetIterations());
-  single("Diffusivity", filter->GetDiffusivity());
-  single("TimeStep", filter->GetTimeStep());
-  single("GaussianWidth", filter->GetGaussianWidth());
-  single("EdgeFunction", filter->GetEdgeFunction());
-  single("Contrast", filter->GetContrast());
-  single("Conductance", filter->GetConductance());
-  single("BoundaryX", filter->GetBoundaryX());
-  single("BoundaryY", filter->GetBoundaryY());
-  single("BoundaryZ", filter->GetBoundaryZ());
-  single("Method", filter->GetMethod());
-  single("OutputType", filter->GetOutputType());
-  single("Backend", filter->GetBackend());
-  single("Device", filter->GetDevice());
-  single("Transfer", filter->GetTransfer());
-  single("BlockSize", filter->GetBlockSize());
-  single("Streams", filter->GetStreams());
-  single("MemoryLimit", filter->GetMemoryLimit());
-  visit("AxisWeights", filter->GetAxisWeights(), 3);
-  const std::vector<double>& markers = filter->GetNoDataValues();
-  visit("NoDataValues", markers.data(), static_cast<int>(markers.size()));
-}
 
 template <typename ArrayType, typename Value>
 void AddValue(vtkDataObject* output, const char* name, Value value)
@@ -117,7 +83,7 @@ struct Runner::Request
 };
 
 //------------------------------------------------------------------------------
-Runner::Runner(vtkImageCudaDiffusion* filter)
+Runner::Runner(vtkImageCudaAlgorithm* filter)
   : Filter(filter)
   , Context(cdiff_create(), cdiff_destroy)
 {
@@ -128,9 +94,9 @@ cdiff_status Runner::FillSettings(cdiff_settings& settings) const
 {
   cdiff_default_settings(&settings, sizeof settings);
   cdiff_status first = CDIFF_OK;
-  ForEachSetting(this->Filter,
-    [&](const char* name, const double* values, int count)
-    { first = first ? first : cdiff_set(this->Context.get(), &settings, name, values, count); });
+  const auto set = [&](const char* name, const double* values, int count)
+  { first = first ? first : cdiff_set(this->Context.get(), &settings, name, values, count); };
+  this->Filter->VisitSettings(SettingVisitor(set));
   return first;
 }
 
@@ -161,13 +127,13 @@ bool Runner::ReportProgress(double fraction) const
 void Runner::NoteModified()
 {
   size_t hash = 0;
-  ForEachSetting(this->Filter,
-    [&](const char*, const double* values, int count)
-    {
-      hash = hash * 31 +
-        std::hash<std::string_view>{}(
-          { reinterpret_cast<const char*>(values), count * sizeof(double) });
-    });
+  const auto mix = [&](const char*, const double* values, int count)
+  {
+    hash = hash * 31 +
+      std::hash<std::string_view>{}(
+        { reinterpret_cast<const char*>(values), count * sizeof(double) });
+  };
+  this->Filter->VisitSettings(SettingVisitor(mix));
   if (hash == this->SettingsHash)
   {
     this->Fingerprint.clear();

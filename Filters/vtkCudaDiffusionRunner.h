@@ -1,4 +1,4 @@
-// One update of the filter, and what is kept from one to the next.
+// One update of a filter, and what is kept from one to the next.
 #ifndef vtkCudaDiffusionRunner_h
 #define vtkCudaDiffusionRunner_h
 
@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-class vtkImageCudaDiffusion;
+class vtkImageCudaAlgorithm;
 class vtkMultiProcessController;
 
 namespace vtkCudaDiffusion
@@ -22,7 +22,7 @@ struct Outcome
 class Runner
 {
 public:
-  explicit Runner(vtkImageCudaDiffusion* filter);
+  explicit Runner(vtkImageCudaAlgorithm* filter);
 
   // Collective if there is a controller. All ranks get the same status.
   Outcome Run(vtkDataObject* input, vtkDataObject* output, vtkMultiProcessController* controller);
@@ -42,7 +42,7 @@ private:
   uint64_t VersionOf(const Block& block);
   bool ReportProgress(double fraction) const;
 
-  vtkImageCudaDiffusion* Filter;
+  vtkImageCudaAlgorithm* Filter;
   std::unique_ptr<cdiff_context, decltype(&cdiff_destroy)> Context;
 
   size_t SettingsHash = 0;

@@ -1,287 +1,45 @@
 #include "vtkImageCudaDiffusion.h"
 
-#include "vtkCudaDiffusionFailure.h"
-#include "vtkCudaDiffusionRunner.h"
+#include "vtkCudaDiffusionSettingVisitor.h"
 
-#include <vtkDataSetAttributes.h>
-#include <vtkErrorCode.h>
-#include <vtkExtentTranslator.h>
-#include <vtkImageData.h>
-#include <vtkInformation.h>
-#include <vtkInformationVector.h>
-#include <vtkMultiProcessController.h>
-#include <vtkNew.h>
+#include <cuda_diffusion.h>
+
 #include <vtkObjectFactory.h>
-#include <vtkStreamingDemandDrivenPipeline.h>
 
 vtkStandardNewMacro(vtkImageCudaDiffusion);
-vtkCxxSetObjectMacro(vtkImageCudaDiffusion, Controller, vtkMultiProcessController);
-
-namespace
-{
-using Pipeline = vtkStreamingDemandDrivenPipeline;
-
-// Of a result that one process made whole, keeps the piece that the pipeline asked for.
-void KeepRequestedPiece(vtkInformation* outInfo, vtkDataObject* output)
-{
-  const int pieces = Pipeline::GetUpdateNumberOfPieces(outInfo);
-  const int piece = Pipeline::GetUpdatePiece(outInfo);
-  const int ghostLevels = Pipeline::GetUpdateGhostLevel(outInfo);
-  if (pieces <= 1)
-  {
-    return;
-  }
-  auto* image = vtkImageData::SafeDownCast(output);
-  vtkNew<vtkExtentTranslator> translator;
-  const auto findExtent = [&](int levels, int* extent)
-  {
-    return translator->PieceToExtentThreadSafe(piece, pieces, levels,
-      Pipeline::GetUpdateExtent(outInfo), extent, vtkExtentTranslator::BLOCK_MODE, 0);
-  };
-  int own[6];
-  int withGhosts[6];
-  if (image && findExtent(0, own) && findExtent(ghostLevels, withGhosts))
-  {
-    image->Crop(withGhosts);
-    if (ghostLevels > 0)
-    {
-      image->GenerateGhostArray(own);
-    }
-  }
-  else if (piece > 0)
-  {
-    output->Initialize();
-  }
-}
-}
 
 //------------------------------------------------------------------------------
-vtkImageCudaDiffusion::vtkImageCudaDiffusion()
-  : Runner(std::make_unique<vtkCudaDiffusion::Runner>(this))
-  , Failure(std::make_unique<vtkCudaDiffusion::Failure>())
+void vtkImageCudaDiffusion::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
 {
-  this->SetInputArrayToProcess(SCALARS_ARRAY, 0, 0,
-    vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
-}
-
-//------------------------------------------------------------------------------
-vtkImageCudaDiffusion::~vtkImageCudaDiffusion()
-{
-  delete[] this->ResultArrayName;
-  if (this->Controller)
-  {
-    this->Controller->UnRegister(this);
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaDiffusion::Modified()
-{
-  this->Superclass::Modified();
-  this->Runner->NoteModified();
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaDiffusion::SetExecutive(vtkExecutive* executive)
-{
-  this->Superclass::SetExecutive(executive);
-  this->Failure->Watch(executive);
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaDiffusion::SetNoDataValues(const std::vector<double>& values)
-{
-  if (values != this->NoDataValues)
-  {
-    this->NoDataValues = values;
-    this->Modified();
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaDiffusion::AddNoDataValue(double value)
-{
-  this->NoDataValues.push_back(value);
-  this->Modified();
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaDiffusion::SetInputArrayToProcess(
-  int idx, int port, int connection, int fieldAssociation, const char* name)
-{
-  // ParaView searches the input for any name that is stored here.
-  if (name && *name && std::string(name) != "None")
-  {
-    this->Superclass::SetInputArrayToProcess(idx, port, connection, fieldAssociation, name);
-  }
-  else
-  {
-    this->SetInputArrayToProcess(
-      idx, port, connection, fieldAssociation, vtkDataSetAttributes::SCALARS);
-  }
-}
-
-//------------------------------------------------------------------------------
-int vtkImageCudaDiffusion::FillInputPortInformation(int, vtkInformation* info)
-{
-  // Left to the executive, composite data would come block by block, with seams between them.
-  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
-  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
-  return 1;
-}
-
-//------------------------------------------------------------------------------
-int vtkImageCudaDiffusion::FillOutputPortInformation(int, vtkInformation* info)
-{
-  info->Set(vtkDataObject::DATA_TYPE_NAME(), "vtkDataObject");
-  return 1;
-}
-
-//------------------------------------------------------------------------------
-vtkTypeBool vtkImageCudaDiffusion::ProcessRequest(
-  vtkInformation* request, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
-{
-  if (!request->Has(Pipeline::REQUEST_DATA_OBJECT()))
-  {
-    return this->Superclass::ProcessRequest(request, inputVector, outputVector);
-  }
-  vtkDataObject* input = vtkDataObject::GetData(inputVector[0]);
-  vtkDataObject* output = vtkDataObject::GetData(outputVector);
-  if (input && (!output || output->GetDataObjectType() != input->GetDataObjectType()))
-  {
-    outputVector->GetInformationObject(0)->Set(
-      vtkDataObject::DATA_OBJECT(), vtk::TakeSmartPointer(input->NewInstance()));
-  }
-  return input != nullptr;
-}
-
-//------------------------------------------------------------------------------
-int vtkImageCudaDiffusion::RequestInformation(
-  vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
-{
-  vtkInformation* inInfo = inputVector[0]->GetInformationObject(0);
-  vtkInformation* outInfo = outputVector->GetInformationObject(0);
-  outInfo->CopyEntry(inInfo, vtkDataObject::DIRECTION());
-
-  // Imaging filters downstream allocate by the type that is announced here.
-  vtkInformation* active = vtkDataObject::GetActiveFieldInformation(
-    inInfo, vtkDataObject::FIELD_ASSOCIATION_POINTS, vtkDataSetAttributes::SCALARS);
-  if (!active)
-  {
-    return 1;
-  }
-  const int components = active->Get(vtkDataObject::FIELD_NUMBER_OF_COMPONENTS());
-  const int given = active->Get(vtkDataObject::FIELD_ARRAY_TYPE());
-  const int result = this->Runner->ResultType(given, components);
-  const bool changes = result != given &&
-    vtkCudaDiffusion::ChoosesActiveScalars(
-      this->GetInputArrayInformation(SCALARS_ARRAY), active, this);
-  vtkDataObject::SetPointDataActiveScalarInfo(outInfo, changes ? result : given, components);
-  return 1;
-}
-
-//------------------------------------------------------------------------------
-vtkMultiProcessController* vtkImageCudaDiffusion::GetSharingController(
-  vtkInformation* outInfo) const
-{
-  vtkMultiProcessController* controller =
-    this->Controller ? this->Controller : vtkMultiProcessController::GetGlobalController();
-  const int ranks = controller ? controller->GetNumberOfProcesses() : 1;
-  return ranks > 1 && ranks == Pipeline::GetUpdateNumberOfPieces(outInfo) ? controller : nullptr;
-}
-
-//------------------------------------------------------------------------------
-int vtkImageCudaDiffusion::RequestUpdateExtent(
-  vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
-{
-  // Every sample may depend on every other, so any request needs the whole image: from this process
-  // alone, or shared among the ranks.
-  vtkInformation* inInfo = inputVector[0]->GetInformationObject(0);
-  if (inInfo->Has(Pipeline::WHOLE_EXTENT()))
-  {
-    inInfo->Set(Pipeline::UPDATE_EXTENT(), inInfo->Get(Pipeline::WHOLE_EXTENT()), 6);
-  }
-  inInfo->Remove(Pipeline::EXACT_EXTENT());
-  if (!this->GetSharingController(outputVector->GetInformationObject(0)))
-  {
-    inInfo->Set(Pipeline::UPDATE_PIECE_NUMBER(), 0);
-    inInfo->Set(Pipeline::UPDATE_NUMBER_OF_PIECES(), 1);
-    inInfo->Set(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(), 0);
-  }
-  return 1;
-}
-
-//------------------------------------------------------------------------------
-int vtkImageCudaDiffusion::RequestData(
-  vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
-{
-  vtkInformation* outInfo = outputVector->GetInformationObject(0);
-  vtkDataObject* output = vtkDataObject::GetData(outInfo);
-  if (this->Failure->WasRefused())
-  {
-    return this->Failure->StopPipeline();
-  }
-  vtkMultiProcessController* controller = this->GetSharingController(outInfo);
-  const vtkCudaDiffusion::Outcome outcome =
-    this->Runner->Run(vtkDataObject::GetData(inputVector[0]), output, controller);
-  const bool speaks = !controller || controller->GetLocalProcessId() == 0;
-  const bool isError = outcome.Status != CDIFF_OK && outcome.Status != CDIFF_CANCELLED;
-  this->Report = outcome.Text;
-  this->ErrorCode = isError ? vtkErrorCode::UserError : vtkErrorCode::NoError; // with no Modified()
-  this->Failure->NoteOutcome(isError);
-  if (speaks && isError)
-  {
-    vtkErrorMacro(<< outcome.Text);
-  }
-  if (outcome.Status != CDIFF_OK)
-  {
-    this->AbortExecute = 0; // newer executives leave it set, which would stop the next update too
-    return this->Failure->StopPipeline();
-  }
-  if (!controller)
-  {
-    KeepRequestedPiece(outInfo, output);
-  }
-  if (speaks && !outcome.Warning.empty())
-  {
-    vtkWarningMacro(<< outcome.Warning);
-  }
-  return 1;
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaDiffusion::PrintSelf(ostream& os, vtkIndent indent)
-{
-  this->Superclass::PrintSelf(os, indent);
-  os << indent << "Model: " << this->Model << "\n";
-  os << indent << "Iterations: " << this->Iterations << "\n";
-  os << indent << "Diffusivity: " << this->Diffusivity << "\n";
-  os << indent << "TimeStep: " << this->TimeStep << "\n";
-  os << indent << "BlockSize: " << this->BlockSize << "\n";
-  os << indent << "GaussianWidth: " << this->GaussianWidth << "\n";
-  os << indent << "EdgeFunction: " << this->EdgeFunction << "\n";
-  os << indent << "Contrast: " << this->Contrast << "\n";
-  os << indent << "Conductance: " << this->Conductance << "\n";
-  os << indent << "BoundaryX: " << this->BoundaryX << "\n";
-  os << indent << "BoundaryY: " << this->BoundaryY << "\n";
-  os << indent << "BoundaryZ: " << this->BoundaryZ << "\n";
-  os << indent << "UseImageSpacing: " << this->UseImageSpacing << "\n";
-  os << indent << "AxisWeights: " << this->AxisWeights[0] << " " << this->AxisWeights[1] << " "
-     << this->AxisWeights[2] << "\n";
-  os << indent << "NoDataValues:";
-  for (const double value : this->NoDataValues)
-  {
-    os << " " << value;
-  }
-  os << "\n" << indent << "Method: " << this->Method << "\n";
-  os << indent << "ResultArrayName: " << (this->ResultArrayName ? this->ResultArrayName : "")
-     << "\n";
-  os << indent << "OutputType: " << this->OutputType << "\n";
-  os << indent << "Backend: " << this->Backend << "\n";
-  os << indent << "Device: " << this->Device << "\n";
-  os << indent << "Transfer: " << this->Transfer << "\n";
-  os << indent << "Streams: " << this->Streams << "\n";
-  os << indent << "MemoryLimit: " << this->MemoryLimit << "\n";
-  os << indent << "Controller: " << this->Controller << "\n";
-  os << indent << "Report: " << this->Report << "\n";
+  static_assert(+VTK_THRESHOLD == +CDIFF_VTK_THRESHOLD && +HUBER == +CDIFF_HUBER &&
+    +PERIODIC == +CDIFF_PERIODIC && +METHOD_STEPS == +CDIFF_METHOD_STEPS &&
+    +PAGEABLE == +CDIFF_PAGEABLE);
+  this->Superclass::VisitSettings(visit);
+  visit("Model", this->Model);
+  visit("Iterations", this->Iterations);
+  visit("Diffusivity", this->Diffusivity);
+  visit("TimeStep", this->TimeStep);
+  visit("GaussianWidth", this->GaussianWidth);
+  visit("EdgeFunction", this->EdgeFunction);
+  visit("Contrast", this->Contrast);
+  visit("Conductance", this->Conductance);
+  visit("ShareEdges", this->ShareEdges);
+  visit("Lambda", this->Lambda);
+  visit("NoiseScale", this->NoiseScale);
+  visit("FeatureScale", this->FeatureScale);
+  visit("Conservative", this->Conservative);
+  visit("Alpha", this->Alpha);
+  visit("Exponent", this->Exponent);
+  visit("AbsoluteLambda", this->AbsoluteLambda);
+  visit("Threshold", this->Threshold);
+  visit("Neighbors", this->Neighbors);
+  visit("GradientThreshold", this->GradientThreshold);
+  visit("BoundaryX", this->BoundaryX);
+  visit("BoundaryY", this->BoundaryY);
+  visit("BoundaryZ", this->BoundaryZ);
+  visit("AxisWeights", this->AxisWeights);
+  visit("Method", this->Method);
+  visit("Transfer", this->Transfer);
+  visit("BlockSize", this->BlockSize);
+  visit("Streams", this->Streams);
 }

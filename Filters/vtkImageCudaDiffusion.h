@@ -2,56 +2,34 @@
  * @class   vtkImageCudaDiffusion
  * @brief   Diffuses an image or a volume, on a CUDA GPU or the CPU.
  *
- * The filter takes explicit steps of the heat equation, or of a model that keeps edges, on one
- * point or cell array. Geometry and the other arrays pass through. The output's field data carries
- * `DiffusionTime`, `DiffusionSteps` and `DiffusionDevice`.
+ * The filter takes explicit steps of the heat equation, or of a model that keeps edges.
  *
- * SetInputArrayToProcess() chooses the array (index 0; the active scalars by default), a mask
- * (index 1) and an array that multiplies the diffusivity (index 2).
+ * Besides the scalars and a mask, SetInputArrayToProcess() chooses an array that multiplies the
+ * diffusivity (index 2). For LINEAR, that may hold a symmetric tensor in world axes, of 6
+ * components (XX YY ZZ XY YZ XZ) or 9.
  *
- * When the pipeline asks for as many pieces as the controller has ranks, the ranks' pieces diffuse
- * as one image, and all ranks must update together. The partitions of a partitioned data set do
- * too if they tile one grid. Other blocks of a composite input diffuse independently.
- *
- * Setters do not clamp. A bad value gives one error at the update, an error code, and an empty
- * output, and no filter downstream runs. docs/properties.md describes each property in full.
+ * @sa vtkImageCudaAlgorithm vtkImageCudaDenoise
  */
 #ifndef vtkImageCudaDiffusion_h
 #define vtkImageCudaDiffusion_h
 
-#include "vtkCudaDiffusionFiltersModule.h" // for the export macro
-#include "vtkImageAlgorithm.h"
+#include "vtkImageCudaAlgorithm.h"
 
-#include <memory> // for std::unique_ptr
-#include <string> // for std::string
-#include <vector> // for std::vector
-
-class vtkMultiProcessController;
-namespace vtkCudaDiffusion
-{
-class Failure;
-class Runner;
-}
-
-class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaDiffusion : public vtkImageAlgorithm
+class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaDiffusion : public vtkImageCudaAlgorithm
 {
 public:
   static vtkImageCudaDiffusion* New();
-  vtkTypeMacro(vtkImageCudaDiffusion, vtkImageAlgorithm);
-  void PrintSelf(ostream& os, vtkIndent indent) override;
+  vtkTypeMacro(vtkImageCudaDiffusion, vtkImageCudaAlgorithm);
 
-  enum InputArrays
-  {
-    SCALARS_ARRAY,
-    MASK_ARRAY,
-    DIFFUSIVITY_ARRAY
-  };
   enum Models
   {
     LINEAR,
     PERONA_MALIK,
     ITK_GRADIENT,
-    ITK_CURVATURE
+    ITK_CURVATURE,
+    EDGE_ENHANCING,
+    COHERENCE_ENHANCING,
+    VTK_THRESHOLD
   };
   enum EdgeFunctions
   {
@@ -71,33 +49,12 @@ public:
     METHOD_AUTOMATIC,
     METHOD_STEPS
   };
-  enum OutputTypes
-  {
-    OUTPUT_AUTOMATIC,
-    OUTPUT_FLOAT,
-    OUTPUT_DOUBLE,
-    OUTPUT_SAME_AS_INPUT
-  };
-  enum Backends
-  {
-    BACKEND_AUTOMATIC,
-    BACKEND_CUDA,
-    BACKEND_CPU
-  };
   enum Transfers
   {
     PINNED,
     UNIFIED,
     PAGEABLE
   };
-
-  /**
-   * Chooses one of InputArrays by name. An empty name, or ParaView's "None", takes the active
-   * scalars for SCALARS_ARRAY, and no array for the others.
-   */
-  void SetInputArrayToProcess(
-    int idx, int port, int connection, int fieldAssociation, const char* name) override;
-  using Superclass::SetInputArrayToProcess;
 
   ///@{
   /**
@@ -117,7 +74,7 @@ public:
 
   ///@{
   /**
-   * D, at least 0. The default is 1.
+   * D, at least 0, which is also VTK_THRESHOLD's factor. The default is 1.
    */
   vtkSetMacro(Diffusivity, double);
   vtkGetMacro(Diffusivity, double);
@@ -126,7 +83,7 @@ public:
   ///@{
   /**
    * dt. One past the stability limit is split into sub-steps. The default, 0, takes half the limit
-   * for D = 1.
+   * for D = 1, or 0.2 in the enhancing models. VTK_THRESHOLD ignores it.
    */
   vtkSetMacro(TimeStep, double);
   vtkGetMacro(TimeStep, double);
@@ -176,6 +133,96 @@ public:
 
   ///@{
   /**
+   * PERONA_MALIK and ITK_GRADIENT only: all components have one map of edges. The default is off.
+   */
+  vtkSetMacro(ShareEdges, bool);
+  vtkGetMacro(ShareEdges, bool);
+  vtkBooleanMacro(ShareEdges, bool);
+  ///@}
+
+  ///@{
+  /**
+   * The enhancing models only: what counts as an edge or a line, as a share of the structure
+   * tensor's largest trace. The default is 0.05.
+   */
+  vtkSetMacro(Lambda, double);
+  vtkGetMacro(Lambda, double);
+  ///@}
+
+  ///@{
+  /**
+   * The enhancing models only: the blurs before the gradient and of the structure tensor, from 0 to
+   * 40, in units of the smallest spacing. The defaults are 0.5 and 2.
+   */
+  vtkSetMacro(NoiseScale, double);
+  vtkGetMacro(NoiseScale, double);
+  vtkSetMacro(FeatureScale, double);
+  vtkGetMacro(FeatureScale, double);
+  ///@}
+
+  ///@{
+  /**
+   * The enhancing models only: ITK's cEED and cCED rather than its EED and CED. The default is on.
+   */
+  vtkSetMacro(Conservative, bool);
+  vtkGetMacro(Conservative, bool);
+  vtkBooleanMacro(Conservative, bool);
+  ///@}
+
+  ///@{
+  /**
+   * The enhancing models only: the least diffusivity, from 0.001 to 1. The default is 0.01.
+   */
+  vtkSetMacro(Alpha, double);
+  vtkGetMacro(Alpha, double);
+  ///@}
+
+  ///@{
+  /**
+   * The enhancing models only: how abruptly diffusion changes around Lambda. The default is 2.
+   */
+  vtkSetMacro(Exponent, double);
+  vtkGetMacro(Exponent, double);
+  ///@}
+
+  ///@{
+  /**
+   * The enhancing models only: Lambda is a squared slope. The default is off.
+   */
+  vtkSetMacro(AbsoluteLambda, bool);
+  vtkGetMacro(AbsoluteLambda, bool);
+  vtkBooleanMacro(AbsoluteLambda, bool);
+  ///@}
+
+  ///@{
+  /**
+   * VTK_THRESHOLD only: the slope from which a neighbour does not count. The default is 5.
+   */
+  vtkSetMacro(Threshold, double);
+  vtkGetMacro(Threshold, double);
+  ///@}
+
+  ///@{
+  /**
+   * VTK_THRESHOLD only: whether the neighbours across faces, edges and corners count. The default
+   * is 1 1 1.
+   */
+  vtkSetVector3Macro(Neighbors, int);
+  vtkGetVector3Macro(Neighbors, int);
+  ///@}
+
+  ///@{
+  /**
+   * VTK_THRESHOLD only: it is twice the sample's gradient that is held against Threshold. The
+   * default is off.
+   */
+  vtkSetMacro(GradientThreshold, bool);
+  vtkGetMacro(GradientThreshold, bool);
+  vtkBooleanMacro(GradientThreshold, bool);
+  ///@}
+
+  ///@{
+  /**
    * One of Boundaries. The default is INSULATED.
    */
   vtkSetMacro(BoundaryX, int);
@@ -188,30 +235,10 @@ public:
 
   ///@{
   /**
-   * Off takes every spacing as 1. The default is on.
-   */
-  vtkSetMacro(UseImageSpacing, bool);
-  vtkGetMacro(UseImageSpacing, bool);
-  vtkBooleanMacro(UseImageSpacing, bool);
-  ///@}
-
-  ///@{
-  /**
    * Multiply D along x, y and z. The default is 1 1 1.
    */
   vtkSetVector3Macro(AxisWeights, double);
   vtkGetVector3Macro(AxisWeights, double);
-  ///@}
-
-  ///@{
-  /**
-   * Up to 8 values that make a sample a wall, in the scalars and in the diffusivity array. Each is
-   * compared as the array's type stores it. The default is none.
-   */
-  void SetNoDataValues(const std::vector<double>& values);
-  const std::vector<double>& GetNoDataValues() const { return this->NoDataValues; }
-  void AddNoDataValue(double value);
-  void ClearNoDataValues() { this->SetNoDataValues({}); }
   ///@}
 
   ///@{
@@ -221,42 +248,6 @@ public:
    */
   vtkSetMacro(Method, int);
   vtkGetMacro(Method, int);
-  ///@}
-
-  ///@{
-  /**
-   * If empty, which is the default, the result takes the input array's name and place. Otherwise it
-   * is added beside it.
-   */
-  vtkSetStringMacro(ResultArrayName);
-  vtkGetStringMacro(ResultArrayName);
-  ///@}
-
-  ///@{
-  /**
-   * One of OutputTypes. The default, OUTPUT_AUTOMATIC, is float for float and for integers of up to
-   * 16 bits, and double for the rest; 8-bit colour stays as it is.
-   */
-  vtkSetMacro(OutputType, int);
-  vtkGetMacro(OutputType, int);
-  ///@}
-
-  ///@{
-  /**
-   * One of Backends. The default, BACKEND_AUTOMATIC, takes the faster one: the CPU for a tiny
-   * job, with no usable GPU, or after the GPU fails.
-   */
-  vtkSetMacro(Backend, int);
-  vtkGetMacro(Backend, int);
-  ///@}
-
-  ///@{
-  /**
-   * The GPU's index. The default, -1, spreads the ranks of a node over its GPUs, and passes over
-   * one that is full or busy.
-   */
-  vtkSetMacro(Device, int);
-  vtkGetMacro(Device, int);
   ///@}
 
   ///@{
@@ -275,52 +266,15 @@ public:
   vtkGetMacro(Streams, int);
   ///@}
 
-  ///@{
-  /**
-   * MiB of working memory. The default, 0, is what is free, less a margin.
-   */
-  vtkSetMacro(MemoryLimit, int);
-  vtkGetMacro(MemoryLimit, int);
-  ///@}
-
-  ///@{
-  /**
-   * The ranks that share a distributed image. The default, nullptr, takes the global controller.
-   */
-  virtual void SetController(vtkMultiProcessController*);
-  vtkGetObjectMacro(Controller, vtkMultiProcessController);
-  ///@}
-
-  /**
-   * What the last update ran, or why it failed.
-   */
-  const char* GetReport() const { return this->Report.c_str(); }
-
-  /**
-   * Call it, here or on the input, after writing into an input array: the filter may otherwise keep
-   * the old values on the GPU.
-   */
-  void Modified() override;
-
-  void SetExecutive(vtkExecutive* executive) override;
-  vtkTypeBool ProcessRequest(
-    vtkInformation*, vtkInformationVector**, vtkInformationVector*) override;
-
 protected:
-  vtkImageCudaDiffusion();
-  ~vtkImageCudaDiffusion() override;
+  vtkImageCudaDiffusion() = default;
+  ~vtkImageCudaDiffusion() override = default;
 
-  int FillInputPortInformation(int port, vtkInformation* info) override;
-  int FillOutputPortInformation(int port, vtkInformation* info) override;
-  int RequestInformation(vtkInformation*, vtkInformationVector**, vtkInformationVector*) override;
-  int RequestUpdateExtent(vtkInformation*, vtkInformationVector**, vtkInformationVector*) override;
-  int RequestData(vtkInformation*, vtkInformationVector**, vtkInformationVector*) override;
+  void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const override;
 
 private:
   vtkImageCudaDiffusion(const vtkImageCudaDiffusion&) = delete;
   void operator=(const vtkImageCudaDiffusion&) = delete;
-
-  vtkMultiProcessController* GetSharingController(vtkInformation* outInfo) const;
 
   int Model = LINEAR;
   int Iterations = 10;
@@ -331,25 +285,24 @@ private:
   int EdgeFunction = RATIONAL;
   double Contrast = 0.0;
   double Conductance = 1.0;
+  bool ShareEdges = false;
+  double Lambda = 0.05;
+  double NoiseScale = 0.5;
+  double FeatureScale = 2.0;
+  bool Conservative = true;
+  double Alpha = 0.01;
+  double Exponent = 2.0;
+  bool AbsoluteLambda = false;
+  double Threshold = 5.0;
+  int Neighbors[3] = { 1, 1, 1 };
+  bool GradientThreshold = false;
   int BoundaryX = INSULATED;
   int BoundaryY = INSULATED;
   int BoundaryZ = INSULATED;
-  bool UseImageSpacing = true;
   double AxisWeights[3] = { 1.0, 1.0, 1.0 };
-  std::vector<double> NoDataValues;
   int Method = METHOD_AUTOMATIC;
-  char* ResultArrayName = nullptr;
-  int OutputType = OUTPUT_AUTOMATIC;
-  int Backend = BACKEND_AUTOMATIC;
-  int Device = -1;
   int Transfer = PINNED;
   int Streams = 0;
-  int MemoryLimit = 0;
-  vtkMultiProcessController* Controller = nullptr;
-  std::string Report;
-
-  std::unique_ptr<vtkCudaDiffusion::Runner> Runner;
-  std::unique_ptr<vtkCudaDiffusion::Failure> Failure;
 };
 
 #endif

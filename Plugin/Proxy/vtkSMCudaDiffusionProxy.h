@@ -1,6 +1,6 @@
 /**
  * @class   vtkSMCudaDiffusionProxy
- * @brief   The filter's proxy, which fetches Report after each update.
+ * @brief   The proxy of each filter, which fetches Report after each update.
  *
  * ParaView fetches information properties before a filter runs, but not after.
  */
