@@ -1,6 +1,7 @@
-# The package is its Python sources, the filter's XML and icon, and a copy of the core.
+# The package is its Python sources, the filters' XML and icons, and a copy of the core.
 set(package "${PROJECT_BINARY_DIR}/${python_folder}/cudadiffusion")
-set(resources "${PROJECT_SOURCE_DIR}/XML/CudaDiffusion.xml" "${PROJECT_SOURCE_DIR}/Plugin/icon.svg")
+file(GLOB resources CONFIGURE_DEPENDS
+  "${PROJECT_SOURCE_DIR}/XML/CudaDiffusion.xml" "${PROJECT_SOURCE_DIR}/Plugin/*.svg")
 
 add_shared_core(cuda_diffusion_python MODULE)
 set_target_properties(cuda_diffusion_python PROPERTIES

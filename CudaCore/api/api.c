@@ -5,6 +5,7 @@
 #include "api/structs.h"
 #include "engine/node.h"
 #include "engine/problem.h"
+#include "methods/tuning.h"
 #include "platform/process.h"
 
 #include <fenv.h>
@@ -86,6 +87,7 @@ cdiff_context* cdiff_create(void) {
 void cdiff_release_memory(cdiff_context* context) {
   if (!context || !context->cpu || !context->cuda)
     return;
+  context->memo = (cd_memo){0};
   cd_release_results(&context->results, context->cuda);
   context->cpu->operations->release(context->cpu);
   context->cuda->operations->release(context->cuda);
@@ -143,6 +145,8 @@ static cdiff_status read_request(const request* given, cd_call* call, cd_opened*
   cd_message* message = &call->context->message;
   CD_TRY(read_settings(given->settings, &call->settings, message));
   CD_TRY(cd_admit_settings(&call->settings, message));
+  if (call->settings.filter == CDIFF_FILTER_DENOISE)
+    cd_choose_denoising_model(&call->settings);
   if (given->report)
     CD_TRY(cd_check_struct(CD_REPORT_STRUCT, given->report, message));
   CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)

@@ -11,6 +11,7 @@ struct cdiff_context {
   cd_backend* cuda;
   cd_machine machine;
   cd_results results;
+  cd_memo memo;
   cd_message message;
 };
 

@@ -27,7 +27,7 @@ typedef struct span {
 } span;
 
 static int64_t length_along(const cdiff_image* image, cd_use use, int axis) {
-  return axis < CD_COMPONENT_AXIS ? image->size[axis] : cd_components_of(use, image->components);
+  return axis < CD_COMPONENT_AXIS ? image->size[axis] : cd_components_of(use, image);
 }
 
 static span span_of(const cdiff_image* image, cd_use use) {
@@ -102,6 +102,10 @@ cdiff_status cd_check_image(const cdiff_image* image, cd_message* message) {
   if (cd_is_empty(image))
     return CDIFF_OK;
   CD_TRY(cd_check_whole("The number of components", image->components, 1, INT32_MAX, message));
+  const int tensor = image->diffusivity.data ? image->diffusivity_components : 0;
+  if (tensor != 0 && tensor != 1 && !cd_is_tensor(tensor))
+    return cd_fail(message, CDIFF_INVALID,
+                   "The diffusivity has %d components. It must have one, or a tensor's 6 or 9.", tensor);
   if (samples * image->components > (double)CDIFF_MAX_VALUES)
     return cd_fail(message, CDIFF_INVALID, "The image has %g values; the limit is %g.",
                    samples * image->components, (double)CDIFF_MAX_VALUES);

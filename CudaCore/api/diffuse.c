@@ -26,12 +26,14 @@ static bool is_worth_a_gpu(const cd_job* job, double cost) {
          0;
 }
 
-// A short run of steps, which would hide behind its upload, and cost little if it had to run twice.
-static bool is_worth_a_guess(const cd_task* task) {
+// A short run of steps is worth a guess: it hides behind its upload, and costs little if it has to
+// run twice.
+static cd_admission choose_admission(const cd_task* task) {
   const double most_steps = 400;
   const cd_model* model = &task->schedule.model;
-  return !cd_may_skip_steps(task) && model->statistic == CD_NO_STATISTIC &&
+  const bool is_short = !cd_may_skip_steps(task) && model->statistic == CD_NO_STATISTIC &&
          task->schedule.steps * model->cost <= most_steps;
+  return model->scheme != CD_STENCIL ? CD_UNMIRRORED : is_short ? CD_GUESSED : CD_MIRRORED;
 }
 
 static cdiff_status run_until_right(cd_engine* engine) {
@@ -40,14 +42,14 @@ static cdiff_status run_until_right(cd_engine* engine) {
     CD_TRY(cd_run_task(&task, engine));
     CD_TRY(cd_check_guess(engine, &held));
   }
-  return CDIFF_OK;
+  return cd_agree_on(engine->job, cd_report_progress(engine->job, 1));
 }
 
 static cdiff_status run_engine(cd_engine* engine) {
   const cd_job* job = engine->job;
   cd_task task = cd_make_task(job, &engine->census);
   if (cd_changes_anything(&task.schedule)) {
-    CD_TRY(cd_admit_input(engine, is_worth_a_guess(&task)));
+    CD_TRY(cd_admit_input(engine, choose_admission(&task)));
     task = cd_make_task(job, &engine->census);
   }
   cd_report_schedule(&task.schedule, job);
@@ -105,6 +107,7 @@ static cdiff_status run_on_a_backend(cd_call* call, const cd_job* job, const cd_
 
 static cdiff_status run_job(cd_call* call, const cd_job* job) {
   const cd_problem* problem = job->problem;
+  CD_TRY(cd_check_combination(job));
   for (int i = 0; !problem->on_device && i < problem->own_pieces.count; i++) {
     const cd_piece* piece = cd_own_piece(problem, i);
     const cd_array* output = &piece->arrays[CD_OUTPUT];
@@ -128,8 +131,8 @@ cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, con
   const double start = omp_get_wtime();
   cd_problem problem;
   const cd_job job = {&call->settings, &call->node, &problem,
-                      &call->progress, report,      &call->context->message};
-  *report = (cdiff_report){.struct_size = sizeof *report, .images = 1};
+                      &call->progress, report,      &call->context->message, &call->context->memo};
+  *report = (cdiff_report){.struct_size = sizeof *report, .images = 1, .filter = call->settings.filter, .noise_type = call->settings.noise_type};
   cdiff_status status = cd_pose_problem(&problem, job.settings, pieces, count, team, job.message);
   if (status == CDIFF_OK)
     status = run_job(call, &job);

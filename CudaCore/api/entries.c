@@ -1,7 +1,7 @@
 #include "api/entries.h"
 
 #include "api/check.h"
-#include "platform/numbers.h"
+#include "domain/piece.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -120,9 +120,10 @@ static cdiff_status read_entry(reader* self, int number, cdiff_array* array) {
   return CDIFF_OK;
 }
 
-// An array that the user chose, with one component, beside the scalars.
+// An array that the user chose, beside the scalars. It has one component, or may be a tensor if
+// there is a place for their count.
 static cdiff_status read_companion(reader* self, const char* label, const char* name,
-                                   cdiff_array* array) {
+                                   cdiff_array* array, int* tensor_components) {
   if (!is_given(name))
     return read_entry(self, -1, array);
   const int number = find(self->block, self->on_cells, name);
@@ -136,11 +137,13 @@ static cdiff_status read_companion(reader* self, const char* label, const char* 
     return cd_fail(self->message, CDIFF_INVALID,
                    "The %s \"%s\" is not in the input. Choose another, or None.", label, name);
   const int components = self->block->entries[number].components;
-  if (components != 1)
+  if (tensor_components && cd_is_tensor(components))
+    *tensor_components = components;
+  else if (components != 1)
     return cd_fail(self->message, CDIFF_INVALID,
-                   "The %s \"%s\" has %d components, and must have one. Make one with Extract "
+                   "The %s \"%s\" has %d components, and must have one%s. Make one with Extract "
                    "Component or Calculator.",
-                   label, name, components);
+                   label, name, components, tensor_components ? ", or a tensor's 6 or 9" : "");
   return read_entry(self, number, array);
 }
 
@@ -167,8 +170,8 @@ static cdiff_status read_block(reader* self, cd_block* block, cdiff_image* image
   const cdiff_collection* collection = self->collection;
   *block = (cd_block){.given = self->block, .on_cells = self->on_cells};
   CD_TRY(read_entry(self, self->scalars, &image->input));
-  CD_TRY(read_companion(self, "Mask Array", collection->mask, &image->mask));
-  CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity));
+  CD_TRY(read_companion(self, "Mask Array", collection->mask, &image->mask, NULL));
+  CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity, &image->diffusivity_components));
   CD_TRY(read_entry(self, find_marker(self, self->on_cells, valid_name), &image->valid));
   CD_TRY(read_ghosts(self, false, &block->point_ghosts));
   CD_TRY(read_ghosts(self, true, &block->cell_ghosts));
@@ -178,8 +181,10 @@ static cdiff_status read_block(reader* self, cd_block* block, cdiff_image* image
   for (size_t axis = 0; axis < 3; axis++) {
     image->size[axis] = size_along(self->block, self->on_cells, axis);
     image->start[axis] = self->block->extent[2 * axis];
-    image->spacing[axis] = collection->ignores_spacing ? 1 : self->block->spacing[axis];
+    const double spacing = self->block->spacing[axis];
+    image->spacing[axis] = !collection->ignores_spacing ? spacing : spacing < 0 ? -1 : 1;
   }
+  memcpy(image->direction, self->block->direction, sizeof image->direction);
   return CDIFF_OK;
 }
 

@@ -23,13 +23,30 @@ static void add_time(page* self, const cdiff_report* report) {
   add(self, "\nTime step: %g\nSteps: %" PRId64, report->time_step, report->steps);
   if (report->substeps > 1)
     add(self, " (dt split into %" PRId64 ")", report->substeps);
-  else
+  else if (report->substeps == 1)
     add(self, " (dt not split)");
   if (report->method[0])
     add(self, "\nMethod: %s", report->method);
   add(self, "\nDiffusion time: %g", report->diffusion_time);
   if (report->gaussian_width > 0)
     add(self, "\nGaussian width: %g", report->gaussian_width);
+}
+
+static void add_range(page* self, const char* label, const double range[2]) {
+  add(self, "\n%s: %g", label, range[0]);
+  if (range[1] > range[0])
+    add(self, " to %g", range[1]);
+}
+
+static void add_tuning(page* self, const cdiff_report* report) {
+  const bool of_roots = report->noise_type == CDIFF_PHOTON_COUNTS;
+  add_range(self, "Noise", report->noise);
+  add(self, "%s%s", of_roots ? " in the square root" : "", report->tuning_reused ? ", tuning reused" : "");
+  if (report->steps > 0)
+    add(self,
+        "\nCuda Diffusion repeats this%s with Model = Edge Enhancing, Iterations = 1, Time Step = "
+        "%.17g, Lambda = %.17g, Absolute Lambda on and Feature Scale = 1.",
+        of_roots ? " for the square root" : "", report->time_step, report->lambda);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the page writes to it
@@ -42,11 +59,13 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
     return self.length;
   }
   add(&self, "Device: %s", report.device);
+  if (report.filter == CDIFF_FILTER_DENOISE)
+    add_tuning(&self, &report);
   add_time(&self, &report);
   if (report.contrast[1] > 0)
-    add(&self, "\nContrast: %g", report.contrast[0]);
-  if (report.contrast[1] > report.contrast[0])
-    add(&self, " to %g", report.contrast[1]);
+    add_range(&self, "Contrast", report.contrast);
+  if (report.reach > 0)
+    add(&self, "\nReach: %d", report.reach);
   if (report.block_size > 0)
     add(&self, "\nBlock size: %d", report.block_size);
   if (report.passes > 0)

@@ -40,8 +40,8 @@ enum {
 
 // The filter and the model come before the settings that depend on them.
 static const setting table[] = {
-    {"Filter", "The filter", AT(filter), INT, .greatest = CDIFF_FILTER_DIFFUSION},
-    {"Model", "Model", AT(model), INT, .greatest = CDIFF_ITK_CURVATURE, .models = DIFFUSING},
+    {"Filter", "The filter", AT(filter), INT, .greatest = CDIFF_FILTER_DENOISE},
+    {"Model", "Model", AT(model), INT, .greatest = CDIFF_VTK_THRESHOLD, .models = DIFFUSING},
     {"Iterations", "Iterations", AT(iterations), INT64, 10, .greatest = CDIFF_MAX_ITERATIONS,
      .models = DIFFUSING},
     {"Diffusivity", "Diffusivity", AT(diffusivity), REAL, 1, .models = DIFFUSING},

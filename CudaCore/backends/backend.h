@@ -31,6 +31,7 @@ typedef struct cd_needs {
   cd_law law;
   bool varying, planar;
   bool operations[CD_OPERATIONS];
+  bool actions;
 } cd_needs;
 
 // What the planner needs to know of a back end.
@@ -69,7 +70,8 @@ typedef struct cd_backend_operations {
   // Fills in the traits that depend on the kernels, and the report's block size.
   cdiff_status (*load)(cd_backend* self, const cd_needs* needs, cd_traits* traits,
                        cdiff_report* report);
-  // Gives the run its working memory, whose first `constant_bytes` kernels only read.
+  // Gives the run its working memory, whose first `constant_bytes` kernels only read. It takes
+  // the place of any that the run had.
   cdiff_status (*reserve)(cd_backend* self, int64_t bytes, int64_t constant_bytes, void** memory);
   // Adds a box of the input to the tally.
   cdiff_status (*tally)(cd_backend* self, const cd_view* input, cd_box box, cd_tally* tally);
@@ -83,6 +85,10 @@ typedef struct cd_backend_operations {
   cdiff_status (*compute)(cd_backend* self, const cd_stage* stage, const cd_slab* slab);
   // Adds to the sums, after the stages before it.
   cdiff_status (*survey)(cd_backend* self, const cd_survey* survey, double sums[2]);
+  // Actions run in order with the stages, and may still be running when this returns.
+  cdiff_status (*act)(cd_backend* self, const cd_action* action);
+  // Merges the findings of the actions since the last call, or since `load`, into these.
+  cdiff_status (*collect)(cd_backend* self, double found[CD_FINDINGS]);
   // `wait` returns when the stages before the `mark` of the same number are done. The numbers run
   // from 0 to CD_MAX_STREAMS.
   cdiff_status (*mark)(cd_backend* self, int number);

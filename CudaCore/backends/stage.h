@@ -1,8 +1,7 @@
 // The work that methods ask of a back end's kernels.
 #pragma once
 
-#include "domain/grid.h"
-#include "models/model.h"
+#include "models/action.h"
 
 // The fields of a section. Every stage reads the values and writes new ones to a spare field.
 enum {

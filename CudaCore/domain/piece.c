@@ -17,7 +17,7 @@ cd_array cd_array_of(const cdiff_image* image, cd_use use) {
     return (cd_array){0};
   const cd_box box = {.high = {image->size[0], image->size[1], image->size[2]}};
   cd_array array = cd_dense_array((void*)given[use].array.data, given[use].array.type, &box,
-                                  cd_components_of(use, image->components));
+                                  cd_components_of(use, image));
   if (given[use].strides)
     memcpy(array.stride, given[use].strides, sizeof array.stride);
   return array;

@@ -41,7 +41,6 @@ static inline bool cd_is_dense(const cd_array* array, const cd_box* box, int64_t
   return is_dense;
 }
 
-// The first two have the image's components, and the others one value a sample.
 typedef enum cd_use {
   CD_INPUT,
   CD_OUTPUT,
@@ -52,8 +51,13 @@ typedef enum cd_use {
   CD_USES
 } cd_use;
 
-static inline int cd_components_of(int use, int components) {
-  return use <= CD_OUTPUT ? components : 1;
+static inline bool cd_is_tensor(int components) {
+  return components == 6 || components == 9;
+}
+
+static inline int cd_components_of(int use, const cdiff_image* image) {
+  const bool is_tensor = use == CD_DIFFUSIVITY && cd_is_tensor(image->diffusivity_components);
+  return use <= CD_OUTPUT ? image->components : is_tensor ? image->diffusivity_components : 1;
 }
 
 typedef struct cd_piece {
@@ -64,6 +68,7 @@ typedef struct cd_piece {
   // On its own rank.
   cd_array arrays[CD_USES]; // each starts at the box's corner
   uint8_t hidden_flags;
+  int diffusivity_components;
   const cdiff_image* image;
 } cd_piece;
 

@@ -203,6 +203,28 @@ cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int com
   return reading;
 }
 
+void cd_choose_sources(const cd_census* census, const cd_job* job, cd_content content, int first,
+                       int count, cd_source* sources) {
+  double widest = 0;
+  bool walls = false;
+  for (int i = 0; i < count; i++) {
+    cd_reading reading = cd_choose_reading(census, job, first + i, job->problem->real_type, true);
+    for (int end = 0; end < 2; end++) {
+      const double bound = isinf(reading.bounds[end]) ? 0 : reading.bounds[end];
+      reading.bounds[end] = content == CD_INPUT_ROOTS ? sqrt(fmax(bound, 0)) : bound;
+    }
+    if (content == CD_INPUT_ROOTS)
+      reading.offset = choose_offset(reading.bounds[0], reading.bounds[1], false);
+    widest = fmax(widest, reading.bounds[1] - reading.bounds[0]);
+    walls |= reading.walls;
+    sources[i] = (cd_source){content, reading};
+  }
+  for (int i = 0; i < count; i++) {
+    sources[i].reading.scale = cd_power_to_normalise(widest);
+    sources[i].reading.walls = walls;
+  }
+}
+
 // ---- Guesses ------------------------------------------------------------------------------------
 
 void cd_guess_census(cd_census* census, const cd_job* job) {

@@ -33,7 +33,7 @@ void cd_stop_engine(cd_engine* engine, bool succeeded) {
   engine->backend->operations->end(engine->backend, succeeded);
 }
 
-static cdiff_status mirror_input(cd_engine* engine, bool may_guess) {
+static cdiff_status mirror_input(cd_engine* engine, cd_admission admission) {
   const int64_t batch_bytes = 1024 * CD_MIB; // between two chances to cancel
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
@@ -42,7 +42,7 @@ static cdiff_status mirror_input(cd_engine* engine, bool may_guess) {
   if (!mirror || problem->on_device)
     return CDIFF_OK;
   const bool is_whole = problem->count == 1 && problem->team.ranks == 1;
-  const int64_t bytes = is_whole ? mirror->measure(backend, problem->pieces) : 0;
+  const int64_t bytes = is_whole && admission != CD_UNMIRRORED ? mirror->measure(backend, problem->pieces) : 0;
   if (bytes == 0 ||
       bytes + least_resident_bytes(job, false) > cd_budget(job->settings, &engine->traits)) {
     mirror->close(backend);
@@ -52,7 +52,7 @@ static cdiff_status mirror_input(cd_engine* engine, bool may_guess) {
   CD_TRY(mirror->open(backend, problem->pieces, &filled));
   engine->mirror_bytes = bytes;
   job->report->input_reused = filled;
-  if (may_guess && !filled && !problem->varying && bytes > engine->traits.slab_bytes / 2)
+  if (admission == CD_GUESSED && !filled && !problem->varying && bytes > engine->traits.slab_bytes / 2)
     cd_guess_census(&engine->census, job);
   const int64_t planes = problem->size[2];
   const int64_t batch = cd_divide_up(planes, cd_divide_up(bytes, batch_bytes));
@@ -63,8 +63,8 @@ static cdiff_status mirror_input(cd_engine* engine, bool may_guess) {
   return CDIFF_OK;
 }
 
-cdiff_status cd_admit_input(cd_engine* engine, bool may_guess) {
-  CD_TRY(cd_agree_on(engine->job, mirror_input(engine, may_guess)));
+cdiff_status cd_admit_input(cd_engine* engine, cd_admission admission) {
+  CD_TRY(cd_agree_on(engine->job, mirror_input(engine, admission)));
   return engine->census.tallies ? CDIFF_OK
                                 : cd_take_census(&engine->census, engine->job, engine->backend);
 }
@@ -78,6 +78,44 @@ cdiff_status cd_check_guess(cd_engine* engine, bool* held) {
   *held = status == CDIFF_OK && cd_censuses_agree(&guess, &engine->census, engine->job);
   cd_release_census(&guess);
   return status;
+}
+
+void cd_tell_ranges(const cd_problem* problem, const cd_reading* reading, const cd_tally* ranges) {
+  for (int i = 0; i < problem->own_pieces.count; i++) {
+    const cdiff_image* image = cd_own_piece(problem, i)->image;
+    const double* most = ranges[i].most;
+    const double ends[2] = {0 - most[CD_MINUS_LEAST], most[CD_GREATEST]};
+    for (int end = 0; image->range && end < 2; end++)
+      image->range[2 * (int64_t)reading->component + end] =
+          reading->walls ? NAN
+                         : cd_copier_for(CDIFF_FLOAT64)->stored(image->output_type, ends[end]);
+  }
+}
+
+// A kernel converts each stretch, which then leaves as it is.
+static cdiff_status fetch_from_device(const cd_engine* engine, const cd_view* from,
+                                      const cd_view* to) {
+  cd_backend* backend = engine->backend;
+  void* memory = NULL;
+  CD_TRY(backend->operations->reserve(backend, CD_MOVE_BYTES, 0, &memory));
+  const cd_cut cut = cd_cut_by_samples(to->box, cd_move_samples(false, to->plain.type));
+  for (int64_t i = 0; i < cut.count; i++) {
+    const cd_box part = cd_cut_part(&cut, i);
+    const cd_array there = cd_dense_array(memory, to->plain.type, &part, 1);
+    CD_TRY(backend->operations->move(
+        backend, &(cd_traffic){.uploads = &(cd_move){from, part, there}, .upload_count = 1}));
+    CD_TRY(cd_catch_up(backend));
+    CD_TRY(backend->operations->move(
+        backend, &(cd_traffic){.downloads = &(cd_move){to, part, there}, .download_count = 1}));
+  }
+  return CDIFF_OK;
+}
+
+cdiff_status cd_fetch(const cd_engine* engine, const cd_view* from, const cd_view* to) {
+  if (engine->job->problem->on_device)
+    return fetch_from_device(engine, from, to);
+  cd_copy_view(from, to, engine->job->node->threads);
+  return CDIFF_OK;
 }
 
 static cdiff_status copy_component(const cd_engine* engine, const cd_piece* piece, int component) {

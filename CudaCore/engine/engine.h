@@ -18,17 +18,28 @@ typedef struct cd_engine {
 cdiff_status cd_start_engine(cd_engine* engine, const cd_job* job, cd_backend* backend);
 void cd_stop_engine(cd_engine* engine, bool succeeded);
 
+typedef enum cd_admission {
+  CD_UNMIRRORED, // as bricks need it
+  CD_MIRRORED,   // where there is room
+  // A census needs all of the input, so nothing could be computed while it arrives. This lets a
+  // guess stand in for it. After the program, which must not be bounded, call cd_check_guess.
+  CD_GUESSED
+} cd_admission;
+
 // Sends the input on its way, and takes its census unless the engine has been given one.
-//
-// A census needs all of the input, so nothing could be computed while it arrives. `may_guess` lets
-// a guess stand in for it. After the program, which must not be bounded, call cd_check_guess.
-cdiff_status cd_admit_input(cd_engine* engine, bool may_guess);
+cdiff_status cd_admit_input(cd_engine* engine, cd_admission admission);
 
 // Replaces a guess with the census. If `held` is false, the program must run again.
 cdiff_status cd_check_guess(cd_engine* engine, bool* held);
 
 // Makes the output a copy of the input.
 cdiff_status cd_copy_unchanged(const cd_engine* engine);
+
+// Not collective: copies all of a plain view's box out of an input, wherever that lies.
+cdiff_status cd_fetch(const cd_engine* engine, const cd_view* from, const cd_view* to);
+
+// Tells each of this rank's pieces the range of its result.
+void cd_tell_ranges(const cd_problem* problem, const cd_reading* reading, const cd_tally* ranges);
 
 // Then the traits tell the depth of a sweep.
 cdiff_status cd_load_kernels(cd_engine* engine, const cd_needs* needs);

@@ -134,19 +134,6 @@ static cdiff_status run_round(execution* self, const cd_round* round) {
 
 // ---- The program --------------------------------------------------------------------------------
 
-static void tell_ranges(const execution* self) {
-  const cd_reading* reading = &self->space.reading;
-  for (int i = 0; i < self->problem->own_pieces.count; i++) {
-    const cdiff_image* image = cd_own_piece(self->problem, i)->image;
-    const double* most = self->space.ranges[i].most;
-    const double ends[2] = {0 - most[CD_MINUS_LEAST], most[CD_GREATEST]};
-    for (int end = 0; image->range && end < 2; end++)
-      image->range[2 * (int64_t)reading->component + end] =
-          reading->walls ? NAN
-                         : cd_copier_for(CDIFF_FLOAT64)->stored(image->output_type, ends[end]);
-  }
-}
-
 static cdiff_status run_component(execution* self, const cd_reading* reading) {
   const cd_problem* problem = self->problem;
   const int64_t units = self->program->demand.units;
@@ -164,7 +151,7 @@ static cdiff_status run_component(execution* self, const cd_reading* reading) {
     round.units = cd_min(units - round.first, self->plan.units_per_round);
     CD_TRY(run_round(self, &round));
   }
-  tell_ranges(self);
+  cd_tell_ranges(problem, reading, self->space.ranges);
   return CDIFF_OK;
 }
 
@@ -201,12 +188,12 @@ static cdiff_status run_components(execution* self, const cd_engine* engine) {
   self->runner = (cd_runner){
       .job = job,
       .backend = engine->backend,
-      .traits = &engine->traits,
       .plan = &self->plan,
       .real_type = demand->real_type,
       .table = self->space.table,
       .device_converts = engine->mirror_bytes > 0 || self->problem->on_device,
-      .work_in_all = self->space.samples * components * (double)demand->units * demand->cost};
+      .pacer = {job, engine->backend, engine->traits.batch_work,
+ .in_all = self->space.samples * components * (double)demand->units * demand->cost}};
   for (int component = 0; component < components; component++) {
     const cd_reading reading =
         cd_choose_reading(&engine->census, job, component, demand->real_type, demand->bounded);
@@ -215,7 +202,7 @@ static cdiff_status run_components(execution* self, const cd_engine* engine) {
   job->report->passes =
       self->plan.streamed ? cd_divide_up(demand->units, self->plan.units_per_round) : 1;
   job->report->working_bytes = self->plan.bytes + self->plan.halo_bytes + engine->mirror_bytes;
-  return cd_agree_on(job, cd_report_progress(job, 1));
+  return CDIFF_OK;
 }
 
 cdiff_status cd_execute(cd_engine* engine, const cd_program* program) {

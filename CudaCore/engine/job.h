@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "engine/memo.h"
 #include "engine/problem.h"
 
 // Fractions of a call, which may hold many jobs.
@@ -17,6 +18,7 @@ typedef struct cd_job {
   cd_progress* progress;
   cdiff_report* report;
   cd_message* message;
+  cd_memo* memo;
 } cd_job;
 
 // Tells the caller which fraction of the job is done, and fails if it cancels.
@@ -28,6 +30,19 @@ static inline cdiff_status cd_report_progress(const cd_job* job, double fraction
   if (settings->progress && settings->progress(settings->progress_user, progress->told))
     return cd_fail(job->message, CDIFF_CANCELLED, "The run was cancelled.");
   return CDIFF_OK;
+}
+
+// Makes a stretch of the job count as all of it, until cd_widen_progress is given the result.
+static inline cd_progress cd_narrow_progress(const cd_job* job, double from, double to) {
+  const cd_progress wide = *job->progress;
+  job->progress->start += from * wide.share;
+  job->progress->share *= to - from;
+  return wide;
+}
+
+static inline void cd_widen_progress(const cd_job* job, cd_progress wide) {
+  wide.told = job->progress->told;
+  *job->progress = wide;
 }
 
 static inline cdiff_status cd_agree_on(const cd_job* job, cdiff_status status) {

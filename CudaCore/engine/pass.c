@@ -3,12 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-  SURVEY_COST = 4,            // in linear steps; it only sizes batches
-  LAUNCHES_A_BATCH = 512,     // at most, however small they are
-  BATCH_MARK = CD_MAX_STREAMS // the marks below it belong to slabs
-};
-
 typedef struct range {
   int64_t first, last; // planes of the field
 } range;
@@ -25,10 +19,6 @@ typedef struct wavefront {
   int64_t slab;
   queue uploads, downloads;
 } wavefront;
-
-static cdiff_status report_progress(const cd_runner* runner) {
-  return cd_report_progress(runner->job, runner->work_done / runner->work_in_all);
-}
 
 static range slab_range(const wavefront* self, int64_t slab, int64_t shift) {
   const int64_t first = slab * self->slab - shift;
@@ -62,7 +52,7 @@ static cdiff_status flush(wavefront* self) {
     return CDIFF_OK;
   self->uploads.count = self->downloads.count = 0;
   CD_TRY(runner->backend->operations->move(runner->backend, &traffic));
-  return report_progress(runner);
+  return cd_tell_progress(&runner->pacer);
 }
 
 // For a box that does not cross the end of the ring.
@@ -115,21 +105,10 @@ static cdiff_status move(wavefront* self, range arriving, range leaving) {
 
 // ---- Computing ----------------------------------------------------------------------------------
 
-// Keeps the back end at most two batches ahead, so that progress is true and a cancel is prompt.
-static cdiff_status pace(cd_runner* runner, double work) {
-  runner->work_unwatched += work + runner->traits->batch_work / LAUNCHES_A_BATCH;
-  if (runner->work_unwatched < runner->traits->batch_work)
-    return CDIFF_OK;
-  runner->work_unwatched = 0;
-  CD_TRY(runner->backend->operations->wait(runner->backend, BATCH_MARK));
-  CD_TRY(runner->backend->operations->mark(runner->backend, BATCH_MARK));
-  return report_progress(runner);
-}
-
 // Of the planes that remain, those that one call to the back end takes. Fewer than it reads beside
 // them would be mostly waste.
 static range next_batch(const wavefront* self, range planes, double work_per_plane, int reach) {
-  const double fitting = fmin(self->runner->traits->batch_work / work_per_plane, INT32_MAX);
+  const double fitting = fmin(self->runner->pacer.batch_work / work_per_plane, INT32_MAX);
   const int64_t count = planes.last - planes.first, ample_planes = 64;
   const int64_t least = reach > CD_MOST_STEPS ? cd_min(reach, ample_planes) : 1;
   const int64_t batches = cd_divide_up(count, cd_max(least, (int64_t)fitting));
@@ -154,38 +133,44 @@ static cdiff_status launch(const wavefront* self, int number, range planes) {
     slab.last = (int)batch.last;
     CD_TRY(runner->backend->operations->compute(runner->backend, stage, &slab));
     const double work = per_plane * (slab.last - slab.first);
-    runner->work_done += work;
-    CD_TRY(pace(runner, work));
+    runner->pacer.done += work;
+    CD_TRY(cd_pace(&runner->pacer, work));
     planes.first = batch.last;
+  }
+  return CDIFF_OK;
+}
+
+cdiff_status cd_survey_section(cd_pacer* pacer, cd_survey* survey, const cd_section* section,
+                               const int64_t corner[3], cd_box within, double sums[2]) {
+  const double cost = 4; // in linear steps; it only sizes batches
+  const cd_part* parts = pacer->job->problem->layout.parts.items;
+  const bool owns_all = section->owned == cd_box_samples(&section->box);
+  const cd_cut batches = cd_cut_by_samples(within, (int64_t)(pacer->batch_work / cost));
+  for (int64_t number = 0; number < batches.count; number++) {
+    const cd_box batch = cd_cut_part(&batches, number);
+    for (int i = section->first_part; i < (owns_all ? section->first_part + 1 : section->last_part);
+         i++) {
+      const cd_box owned = owns_all ? section->box : parts[i].box;
+      survey->box = cd_box_intersect(cd_box_relative(owned, corner), batch);
+      if (cd_box_samples(&survey->box) > 0)
+        CD_TRY(pacer->backend->operations->survey(pacer->backend, survey, sums));
+    }
+    CD_TRY(cd_pace(pacer, cost * cd_box_volume(&batch)));
   }
   return CDIFF_OK;
 }
 
 static cdiff_status survey(const wavefront* self, range planes) {
   cd_runner* runner = self->runner;
-  const cd_problem* problem = runner->job->problem;
-  const cd_section* section = self->pass->surveyed;
-  const bool owns_all = section->owned == cd_box_samples(&section->box);
-  cd_survey work = {.grid = self->fields->grid,
-                    .statistic = self->pass->statistic,
-                    .walls = runner->walls,
-                    .from = self->fields->of[CD_VALUES]};
-  memcpy(work.closeness, problem->metric.closeness, sizeof work.closeness);
-  const double per_plane = SURVEY_COST * (double)work.grid.plane;
-  while (planes.first < planes.last) {
-    const range batch = next_batch(self, planes, per_plane, 1);
-    for (int i = section->first_part; i < (owns_all ? section->first_part + 1 : section->last_part);
-         i++) {
-      const cd_box owned = owns_all ? section->box : problem->layout.parts.items[i].box;
-      work.box =
-          cd_box_planes(cd_box_relative(owned, self->fields->box.low), batch.first, batch.last);
-      if (cd_box_samples(&work.box) > 0)
-        CD_TRY(runner->backend->operations->survey(runner->backend, &work, runner->sums));
-    }
-    CD_TRY(pace(runner, per_plane * (double)(batch.last - batch.first)));
-    planes.first = batch.last;
-  }
-  return CDIFF_OK;
+  const cd_fields* fields = self->fields;
+  cd_survey work = {fields->grid, self->pass->statistic, runner->walls,
+                    .from = fields->of[CD_VALUES]};
+  memcpy(work.closeness, runner->job->problem->metric.closeness, sizeof work.closeness);
+  const cd_box all = cd_box_relative(fields->box, fields->box.low);
+  if (planes.first >= planes.last)
+    return CDIFF_OK;
+  return cd_survey_section(&runner->pacer, &work, self->pass->surveyed, fields->box.low,
+                           cd_box_planes(all, planes.first, planes.last), runner->sums);
 }
 
 static cdiff_status compute(const wavefront* self, int64_t slab) {

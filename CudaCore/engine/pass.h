@@ -7,6 +7,7 @@
 // arrives. The same shift lets a ring of planes stand in for a field that does not fit.
 #pragma once
 
+#include "engine/pacer.h"
 #include "engine/plan.h"
 
 // A section in working memory.
@@ -40,7 +41,6 @@ typedef struct cd_pass {
 typedef struct cd_runner {
   const cd_job* job;
   cd_backend* backend;
-  const cd_traits* traits;
   const cd_plan* plan;
   cdiff_type real_type;
   const void* table;
@@ -49,12 +49,15 @@ typedef struct cd_runner {
   cd_medium medium;
   bool walls;
   double sums[2];
-  double work_done, work_in_all; // linear sample-steps
-  double work_unwatched;         // since the last call for progress
+  cd_pacer pacer;
 } cd_runner;
 
 // The back end is idle when this returns success.
 cdiff_status cd_run_pass(cd_runner* runner, cd_fields* fields, const cd_pass* pass);
+
+// Adds to the sums what a section owns of a box of a field, whose corner is given in the image.
+cdiff_status cd_survey_section(cd_pacer* pacer, cd_survey* survey, const cd_section* section,
+                               const int64_t corner[3], cd_box within, double sums[2]);
 
 // The most samples in one move.
 static inline int64_t cd_move_samples(bool device_converts, cdiff_type real_type) {

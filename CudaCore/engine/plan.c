@@ -5,7 +5,7 @@
 
 // Whether kernels find the far side of a periodic axis in the field itself.
 static bool wraps(const cd_problem* problem, const cd_plan* plan, cd_box section, int axis) {
-  return problem->boundary[axis] == CDIFF_PERIODIC &&
+  return problem->boundary[axis] == CDIFF_PERIODIC && !plan->in_bricks &&
          cd_box_size(&section, axis) == problem->size[axis] && !(axis == 2 && plan->streamed);
 }
 
@@ -42,11 +42,11 @@ cd_grid cd_field_grid(const cd_problem* problem, const cd_plan* plan, cd_box sec
 }
 
 typedef struct planner {
+  const cdiff_settings* settings;
   const cd_problem* problem;
   const cd_demand* demand;
   const cd_traits* traits;
   int64_t budget; // bytes
-  bool by_limit;
   int64_t most_units;
   int streams;
 } planner;
@@ -54,21 +54,29 @@ typedef struct planner {
 // Of this rank's fields, halos included. Sums are doubles, since a halo may be vast.
 typedef struct footprint {
   int64_t widest_plane, most_planes;
-  double samples, borrowed;
+  double samples;
 } footprint;
 
 static footprint measure(const cd_problem* problem, const cd_plan* plan) {
   footprint total = {.widest_plane = 1};
   for (int i = 0; i < problem->own_sections.count; i++) {
     const cd_section* section = cd_own_section(problem, i);
-    const cd_box box = cd_field_box(problem, plan, section->box);
     const cd_grid grid = cd_field_grid(problem, plan, section->box);
     total.widest_plane = cd_max(total.widest_plane, grid.plane);
     total.most_planes = cd_max(total.most_planes, grid.size[2]);
     total.samples += (double)grid.plane * grid.size[2];
-    total.borrowed += cd_box_volume(&box) - (double)section->owned;
   }
   return total;
+}
+
+double cd_halo_samples(const cd_problem* problem, const cd_plan* plan) {
+  double borrowed = 0;
+  for (int i = 0; i < problem->own_sections.count; i++) {
+    const cd_section* section = cd_own_section(problem, i);
+    const cd_box box = cd_field_box(problem, plan, section->box);
+    borrowed += cd_box_volume(&box) - (double)section->owned;
+  }
+  return problem->team.ranks > 1 ? 2 * borrowed : borrowed; // about as much is lent
 }
 
 static int64_t to_bytes(const planner* self, double samples) {
@@ -80,9 +88,18 @@ static int count_fields(const planner* self) {
   return 1 + self->demand->sides + self->problem->varying;
 }
 
+static bool is_limited(const cdiff_settings* settings, const cd_traits* traits) {
+  return settings->memory_limit > 0 && settings->memory_limit <= (uint64_t)traits->free_bytes;
+}
+
 // A GPU's free memory does not hold the halos, but a limit covers them.
+int64_t cd_counted_bytes(const cd_plan* plan, const cdiff_settings* settings,
+                         const cd_traits* traits) {
+  return plan->bytes + (is_limited(settings, traits) || traits->is_host ? plan->halo_bytes : 0);
+}
+
 static int64_t counted_bytes(const planner* self, const cd_plan* plan) {
-  return plan->bytes + (self->by_limit || self->traits->is_host ? plan->halo_bytes : 0);
+  return cd_counted_bytes(plan, self->settings, self->traits);
 }
 
 static bool fits(const planner* self, const cd_plan* plan) {
@@ -98,9 +115,7 @@ static cd_plan start_plan(const planner* self, bool streamed, int64_t units, int
   for (int axis = 0; axis < 3; axis++)
     plan.halo[axis] = units * demand->reach[axis];
   *fields = measure(self->problem, &plan);
-  // Among ranks, about as much is lent as is borrowed.
-  plan.halo_bytes = to_bytes(self, fields->borrowed * count_fields(self) *
-                                       (self->problem->team.ranks > 1 ? 2 : 1));
+  plan.halo_bytes = to_bytes(self, cd_halo_samples(self->problem, &plan) * count_fields(self));
   plan.bytes = plan.table_bytes =
       cd_round_up(to_bytes(self, (double)demand->table_size), alignment);
   // A stage also reads its reach on either side of its slab. This holds that of a sweep to an
@@ -198,33 +213,35 @@ static cd_plan choose(const planner* self, cd_plan_bounds bounds) {
   return resident;
 }
 
-static cdiff_status refuse(const planner* self, int64_t needed, cd_message* message) {
+cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_t needed, int64_t taken) {
+ cd_message* message = job->message;
+ const bool by_limit = is_limited(job->settings, traits);
   const int64_t needed_mib = cd_divide_up(needed, CD_MIB);
-  const double budget_mib = (double)self->budget / (double)CD_MIB;
-  const char* const budget = self->by_limit ? "the Memory Limit is" : "the GPU can spare";
-  if (self->problem->on_device)
+  const double budget_mib = (double)(cd_budget(job->settings, traits) - taken) / (double)CD_MIB;
+  const char* const budget = by_limit ? "the Memory Limit is" : "the GPU can spare";
+  if (job->problem->on_device)
     return cd_fail(message, CDIFF_OUT_OF_MEMORY,
                    "An image in device memory needs %" PRId64 " MiB more at once, and %s %.0f MiB. "
                    "One in host memory is taken in slabs.",
                    needed_mib, budget, budget_mib);
-  if (self->traits->must_fit)
+  if (traits->must_fit)
     return cd_fail(message, CDIFF_OUT_OF_MEMORY,
                    "Transfer = Unified needs %" PRId64 " MiB at once, and %s %.0f MiB. Choose "
                    "Pinned, which takes the image in slabs.",
                    needed_mib, budget, budget_mib);
-  if (self->by_limit)
+  if (by_limit)
     return cd_fail(message, CDIFF_OUT_OF_MEMORY,
                    "A Memory Limit of %g MiB is too small for one slab of this image. The least "
                    "that will do is %" PRId64 " MiB.",
                    budget_mib, needed_mib);
-  return cd_fail(message, self->traits->is_host ? CDIFF_OUT_OF_MEMORY : CDIFF_DEVICE_FAILED,
+  return cd_fail(message, traits->is_host ? CDIFF_OUT_OF_MEMORY : CDIFF_DEVICE_FAILED,
                  "One slab of this image needs %" PRId64
                  " MiB, and the %s can spare %.0f MiB. Free some memory.",
-                 needed_mib, self->traits->is_host ? "host" : "GPU", budget_mib);
+                 needed_mib, traits->is_host ? "host" : "GPU", budget_mib);
 }
 
 // Kernels count the samples of a plane, and along an axis, in 32 bits.
-static cdiff_status check_extents(const cd_problem* problem, const cd_plan* plan,
+cdiff_status cd_check_extents(const cd_problem* problem, const cd_plan* plan,
                                   cd_message* message) {
   for (int i = 0; i < problem->own_sections.count; i++) {
     const cd_box box = cd_field_box(problem, plan, cd_own_section(problem, i)->box);
@@ -242,10 +259,6 @@ static cdiff_status check_extents(const cd_problem* problem, const cd_plan* plan
   return CDIFF_OK;
 }
 
-static bool is_limited(const cdiff_settings* settings, const cd_traits* traits) {
-  return settings->memory_limit > 0 && settings->memory_limit <= (uint64_t)traits->free_bytes;
-}
-
 int64_t cd_budget(const cdiff_settings* settings, const cd_traits* traits) {
   return is_limited(settings, traits) ? (int64_t)settings->memory_limit : traits->free_bytes;
 }
@@ -254,11 +267,10 @@ cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* dem
                           const cd_traits* traits, cd_plan_bounds bounds) {
   const int64_t most_units_among_sections = 8; // deeper halos cost more work than they save trips
   const cdiff_settings* settings = job->settings;
-  planner self = {.problem = job->problem,
+  planner self = {.settings = settings, .problem = job->problem,
                   .demand = demand,
                   .traits = traits,
                   .budget = cd_budget(settings, traits) - bounds.mirror_bytes,
-                  .by_limit = is_limited(settings, traits),
                   .most_units =
                       cd_min(cd_min(demand->units, demand->most_per_round), bounds.units_per_round),
                   .streams = traits->streams};
@@ -267,6 +279,6 @@ cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* dem
   if (settings->streams > 0 && !traits->must_fit)
     self.streams = (int)cd_min(settings->streams, CD_MAX_STREAMS);
   *plan = choose(&self, bounds);
-  CD_TRY(check_extents(job->problem, plan, job->message));
-  return fits(&self, plan) ? CDIFF_OK : refuse(&self, counted_bytes(&self, plan), job->message);
+  CD_TRY(cd_check_extents(job->problem, plan, job->message));
+  return fits(&self, plan) ? CDIFF_OK : cd_refuse_memory(job, traits, counted_bytes(&self, plan), bounds.mirror_bytes);
 }

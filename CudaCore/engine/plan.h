@@ -29,6 +29,7 @@ enum { CD_MOST_UNITS = 4096 };
 
 typedef struct cd_plan {
   bool streamed;
+  bool in_bricks; // then it has only a halo, a field and bytes
   int64_t units_per_round;
   int64_t halo[3];       // samples
   int streams;           // slabs in flight
@@ -49,6 +50,20 @@ typedef struct cd_plan_bounds {
 
 // The bytes of working memory that a job may take.
 int64_t cd_budget(const cdiff_settings* settings, const cd_traits* traits);
+
+// Those of a plan that count against it.
+int64_t cd_counted_bytes(const cd_plan* plan, const cdiff_settings* settings,
+                         const cd_traits* traits);
+
+// Explains that so many bytes do not fit beside those that are taken.
+cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_t needed,
+                              int64_t taken);
+
+// That the host holds of one field, for this rank's halos.
+double cd_halo_samples(const cd_problem* problem, const cd_plan* plan);
+
+// Fails if a field is too large for the kernels' indices.
+cdiff_status cd_check_extents(const cd_problem* problem, const cd_plan* plan, cd_message* message);
 
 cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* demand,
                           const cd_traits* traits, cd_plan_bounds bounds);

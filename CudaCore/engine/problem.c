@@ -4,11 +4,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // What the ranks tell each other of a piece.
 typedef struct row {
-  double rank, start[3], size[3], ghosts[3][2], spacing[3];
-  double components, type, varying, on_device;
+  double rank, start[3], size[3], ghosts[3][2], spacing[3], direction[3][3];
+  double components, type, diffusivity_components, on_device;
 } row;
 
 cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result) {
@@ -24,9 +25,15 @@ static row describe_piece(const cdiff_image* image, int rank) {
   row self = {.rank = rank,
               .components = image->components,
               .type = image->input.type,
-              .varying = image->diffusivity.data != NULL,
+              .diffusivity_components = image->diffusivity.data ? cd_components_of(CD_DIFFUSIVITY, image) : 0,
               .on_device = image->memory == CDIFF_DEVICE_MEMORY};
+  bool has_direction = false;
+  for (int i = 0; i < 9; i++)
+    has_direction |= image->direction[i] != 0;
   for (int axis = 0; axis < 3; axis++) {
+    for (int world = 0; world < 3; world++)
+      self.direction[world][axis] = (image->spacing[axis] < 0 ? -1 : 1) *
+                                    (has_direction ? image->direction[3 * world + axis] : world == axis);
     self.start[axis] = (double)image->start[axis];
     self.size[axis] = (double)image->size[axis];
     self.spacing[axis] = fabs(image->spacing[axis]);
@@ -50,8 +57,8 @@ static void order_axes(const int64_t size[3], int order[3]) {
   order[2] = thick_count > 1 ? thick[thick_count - 1] : flat[1];
 }
 
-static void place_pieces(cd_problem* problem, const row* rows, int order[3]) {
-  int64_t corner[3], size[3];
+static void place_pieces(cd_problem* problem, const row* rows) {
+  int64_t *const corner = problem->corner, size[3];
   for (int axis = 0; axis < 3; axis++) {
     double low = INFINITY, high = -INFINITY;
     for (int i = 0; i < problem->count; i++) {
@@ -61,9 +68,9 @@ static void place_pieces(cd_problem* problem, const row* rows, int order[3]) {
     corner[axis] = (int64_t)low;
     size[axis] = (int64_t)(high - low);
   }
-  order_axes(size, order);
+  order_axes(size, problem->order);
   for (int axis = 0; axis < 3; axis++) {
-    const int given = order[axis];
+    const int given = problem->order[axis];
     problem->size[axis] = size[given];
     for (int i = 0; i < problem->count; i++) {
       cd_piece* piece = &problem->pieces[i];
@@ -78,6 +85,7 @@ static void place_pieces(cd_problem* problem, const row* rows, int order[3]) {
 
 static void attach_arrays(cd_piece* piece, const int order[3]) {
   piece->hidden_flags = piece->image->hidden_flags;
+  piece->diffusivity_components = cd_components_of(CD_DIFFUSIVITY, piece->image);
   for (int use = 0; use < CD_USES; use++) {
     const cd_array given = cd_array_of(piece->image, use);
     piece->arrays[use] = given;
@@ -87,10 +95,10 @@ static void attach_arrays(cd_piece* piece, const int order[3]) {
 }
 
 static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* settings,
-                                 const double spacing[3], const int order[3], cd_message* message) {
+                                 const double spacing[3], cd_message* message) {
   cd_metric* metric = &problem->metric;
   for (int axis = 0; axis < 3; axis++) {
-    const int given = order[axis];
+    const int given = problem->order[axis];
     if (problem->size[axis] == 1 || settings->axis_weights[given] == 0)
       continue;
     if (!(spacing[given] > 0 && isfinite(spacing[given])))
@@ -100,19 +108,20 @@ static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* sett
                      "xyz"[given], spacing[given]);
     problem->boundary[axis] = settings->boundary[given];
     metric->weight[axis] = settings->axis_weights[given];
+    metric->spacing[axis] = spacing[given];
     metric->finest = fmin(metric->finest, spacing[given]);
   }
   for (int axis = 0; axis < 3; axis++)
     if (metric->weight[axis] > 0)
-      metric->closeness[axis] = metric->finest / spacing[order[axis]];
+      metric->closeness[axis] = metric->finest / metric->spacing[axis];
   return CDIFF_OK;
 }
 
-static cdiff_status check_pieces(const cd_problem* problem, const row* rows, const int order[3],
-                                 cd_message* message) {
+static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_message* message) {
+  const int* order = problem->order;
   for (const row* piece = rows; piece < rows + problem->count; piece++) {
     if (piece->components != rows->components || piece->type != rows->type ||
-        piece->varying != rows->varying)
+        piece->diffusivity_components != rows->diffusivity_components)
       return cd_fail(message, CDIFF_INVALID,
                      "The pieces of one image must have the same arrays, types and components.");
     if (piece->on_device != 0 && (problem->count > 1 || problem->team.ranks > 1))
@@ -147,19 +156,20 @@ static void find_own_sections(cd_problem* problem) {
 // All ranks hold the same rows, so they fail alike here, memory aside.
 static cdiff_status read_rows(cd_problem* problem, const cdiff_settings* settings, const row* rows,
                               cd_message* message) {
-  int order[3];
-  place_pieces(problem, rows, order);
+  place_pieces(problem, rows);
+  memcpy(problem->direction, rows->direction, sizeof problem->direction);
   for (int i = 0; i < problem->count; i++) {
     if (problem->pieces[i].image)
-      attach_arrays(&problem->pieces[i], order);
+      attach_arrays(&problem->pieces[i], problem->order);
   }
   problem->components = (int)rows->components;
   problem->input_type = (cdiff_type)rows->type;
   problem->real_type = cd_working_type(problem->input_type, settings->precision, settings->result);
-  problem->varying = rows->varying != 0;
+  problem->diffusivity_components = (int)rows->diffusivity_components;
+  problem->varying = problem->diffusivity_components > 0;
   problem->on_device = rows->on_device != 0;
-  CD_TRY(measure_axes(problem, settings, rows->spacing, order, message));
-  CD_TRY(check_pieces(problem, rows, order, message));
+  CD_TRY(measure_axes(problem, settings, rows->spacing, message));
+  CD_TRY(check_pieces(problem, rows, message));
   const cd_box image = {.high = {problem->size[0], problem->size[1], problem->size[2]}};
   const bool laid_out = cd_lay_out(&problem->layout, problem->pieces, problem->count, image);
   find_own_sections(problem);

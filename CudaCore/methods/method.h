@@ -1,4 +1,4 @@
-// A method is a way to the result of a schedule's steps. It lists stages, and the engine runs them.
+// A method is a way to the result of a schedule's steps. It lists stages, or actions on bricks, and the engine runs them.
 #pragma once
 
 #include "engine/engine.h"
@@ -13,14 +13,15 @@ typedef struct cd_task {
 
 typedef struct cd_method {
   const char* name;
+  cd_scheme scheme;
   // In linear steps a sample; infinite if it cannot do the task. It depends on the task alone, so
   // that every back end and every rank chooses alike.
   double (*estimate)(const cd_task* task);
   cdiff_status (*run)(const cd_task* task, cd_engine* engine);
 } cd_method;
 
-// X(method), from the one that needs the most memory to the one that needs the least.
-#define CD_METHODS(X) X(cd_convolution_method) X(cd_series_method) X(cd_steps_method)
+// X(method). Those of a scheme go from the one that needs the most memory to the one that needs the least.
+#define CD_METHODS(X) X(cd_convolution_method) X(cd_series_method) X(cd_steps_method) X(cd_sharing_method) X(cd_threshold_method) X(cd_tensor_method) X(cd_enhancing_method) X(cd_denoising_method)
 
 #define CD_DECLARE_METHOD(method) extern const cd_method method;
 CD_METHODS(CD_DECLARE_METHOD)
@@ -29,8 +30,31 @@ CD_METHODS(CD_DECLARE_METHOD)
 static inline bool cd_may_skip_steps(const cd_task* task) {
   const cdiff_settings* settings = task->job->settings;
   const double always_taken = 100;
-  return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR &&
+  return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR && task->schedule.model.scheme == CD_STENCIL &&
          task->schedule.steps > always_taken;
+}
+
+// The estimate of a method that takes every step, at this cost each.
+static inline double cd_cost_of_steps(const cd_task* task, double cost) {
+  return task->schedule.substeps > CDIFF_MAX_SUBSTEPS ? INFINITY : task->schedule.steps * cost;
+}
+
+static inline double cd_estimate_steps(const cd_task* task) {
+  return cd_cost_of_steps(task, task->schedule.model.cost);
+}
+
+// Runs each component by itself, with its share of the progress.
+static inline cdiff_status cd_run_components(const cd_task* task, cd_engine* engine,
+                                             cdiff_status (*run)(const cd_task*, cd_engine*, int)) {
+  const int count = task->job->problem->components;
+  cdiff_status status = CDIFF_OK;
+  for (int component = 0; status == CDIFF_OK && component < count; component++) {
+    const cd_progress wide =
+        cd_narrow_progress(task->job, component / (double)count, (component + 1.0) / count);
+    status = run(task, engine, component);
+    cd_widen_progress(task->job, wide);
+  }
+  return status;
 }
 
 // The kernels of a task in a real type, with no operation yet.

@@ -15,6 +15,8 @@ static double scaled_time_step(const cd_model* model, const cd_metric* metric,
   }
   if (settings->time_step > 0)
     return settings->time_step / pow(metric->finest, model->time_power);
+  if (model->automatic_step > 0)
+    return model->automatic_step;
   cd_metric unweighted = *metric;
   for (int axis = 0; axis < 3; axis++)
     unweighted.weight[axis] = metric->weight[axis] > 0;
@@ -27,10 +29,23 @@ static double count_substeps(double load, bool time_step_given) {
   return time_step_given && load <= 1 ? 1 : fmax(1, ceil(2 * load));
 }
 
+static cd_model choose_model(const cd_job* job) {
+  const cdiff_settings* settings = job->settings;
+  cd_model model = cd_model_for(settings);
+  if (settings->filter == CDIFF_FILTER_DENOISE)
+    model.scheme = CD_DENOISING;
+  else if (settings->model == CDIFF_LINEAR && job->problem->diffusivity_components > 1)
+    model.scheme = CD_GIVEN_TENSORS;
+  // ITK measures a vector image otherwise than a scalar one, even if it has one component.
+  else if (settings->share_edges && (job->problem->components > 1 || settings->model == CDIFF_ITK_GRADIENT))
+    model.scheme = CD_SHARED_STENCIL;
+  return model;
+}
+
 cd_schedule cd_make_schedule(const cd_job* job, double peak) {
   const cdiff_settings* settings = job->settings;
   const bool given = settings->time_step > 0 && !is_gaussian(settings);
-  cd_schedule schedule = {.model = cd_model_for(settings),
+  cd_schedule schedule = {.model = choose_model(job),
                           .peak = peak,
                           .time_step = given ? settings->time_step : 0,
                           .substeps = 1,
@@ -47,12 +62,12 @@ cd_schedule cd_make_schedule(const cd_job* job, double peak) {
     return schedule;
 
   const double endless = 1e280; // nothing changes after this, and counts of it stay finite
-  const double stiffness = model->stiffness(model, metric);
-  const double span = fmin(settings->diffusivity * peak * scaled, endless / stiffness);
-  schedule.substeps = count_substeps(span * stiffness, given);
+  const double stiffness = model->stiffness ? model->stiffness(model, metric) : 0;
+  schedule.span = fmin(settings->diffusivity * peak * scaled, endless / stiffness);
+  schedule.substeps = count_substeps(schedule.span * stiffness, given);
   schedule.steps *= schedule.substeps;
   for (int axis = 0; axis < 3; axis++)
-    schedule.weight[axis] = span / schedule.substeps * metric->weight[axis] *
+    schedule.weight[axis] = schedule.span / schedule.substeps * metric->weight[axis] *
                             pow(metric->closeness[axis], model->weight_power);
   return schedule;
 }
@@ -82,7 +97,7 @@ void cd_report_schedule(const cd_schedule* schedule, const cd_job* job) {
     report->gaussian_width =
         sqrt(2 * settings->diffusivity * schedule->peak * report->diffusion_time);
   const double voxels = sqrt(2 * schedule->steps * greatest_weight(schedule));
-  if (settings->time_step == 0 && !is_gaussian(settings) && voxels < 0.1)
+  if (settings->time_step == 0 && !is_gaussian(settings) && schedule->model.stiffness && voxels < 0.1)
     cd_warn(report,
             "The automatic time step blurs by only %.2g of a voxel. It suits a Diffusivity near 1; "
             "with a physical one, set Time Step too.",

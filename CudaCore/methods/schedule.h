@@ -8,6 +8,7 @@ typedef struct cd_schedule {
   cd_model model;
   double peak;      // of the diffusivity array
   double time_step; // of an iteration
+  double span;      // that times the peak and D, in the units of the metric
   double substeps;  // whole numbers, which a wide blur takes past any integer type
   double steps;
   double weight[3]; // of one step; all 0 if nothing diffuses

@@ -122,4 +122,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return status;
 }
 
-const cd_method cd_series_method = {"Series", estimate, run};
+const cd_method cd_series_method = {"Series", CD_STENCIL, estimate, run};

@@ -50,12 +50,6 @@ static cdiff_status list(void* method, const cd_round* round) {
   return CDIFF_OK;
 }
 
-static double estimate(const cd_task* task) {
-  const cd_schedule* schedule = &task->schedule;
-  return schedule->substeps > CDIFF_MAX_SUBSTEPS ? INFINITY
-                                                 : schedule->steps * schedule->model.cost;
-}
-
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_model* model = &task->schedule.model;
   cd_needs needs = cd_needs_of(task, task->job->problem->real_type);
@@ -72,4 +66,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return cd_execute(engine, &(cd_program){demand, list, &self});
 }
 
-const cd_method cd_steps_method = {"Steps", estimate, run};
+const cd_method cd_steps_method = {"Steps", CD_STENCIL, cd_estimate_steps, run};

@@ -9,13 +9,11 @@
 #ifdef CD_REAL_BITS
 #include "models/faces.h"
 
-// Across the face between window[at] and the next sample along the axis.
-CD_FORMULA real cd_itk_flux(cd_law law, cd_medium medium, bool planar,
-                            const cd_real_coefficients* coefficients, const cd_sample* window,
-                            int at, int axis) {
+// The squared gradient at the face between window[at] and the next sample along the axis, given the
+// slope across it.
+CD_FORMULA real cd_itk_square(cd_medium medium, bool planar, const cd_real_coefficients* coefficients,
+                              const cd_sample* window, int at, int axis, real slope) {
   const int next = at + cd_window_stride(axis);
-  const real difference = cd_difference_ahead(medium, window, at, axis);
-  const real slope = difference * coefficients->slope_scale[axis];
   real square = slope * slope;
   CD_FOR_AXES(other, planar) {
     if (other != axis) {
@@ -25,6 +23,17 @@ CD_FORMULA real cd_itk_flux(cd_law law, cd_medium medium, bool planar,
       square = real_fma(along, along, square);
     }
   }
+  return square;
+}
+
+// Across that face.
+CD_FORMULA real cd_itk_flux(cd_law law, cd_medium medium, bool planar,
+                            const cd_real_coefficients* coefficients, const cd_sample* window,
+                            int at, int axis) {
+  const int next = at + cd_window_stride(axis);
+  const real difference = cd_difference_ahead(medium, window, at, axis);
+  const real slope = difference * coefficients->slope_scale[axis];
+  const real square = cd_itk_square(medium, planar, coefficients, window, at, axis, slope);
   const real undamped = law == CD_ITK_GRADIENT
                             ? difference
                             : slope * real_reciprocal_sqrt(coefficients->flatness + square);

@@ -1,6 +1,8 @@
 #include "models/model.h"
 
+#include "models/enhancing.h"
 #include "models/table.h"
+#include "models/threshold.h"
 
 #include <math.h>
 

@@ -8,6 +8,16 @@
 // One compiled update formula, of those that table.h lists.
 typedef int cd_law;
 
+// How the samples of a model are joined. Each scheme has methods of its own.
+typedef enum cd_scheme {
+  CD_STENCIL,         // by a law, one component at a time
+  CD_SHARED_STENCIL,  // by a law that sees all components
+  CD_BELOW_THRESHOLD, // to those neighbours that differ little
+  CD_GIVEN_TENSORS,   // by the links of the diffusivity array
+  CD_ENHANCING,       // by those of the image's own structure
+  CD_DENOISING        // the same, for a time that the image sets too
+} cd_scheme;
+
 // What the field holds. Each medium gives the bits of the one before it where the two agree.
 typedef enum cd_medium {
   CD_OPEN,   // numbers only
@@ -19,6 +29,7 @@ typedef enum cd_medium {
 typedef enum cd_statistic {
   CD_NO_STATISTIC,
   CD_SLOPE_SIZES,    // of |slope| and of sqrt |slope|, over faces
+  CD_ROOT_SIZES,     // the same, over a field of squared slopes
   CD_GRADIENT_ENERGY // of |gradient|^2 and of 1, over samples that are not walls
 } cd_statistic;
 
@@ -41,18 +52,21 @@ typedef struct cd_term {
   double shares[2];       // in the sum, of the change before this term and after it
 } cd_term;
 
-// Axes that do not diffuse have a weight and a closeness of 0.
+// Axes that do not diffuse have a weight, a closeness and a spacing of 0.
 typedef struct cd_metric {
   double finest;       // the least spacing of an axis that diffuses
   double closeness[3]; // finest / spacing
   double weight[3];
+  double spacing[3];
 } cd_metric;
 
 typedef struct cd_model {
+  cd_scheme scheme; // unless the image or the filter calls for another
   cd_law law;
+  double automatic_step; // or 0, for half the stability limit
   int time_power;   // the stability limit goes with this power of the spacing
   int weight_power; // and a weight with this power of the closeness
-  // 1 / the stability limit, for D = 1 and a finest spacing of 1.
+  // 1 / the stability limit, for D = 1 and a finest spacing of 1. NULL if a step is never split.
   double (*stiffness)(const struct cd_model* model, const cd_metric* metric);
   cd_statistic statistic;
   bool every_step; // the statistic is needed before each step, not only the first

@@ -10,11 +10,13 @@
 #if CD_REAL_BITS == 32
 typedef float real;
 typedef uint32_t real_bits;
+typedef int32_t real_signed_bits;
 #define REAL_MATH(function) function##f
 #define REAL_LIMIT(name) FLT_##name
 #else
 typedef double real;
 typedef uint64_t real_bits;
+typedef int64_t real_signed_bits;
 #define REAL_MATH(function) function
 #define REAL_LIMIT(name) DBL_##name
 #endif

@@ -11,6 +11,11 @@ typedef struct cd_terms {
 CD_FORMULA cd_terms cd_statistic_terms(cd_statistic statistic, cd_medium medium,
                                        const double closeness[3], const cd_sample* window) {
   cd_terms terms = {0, 0};
+  if (statistic == CD_ROOT_SIZES) {
+    terms.first = real_sqrt(window[CD_CENTRE].u);
+    terms.second = real_sqrt((real)terms.first);
+    return terms;
+  }
   CD_FOR_AXES(axis, false) {
     if (statistic == CD_SLOPE_SIZES) {
       const real size =

@@ -3,7 +3,9 @@
 
 #include "cuda_diffusion.h"
 
+#include <math.h>
 #include <stdbool.h>
+#include <string.h>
 
 #ifdef __CUDACC__
 #define CD_HOST_DEVICE __host__ __device__
@@ -33,6 +35,11 @@ static inline CD_HOST_DEVICE int64_t cd_round_up(int64_t a, int64_t multiple) {
   return cd_divide_up(a, multiple) * multiple;
 }
 
+// The power of two that takes a magnitude to between 1 and 2, as far as a double can; 1 for 0.
+static inline double cd_power_to_normalise(double magnitude) {
+  return magnitude > 0 ? ldexp(1, (int)cd_min(-ilogb(magnitude), 1000)) : 1;
+}
+
 // X(enumerator, C type, least value, greatest value)
 #define CD_INTEGER_TYPES(X)                                                                        \
   X(CDIFF_INT8, int8_t, INT8_MIN, INT8_MAX)                                                        \
@@ -57,6 +64,27 @@ static inline CD_HOST_DEVICE int64_t cd_type_bytes(cdiff_type type) {
   case CDIFF_FLOAT32: return 4;
   default: return 8;
   }
+}
+
+// SplitMix64's increment, and its way to spread each bit of a word over all.
+#define CD_GOLDEN_BITS UINT64_C(0x9E3779B97F4A7C15)
+
+static inline uint64_t cd_mix(uint64_t word) {
+  word = (word ^ word >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+  word = (word ^ word >> 27) * UINT64_C(0x94D049BB133111EB);
+  return word ^ word >> 31;
+}
+
+// Goes on from an earlier hash. All NaNs are alike, and so are both zeros.
+static inline uint64_t cd_hash_numbers(uint64_t hash, const double* numbers, size_t count) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < count; i++) {
+    const double number = isnan(numbers[i]) ? HUGE_VAL : numbers[i] + 0;
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    sum += cd_mix(cd_mix(hash + i * CD_GOLDEN_BITS) ^ bits);
+  }
+  return sum;
 }
 
 // A number that stands for some bytes, and that a double holds exactly, so that ranks can trade it.

@@ -11,16 +11,18 @@ from typing import Any
 
 from ._abi import library
 from ._core import Report, release_memory
+from ._denoise import denoise
 from ._diffuse import diffuse
+from ._properties import FILTERS
 
-__all__ = ["Report", "diffuse", "release_memory"]
+__all__ = ["Report", "denoise", "diffuse", "release_memory"]
 __version__: str = library.cdiff_version().decode()
 
 
 def __getattr__(name: str) -> Any:
-    """The VTK filter, on demand, since it needs VTK: the compiled one where that was built."""
-    if name != "vtkImageCudaDiffusion":
+    """A VTK filter, on demand, since it needs VTK: the compiled one where that was built."""
+    if name not in (each.vtk_class for each in FILTERS):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     compiled = f"{__name__}.vtkCudaDiffusionFilters"
-    module = compiled if importlib.util.find_spec(compiled) else f"{__name__}._vtk.algorithm"
+    module = compiled if importlib.util.find_spec(compiled) else f"{__name__}._vtk.filters"
     return getattr(importlib.import_module(module), name)

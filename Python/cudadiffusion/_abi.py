@@ -23,6 +23,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 OK, INVALID, OUT_OF_MEMORY, NO_DEVICE, DEVICE_FAILED, CANCELLED = range(6)
+FILTER_DIFFUSION, FILTER_DENOISE = range(2)
 WHOLE, PARTITION, BLOCK = range(3)
 SUM, MAX = range(2)
 TYPES = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")] + [

@@ -1,18 +1,17 @@
-"""Diffuses an array of NumPy, CuPy or PyTorch where it lies, through its strides."""
+"""Filters an array of NumPy, CuPy or PyTorch where it lies, through its strides."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
 from ctypes import c_int64
 from typing import Any
 
 import numpy as np
 
-from . import _abi
+from . import _abi, _tensors
 from ._abi import library
 from ._libraries import NumPy, instance_of, library_of
-from ._properties import PROPERTIES
+from ._properties import DIFFUSION
 from ._request import Outcome, Request
 
 _CORE_TYPES = {name: number for number, name in enumerate(_abi.TYPES)}
@@ -21,7 +20,7 @@ _READ_AS = {"bool": "uint8", "complex64": "float32", "complex128": "float64"}
 _COMPLEX = {"float32": "complex64", "float64": "complex128"}
 _CONVERTED = {"float16": "float32", "bfloat16": "float32", "float128": "float64"}
 _CONVERTED |= {"complex32": "complex64", "complex256": "complex128"}
-_SAME_AS_INPUT = [PROPERTIES["OutputType"].number_of("Same As Input")]
+_SAME_AS_INPUT = [DIFFUSION.properties["OutputType"].number_of("Same As Input")]
 
 
 def _core_type(name: str) -> int:
@@ -56,20 +55,34 @@ def _take_channel_axis(request: Request, shape: tuple[int, ...]) -> int | None:
     return None if axis is None else operator.index(axis) % len(shape)
 
 
-def _take_companion(xp: NumPy, request: Request, keyword: str, shape: tuple[int, ...]) -> Any:
+def _broadcasts(shape: tuple[int, ...], space: tuple[int, ...]) -> bool:
+    pairs = zip(shape[::-1], space[::-1])
+    return len(shape) <= len(space) and all(given in (1, wanted) for given, wanted in pairs)
+
+
+def _take_companion(
+    xp: NumPy, request: Request, keyword: str, space: tuple[int, ...], takes_tensors: bool = False
+) -> Any:
+    """With the image's shape, and for tensors one more axis."""
     if keyword not in request.given:
         return None
     array = _make_usable(xp, xp.adopt(request.given.pop(keyword)), keyword)
     if "complex" in xp.type_of(array):
         raise ValueError(f"{keyword} holds complex values; it must hold real ones.")
-    if array.ndim > len(shape) or any(
-        given not in (1, wanted) for given, wanted in zip(array.shape[::-1], shape[::-1])
-    ):
-        raise ValueError(
-            f"{keyword} has the shape {tuple(array.shape)}, and the image has {shape} besides "
-            "its channels."
-        )
-    return xp.module.broadcast_to(array, shape)
+    shape = tuple(array.shape)
+    if _broadcasts(shape, space):
+        return xp.module.broadcast_to(array, space)
+    tensors = _tensors.tensor_shapes(len(space)) if takes_tensors else []
+    for tensor in tensors:
+        if shape == tensor or (
+            shape[len(space) :] == tensor and _broadcasts(shape[: len(space)], space)
+        ):
+            array = _tensors.as_components(array, tensor)
+            return xp.module.broadcast_to(array, (*space, array.shape[-1]))
+    hint = f" Tensors add one of {', '.join(map(str, tensors))} to that." * takes_tensors
+    raise ValueError(
+        f"{keyword} has the shape {shape}, and the image has {space} besides its channels.{hint}"
+    )
 
 
 def _result_type(settings: _abi.Settings, given: str, channels: int, keeps_type: bool) -> str:
@@ -90,19 +103,29 @@ def _check_out(xp: NumPy, out: Any, array: Any) -> None:
         raise ValueError("out must be complex if the image is, and only then.")
 
 
-def _split(
-    array: Any, result: Any, hidden: Any, channel: int | None, is_complex: bool
-) -> Iterator[tuple[Any, Any, Any]]:
-    """Into what the core takes at once: real values, and one mask for all channels."""
-    for given, made in (
-        ((array.real, result.real), (array.imag, result.imag)) if is_complex else ((array, result),)
-    ):
-        if hidden is None or channel is None:
-            yield given, made, None if hidden is None else ~hidden
-            continue
-        for number in range(array.shape[channel]):
-            one = (slice(None),) * channel + (slice(number, number + 1),)
-            yield given[one], made[one], ~hidden[one].squeeze(channel)
+def _make_walls(array: Any, hidden: Any, channel: int | None) -> tuple[Any, Any]:
+    """The values, and the samples that are valid. The core takes one mask for all channels, so
+    where theirs differ, a copy has NaN in its place."""
+    if hidden is None:
+        return array, None
+    common = hidden if channel is None else hidden.all(channel)
+    if channel is None or np.array_equal(common, hidden.any(channel)):
+        return array, ~common
+    values = array.astype(np.result_type(array, "f4"))
+    values[hidden] = complex(np.nan, np.nan) if values.dtype.kind == "c" else np.nan
+    return values, None
+
+
+def _run(
+    request: Request, settings: _abi.Settings, image: _abi.Image, axes: int | None
+) -> _abi.Report:
+    """`axes` counts those of an array whose positions are not by x, y and z."""
+    try:
+        return request.context.run(library.cdiff_run, settings, image, watcher=request.watcher)
+    except ValueError as refusal:
+        if axes and image.diffusivity_components:
+            refusal.args = (_tensors.with_array_positions(str(refusal), axes),)
+        raise
 
 
 def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Image:
@@ -115,9 +138,10 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
     for use, array in arrays.items():
         if array is None:
             continue
-        if not (channel in (None, len(size)) and xp.is_dense(array)):
+        own_channel = channel if use in ("input", "output") else len(size)
+        if not (own_channel in (None, len(size)) and xp.is_dense(array)):
             strides = xp.strides_of(array)
-            to_next_channel = strides.pop(channel or 0) if len(strides) > len(size) else 1
+            to_next_channel = strides.pop(own_channel or 0) if len(strides) > len(size) else 1
             steps = (c_int64 * 4)(*strides[::-1], *[0] * flat, to_next_channel)
             setattr(image.strides, use, steps)
         address = xp.address_of(array)
@@ -125,17 +149,20 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
             image.output, image.output_type = address, _core_type(xp.type_of(array))
         else:
             setattr(image, use, (address, _core_type(xp.type_of(array))))
+    if arrays["diffusivity"] is not None and arrays["diffusivity"].ndim > len(size):
+        image.diffusivity_components = arrays["diffusivity"].shape[-1]
     return image
 
 
-def _diffuse(xp: NumPy, given: Any, hidden: Any, request: Request, x_first: bool) -> Outcome:
+def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any) -> Outcome:
+    x_first = direction is not None
     request.refuse(("scalars", "result_array_name"), "an array")
     array, given_type = _make_usable(xp, given, "The image"), xp.type_of(given)
     shape = tuple(array.shape)
     channel = _take_channel_axis(request, shape)
     space = shape if channel is None else shape[:channel] + shape[channel + 1 :]
     mask = _take_companion(xp, request, "mask", space)
-    diffusivity = _take_companion(xp, request, "diffusivity_array", space)
+    diffusivity = _take_companion(xp, request, "diffusivity_array", space, takes_tensors=True)
     spacing = request.take_spacing(len(space), x_first)
     spacing = spacing if request.take_switch("use_image_spacing") else None
     out = request.given.pop("out", None)
@@ -158,31 +185,41 @@ def _diffuse(xp: NumPy, given: Any, hidden: Any, request: Request, x_first: bool
         is_direct = _is_usable(xp, out) and not any(xp.overlap(out, other) for other in others)
     result = out if is_direct else xp.empty(shape, _usable_type(xp, out, "out"), request.context)
 
-    reports = []
-    for part, made, valid in _split(array, result, hidden, channel, "complex" in given_type):
+    walled, valid = _make_walls(array, hidden, channel)
+    is_complex, reports = "complex" in given_type, []
+    for part, made in (
+        ((walled.real, result.real), (walled.imag, result.imag))
+        if is_complex
+        else ((walled, result),)
+    ):
         arrays = {"input": part, "output": made, "mask": mask, "valid": valid}
         image = _describe(xp, {**arrays, "diffusivity": diffusivity}, channel)
         image.spacing = tuple(spacing or (1, 1, 1))
-        reports.append(
-            request.context.run(library.cdiff_run, settings, image, watcher=request.watcher)
-        )
+        if image.diffusivity_components:
+            axes = direction if x_first else _tensors.direction_of_array(len(space))
+            image.direction = tuple(axes.flat)
+        reports.append(_run(request, settings, image, None if x_first else len(space)))
+    if walled is not array:
+        with np.errstate(invalid="ignore", over="ignore"):  # `out` may not hold what is hidden
+            np.copyto(result, array, "unsafe", hidden)
     if not is_direct:
         out[...] = result
     return out, reports
 
 
-def diffuse_array(array: Any, request: Request, x_first: bool = False) -> Outcome:
-    """`x_first` says that settings by axis come in the reverse of the array's order."""
+def filter_array(array: Any, request: Request, direction: Any = None) -> Outcome:
+    """With a `direction`, whose columns are x, y and z in the world, the array holds the samples of
+    an image: settings and positions list x first, and tensors are in world axes."""
     if instance_of(array, "PIL.Image", "Image") and len(array.getbands()) > 1:
         request.given.setdefault("channel_axis", -1)
     if not isinstance(array, np.ma.MaskedArray):
         xp = library_of(array)
         with xp.on_its_device():
-            return _diffuse(xp, xp.adopt(array), None, request, x_first)
+            return _filter(xp, xp.adopt(array), None, request, direction)
     out = request.given.get("out")
     hidden = np.ma.getmask(array).copy()  # writing to `out` may change it
-    values, reports = _diffuse(
-        library_of(array), array.data, hidden if hidden.any() else None, request, x_first
+    values, reports = _filter(
+        library_of(array), array.data, hidden if hidden.any() else None, request, direction
     )
     if out is None:
         return np.ma.array(values, mask=hidden, fill_value=array.fill_value), reports

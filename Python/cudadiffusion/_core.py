@@ -39,12 +39,21 @@ class Report:
     diffusion_time: float
     gaussian_width: float  #: Linear: the sigma of an equal blur
     contrast: tuple[float, float]  #: Perona-Malik: the least and the greatest among the channels
+    reach: int  #: with tensors: of the longest link, in samples along an axis
+    noise: tuple[float, float]  #: `denoise`: sigma, the least and the greatest among the channels
+    lambda_: float  #: `denoise`: the absolute lambda that it chose
+    tuning_reused: bool  #: `denoise`: whether an earlier call had tuned for this image
     block_size: int  #: 0 on the CPU
     passes: int  #: trips of each channel through the working memory
     working_bytes: int
     milliseconds: float
     warning: str
     text: str = field(repr=False)
+
+    @property
+    def time(self) -> float:
+        """Short for `diffusion_time`."""
+        return self.diffusion_time
 
     def __str__(self) -> str:
         return self.text
@@ -54,6 +63,7 @@ def read_report(report: _abi.Report) -> Report:
     text = ctypes.create_string_buffer(library.cdiff_report_text(report, None, 0) + 1)
     library.cdiff_report_text(report, text, len(text))
     values: dict[str, Any] = {"text": text.value, "contrast": tuple(report.contrast)}
+    values |= {"noise": tuple(report.noise), "tuning_reused": bool(report.tuning_reused)}
     values |= {name: getattr(report, name) for name in Report.__dataclass_fields__.keys() - values}
     return Report(**{name: decode(v) if isinstance(v, bytes) else v for name, v in values.items()})  # type: ignore[arg-type]
 
@@ -144,7 +154,8 @@ class Context:
         return report
 
 
-# A call takes one for itself, so there are as many as there have been calls at once.
+# A call takes one for itself, so there are as many as there have been calls at once. It takes the
+# latest, which knows the last call's tuning.
 idle_contexts: list[Context] = []
 
 

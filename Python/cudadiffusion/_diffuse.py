@@ -1,16 +1,12 @@
-"""The function that users call."""
+"""Cuda Diffusion as a function."""
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._arrays import diffuse_array
-from ._core import decode, idle_contexts, read_report, take_context
-from ._images import diffuse_itk_image, diffuse_vtk_data
-from ._libraries import instance_of
-from ._request import Request
+from ._call import call
+from ._properties import DIFFUSION
 
 
 def diffuse(
@@ -24,6 +20,17 @@ def diffuse(
     edge_function: str = "Rational",
     contrast: float = 0,
     conductance: float = 1,
+    share_edges: bool = False,
+    lambda_: float = 0.05,
+    noise_scale: float = 0.5,
+    feature_scale: float = 2,
+    conservative: bool = True,
+    alpha: float = 0.01,
+    exponent: float = 2,
+    absolute_lambda: bool = False,
+    threshold: float = 5,
+    neighbors: Sequence[bool] = (True, True, True),
+    gradient_threshold: bool = False,
     spacing: float | Sequence[float] | None = None,
     use_image_spacing: bool = True,
     axis_weights: float | Sequence[float] = 1,
@@ -51,7 +58,7 @@ def diffuse(
 
     Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
     the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
-    Messages call an array's last axis x.
+    Messages give positions in that order too, and call an array's last axis x.
 
     Parameters
     ----------
@@ -60,11 +67,13 @@ def diffuse(
         SimpleITK image; or a PyVista `ImageData`. An array on a GPU is diffused there, after the
         work on its library's current stream.
     model
-        "Linear" blurs everything alike. "Perona-Malik", "ITK Gradient" and "ITK Curvature" keep
-        edges.
+        "Linear" blurs everything alike. "Perona-Malik", "ITK Gradient", "ITK Curvature" and "VTK
+        Threshold" keep edges. "Edge Enhancing" also smooths along them, and "Coherence Enhancing"
+        only along lines, which it joins.
     iterations, diffusivity, time_step
-        Raise any of them to smooth more; none is unstable. A `time_step` of 0 is half the stability
-        limit for a diffusivity of 1.
+        Raise any of them to smooth more. A `time_step` of 0 is half the stability limit for a
+        diffusivity of 1, or 0.2 in the enhancing models. VTK Threshold has no time step, and its
+        `diffusivity` is VTK's factor, which should not be above 1.
     gaussian_width
         Linear: above 0, blurs by this standard deviation, in the units of `spacing`.
     edge_function, contrast
@@ -72,6 +81,22 @@ def diffuse(
         edge. Raise it to smooth across stronger edges; 0 measures it.
     conductance
         The ITK models: raise it to keep fewer edges.
+    share_edges
+        Perona-Malik and ITK Gradient: gives all channels one map of edges, so that colours do not
+        fringe. The enhancing models always do.
+    lambda_, absolute_lambda
+        The enhancing models: the structure that counts as an edge or a line, as a share of the
+        image's strongest, or, if absolute, as a squared slope. Raise it to smooth across stronger
+        edges, or to follow only the clearer lines.
+    noise_scale, feature_scale
+        The enhancing models, in units of the smallest spacing. Raise the first if noise passes for
+        edges, and the second to bridge wider gaps.
+    conservative, alpha, exponent
+        The enhancing models: whether to keep corners and crossings, the diffusivity that is left
+        across an edge, and how abruptly diffusion changes around `lambda_`.
+    threshold, neighbors, gradient_threshold
+        VTK Threshold: the slope from which a neighbour no longer counts; whether those across
+        faces, edges and corners do; and whether twice the sample's gradient stands for the slope.
     spacing, use_image_spacing
         The distance between samples, by axis: the image's own, or 1. With `use_image_spacing` off,
         it is 1 whatever is given.
@@ -83,10 +108,14 @@ def diffuse(
         Arrays that broadcast to the image without its channels, or for PyVista their names. Where
         either is 0, a sample is a wall: it keeps its value and exchanges nothing. The second
         multiplies the diffusivity. NaN and the masked samples of a masked array are walls too.
+
+        For Linear the second may hold symmetric tensors, on further axes of (3, 3), (9,) or (6,),
+        which are 00 11 22 01 12 02, or in 2D of (2, 2). Their rows are an array's axes, in the
+        order of its `shape`, or the world's x, y and z for SimpleITK and PyVista.
     no_data_values
         Up to 8 values, such as -9999, that make a sample a wall.
     channel_axis
-        The axis of channels or of time points, which diffuse independently.
+        The axis of channels or of time points. They never mix, but may share their edges.
     scalars, result_array_name
         PyVista: the array to diffuse, if not the active one, and a name for the result beside it.
     output_type
@@ -124,25 +153,4 @@ def diffuse(
     >>> report.steps
     20
     """
-    arguments = locals()
-    given = {key: arguments[key] for key, usual in _DEFAULTS if arguments[key] is not usual}
-    request = Request(given, take_context(), progress)
-    try:
-        if instance_of(image, "SimpleITK", "Image"):
-            result, reports = diffuse_itk_image(image, request)
-        elif instance_of(image, "vtkmodules.vtkCommonDataModel", "vtkDataObject"):
-            result, reports = diffuse_vtk_data(image, request)
-        else:
-            result, reports = diffuse_array(image, request)
-    finally:
-        idle_contexts.append(request.context)
-    for warning in {report.warning for report in reports} - {b""}:
-        warnings.warn(decode(warning), stacklevel=2)
-    return (result, read_report(reports[0])) if return_report else result
-
-
-_DEFAULTS = [
-    (keyword, default)
-    for keyword, default in (diffuse.__kwdefaults__ or {}).items()
-    if keyword not in ("progress", "return_report")
-]
+    return call(DIFFUSION, diffuse, locals())

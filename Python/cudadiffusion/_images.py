@@ -1,24 +1,34 @@
-"""Diffuses the images of SimpleITK and of VTK, which carry their geometry, and list x first."""
+"""Filters the images of SimpleITK and of VTK, which carry their geometry, and list x first."""
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Any
 
 import numpy as np
 
-from ._arrays import diffuse_array
+from . import _tensors
+from ._arrays import filter_array
 from ._libraries import instance_of, library_of
 from ._request import Outcome, Request
 
 _COMPANIONS = ("mask", "diffusivity_array")
 
 
-def diffuse_itk_image(image: Any, request: Request) -> Outcome:
+def direction_of(image: Any) -> Any:
+    """Of a SimpleITK image's x, y and z, in columns."""
+    axes, direction = image.GetDimension(), np.eye(3)
+    space = min(axes, 3)
+    direction[:space, :space] = np.reshape(image.GetDirection(), (axes, axes))[:space, :space]
+    return direction
+
+
+def filter_itk_image(image: Any, request: Request) -> Outcome:
     itk = sys.modules["SimpleITK"]
     request.refuse(("channel_axis", "out"), "a SimpleITK image")
     if image.GetDimension() > 3:
-        raise ValueError("The image has more than 3 axes. Diffuse each time point by itself.")
+        raise ValueError("The image has more than 3 axes. Filter each time point by itself.")
     # A view does not keep its image alive, but the caller does.
     for keyword in _COMPANIONS:
         if isinstance(request.given.get(keyword), itk.Image):
@@ -27,7 +37,7 @@ def diffuse_itk_image(image: Any, request: Request) -> Outcome:
     is_vector = values.ndim > image.GetDimension()
     request.given.setdefault("spacing", image.GetSpacing())
     request.given["channel_axis"] = -1 if is_vector else None
-    values, reports = diffuse_array(values, request, x_first=True)
+    values, reports = filter_array(values, request, direction_of(image))
     result = itk.GetImageFromArray(values, isVector=is_vector)
     result.CopyInformation(image)
     for key in image.GetMetaDataKeys():
@@ -35,26 +45,45 @@ def diffuse_itk_image(image: Any, request: Request) -> Outcome:
     return result, reports
 
 
-def _add_companion(image: Any, name: str, given: Any) -> None:
-    """An array that is flat, or indexed by x, y and z, as PyVista has it."""
+def _is_laid_out_as(shape: tuple[int, ...], sizes: list[int]) -> bool:
+    """Flat, or indexed by x, y and z, as PyVista has it. Axes of one sample do not count."""
+    return [n for n in shape if n != 1] in (sizes, [math.prod(sizes)])
+
+
+def _find_layout(image: Any, keyword: str, values: Any) -> tuple[int, tuple[int, ...]]:
+    """Whether the values lie on the points or the cells, and the shape of each."""
+    points = [n for n in image.GetDimensions() if n > 1]
+    cells = [n - 1 for n in points if n > 2]
+    lies_in_xy = image.GetDimensions()[2] == 1 == abs(image.GetDirectionMatrix().GetElement(2, 2))
+    tensors = (
+        _tensors.tensor_shapes(2 if lies_in_xy else 3) if keyword == "diffusivity_array" else []
+    )
+    for each in [(), *tensors] if values.dtype.kind in "biuf" else []:
+        count = values.ndim - len(each)
+        for association, sizes in ((image.POINT, points), (image.CELL, cells)):
+            if values.shape[count:] == each and _is_laid_out_as(values.shape[:count], sizes):
+                return association, each
+    raise ValueError(
+        f"{keyword} must be a name, or numbers that are flat or have the shape of the image's "
+        f"points or cells; it has the shape {values.shape}, and they {image.GetDimensions()}."
+    )
+
+
+def _add_companion(image: Any, keyword: str, given: Any) -> str:
+    """Returns its name."""
     from vtkmodules.util.numpy_support import numpy_to_vtk
 
     values = library_of(None).adopt(given)
-    points = [n for n in image.GetDimensions() if n > 1]
-    shapes = [points, [n - 1 for n in points if n > 2]]
-    shape = [n for n in values.shape if n > 1]
-    fits = [shape in (one, [np.prod(one)]) or values.size == np.prod(one) == 1 for one in shapes]
-    if values.dtype.kind not in "biuf" or not any(fits):
-        raise ValueError(
-            f"{name} must be a name, or numbers that are flat or have the shape of the image's "
-            f"points or cells; it has the shape {values.shape}, and they {image.GetDimensions()}."
-        )
-    array = numpy_to_vtk(values.ravel("F").astype(np.result_type(values, "f4")), deep=True)
-    array.SetName(name)
-    image.GetAttributes(fits.index(True)).AddArray(array)
+    association, tensor = _find_layout(image, keyword, values)
+    values = _tensors.as_components(values, tensor) if tensor else values[..., None]
+    tuples = values.reshape(-1, values.shape[-1], order="F")
+    array = numpy_to_vtk(tuples.astype(np.result_type(values, "f4"), order="C"), deep=True)
+    array.SetName(name := f"The keyword {keyword}")
+    image.GetAttributes(association).AddArray(array)
+    return name
 
 
-def diffuse_vtk_data(data: Any, request: Request) -> Outcome:
+def filter_vtk_data(data: Any, request: Request) -> Outcome:
     from ._vtk.run import Choice, run
 
     request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
@@ -67,8 +96,7 @@ def diffuse_vtk_data(data: Any, request: Request) -> Outcome:
     for keyword in _COMPANIONS:
         names[keyword] = given = request.given.pop(keyword, None)
         if given is not None and not isinstance(given, str):
-            names[keyword] = f"The keyword {keyword}"
-            _add_companion(source, names[keyword], given)
+            names[keyword] = _add_companion(source, keyword, given)
             added.append(names[keyword])
     if spacing := request.take_spacing(3, x_first=True):
         source.SetSpacing(spacing)

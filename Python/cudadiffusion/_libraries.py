@@ -1,4 +1,4 @@
-"""The few things that `diffuse` needs of NumPy, CuPy and PyTorch, and that differ between them."""
+"""The few things that the filters need of NumPy, CuPy and PyTorch, and that differ among them."""
 
 from __future__ import annotations
 
@@ -25,14 +25,16 @@ class NumPy:
     on_device = False
 
     def adopt(self, array: Any) -> Any:
-        """Any array as one of this library's, on the image's device. A masked sample is 0."""
+        """Any array as one of this library's, on the image's device. A masked value is NaN."""
         if type(array) is np.ndarray:
             return array
         if library_of(array).on_device:
             raise ValueError("The image is in host memory, so its other arrays must be too.")
         if instance_of(array, "torch", "Tensor"):
             array = array.detach()
-        return array.filled(0) if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
+        if np.ma.is_masked(array) and array.dtype.kind in "biuf":
+            return array.astype(np.result_type(array, "f4")).filled(np.nan)
+        return np.asarray(array)
 
     def type_of(self, array: Any) -> str:
         return _name(array.dtype)

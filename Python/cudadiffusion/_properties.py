@@ -1,13 +1,16 @@
-"""The filter's properties, as its server-manager XML declares them."""
+"""The filters and their properties, as the server-manager XML declares them."""
 
 from __future__ import annotations
 
 import functools
 import re
 from dataclasses import dataclass
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+from . import _abi
 
 XML = Path(__file__).with_name("CudaDiffusion.xml")
 _KINDS = {"IntVectorProperty": int, "DoubleVectorProperty": float, "StringVectorProperty": str}
@@ -18,6 +21,7 @@ class Property:
     name: str
     label: str
     kind: type
+    is_switch: bool
     count: int  # of its values; 0 for a list
     default: tuple[Any, ...]  # empty for a text
     choices: tuple[str, ...]  # in the order of their numbers
@@ -26,7 +30,8 @@ class Property:
 
     @property
     def keyword(self) -> str:
-        return self.label.lower().replace(" ", "_")
+        word = self.label.lower().replace(" ", "_")
+        return word + "_" * iskeyword(word)
 
     @functools.cached_property
     def _numbers(self) -> dict[str, int]:
@@ -40,17 +45,33 @@ class Property:
         raise ValueError(f"{self.label} is {choice!r}; it must be one of {choices}.")
 
 
+@dataclass(frozen=True)
+class Filter:
+    name: str  # of its proxy
+    number: int  # in the core
+    properties: dict[str, Property]  # by name
+
+    @property
+    def vtk_class(self) -> str:
+        return f"vtkImage{self.name}"
+
+    @functools.cached_property
+    def by_keyword(self) -> dict[str, Property]:
+        return {item.keyword: item for item in self.properties.values()}
+
+
 def _letters(text: str) -> str:
     return text.lower().replace(" ", "").replace("-", "").replace("_", "")
 
 
-def _read(element: ElementTree.Element) -> Property:
+def _read_property(element: ElementTree.Element) -> Property:
     kind = _KINDS[element.tag]
     defaults = "" if kind is str else element.get("default_values", "")
     return Property(
         element.attrib["name"],
         element.attrib["label"],
         kind,
+        element.find("BooleanDomain") is not None,
         1 if kind is str else int(element.attrib["number_of_elements"]),
         tuple(map(kind, defaults.split())),
         tuple(entry.attrib["text"] for entry in element.iter("Entry")),
@@ -63,9 +84,16 @@ def _read(element: ElementTree.Element) -> Property:
     )
 
 
-PROPERTIES = {
-    element.attrib["name"]: _read(element)
-    for element in ElementTree.parse(XML).iterfind("*/*/*")
-    if element.tag in _KINDS and not element.get("information_only")
-}
-BY_KEYWORD = {item.keyword: item for item in PROPERTIES.values()}
+def _read_filter(name: str, number: int) -> Filter:
+    properties = {
+        element.attrib["name"]: _read_property(element)
+        for element in _ROOT.iterfind(f"*/*[@name='{name}']/*")
+        if element.tag in _KINDS and not element.get("information_only")
+    }
+    return Filter(name, number, properties)
+
+
+_ROOT = ElementTree.parse(XML).getroot()
+DIFFUSION = _read_filter("CudaDiffusion", _abi.FILTER_DIFFUSION)
+DENOISE = _read_filter("CudaDenoise", _abi.FILTER_DENOISE)
+FILTERS = (DIFFUSION, DENOISE)

@@ -1,4 +1,4 @@
-"""What a call of `diffuse` asks for, whatever kind of image it is given."""
+"""What a call of a filter asks for, whatever kind of image it is given."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _abi
 from ._core import Context, Watcher
-from ._properties import BY_KEYWORD, PROPERTIES
+from ._properties import Filter
 
 # The result, and a report for each call of the core.
 Outcome = tuple[Any, list[_abi.Report]]
@@ -19,6 +19,7 @@ class Request:
     """`given` holds the keywords that are not at their defaults. Each part of the call takes out
     those that it understands, and the rest are the core's settings."""
 
+    filter: Filter
     given: dict[str, Any]
     context: Context
     watcher: Watcher | None
@@ -51,15 +52,15 @@ class Request:
 
     def take_settings(self, axes: int, x_first: bool) -> dict[str, list[float]]:
         """All that is left, by the core's names."""
-        settings: dict[str, list[float]] = {}
-        for axis, choice in zip("XYZ", self.take_by_axis("boundary", axes, x_first) or ()):
-            settings[f"Boundary{axis}"] = [PROPERTIES[f"Boundary{axis}"].number_of(choice)]
+        settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
+        for axis, choice in zip("xyz", self.take_by_axis("boundary", axes, x_first) or ()):
+            self.given[f"boundary_{axis}"] = choice
         if weights := self.take_by_axis("axis_weights", axes, x_first):
             self.given["axis_weights"] = weights + [1] * (3 - axes)
         if "threads" in self.given:
             settings["Threads"] = _numbers("threads", [self.given.pop("threads")])
         for keyword, value in self.given.items():
-            item = BY_KEYWORD[keyword]
+            item = self.filter.by_keyword[keyword]
             values = [item.number_of(value)] if item.choices else as_list(value)
             settings[item.name] = _numbers(keyword, values)
         return settings

@@ -1,20 +1,11 @@
 """What a user of the Python package waits for, and how much of it Python adds."""
 
-import importlib.util
 import statistics
 import time
 
 import cudadiffusion as cd
 import numpy as np
-
-
-def median_seconds(work, runs):
-    times = []
-    for _ in range(2 + runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[2:])
+from timing import has, median_seconds
 
 
 def added_microseconds(image, **settings):
@@ -41,7 +32,7 @@ def added_microseconds(image, **settings):
 def main():
     volume = np.random.default_rng(1).random((512,) * 3, dtype=np.float32)
     kinds = {"NumPy": lambda values: values, "NumPy, in Fortran's order": np.transpose}
-    if importlib.util.find_spec("cupy") and importlib.util.find_spec("torch"):
+    if has("cupy", "torch"):
         import cupy
         import torch
 

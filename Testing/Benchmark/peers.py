@@ -1,11 +1,9 @@
 """What a Python user would run instead. A peer whose package is missing is left out."""
 
-import importlib.util
-import statistics
-import time
 from functools import partial
 
 import numpy as np
+from timing import has, median_seconds
 
 STEPS, RATE, CONTRAST = 100, 0.125, 0.3
 WIDTHS = (1, 2, 4, 5, 10, 20, 50)
@@ -13,15 +11,6 @@ WIDTHS = (1, 2, 4, 5, 10, 20, 50)
 
 def volume(size):
     return np.random.default_rng(1).random((size,) * 3, dtype=np.float32)
-
-
-def median_seconds(work, runs=3):
-    times = []
-    for _ in range(runs + 1):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
 
 
 def print_gpu_row(name, upload, run, download, wait):
@@ -72,7 +61,7 @@ def itk_rows():
     image, steps = SimpleITK.GetImageFromArray(volume(256)), 2
     for name in ("Gradient", "Curvature"):
         peer = getattr(SimpleITK, name + "AnisotropicDiffusion")
-        seconds = median_seconds(lambda peer=peer: peer(image, 0.0625, 1, 1, steps), runs=1)
+        seconds = median_seconds(lambda peer=peer: peer(image, 0.0625, 1, 1, steps), 1, 1)
         print(f"| SimpleITK {name}, 256^3, on the CPU | {256**3 * steps / seconds / 1e9:.4f} | |")
 
 
@@ -126,7 +115,7 @@ def cpu_blurs():
 def step_table():
     print("| Peer | Gvoxel-steps/s | Host to host, ms |\n|---|---|---|")
     for package, rows in (("torch", torch_rows), ("SimpleITK", itk_rows)):
-        if importlib.util.find_spec(package):
+        if has(package):
             rows()
 
 
@@ -135,6 +124,6 @@ for table, packages in (
     (cpu_blurs, ("scipy", "SimpleITK")),
     (step_table, ()),
 ):
-    if all(importlib.util.find_spec(package) for package in packages):
+    if has(*packages):
         table()
         print()

@@ -30,6 +30,12 @@ Request::Request(const Image& image, std::optional<cdiff_type> outputType)
   description.output = output.data();
   description.mask = {mask.empty() ? nullptr : mask.data(), CDIFF_FLOAT32};
   description.diffusivity = {diffusivity.empty() ? nullptr : diffusivity.data(), CDIFF_FLOAT64};
+  description.diffusivity_components = image.diffusivityComponents;
+}
+
+testing::AssertionResult has(const std::string& text, const std::string& words) {
+  return testing::AssertionResult(text.find(words) != std::string::npos)
+         << "looked for \"" << words << "\" in \"" << text << '"';
 }
 
 const std::string& whyNoGpu() {
@@ -57,6 +63,18 @@ void OnBackend::use(const Law& law) {
   settings.edge_function = law.edgeFunction;
 }
 
+Image OnBackend::use(Recipe recipe, const Image& image) {
+  constexpr cdiff_model models[] = {
+      CDIFF_EDGE_ENHANCING, CDIFF_COHERENCE_ENHANCING, CDIFF_LINEAR,        CDIFF_PERONA_MALIK,
+      CDIFF_ITK_GRADIENT,   CDIFF_VTK_THRESHOLD,       CDIFF_EDGE_ENHANCING};
+  settings.model = models[int(recipe)];
+  settings.filter = recipe == Recipe::Denoise ? CDIFF_FILTER_DENOISE : CDIFF_FILTER_DIFFUSION;
+  settings.iterations = 7;
+  settings.share_edges = 1;
+  settings.contrast = settings.threshold = 0.2;
+  return recipe == Recipe::Tensors ? withRandomTensors(image) : image;
+}
+
 void OnBackend::useBoundary(cdiff_boundary boundary) {
   std::fill_n(settings.boundary, 3, boundary);
 }
@@ -81,7 +99,7 @@ testing::AssertionResult OnBackend::matchesReference(const Image& image) {
 
 testing::AssertionResult OnBackend::sameResult(const Values& actual, const Values& expected,
                                                cdiff_type type) const {
-  const bool sums = settings.model >= CDIFF_ITK_GRADIENT ||
+  const bool sums = settings.model == CDIFF_ITK_GRADIENT || settings.model == CDIFF_ITK_CURVATURE ||
                     (settings.model == CDIFF_PERONA_MALIK && settings.contrast == 0);
   return sums ? near(actual, expected, tolerance(settings.model, type) / 10)
               : sameBits(actual, expected);
@@ -91,9 +109,9 @@ std::string OnBackend::describe(const Image& image) const {
   std::ostringstream text;
   text << "\n  size " << testing::PrintToString(image.size) << ", type " << image.type << ", mask "
        << !image.mask.empty() << ", diffusivity array " << !image.diffusivity.empty()
-       << "\n  model " << settings.model << ", edge function " << settings.edge_function
-       << ", boundaries " << testing::PrintToString(settings.boundary) << ", iterations "
-       << settings.iterations << "\n  block size " << settings.block_size << ", streams "
-       << settings.streams << ", memory limit " << settings.memory_limit;
+       << "\n  filter " << settings.filter << ", model " << settings.model << ", edge function "
+       << settings.edge_function << ", boundaries " << testing::PrintToString(settings.boundary)
+       << ", iterations " << settings.iterations << "\n  block size " << settings.block_size
+       << ", streams " << settings.streams << ", memory limit " << settings.memory_limit;
   return text.str();
 }

@@ -44,6 +44,19 @@ inline constexpr cdiff_model allModels[] = {CDIFF_LINEAR, CDIFF_PERONA_MALIK, CD
 inline constexpr cdiff_boundary allBoundaries[] = {CDIFF_INSULATED, CDIFF_FIXED, CDIFF_PERIODIC};
 inline constexpr cdiff_type realTypes[] = {CDIFF_FLOAT32, CDIFF_FLOAT64};
 
+// A way to run each job in which a sample depends on more than the neighbours at its faces, in its
+// own component.
+enum class Recipe { Edges, Coherence, Tensors, SharedPeronaMalik, SharedItk, Threshold, Denoise };
+inline constexpr Recipe allRecipes[] = {
+    Recipe::Edges,     Recipe::Coherence, Recipe::Tensors, Recipe::SharedPeronaMalik,
+    Recipe::SharedItk, Recipe::Threshold, Recipe::Denoise};
+
+inline constexpr Size everyPlane[] = {{9, 8, 7}, {19, 17, 1}, {19, 1, 17}, {1, 19, 17}, {1, 40, 1}};
+// Odd sizes, past a tile of 32 x 8 x 8 and a row of 64.
+inline constexpr Size acrossTiles[] = {{35, 11, 9}, {67, 3, 19}, {131, 35, 1}};
+
+testing::AssertionResult has(const std::string& text, const std::string& words);
+
 // Empty if there is one.
 const std::string& whyNoGpu();
 
@@ -52,6 +65,8 @@ protected:
   void SetUp() override;
 
   void use(const Law& law);
+  // For values from 0 to 1. Returns the image with any array that the recipe needs.
+  [[nodiscard]] Image use(Recipe recipe, const Image& image);
   void useBoundary(cdiff_boundary boundary);
 
   cdiff_status attempt(const Request& request);

@@ -52,7 +52,39 @@ testing::AssertionResult within(const Values& actual, const Values& expected, do
   });
 }
 
+// Where a tensor's entry lies among 6 or 9 components.
+int tensorIndex(int components, int a, int b) {
+  constexpr int packed[3][3] = {{0, 3, 5}, {3, 1, 4}, {5, 4, 2}};
+  return components == 9 ? 3 * a + b : packed[a][b];
+}
+
 } // namespace
+
+bool Image::hasData(int64_t i, int firstComponent, int count) const {
+  const auto first = values.begin() + i * components + firstComponent;
+  return std::all_of(first, first + count, [&](double value) {
+    return std::abs(value) < (type == CDIFF_FLOAT32 ? 1e36 : 1e300);
+  });
+}
+
+Matrix Image::tensor(int64_t i) const {
+  Matrix result{};
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) {
+      result[a][b] =
+          diffusivity[i * diffusivityComponents + tensorIndex(diffusivityComponents, a, b)];
+      if (!(std::abs(result[a][b]) < 1e300))
+        return {};
+    }
+  return result;
+}
+
+void Image::setTensor(int64_t i, const Matrix& tensor) {
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++)
+      diffusivity[i * diffusivityComponents + tensorIndex(diffusivityComponents, a, b)] =
+          tensor[a][b];
+}
 
 Image constant(Size size, double value, cdiff_type type) {
   Image image;
@@ -93,6 +125,39 @@ Image withWalls(Image image, Walls walls, unsigned seed) {
   return image;
 }
 
+Image withTensor(Image image, const Matrix& tensor, int components) {
+  image.diffusivityComponents = components;
+  image.diffusivity.resize(image.samples() * components);
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.setTensor(i, tensor);
+  return image;
+}
+
+Image withRandomTensors(Image image, double least, int components) {
+  image = withTensor(image, {}, components);
+  std::mt19937 random(3);
+  const auto share = [&] { return std::ldexp(random(), -32); };
+  for (int64_t i = 0; i < image.samples(); i++) {
+    Matrix tensor = diagonal({1, std::pow(least, share()), std::pow(least, share())});
+    for (int a = 0; a < 3; a++)
+      tensor = transformed(tensor, rotation(a, (a + 1) % 3, 7 * share()));
+    image.setTensor(i, tensor);
+  }
+  return image;
+}
+
+Image bands(Size size, cdiff_type type, int components) {
+  Image image = noise(size, CDIFF_FLOAT64, 1, components);
+  for (int64_t i = 0; i < image.samples(); i++)
+    for (int c = 0; c < components; c++) {
+      const Size at = image.position(i);
+      double& value = image.values[i * components + c];
+      value = 0.3 * value + 0.7 * double((3 * at[0] + (2 + 3 * c) * at[1] + 4 * at[2]) / 23 % 2);
+    }
+  image.type = type;
+  return mapped(image, type >= CDIFF_FLOAT32 ? 1 : 100);
+}
+
 Image blocks(Size size, cdiff_type type) {
   Image image = constant(size, 0, type);
   for (int64_t i = 0; i < image.samples(); i++) {
@@ -123,10 +188,27 @@ Image crop(const Image& image, Size start, Size size) {
       part.values.push_back(image.values[from * image.components + c]);
     if (!image.mask.empty())
       part.mask.push_back(image.mask[from]);
-    if (!image.diffusivity.empty())
-      part.diffusivity.push_back(image.diffusivity[from]);
+    for (int c = 0; c < image.diffusivityComponents && !image.diffusivity.empty(); c++)
+      part.diffusivity.push_back(image.diffusivity[from * image.diffusivityComponents + c]);
   }
   return part;
+}
+
+Image component(const Image& image, int index) {
+  Image part = image;
+  part.components = 1;
+  part.values.resize(image.samples());
+  for (int64_t i = 0; i < image.samples(); i++)
+    part.values[i] = image.values[i * image.components + index];
+  return part;
+}
+
+Values interleaved(const std::vector<Values>& components) {
+  Values values;
+  for (size_t i = 0; i < components[0].size(); i++)
+    for (const Values& one : components)
+      values.push_back(one[i]);
+  return values;
 }
 
 size_t bytesOf(cdiff_type type) {

@@ -1,11 +1,14 @@
 #include "Reference.h"
 
+#include "ReferenceLinks.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace {
 
 using PerAxis = std::array<Values, 3>;
+using Slopes = std::vector<PerAxis>; // of each component
 
 std::vector<int> diffusingAxes(const Image& image, const cdiff_settings& settings) {
   std::vector<int> axes;
@@ -28,6 +31,23 @@ double limitWith(const Image& image, const cdiff_settings& settings, const doubl
          (2 * sum * (settings.model == CDIFF_ITK_CURVATURE ? std::sqrt(2 * inverseSquares) : 1));
 }
 
+bool followsWidth(const cdiff_settings& settings) {
+  return settings.model == CDIFF_LINEAR && settings.gaussian_width > 0;
+}
+
+double timeStep(const Image& image, const cdiff_settings& settings) {
+  const double ones[] = {1, 1, 1};
+  if (followsWidth(settings))
+    return std::pow(settings.gaussian_width, 2) /
+           (2 * settings.diffusivity * static_cast<double>(settings.iterations));
+  return settings.time_step > 0 ? settings.time_step : limitWith(image, settings, ones) / 2;
+}
+
+bool sharesEdges(const cdiff_settings& settings) {
+  return settings.share_edges &&
+         (settings.model == CDIFF_PERONA_MALIK || settings.model == CDIFF_ITK_GRADIENT);
+}
+
 double edgeFunction(cdiff_edge_function function, double s) {
   switch (function) {
   case CDIFF_RATIONAL: return 1 / (1 + s * s);
@@ -37,45 +57,46 @@ double edgeFunction(cdiff_edge_function function, double s) {
   }
 }
 
-// One component. Every axis wraps; an end that is not periodic is a closed face.
+// Components that share their edges, or just one. Every axis wraps; an end that is not periodic is
+// a closed face.
 class Solver {
 public:
-  Solver(const Image& input, const cdiff_settings& chosen, int component)
+  Solver(const Image& input, const cdiff_settings& chosen, int first, int components)
       : image(input), settings(chosen), axes(diffusingAxes(input, chosen)), count(input.samples()) {
     Values k(count, 1);
     for (int64_t i = 0; i < count; i++) {
       if (!image.diffusivity.empty())
         k[i] = std::isfinite(image.diffusivity[i]) ? image.diffusivity[i] : 0;
-      if (!image.mask.empty() && !(image.mask[i] < 0 || image.mask[i] > 0))
+      if (image.isMasked(i))
         k[i] = 0;
       peak = std::max(peak, settings.diffusivity * k[i]);
-      u.push_back(image.values[i * image.components + component]);
-      live.push_back(std::abs(u[i]) < (image.type == CDIFF_FLOAT32 ? 1e36 : 1e300) && k[i] > 0);
+      live.push_back(image.hasData(i, first, components) && k[i] > 0);
     }
+    for (int c = first; c < first + components; c++)
+      u.push_back(component(image, c).values);
     moves = live;
     for (const int a : axes)
       connect(a, k);
   }
 
-  Values solve() {
+  std::vector<Values> solve() {
     if (axes.empty() || settings.iterations == 0 || peak == 0)
       return u;
-    const double ones[] = {1, 1, 1};
-    bool given = settings.time_step > 0;
-    double dt = given ? settings.time_step : limitWith(image, settings, ones) / 2;
-    if (settings.model == CDIFF_LINEAR && settings.gaussian_width > 0) {
-      given = false;
-      dt = std::pow(settings.gaussian_width, 2) /
-           (2 * settings.diffusivity * static_cast<double>(settings.iterations));
-    }
+    const bool given = settings.time_step > 0 && !followsWidth(settings);
+    const double dt = timeStep(image, settings);
     const double load = dt * peak / stabilityLimit(image, settings) * (1 - 1e-9);
     const double substeps = given && load <= 1 ? 1 : std::max(1.0, std::ceil(2 * load));
     contrast = settings.contrast > 0 ? settings.contrast : automaticContrast();
     for (int64_t step = 0; step < settings.iterations * std::lround(substeps); step++) {
-      const Values change = settings.model >= CDIFF_ITK_GRADIENT ? itkRate() : heatRate();
-      for (int64_t i = 0; i < count; i++)
-        if (moves[i])
-          u[i] += settings.diffusivity * dt / substeps * change[i];
+      const Slopes slope = slopes();
+      const PerAxis g =
+          settings.model >= CDIFF_ITK_GRADIENT ? itkConductivity(slope) : heatConductivity(slope);
+      for (size_t c = 0; c < u.size(); c++) {
+        const Values change = rate(slope[c], g);
+        for (int64_t i = 0; i < count; i++)
+          if (moves[i])
+            u[c][i] += settings.diffusivity * dt / substeps * change[i];
+      }
     }
     return u;
   }
@@ -97,79 +118,94 @@ private:
     }
   }
 
-  PerAxis slopes() const {
-    PerAxis slope;
-    for (const int a : axes)
-      for (int64_t i = 0; i < count; i++)
-        slope[a].push_back(face[a][i] > 0 ? (u[ahead[a][i]] - u[i]) / std::abs(image.spacing[a])
-                                          : 0);
+  Slopes slopes() const {
+    Slopes slope(u.size());
+    for (size_t c = 0; c < u.size(); c++)
+      for (const int a : axes)
+        for (int64_t i = 0; i < count; i++)
+          slope[c][a].push_back(
+              face[a][i] > 0 ? (u[c][ahead[a][i]] - u[c][i]) / std::abs(image.spacing[a]) : 0);
     return slope;
   }
 
+  static double meanSquare(const Slopes& slope, int a, int64_t i) {
+    double sum = 0;
+    for (const PerAxis& one : slope)
+      sum += one[a][i] * one[a][i];
+    return sum / double(slope.size());
+  }
+
   double automaticContrast() const {
+    const Slopes slope = slopes();
     double sizes = 0, roots = 0;
-    for (const Values& along : slopes())
-      for (const double slope : along) {
-        sizes += std::abs(slope);
-        roots += std::sqrt(std::abs(slope));
+    for (const int a : axes)
+      for (int64_t i = 0; i < count; i++) {
+        const double size = std::sqrt(meanSquare(slope, a, i));
+        sizes += size;
+        roots += std::sqrt(size);
       }
     const double factors[] = {0.4, 0.75, 1.2, 0.2};
     return factors[settings.edge_function] * (roots > 0 ? std::pow(sizes / roots, 2) : 1);
   }
 
-  Values divergence(const PerAxis& flux, bool perLength) const {
-    Values sum(count);
-    for (const int a : axes)
-      for (int64_t i = 0; i < count; i++) {
-        const double carried = settings.axis_weights[a] * face[a][i] * flux[a][i] /
-                               (perLength ? std::abs(image.spacing[a]) : 1);
-        sum[i] += carried;
-        sum[ahead[a][i]] -= carried;
-      }
-    return sum;
+  PerAxis heatConductivity(const Slopes& slope) const {
+    PerAxis g;
+    for (const int a : axes) {
+      g[a].assign(count, 1);
+      for (int64_t i = 0; settings.model == CDIFF_PERONA_MALIK && i < count; i++)
+        g[a][i] =
+            edgeFunction(settings.edge_function, std::sqrt(meanSquare(slope, a, i)) / contrast);
+    }
+    return g;
   }
 
-  Values heatRate() const {
-    PerAxis flux = slopes();
-    if (settings.model == CDIFF_PERONA_MALIK)
-      for (Values& along : flux)
-        for (double& slope : along)
-          slope *= edgeFunction(settings.edge_function, slope / contrast);
-    return divergence(flux, true);
-  }
-
-  Values itkRate() const {
-    const PerAxis slope = slopes();
-    PerAxis central, flux;
+  PerAxis itkConductivity(const Slopes& slope) const {
+    Slopes central(slope.size());
     double energy = 0;
     for (const int a : axes)
       for (int64_t i = 0; i < count; i++) {
-        central[a].push_back((slope[a][i] + slope[a][behind[a][i]]) / 2);
-        energy += central[a][i] * central[a][i];
+        for (size_t c = 0; c < slope.size(); c++)
+          central[c][a].push_back((slope[c][a][i] + slope[c][a][behind[a][i]]) / 2);
+        // ITK's vector filter, unlike its scalar one, leaves the spacing out of this mean.
+        energy += meanSquare(central, a, i) * (u.size() > 1 ? std::pow(image.spacing[a], 2) : 1);
       }
-    if (energy == 0)
-      return Values(count);
     const double scale = 2 * std::pow(settings.conductance, 2) * energy /
                          static_cast<double>(std::count(live.begin(), live.end(), true));
-    const bool curvature = settings.model == CDIFF_ITK_CURVATURE;
+    PerAxis g;
+    for (const int a : axes) {
+      g[a].assign(count, 0);
+      for (int64_t i = 0; energy > 0 && i < count; i++) {
+        double square = meanSquare(slope, a, i);
+        for (const PerAxis& one : central)
+          for (const int b : axes)
+            square +=
+                b == a ? 0 : std::pow(one[b][i] + one[b][ahead[a][i]], 2) / 4 / double(u.size());
+        g[a][i] = std::exp(-square / scale) /
+                  (settings.model == CDIFF_ITK_CURVATURE ? std::sqrt(1e-10 + square) : 1);
+      }
+    }
+    return g;
+  }
+
+  Values rate(const PerAxis& slope, const PerAxis& g) const {
+    Values sum(count);
     for (const int a : axes)
       for (int64_t i = 0; i < count; i++) {
-        double square = slope[a][i] * slope[a][i];
-        for (const int b : axes)
-          square += b == a ? 0 : std::pow(central[b][i] + central[b][ahead[a][i]], 2) / 4;
-        flux[a].push_back(slope[a][i] * std::exp(-square / scale) /
-                          (curvature ? std::sqrt(1e-10 + square) : 1));
+        const double carried =
+            settings.axis_weights[a] * face[a][i] * g[a][i] * slope[a][i] /
+            (settings.model >= CDIFF_ITK_GRADIENT ? 1 : std::abs(image.spacing[a]));
+        sum[i] += carried;
+        sum[ahead[a][i]] -= carried;
       }
-    Values rate = divergence(flux, false);
-    for (int64_t i = 0; curvature && i < count; i++) {
-      const double sign = rate[i] > 0 ? 1 : -1;
+    for (int64_t i = 0; settings.model == CDIFF_ITK_CURVATURE && i < count; i++) {
+      const double sign = sum[i] > 0 ? 1 : -1;
       double upwind = 0;
       for (const int a : axes)
         upwind += std::pow(std::min(sign * slope[a][behind[a][i]], 0.0), 2) +
                   std::pow(std::max(sign * slope[a][i], 0.0), 2);
-      rate[i] *= std::sqrt(upwind);
+      sum[i] *= std::sqrt(upwind);
     }
-    return rate;
+    return sum;
   }
 
   const Image& image;
@@ -177,7 +213,7 @@ private:
   std::vector<int> axes;
   int64_t count;
   double peak = 0, contrast = 0;
-  Values u;
+  std::vector<Values> u;
   std::vector<bool> live, moves;
   std::array<std::vector<int64_t>, 3> ahead, behind;
   PerAxis face;
@@ -190,11 +226,17 @@ double stabilityLimit(const Image& image, const cdiff_settings& settings) {
 }
 
 Values reference(const Image& image, const cdiff_settings& settings) {
-  Values result(image.values.size());
-  for (int c = 0; c < image.components; c++) {
-    const Values component = Solver(image, settings, c).solve();
-    for (int64_t i = 0; i < image.samples(); i++)
-      result[i * image.components + c] = component[i];
-  }
-  return result;
+  if (settings.model == CDIFF_EDGE_ENHANCING || settings.model == CDIFF_COHERENCE_ENHANCING)
+    return enhance(image, settings);
+  if (settings.model == CDIFF_VTK_THRESHOLD)
+    return diffuseBelowThreshold(image, settings);
+  if (image.diffusivityComponents > 1)
+    return diffuseAlongTensors(image, double(settings.iterations) * timeStep(image, settings) *
+                                          settings.diffusivity);
+  if (sharesEdges(settings))
+    return interleaved(Solver(image, settings, 0, image.components).solve());
+  std::vector<Values> results(image.components);
+  for (int c = 0; c < image.components; c++)
+    results[c] = Solver(image, settings, c, 1).solve()[0];
+  return interleaved(results);
 }

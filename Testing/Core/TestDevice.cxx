@@ -67,6 +67,18 @@ TEST_P(Device, ArraysGiveTheBitsOfHostArrays) {
       }
 }
 
+TEST_P(Device, ArraysGiveTheBitsOfHostArraysInEveryRecipe) {
+  for (const Recipe recipe : allRecipes)
+    for (const Image& plain : {bands({35, 1, 19}, CDIFF_FLOAT64),
+                               withWalls(bands({13, 11, 12}, CDIFF_FLOAT32, 2), Walls::Mask)}) {
+      const Image image = use(recipe, plain);
+      DeviceRequest request(image);
+      ASSERT_EQ(attempt(request), CDIFF_OK) << message() << describe(image);
+      context = makeContext(); // which knows no tuning
+      EXPECT_TRUE(sameBits(request.fetched(), run(image))) << describe(image);
+    }
+}
+
 TEST_P(Device, ArraysMayHaveStrides) {
   Image image = noise({20, 20, 9}, CDIFF_INT16);
   DeviceRequest request(image);

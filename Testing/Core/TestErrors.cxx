@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <tuple>
 
 namespace {
 
@@ -24,6 +25,38 @@ protected:
     EXPECT_EQ(message(), "");
   }
 
+  // Progress rises from 0 to 1 in at least `leastCalls`. A cancel at up to `mostCancels` of them,
+  // spread evenly, stops the job at once and leaves no trace on the next.
+  void expectCancels(const Image& input, size_t leastCalls, size_t mostCancels) {
+    SCOPED_TRACE(describe(input));
+    settings.progress_user = &progress;
+    settings.progress = [](void* user, double fraction) {
+      auto& p = *static_cast<Progress*>(user);
+      p.fractions.push_back(fraction);
+      return int(p.fractions.size() > p.cancelAt);
+    };
+    progress = {};
+    const Values expected = run(input), fractions = progress.fractions;
+    ASSERT_GE(fractions.size(), leastCalls);
+    EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
+    EXPECT_EQ(fractions.front(), 0);
+    EXPECT_EQ(fractions.back(), 1);
+    const size_t cancels = std::min(fractions.size(), mostCancels);
+    for (size_t cancel = 0; cancel < cancels; cancel++) {
+      const size_t call = cancel * (fractions.size() - 1) / (cancels - 1);
+      cdiff_release_memory(context.get()); // and with it any tuning
+      progress = {call, {}};
+      ASSERT_EQ(attempt(Request(input)), CDIFF_CANCELLED);
+      EXPECT_EQ(progress.fractions.size(), call + 1);
+      progress = {};
+      EXPECT_TRUE(sameBits(run(input), expected));
+    }
+  }
+
+  struct Progress {
+    size_t cancelAt = SIZE_MAX;
+    Values fractions;
+  } progress;
   Image image = noise({6, 5, 4});
 };
 ON_BOTH_BACKENDS(Errors);
@@ -40,6 +73,45 @@ TEST_P(Errors, NameABadNumber) {
                   [=](auto& s, auto&) { s.model = CDIFF_ITK_GRADIENT, s.conductance = bad + 1; });
     expectRefusal("spacing along y", [=](auto&, auto& i) { i.spacing[1] = bad + 1; });
   }
+}
+
+TEST_P(Errors, NameABadSettingOfARecipe) {
+  const std::tuple<Recipe, std::string, double> faults[] = {
+      {Recipe::Edges, "Lambda", 0},           {Recipe::Edges, "Noise Scale", -1},
+      {Recipe::Edges, "Feature Scale", 40.5}, {Recipe::Coherence, "Alpha", 0.0009},
+      {Recipe::Coherence, "Alpha", 1.1},      {Recipe::Coherence, "Exponent", NAN},
+      {Recipe::SharedItk, "Share Edges", 2},  {Recipe::Threshold, "Threshold", -1},
+      {Recipe::Denoise, "Strength", 101},     {Recipe::Denoise, "Noise Level", INFINITY},
+      {Recipe::Denoise, "Noise Type", 2},     {Recipe::Edges, "Model", 7}};
+  for (const auto& fault : faults)
+    expectRefusal(std::get<1>(fault) + " is", [&](auto& s, auto&) {
+      auto [recipe, name, value] = fault;
+      name.erase(std::remove(name.begin(), name.end(), ' '), name.end());
+      image = use(recipe, image);
+      EXPECT_EQ(cdiff_set(context.get(), &s, name.c_str(), &value, 1), CDIFF_OK);
+    });
+}
+
+TEST_P(Errors, NameWhatARecipeDoesNotTake) {
+  const Image plain = image;
+  for (const Recipe recipe :
+       {Recipe::Edges, Recipe::Coherence, Recipe::Tensors, Recipe::Threshold}) {
+    image = use(recipe, plain);
+    expectRefusal("Axis Weights", [](auto& s, auto&) { s.axis_weights[2] = 0.5; });
+    if (recipe != Recipe::Threshold)
+      for (const cdiff_boundary boundary : {CDIFF_FIXED, CDIFF_PERIODIC})
+        expectRefusal("Insulated", [=](auto& s, auto&) { s.boundary[1] = boundary; });
+    image = withWalls(plain, Walls::Diffusivity);
+    if (recipe != Recipe::Tensors)
+      expectRefusal("Diffusivity Array", [](auto&, auto&) {});
+  }
+}
+
+TEST_P(Errors, RefuseTensorsOfAnotherShapeOrModel) {
+  image = withTensor(image, identity);
+  expectRefusal("components", [](auto&, auto& i) { i.diffusivity_components = 3; });
+  expectRefusal("Linear", [](auto& s, auto&) { s.model = CDIFF_PERONA_MALIK; });
+  expectRefusal("direction", [](auto&, auto& i) { i.direction[4] = NAN; });
 }
 
 TEST_P(Errors, NameABadCount) {
@@ -113,30 +185,14 @@ TEST_P(Errors, DoNotIncludeHavingNothingToDo) {
 }
 
 TEST_P(Errors, IncludeACancelAtAnyCallForProgress) {
-  struct Progress {
-    size_t cancelAt = SIZE_MAX;
-    Values fractions;
-  } progress;
-  settings.progress_user = &progress;
-  settings.progress = [](void* user, double fraction) {
-    auto& p = *static_cast<Progress*>(user);
-    p.fractions.push_back(fraction);
-    return int(p.fractions.size() > p.cancelAt);
-  };
   settings.iterations = 15000;
   settings.method = CDIFF_METHOD_STEPS;
-  const Values expected = run(image), fractions = progress.fractions;
-  EXPECT_GT(fractions.size(), 4);
-  EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
-  EXPECT_EQ(fractions.front(), 0);
-  EXPECT_EQ(fractions.back(), 1);
-  for (size_t call = 0; call < fractions.size(); call++) {
-    progress = {call, {}};
-    ASSERT_EQ(attempt(Request(image)), CDIFF_CANCELLED);
-    EXPECT_EQ(progress.fractions.size(), call + 1);
-    progress = {};
-    EXPECT_TRUE(sameBits(run(image), expected));
-  }
+  expectCancels(image, 5, SIZE_MAX);
+}
+
+TEST_P(Errors, IncludeACancelOfEveryRecipe) {
+  for (const Recipe recipe : allRecipes)
+    expectCancels(use(recipe, bands({25, 21, 1}, CDIFF_FLOAT32, 2)), 3, 4);
 }
 
 TEST(WithoutGpu, CudaIsRefusedAndAutomaticTakesTheCpu) {

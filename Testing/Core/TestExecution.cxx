@@ -27,6 +27,20 @@ TEST_P(Execution, GivesTheSameBitsOnAnyNumberOfThreads) {
   }
 }
 
+TEST_P(Execution, OfEveryRecipeIgnoresThreadsBlockSizeAndTransfer) {
+  for (const Recipe recipe : allRecipes) {
+    const Image image = use(recipe, withWalls(bands({35, 19, 11}, CDIFF_FLOAT32, 2), Walls::Mask));
+    const auto runWith = [&](int threads, int blockSize, cdiff_transfer transfer) {
+      context = makeContext(); // which knows no tuning
+      settings.threads = threads, settings.block_size = blockSize, settings.transfer = transfer;
+      return run(image);
+    };
+    const Values expected = runWith(1, 0, CDIFF_PINNED);
+    EXPECT_TRUE(sameBits(runWith(2, 32, CDIFF_PAGEABLE), expected)) << describe(image);
+    EXPECT_TRUE(sameBits(runWith(5, 1024, CDIFF_UNIFIED), expected)) << describe(image);
+  }
+}
+
 // Large enough to go in slabs with all of it in memory; its one wall arrives in the last of them.
 TEST_P(Execution, GivesTheSameBitsWithAnyStreamsAndTransfer) {
   Image image = noise({301, 256, 290});

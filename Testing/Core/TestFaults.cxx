@@ -61,7 +61,8 @@ protected:
 
   void failEachCall(Faults& faults, const Image& image, const std::vector<int64_t>& cuts) {
     Image result = image;
-    result.values = reference(image, settings);
+    result.values =
+        settings.filter == CDIFF_FILTER_DENOISE ? run(image) : reference(image, settings);
     const Values first = crop(result, {0, 0, 0}, {image.size[0], cuts[1], image.size[2]}).values;
     // The CUDA runtime is linked in too, and keeps what it allocates in a first run.
     Faults none;
@@ -80,6 +81,16 @@ protected:
     EXPECT_STREQ(report.method, "Convolution");
     failEachCall(faults, crop(walled, {0, 0, 0}, {9, 8, 4}), {0, 8});
     EXPECT_STREQ(report.method, "Series");
+  }
+
+  void failEachCallOfEachRecipe(Faults& faults) {
+    for (const Recipe recipe : allRecipes) {
+      const Image image = use(recipe, bands({14, 12, 1}, CDIFF_FLOAT32, 2));
+      SCOPED_TRACE(describe(image));
+      settings.iterations = 2;
+      settings.strength = 0.2;
+      failEachCall(faults, image, {0, 5, 12});
+    }
   }
 
   const Image walled = withWalls(noise({9, 8, 40}), Walls::All);
@@ -102,6 +113,15 @@ TEST_P(HostFault, IsToldAndLeaksNothing) {
   settings.memory_limit = 20000;
   failEachCall(hostFaults, walled, {0, 8});
   failEachCallOfEachMethod(hostFaults);
+}
+
+TEST_P(HostFault, InARecipeIsToldAndLeaksNothing) {
+  settings.transfer = CDIFF_PAGEABLE;
+  failEachCallOfEachRecipe(hostFaults);
+}
+
+TEST_P(CudaFault, InARecipeIsToldAndLeaksNothing) {
+  failEachCallOfEachRecipe(cudaFaults);
 }
 
 TEST_P(CudaFault, IsToldAndLeaksNothing) {

@@ -9,6 +9,7 @@ protected:
   void compareWithin(double share, const Image& image, std::optional<cdiff_type> output = {}) {
     settings.memory_limit = 0;
     const Values expected = run(image, output);
+    context = makeContext();                // which knows no tuning
     if (GetParam() == CDIFF_BACKEND_CUDA) { // first with no room for a copy of the arrays
       settings.memory_limit = report.working_bytes - 1;
       EXPECT_TRUE(sameResult(run(image, output), expected, image.type)) << describe(image);
@@ -16,6 +17,13 @@ protected:
     settings.memory_limit = uint64_t(share * double(report.working_bytes));
     EXPECT_TRUE(sameResult(run(image, output), expected, image.type)) << describe(image);
     EXPECT_LE(report.working_bytes, settings.memory_limit);
+  }
+
+  // As the last refusal gives it, in bytes.
+  uint64_t leastThatWillDo() const {
+    const std::string words = "The least that will do is ";
+    EXPECT_TRUE(has(message(), words));
+    return std::stoull(message().substr(message().find(words) + words.size())) << 20;
   }
 };
 ON_BOTH_BACKENDS(MemoryLimit);
@@ -61,6 +69,24 @@ TEST_P(MemoryLimit, ChangesNoBitOfAConvolutionOrASeries) {
       }
 }
 
+TEST_P(MemoryLimit, ChangesNoResultOfAnyRecipe) {
+  settings.feature_scale = 0.6; // for halos that leave room in a small brick
+  for (const Recipe recipe : allRecipes) {
+    compareWithin(0.6, use(recipe, withWalls(bands({20, 18, 60}, CDIFF_FLOAT32, 2), Walls::Mask)));
+    compareWithin(0.3, use(recipe, bands({110, 90, 1}, CDIFF_FLOAT64, 2)));
+  }
+}
+
+TEST_P(MemoryLimit, ThatNoRecipeFitsIsRefusedWithOneThatDoes) {
+  for (const Recipe recipe : allRecipes) {
+    const Image image = use(recipe, bands({60, 50, 1}, CDIFF_FLOAT32, 2));
+    settings.memory_limit = 100;
+    ASSERT_EQ(attempt(Request(image)), CDIFF_OUT_OF_MEMORY) << describe(image);
+    settings.memory_limit = leastThatWillDo();
+    EXPECT_EQ(attempt(Request(image)), CDIFF_OK) << message() << describe(image);
+  }
+}
+
 TEST_P(MemoryLimit, ThatCannotHoldAMethodRunsASmallerOne) {
   const Image image = blocks({32, 16, 100});
   settings.iterations = 1000;
@@ -97,10 +123,7 @@ TEST_P(MemoryLimit, ThatIsTooSmallIsRefusedWithTheLeastThatWillDo) {
     useBoundary(boundary);
     settings.memory_limit = 1 << 20;
     ASSERT_EQ(attempt(request), CDIFF_OUT_OF_MEMORY);
-    const std::string words = "The least that will do is ";
-    const size_t at = message().find(words);
-    ASSERT_NE(at, std::string::npos) << message();
-    settings.memory_limit = (std::stoull(message().substr(at + words.size())) - 1) << 20;
+    settings.memory_limit = leastThatWillDo() - (1 << 20);
     EXPECT_EQ(attempt(request), CDIFF_OUT_OF_MEMORY);
     settings.memory_limit += 1 << 20;
     EXPECT_EQ(attempt(request), CDIFF_OK);

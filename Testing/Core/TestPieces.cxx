@@ -61,7 +61,7 @@ protected:
         for (int64_t i = 0; i < part.samples(); i++)
           if (part.position(i)[a] < ghosts[a][0] ||
               part.position(i)[a] >= part.size[a] - ghosts[a][1])
-            part.values[i] = i % 2 ? 1e6 : NAN;
+            std::fill_n(&part.values[i * part.components], part.components, i % 2 ? 1e6 : NAN);
       }
       cdiff_image& description = outcome.requests.emplace_back(part).description;
       std::memcpy(description.ghosts, ghosts, sizeof ghosts);
@@ -177,6 +177,51 @@ TEST_P(Pieces, TakeItWhereTheOwnerIsAWallOrNothingDiffuses) {
       settings.iterations = iterations;
       expectWhole(runPieces(image, withGhosts(ranks), ranks), withGhosts(ranks), image);
     }
+}
+
+TEST_P(Pieces, GiveTheWholeResultOfEveryRecipe) {
+  std::mt19937 random(23);
+  for (const Recipe recipe : allRecipes)
+    for (int trial = 0; trial < 4 && !HasFailure(); trial++) {
+      const Size size = trial < 2 ? Size{13, 11, 12} : Size{25, 1, 31};
+      const Image image = use(recipe, withWalls(bands(size, realTypes[trial % 2], 2),
+                                                trial % 3 ? Walls::None : Walls::Mask));
+      if (trial == 3)
+        settings.contrast = 0;
+      const bool wraps = trial % 2 && recipe >= Recipe::SharedPeronaMalik;
+      useBoundary(wraps ? CDIFF_PERIODIC : CDIFF_INSULATED);
+      const int ranks = 1 + trial;
+      const std::vector<Piece> pieces = randomPieces(random, size, ranks, trial / 2);
+      expectWhole(runPieces(image, pieces, ranks), pieces, image);
+    }
+}
+
+TEST_P(Pieces, WithGhostsAndAnEmptyRankServeEveryRecipe) {
+  for (const Recipe recipe : allRecipes) {
+    const Image image = use(recipe, bands({12, 9, 30}, CDIFF_FLOAT32, 2));
+    expectWhole(runPieces(image, withGhosts(3), 4), withGhosts(3), image);
+  }
+}
+
+TEST_P(Pieces, WithAGapServeEveryRecipe) {
+  const std::vector<Piece> apart{
+      {{0, 0, 0}, {30, 12, 1}, 0}, {{0, 12, 0}, {14, 16, 1}, 1}, {{15, 12, 0}, {15, 16, 1}, 0}};
+  for (const Recipe recipe : allRecipes) {
+    Image image = use(recipe, bands({30, 28, 1}, CDIFF_FLOAT32, 2));
+    const Outcome outcome = runPieces(image, apart, 2);
+    for (int64_t i = 0; i < image.samples(); i++)
+      image.mask.push_back(image.position(i)[0] != 14 || image.position(i)[1] < 12);
+    expectWhole(outcome, apart, image);
+  }
+}
+
+TEST_P(Pieces, AllLearnWhereABadTensorLies) {
+  Image image = withTensor(noise({12, 9, 120}), identity);
+  image.setTensor(image.index({7, 8, 100}), diagonal({1, -1, 1}));
+  const Outcome outcome = runPieces(image, thirds, 4);
+  EXPECT_EQ(outcome.statuses, std::vector(4, CDIFF_INVALID));
+  for (const std::string& text : outcome.messages)
+    EXPECT_TRUE(has(text, "(2, 3, 95)")); // the pieces start at -5
 }
 
 TEST_P(Pieces, KeepTheirHalosWithinTheMemoryLimit) {

@@ -1,6 +1,7 @@
-// vtkImageCudaDiffusion in a plain VTK pipeline.
+// The filters in a plain VTK pipeline.
 #include "Fixture.h"
 #include "Reference.h"
+#include "vtkImageCudaDenoise.h"
 #include "vtkImageCudaDiffusion.h"
 
 #include <vtkBitArray.h>
@@ -32,9 +33,10 @@
 
 namespace {
 
+// Empty for no array, as after a failed update.
 Values valuesOf(vtkDataArray* array) {
   Values values;
-  for (vtkIdType i = 0; i < array->GetNumberOfTuples(); i++)
+  for (vtkIdType i = 0; array && i < array->GetNumberOfTuples(); i++)
     for (int c = 0; c < array->GetNumberOfComponents(); c++)
       values.push_back(array->GetComponent(i, c));
   return values;
@@ -121,6 +123,47 @@ TEST_P(Filter, DiffusesActiveScalarsThatHaveNoName) {
   EXPECT_TRUE(output->IsA("vtkUniformGrid"));
   EXPECT_EQ(output->GetAttributes(vtkDataObject::POINT)->GetNumberOfArrays(), 1);
   EXPECT_TRUE(sameBits(scalarsOf(input), image.values));
+}
+
+TEST_P(Filter, HandsTheSettingsOfItsModelsToTheCore) {
+  image = noise(image.size, CDIFF_INT16, 1, 2);
+  const auto input = gridOf<vtkShortArray>(image);
+  const auto expectTheCoresBits = [&](const char* when) {
+    for (const cdiff_model model : {CDIFF_PERONA_MALIK, CDIFF_EDGE_ENHANCING,
+                                    CDIFF_COHERENCE_ENHANCING, CDIFF_VTK_THRESHOLD}) {
+      filter->SetModel(settings.model = model);
+      EXPECT_TRUE(sameBits(scalarsOf(diffuse(input)), run(image, CDIFF_FLOAT32)))
+          << "model " << model << " " << when;
+    }
+  };
+  expectTheCoresBits("by default");
+  filter->SetShareEdges((settings.share_edges = 1));
+  filter->SetLambda(settings.lambda = 30);
+  filter->SetNoiseScale(settings.noise_scale = 0.7);
+  filter->SetFeatureScale(settings.feature_scale = 1.2);
+  filter->SetConservative((settings.conservative = 0));
+  filter->SetAlpha(settings.alpha = 0.1);
+  filter->SetExponent(settings.exponent = 3);
+  filter->SetAbsoluteLambda((settings.absolute_lambda = 1));
+  filter->SetThreshold(settings.threshold = 60);
+  filter->SetNeighbors(1, 1, settings.neighbors[2] = 0);
+  filter->SetGradientThreshold((settings.gradient_threshold = 1));
+  expectTheCoresBits("as set");
+}
+
+TEST_P(Filter, DenoisesAsTheCoreDoes) {
+  image = noise({14, 13, 12});
+  settings.filter = CDIFF_FILTER_DENOISE;
+  vtkNew<vtkImageCudaDenoise> denoise;
+  denoise->SetBackend(GetParam());
+  denoise->SetInputData(gridOf(image));
+  denoise->Update();
+  EXPECT_TRUE(sameBits(scalarsOf(denoise->GetOutput()), run(image)));
+  denoise->SetStrength(settings.strength = 0.5);
+  denoise->SetNoiseLevel(settings.noise_level = 0.1);
+  denoise->SetNoiseType(settings.noise_type = CDIFF_PHOTON_COUNTS);
+  denoise->Update();
+  EXPECT_TRUE(sameBits(scalarsOf(denoise->GetOutput()), run(image)));
 }
 
 TEST_P(Filter, KeepsTheRoleAndComponentNamesOfVectors) {
@@ -259,11 +302,11 @@ TEST_P(Filter, ReportsProgressAndStopsOnAbort) {
 
 TEST_P(Filter, GivesOneErrorAndACodeForABadValue) {
   const auto input = gridOf(image);
-  filter->SetModel(7);
+  filter->SetModel(70);
   EXPECT_EQ(diffuse(input)->GetNumberOfElements(vtkDataObject::POINT), 0);
   filter->Update();
   ASSERT_EQ(errors.size(), 1);
-  EXPECT_NE(errors[0].find("Model is 7"), std::string::npos);
+  EXPECT_NE(errors[0].find("Model is 70"), std::string::npos);
   EXPECT_EQ(filter->GetErrorCode(), vtkErrorCode::UserError);
   filter->SetModel(vtkImageCudaDiffusion::LINEAR);
   EXPECT_TRUE(near(scalarsOf(diffuse(input)), reference(image, settings), 1e-5));
@@ -372,8 +415,12 @@ TEST_P(Filter, IsNotDisturbedByAnother) {
 TEST_P(Filter, PrintsItsProperties) {
   std::ostringstream text;
   filter->SetResultArrayName("smooth");
+  filter->SetNeighbors(1, 0, 1);
+  filter->SetNoDataValues({-9999, 0.5});
   filter->Print(text);
-  EXPECT_NE(text.str().find("ResultArrayName: smooth"), std::string::npos);
+  for (const char* line : {"ResultArrayName: smooth\n", "Lambda: 0.05\n", "Neighbors: 1 0 1\n",
+                           "NoDataValues: -9999 0.5\n"})
+    EXPECT_NE(text.str().find(line), std::string::npos) << line;
 }
 
 } // namespace

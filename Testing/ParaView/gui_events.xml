@@ -11,7 +11,11 @@
   <pqevent object="pqClientMainWindow/PluginManagerDialog/pqFileDialog" command="filesSelected" arguments="$PARAVIEW_DATA_ROOT/moved/PLUGIN"/>
   <pqevent object="pqClientMainWindow/PluginManagerDialog/buttonBox/1QPushButton0" command="activate" arguments=""/>
   <pqevent object="pqClientMainWindow/MainControlsToolbar/actionOpenData" command="activate" arguments=""/>
-  <pqevent object="pqClientMainWindow/FileOpenDialog" command="filesSelected" arguments="$PARAVIEW_DATA_ROOT/t1_head.vti"/>
+  <pqevent object="pqClientMainWindow/FileOpenDialog" command="filesSelected" arguments="$PARAVIEW_DATA_ROOT/noisy.vti"/>
+  <pqevent object="&apply;" command="activate" arguments=""/>
+  <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuFilters"/>
+  <pqevent object="pqClientMainWindow/menubar/menuFilters/Smoothing" command="activate" arguments="CudaDenoise"/>
+  <pqcheck object="&panel;/Strength/DoubleRangeWidget/Slider" property="visible" arguments="true"/>
   <pqevent object="&apply;" command="activate" arguments=""/>
   <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuFilters"/>
   <pqevent object="pqClientMainWindow/menubar/menuFilters/Smoothing" command="activate" arguments="CudaDiffusion"/>
@@ -25,6 +29,16 @@
   <pqcheck object="&panel;/Conductance" property="visible" arguments="true"/>
   <pqcheck object="&panel;/Contrast" property="visible" arguments="false"/>
   <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/ShareEdges" property="visible" arguments="true"/>
+  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Coherence Enhancing"/>
+  <pqcheck object="&panel;/Lambda" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/Alpha" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/ShareEdges" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/Threshold" property="visible" arguments="false"/>
+  <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="VTK Threshold"/>
+  <pqcheck object="&panel;/Neighbors" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/TimeStep" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/Lambda" property="visible" arguments="false"/>
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Linear"/>
   <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="false"/>
   <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="true"/>

@@ -8,13 +8,15 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 
 
 def save(*_):
-    smooth = simple.FindSource("CudaDiffusion1")
-    output = smooth and smooth.GetClientSideObject().GetOutputDataObject(0)
-    if output and output.GetNumberOfPoints():
-        np.save("result.npy", vtk_to_numpy(output.GetPointData().GetScalars()))
-        Path("report.txt").write_text(smooth.Report)
-        Path("trace.py").write_text(smtrace.get_current_trace_output())
-        simple.servermanager.ProxyManager().SaveXMLState("state.pvsm")
+    for name in ("CudaDenoise1", "CudaDiffusion1"):
+        source = simple.FindSource(name)
+        output = source and source.GetClientSideObject().GetOutputDataObject(0)
+        if not (output and output.GetNumberOfPoints()):
+            return
+        np.save(f"{name}.npy", vtk_to_numpy(output.GetPointData().GetScalars()))
+        Path(f"{name}.txt").write_text(source.Report)
+    Path("trace.py").write_text(smtrace.get_current_trace_output())
+    simple.servermanager.ProxyManager().SaveXMLState("state.pvsm")
 
 
 view = simple.GetActiveViewOrCreate("RenderView")

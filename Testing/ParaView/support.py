@@ -13,9 +13,12 @@ from paraview import servermanager, simple
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
 ROOT = Path(__file__).resolve().parents[2]
 SCAN = str(ROOT / "Data/t1_head.vti")
+SCAN_SPACING = (2, 2, 3)
+SIGMA = 20  # of the noise that tests add to the scan
 CELL = str(ROOT / "Data/cell.png")
 PLUGIN = os.environ["CUDADIFFUSION_PLUGIN"]
 BUILD = Path(os.environ.get("CUDADIFFUSION_BUILD", ROOT / "build"))
@@ -85,15 +88,37 @@ def output_of(source):
     return source.GetClientSideObject().GetOutputDataObject(0)
 
 
-def diffusion(source, **properties):
+def filter_on(make, source, properties):
     """A filter on a source or on a data object, on the back end under test."""
     if not isinstance(source, servermanager.Proxy):
         source = source_of(source)
-    return simple.CudaDiffusion(Input=source, **{"Backend": BACKEND, **properties})
+    return make(Input=source, **{"Backend": BACKEND, **properties})
+
+
+def diffusion(source, **properties):
+    return filter_on(simple.CudaDiffusion, source, properties)
+
+
+def denoising(source, **properties):
+    return filter_on(simple.CudaDenoise, source, properties)
 
 
 def diffused(source, **properties):
     return output_of(diffusion(source, **properties))
+
+
+def noisy_scan(box=(slice(24, 40), slice(40, 72), slice(40, 72))):
+    """A box of the head scan, and the same with noise of SIGMA."""
+    reader = vtkXMLImageDataReader()
+    reader.SetFileName(SCAN)
+    reader.Update()
+    clean = values_of(reader.GetOutput(), "T1")[box].astype(np.float32)
+    return clean, clean + np.random.default_rng(1).normal(0, SIGMA, clean.shape).astype(np.float32)
+
+
+def error_of(values, clean):
+    """The root of the mean square."""
+    return np.sqrt(np.mean((values.reshape(clean.shape) - clean) ** 2))
 
 
 def all_boundaries(boundary):

@@ -109,6 +109,46 @@ class Arrays(support.Case):
             self.assert_near(result, diffuse(steps[time], diffusivity=time + 1))
 
 
+class Tensors(support.Case):
+    shape = (5, 6, 7)
+    layered = np.array([[3, 1, 0.5], [1, 2, -0.25], [0.5, -0.25, 1]])
+
+    def image_with(self, components, direction=(1, 0, 0, 0, 1, 0, 0, 0, 1)):
+        image = make_image(noise(self.shape), (1, 1.5, 2))
+        image.SetDirectionMatrix(*direction)
+        add_array(image, "tensor", np.ones((*self.shape, 1)) * np.ravel(components))
+        return image
+
+    def along(self, *arguments):
+        return values_of(diffused(self.image_with(*arguments), DiffusivityArray="tensor"))
+
+    def test_the_panel_offers_them(self):
+        for components in (6, 9):
+            smooth = support.diffusion(self.image_with([1] * components))
+            domain = smooth.GetProperty("DiffusivityArray").FindDomain("vtkSMArrayListDomain")
+            self.assertIn("tensor", map(domain.GetString, range(domain.GetNumberOfStrings())))
+
+    def test_six_components_are_nine(self):
+        self.assert_same(self.along([3, 2, 1, 1, -0.25, 0.5]), self.along(self.layered))
+
+    def test_fibres_lie_in_world_axes(self):
+        z_lies_along_x = (0, 0, 1, 1, 0, 0, 0, 1, 0)
+        given, result = noise(self.shape), self.along([1, 0, 0, 0, 0, 0], z_lies_along_x)
+        self.assert_near(result.sum(0), given.sum(0))
+        self.assertLess(result.std(0).mean(), 0.8 * given.std(0).mean())
+
+    def test_turning_an_image_with_its_tensors_changes_nothing(self):
+        turn = np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3
+        turned = self.along(turn @ self.layered @ turn.T, turn.ravel())
+        self.assert_near(turned, self.along(self.layered))
+
+    def test_a_bad_one_is_refused_with_its_position(self):
+        for component in (0, 1):  # a negative eigenvalue, and no symmetry
+            image = self.image_with(self.layered)
+            values_of(image, "tensor")[3, 2, 1, component] = -1
+            self.assert_refused(support.diffusion(image, DiffusivityArray="tensor"), "(1, 2, 3)")
+
+
 class Pictures(support.Case):
     def test_the_cell_through_the_png_reader(self):
         reader = simple.PNGSeriesReader(FileNames=[support.CELL])

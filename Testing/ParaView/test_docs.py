@@ -1,15 +1,32 @@
 """The examples that the documentation shows."""
 
 import re
+from xml.etree import ElementTree
 
 import support
-from paraview import simple
 
 PAGES = [support.ROOT / "README.md", *sorted((support.ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def rows_under(heading):
+    """The default and the meaning of each property in a section of properties.md."""
+    page = (support.ROOT / "docs/properties.md").read_text()
+    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| (`.+) \| (.+) \| (.+) \|$", section, re.MULTILINE)
+    return {name: rest for names, *rest in rows for name in re.findall(r"`(\w+)`", names)}
+
+
+def default_of(element):
+    """As the tables write it; empty for a text, an array or a list."""
+    value = "" if element.tag == "StringVectorProperty" else element.get("default_values", "")
+    if element.find("BooleanDomain") is not None:
+        return ("off", "on")[int(value)]
+    entry = element.find(f"*/Entry[@value='{value}']")
+    return value if entry is None else f"`{entry.get('text')}`"
 
 
 class Docs(support.Case):
@@ -46,10 +63,19 @@ class Docs(support.Case):
             for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
 
-    def test_every_property_is_described(self):
-        text = (support.ROOT / "docs/properties.md").read_text()
-        for name in set(simple.CudaDiffusion(Input=simple.Wavelet()).ListProperties()) - {"Input"}:
-            self.assertIn(f"`{name}`", text)
+    def test_the_tables_of_properties_agree_with_the_xml(self):
+        for proxy in ElementTree.parse(support.ROOT / "XML/CudaDiffusion.xml").iterfind("*/*"):
+            rows = rows_under("Both filters") | rows_under(proxy.get("label"))
+            declared = {p.get("name"): p for p in proxy if p.tag.endswith("VectorProperty")}
+            self.assertEqual(set(rows), set(declared))
+            for name, element in declared.items():
+                with self.subTest(proxy.get("name"), property=name):
+                    default, meaning = rows[name]
+                    if default_of(element):
+                        self.assertEqual(default, default_of(element))
+                    for entry in element.iter("Entry"):
+                        self.assertIn(f"`{entry.get('text')}`", default + meaning)
+                    self.assertEqual("⚙" in meaning, element.get("panel_visibility") == "advanced")
 
 
 support.main()

@@ -1,4 +1,5 @@
-"""The GUI on a virtual display: Manage Plugins loads a moved copy, and widgets set it."""
+"""The GUI on a virtual display: Manage Plugins loads a moved copy, one click denoises a scan, and
+widgets set a diffusion of that."""
 
 import re
 import shutil
@@ -9,7 +10,6 @@ import paraview
 import support
 from paraview import simple
 from reference import diffuse
-from support import output_of, values_of
 
 HERE = Path(__file__).resolve().parent
 SAVE_RESULT = """
@@ -24,9 +24,11 @@ numpy.save("again.npy", vtk_to_numpy(scalars))
 
 
 class Gui(support.Case):
-    def test_the_widgets_set_the_filter_and_its_trace_and_state_give_the_same(self):
+    def test_the_widgets_set_the_filters_and_their_trace_and_state_give_the_same(self):
         folder = self.scratch()
-        shutil.copy(support.SCAN, folder)
+        clean, noisy = support.noisy_scan()
+        source = support.source_of(support.make_image(noisy, support.SCAN_SPACING))
+        simple.SaveData(str(folder / "noisy.vti"), source, DataMode="Binary")
         plugin = shutil.copytree(Path(support.PLUGIN).parent, folder / "moved")
         plugin /= Path(support.PLUGIN).name
 
@@ -43,11 +45,15 @@ class Gui(support.Case):
         scripts = [f"--script={HERE / 'gui_witness.py'}", f"--test-script={folder / 'events.xml'}"]
         limit = ["timeout", "300"]  # after a failed event, an open dialog keeps it from exiting
         on_display(*limit, "paraview", "--dr", *scripts, "--exit", PARAVIEW_DATA_ROOT=str(folder))
-        scan = values_of(output_of(simple.OpenDataFile(support.SCAN)), "T1")
-        expected = diffuse(scan, (2, 2, 3), iterations=25, diffusivity=1.5, time_step=0.3)
-        result = np.load(folder / "result.npy")
+        denoised = np.load(folder / "CudaDenoise1.npy").reshape(clean.shape)
+        self.assertLess(support.error_of(denoised, clean), support.SIGMA * 0.6)
+        self.assertIn("Noise: ", (folder / "CudaDenoise1.txt").read_text())
+        expected = diffuse(
+            denoised, support.SCAN_SPACING, iterations=25, diffusivity=1.5, time_step=0.3
+        )
+        result = np.load(folder / "CudaDiffusion1.npy")
         self.assert_near(result, expected.ravel())
-        self.assertIn("Diffusion time: 7.5", (folder / "report.txt").read_text())
+        self.assertIn("Diffusion time: 7.5", (folder / "CudaDiffusion1.txt").read_text())
 
         reload = "from paraview.simple import *\nLoadState('state.pvsm')\n"
         for script in ((folder / "trace.py").read_text(), reload):

@@ -1,4 +1,4 @@
-"""The loaded plugin against the reference, ITK and MedPy."""
+"""The loaded plugin against the reference, ITK, VTK and MedPy."""
 
 import itertools
 
@@ -101,11 +101,19 @@ class Models(support.Case):
         reader = simple.OpenDataFile(support.SCAN)
         scan = values_of(support.output_of(reader), "T1")
         for name, case in peers.CASES.items():
-            for output_type, tolerance in (("Double", case.tolerance), ("Float", 1e-3)):
+            for output_type, tolerance in (("Double", 0), ("Float", 1e-3)):
                 with self.subTest(name, output_type=output_type):
-                    image = make_image(scan[case.crop], case.spacing)
+                    image = make_image(case.input(scan), peers.SPACING)
                     result = values_of(diffused(image, OutputType=output_type, **case.properties))
-                    self.assert_near(peers.sample(result), stored[name], tolerance)
+                    self.assert_near(peers.sample(result), stored[name], max(tolerance, case.tolerance))
+
+    def test_diffusion_along_tensors_gives_the_numbers_of_itk(self):
+        stored = np.load(peers.STORED)
+        image = make_image(support.noisy_scan(peers.SMALL_BOX)[0], peers.SPACING)
+        add_array(image, "tensors", stored["LBR's tensors"])
+        time = {"Iterations": 1, "TimeStep": peers.TENSOR_TIME}
+        result = diffused(image, DiffusivityArray="tensors", OutputType="Double", **time)
+        self.assert_near(values_of(result), stored["LBR along tensors"], 1e-12)
 
     def test_the_invalid_region_of_resample_to_image_is_a_wall(self):
         ball = simple.Clip(Input=simple.Wavelet(), ClipType="Sphere")

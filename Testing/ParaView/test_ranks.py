@@ -38,6 +38,7 @@ from vtkmodules.vtkParallelCore import vtkCommunicator, vtkMultiProcessControlle
 CONTROLLER = vtkMultiProcessController.GetGlobalController()
 RANK, RANKS = CONTROLLER.GetLocalProcessId(), CONTROLLER.GetNumberOfProcesses()
 EXTENT = [-7, 9, 2, 14, 0, 10]
+SUMMING_MODELS = ("Perona-Malik", "ITK Gradient", "ITK Curvature")  # whose rounding follows the cut
 
 
 def summed(values):
@@ -48,7 +49,7 @@ def summed(values):
 
 def serially(smooth, image):
     """The filter's result for a whole image, on this rank alone."""
-    twin = simple.servermanager.filters.CudaDiffusion()
+    twin = type(smooth)()
     twin.SMProxy.Copy(smooth.SMProxy, "vtkSMInputProperty")
     twin.UpdateVTKObjects()
     algorithm = twin.GetClientSideObject()
@@ -75,9 +76,18 @@ class Ranks(support.Case):
         self.assertGreater(holders.min(), 0)
         return summed(values) / holders, extent, high[6:]
 
-    def check(self, source, name, association=POINTS, others=(), ghosts=0, **properties):
+    def check(
+        self,
+        source,
+        name,
+        association=POINTS,
+        others=(),
+        ghosts=0,
+        make=support.diffusion,
+        **properties,
+    ):
         where = ("POINTS", "CELLS")[association]
-        smooth = support.diffusion(source, Scalars=[where, name], **properties)
+        smooth = make(source, Scalars=[where, name], **properties)
         smooth.UpdatePipeline()
         algorithm = smooth.GetClientSideObject()
         if ghosts:
@@ -94,10 +104,10 @@ class Ranks(support.Case):
         self.assertEqual(result.GetExtent(), piece.GetExtent())
         if piece.GetNumberOfPoints():
             expected = expected[window(piece, extent, association)]
-            if properties.get("Model", "Linear") == "Linear" or properties.get("Contrast"):
-                self.assert_same(values_of(result, name, association), expected)
-            else:
+            if properties.get("Model") in SUMMING_MODELS and not properties.get("Contrast"):
                 self.assert_near(values_of(result, name, association), expected, 1e-4)
+            else:
+                self.assert_same(values_of(result, name, association), expected)
         return result
 
     def shared_folder(self):
@@ -120,6 +130,22 @@ class Ranks(support.Case):
             }
             self.check(sources[association], "RTData", association, **properties)
         self.check(wavelet, "RTData", Model="Perona-Malik", Contrast=9)
+
+    def test_the_enhancing_models_and_vtk_threshold(self):
+        wavelet = simple.Wavelet(WholeExtent=EXTENT)
+        self.check(wavelet, "RTData", Model="Edge Enhancing")
+        self.check(
+            simple.PointDatatoCellData(wavelet), "RTData", CELLS, Model="Coherence Enhancing"
+        )
+        self.check(wavelet, "RTData", Model="VTK Threshold", Threshold=20)
+
+    def test_denoising(self):
+        clean, noisy = support.noisy_scan()
+        cuts = np.linspace(0, len(noisy) - 1, RANKS + 1).astype(int)
+        mine = slice(cuts[RANK], cuts[RANK + 1] + 1)
+        piece = make_image(noisy[mine], support.SCAN_SPACING, start=(0, 0, cuts[RANK]))
+        result = self.check(piece, "u", make=support.denoising)
+        self.assertLess(support.error_of(values_of(result), clean[mine]), support.SIGMA * 0.7)
 
     def test_a_convolution_and_a_series(self):
         wavelet = simple.Wavelet(WholeExtent=[0, 30, 0, 20, 0, 90])

@@ -1,6 +1,7 @@
 """What scripts and state files rely on: names, defaults, saved states and traces."""
 
 import os
+from collections import ChainMap
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +13,7 @@ from support import output_of, values_of
 
 STATE = Path(__file__).with_name("every_property_1.0.pvsm")
 
-# Each property's default, and its value in the state file.
+# Each property of release 1.0: its default, and its value in the state file.
 PROPERTIES = {
     "Scalars": (None, ["CELLS", "RTData"]),
     "Model": ("Linear", "Perona-Malik"),
@@ -42,6 +43,40 @@ PROPERTIES = {
     "Method": ("Automatic", "Automatic"),
 }
 
+# The later ones, by a model that uses them: the default, and a value that changes the result.
+LATER = {
+    "Perona-Malik": {"ShareEdges": (0, 1)},
+    "Edge Enhancing": {
+        "Lambda": (0.05, 0.2),
+        "NoiseScale": (0.5, 1),
+        "FeatureScale": (2, 1.5),
+        "Conservative": (1, 0),
+        "Alpha": (0.01, 0.1),
+        "Exponent": (2, 3),
+        "AbsoluteLambda": (0, 1),
+    },
+    "VTK Threshold": {
+        "Threshold": (5, 40),
+        "Neighbors": ([1, 1, 1], [1, 0, 1]),
+        "GradientThreshold": (0, 1),
+    },
+}
+DENOISING = {
+    "Strength": (1, 1.5),
+    "NoiseLevel": (0, 0.5),
+    "NoiseType": ("Uniform", "Photon Counts"),
+}
+SHARED = (
+    "Scalars",
+    "MaskArray",
+    "NoDataValues",
+    "UseImageSpacing",
+    "ResultArrayName",
+    "OutputType",
+    "Backend",
+    "Device",
+    "MemoryLimit",
+)
 
 REOPEN = """
 import numpy
@@ -49,17 +84,31 @@ from paraview.simple import *
 from vtkmodules.util.numpy_support import vtk_to_numpy
 LoadPlugin({plugin!r})
 LoadState("first.pvsm")
-smooth = FindSource("CudaDiffusion1")
-smooth.UpdatePipeline()
-numpy.save("result", vtk_to_numpy(servermanager.Fetch(smooth).GetCellData().GetArray("smooth")))
+last = servermanager.Fetch(FindSource("last"))
+numpy.save("result", vtk_to_numpy(last.GetCellData().GetArray("smooth")))
 SaveState("second.pvsm")
 """
 
 
 def saved_values(file):
-    proxy = ElementTree.parse(file).find(".//Proxy[@type='CudaDiffusion']")
-    values = {p.get("name"): [e.get("value") for e in p.iter("Element")] for p in proxy}
-    return {name: values[name] for name in PROPERTIES}
+    """Of the plugin's filters, in their order."""
+    return [
+        (proxy.get("type"), item.get("name"), [e.get("value") for e in item.iter("Element")])
+        for proxy in ElementTree.parse(file).iterfind(".//Proxy[@group='filters']")
+        for item in proxy
+        if proxy.get("type").startswith("Cuda") and item.get("name") != "Report"
+    ]
+
+
+def add_later_filters(source):
+    """A chain that sets every later property. Its end is named "last"."""
+
+    def changed(properties):
+        return {name: value for name, (_, value) in properties.items()}
+
+    for model, properties in LATER.items():
+        source = simple.CudaDiffusion(source, Model=model, Iterations=1, **changed(properties))
+    return simple.CudaDenoise(source, registrationName="last", **changed(DENOISING))
 
 
 def plain(value):
@@ -70,11 +119,24 @@ def plain(value):
 
 class State(support.Case):
     def test_the_names_and_defaults(self):
-        smooth = simple.CudaDiffusion(Input=simple.Wavelet())
-        self.assertEqual(set(smooth.ListProperties()) - {"Input", "Report"}, set(PROPERTIES))
-        for name, (default, _) in PROPERTIES.items():
-            if default is not None:
-                self.assertEqual(plain(getattr(smooth, name)), default, name)
+        shared = {name: PROPERTIES[name] for name in SHARED}
+        for make, properties in (
+            (simple.CudaDiffusion, ChainMap(PROPERTIES, *LATER.values())),
+            (simple.CudaDenoise, shared | DENOISING),
+        ):
+            proxy = make(Input=simple.Wavelet())
+            self.assertEqual(set(proxy.ListProperties()) - {"Input", "Report"}, set(properties))
+            for name, (default, _) in properties.items():
+                if default is not None:
+                    self.assertEqual(plain(getattr(proxy, name)), default, name)
+
+    def test_each_later_property_changes_the_result_of_its_model(self):
+        source = support.source_of(support.make_image(support.noise((5, 6, 7, 2))))
+        for model, properties in LATER.items():
+            usual = values_of(support.diffused(source, Model=model))
+            for name, (_, value) in properties.items():
+                result = values_of(support.diffused(source, Model=model, **{name: value}))
+                self.assertGreater(np.abs(result - usual).max(), 0.01, name)
 
     def test_a_state_file_of_release_1_0_opens_whole(self):
         simple.LoadState(str(STATE))
@@ -113,23 +175,25 @@ class State(support.Case):
         simple.LoadState(str(STATE))
         smooth = simple.FindSource("CudaDiffusion1")
         smooth.NoDataValues, smooth.Method = [1, 2], "Steps"
+        last = add_later_filters(smooth)
         simple.SaveState(str(folder / "first.pvsm"))
         script = REOPEN.format(plugin=other)
         self.execute(["pvpython", "--dr", "-c", script], cwd=folder)
-        result = values_of(output_of(smooth), "smooth", support.CELLS)
+        result = values_of(output_of(last), "smooth", support.CELLS)
         self.assert_same(np.load(folder / "result.npy"), result.ravel())
         self.assertEqual(saved_values(folder / "second.pvsm"), saved_values(folder / "first.pvsm"))
 
     def test_a_trace_runs_and_gives_the_same_result(self):
         config = smtrace.start_trace()
         config.SetPropertiesToTraceOnCreate(config.RECORD_ALL_PROPERTIES)
-        properties = {"Model": "ITK Gradient", "Iterations": 3}
-        smooth = simple.CudaDiffusion(simple.Wavelet(), registrationName="traced", **properties)
+        last = add_later_filters(
+            simple.CudaDiffusion(simple.Wavelet(), Model="ITK Gradient", Iterations=3)
+        )
         script = smtrace.stop_trace()
-        expected = values_of(output_of(smooth), "RTData").copy()
+        expected = values_of(output_of(last), "RTData").copy()
         self.tearDown()
         exec(script, {})
-        self.assert_same(values_of(output_of(simple.FindSource("traced")), "RTData"), expected)
+        self.assert_same(values_of(output_of(simple.FindSource("last")), "RTData"), expected)
 
 
 support.main()

@@ -12,6 +12,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BACKEND = os.environ.get("CUDADIFFUSION_BACKEND", "CPU")
 SKIPPED = 77
+TENSOR = np.array([[1, 0.3, -0.2], [0.3, 0.8, 0.1], [-0.2, 0.1, 0.6]])
 sys.path.append(str(ROOT / "Testing/ParaView"))
 
 from reference import diffuse as reference  # noqa: E402
@@ -19,6 +20,26 @@ from reference import diffuse as reference  # noqa: E402
 
 def noise(shape=(6, 10, 14), dtype="f4", seed=1, low=0, high=100):
     return np.random.default_rng(seed).uniform(low, high, shape).astype(dtype)
+
+
+def noisy_step(shape=(10, 20, 24), sigma=5, seed=1):
+    """An edge across the last axis, with and without noise."""
+    clean = np.broadcast_to(50 + 100 * (np.arange(shape[-1]) >= shape[-1] // 2), shape)
+    return np.random.default_rng(seed).normal(clean, sigma).astype("f4"), clean
+
+
+def impulse(shape=(11, 13, 15)):
+    values = np.zeros(shape)
+    values[tuple(size // 2 for size in shape)] = 1
+    return values
+
+
+def everywhere(tensor, shape=(11, 13, 15)):
+    return np.broadcast_to(tensor, (*shape, *np.shape(tensor))).copy()
+
+
+def six(tensor):
+    return tensor[[0, 1, 2, 0, 1, 0], [0, 1, 2, 1, 2, 2]]
 
 
 def expected(values, spacing=(1, 1, 1), **settings):
@@ -60,6 +81,13 @@ class Case(unittest.TestCase):
         self.assertEqual(actual.shape, wanted.shape)
         within = tolerance * np.nanmax(np.abs(wanted)) + 0.5 * (actual.dtype.kind in "iu")
         np.testing.assert_allclose(actual, wanted, rtol=0, atol=within)
+
+    def assert_spread(self, values, steps, tensor, time):
+        """An impulse that has not reached the ends has the covariance 2 t T. Each column of `steps`
+        leads to the next sample along one of the array's axes."""
+        places = steps @ np.indices(values.shape).reshape(values.ndim, -1)
+        covariance = np.cov(places, aweights=np.ravel(values), bias=True)
+        self.assert_near(covariance, 2 * time * tensor)
 
     def assert_same(self, actual, wanted):
         self.assertEqual((actual.shape, actual.dtype), (wanted.shape, wanted.dtype))

@@ -1,4 +1,4 @@
-"""`diffuse` on NumPy's arrays."""
+"""`diffuse` and `denoise` on NumPy's arrays."""
 
 import _thread
 import functools
@@ -12,9 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 import common
 import cudadiffusion as cd
 import numpy as np
-from common import by_channel, expected, noise
+from common import TENSOR, by_channel, everywhere, expected, impulse, noise, noisy_step, six
 
 diffuse = functools.partial(cd.diffuse, backend=common.BACKEND)
+denoise = functools.partial(cd.denoise, backend=common.BACKEND)
 
 
 class Values(common.Case):
@@ -36,6 +37,26 @@ class Values(common.Case):
                 self.assertIn(f"Steps: {report.steps}", str(report))
                 settings.pop("method", None)
                 self.assert_near(result, expected(values, **settings), 1e-4)
+
+    def test_each_setting_of_the_later_models_has_an_effect(self):
+        values = noise((6, 10, 14, 2))
+        enhancing = {"lambda_": 0.2, "noise_scale": 1, "feature_scale": 1, "conservative": False}
+        enhancing |= {"alpha": 0.1, "exponent": 1, "absolute_lambda": True}
+        for model, settings in (
+            ("perona-malik", {"share_edges": True}),
+            ("EDGE ENHANCING", enhancing),
+            ("coherence_enhancing", {"lambda_": 0.2}),
+            ("vtk threshold", {"threshold": 30, "gradient_threshold": True}),
+        ):
+            run = functools.partial(diffuse, values, model=model, iterations=2, channel_axis=-1)
+            for keyword, value in settings.items():
+                self.assertGreater(np.abs(run(**{keyword: value}) - run()).max(), 0.01, keyword)
+
+    def test_neighbors_are_faces_edges_and_corners_whatever_the_axes(self):
+        for axes, neighbors, count in ((3, (1, 0, 0), 6), (3, (0, 0, 1), 8), (2, (0, 1, 1), 8)):
+            settings = {"model": "VTK Threshold", "iterations": 1, "diffusivity": 0.5}
+            result = diffuse(impulse((5,) * axes), neighbors=neighbors, **settings)
+            self.assertEqual(np.count_nonzero(result), 1 + count)
 
     def test_what_goes_by_axis_follows_the_array(self):
         ends = ("Periodic", "Fixed", "Insulated")
@@ -122,6 +143,12 @@ class Walls(common.Case):
         for result, one in zip(diffuse(values, channel_axis=0), values):
             self.assert_near(result.data, expected(one.data, mask=~one.mask))
 
+    def test_channels_with_masks_of_their_own_still_share_edges(self):
+        values = np.ma.masked_less(noise((2, 10, 14), "i2"), 10)
+        settings = {"model": "Edge Enhancing", "channel_axis": 0}
+        wanted = diffuse(values.data, mask=~values.mask.any(0), **settings)
+        self.assert_same(diffuse(values, **settings).data, wanted)
+
     def test_a_mask_broadcasts_and_may_itself_be_masked(self):
         values, mask = noise(), np.ma.masked_less(noise((10, 14), seed=2), 20)
         wanted = expected(values, mask=np.broadcast_to(~mask.mask, values.shape))
@@ -136,6 +163,89 @@ class Walls(common.Case):
         for stored in (values, values.astype("f2")):
             wanted = expected(stored.astype("f8"), mask=values > -9999)
             self.assert_near(diffuse(stored, no_data_values=-9999), wanted, 1e-7)
+
+
+class TensorsAsDiffusivity(common.Case):
+    def assert_follows(self, given, tensor, spacing):
+        shape = impulse().shape[-len(spacing) :]
+        settings = {"spacing": spacing, "iterations": 2, "return_report": True}
+        result, report = diffuse(impulse(shape), diffusivity_array=given, **settings)
+        self.assert_spread(result, np.diag(spacing), tensor, report.time)
+        self.assertEqual(report.reach, 1)
+
+    def test_their_rows_are_the_arrays_axes_in_any_shape_and_layout(self):
+        full = everywhere(TENSOR)
+        for given in (
+            full,
+            np.asfortranarray(full),
+            everywhere(TENSOR.ravel()).astype("f4"),
+            np.asfortranarray(everywhere(six(TENSOR))),
+            TENSOR,
+        ):
+            with self.subTest(given.shape):
+                self.assert_follows(given, TENSOR, (1.2, 1, 0.9))
+
+    def test_a_slice_takes_their_first_two_rows(self):
+        for tensor in (TENSOR[:2, :2], TENSOR, six(TENSOR)):
+            with self.subTest(tensor.shape):
+                self.assert_follows(everywhere(tensor, (13, 15)), TENSOR[:2, :2], (1.2, 1))
+
+    def test_they_serve_channels_on_any_axis_and_may_be_masked(self):
+        values, scale = noise((6, 2, 10, 14)), noise(seed=2)
+        tensors = np.ma.array(scale[..., None] / 100 * six(TENSOR))
+        tensors[scale < 20, 3] = np.ma.masked
+        result = diffuse(values, channel_axis=1, diffusivity_array=tensors)
+        wanted = diffuse(values[:, 1], diffusivity_array=tensors.data, mask=scale >= 20)
+        self.assert_same(result[:, 1], wanted)
+
+    def test_a_bad_one_is_placed_by_the_arrays_index(self):
+        for index, size in (((1, 2, 4), 3), ((2, 4), 2)):
+            shape = noise().shape[-size:]
+            for entry, cause in (((0, 1), "symmetric"), ((0, 0), "negative")):
+                tensors = everywhere(np.eye(size), shape)
+                tensors[index][entry] = -0.5
+                with self.assertRaisesRegex(ValueError, cause) as caught:
+                    diffuse(noise(shape), diffusivity_array=tensors)
+                self.assertIn(str(index), str(caught.exception))
+
+
+class Denoise(common.Case):
+    def test_it_removes_noise_and_reports_how_to_repeat_that(self):
+        values, clean = noisy_step()
+        result, report = denoise(values, spacing=(2, 1, 1), return_report=True)
+        self.assertLess(np.std(result - clean), 2)
+        self.assert_near(report.noise, np.array([5, 5]), 0.1)
+        self.assertIn("Noise", str(report))
+        settings = {"model": "Edge Enhancing", "absolute_lambda": True, "feature_scale": 1}
+        settings |= {"lambda_": report.lambda_, "time_step": report.time, "iterations": 1}
+        self.assert_same(diffuse(values, spacing=(2, 1, 1), **settings), result)
+
+    def test_another_strength_reuses_the_tuning(self):
+        values = noisy_step(seed=2)[0]
+        first, second = (denoise(values, strength=s, return_report=True)[1] for s in (1, 0.5))
+        self.assertEqual((first.tuning_reused, second.tuning_reused), (False, True))
+        self.assertAlmostEqual(second.time, first.time / 2)
+        values[5] += 1
+        self.assertFalse(denoise(values, return_report=True)[1].tuning_reused)
+
+    def test_photon_counts_are_measured_by_their_root(self):
+        counts = np.random.default_rng(1).poisson(noisy_step()[1]).astype("u2")
+        report = denoise(counts, noise_type="photon counts", return_report=True)[1]
+        self.assert_near(report.noise, np.array([0.5, 0.5]), 0.1)
+
+    def test_a_masked_array_with_channels_in_place(self):
+        values = np.stack([noisy_step((20, 24), seed=seed)[0] for seed in (1, 2)])
+        wanted = denoise(values[:, 4:], channel_axis=0, noise_level=5)
+        masked = np.ma.array(values.copy())
+        masked[0, :4] = np.ma.masked
+        self.assertIs(denoise(masked, channel_axis=0, noise_level=5, out=masked), masked)
+        self.assert_same(masked.data[:, :4], values[:, :4])
+        self.assert_near(masked.data[:, 4:], wanted, 0.02)
+
+    def test_a_tiny_image_needs_its_noise_level(self):
+        with self.assertRaisesRegex(ValueError, "Noise Level"):
+            denoise(noise((3, 3)))
+        self.assertEqual(denoise(noise((3, 3)), noise_level=7, return_report=True)[1].noise, (7, 7))
 
 
 class Out(common.Case):
@@ -187,6 +297,9 @@ class Failures(common.Case):
             ({"mask": values.T}, r"mask has the shape \(14, 10, 6\)"),
             ({"mask": "land"}, "must hold numbers"),
             ({"diffusivity_array": -values}, "negative"),
+            ({"diffusivity_array": everywhere(np.eye(2), values.shape)}, r"\(9,\), \(3, 3\) to"),
+            ({"mask": TENSOR}, r"mask has the shape \(3, 3\)"),
+            ({"neighbors": 1}, "Neighbors has 1 values"),
             ({"out": values[1:]}, "out has the shape"),
             ({"out": np.broadcast_to(0, values.shape)}, "writable"),
             ({"scalars": "u"}, "does not apply to an array"),

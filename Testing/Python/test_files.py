@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 import common
+import cudadiffusion as cd
 import mrcfile
 import netCDF4
 import nibabel
@@ -17,7 +18,7 @@ import pydicom
 import pyvista
 import SimpleITK
 import tifffile
-from common import by_channel, expected, noise
+from common import TENSOR, by_channel, everywhere, expected, impulse, noise, noisy_step, six
 
 COMMAND = os.environ.get("CUDADIFFUSION_COMMAND")
 COMMAND = [COMMAND] if COMMAND else [sys.executable, "-m", "cudadiffusion.command"]
@@ -201,6 +202,67 @@ class Volumes(Files):
         self.convert("in.vtk", "out.mha", "--scalars", "u", "--mask-array", "open", says="open")
         self.assert_near(read_itk("out.mha"), expected(noise(), SPACING, mask=noise(seed=2) // 20))
         self.assert_placed("out.mha", origin=np.add(ORIGIN, np.divide(SPACING, 2)))
+
+
+class Filters(Files):
+    def test_denoising(self):
+        counts = np.random.default_rng(1).poisson(noisy_step()[1]).astype("i2")
+        write_itk("in.mha", counts)
+        options = "--denoise --strength 0.5 --noise-level 0.6 --noise-type photon-counts"
+        self.convert("in.mha", "out.mha", *options.split())
+        settings = {"strength": 0.5, "noise_level": 0.6, "noise_type": "Photon Counts"}
+        self.assert_near(read_itk("out.mha"), cd.denoise(counts, spacing=SPACING[::-1], **settings))
+
+    def test_lambda_and_a_switch_with_or_without_its_value(self):
+        write_itk("in.mha", noise())
+        options = "--model edge-enhancing --lambda 90 --absolute-lambda --conservative 0"
+        self.convert("in.mha", "out.mha", *options.split())
+        settings = {"lambda_": 90, "absolute_lambda": True, "conservative": False}
+        wanted = cd.diffuse(noise(), model="Edge Enhancing", spacing=SPACING[::-1], **settings)
+        self.assert_near(read_itk("out.mha"), wanted)
+
+    def test_a_file_of_tensors_is_in_its_own_world(self):
+        write_itk("in.mha", impulse(), TURNED)
+        write_itk("k.mha", everywhere(six(TENSOR)), TURNED)
+        to_nifti = np.diag([-1, -1, 1])
+        affine = nibabel.affines.from_matvec(to_nifti @ TURNED * SPACING, to_nifti @ ORIGIN)
+        lower = (to_nifti @ TENSOR @ to_nifti)[np.tril_indices(3)]
+        scan = nibabel.Nifti1Image(everywhere(lower, (15, 13, 11, 1)), affine)
+        scan.header.set_intent("symmetric matrix", (3,))
+        scan.to_filename("k.nii")
+        write_itk("k.nrrd", everywhere(TENSOR[np.ix_([1, 2, 0], [1, 2, 0])].ravel()), TURNED)
+        frame = b"\nmeasurement frame: (0,1,0) (0,0,1) (1,0,0)\nencoding"
+        Path("k.nrrd").write_bytes(Path("k.nrrd").read_bytes().replace(b"\nencoding", frame, 1))
+        for name in ("k.mha", "k.nii", "k.nrrd"):
+            options = f"--diffusivity-array {name} --iterations 1 --time-step 0.05"
+            self.convert("in.mha", "out.mha", *options.split())
+            self.assert_spread(read_itk("out.mha"), (TURNED * SPACING)[:, ::-1], TENSOR, 0.05)
+
+    def test_vtks_files_pair_with_others_and_a_picture_is_turned_over(self):
+        values, tensors = noise((1, 10, 14), "u1"), noise((140, 1), seed=2) / 100 * TENSOR.ravel()
+        image = pyvista.ImageData(dimensions=(14, 10, 1))
+        image["u"], image["k"] = values.ravel(), tensors
+        image.set_active_tensors("k")
+        image.save("k.vti")
+        wanted = cd.diffuse(image, scalars="u", diffusivity_array="k")["u"].reshape(10, 14)
+        self.convert("k.vti", "out.vti", "--scalars", "u", "--diffusivity-array", "k.vti")
+        self.assert_near(pyvista.read("out.vti")["u"], wanted.ravel())
+        PIL.Image.fromarray(values[0, ::-1]).save("in.png")
+        self.convert("in.png", "out.png", "--diffusivity-array", "k.vti")
+        self.assert_near(read_itk("out.png")[::-1], wanted)
+
+    def test_a_diffusivity_file_must_match_and_is_never_overwritten(self):
+        write_itk("in.mha", noise())
+        write_itk("k.mha", noise(seed=2) / 100, TURNED)
+        write_itk("small.mha", noise((6, 10, 13)))
+        write_itk("pairs.mha", noise((6, 10, 14, 2)))
+        options = "in.mha", "--overwrite", "--diffusivity-array"
+        self.assert_refused("13 x 10 x 6 samples", *options, "small.mha")
+        self.assert_refused("2 values a sample", *options, "pairs.mha")
+        self.assert_refused("is an input", *options, "k.mha", to="k.mha")
+        self.convert("in.mha", "out.mha", "--diffusivity-array", "k.mha", says="does not lie")
+        wanted = expected(noise(), SPACING, diffusivity_array=noise(seed=2) / 100)
+        self.assert_near(read_itk("out.mha"), wanted)
 
 
 class Dicom(Files):
@@ -439,6 +501,9 @@ class BadInput(Files):
             ("--iterations " + "9" * 400, "takes numbers"),
             ("--diffusivity nan", "Diffusivity is nan"),
             ("--model median", "invalid choice"),
+            ("--denoise --lambda 1", "--lambda does not go with --denoise"),
+            ("--strength 2", "--strength needs --denoise"),
+            ("--denoise --strength 101", "Strength is 101"),
         ):
             self.assertIn(
                 cause, self.call("absent.mha", "-o", "out.mha", *option.split(), status=2)

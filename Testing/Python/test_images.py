@@ -1,5 +1,6 @@
-"""`diffuse` on the images of SimpleITK and PyVista, and the filter in the VTK of PyPI."""
+"""The functions on the images of SimpleITK and PyVista, and the filters in the VTK of PyPI."""
 
+import re
 import unittest
 
 import common
@@ -7,10 +8,12 @@ import cudadiffusion as cd
 import numpy as np
 import pyvista
 import SimpleITK
-from common import by_channel, expected, noise
+from common import TENSOR, by_channel, everywhere, expected, impulse, noise, noisy_step, six
 
 SPACING, ORIGIN, TURNED = (0.5, 0.8, 2), (1, 2, 3), (0, 1, 0, -1, 0, 0, 0, 0, 1)
 BY_AXIS = {"axis_weights": (1, 0.5, 0), "boundary": ("Periodic", "Fixed", "Insulated")}
+STEPS = (np.reshape(TURNED, (3, 3)) * SPACING)[:, ::-1]  # along an array's z, y and x
+BRIEFLY = {"iterations": 1, "return_report": True}
 
 
 def grid(values, where="point_data"):
@@ -42,6 +45,23 @@ class Itk(common.Case):
         )
         self.assert_near(SimpleITK.GetArrayFromImage(result), by_channel(values))
 
+    def test_tensors_are_in_world_axes_and_placed_by_x_y_and_z(self):
+        image, tensors = SimpleITK.GetImageFromArray(impulse()), everywhere(six(TENSOR))
+        image.SetSpacing(SPACING), image.SetDirection(TURNED)
+        given = SimpleITK.GetImageFromArray(tensors, isVector=True)
+        result, report = cd.diffuse(image, diffusivity_array=given, **BRIEFLY)
+        self.assert_spread(SimpleITK.GetArrayFromImage(result), STEPS, TENSOR, report.time)
+        tensors[1, 2, 4, 0] = -1
+        with self.assertRaisesRegex(ValueError, r"\(4, 2, 1\)"):
+            cd.diffuse(image, diffusivity_array=tensors)
+
+    def test_denoising(self):
+        values = noisy_step()[0]
+        image = SimpleITK.GetImageFromArray(values)
+        image.SetSpacing(SPACING)
+        wanted = cd.denoise(values, spacing=SPACING[::-1])
+        self.assert_same(SimpleITK.GetArrayFromImage(cd.denoise(image)), wanted)
+
 
 class PyVista(common.Case):
     def test_an_image_keeps_its_geometry_and_its_other_arrays(self):
@@ -70,6 +90,29 @@ class PyVista(common.Case):
         self.assert_same(result["wave"], image["wave"])
         self.assert_near(result["smooth"], expected(noise(), SPACING).ravel())
 
+    def test_tensors_are_in_world_axes(self):
+        for where in ("point_data", "cell_data"):
+            image = grid(impulse(), where)
+            getattr(image, where).set_array(everywhere(six(TENSOR)).reshape(-1, 6), "k")
+            for given in ("k", np.array(image["k"]), everywhere(TENSOR, (15, 13, 11))):
+                result, report = cd.diffuse(image, diffusivity_array=given, **BRIEFLY)
+                self.assert_spread(result["u"].reshape(11, 13, 15), STEPS, TENSOR, report.time)
+
+    def test_tensors_are_indexed_by_x_y_and_z(self):
+        image = grid(noise((1, 10, 14)))
+        tensors = noise((10, 14, 1, 1), seed=2) / 100 * TENSOR
+        image.point_data.set_array(tensors.reshape(-1, 9), "k")
+        result = cd.diffuse(image, diffusivity_array=tensors.swapaxes(0, 1)[..., :2, :2])
+        self.assert_near(result["u"], cd.diffuse(image, diffusivity_array="k")["u"])
+
+    def test_denoising_reuses_its_tuning(self):
+        values = noisy_step(seed=2)[0]
+        cd.denoise(grid(values))
+        result, report = cd.denoise(grid(values), strength=2, return_report=True)
+        self.assertTrue(report.tuning_reused)
+        wanted = cd.denoise(values, spacing=SPACING[::-1], strength=2)
+        self.assert_same(result["u"], wanted.ravel())
+
     def test_bad_input_names_its_cause(self):
         for image, settings, cause in (
             (grid(noise()), {"scalars": "absent"}, 'named "absent"'),
@@ -83,12 +126,31 @@ class PyVista(common.Case):
 
 
 class Filter(common.Case):
-    def test_it_has_the_methods_of_the_compiled_class(self):
+    def test_each_has_the_constants_and_the_accessors_of_the_compiled_class(self):
+        for name in ("vtkImageCudaDiffusion", "vtkImageCudaDenoise"):
+            made = getattr(cd, name)()
+            files = (common.ROOT / f"Filters/{file}.h" for file in ("vtkImageCudaAlgorithm", name))
+            header = "".join(file.read_text() for file in files)
+            for body in header.split("  enum ")[1:]:
+                names = body[body.index("{") + 1 : body.index("}")].replace(",", " ").split()
+                self.assertEqual([getattr(made, each) for each in names], list(range(len(names))))
+            for setting in re.findall(r"vtkSet\w*Macro\((\w+)", header):
+                self.assertTrue(hasattr(made, f"Set{setting}"), setting)
+            for switch in re.findall(r"vtkBooleanMacro\((\w+)", header):
+                for word, state in (("On", True), ("Off", False)):
+                    getattr(made, switch + word)()
+                    self.assertEqual(getattr(made, f"Get{switch}")(), state)
+
+    def test_denoising(self):
+        clean, image = cd.vtkImageCudaDenoise(), grid(noisy_step()[0])
+        clean.SetInputData(image)
+        clean.SetStrength(0.5)
+        clean.Update()
+        self.assert_same(pyvista.wrap(clean.GetOutput())["u"], cd.denoise(image, strength=0.5)["u"])
+        self.assertFalse(hasattr(clean, "SetModel"))
+
+    def test_diffusion(self):
         smooth = cd.vtkImageCudaDiffusion()
-        header = (common.ROOT / "Filters/vtkImageCudaDiffusion.h").read_text()
-        for body in header.split("  enum ")[1:]:
-            names = body[body.index("{") + 1 : body.index("}")].replace(",", " ").split()
-            self.assertEqual([getattr(smooth, name) for name in names], list(range(len(names))))
         smooth.SetInputData(grid(noise()))
         smooth.SetAxisWeights(1, 0.5, 0)
         smooth.SetBoundaryX(smooth.PERIODIC)

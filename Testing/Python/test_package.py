@@ -14,9 +14,9 @@ from pathlib import Path
 
 import common
 import cudadiffusion as cd
-from cudadiffusion import _abi, _core, _diffuse
-from cudadiffusion._properties import PROPERTIES
-from cudadiffusion._vtk import algorithm
+from cudadiffusion import _abi, _core, _denoise, _diffuse
+from cudadiffusion._properties import DENOISE, DIFFUSION, FILTERS
+from cudadiffusion._vtk import filters
 
 WITHOUT_BUILD = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -27,29 +27,32 @@ class Names(common.Case):
         core.cdiff_setting_name.restype = ctypes.c_char_p
         settings = _core.Context().make_settings({})
         names = itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count()))
-        names = {name.decode() for name in names} - {"Precision", "Threads"}
-        for name in names:
-            count = core.cdiff_get(ctypes.byref(settings), name.encode(), values)
-            self.assertEqual(tuple(values[:count]), PROPERTIES[name].default, name)
+        names = {name.decode() for name in names} - {"Filter", "Precision", "Threads"}
+        properties = [item for each in FILTERS for item in each.properties.values()]
+        for item in (item for item in properties if item.name in names):
+            count = core.cdiff_get(ctypes.byref(settings), item.name.encode(), values)
+            self.assertEqual(tuple(values[:count]), item.default, item.name)
         self.assertEqual(
-            PROPERTIES.keys() - names,
+            {item.name for item in properties} ^ names,
             {"Scalars", "MaskArray", "DiffusivityArray", "UseImageSpacing", "ResultArrayName"},
         )
 
     def test_the_keywords_are_the_properties_with_the_same_defaults(self):
-        keywords = inspect.signature(cd.diffuse).parameters
-        for item in PROPERTIES.values():
-            keyword = re.sub(r"(?<=mask)_array|(?<=boundary)_.", "", item.keyword)
-            default = keywords[keyword].default
-            default = item.number_of(default) if item.choices else default
-            self.assertEqual({*item.default}, {default} - {None, ()}, keyword)
-        for keyword in keywords:
-            self.assertRegex(cd.diffuse.__doc__, rf"\n *(\w+, )*{keyword}(, \w+)*\n")
+        for function, which in ((cd.diffuse, DIFFUSION), (cd.denoise, DENOISE)):
+            keywords = inspect.signature(function).parameters
+            for item in which.properties.values():
+                keyword = re.sub(r"(?<=mask)_array|(?<=boundary)_.", "", item.keyword)
+                default = keywords[keyword].default
+                default = item.number_of(default) if item.choices else default
+                default = default if isinstance(default, tuple) else [default]
+                self.assertEqual({*item.default}, {*default} - {None}, keyword)
+            for keyword in keywords:
+                self.assertRegex(function.__doc__, rf"\n *(\w+, )*{keyword}(, \w+)*\n")
 
 
 class Examples(common.Case):
     def test_those_in_docstrings(self):
-        for module in (cd, _core, _diffuse, algorithm):
+        for module in (cd, _core, _denoise, _diffuse, filters):
             failed, tried = doctest.testmod(module)
             self.assertEqual((failed, tried > 0), (0, True), module)
 

@@ -1,4 +1,4 @@
-"""`diffuse` on PyTorch's tensors. The CUDA half takes those on a GPU, and CuPy's arrays."""
+"""The filters on PyTorch's tensors. The CUDA half takes those on a GPU, and CuPy's arrays."""
 
 import importlib.util
 import json
@@ -7,7 +7,7 @@ import unittest
 import common
 import cudadiffusion as cd
 import numpy as np
-from common import by_channel, expected, noise
+from common import TENSOR, by_channel, expected, noise, noisy_step
 
 ON_GPU = common.BACKEND == "CUDA"
 if not all(map(importlib.util.find_spec, ("torch", "cupy") if ON_GPU else ("torch",))):
@@ -50,6 +50,14 @@ class Tensors(common.Case):
         result = cd.diffuse(given, channel_axis=0, mask=tensor(mask), diffusivity_array=k / 50)
         wanted = by_channel(values, mask=mask, diffusivity_array=k / 50)
         self.assert_near(result.permute(1, 2, 3, 0).cpu(), wanted)
+
+    def test_denoising_and_tensors_as_diffusivity(self):
+        values = noisy_step((20, 24))[0]
+        field = noise((20, 24, 1, 1)) / 100 * TENSOR[:2, :2]
+        result = cd.diffuse(tensor(values), diffusivity_array=tensor(field))
+        self.assert_near(result.cpu(), cd.diffuse(values, diffusivity_array=field))
+        wanted = cd.denoise(values, backend=common.BACKEND)
+        self.assert_same(cd.denoise(tensor(values)).cpu().numpy(), wanted)
 
     def test_in_place(self):
         given = tensor(noise())

@@ -17,6 +17,7 @@ typedef struct cpu_backend {
   void* memory;
   char* scratch;
   int scratch_threads;
+  double found[CD_FINDINGS];
 } cpu_backend;
 
 // Steps a sweep. More save trips to memory, and spend more on halos. A plane has halos on one axis
@@ -61,6 +62,7 @@ static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* tra
   (void)report;
   cpu_backend* self = (cpu_backend*)base;
   self->needs = *needs;
+  memset(self->found, 0, sizeof self->found);
   traits->depth = depth_for(needs);
   traits->batch_work =
       batch_bytes_a_thread * self->threads / (double)cd_type_bytes(needs->real_type);
@@ -86,6 +88,7 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
     memset(self->scratch, 0, self->threads * CD_SCRATCH_BYTES); // loops run over gaps between rows
     self->scratch_threads = self->threads;
   }
+  cd_host_free(self->memory);
   *memory = self->memory = cd_host_allocate(bytes);
   return *memory ? CDIFF_OK : cd_fail_host_memory(self->message, "the working copies of the image");
 }
@@ -118,6 +121,20 @@ static cdiff_status survey(cd_backend* base, const cd_survey* work, double sums[
   return CDIFF_OK;
 }
 
+static cdiff_status act(cd_backend* base, const cd_action* action) {
+  cpu_backend* self = (cpu_backend*)base;
+  cd_find_cpu_act(self->needs.real_type)(action, self->threads, self->found);
+  return CDIFF_OK;
+}
+
+static cdiff_status collect(cd_backend* base, double found[CD_FINDINGS]) {
+  cpu_backend* self = (cpu_backend*)base;
+  for (int i = 0; i < CD_FINDINGS; i++)
+    found[i] = fmax(found[i], self->found[i]);
+  memset(self->found, 0, sizeof self->found);
+  return CDIFF_OK;
+}
+
 static cdiff_status already_done(cd_backend* base, int number) {
   (void)base, (void)number;
   return CDIFF_OK;
@@ -138,7 +155,7 @@ cd_backend* cd_create_cpu_backend(void) {
                                                    .move = move,
                                                    .finish = finish,
                                                    .compute = compute,
-                                                   .survey = survey,
+                                                   .survey = survey, .act = act, .collect = collect,
                                                    .mark = already_done,
                                                    .wait = already_done,
                                                    .end = end,

@@ -41,6 +41,8 @@ static void add_tile(const cd_survey* survey, const cd_tile* tile, cd_terms* sum
       planes.u[i] = cd_tile_plane(tile, (n - 2 + i) % 3);
     if (survey->statistic == CD_SLOPE_SIZES)
       add_plane(CD_SLOPE_SIZES, survey, tile, &planes, sum);
+    else if (survey->statistic == CD_ROOT_SIZES)
+      add_plane(CD_ROOT_SIZES, survey, tile, &planes, sum);
     else
       add_plane(CD_GRADIENT_ENERGY, survey, tile, &planes, sum);
   }

@@ -19,6 +19,7 @@ enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
 typedef struct findings {
   double sums[CD_SURVEY_BLOCKS][2];
   cd_ranked_tally tally;
+  unsigned long long of_actions[CD_FINDINGS]; // the bits of doubles
 } findings;
 
 typedef struct cuda_backend {
@@ -146,6 +147,10 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
   return CDIFF_OK;
 }
 
+static cudaError_t clear_findings(const cuda_backend* self) {
+  return cudaMemsetAsync(self->found->of_actions, 0, sizeof self->found->of_actions, self->stream);
+}
+
 static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* traits,
                          cdiff_report* report) {
   cuda_backend* self = (cuda_backend*)base;
@@ -157,7 +162,7 @@ static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* tra
   traits->batch_work = batch_work_a_multiprocessor * self->device.multiprocessors /
                        (needs->real_type == CDIFF_FLOAT64 ? self->device.double_slowdown : 1);
   report->block_size = self->launcher.threads;
-  return CDIFF_OK;
+  return needs->actions ? check(self, clear_findings(self), "load a kernel") : CDIFF_OK;
 }
 
 static cudaError_t allocate(cuda_backend* self, int64_t bytes, int64_t constant_bytes) {
@@ -282,6 +287,28 @@ static cdiff_status survey(cd_backend* base, const cd_survey* work, double sums[
   return check(self, add_sums(self, work, sums), "sum over the image");
 }
 
+static cdiff_status act(cd_backend* base, const cd_action* action) {
+  const cuda_backend* self = (cuda_backend*)base;
+  CD_FOR_REAL(self->launcher.real_type, cd_launch_action)
+  (action, self->found->of_actions, self->stream);
+  return check(self, cudaGetLastError(), "launch a kernel");
+}
+
+static cudaError_t merge_findings(const cuda_backend* self, double found[CD_FINDINGS]) {
+  double fresh[CD_FINDINGS];
+  CD_TRY_CUDA(cudaMemcpyAsync(fresh, self->found->of_actions, sizeof fresh, cudaMemcpyDeviceToHost,
+                              self->stream));
+  CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
+  for (int i = 0; i < CD_FINDINGS; i++)
+    found[i] = fmax(found[i], fresh[i]);
+  return clear_findings(self);
+}
+
+static cdiff_status collect(cd_backend* base, double found[CD_FINDINGS]) {
+  const cuda_backend* self = (cuda_backend*)base;
+  return check(self, merge_findings(self, found), "run a kernel");
+}
+
 static cdiff_status mark(cd_backend* base, int number) {
   const cuda_backend* self = (cuda_backend*)base;
   return check(self, cudaEventRecord(self->marks[number], self->stream), "run a kernel");
@@ -302,7 +329,7 @@ cd_backend* cd_create_cuda_backend(void) {
                                                    .move = move,
                                                    .finish = finish,
                                                    .compute = compute,
-                                                   .survey = survey,
+                                                   .survey = survey, .act = act, .collect = collect,
                                                    .mark = mark,
                                                    .wait = wait_for,
                                                    .end = end,

@@ -25,6 +25,14 @@ enum { CD_CONVOLUTION_THREADS = 128 };
 typedef void cd_launch_convolution(const cd_convolution* convolution, const cd_slab* slab,
                                    cudaStream_t stream);
 
+enum { CD_ACTION_THREADS = 256 };
+
+// Merges its findings into `found`, as the bits of doubles.
+typedef void cd_launch_action(const cd_action* action, unsigned long long* found, cudaStream_t stream);
+
+// The part of that for the verbs of links.
+typedef void cd_launch_spread(const cd_action* action, cudaStream_t stream);
+
 enum { CD_SURVEY_BLOCKS = 1024 };
 
 // Writes two sums for each of CD_SURVEY_BLOCKS blocks.
@@ -65,6 +73,8 @@ cd_find_kernel cd_find_thick_window_f32, cd_find_thick_window_f64;
 cd_find_kernel cd_find_window_f32, cd_find_window_f64;
 cd_find_kernel cd_find_term_f32, cd_find_term_f64;
 cd_launch_convolution cd_launch_convolution_f32, cd_launch_convolution_f64;
+cd_launch_action cd_launch_action_f32, cd_launch_action_f64;
+cd_launch_spread cd_launch_spread_f32, cd_launch_spread_f64;
 cd_launch_survey cd_launch_survey_f32, cd_launch_survey_f64;
 cd_launch_conversion cd_launch_import_f32, cd_launch_import_f64;
 cd_launch_conversion cd_launch_export_f32, cd_launch_export_f64;

@@ -52,6 +52,8 @@ cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_needs* needs, in
   }
   if (needs->operations[CD_CONVOLUTION])
     launcher->threads = CD_CONVOLUTION_THREADS;
+  if (needs->actions)
+    launcher->threads = CD_ACTION_THREADS;
   return cudaSuccess;
 }
 

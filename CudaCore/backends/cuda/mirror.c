@@ -4,7 +4,7 @@
 static int64_t bytes_of(const cd_piece* piece, int use, int64_t planes) {
   const cd_array* array = &piece->arrays[use];
   const int64_t values = cd_box_size(&piece->box, 0) * cd_box_size(&piece->box, 1) * planes *
-                         cd_components_of(use, piece->image->components);
+                         cd_components_of(use, piece->image);
   return array->data ? values * cd_type_bytes(array->type) : 0;
 }
 
@@ -18,7 +18,7 @@ int64_t cd_mirror_bytes(const cd_piece* piece) {
   for (int use = 0; use < CD_USES; use++) {
     const cd_array* array = &piece->arrays[use];
     if (array->data &&
-        !cd_is_dense(array, &piece->box, cd_components_of(use, piece->image->components)))
+        !cd_is_dense(array, &piece->box, cd_components_of(use, piece->image)))
       return 0;
     bytes += room_for(piece, use);
   }
@@ -29,6 +29,7 @@ static bool holds_input_of(const cd_mirror* mirror, const cd_piece* piece) {
   bool same = mirror->version != 0 && mirror->planes == piece->box.high[2] &&
               mirror->version == piece->image->version &&
               mirror->components == piece->image->components &&
+              mirror->on_device.diffusivity_components == piece->diffusivity_components &&
               memcmp(&mirror->on_device.box, &piece->box, sizeof piece->box) == 0;
   for (int use = 0; use < CD_USES; use++) {
     const cd_array *kept = &mirror->on_device.arrays[use], *given = &piece->arrays[use];

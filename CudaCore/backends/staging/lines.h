@@ -102,9 +102,11 @@ CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line*
 
 // And for a marker.
 CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers* markers,
-                          const cd_line* line, double* to) {
+                          bool zero_marks, const cd_line* line, double* to) {
   cd_read_finite(array, component, line, to);
   for (int m = 0; m < markers->count; m++) {
+    if (!zero_marks && markers->values[m] == 0)
+      continue;
     const double marker =
         array->type == CDIFF_FLOAT32 ? (float)markers->values[m] : markers->values[m];
     CD_ALONG(i, line) to[i] = to[i] == marker ? NAN : to[i];
@@ -127,16 +129,32 @@ CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* 
   }
 }
 
+// The greatest magnitude among a tensor's components, or NaN if one is no data. A marker of 0 is
+// passed over, since most tensors hold some zeros.
+CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_markers* markers,
+                                  const cd_line* line, double* sizes) {
+  const cd_array* array = &piece->arrays[CD_DIFFUSIVITY];
+  CD_ALONG(i, line) sizes[i] = 0;
+  for (int component = 0; component < piece->diffusivity_components; component++) {
+    double entries[CD_LINE];
+    cd_read_data(array, component, markers, false, line, entries);
+    CD_ALONG(i, line) sizes[i] = fabs(entries[i]) <= sizes[i] || isnan(sizes[i]) ? sizes[i] : fabs(entries[i]);
+  }
+}
+
 // A component with NaN in its walls, and, if there are any, the diffusivities with NaN where they
 // are masked or no data.
 CD_RULE void cd_read_samples(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
                              double* values, double* diffusivities) {
-  cd_read_data(&piece->arrays[CD_INPUT], reading->component, &reading->markers, line, values);
+  cd_read_data(&piece->arrays[CD_INPUT], reading->component, &reading->markers, true, line, values);
   if (!piece->arrays[CD_DIFFUSIVITY].data) {
     cd_apply_masks(piece, line, values);
     return;
   }
-  cd_read_data(&piece->arrays[CD_DIFFUSIVITY], 0, &reading->markers, line, diffusivities);
+  if (piece->diffusivity_components > 1)
+    cd_read_tensor_sizes(piece, &reading->markers, line, diffusivities);
+  else
+    cd_read_data(&piece->arrays[CD_DIFFUSIVITY], 0, &reading->markers, true, line, diffusivities);
   cd_apply_masks(piece, line, diffusivities);
   CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;
 }
@@ -198,10 +216,15 @@ CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piec
     }
     offset = 0;
     scale = 1;
+  } else if (content == CD_INPUT_TENSORS) {
+    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], reading->component, line, values);
   } else if (walls) {
     cd_read_samples(piece, reading, line, values, diffusivities);
   } else {
     cd_read_line(&piece->arrays[CD_INPUT], reading->component, line, values);
+  }
+  if (content == CD_INPUT_ROOTS) {
+    CD_ALONG(i, line) values[i] = sqrt(values[i] < 0 ? 0 : values[i]);
   }
 #define CD_IMPORT_LOOP(STEP)                                                                       \
   CD_ALONG(i, line) to[i * (STEP)] = (real)((values[i] - offset) * scale);

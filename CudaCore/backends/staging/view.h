@@ -58,6 +58,8 @@ static inline void cd_merge_tally(cd_tally* into, const cd_tally* from) {
 
 typedef enum cd_content {
   CD_INPUT_VALUES,      // read only
+  CD_INPUT_ROOTS,       // read only: of the values, or 0 for a negative one
+  CD_INPUT_TENSORS,     // read only: one of their components, which is anything in a wall
   CD_INPUT_RESISTANCES, // read only: peak / (2 * diffusivity)
   CD_RESULT,            // written only; a wall gets the input's value
   CD_UNCHANGED,         // written only: the input's values, whatever the field holds

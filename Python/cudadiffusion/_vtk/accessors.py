@@ -1,24 +1,33 @@
-"""The setters, getters and constants of vtkImageCudaDiffusion, made from the XML."""
+"""The setters, getters and constants of a VTK filter, made from the XML."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from vtkmodules.util.vtkAlgorithm import VTKPythonAlgorithmBase
 
-from .._properties import PROPERTIES, Property
+from .._properties import Filter, Property
 
 ARRAYS = ("Scalars", "MaskArray", "DiffusivityArray")  # for SetInputArrayToProcess, by index
 _PREFIXES = {"Method": "METHOD_", "OutputType": "OUTPUT_", "Backend": "BACKEND_"}
 
 
 class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
+    """A subclass that sets `_filter` gets the accessors of that filter's properties."""
+
     SCALARS_ARRAY, MASK_ARRAY, DIFFUSIVITY_ARRAY = range(len(ARRAYS))
+    _filter: ClassVar[Filter]
+
+    def __init_subclass__(cls) -> None:
+        if "_filter" in vars(cls):
+            for item in cls._filter.properties.values():
+                for name, member in _members(item).items():
+                    setattr(cls, name, member)
 
     def __init__(self) -> None:
         super().__init__(outputType="vtkDataObject")
-        self._values = {name: item.default for name, item in PROPERTIES.items()}
+        self._values = {name: item.default for name, item in self._filter.properties.items()}
         self._last_setting = self.GetMTime()
         self._outside_changes = 0
 
@@ -37,7 +46,7 @@ class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
 
     def _get(self, name: str) -> Any:
         values = self._values[name]
-        return values if PROPERTIES[name].count != 1 else next(iter(values), None)
+        return values if self._filter.properties[name].count != 1 else next(iter(values), None)
 
     def AddNoDataValue(self, value: float) -> None:
         self._set("NoDataValues", (*self._values["NoDataValues"], value))
@@ -45,14 +54,11 @@ class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
     def ClearNoDataValues(self) -> None:
         self._set("NoDataValues", ())
 
-    def UseImageSpacingOn(self) -> None:
-        self._set("UseImageSpacing", (1,))
 
-    def UseImageSpacingOff(self) -> None:
-        self._set("UseImageSpacing", (0,))
+def _members(item: Property) -> dict[str, Any]:
+    if item.name in ARRAYS:
+        return {}
 
-
-def _add_accessors(item: Property) -> None:
     def setter(self: Accessors, *values: Any) -> None:
         values = tuple(values[0]) if item.count != 1 and len(values) == 1 else values
         self._set(item.name, tuple(item.kind(value) for value in values if value is not None))
@@ -61,14 +67,10 @@ def _add_accessors(item: Property) -> None:
         return self._get(item.name)
 
     setter.__doc__ = getter.__doc__ = item.help
-    setattr(Accessors, f"Set{item.name}", setter)
-    setattr(Accessors, f"Get{item.name}", getter)
+    members: dict[str, Any] = {f"Set{item.name}": setter, f"Get{item.name}": getter}
+    if item.is_switch:
+        members[f"{item.name}On"] = lambda self: setter(self, 1)
+        members[f"{item.name}Off"] = lambda self: setter(self, 0)
     for number, choice in enumerate(item.choices):
-        setattr(
-            Accessors, _PREFIXES.get(item.name, "") + re.sub(r"\W", "_", choice.upper()), number
-        )
-
-
-for _item in PROPERTIES.values():
-    if _item.name not in ARRAYS:
-        _add_accessors(_item)
+        members[_PREFIXES.get(item.name, "") + re.sub(r"\W", "_", choice.upper())] = number
+    return members

@@ -1,4 +1,4 @@
-"""vtkImageCudaDiffusion in Python. Filters/ gives the reasons for how it treats the pipeline."""
+"""What the VTK filters share. Filters/ gives the reasons for how they treat the pipeline."""
 
 from __future__ import annotations
 
@@ -13,9 +13,8 @@ from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
 from .._abi import library
 from .._core import Cancelled, Context, Values, read_report
-from .._properties import PROPERTIES
 from .accessors import Accessors
-from .block import Block, Catalogue, core_type, encode, result_type
+from .block import Block, Catalogue, core_type, result_type
 from .run import Choice, run
 
 _HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
@@ -42,18 +41,7 @@ def _keep_requested_piece(request: Any, output: Any) -> None:
         output.Initialize()
 
 
-class vtkImageCudaDiffusion(Accessors):
-    """Diffuses one array of an image, or of the images in a composite data set.
-
-    >>> from vtkmodules.vtkImagingCore import vtkRTAnalyticSource
-    >>> source, smooth = vtkRTAnalyticSource(), vtkImageCudaDiffusion()
-    >>> smooth.SetInputConnection(source.GetOutputPort())
-    >>> smooth.SetModel(smooth.PERONA_MALIK)
-    >>> _ = smooth.Update()
-    >>> smooth.GetOutput().GetDimensions()
-    (21, 21, 21)
-    """
-
+class Algorithm(Accessors):
     def __init__(self) -> None:
         super().__init__()
         self._context = Context()
@@ -92,10 +80,10 @@ class vtkImageCudaDiffusion(Accessors):
     # ---- What is asked for ----
 
     def _settings(self) -> Values:
-        return {
-            name: values
-            for name, values in self._values.items()
-            if PROPERTIES[name].kind is not str and name != "UseImageSpacing"
+        return {"Filter": [self._filter.number]} | {
+            name: self._values[name]
+            for name, item in self._filter.properties.items()
+            if item.kind is not str and name != "UseImageSpacing"
         }
 
     def _choice(self) -> Choice:
@@ -140,10 +128,7 @@ class vtkImageCudaDiffusion(Accessors):
             return True
 
         def find() -> Any:
-            catalogue = Catalogue(image, choice.attribute)
-            name = encode(choice.scalars)
-            entry = library.cdiff_find_scalars(catalogue.describe(), name, choice.prefers_cells)
-            return None if entry < 0 else catalogue.arrays[entry]
+            return Catalogue(image, choice.attribute).find(choice.scalars, choice.prefers_cells)
 
         if image.IsA("vtkImageData"):
             world = vtkMultiProcessController.GetGlobalController()
@@ -240,7 +225,8 @@ class vtkImageCudaDiffusion(Accessors):
 
     def _tell(self, level: str, text: str) -> None:
         """As vtkErrorMacro and vtkWarningMacro do."""
-        message = f"{'ERROR' if level == 'Error' else level}: vtkImageCudaDiffusion: {text}\n\n"
+        heading = "ERROR" if level == "Error" else level
+        message = f"{heading}: {self._filter.vtk_class}: {text}\n\n"
         if self.HasObserver(f"{level}Event"):
             self.InvokeEvent(f"{level}Event", message)
         elif self.GetGlobalWarningDisplay():

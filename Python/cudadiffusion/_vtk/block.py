@@ -73,6 +73,11 @@ class Catalogue:
     def describe(self) -> _abi.Block:
         return _abi.Block(entries=self.entries, count=len(self.entries))
 
+    def find(self, name: str | None, prefers_cells: bool = False) -> Any:
+        """The array that the core would filter, or None."""
+        entry = _abi.library.cdiff_find_scalars(self.describe(), encode(name), prefers_cells)
+        return None if entry < 0 else self.arrays[entry]
+
 
 class Block:
     def __init__(self, leaf: Leaf, attribute: int) -> None:

@@ -7,14 +7,14 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from .._core import Cancelled
+from .diffusivity import DiffusivityFile, names_a_file
 from .failures import Failure, blamed_on, tell
 from .formats import Format, format_to_write
 from .image import Image, Item
 from .inputs import Inputs
-from .options import parse
+from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
 
 
@@ -33,11 +33,16 @@ def _jobs(inputs: Inputs, output: Format, target: Path) -> Iterator[tuple[Item, 
             count += 1
 
 
-def _run(paths: list[Path], target: Path, overwrite: bool, options: dict[str, Any]) -> None:
-    output, inputs = format_to_write(target), Inputs(paths, options)
+def _run(arguments: Arguments) -> None:
+    paths, target, overwrite, which, options = arguments
+    output, diffusivity = format_to_write(target), None
+    if names_a_file(options.get("diffusivity_array", "")):
+        diffusivity = DiffusivityFile(Path(options.pop("diffusivity_array")))
+    inputs = Inputs(paths, options)
+    sources = inputs.files + ([diffusivity.file] if diffusivity else [])
     if output.keeps_input_type:
         options.setdefault("output_type", "Same As Input")
-    with deferred_signals() as stops, Drafts(target, inputs.files, overwrite) as drafts:
+    with deferred_signals() as stops, Drafts(target, sources, overwrite) as drafts:
 
         def progress(fraction: float) -> bool:
             tell(f"\r{fraction:4.0%}", "")
@@ -46,8 +51,11 @@ def _run(paths: list[Path], target: Path, overwrite: bool, options: dict[str, An
         for item, file in _jobs(inputs, output, target):
             draft = drafts.add(file, output.draft_name(file))
             item.check(output, file)
+            own = dict(options)
+            if diffusivity:
+                own["diffusivity_array"] = diffusivity.over(item.as_input(options.get("scalars")))
             try:
-                result, report = item.diffused(options, progress)
+                result, report = item.filtered(which, own, progress)
             except Cancelled:
                 return
             with blamed_on(f"Writing {file}"):
@@ -66,7 +74,7 @@ def main() -> int:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", UserWarning)
-            _run(*arguments)
+            _run(arguments)
     except (Failure, OSError, ValueError, MemoryError, RuntimeError) as failure:
         tell("cuda-diffuse: " + " ".join(str(failure).split()), starts_a_line=True)
         return 1

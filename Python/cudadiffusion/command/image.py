@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from .. import Report, diffuse
+from .._call import apply
+from .._core import Report, read_report
+from .._properties import Filter
 from .failures import Failure
 
 if TYPE_CHECKING:
@@ -39,7 +41,13 @@ class Item(Protocol):
     def check(self, output: Format, file: Path) -> None:
         """Refuses early what cannot be written."""
 
-    def diffused(self, options: dict[str, Any], progress: Progress) -> tuple[Item, Report]: ...
+    def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
+        """The array of that name, or the one that stands out, before any filter."""
+
+    def filtered(
+        self, which: Filter, options: dict[str, Any], progress: Progress
+    ) -> tuple[Item, Report]:
+        """A mask or a diffusivity array is a name, or values by z, y and x."""
 
     def as_image(self) -> Image: ...
 
@@ -53,6 +61,8 @@ class Image:
     spacing: Any = (1.0, 1.0, 1.0)
     origin: Any = (0.0, 0.0, 0.0)
     direction: Any = field(default_factory=lambda: np.eye(3))  # an axis in each column
+    tensor_axes: Any = field(default_factory=lambda: np.eye(3))  # likewise, if it holds tensors
+    is_lower_triangle: bool = False  # its six channels are XX XY YY XZ YZ ZZ
     unit: str | None = None
     no_data: float | None = None
     is_colour: bool = False
@@ -95,6 +105,9 @@ class Image:
     def as_image(self) -> Image:
         return self
 
+    def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
+        return self
+
     def split(self, output: Format) -> list[Item]:
         if self.header[0] == output.name:
             return [self]
@@ -117,20 +130,21 @@ class Image:
             raise Failure(f'The input has no array named "{name}"; it has "{self.name}"')
         return arrays[name]
 
-    def _companion(self, name: str | None, time: int) -> Any:
-        if name is None:
-            return None
+    def _companion(self, name: Any, time: int) -> Any:
+        if not isinstance(name, str):
+            return name
         array = self._array_named(name)
         if array.shape[-1] != 1:
             raise Failure(f'The array "{name}" has {array.shape[-1]} channels, and must have one')
         return array[time % len(array), ..., 0]
 
-    def diffused(self, options: dict[str, Any], progress: Progress) -> tuple[Image, Report]:
-        options = {"axis_weights": (1, 1, 1), "no_data_values": [], **options}
+    def filtered(
+        self, which: Filter, options: dict[str, Any], progress: Progress
+    ) -> tuple[Image, Report]:
+        options = {"no_data_values": [], "spacing": self.spacing, "channel_axis": -1, **options}
         self._array_named(options.pop("scalars", self.name))
         name = options.pop("result_array_name", self.name)
-        names = {key: options.pop(key, None) for key in ("mask", "diffusivity_array")}
-        options |= {key: options[key][::-1] for key in ("axis_weights", "boundary")}
+        names = {key: options.pop(key) for key in ("mask", "diffusivity_array") if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})
         times, results = len(self.values), None
@@ -138,15 +152,13 @@ class Image:
             arrays = {key: self._companion(names[key], time) for key in names}
             if self.has_alpha:
                 values, alpha = values[..., :-1], values[..., -1]
-                arrays["mask"] = alpha if arrays["mask"] is None else arrays["mask"] * (alpha != 0)
-            result, report = diffuse(
+                arrays["mask"] = arrays.get("mask", True) * (alpha != 0)
+            result, ran = apply(
+                which,
                 values,
-                spacing=self.spacing[::-1],
-                channel_axis=-1,
-                progress=lambda share, time=time: progress((time + share) / times),  # type: ignore[misc]
-                return_report=True,
-                **arrays,
-                **options,
+                options | arrays,
+                lambda share, time=time: progress((time + share) / times),  # type: ignore[misc]
+                self.direction,
             )
             if self.has_alpha:
                 result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
@@ -154,6 +166,7 @@ class Image:
                 results = result[None] if times == 1 else np.empty(self.values.shape, result.dtype)
             if times > 1:
                 results[time] = result
+        report = read_report(ran)
         beside = {self.name: self.values} if name != self.name else {}
         made = dataclasses.replace(self, values=results, name=name, others=beside, report=report)
         return made, report

@@ -1,4 +1,4 @@
-"""One option for each of the filter's properties, with the property's own help."""
+"""One option for each of the filters' properties, with the property's own help."""
 
 from __future__ import annotations
 
@@ -6,13 +6,32 @@ import argparse
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from .. import __version__, diffuse
-from .._properties import PROPERTIES, Property
+import numpy as np
+
+from .. import __version__
+from .._call import apply
+from .._properties import DENOISE, DIFFUSION, FILTERS, Filter, Property
 from . import __doc__ as description
 from .failures import tell
 from .formats import FORMATS
+
+# The option that chooses each filter but the default, and its help.
+_CHOOSERS = {DENOISE.name: ("--denoise", "remove noise, with no setting to tune")}
+_MORE_HELP = {"DiffusivityArray": " It may also be a file of the input's size."}
+
+
+class Arguments(NamedTuple):
+    inputs: list[Path]
+    output: Path
+    overwrite: bool
+    filter: Filter
+    options: dict[str, Any]  # keywords of the filter, by axis from x on
+
+
+def _flag(keyword: str) -> str:
+    return "--" + keyword.rstrip("_").replace("_", "-")
 
 
 def _describe(item: Property) -> dict[str, Any]:
@@ -20,8 +39,33 @@ def _describe(item: Property) -> dict[str, Any]:
         return {"choices": [c.lower().replace(" ", "-") for c in item.choices], "type": str.lower}
     if item.kind is str:
         return {"metavar": "NAME"}
+    if item.is_switch:
+        return {"metavar": "0|1", "type": int, "nargs": "?", "const": 1}
     count = {0: {"nargs": "+", "action": "extend"}, 1: {}}.get(item.count, {"nargs": item.count})
     return {"metavar": "N", "type": item.kind, **count}
+
+
+def _add_filters(parser: argparse.ArgumentParser) -> None:
+    """A property that all filters have is listed once, before those of each."""
+    common = parser.add_argument_group("any filter")
+    listed: set[str] = set()
+    for each in FILTERS:
+        own = parser.add_argument_group(re.sub(r"\B(?=[A-Z])", " ", each.name))
+        if each is not DIFFUSION:
+            flag, text = _CHOOSERS[each.name]
+            own.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
+        for keyword, item in each.by_keyword.items():
+            if keyword not in listed:
+                group = common if all(keyword in other.by_keyword for other in FILTERS) else own
+                text = item.help + _MORE_HELP.get(item.name, "")
+                group.add_argument(
+                    _flag(keyword),
+                    dest=keyword,
+                    default=argparse.SUPPRESS,
+                    help=text,
+                    **_describe(item),
+                )
+        listed |= each.by_keyword.keys()
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -39,32 +83,48 @@ def _make_parser() -> argparse.ArgumentParser:
         "--overwrite", action="store_true", help="replace files, but never an input"
     )
     parser.add_argument("--version", action="version", version=__version__)
-    for item in PROPERTIES.values():
-        flag = "--" + item.keyword.replace("_", "-")
-        parser.add_argument(flag, default=argparse.SUPPRESS, help=item.help, **_describe(item))
+    _add_filters(parser)
     parser._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e20 would pass for an option
     return parser
 
 
-def parse(arguments: list[str]) -> tuple[list[Path], Path, bool, dict[str, Any]]:
-    """The last holds keywords of `diffuse`, by axis from x on."""
+def _check_belonging(which: Filter, options: dict[str, Any]) -> None:
+    for keyword in options:
+        if keyword in which.by_keyword:
+            continue
+        if which is not DIFFUSION:
+            raise ValueError(f"{_flag(keyword)} does not go with {_CHOOSERS[which.name][0]}.")
+        flags = (_CHOOSERS[each.name][0] for each in FILTERS if keyword in each.by_keyword)
+        raise ValueError(f"{_flag(keyword)} needs {' or '.join(flags)}.")
+
+
+def _check_values(which: Filter, options: dict[str, Any]) -> None:
+    """The core checks them on an empty image, before any file is read."""
+    numbers = {key: v for key, v in options.items() if which.by_keyword[key].kind is not str}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        apply(which, np.empty((0, 0, 0)), numbers, None)
+
+
+def _warn_of_idle(which: Filter, options: dict[str, Any]) -> None:
+    model = DIFFUSION.properties["Model"].number_of(options.get("model", "Linear"))
+    for keyword, item in which.by_keyword.items():
+        if keyword in options and item.models and model not in item.models:
+            tell(f"Warning: {item.label} has no effect on this model.")
+
+
+def parse(arguments: list[str]) -> Arguments:
     parser = _make_parser()
     options = vars(parser.parse_args(arguments))
     files = options.pop("inputs"), options.pop("output"), options.pop("overwrite")
-    options["boundary"] = [options.pop(f"boundary_{axis}", "Insulated") for axis in "xyz"]
-    texts = [item.keyword for item in PROPERTIES.values() if item.kind is str]
+    which = options.pop("filter") or DIFFUSION
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            diffuse([[[0]]], **{key: value for key, value in options.items() if key not in texts})
+        _check_belonging(which, options)
+        _check_values(which, options)
     except ValueError as refusal:
         parser.error(str(refusal))
-    model = PROPERTIES["Model"].number_of(options.get("model", "Linear"))
-    for item in PROPERTIES.values():
-        if item.keyword in options and item.models and model not in item.models:
-            tell(f"Warning: {item.label} has no effect on this model.")
-    named = {key: options.pop(key) for key in texts if key in options}
-    options |= {key: name for key, name in named.items() if name not in ("", "None")}
+    _warn_of_idle(which, options)
+    options = {key: value for key, value in options.items() if value not in ("", "None")}
     if "mask_array" in options:
         options["mask"] = options.pop("mask_array")
-    return *files, options
+    return Arguments(*files, which, options)

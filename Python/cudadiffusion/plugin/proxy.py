@@ -1,4 +1,4 @@
-"""The filter as ParaView's proxy needs it, declared by the compiled plugin's own XML."""
+"""The filters as ParaView's proxies need them, declared by the compiled plugin's own XML."""
 
 from __future__ import annotations
 
@@ -10,27 +10,30 @@ from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMP
 from vtkmodules.vtkCommonCore import vtkWeakReference
 from vtkmodules.vtkCommonExecutionModel import vtkExecutive
 
-from .._properties import XML
-from .._vtk.algorithm import vtkImageCudaDiffusion
+from .._properties import FILTERS, XML
+from .._vtk import filters
+from .._vtk.algorithm import Algorithm
 
 _FOLLOWER = re.compile(r"vtkPVPostFilterExecutive ?\((?:0x)?(\w+)\)")
+_NAMES = {each.name for each in FILTERS}
 
 
-def _proxy_xml() -> str:
+def _proxy_xml(name: str) -> str:
+    """The XML without the other filters. It names the class of that name in this module."""
     root = ElementTree.parse(XML).getroot()
-    for proxy in root.iterfind("*/CudaDiffusionProxy"):
+    for group in root:
+        group[:] = [proxy for proxy in group if proxy.get("name") == name]
+    for proxy in root.iterfind("*/*"):
         proxy.tag = "SourceProxy"
-        proxy.attrib.update({"class": f"{__name__}.Filter", "si_class": "vtkSIPythonSourceProxy"})
+        proxy.attrib.update({"class": f"{__name__}.{name}", "si_class": "vtkSIPythonSourceProxy"})
     for entry in root.iter("ShowInMenu"):
-        entry.set("icon", str(XML.with_name("icon.svg")))
+        entry.set("icon", str(XML.with_name(entry.attrib["icon"].rpartition("/")[2])))
     return ElementTree.tostring(root, encoding="unicode")
 
 
-class Filter(vtkImageCudaDiffusion):
+class _Source(Algorithm):
     """ParaView puts a filter after each source, and shows that one's output as the source's. So a
     failure must empty that output too."""
-
-    _pvsm_proxy_xml = _proxy_xml()
 
     def __init__(self) -> None:
         super().__init__()
@@ -51,6 +54,14 @@ class Filter(vtkImageCudaDiffusion):
         return super()._stop_pipeline(is_cancelled)
 
 
+class CudaDiffusion(_Source, filters.vtkImageCudaDiffusion):
+    _pvsm_proxy_xml = _proxy_xml("CudaDiffusion")
+
+
+class CudaDenoise(_Source, filters.vtkImageCudaDenoise):
+    _pvsm_proxy_xml = _proxy_xml("CudaDenoise")
+
+
 def _pull_report(proxy: Any, _event: str) -> None:
     proxy.UpdatePropertyInformation(proxy.GetProperty("Report"))
 
@@ -66,7 +77,7 @@ def _observe_new_proxies(manager: Any, _event: str) -> None:
     walk.Begin("sources")
     while not walk.IsAtEnd():
         proxy = walk.GetProxy()
-        if proxy.GetXMLName() == "CudaDiffusion" and not hasattr(proxy, "pulls_report"):
+        if proxy.GetXMLName() in _NAMES and not hasattr(proxy, "pulls_report"):
             proxy.pulls_report = proxy.AddObserver("UpdateDataEvent", _pull_report, 1)
         walk.Next()
 

@@ -10,6 +10,7 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <cstring>
 
 namespace {
 
@@ -62,6 +63,16 @@ void queueSurvey(cdiff_type type, cd_survey survey, double* sums, cudaStream_t s
   });
 }
 
+void queueAction(cdiff_type type, cd_action action, unsigned long long* found, cudaStream_t stream) {
+  simulated::launch(stream, [=] {
+    simulated::requireOnDevice(action.on.fields);
+    double most[CD_FINDINGS];
+    std::memcpy(most, found, sizeof most);
+    cd_find_cpu_act(type)(&action, 1, most);
+    std::memcpy(found, most, sizeof most);
+  });
+}
+
 // Calls convert(view), and adds what it puts into the view's range to the conversion's tally.
 template <class Convert>
 void queueConversion(const cd_conversion* given, cudaStream_t stream, Convert convert) {
@@ -96,6 +107,9 @@ void queueConversion(const cd_conversion* given, cudaStream_t stream, Convert co
                                       cudaStream_t stream) {                                       \
     queueConvolution(TYPE, *work, *slab, stream);                                                  \
   }                                                                                                \
+  void cd_launch_action_##suffix(const cd_action* action, unsigned long long* found, cudaStream_t stream) { \
+    queueAction(TYPE, *action, found, stream); \
+  } \
   void cd_launch_survey_##suffix(const cd_survey* survey, double* sums, cudaStream_t stream) {     \
     queueSurvey(TYPE, *survey, sums, stream);                                                      \
   }                                                                                                \

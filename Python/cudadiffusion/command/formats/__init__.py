@@ -133,7 +133,7 @@ FORMATS = (
 _PARAVIEW = Format("ParaView", "paraview", (), f"{_PLACED} channels arrays, data sets")
 
 
-def _by_ending(file: Path) -> Format | None:
+def format_by_ending(file: Path) -> Format | None:
     return next((each for each in FORMATS if each.ending_of(file)), None)
 
 
@@ -149,7 +149,7 @@ def has_paraview() -> bool:
 
 def format_to_read(file: Path) -> Format:
     """DICOM files are often named by a number alone."""
-    if known := _by_ending(file):
+    if known := format_by_ending(file):
         return known
     with file.open("rb") as stream:
         return DICOM if stream.read(132)[128:] == b"DICM" else _PARAVIEW
@@ -157,7 +157,7 @@ def format_to_read(file: Path) -> Format:
 
 def format_to_write(file: Path) -> Format:
     """With its library loaded, so that no work is lost for the lack of it."""
-    found = _by_ending(file) or _PARAVIEW
+    found = format_by_ending(file) or _PARAVIEW
     if found is DICOM or (found is _PARAVIEW and not has_paraview()):
         raise unknown_format("write", file)
     with blamed_on(f"Writing {file}"):

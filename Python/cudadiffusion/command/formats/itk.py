@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import SimpleITK
 
+from ..._images import direction_of
 from ..failures import Failure
 from ..image import Image
 
@@ -34,17 +35,15 @@ def header_fields(file: Path, separator: str) -> dict[str, str]:
 
 def from_itk(image: Any, name: str = "") -> Image:
     axes = image.GetDimension()
-    size, space = (*image.GetSize(), 1, 1)[:4], min(axes, 3)
+    size = (*image.GetSize(), 1, 1)[:4]
     if axes > 4:
         raise Failure(f"it has {axes} axes; at most three of space and one of time are known")
-    direction = np.eye(3)
-    direction[:space, :space] = np.reshape(image.GetDirection(), (axes, axes))[:space, :space]
     return Image(
         SimpleITK.GetArrayFromImage(image).reshape(*size[::-1], -1),
         name,
         (*image.GetSpacing(), 1)[:3],
         (*image.GetOrigin(), 0)[:3],
-        direction,
+        direction_of(image),
     )
 
 

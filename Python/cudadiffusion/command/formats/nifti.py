@@ -33,6 +33,8 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     image.direction = np.where(spacing > 0, affine[:3, :3] / spacing, np.eye(3))
     image.unit, image.header = unit_named(source.header.get_xyzt_units()[0]), ("NIfTI", source)
     image.is_colour, image.has_alpha = is_colour, is_colour and values.shape[-1] == 4
+    image.tensor_axes = _TO_ITK[:3, :3]
+    image.is_lower_triangle = source.header.get_intent()[0] == "symmetric matrix"
     image.unpack(source.dataobj.slope, source.dataobj.inter, options)
     return [image]
 

@@ -19,7 +19,12 @@ _TO_ITK |= {"ras": (-1, -1, 1), "las": (1, -1, 1)}
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
-    image, fields = itk.read(file, "NrrdImageIO", "NRRD"), itk.header_fields(file, ":")
+    fields = itk.header_fields(file, ":")
+    if "symmetric-matrix" in fields.get("kinds", ""):
+        raise Failure(
+            "SimpleITK cannot read its kind of tensor; store it as a 3D-matrix or a vector"
+        )
+    image = itk.read(file, "NrrdImageIO", "NRRD")
     image.name, lines = "ImageFile", image.header[1].lines
     if units := re.findall(r'"([^"]+)"', fields.get("space units", fields.get("units", ""))):
         image.unit = unit_named(units[0])
@@ -31,13 +36,14 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         image.values = image.values.swapaxes(0, 4 - len(axes))
     if "time" in kinds or "list" in kinds:
         lines["kinds"] = " ".join([kind for kind in kinds if kind not in axes] + axes)
+    signs = _TO_ITK.get(fields.get("space", "").lower(), 1)
+    image.tensor_axes = np.eye(3) * signs
     if frame := re.findall(r"\(([^)]*)\)", fields.get("measurement frame", "")):
-        vectors = np.array([vector.split(",") for vector in frame], float)
-        vectors *= _TO_ITK.get(fields.get("space", "").lower(), 1)
+        vectors = np.array([vector.split(",") for vector in frame], float) * signs
         lines["measurement frame"] = " ".join(
             str(tuple(v)).replace(" ", "") for v in vectors.tolist()
         )
-        image.extras = "measurement frame"
+        image.tensor_axes, image.extras = vectors.T, "measurement frame"
     return [image]
 
 

@@ -15,10 +15,18 @@ import numpy as np
 from vtkmodules import vtkIOLegacy, vtkIOXML
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
-from vtkmodules.vtkCommonDataModel import vtkImageData, vtkMultiBlockDataSet, vtkPartitionedDataSet
+from vtkmodules.vtkCommonDataModel import (
+    vtkDataSetAttributes,
+    vtkImageData,
+    vtkMultiBlockDataSet,
+    vtkPartitionedDataSet,
+)
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
-from ... import Report, diffuse
+from ..._call import apply
+from ..._core import Report, read_report
+from ..._properties import Filter
+from ..._vtk.block import Catalogue
 from ..._vtk.run import add_to_field_data
 from ..failures import Failure, blamed_on
 from ..image import Image, Item, Progress
@@ -57,10 +65,28 @@ def _arrays_of(data: Any) -> dict[int, list[Any]]:
     }
 
 
+def _image_of(data: Any, array: Any) -> Image:
+    """The centres of cells become points."""
+    arrays = _arrays_of(data)
+    is_of_cells = any(array is other for other in arrays[data.CELL])
+    on_cells = (np.array(data.GetDimensions()) > 1) * is_of_cells
+    shape = 1, *(data.GetDimensions() - on_cells)[::-1], -1
+    image = Image(vtk_to_numpy(array).reshape(shape), array.GetName() or "Scalars")
+    matrix = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
+    steps = matrix * data.GetSpacing()
+    image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
+    image.spacing = np.where(np.any(steps, axis=0), np.abs(data.GetSpacing()), 1)
+    image.direction = matrix * np.where(np.array(data.GetSpacing()) < 0, -1, 1)
+    others = [str(a.GetName()) for group in arrays.values() for a in group if a is not array]
+    image.extras = f"other arrays ({', '.join(others)})" * bool(others)
+    image.rows_from_top = False
+    return image
+
+
 @dataclass
 class DataSet:
     load: Callable[[], Any]  # so that a series in time is read step by step
-    before: Any = None  # what this was diffused from
+    before: Any = None  # what this was filtered from
 
     def split(self, output: Format) -> list[Item]:
         return [self]
@@ -68,37 +94,42 @@ class DataSet:
     def check(self, output: Format, file: Path) -> None:
         """Only the result tells what there is to write."""
 
-    def diffused(self, options: dict[str, Any], progress: Progress) -> tuple[Item, Report]:
+    def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
+        data = self.load()
+        if data is None or not data.IsA("vtkImageData"):
+            raise Failure("A diffusivity array from a file needs one image, and no composite data")
+        roles = [vtkDataSetAttributes.TENSORS] * prefers_tensors + [vtkDataSetAttributes.SCALARS]
+        for role in roles:
+            array = Catalogue(data, role).find(name)
+            if array is not None and array.IsA("vtkDataArray"):
+                return _image_of(data, array)
+        raise Failure(
+            "There is no " + (f'numeric array named "{name}"' if name else "active array")
+        )
+
+    def filtered(
+        self, which: Filter, options: dict[str, Any], progress: Progress
+    ) -> tuple[Item, Report]:
         data = self.load()
         if data is None or data.GetNumberOfElements(data.POINT) == 0:
             raise Failure("The input holds no image")
-        result, report = diffuse(data, progress=progress, return_report=True, **options)
-        return DataSet(lambda: result, data), report
+        arrays = {k: v.swapaxes(0, 2) for k, v in options.items() if isinstance(v, np.ndarray)}
+        result, report = apply(which, data, options | arrays, progress)
+        return DataSet(lambda: result, data), read_report(report)
 
     def as_image(self) -> Image:
-        """Of the array that was diffused. The centres of cells become points."""
+        """Of the array that was filtered."""
         data = self.load()
         if not data.IsA("vtkImageData"):
             raise Failure("it cannot hold composite data; .vtm or .vtpc can")
         before, after = _arrays_of(self.before), _arrays_of(data)
-        where, array = next(
-            (where, array)
+        array = next(
+            array
             for where in after
             for array in after[where]
             if not any(array is old for old in before[where])
         )
-        on_cells = (np.array(data.GetDimensions()) > 1) * (where == data.CELL)
-        shape = 1, *(data.GetDimensions() - on_cells)[::-1], -1
-        image = Image(vtk_to_numpy(array).reshape(shape), array.GetName() or "Scalars")
-        matrix = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
-        steps = matrix * data.GetSpacing()
-        image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
-        image.spacing = np.where(np.any(steps, axis=0), np.abs(data.GetSpacing()), 1)
-        image.direction = matrix * np.where(np.array(data.GetSpacing()) < 0, -1, 1)
-        others = [str(a.GetName()) for arrays in after.values() for a in arrays if a is not array]
-        image.extras = f"other arrays ({', '.join(others)})" * bool(others)
-        image.rows_from_top = False
-        return image
+        return _image_of(data, array)
 
 
 def as_data(item: Item) -> Any:

@@ -1,0 +1,190 @@
+// After the values, a volume's fields are used like this. A blur moves a field by one place.
+//
+//   gradient     [ spare ][ 6 products ][ 3 slopes ]
+//   structure    [ 6 entries ][                    ]
+//   links        [ 6 weights ][ 3 words ][  sums   ]
+#include "methods/enhancing.h"
+
+#include "methods/gaussian.h"
+#include "methods/method.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+enum { HAS_STRUCTURE = CD_UNPREPARED + 1, STRUCTURE_COST = 120 };
+
+// ---- The structure tensor -----------------------------------------------------------------------
+
+static const cd_job* job_of(const cd_bricks* bricks) {
+  return bricks->engine->job;
+}
+
+static cd_taps taps_along(const cd_problem* problem, int axis, double scale, bool is_derivative) {
+  const double closeness = problem->metric.closeness[axis];
+  cd_taps taps = cd_gaussian_taps(scale * closeness, is_derivative);
+  for (int k = 0; is_derivative && k < taps.count; k++)
+    taps.at[k] *= closeness;
+  return taps;
+}
+
+// Along the axis of a tensor's row.
+static cdiff_status blur(cd_bricks* bricks, int from, int to, int row, double scale,
+                         bool is_derivative) {
+  const cd_problem* problem = job_of(bricks)->problem;
+  const int axis = cd_is_planar(problem) ? 2 * row : row;
+  const cd_taps taps = taps_along(problem, axis, scale, is_derivative);
+  cd_action action = {.on = {CD_BLUR, from, to, .count = taps.count, .axis = axis,
+                             .is_derivative = is_derivative}};
+  memcpy(action.numbers.taps, taps.at, sizeof taps.at);
+  return cd_act(bricks, &action, cd_whole_brick(bricks));
+}
+
+static cdiff_status add_products(cd_bricks* bricks, int component) {
+  const bool planar = cd_is_planar(job_of(bricks)->problem);
+  const int rows = cd_dimensions(planar), first = bricks->demand.values;
+  const int spare = first + (planar ? cd_link_count(planar) : 0);
+  const int slopes = first + cd_link_count(planar) + 1;
+  for (int slope = 0; slope < rows; slope++)
+    for (int row = rows - 1, from = component; row >= 0; row--) {
+      const int to = row % 2 ? spare : slopes + slope;
+      CD_TRY(blur(bricks, from, to, row, job_of(bricks)->settings->noise_scale, row == slope));
+      from = to;
+    }
+  const cd_action add = {
+      .on = {CD_ADD_PRODUCTS, slopes, first + rows % 2, .is_first = component == 0}};
+  return cd_act(bricks, &add, cd_whole_brick(bricks));
+}
+
+static cdiff_status find_structure(cd_bricks* bricks) {
+  const cd_job* job = job_of(bricks);
+  const bool planar = cd_is_planar(job->problem);
+  const int entries = cd_link_count(planar), first = bricks->demand.values;
+  if (bricks->brick.prepared == HAS_STRUCTURE)
+    return CDIFF_OK;
+  CD_TRY(cd_load_frozen_values(bricks));
+  for (int component = 0; component < job->problem->components; component++)
+    CD_TRY(add_products(bricks, component));
+  for (int row = cd_dimensions(planar) - 1; row >= 0; row--)
+    for (int i = 0; i < entries; i++) {
+      const bool rises = row % 2;
+      const int lower = first + (rises ? entries - 1 - i : i);
+      CD_TRY(blur(bricks, lower + !rises, lower + rises, row, job->settings->feature_scale, false));
+    }
+  bricks->brick.prepared = HAS_STRUCTURE;
+  return CDIFF_OK;
+}
+
+static cdiff_status find_trace(void* found, cd_bricks* bricks) {
+  CD_TRY(find_structure(bricks));
+  const cd_action find = {.on = {CD_FIND_TRACE, .from = bricks->demand.values}};
+  CD_TRY(cd_act(bricks, &find, bricks->brick.own));
+  return cd_collect(bricks, found);
+}
+
+static cdiff_status make_links(void* method, cd_bricks* bricks, cd_box box) {
+  const cd_enhancer* self = method;
+  const cd_job* job = job_of(bricks);
+  const cdiff_settings* settings = job->settings;
+  CD_TRY(find_structure(bricks));
+  cd_action link = {.on = {CD_LINK_STRUCTURE, .to = bricks->demand.values,
+                           .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
+                           .is_conservative = settings->conservative}};
+  memcpy(link.numbers.link.closeness, job->problem->metric.closeness, sizeof link.numbers.link.closeness);
+  link.numbers.link.lambda = fmax(self->lambda, DBL_MIN);
+  link.numbers.link.alpha = settings->alpha;
+  link.numbers.link.exponent = settings->exponent;
+  return cd_act(bricks, &link, box);
+}
+
+// ---- The enhancer -------------------------------------------------------------------------------
+
+static cd_brick_demand demand_for(const cd_job* job, int values) {
+  const cd_problem* problem = job->problem;
+  const cdiff_settings* settings = job->settings;
+  cd_brick_demand demand = {.fields = values + cd_linked_fields(cd_is_planar(problem)),
+                            .values = values,
+                            .basis = problem->components,
+                            .most_steps = CD_STEPS_AN_UPDATE,
+                            .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
+                            .step_cost = (double)CD_LINKED_STEP_COST * values};
+  const double* spacing = problem->metric.spacing;
+  const double coarsest = fmax(spacing[0], fmax(spacing[1], spacing[2]));
+  for (int axis = 0; axis < 3; axis++)
+    if (spacing[axis] > 0) {
+      demand.margin[axis] = taps_along(problem, axis, settings->noise_scale, true).count +
+                            taps_along(problem, axis, settings->feature_scale, false).count - 2;
+      demand.greatest_reach[axis] =
+          (int64_t)fmin(ceil(coarsest / spacing[axis] / sqrt(settings->alpha)), CDIFF_MAX_REACH);
+    }
+  return demand;
+}
+
+cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine) {
+  const cd_job* job = engine->job;
+  const int components = job->problem->components;
+  const bool has_roots = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
+  const int values = has_roots ? 2 * components : components;
+  *self = (cd_enhancer){.linker = {.make = make_links, .method = self},
+                        .sources = calloc(values, sizeof *self->sources)};
+  CD_TRY(cd_agree_on_memory(&job->problem->team, self->sources, "the components", job->message));
+  if (has_roots)
+    cd_choose_sources(&engine->census, job, CD_INPUT_ROOTS, 0, components, self->sources);
+  cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, 0, components,
+                    self->sources + (values - components));
+  const double scale = self->sources->reading.scale;
+  self->lambda = job->settings->lambda * scale * scale;
+  const cd_brick_demand demand = demand_for(job, values);
+  return cd_open_bricks(&self->linker.bricks, engine, &demand, self->sources, NULL);
+}
+
+void cd_stop_enhancer(cd_enhancer* self) {
+  cd_close_bricks(&self->linker.bricks);
+  free(self->sources);
+}
+
+cdiff_status cd_update_enhancer(cd_enhancer* self) {
+  cd_bricks* bricks = &self->linker.bricks;
+  const cd_job* job = job_of(bricks);
+  cd_freeze_values(bricks);
+  if (!job->settings->absolute_lambda) {
+    double found[CD_FINDINGS] = {0};
+    CD_TRY(cd_tour(bricks, find_trace, found, false));
+    self->lambda = job->settings->lambda * cd_team_max(&job->problem->team, found[CD_MOST]);
+  }
+  return cd_measure_links(&self->linker);
+}
+
+cdiff_status cd_enhance(cd_enhancer* self, double time) {
+  cd_linker* linker = &self->linker;
+  cd_bricks* bricks = &linker->bricks;
+  const cd_job* job = job_of(bricks);
+  job->report->steps = job->report->substeps = 0;
+  linker->longest_step = 0.1; // about that of an open volume, for the first estimate
+  for (bool is_last = false; !is_last;) {
+    const double steps_left = cd_count_linked_steps(linker, time);
+    cd_expect_work(bricks, steps_left * bricks->demand.step_cost +
+                               ceil(steps_left / CD_STEPS_AN_UPDATE) * bricks->demand.preparing_cost);
+    CD_TRY(cd_update_enhancer(self));
+    const double needed = cd_count_linked_steps(linker, time);
+    is_last = needed <= CD_STEPS_AN_UPDATE;
+    const int steps = is_last ? (int)needed : CD_STEPS_AN_UPDATE;
+    const double dt = is_last ? time / needed : linker->longest_step;
+    CD_TRY(cd_step_along_links(linker, dt, steps));
+    time -= steps * dt;
+    job->report->steps += steps;
+  }
+  return cd_deliver(bricks, bricks->demand.values - job->problem->components);
+}
+
+// ---- The method ---------------------------------------------------------------------------------
+
+static cdiff_status run(const cd_task* task, cd_engine* engine) {
+  cd_enhancer self;
+  cdiff_status status = cd_start_enhancer(&self, engine);
+  if (status == CDIFF_OK)
+    status = cd_enhance(&self, (double)task->job->settings->iterations * task->schedule.span);
+  cd_stop_enhancer(&self);
+  return status;
+}
+
+const cd_method cd_enhancing_method = {"Steps", CD_ENHANCING, cd_estimate_steps, run};

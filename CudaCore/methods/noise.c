@@ -1,0 +1,262 @@
+// Second differences along all axes in turn leave little but noise. Doubling their stride along one
+// axis leaves white noise the same size and makes blurred noise larger, by a ratio that gives the
+// blur.
+#include "methods/noise.h"
+
+#include "methods/gaussian.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_SIDE = 5, LEAST_WINDOWS = 16, NO_AXIS = 3 };
+
+static const double* values_of(const cd_sample_stack* stack, int component) {
+  return stack->values + component * stack->samples;
+}
+
+// ---- Windows ------------------------------------------------------------------------------------
+
+// Replaces each value with a weighted sum of three, from it on along each of some axes. Those that
+// pass an end become NaN, as do those that meet a wall.
+static void filter(const cd_sample_stack* stack, int axes, int doubled_axis, double middle_weight,
+                   double* values) {
+  for (int axis = 0; axis < 3; axis++) {
+    const int64_t line = cd_stride_in(stack, axis) * stack->size[axis];
+    const int64_t apart = cd_stride_in(stack, axis) * (axis == doubled_axis ? 2 : 1);
+    for (double* v = values; axes >> axis & 1 && v < values + stack->samples; v += line) {
+      for (int64_t i = 0; i < line - 2 * apart; i++)
+        v[i] = (v[i] + v[i + 2 * apart]) + middle_weight * v[i + apart];
+      for (int64_t i = line - 2 * apart; i < line; i++)
+        v[i] = NAN;
+    }
+  }
+}
+
+// The value that sorting would put at `rank`. It reorders them.
+static double select_value(double* values, int64_t count, int64_t rank) {
+  for (int64_t low = 0, high = count - 1; low < high;) {
+    const double pivot = values[rank];
+    int64_t i = low, j = high;
+    while (i <= j) {
+      while (values[i] < pivot)
+        i++;
+      while (values[j] > pivot)
+        j--;
+      if (i <= j) {
+        const double kept = values[i];
+        values[i++] = values[j];
+        values[j--] = kept;
+      }
+    }
+    low = j < rank ? i : low;
+    high = rank < i ? j : high;
+  }
+  return values[rank];
+}
+
+// Of normal noise with these magnitudes, which it reorders.
+static double sigma_of(double* sizes, int64_t count) {
+  const double quartile = 0.6745;
+  if (count == 0)
+    return 0;
+  return (select_value(sizes, count, count / 2) + select_value(sizes, count, (count - 1) / 2)) / 2 / quartile;
+}
+
+// A masked or saturated region says nothing about the noise, so differences of 0 do not count. NaN
+// if there are too few windows.
+static double typical_difference(const cd_sample_stack* stack, int component, int axes,
+                                 int doubled_axis, double* scratch) {
+  memcpy(scratch, values_of(stack, component), stack->samples * sizeof *scratch);
+  filter(stack, axes, doubled_axis, -2, scratch);
+  int64_t windows = 0, count = 0;
+  for (int64_t i = 0; i < stack->samples; i++) {
+    const double size = fabs(scratch[i]);
+    windows += !isnan(size);
+    scratch[count] = size;
+    count += size > 0;
+  }
+  return windows >= LEAST_WINDOWS ? sigma_of(scratch, count) : NAN;
+}
+
+// ---- Blur ---------------------------------------------------------------------------------------
+
+static double tap_at(const cd_taps* taps, int k) {
+  return abs(k) < taps->count ? taps->at[abs(k)] : 0;
+}
+
+// Of white noise after a blur, and after second differences too if they have a stride.
+static double size_after(double blur, int stride) {
+  const cd_taps taps = cd_gaussian_taps(blur, false);
+  double squares = 0;
+  for (int k = -taps.count - stride; k <= taps.count + stride; k++) {
+    const double beside = tap_at(&taps, k - stride) + tap_at(&taps, k + stride);
+    squares += pow(stride > 0 ? beside - 2 * tap_at(&taps, k) : tap_at(&taps, k), 2);
+  }
+  return sqrt(squares);
+}
+
+// From 0.5 to 1 sample. Texture passes for a smaller blur, so that counts as none.
+static double blur_for(double ratio) {
+  const double least = 0.5, step = 0.05;
+  const int steps = 10;
+  double before = NAN;
+  for (int i = 0; i <= steps; i++) {
+    const double blur = least + i * step, expected = size_after(blur, 2) / size_after(blur, 1);
+    if (!(ratio >= expected))
+      return i == 0 ? 0 : blur - step * (expected - ratio) / (expected - before);
+    before = expected;
+  }
+  return least + steps * step;
+}
+
+// ---- Brightness ---------------------------------------------------------------------------------
+
+enum { BINS = 8 };
+
+typedef struct level {
+  double brightness, sigma;
+} level;
+
+static level level_of(int bin, const double* bins, const double* sizes, const double* means,
+                      int64_t samples, double* scratch) {
+  double sum = 0;
+  int64_t count = 0;
+  for (int64_t i = 0; i < samples; i++)
+    if (bins[i] == bin) {
+      sum += means[i];
+      scratch[count++] = fabs(sizes[i]);
+    }
+  return (level){sum / (double)count, sigma_of(scratch, count)};
+}
+
+// Compares the darkest and the brightest windows that are many. A square root must make their noise
+// more alike, which it does not for the background of a magnitude image. It takes four scratch arrays.
+static bool grows_with_brightness(const cd_sample_stack* stack, int component, int axes, double zero,
+                                  double* scratch) {
+  const double harmless = log(1.4), certain = log(2.5), least_share = 0.02, least_count = 100;
+  const int64_t samples = stack->samples;
+  double *const sizes = scratch, *const means = sizes + samples, *const bins = means + samples;
+  double least = INFINITY, greatest = -INFINITY, counts[BINS] = {0}, total = 0;
+  for (int64_t i = 0; i < samples; i++) {
+    sizes[i] = values_of(stack, component)[i];
+    means[i] = sizes[i] - zero;
+  }
+  filter(stack, axes, NO_AXIS, -2, sizes);
+  filter(stack, axes, NO_AXIS, 1, means);
+  for (int64_t i = 0; i < samples; i++) {
+    least = means[i] < least ? means[i] : least;
+    greatest = means[i] > greatest ? means[i] : greatest;
+  }
+  for (int64_t i = 0; i < samples; i++) {
+    const bool counts_here = fabs(sizes[i]) > 0 && greatest > least;
+    const int bin = counts_here ? (int)((means[i] - least) / (greatest - least) * (BINS - 0.001)) : 0;
+    bins[i] = counts_here ? bin : -1;
+    counts[bin] += counts_here;
+    total += counts_here;
+  }
+  int first = BINS, last = -1;
+  for (int bin = 0; bin < BINS; bin++)
+    if (counts[bin] >= fmax(least_count, least_share * total)) {
+      first = (int)cd_min(first, bin);
+      last = bin;
+    }
+  if (first >= last)
+    return false;
+  const level dark = level_of(first, bins, sizes, means, samples, bins + samples);
+  const level bright = level_of(last, bins, sizes, means, samples, bins + samples);
+  const double of_counts = dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
+  return log(bright.sigma / dark.sigma) > fmax(harmless, fmin(of_counts / 2, certain));
+}
+
+// ---- Measuring ----------------------------------------------------------------------------------
+
+static void measure_along(cd_noise* noise, const cd_sample_stack* stack, int component, int axes,
+                          double* scratch, int threads) {
+  double sizes[NO_AXIS + 1] = {0};
+#pragma omp parallel for num_threads((int)cd_min(threads, NO_AXIS + 1))
+  for (int doubled = 0; doubled <= NO_AXIS; doubled++)
+    if (doubled == NO_AXIS || axes >> doubled & 1)
+      sizes[doubled] =
+          typical_difference(stack, component, axes, doubled, scratch + doubled * stack->samples);
+  noise->is_measured = !isnan(sizes[NO_AXIS]);
+  noise->sigma = noise->is_measured ? sizes[NO_AXIS] : 0;
+  for (int axis = 0; noise->sigma > 0 && axis < 3; axis++)
+    if (axes >> axis & 1) {
+      const double blur = noise->blur[axis] = blur_for(sizes[axis] / sizes[NO_AXIS]);
+      noise->sigma *= size_after(blur, 0) / size_after(blur, 1);
+    }
+}
+
+bool cd_measure_noise(cd_noise* noise, const cd_sample_stack* stack, int component, double zero,
+                      int threads) {
+  *noise = (cd_noise){0};
+  double* const scratch = malloc((NO_AXIS + 1) * stack->samples * sizeof *scratch);
+  if (!scratch)
+    return false;
+  int long_axes = 0;
+  for (int axis = 0; axis < 3; axis++)
+    long_axes |= (stack->box_size[axis] >= LEAST_SIDE) << axis;
+  static const int choices[] = {7, 3, 5, 6, 1, 2, 4}; // walls may leave windows on fewer axes only
+  for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
+    if ((choices[i] & ~long_axes) == 0) {
+      measure_along(noise, stack, component, choices[i], scratch, threads);
+      noise->grows = noise->sigma > 0 && grows_with_brightness(stack, component, choices[i], zero, scratch);
+    }
+  free(scratch);
+  return true;
+}
+
+bool cd_looks_like_labels(const cd_sample_stack* stack, int component) {
+  const double* v = values_of(stack, component);
+  int64_t changes = 0, steps = 0;
+  for (const double* row = v; row < v + stack->samples; row += stack->size[0])
+    for (int64_t x = 1; x < stack->size[0] - 2; x++) {
+      const bool changes_here = fabs(row[x + 1] - row[x]) > 0;
+      changes += changes_here;
+      steps += changes_here & (row[x - 1] == row[x]) & (row[x + 1] == row[x + 2]);
+    }
+  return 3 * steps > 2 * changes;
+}
+
+// ---- The probe ----------------------------------------------------------------------------------
+
+static void blur_along(const cd_sample_stack* stack, int axis, double blur, const double* from,
+                       double* to, int threads) {
+  const cd_taps taps = cd_gaussian_taps(blur, false);
+  const int64_t stride = cd_stride_in(stack, axis), size = stack->size[axis];
+#pragma omp parallel for num_threads(threads)
+  for (int64_t i = 0; i < stack->samples; i++) {
+    const int64_t at = i / stride % size;
+    to[i] = 0;
+    for (int k = 1 - taps.count; k < taps.count; k++)
+      to[i] += tap_at(&taps, k) * from[i + (cd_clamp(at + k, 0, size - 1) - at) * stride];
+  }
+}
+
+static bool is_flat_at(const cd_sample_stack* stack, const double* values, int64_t i) {
+  for (int axis = 0; axis < 3; axis++) {
+    const int64_t stride = cd_stride_in(stack, axis), at = i / stride % stack->size[axis];
+    if ((at > 0 && fabs(values[i - stride] - values[i]) > 0) ||
+        (at + 1 < stack->size[axis] && fabs(values[i + stride] - values[i]) > 0))
+      return false;
+  }
+  return true;
+}
+
+void cd_make_probe(const cd_noise* noise, const cd_sample_stack* stack, int component, double* probe,
+                   double* scratch, int threads) {
+  double size = noise->sigma;
+  for (int axis = 0; axis < 3; axis++)
+    size /= size_after(noise->blur[axis], 0);
+#pragma omp parallel for num_threads(threads)
+  for (int64_t i = 0; i < stack->samples; i++)
+    probe[i] = cd_mix((uint64_t)(i * stack->components + component + 1) * CD_GOLDEN_BITS) >> 63 ? -size : size;
+  for (int axis = 0; axis < 3; axis++)
+    if (noise->blur[axis] > 0) {
+      memcpy(scratch, probe, stack->samples * sizeof *probe);
+      blur_along(stack, axis, noise->blur[axis], scratch, probe, threads);
+    }
+#pragma omp parallel for num_threads(threads)
+  for (int64_t i = 0; i < stack->samples; i++)
+    probe[i] = is_flat_at(stack, values_of(stack, component), i) ? 0 : probe[i];
+}

@@ -1,0 +1,161 @@
+// Perona-Malik and ITK's gradient model with one edge map. A step moves each component by one field,
+// up and down in turn.
+//
+//   [ components ][ spare ][ 3 faces ][ resistances ]
+#include "engine/bricks.h"
+#include "methods/method.h"
+
+#include <stdlib.h>
+
+typedef struct sharer {
+  const cd_task* task;
+  cd_bricks bricks;
+  int components, faces;
+  cd_coefficients coefficients;
+  double sums[2];
+  int steps; // of this tour
+} sharer;
+
+static cd_action action_for(const sharer* self, cd_verb verb) {
+  cd_action action = {.on = {verb, .to = self->faces, .with = self->faces,
+                             .law = self->task->schedule.model.law,
+                             .medium = self->task->job->problem->varying ? CD_VARYING : CD_WALLED}};
+  memcpy(&action.numbers.step, &self->coefficients, sizeof self->coefficients);
+  for (int axis = 0; axis < 3; axis++) // so that a sum of squares is their mean
+    action.numbers.step.slope_scale[axis] /= sqrt(self->components);
+  return action;
+}
+
+static int step_between_axes(const sharer* self) {
+  return cd_is_planar(self->task->job->problem) ? 2 : 1;
+}
+
+static cdiff_status act_on_faces(sharer* self, cd_verb verb) {
+  cd_action action = action_for(self, verb);
+  for (int axis = 0; axis < 3; axis += step_between_axes(self)) {
+    action.on.to = self->faces + axis;
+    CD_TRY(cd_act(&self->bricks, &action, cd_whole_brick(&self->bricks)));
+  }
+  return CDIFF_OK;
+}
+
+static cdiff_status square_slopes(sharer* self) {
+  cd_bricks* bricks = &self->bricks;
+  CD_TRY(act_on_faces(self, CD_CLEAR));
+  cd_action add = action_for(self, CD_ADD_SQUARES);
+  for (int component = 0; component < self->components; component++) {
+    add.on.from = bricks->brick.values + component;
+    CD_TRY(cd_act(bricks, &add, cd_whole_brick(bricks)));
+  }
+  return CDIFF_OK;
+}
+
+// ---- Tuning -------------------------------------------------------------------------------------
+
+static cdiff_status sum_slopes(void* method, cd_bricks* bricks) {
+  sharer* self = method;
+  CD_TRY(cd_load_values(bricks));
+  CD_TRY(square_slopes(self));
+  for (int axis = 0; axis < 3; axis += step_between_axes(self))
+    CD_TRY(cd_survey_brick(bricks, CD_ROOT_SIZES, self->faces + axis, (double[3]){0}, self->sums));
+  return CDIFF_OK;
+}
+
+// ITK's vector filter, unlike its scalar one, leaves the spacing out of this.
+static cdiff_status sum_energy(void* method, cd_bricks* bricks) {
+  sharer* self = method;
+  const cd_metric* metric = &self->task->job->problem->metric;
+  const double closeness[3] = {metric->weight[0] > 0, metric->weight[1] > 0, metric->weight[2] > 0};
+  CD_TRY(cd_load_values(bricks));
+  for (int component = 0; component < self->components; component++)
+    CD_TRY(cd_survey_brick(bricks, CD_GRADIENT_ENERGY, bricks->brick.values + component, closeness,
+                           self->sums));
+  return CDIFF_OK;
+}
+
+static cdiff_status tune(sharer* self) {
+  const cd_job* job = self->task->job;
+  const cd_schedule* schedule = &self->task->schedule;
+  const cd_metric* metric = &job->problem->metric;
+  const cd_statistic statistic = schedule->model.statistic;
+  self->sums[0] = self->sums[1] = 0;
+  cd_scale_slopes(metric, 1, &self->coefficients);
+  if (statistic != CD_NO_STATISTIC)
+    CD_TRY(cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self, false));
+  cd_reduce(&job->problem->team, self->sums, 2, CDIFF_SUM);
+  if (statistic == CD_GRADIENT_ENERGY)
+    self->sums[0] *= metric->finest * metric->finest;
+  memcpy(self->coefficients.weight, schedule->weight, sizeof schedule->weight);
+  job->report->contrast[0] = job->report->contrast[1] = schedule->model.tune(
+      job->settings, metric, self->bricks.sources->reading.scale, self->sums, &self->coefficients);
+  return CDIFF_OK;
+}
+
+// ---- Stepping -----------------------------------------------------------------------------------
+
+static cdiff_status step_brick(void* method, cd_bricks* bricks) {
+  sharer* self = method;
+  cd_brick* brick = &bricks->brick;
+  CD_TRY(cd_load_values(bricks));
+  if (!brick->prepared)
+    CD_TRY(cd_load_coefficients(bricks, self->faces + 3));
+  brick->prepared = 1;
+  cd_action conduct = action_for(self, CD_CONDUCT);
+  for (int step = 0; step < self->steps; step++, brick->values ^= 1) {
+    CD_TRY(square_slopes(self));
+    CD_TRY(act_on_faces(self, CD_DAMP));
+    for (int i = 0; i < self->components; i++) {
+      const int component = brick->values == 1 ? i : self->components - 1 - i;
+      conduct.on.from = component + brick->values;
+      conduct.on.to = component + !brick->values;
+      CD_TRY(cd_act(bricks, &conduct, cd_whole_brick(bricks)));
+    }
+  }
+  return CDIFF_OK;
+}
+
+static cdiff_status diffuse(sharer* self) {
+  const cd_schedule* schedule = &self->task->schedule;
+  cd_expect_work(&self->bricks, schedule->steps * self->bricks.demand.step_cost);
+  for (int64_t done = 0; done < (int64_t)schedule->steps; done += self->steps) {
+    if (done == 0 || schedule->model.every_step)
+      CD_TRY(tune(self));
+    self->steps = (int)cd_min((int64_t)schedule->steps - done, self->bricks.cutting.steps);
+    CD_TRY(cd_tour(&self->bricks, step_brick, self, true));
+  }
+  return cd_deliver(&self->bricks, 0);
+}
+
+static const double step_cost = 20; // of a component
+
+static double estimate(const cd_task* task) {
+  return cd_cost_of_steps(task, step_cost);
+}
+
+static cdiff_status run(const cd_task* task, cd_engine* engine) {
+  const cd_job* job = task->job;
+  const cd_problem* problem = job->problem;
+  const cd_schedule* schedule = &task->schedule;
+  sharer self = {task, .components = problem->components, .faces = problem->components + 1};
+  const cd_brick_demand demand = {
+      .fields = self.faces + 3 + problem->varying,
+      .values = self.components,
+      .basis = problem->varying,
+      .reach = {1, 1, 1},
+      .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_TOUR_STEPS),
+      .step_cost = step_cost * self.components};
+  const cd_source resistances = {CD_INPUT_RESISTANCES, {.peak = schedule->peak}};
+  cd_source* sources = calloc(self.components, sizeof *sources);
+  cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);
+  if (status == CDIFF_OK && sources) {
+    cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, 0, self.components, sources);
+    status = cd_open_bricks(&self.bricks, engine, &demand, sources, &resistances);
+  }
+  if (status == CDIFF_OK)
+    status = diffuse(&self);
+  cd_close_bricks(&self.bricks);
+  free(sources);
+  return status;
+}
+
+const cd_method cd_sharing_method = {"Steps", CD_SHARED_STENCIL, estimate, run};

@@ -1,0 +1,191 @@
+// Lambda follows from the noise. The time is where Stein's unbiased risk estimate stops falling,
+// which is the squared error against the unknown clean image, up to a constant.
+//
+// That needs the share of the noise that survives. A twin measures it: the sample plus a faint probe
+// that resembles the noise. The two are stacked as one image, and so take the same steps.
+#include "methods/tuning.h"
+
+#include "methods/enhancing.h"
+#include "methods/noise.h"
+#include "platform/memory.h"
+
+// Within 0.2 dB of the best lambda in 13 of 14 trials with white noise.
+static const double lambda_per_variance = 0.2;
+// Of the noise's size: small enough to act linearly, large enough for float.
+static const double probe_share = 0.05;
+enum { MOST_STEPS = 200, USUAL_STEPS = 30 }; // white noise takes 10 to 35, blurred noise up to 80
+
+typedef struct tuner {
+  const cd_engine* engine;
+  const cd_sample_stack* stack;
+  cd_tuning* tuning;
+  double *start, *now; // for each component, the sample and then its twin
+} tuner;
+
+void cd_choose_denoising_model(cdiff_settings* settings) {
+  settings->model = CDIFF_EDGE_ENHANCING;
+  settings->absolute_lambda = 1;
+  settings->feature_scale = 1;
+}
+
+// ---- The noise ----------------------------------------------------------------------------------
+
+static cdiff_status add_component(const tuner* self, int component, const cd_reading* reading) {
+  const cd_job* job = self->engine->job;
+  const cd_sample_stack* stack = self->stack;
+  const double given = job->settings->noise_level * reading->scale;
+  cd_noise noise;
+  if (!cd_measure_noise(&noise, stack, component, -reading->offset * reading->scale, job->node->threads))
+    return cd_fail_host_memory(job->message, "measuring the noise");
+  if (!noise.is_measured && given == 0)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "The image has too few samples side by side for its noise to be measured. Set "
+                   "Noise Level to the noise's standard deviation.");
+  const double ample = 1e3; // times the range, past which all is noise alike
+  noise.sigma = given > 0 ? fmin(given, ample) : noise.sigma;
+  cd_tuning* tuning = self->tuning;
+  tuning->lambda += lambda_per_variance * noise.sigma * noise.sigma;
+  tuning->noise[0] = component == 0 ? noise.sigma : fmin(tuning->noise[0], noise.sigma);
+  tuning->noise[1] = fmax(tuning->noise[1], noise.sigma);
+  tuning->noise_grows = fmax(tuning->noise_grows, noise.grows);
+  tuning->has_labels += cd_looks_like_labels(stack, component) / (double)stack->components;
+
+  const double* const values = stack->values + component * stack->samples;
+  double *const own = self->start + 2 * stack->samples * component, *const twin = own + stack->samples;
+  cd_make_probe(&noise, stack, component, twin, own, job->node->threads);
+#pragma omp parallel for num_threads(job->node->threads)
+  for (int64_t i = 0; i < stack->samples; i++) {
+    own[i] = values[i];
+    twin[i] = values[i] + probe_share * twin[i];
+  }
+  return cd_report_progress(job, 0);
+}
+
+// ---- The time -----------------------------------------------------------------------------------
+
+// In an order that does not depend on the threads.
+static double estimate_risk(const tuner* self, const double* now) {
+  enum { PARTS = 64 };
+  const int64_t samples = self->stack->samples;
+  double parts[PARTS], risk = 0;
+#pragma omp parallel for num_threads(self->engine->job->node->threads)
+  for (int part = 0; part < PARTS; part++) {
+    double sum = 0;
+    for (int64_t first = 0; first < 2 * samples * self->stack->components; first += 2 * samples)
+      for (int64_t i = first + samples * part / PARTS; i < first + samples * (part + 1) / PARTS; i++) {
+        const double probe = self->start[i + samples] - self->start[i], change = now[i] - self->start[i];
+        const double term =
+            change * change + 2 / (probe_share * probe_share) * probe * (now[i + samples] - now[i]);
+        sum += isnan(term) ? 0 : term;
+      }
+    parts[part] = sum;
+  }
+  for (int part = 0; part < PARTS; part++)
+    risk += parts[part];
+  return risk;
+}
+
+static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
+  cd_linker* linker = &enhancer->linker;
+  const cd_brick_demand* demand = &linker->bricks.demand;
+  double least_risk = estimate_risk(self, self->start);
+  for (int step = 0; step < MOST_STEPS; step++) {
+    cd_expect_work(&linker->bricks, (double)cd_max(USUAL_STEPS - step, step / 2) *
+                                        (demand->step_cost + demand->preparing_cost / CD_STEPS_AN_UPDATE));
+    if (step % CD_STEPS_AN_UPDATE == 0)
+      CD_TRY(cd_update_enhancer(enhancer));
+    if (isinf(linker->longest_step))
+      break;
+    CD_TRY(cd_step_along_links(linker, linker->longest_step, 1));
+    CD_TRY(cd_deliver(&linker->bricks, 0));
+    const double risk = estimate_risk(self, self->now);
+    if (!(risk < least_risk))
+      break;
+    least_risk = risk;
+    self->tuning->time += linker->longest_step;
+  }
+  return CDIFF_OK;
+}
+
+// The twins are a job of their own, on the same back end.
+static cdiff_status find_time(const tuner* self) {
+  const cd_job* outer = self->engine->job;
+  const cd_sample_stack* stack = self->stack;
+  const int64_t strides[4] = {1, cd_stride_in(stack, 1), cd_stride_in(stack, 2), 2 * stack->samples};
+  cdiff_image image = {.components = stack->components,
+                       .input = {self->start, CDIFF_FLOAT64},
+                       .output = self->now,
+                       .output_type = CDIFF_FLOAT64,
+                       .strides = {strides, strides}};
+  for (int axis = 0; axis < 3; axis++) {
+    image.size[axis] = stack->size[axis] * (axis == cd_last_axis(stack->size) ? 2 : 1);
+    image.spacing[axis] = outer->problem->metric.spacing[axis];
+  }
+  cdiff_settings settings = *outer->settings;
+  settings.noise_type = CDIFF_UNIFORM_NOISE;
+  settings.no_data_count = 0;
+  settings.lambda = self->tuning->lambda;
+  settings.precision =
+      outer->problem->real_type == CDIFF_FLOAT32 ? CDIFF_PRECISION_FLOAT : CDIFF_PRECISION_DOUBLE;
+  const cdiff_team alone = cd_lone_team();
+  cd_problem problem;
+  cdiff_report report = {0};
+  const cd_job job = {&settings, outer->node, &problem, outer->progress, &report, .message = outer->message};
+  cd_engine engine = {&job, self->engine->backend, .traits = self->engine->traits};
+  cd_enhancer enhancer = {0};
+  cdiff_status status = cd_pose_problem(&problem, &settings, &image, 1, &alone, job.message);
+  if (status == CDIFF_OK)
+    status = cd_take_census(&engine.census, &job, NULL);
+  if (status == CDIFF_OK)
+    status = cd_start_enhancer(&enhancer, &engine);
+  if (status == CDIFF_OK)
+    status = search(self, &enhancer);
+  cd_stop_enhancer(&enhancer);
+  cd_release_census(&engine.census);
+  cd_release_problem(&problem);
+  return status;
+}
+
+// ---- Both ---------------------------------------------------------------------------------------
+
+static cdiff_status tune_anew(const tuner* self, const cd_source* sources) {
+  if (!self->start)
+    return cd_fail_host_memory(self->engine->job->message, "the tuning");
+  for (int component = 0; component < self->stack->components; component++)
+    CD_TRY(add_component(self, component, &sources[component].reading));
+  return self->tuning->lambda > 0 ? find_time(self) : CDIFF_OK;
+}
+
+// Of all that a tuning depends on.
+static uint64_t key_of(const cd_job* job, const cd_sample_stack* stack, const cd_source* sources) {
+  const cd_reading* reading = &sources->reading;
+  const double* closeness = job->problem->metric.closeness;
+  const double numbers[] = {(double)stack->size[0], (double)stack->size[1], closeness[0], closeness[1], closeness[2],
+                            reading->offset * reading->scale,
+                            job->settings->noise_level * reading->scale, sources->content,
+                            job->problem->real_type, job->report->backend};
+  const uint64_t key = cd_hash_numbers(0, numbers, sizeof numbers / sizeof *numbers);
+  return cd_hash_numbers(key, stack->values, stack->samples * stack->components) | 1;
+}
+
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_sample_stack* stack,
+                     const cd_source* sources) {
+  _Static_assert(sizeof *tuning <= CD_MEMO_NUMBERS * sizeof(double), "a memo holds it");
+  const cd_job* job = engine->job;
+  const uint64_t key = key_of(job, stack, sources);
+  const double* known = cd_recall(job->memo, key);
+  if (known) {
+    memcpy(tuning, known, sizeof *tuning);
+    tuning->is_reused = 1;
+    return CDIFF_OK;
+  }
+  *tuning = (cd_tuning){0};
+  const size_t values = 2 * stack->samples * stack->components;
+  double* const memory = cd_host_allocate(2 * values * sizeof *memory);
+  const cdiff_status status =
+      tune_anew(&(tuner){engine, stack, tuning, memory, memory ? memory + values : NULL}, sources);
+  cd_host_free(memory);
+  if (status == CDIFF_OK)
+    memcpy(cd_remember(job->memo, key), tuning, sizeof *tuning);
+  return status;
+}

@@ -1,0 +1,18 @@
+// The settings of edge-enhancing diffusion that take most noise from a sample.
+#pragma once
+
+#include "methods/sample.h"
+
+// All are doubles, so that ranks can trade it. Values are as working memory has them.
+typedef struct cd_tuning {
+  double time, lambda;
+  double noise[2]; // the least and the greatest sigma among the components
+  double noise_grows, has_labels, is_reused;
+} cd_tuning;
+
+// Sets the model that denoising runs, all but its time and its lambda.
+void cd_choose_denoising_model(cdiff_settings* settings);
+
+// On this rank alone, for the sample of these sources.
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_sample_stack* stack,
+                     const cd_source* sources);

@@ -1,0 +1,89 @@
+// Edge- and coherence-enhancing diffusion (Weickert), with the eigenvalues of ITK's
+// AnisotropicDiffusionLBR. The diffusivity has the structure tensor's eigenvectors.
+#pragma once
+
+#include "models/model.h"
+
+#ifdef CD_REAL_BITS
+#include "models/links.h"
+
+// An action's settings, as a copy that no field can alias.
+typedef struct cd_enhancement {
+  real lambda, alpha, exponent, closeness[3];
+  bool follows_coherence, is_conservative;
+  bool is_line; // so that the one eigenvalue is both the least and the greatest
+} cd_enhancement;
+
+// From alpha to 1, for one of the structure tensor's eigenvalues.
+CD_FORMULA real cd_enhanced_diffusivity(bool squares, const cd_enhancement* with, real value,
+                                        real least, real greatest) {
+  const real contrast =
+      with->follows_coherence ? greatest - value : with->is_conservative ? value : value - least;
+  const real threshold =
+      with->follows_coherence & with->is_conservative ? with->lambda + value : with->lambda;
+  const real ratio = real_abs(threshold) * real_reciprocal(real_max(contrast, REAL_LIMIT(MIN)));
+  const real power = squares ? ratio * ratio : REAL_MATH(pow)(ratio, with->exponent);
+  const real rise = contrast > 0 ? (1 - with->alpha) * real_decay(1, power) : 0;
+  return with->follows_coherence ? with->alpha + rise : 1 - rise;
+}
+
+CD_FORMULA void cd_enhance_one(bool squares, bool planar, const cd_strip* strip,
+                               const cd_enhancement* with, cd_simplices* all, int i) {
+  cd_tensor structure = {{0}};
+  const bool is_wall = isnan(cd_reals(strip, strip->action->on.to)[i * CD_APART]);
+  CD_UNROLL
+  for (int n = 0; n < cd_link_count(planar); n++) {
+    const real entry = cd_reals(strip, strip->action->on.to + n)[i * CD_APART];
+    structure.at[n] = is_wall ? 0 : entry;
+  }
+  if (planar)
+    structure.at[1] = with->is_line ? structure.at[0] : structure.at[1];
+  cd_spectrum spectrum = cd_spectrum_of(planar, structure);
+  const real least = cd_least_value(planar, &spectrum);
+  const real greatest = cd_greatest_value(planar, &spectrum);
+  CD_UNROLL
+  for (int n = 0; n < cd_dimensions(planar); n++) {
+    const real value = cd_enhanced_diffusivity(squares, with, spectrum.values[n], least, greatest);
+    spectrum.values[n] = is_wall ? 0 : value;
+  }
+  const cd_tensor diffusivity = cd_tensor_of(planar, &spectrum);
+  cd_put_tensor(planar, all, i, &diffusivity, with->closeness);
+}
+
+CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
+  const cd_real_action* action = strip->action;
+  const real* closeness = action->numbers.link.closeness;
+  const cd_enhancement with = {action->numbers.link.lambda,
+                               action->numbers.link.alpha,
+                               action->numbers.link.exponent,
+                               {closeness[0], closeness[1], closeness[2]},
+                               action->on.follows_coherence,
+                               action->on.is_conservative,
+                               closeness[2] == 0};
+  cd_simplices all;
+  if (with.exponent == 2) { // pow() is slow, and does not vectorise
+    CD_EACH(i, strip) cd_enhance_one(true, planar, strip, &with, &all, i);
+  } else {
+    CD_EACH(i, strip) cd_enhance_one(false, planar, strip, &with, &all, i);
+  }
+  cd_link(planar, strip, &all);
+}
+
+// Turns the structure tensors at `to` into links, between the walls of the field `with`.
+CD_FORMULA void cd_link_structure(const cd_strip* strip) {
+  CD_KNOWING(strip->action->on.grid.planar, cd_link_structure_in, strip);
+}
+
+#else
+
+// Its true limit is measured as it runs. This one, of an open medium, only tells the cost.
+static inline cd_model cd_describe_enhancing(const cdiff_settings* settings) {
+  (void)settings;
+  return (cd_model){.scheme = CD_ENHANCING,
+                    .automatic_step = 0.2,
+                    .weight_power = 2,
+                    .stiffness = cd_flux_stiffness,
+                    .cost = 60};
+}
+
+#endif
