@@ -1,4 +1,4 @@
-"""Diffuses the head scan, and shows a slice of it before and after. Tools/demo runs this."""
+"""Adds noise to the head scan, removes it, and shows a slice of it before and after. Tools/demo runs this."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,10 @@ from paraview import simple
 SCAN = Path("Data/t1_head.vti")
 SLICE = 30
 SIDE = 440
+ADD_NOISE = """import numpy
+scan = inputs[0].PointData["T1"]
+output.PointData.append((scan + numpy.random.default_rng(1).normal(0, 18, len(scan))).astype("f4"), "T1")
+"""
 
 
 def show_slice(source: Any, view: Any, caption: str) -> None:
@@ -33,9 +37,11 @@ def main() -> None:
     simple._DisableFirstRenderCameraReset()
     scan = simple.XMLImageDataReader(registrationName=SCAN.name, FileName=[str(SCAN.resolve())])
     scan.UpdatePipeline()
-    smooth = simple.CudaDiffusion(
-        Input=scan, Scalars=["POINTS", "T1"], Model="Perona-Malik", Iterations=8
+    noisy = simple.ProgrammableFilter(
+        registrationName="Noise", Input=scan, Script=ADD_NOISE, CopyArrays=True
     )
+    noisy.UpdatePipeline()
+    smooth = simple.CudaDenoise(Input=noisy, Scalars=["POINTS", "T1"])
     smooth.UpdatePipeline()
     print(smooth.Report)
 
@@ -44,18 +50,18 @@ def main() -> None:
     left = layout.SplitHorizontal(0, 0.5)
     layout.AssignView(left, before)
     layout.AssignView(left + 1, after)
-    show_slice(scan, before, "Before")
-    show_slice(smooth, after, "After")
+    show_slice(noisy, before, "With noise")
+    show_slice(smooth, after, "Cuda Denoise")
     simple.SetActiveSource(smooth)
 
     folder = Path(os.environ["CUDADIFFUSION_DEMO"])
     folder.mkdir(exist_ok=True)
-    simple.SaveData(str(folder / "t1_head_diffused.vti"), smooth, DataMode="Binary")
+    simple.SaveData(str(folder / "t1_head_denoised.vti"), smooth, DataMode="Binary")
     simple.SaveScreenshot(
         str(folder / "before_after.png"), layout, ImageResolution=[2 * SIDE, SIDE]
     )
     simple.RenderAllViews()
-    print(f"Wrote t1_head_diffused.vti and before_after.png in {folder}")
+    print(f"Wrote t1_head_denoised.vti and before_after.png in {folder}")
 
 
 main()

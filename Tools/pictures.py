@@ -18,6 +18,8 @@ PICTURES: dict[str, dict[str, dict[str, Any]]] = {
         "Input": {"Iterations": 0},
         "Linear": {},
         "Perona-Malik": {"Model": "Perona-Malik"},
+        "Edge Enhancing": {"Model": "Edge Enhancing", "Lambda": 0.01},
+        "Coherence Enhancing": {"Model": "Coherence Enhancing", "Iterations": 30},
         "ITK Gradient": {"Model": "ITK Gradient", "Conductance": 2},
         "ITK Curvature": {"Model": "ITK Curvature", "Conductance": 3},
     },

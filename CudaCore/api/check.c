@@ -105,7 +105,8 @@ cdiff_status cd_check_image(const cdiff_image* image, cd_message* message) {
   const int tensor = image->diffusivity.data ? image->diffusivity_components : 0;
   if (tensor != 0 && tensor != 1 && !cd_is_tensor(tensor))
     return cd_fail(message, CDIFF_INVALID,
-                   "The diffusivity has %d components. It must have one, or a tensor's 6 or 9.", tensor);
+                   "The diffusivity has %d components. It must have one, or a tensor's 6 or 9.",
+                   tensor);
   if (samples * image->components > (double)CDIFF_MAX_VALUES)
     return cd_fail(message, CDIFF_INVALID, "The image has %g values; the limit is %g.",
                    samples * image->components, (double)CDIFF_MAX_VALUES);

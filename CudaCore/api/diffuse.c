@@ -32,7 +32,7 @@ static cd_admission choose_admission(const cd_task* task) {
   const double most_steps = 400;
   const cd_model* model = &task->schedule.model;
   const bool is_short = !cd_may_skip_steps(task) && model->statistic == CD_NO_STATISTIC &&
-         task->schedule.steps * model->cost <= most_steps;
+                        task->schedule.steps * model->cost <= most_steps;
   return model->scheme != CD_STENCIL ? CD_UNMIRRORED : is_short ? CD_GUESSED : CD_MIRRORED;
 }
 
@@ -130,9 +130,13 @@ cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, con
                         cdiff_report* report) {
   const double start = omp_get_wtime();
   cd_problem problem;
-  const cd_job job = {&call->settings, &call->node, &problem,
-                      &call->progress, report,      &call->context->message, &call->context->memo};
-  *report = (cdiff_report){.struct_size = sizeof *report, .images = 1, .filter = call->settings.filter, .noise_type = call->settings.noise_type};
+  const cd_job job = {&call->settings,     &call->node, &problem,
+                      &call->progress,     report,      &call->context->message,
+                      &call->context->memo};
+  *report = (cdiff_report){.struct_size = sizeof *report,
+                           .images = 1,
+                           .filter = call->settings.filter,
+                           .noise_type = call->settings.noise_type};
   cdiff_status status = cd_pose_problem(&problem, job.settings, pieces, count, team, job.message);
   if (status == CDIFF_OK)
     status = run_job(call, &job);

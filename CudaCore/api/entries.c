@@ -171,7 +171,8 @@ static cdiff_status read_block(reader* self, cd_block* block, cdiff_image* image
   *block = (cd_block){.given = self->block, .on_cells = self->on_cells};
   CD_TRY(read_entry(self, self->scalars, &image->input));
   CD_TRY(read_companion(self, "Mask Array", collection->mask, &image->mask, NULL));
-  CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity, &image->diffusivity_components));
+  CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity,
+                        &image->diffusivity_components));
   CD_TRY(read_entry(self, find_marker(self, self->on_cells, valid_name), &image->valid));
   CD_TRY(read_ghosts(self, false, &block->point_ghosts));
   CD_TRY(read_ghosts(self, true, &block->cell_ghosts));

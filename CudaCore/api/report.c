@@ -41,7 +41,8 @@ static void add_range(page* self, const char* label, const double range[2]) {
 static void add_tuning(page* self, const cdiff_report* report) {
   const bool of_roots = report->noise_type == CDIFF_PHOTON_COUNTS;
   add_range(self, "Noise", report->noise);
-  add(self, "%s%s", of_roots ? " in the square root" : "", report->tuning_reused ? ", tuning reused" : "");
+  add(self, "%s%s", of_roots ? " in the square root" : "",
+      report->tuning_reused ? ", tuning reused" : "");
   if (report->steps > 0)
     add(self,
         "\nCuda Diffusion repeats this%s with Model = Edge Enhancing, Iterations = 1, Time Step = "

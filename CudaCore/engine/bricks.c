@@ -42,18 +42,17 @@ cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_d
                             const cd_source* values, const cd_source* coefficients) {
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
-  *self = (cd_bricks){
-      .engine = engine,
-      .demand = *demand,
-      .sources = values,
-      .values = {&self->input, demand->values},
-      .basis = {coefficients ? &self->coefficients : &self->input, demand->basis}};
+  *self = (cd_bricks){.engine = engine,
+                      .demand = *demand,
+                      .sources = values,
+                      .values = {&self->input, demand->values},
+                      .basis = {coefficients ? &self->coefficients : &self->input, demand->basis}};
   CD_TRY(cd_check_magnitudes(&engine->census, job, problem->real_type));
   CD_TRY(cd_load_kernels(engine, &(cd_needs){.real_type = problem->real_type, .actions = true}));
   self->pacer = (cd_pacer){job, engine->backend, engine->traits.batch_work, .in_all = INFINITY};
-  const bool stocked =
-      cd_stock_sources(&self->input, problem, values, demand->values) &&
-      (!coefficients || cd_stock_sources(&self->coefficients, problem, coefficients, demand->basis));
+  const bool stocked = cd_stock_sources(&self->input, problem, values, demand->values) &&
+                       (!coefficients || cd_stock_sources(&self->coefficients, problem,
+                                                          coefficients, demand->basis));
   CD_TRY(cd_agree_on_memory(&problem->team, stocked, "the list of pieces", job->message));
   return cut(self);
 }
@@ -179,7 +178,8 @@ cdiff_status cd_load_values(cd_bricks* self) {
 }
 
 cdiff_status cd_load_frozen_values(cd_bricks* self) {
-  return load_as_values(self, self->basis.stock == self->values.stock ? &self->values : &self->basis);
+  return load_as_values(self,
+                        self->basis.stock == self->values.stock ? &self->values : &self->basis);
 }
 
 cdiff_status cd_load_coefficients(cd_bricks* self, int first) {
@@ -208,11 +208,12 @@ static void enter(cd_bricks* self, int section, cd_box own) {
   if (self->cutting.bricks == 1 && self->brick.grid.pitch > 0)
     return;
   const cd_box box = cd_field_box(problem, plan, own);
-  self->brick =
-      (cd_brick){section, box, cd_field_grid(problem, plan, own), .own = cd_box_relative(own, box.low)};
+  self->brick = (cd_brick){section, box, cd_field_grid(problem, plan, own),
+                           .own = cd_box_relative(own, box.low)};
 }
 
-static cdiff_status visit_all(cd_bricks* self, cd_visit* visit, void* method, const cd_stock* into) {
+static cdiff_status visit_all(cd_bricks* self, cd_visit* visit, void* method,
+                              const cd_stock* into) {
   for (int section = 0; section < problem_of(self)->own_sections.count; section++) {
     const cd_cut cut = cd_cut_section(&self->cutting, problem_of(self), section);
     for (int64_t i = 0; i < cut.count; i++) {
@@ -321,7 +322,8 @@ cdiff_status cd_act(cd_bricks* self, const cd_action* action, cd_box box) {
   on->field_samples = self->cutting.plan.field_samples;
   memcpy(on->place_steps, (int64_t[]){1, size[0], size[0] * size[1]}, sizeof on->place_steps);
   on->first_place = (size[2] - corner[2]) * on->place_steps[2] - corner[1] * size[0] - corner[0];
-  const cd_cut batches = cd_cut_by_samples(box, (int64_t)(self->pacer.batch_work / costs[on->verb]));
+  const cd_cut batches =
+      cd_cut_by_samples(box, (int64_t)(self->pacer.batch_work / costs[on->verb]));
   for (int64_t i = 0; i < batches.count; i++) {
     on->box = cd_cut_part(&batches, i);
     CD_TRY(backend->operations->act(backend, &placed));

@@ -39,9 +39,9 @@ typedef struct cd_bricks {
 
 // ---- Collective ---------------------------------------------------------------------------------
 
-// `coefficients` are the sources of the basis, or NULL if that is the first of the values. A wall in
-// any of the values is one in all. Close the bricks whether or not this succeeds, and do not move
-// them.
+// `coefficients` are the sources of the basis, or NULL if that is the first of the values. A wall
+// in any of the values is one in all. Close the bricks whether or not this succeeds, and do not
+// move them.
 cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_demand* demand,
                             const cd_source* values, const cd_source* coefficients);
 void cd_close_bricks(cd_bricks* self);

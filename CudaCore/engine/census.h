@@ -39,9 +39,9 @@ typedef struct cd_source {
   cd_reading reading;
 } cd_source;
 
-// For `count` components, or their roots, that are computed together. They are bounded, and have one
-// scale, a power of two that brings the widest range near 1, so that squares neither overflow nor
-// vanish.
+// For `count` components, or their roots, that are computed together. They are bounded, and have
+// one scale, a power of two that brings the widest range near 1, so that squares neither overflow
+// nor vanish.
 void cd_choose_sources(const cd_census* census, const cd_job* job, cd_content content, int first,
                        int count, cd_source* sources);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FIELD_GAP = 352 }; // samples; fields a power of two apart would share a cache's sets
+
 // The greatest brick of a shape, with its halo, in a section whose own halo ends at `field`.
 static cd_box pad(const cd_plan* plan, const cd_box* field, const int64_t shape[3]) {
   cd_box padded = {0};
@@ -58,7 +60,8 @@ typedef struct cutter {
   int64_t budget;
 } cutter;
 
-// The largest bricks that fit the budget, or if none do, the smallest. No steps stand for the whole.
+// The largest bricks that fit the budget, or if none do, the smallest. No steps stand for the
+// whole.
 static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps) {
   const cd_problem* problem = self->job->problem;
   const cd_brick_demand* demand = self->demand;
@@ -68,18 +71,20 @@ static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps)
                         .plan.in_bricks = steps > 0};
   cd_plan* plan = &cutting.plan;
   for (int axis = 0; steps > 0 && axis < 3; axis++)
-    plan->halo[axis] = problem->metric.weight[axis] > 0 ? demand->margin[axis] + steps * reach[axis] : 0;
+    plan->halo[axis] =
+        problem->metric.weight[axis] > 0 ? demand->margin[axis] + steps * reach[axis] : 0;
   plan->halo_bytes = (int64_t)fmin(
       cd_halo_samples(problem, plan) * (demand->values + demand->basis) * real_bytes, 0x1p60);
   const int64_t spare = self->budget - cd_counted_bytes(plan, self->job->settings, self->traits);
   cutting.room = cutting.is_whole || self->traits->must_fit
                      ? INT64_MAX
-                     : spare / demand->fields / (int64_t)real_bytes;
+                     : spare / demand->fields / (int64_t)real_bytes - FIELD_GAP;
   double largest = 0;
   for (int i = 0; i < problem->own_sections.count; i++) {
     const cd_cut cut = cd_cut_section(&cutting, problem, i);
-    const cd_box field = cd_field_box(problem, plan, cut.box), padded = pad(plan, &field, cut.shape);
-    largest = fmax(largest, cd_box_volume(&padded));
+    const cd_box field = cd_field_box(problem, plan, cut.box),
+                 padded = pad(plan, &field, cut.shape);
+    largest = fmax(largest, cd_box_volume(&padded) + FIELD_GAP);
     cutting.bricks += cut.count;
     cutting.samples += (double)cut.count * cd_box_volume(&padded);
   }
@@ -95,8 +100,8 @@ static double estimate_time(const cutter* self, const cd_cutting* cutting) {
     return INFINITY;
   if (cutting->is_whole)
     return self->job->problem->layout.sections.count == 1 ? 0 : INFINITY;
-  const double of_tour = self->traits->move_cost * demand->values +
-                         (cutting->bricks > 1 ? demand->preparing_cost : 0);
+  const double of_tour =
+      self->traits->move_cost * demand->values + (cutting->bricks > 1 ? demand->preparing_cost : 0);
   return cutting->samples * (of_tour * (double)cd_divide_up(demand->most_steps, cutting->steps) +
                              demand->step_cost * demand->most_steps);
 }

@@ -42,7 +42,8 @@ static cdiff_status mirror_input(cd_engine* engine, cd_admission admission) {
   if (!mirror || problem->on_device)
     return CDIFF_OK;
   const bool is_whole = problem->count == 1 && problem->team.ranks == 1;
-  const int64_t bytes = is_whole && admission != CD_UNMIRRORED ? mirror->measure(backend, problem->pieces) : 0;
+  const int64_t bytes =
+      is_whole && admission != CD_UNMIRRORED ? mirror->measure(backend, problem->pieces) : 0;
   if (bytes == 0 ||
       bytes + least_resident_bytes(job, false) > cd_budget(job->settings, &engine->traits)) {
     mirror->close(backend);
@@ -52,7 +53,8 @@ static cdiff_status mirror_input(cd_engine* engine, cd_admission admission) {
   CD_TRY(mirror->open(backend, problem->pieces, &filled));
   engine->mirror_bytes = bytes;
   job->report->input_reused = filled;
-  if (admission == CD_GUESSED && !filled && !problem->varying && bytes > engine->traits.slab_bytes / 2)
+  if (admission == CD_GUESSED && !filled && !problem->varying &&
+      bytes > engine->traits.slab_bytes / 2)
     cd_guess_census(&engine->census, job);
   const int64_t planes = problem->size[2];
   const int64_t batch = cd_divide_up(planes, cd_divide_up(bytes, batch_bytes));
@@ -131,7 +133,10 @@ static cdiff_status copy_component(const cd_engine* engine, const cd_piece* piec
     while (traffic.download_count < cd_moves_at_once(job) && next < cut.count)
       moves[traffic.download_count++] =
           (cd_move){&view, cd_cut_part(&cut, next++), {.type = CDIFF_FLOAT64}};
-    CD_TRY(engine->backend->operations->move(engine->backend, &traffic));
+    if (job->problem->on_device)
+      CD_TRY(engine->backend->operations->move(engine->backend, &traffic));
+    else
+      cd_move_directly(&traffic, job->node->threads);
   }
   for (int end = 0; piece->image->range && end < 2; end++)
     piece->image->range[2 * (int64_t)component + end] = NAN;

@@ -193,7 +193,7 @@ static cdiff_status run_components(execution* self, const cd_engine* engine) {
       .table = self->space.table,
       .device_converts = engine->mirror_bytes > 0 || self->problem->on_device,
       .pacer = {job, engine->backend, engine->traits.batch_work,
- .in_all = self->space.samples * components * (double)demand->units * demand->cost}};
+                .in_all = self->space.samples * components * (double)demand->units * demand->cost}};
   for (int component = 0; component < components; component++) {
     const cd_reading reading =
         cd_choose_reading(&engine->census, job, component, demand->real_type, demand->bounded);

@@ -213,9 +213,10 @@ static cd_plan choose(const planner* self, cd_plan_bounds bounds) {
   return resident;
 }
 
-cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_t needed, int64_t taken) {
- cd_message* message = job->message;
- const bool by_limit = is_limited(job->settings, traits);
+cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_t needed,
+                              int64_t taken) {
+  cd_message* message = job->message;
+  const bool by_limit = is_limited(job->settings, traits);
   const int64_t needed_mib = cd_divide_up(needed, CD_MIB);
   const double budget_mib = (double)(cd_budget(job->settings, traits) - taken) / (double)CD_MIB;
   const char* const budget = by_limit ? "the Memory Limit is" : "the GPU can spare";
@@ -241,8 +242,7 @@ cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_
 }
 
 // Kernels count the samples of a plane, and along an axis, in 32 bits.
-cdiff_status cd_check_extents(const cd_problem* problem, const cd_plan* plan,
-                                  cd_message* message) {
+cdiff_status cd_check_extents(const cd_problem* problem, const cd_plan* plan, cd_message* message) {
   for (int i = 0; i < problem->own_sections.count; i++) {
     const cd_box box = cd_field_box(problem, plan, cd_own_section(problem, i)->box);
     const double plane =
@@ -267,7 +267,8 @@ cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* dem
                           const cd_traits* traits, cd_plan_bounds bounds) {
   const int64_t most_units_among_sections = 8; // deeper halos cost more work than they save trips
   const cdiff_settings* settings = job->settings;
-  planner self = {.settings = settings, .problem = job->problem,
+  planner self = {.settings = settings,
+                  .problem = job->problem,
                   .demand = demand,
                   .traits = traits,
                   .budget = cd_budget(settings, traits) - bounds.mirror_bytes,
@@ -280,5 +281,7 @@ cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* dem
     self.streams = (int)cd_min(settings->streams, CD_MAX_STREAMS);
   *plan = choose(&self, bounds);
   CD_TRY(cd_check_extents(job->problem, plan, job->message));
-  return fits(&self, plan) ? CDIFF_OK : cd_refuse_memory(job, traits, counted_bytes(&self, plan), bounds.mirror_bytes);
+  return fits(&self, plan)
+             ? CDIFF_OK
+             : cd_refuse_memory(job, traits, counted_bytes(&self, plan), bounds.mirror_bytes);
 }

@@ -25,15 +25,17 @@ static row describe_piece(const cdiff_image* image, int rank) {
   row self = {.rank = rank,
               .components = image->components,
               .type = image->input.type,
-              .diffusivity_components = image->diffusivity.data ? cd_components_of(CD_DIFFUSIVITY, image) : 0,
+              .diffusivity_components =
+                  image->diffusivity.data ? cd_components_of(CD_DIFFUSIVITY, image) : 0,
               .on_device = image->memory == CDIFF_DEVICE_MEMORY};
   bool has_direction = false;
   for (int i = 0; i < 9; i++)
     has_direction |= image->direction[i] != 0;
   for (int axis = 0; axis < 3; axis++) {
     for (int world = 0; world < 3; world++)
-      self.direction[world][axis] = (image->spacing[axis] < 0 ? -1 : 1) *
-                                    (has_direction ? image->direction[3 * world + axis] : world == axis);
+      self.direction[world][axis] =
+          (image->spacing[axis] < 0 ? -1 : 1) *
+          (has_direction ? image->direction[3 * world + axis] : world == axis);
     self.start[axis] = (double)image->start[axis];
     self.size[axis] = (double)image->size[axis];
     self.spacing[axis] = fabs(image->spacing[axis]);

@@ -18,9 +18,9 @@ typedef struct cd_problem {
   cd_stretch own_pieces, own_parts, own_sections; // of this rank
 
   int64_t size[3];
-  int order[3];               // the image's own axis for each of these
-  int64_t corner[3];          // the indices of its first sample, on its own axes
-  double direction[3][3];     // its own axes in the world, as columns that a negative spacing reverses
+  int order[3];           // the image's own axis for each of these
+  int64_t corner[3];      // the indices of its first sample, on its own axes
+  double direction[3][3]; // its own axes in the world, as columns that a negative spacing reverses
   cdiff_boundary boundary[3]; // insulated where an axis does not diffuse
   cd_metric metric;           // its finest spacing is infinite if none does
   int components;
@@ -28,7 +28,7 @@ typedef struct cd_problem {
   cdiff_type real_type; // of the arithmetic, unless a method needs a wider one
   bool varying;         // there is a diffusivity array
   int diffusivity_components;
-  bool on_device;       // then there is one piece and one rank
+  bool on_device; // then there is one piece and one rank
 } cd_problem;
 
 // Collective. Release the problem whether or not this succeeds.

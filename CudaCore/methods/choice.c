@@ -19,9 +19,9 @@ cd_task cd_make_task(const cd_job* job, const cd_census* census) {
 cdiff_status cd_check_combination(const cd_job* job) {
   const cdiff_settings* settings = job->settings;
   const cd_scheme scheme = cd_make_schedule(job, 1).model.scheme;
-  const char* const name = scheme == CD_DENOISING         ? "Cuda Denoise"
-                           : scheme == CD_BELOW_THRESHOLD ? "VTK Threshold"
-                           : scheme == CD_GIVEN_TENSORS   ? "Diffusion along tensors"
+  const char* const name = scheme == CD_DENOISING                    ? "Cuda Denoise"
+                           : scheme == CD_BELOW_THRESHOLD            ? "VTK Threshold"
+                           : scheme == CD_GIVEN_TENSORS              ? "Diffusion along tensors"
                            : settings->model == CDIFF_EDGE_ENHANCING ? "Edge Enhancing"
                                                                      : "Coherence Enhancing";
   const bool is_stencil = scheme == CD_STENCIL || scheme == CD_SHARED_STENCIL;
@@ -30,12 +30,14 @@ cdiff_status cd_check_combination(const cd_job* job) {
                    "The Diffusivity Array holds tensors, which only the Linear model takes. Choose "
                    "that, or an array of one component.");
   if (!is_stencil && scheme != CD_GIVEN_TENSORS && job->problem->varying)
-    return cd_fail(job->message, CDIFF_INVALID,
-                   "%s takes no Diffusivity Array. Set that to None; a Mask Array still makes walls.", name);
+    return cd_fail(
+        job->message, CDIFF_INVALID,
+        "%s takes no Diffusivity Array. Set that to None; a Mask Array still makes walls.", name);
   for (int axis = 0; !is_stencil && axis < 3; axis++) {
     if (settings->axis_weights[axis] != 1)
-      return cd_fail(job->message, CDIFF_INVALID, "%s needs Axis Weights of 1, and that of %c is %g.",
-                     name, "xyz"[axis], settings->axis_weights[axis]);
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "%s needs Axis Weights of 1, and that of %c is %g.", name, "xyz"[axis],
+                     settings -> axis_weights[axis]);
     if (scheme != CD_BELOW_THRESHOLD && settings->boundary[axis] != CDIFF_INSULATED)
       return cd_fail(job->message, CDIFF_INVALID,
                      "%s needs Insulated boundaries. Set Boundary %c to that.", name, "XYZ"[axis]);
@@ -51,7 +53,8 @@ static cdiff_status refuse(const cd_task* task) {
   }
   snprintf(limit, sizeof limit, "and at most %d are allowed", CDIFF_MAX_SUBSTEPS);
   return cd_refuse_schedule(&task->schedule, task->job, limit,
-                            task->job->settings->model == CDIFF_LINEAR && task->schedule.model.scheme == CD_STENCIL
+                            task->job->settings->model == CDIFF_LINEAR &&
+                                    task->schedule.model.scheme == CD_STENCIL
                                 ? "set Method to Automatic"
                                 : "use more Iterations of a shorter Time Step");
 }
@@ -59,7 +62,8 @@ static cdiff_status refuse(const cd_task* task) {
 static cdiff_status find_cheapest(const cd_task* task, double costs[METHODS], int* cheapest) {
   *cheapest = 0;
   for (int i = 0; i < METHODS; i++) {
-    costs[i] = methods[i]->scheme == task->schedule.model.scheme ? methods[i]->estimate(task) : INFINITY;
+    costs[i] =
+        methods[i]->scheme == task->schedule.model.scheme ? methods[i]->estimate(task) : INFINITY;
     *cheapest = costs[i] <= costs[*cheapest] ? i : *cheapest;
   }
   return isinf(costs[*cheapest]) ? refuse(task) : CDIFF_OK;

@@ -1,7 +1,7 @@
 // Edge-enhancing diffusion that tunes itself.
 //
-// Photon counts have uniform noise in their roots. So those are tuned on and give the links, and the
-// counts themselves flow along them, which keeps their mean.
+// Photon counts have uniform noise in their roots. So those are tuned on and give the links, and
+// the counts themselves flow along them, which keeps their mean.
 #include "methods/enhancing.h"
 #include "methods/method.h"
 #include "methods/tuning.h"
@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 // One rank tunes, since others' processors might round otherwise.
-static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine, const cd_source* sources) {
+static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine,
+                                const cd_source* sources) {
   const cd_job* job = engine->job;
   const cdiff_team* team = &job->problem->team;
   cd_sample_stack stack;
@@ -44,9 +45,11 @@ static void report_tuning(const cd_engine* engine, const cd_tuning* tuning, doub
     cd_warn(report, "The noise grows with brightness, so bright regions stay noisy. If the values "
                     "are counts of photons or electrons, set Noise Type to Photon Counts.");
   if (counts_photons && least < 0)
-    cd_warn(report,
-            "The array has negative values, down to %g, which counts have not. Take its offset out, "
-            "or set Noise Type to Uniform.", least);
+    cd_warn(
+        report,
+        "The array has negative values, down to %g, which counts have not. Take its offset out, "
+        "or set Noise Type to Uniform.",
+        least);
 }
 
 static cdiff_status denoise(cd_engine* engine, const cd_source* sources, double tuning_share) {
@@ -77,13 +80,15 @@ static double estimate(const cd_task* task) {
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   const cd_problem* problem = job->problem;
-  const double samples = (double)problem->size[0] * (double)problem->size[1] * (double)problem->size[2];
+  const double samples =
+      (double)problem->size[0] * (double)problem->size[1] * (double)problem->size[2];
   const double tuned = 2 * fmin(samples, CD_SAMPLE_SIZE);
   cd_source* sources = calloc(problem->components, sizeof *sources);
   cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);
   if (status == CDIFF_OK && sources) {
     cd_choose_sources(&engine->census, job,
-                      job->settings->noise_type == CDIFF_PHOTON_COUNTS ? CD_INPUT_ROOTS : CD_INPUT_VALUES,
+                      job->settings->noise_type == CDIFF_PHOTON_COUNTS ? CD_INPUT_ROOTS
+                                                                       : CD_INPUT_VALUES,
                       0, problem->components, sources);
     status = denoise(engine, sources, tuned / (tuned + samples));
   }

@@ -33,8 +33,8 @@ static cdiff_status blur(cd_bricks* bricks, int from, int to, int row, double sc
   const cd_problem* problem = job_of(bricks)->problem;
   const int axis = cd_is_planar(problem) ? 2 * row : row;
   const cd_taps taps = taps_along(problem, axis, scale, is_derivative);
-  cd_action action = {.on = {CD_BLUR, from, to, .count = taps.count, .axis = axis,
-                             .is_derivative = is_derivative}};
+  cd_action action = {
+      .on = {CD_BLUR, from, to, .count = taps.count, .axis = axis, .is_derivative = is_derivative}};
   memcpy(action.numbers.taps, taps.at, sizeof taps.at);
   return cd_act(bricks, &action, cd_whole_brick(bricks));
 }
@@ -89,7 +89,8 @@ static cdiff_status make_links(void* method, cd_bricks* bricks, cd_box box) {
   cd_action link = {.on = {CD_LINK_STRUCTURE, .to = bricks->demand.values,
                            .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
                            .is_conservative = settings->conservative}};
-  memcpy(link.numbers.link.closeness, job->problem->metric.closeness, sizeof link.numbers.link.closeness);
+  memcpy(link.numbers.link.closeness, job->problem->metric.closeness,
+         sizeof link.numbers.link.closeness);
   link.numbers.link.lambda = fmax(self->lambda, DBL_MIN);
   link.numbers.link.alpha = settings->alpha;
   link.numbers.link.exponent = settings->exponent;
@@ -162,8 +163,9 @@ cdiff_status cd_enhance(cd_enhancer* self, double time) {
   linker->longest_step = 0.1; // about that of an open volume, for the first estimate
   for (bool is_last = false; !is_last;) {
     const double steps_left = cd_count_linked_steps(linker, time);
-    cd_expect_work(bricks, steps_left * bricks->demand.step_cost +
-                               ceil(steps_left / CD_STEPS_AN_UPDATE) * bricks->demand.preparing_cost);
+    cd_expect_work(bricks,
+                   steps_left * bricks->demand.step_cost +
+                       ceil(steps_left / CD_STEPS_AN_UPDATE) * bricks->demand.preparing_cost);
     CD_TRY(cd_update_enhancer(self));
     const double needed = cd_count_linked_steps(linker, time);
     is_last = needed <= CD_STEPS_AN_UPDATE;

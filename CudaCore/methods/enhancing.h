@@ -1,5 +1,5 @@
-// Edge- and coherence-enhancing diffusion: links from the image's own structure, made anew every few
-// steps. All is collective.
+// Edge- and coherence-enhancing diffusion: links from the image's own structure, made anew every
+// few steps. All is collective.
 #pragma once
 
 #include "methods/linked.h"
@@ -13,8 +13,8 @@ typedef struct cd_enhancer {
   double lambda;      // absolute, in working memory
 } cd_enhancer;
 
-// With photon counts, their roots guide them. Stop the enhancer whether or not this succeeds, and do
-// not move it.
+// With photon counts, their roots guide them. Stop the enhancer whether or not this succeeds, and
+// do not move it.
 cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine);
 void cd_stop_enhancer(cd_enhancer* self);
 

@@ -88,7 +88,7 @@ cdiff_status cd_measure_links(cd_linker* self) {
                      "The tensor at %s is too thin for this grid: its links would reach past %d "
                      "samples. %s, or resample the image to a more even spacing.",
                      cd_position_of(job->problem, self->found[CD_TOO_FAR]).text, CDIFF_MAX_REACH,
-                     job->problem->varying ? "Raise its least eigenvalue"
+                     job->problem->varying                           ? "Raise its least eigenvalue"
                      : job->settings->filter == CDIFF_FILTER_DENOISE ? "Turn Use Image Spacing off"
                                                                      : "Raise Alpha");
     int reach[3];
@@ -126,8 +126,8 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
   CD_TRY(cd_load_values(bricks));
   for (int value = 0; value < bricks->demand.values; value++) {
     const double span = cd_span_of(&bricks->sources[value]);
-    const double quantum = ldexp(2 / cd_power_to_normalise(span),
-                                 -cd_flow_bits(job_of(linker)->problem->real_type));
+    const double quantum =
+        ldexp(2 / cd_power_to_normalise(span), -cd_flow_bits(job_of(linker)->problem->real_type));
     cd_action settle = {.on = {CD_SETTLE, .from = sums_field(linker), .to = value}};
     settle.numbers.factor = quantum;
     for (int left = self->steps; span > 0 && left > 0; left--) {

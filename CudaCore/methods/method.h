@@ -1,4 +1,5 @@
-// A method is a way to the result of a schedule's steps. It lists stages, or actions on bricks, and the engine runs them.
+// A method is a way to the result of a schedule's steps. It lists stages, or actions on bricks, and
+// the engine runs them.
 #pragma once
 
 #include "engine/engine.h"
@@ -20,8 +21,12 @@ typedef struct cd_method {
   cdiff_status (*run)(const cd_task* task, cd_engine* engine);
 } cd_method;
 
-// X(method). Those of a scheme go from the one that needs the most memory to the one that needs the least.
-#define CD_METHODS(X) X(cd_convolution_method) X(cd_series_method) X(cd_steps_method) X(cd_sharing_method) X(cd_threshold_method) X(cd_tensor_method) X(cd_enhancing_method) X(cd_denoising_method)
+// X(method). Those of a scheme go from the one that needs the most memory to the one that needs the
+// least.
+#define CD_METHODS(X)                                                                              \
+  X(cd_convolution_method)                                                                         \
+  X(cd_series_method) X(cd_steps_method) X(cd_sharing_method) X(cd_threshold_method)               \
+      X(cd_tensor_method) X(cd_enhancing_method) X(cd_denoising_method)
 
 #define CD_DECLARE_METHOD(method) extern const cd_method method;
 CD_METHODS(CD_DECLARE_METHOD)
@@ -30,8 +35,8 @@ CD_METHODS(CD_DECLARE_METHOD)
 static inline bool cd_may_skip_steps(const cd_task* task) {
   const cdiff_settings* settings = task->job->settings;
   const double always_taken = 100;
-  return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR && task->schedule.model.scheme == CD_STENCIL &&
-         task->schedule.steps > always_taken;
+  return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR &&
+         task->schedule.model.scheme == CD_STENCIL && task->schedule.steps > always_taken;
 }
 
 // The estimate of a method that takes every step, at this cost each.

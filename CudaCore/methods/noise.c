@@ -54,12 +54,32 @@ static double select_value(double* values, int64_t count, int64_t rank) {
   return values[rank];
 }
 
-// Of normal noise with these magnitudes, which it reorders.
+static double median_of(double* values, int64_t count) {
+  return (select_value(values, count, count / 2) + select_value(values, count, (count - 1) / 2)) /
+         2;
+}
+
+// Of normal noise with these magnitudes, which it overwrites. Edges add large ones, so the median
+// is taken again without those that noise seldom reaches.
 static double sigma_of(double* sizes, int64_t count) {
-  const double quartile = 0.6745;
+  const double quartile = 0.6745, cutoff = 2.5, quartile_below_cutoff = 0.6647; // in sigmas
+  const int64_t enough = 1 << 16, apart = count / enough | 1; // for half a per cent
   if (count == 0)
     return 0;
-  return (select_value(sizes, count, count / 2) + select_value(sizes, count, (count - 1) / 2)) / 2 / quartile;
+  count = cd_divide_up(count, apart);
+  for (int64_t i = 0; i < count; i++)
+    sizes[i] = sizes[i * apart];
+  double sigma = median_of(sizes, count) / quartile;
+  for (int round = 0; round < 3; round++) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+      sizes[kept] = sizes[i];
+      kept += sizes[i] <= cutoff * sigma;
+    }
+    count = kept;
+    sigma = median_of(sizes, count) / quartile_below_cutoff;
+  }
+  return sigma;
 }
 
 // A masked or saturated region says nothing about the noise, so differences of 0 do not count. NaN
@@ -130,9 +150,10 @@ static level level_of(int bin, const double* bins, const double* sizes, const do
 }
 
 // Compares the darkest and the brightest windows that are many. A square root must make their noise
-// more alike, which it does not for the background of a magnitude image. It takes four scratch arrays.
-static bool grows_with_brightness(const cd_sample_stack* stack, int component, int axes, double zero,
-                                  double* scratch) {
+// more alike, which it does not for the background of a magnitude image. It takes four scratch
+// arrays.
+static bool grows_with_brightness(const cd_sample_stack* stack, int component, int axes,
+                                  double zero, double* scratch) {
   const double harmless = log(1.4), certain = log(2.5), least_share = 0.02, least_count = 100;
   const int64_t samples = stack->samples;
   double *const sizes = scratch, *const means = sizes + samples, *const bins = means + samples;
@@ -149,7 +170,8 @@ static bool grows_with_brightness(const cd_sample_stack* stack, int component, i
   }
   for (int64_t i = 0; i < samples; i++) {
     const bool counts_here = fabs(sizes[i]) > 0 && greatest > least;
-    const int bin = counts_here ? (int)((means[i] - least) / (greatest - least) * (BINS - 0.001)) : 0;
+    const int bin =
+        counts_here ? (int)((means[i] - least) / (greatest - least) * (BINS - 0.001)) : 0;
     bins[i] = counts_here ? bin : -1;
     counts[bin] += counts_here;
     total += counts_here;
@@ -164,7 +186,8 @@ static bool grows_with_brightness(const cd_sample_stack* stack, int component, i
     return false;
   const level dark = level_of(first, bins, sizes, means, samples, bins + samples);
   const level bright = level_of(last, bins, sizes, means, samples, bins + samples);
-  const double of_counts = dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
+  const double of_counts =
+      dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
   return log(bright.sigma / dark.sigma) > fmax(harmless, fmin(of_counts / 2, certain));
 }
 
@@ -200,7 +223,8 @@ bool cd_measure_noise(cd_noise* noise, const cd_sample_stack* stack, int compone
   for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
     if ((choices[i] & ~long_axes) == 0) {
       measure_along(noise, stack, component, choices[i], scratch, threads);
-      noise->grows = noise->sigma > 0 && grows_with_brightness(stack, component, choices[i], zero, scratch);
+      noise->grows =
+          noise->sigma > 0 && grows_with_brightness(stack, component, choices[i], zero, scratch);
     }
   free(scratch);
   return true;
@@ -243,14 +267,16 @@ static bool is_flat_at(const cd_sample_stack* stack, const double* values, int64
   return true;
 }
 
-void cd_make_probe(const cd_noise* noise, const cd_sample_stack* stack, int component, double* probe,
-                   double* scratch, int threads) {
+void cd_make_probe(const cd_noise* noise, const cd_sample_stack* stack, int component,
+                   double* probe, double* scratch, int threads) {
   double size = noise->sigma;
   for (int axis = 0; axis < 3; axis++)
     size /= size_after(noise->blur[axis], 0);
 #pragma omp parallel for num_threads(threads)
   for (int64_t i = 0; i < stack->samples; i++)
-    probe[i] = cd_mix((uint64_t)(i * stack->components + component + 1) * CD_GOLDEN_BITS) >> 63 ? -size : size;
+    probe[i] = cd_mix((uint64_t)(i * stack->components + component + 1) * CD_GOLDEN_BITS) >> 63
+                   ? -size
+                   : size;
   for (int axis = 0; axis < 3; axis++)
     if (noise->blur[axis] > 0) {
       memcpy(scratch, probe, stack->samples * sizeof *probe);

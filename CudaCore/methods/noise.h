@@ -19,5 +19,5 @@ bool cd_looks_like_labels(const cd_sample_stack* stack, int component);
 
 // Writes noise of this kind that depends on the position alone, and 0 where the component is flat
 // and so has none. `scratch` has as many samples.
-void cd_make_probe(const cd_noise* noise, const cd_sample_stack* stack, int component, double* probe,
-                   double* scratch, int threads);
+void cd_make_probe(const cd_noise* noise, const cd_sample_stack* stack, int component,
+                   double* probe, double* scratch, int threads);

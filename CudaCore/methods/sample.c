@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { BOX_SAMPLES = 1 << 15, MOST_BOXES = CD_SAMPLE_SIZE / BOX_SAMPLES };
+enum { BOX_SAMPLES = 1 << 15, MOST_BOXES = 16 };
 
 typedef struct sampler {
   const cd_engine* engine;
@@ -18,7 +18,8 @@ typedef struct sampler {
 static cd_cut cut_candidates(const cd_problem* problem) {
   const cd_box image = {.high = {problem->size[0], problem->size[1], problem->size[2]}};
   int64_t shape[3] = {1, 1, 1};
-  const double wanted = cd_box_volume(&image) <= CD_SAMPLE_SIZE ? cd_box_volume(&image) : BOX_SAMPLES;
+  const double wanted =
+      cd_box_volume(&image) <= CD_SAMPLE_SIZE ? cd_box_volume(&image) : BOX_SAMPLES;
   for (int64_t side = 1; (double)(shape[0] * shape[1] * shape[2]) < wanted; side += 1 + side / 32)
     for (int axis = 0; axis < 3; axis++)
       shape[axis] = cd_min(side, problem->size[axis]);
@@ -106,7 +107,8 @@ static void fill_with_walls(const cd_view* view) {
 static cdiff_status fetch_box(const sampler* self, cd_box box, int component, cd_array into) {
   const cd_problem* problem = self->problem;
   const cd_layout* layout = &problem->layout;
-  for (const cd_part* part = layout->parts.items; part < layout->parts.items + layout->parts.count; part++) {
+  for (const cd_part* part = layout->parts.items; part < layout->parts.items + layout->parts.count;
+       part++) {
     if (!cd_boxes_meet(&part->box, &box))
       continue;
     const cd_box common = cd_box_intersect(part->box, box);
@@ -144,7 +146,8 @@ static void join_walls(const cd_sample_stack* stack) {
   }
 }
 
-cdiff_status cd_take_sample(cd_sample_stack* stack, const cd_engine* engine, const cd_source* sources) {
+cdiff_status cd_take_sample(cd_sample_stack* stack, const cd_engine* engine,
+                            const cd_source* sources) {
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   sampler self = {engine, problem, sources, .candidates = cut_candidates(problem)};

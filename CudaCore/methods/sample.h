@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 
-enum { CD_SAMPLE_SIZE = 1 << 20 }; // about
+enum { CD_SAMPLE_SIZE = 1 << 20 }; // at most; that of a larger image has half as many
 
 // The boxes follow each other along the image's last axis, each with a wall after it. A sample
 // depends on the image alone, not on its pieces. Zero holds nothing.
@@ -17,7 +17,8 @@ typedef struct cd_sample_stack {
 
 // Collective: gives every rank the sample of these sources, one for each component. It has no boxes
 // if the image is flat. Free its values whether or not this succeeds.
-cdiff_status cd_take_sample(cd_sample_stack* stack, const cd_engine* engine, const cd_source* sources);
+cdiff_status cd_take_sample(cd_sample_stack* stack, const cd_engine* engine,
+                            const cd_source* sources);
 
 static inline int cd_last_axis(const int64_t size[3]) {
   return size[2] > 1 ? 2 : 0;

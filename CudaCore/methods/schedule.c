@@ -37,7 +37,8 @@ static cd_model choose_model(const cd_job* job) {
   else if (settings->model == CDIFF_LINEAR && job->problem->diffusivity_components > 1)
     model.scheme = CD_GIVEN_TENSORS;
   // ITK measures a vector image otherwise than a scalar one, even if it has one component.
-  else if (settings->share_edges && (job->problem->components > 1 || settings->model == CDIFF_ITK_GRADIENT))
+  else if (settings->share_edges &&
+           (job->problem->components > 1 || settings->model == CDIFF_ITK_GRADIENT))
     model.scheme = CD_SHARED_STENCIL;
   return model;
 }
@@ -97,7 +98,8 @@ void cd_report_schedule(const cd_schedule* schedule, const cd_job* job) {
     report->gaussian_width =
         sqrt(2 * settings->diffusivity * schedule->peak * report->diffusion_time);
   const double voxels = sqrt(2 * schedule->steps * greatest_weight(schedule));
-  if (settings->time_step == 0 && !is_gaussian(settings) && schedule->model.stiffness && voxels < 0.1)
+  if (settings->time_step == 0 && !is_gaussian(settings) && schedule->model.stiffness &&
+      voxels < 0.1)
     cd_warn(report,
             "The automatic time step blurs by only %.2g of a voxel. It suits a Diffusivity near 1; "
             "with a physical one, set Time Step too.",

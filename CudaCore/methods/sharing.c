@@ -1,5 +1,5 @@
-// Perona-Malik and ITK's gradient model with one edge map. A step moves each component by one field,
-// up and down in turn.
+// Perona-Malik and ITK's gradient model with one edge map. A step moves each component by one
+// field, up and down in turn.
 //
 //   [ components ][ spare ][ 3 faces ][ resistances ]
 #include "engine/bricks.h"
@@ -81,7 +81,8 @@ static cdiff_status tune(sharer* self) {
   self->sums[0] = self->sums[1] = 0;
   cd_scale_slopes(metric, 1, &self->coefficients);
   if (statistic != CD_NO_STATISTIC)
-    CD_TRY(cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self, false));
+    CD_TRY(
+        cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self, false));
   cd_reduce(&job->problem->team, self->sums, 2, CDIFF_SUM);
   if (statistic == CD_GRADIENT_ENERGY)
     self->sums[0] *= metric->finest * metric->finest;

@@ -46,10 +46,11 @@ static cdiff_status check_tensors(const cd_job* job, const double found[CD_FINDI
                    "transpose, or mask it.",
                    cd_position_of(job->problem, found[CD_ASYMMETRIC]).text);
   if (found[CD_INDEFINITE] > 0)
-    return cd_fail(job->message, CDIFF_INVALID,
-                   "The Diffusivity Array's tensor at %s has a negative eigenvalue. Correct or mask "
-                   "it, and check the order: six components are XX YY ZZ XY YZ XZ.",
-                   cd_position_of(job->problem, found[CD_INDEFINITE]).text);
+    return cd_fail(
+        job->message, CDIFF_INVALID,
+        "The Diffusivity Array's tensor at %s has a negative eigenvalue. Correct or mask "
+        "it, and check the order: six components are XX YY ZZ XY YZ XZ.",
+        cd_position_of(job->problem, found[CD_INDEFINITE]).text);
   if (found[CD_SOFTENED] > 0 && warns)
     cd_warn(job->report,
             "Some tensors, first that at %s, conduct nothing along a direction that is oblique to "
@@ -67,11 +68,12 @@ static cdiff_status diffuse(tensors* self, const cd_task* task, double time) {
   const double steps = cd_count_linked_steps(linker, time);
   const double substeps = ceil(steps / (double)task->job->settings->iterations);
   if (substeps > CDIFF_MAX_SUBSTEPS)
-    return cd_fail(task->job->message, CDIFF_INVALID,
-                   "With these tensors, a time step of %g needs %.3g sub-steps an iteration, and at "
-                   "most %d are allowed. Check the units of Time Step and of the Diffusivity Array, "
-                   "or use more Iterations of a shorter Time Step.",
-                   task->schedule.time_step, substeps, CDIFF_MAX_SUBSTEPS);
+    return cd_fail(
+        task->job->message, CDIFF_INVALID,
+        "With these tensors, a time step of %g needs %.3g sub-steps an iteration, and at "
+        "most %d are allowed. Check the units of Time Step and of the Diffusivity Array, "
+        "or use more Iterations of a shorter Time Step.",
+        task->schedule.time_step, substeps, CDIFF_MAX_SUBSTEPS);
   report->substeps = 0;
   report->steps = cd_max(is_first ? 0 : report->steps, (int64_t)steps);
   cd_expect_work(&linker->bricks, steps * CD_LINKED_STEP_COST);
@@ -87,7 +89,8 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   tensors self = {.linker = {.make = make_links, .method = &self},
                   .link.on = {CD_LINK_TENSORS, .to = 1, .count = count}};
   CD_TRY(find_turn(job, self.link.numbers.link.turn));
-  memcpy(self.link.numbers.link.closeness, problem->metric.closeness, sizeof problem->metric.closeness);
+  memcpy(self.link.numbers.link.closeness, problem->metric.closeness,
+         sizeof problem->metric.closeness);
   cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.value);
   for (int i = 0; i < count; i++)
     self.components[i] = (cd_source){CD_INPUT_TENSORS, {.component = i, .scale = scale}};
@@ -102,7 +105,8 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
       cd_open_bricks(&self.linker.bricks, engine, &demand, &self.value, self.components);
   if (status == CDIFF_OK)
     status = diffuse(&self, task,
-                     (double)job->settings->iterations * task->schedule.span / (task->schedule.peak * scale));
+                     (double)job->settings->iterations * task->schedule.span /
+                         (task->schedule.peak * scale));
   cd_close_bricks(&self.linker.bricks);
   return status;
 }

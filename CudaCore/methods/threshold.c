@@ -75,7 +75,8 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   const cd_brick_demand demand = {.fields = 2,
                                   .values = 1,
                                   .reach = {1, 1, 1},
-                                  .most_steps = (int)cd_min(settings->iterations, CD_MOST_TOUR_STEPS),
+                                  .most_steps =
+                                      (int)cd_min(settings->iterations, CD_MOST_TOUR_STEPS),
                                   .step_cost = task->schedule.model.cost};
   cdiff_status status = cd_open_bricks(&self.bricks, engine, &demand, &self.source, NULL);
   if (status == CDIFF_OK)

@@ -1,8 +1,8 @@
 // Lambda follows from the noise. The time is where Stein's unbiased risk estimate stops falling,
 // which is the squared error against the unknown clean image, up to a constant.
 //
-// That needs the share of the noise that survives. A twin measures it: the sample plus a faint probe
-// that resembles the noise. The two are stacked as one image, and so take the same steps.
+// That needs the share of the noise that survives. A twin measures it: the sample plus a faint
+// probe that resembles the noise. The two are stacked as one image, and so take the same steps.
 #include "methods/tuning.h"
 
 #include "methods/enhancing.h"
@@ -35,7 +35,8 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
   const cd_sample_stack* stack = self->stack;
   const double given = job->settings->noise_level * reading->scale;
   cd_noise noise;
-  if (!cd_measure_noise(&noise, stack, component, -reading->offset * reading->scale, job->node->threads))
+  if (!cd_measure_noise(&noise, stack, component, -reading->offset * reading->scale,
+                        job->node->threads))
     return cd_fail_host_memory(job->message, "measuring the noise");
   if (!noise.is_measured && given == 0)
     return cd_fail(job->message, CDIFF_INVALID,
@@ -51,7 +52,8 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
   tuning->has_labels += cd_looks_like_labels(stack, component) / (double)stack->components;
 
   const double* const values = stack->values + component * stack->samples;
-  double *const own = self->start + 2 * stack->samples * component, *const twin = own + stack->samples;
+  double *const own = self->start + 2 * stack->samples * component, *const twin =
+                                                                        own + stack->samples;
   cd_make_probe(&noise, stack, component, twin, own, job->node->threads);
 #pragma omp parallel for num_threads(job->node->threads)
   for (int64_t i = 0; i < stack->samples; i++) {
@@ -72,8 +74,10 @@ static double estimate_risk(const tuner* self, const double* now) {
   for (int part = 0; part < PARTS; part++) {
     double sum = 0;
     for (int64_t first = 0; first < 2 * samples * self->stack->components; first += 2 * samples)
-      for (int64_t i = first + samples * part / PARTS; i < first + samples * (part + 1) / PARTS; i++) {
-        const double probe = self->start[i + samples] - self->start[i], change = now[i] - self->start[i];
+      for (int64_t i = first + samples * part / PARTS; i < first + samples * (part + 1) / PARTS;
+           i++) {
+        const double probe = self->start[i + samples] - self->start[i],
+                     change = now[i] - self->start[i];
         const double term =
             change * change + 2 / (probe_share * probe_share) * probe * (now[i + samples] - now[i]);
         sum += isnan(term) ? 0 : term;
@@ -90,8 +94,9 @@ static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
   const cd_brick_demand* demand = &linker->bricks.demand;
   double least_risk = estimate_risk(self, self->start);
   for (int step = 0; step < MOST_STEPS; step++) {
-    cd_expect_work(&linker->bricks, (double)cd_max(USUAL_STEPS - step, step / 2) *
-                                        (demand->step_cost + demand->preparing_cost / CD_STEPS_AN_UPDATE));
+    cd_expect_work(&linker->bricks,
+                   (double)cd_max(USUAL_STEPS - step, step / 2) *
+                       (demand->step_cost + demand->preparing_cost / CD_STEPS_AN_UPDATE));
     if (step % CD_STEPS_AN_UPDATE == 0)
       CD_TRY(cd_update_enhancer(enhancer));
     if (isinf(linker->longest_step))
@@ -111,7 +116,8 @@ static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
 static cdiff_status find_time(const tuner* self) {
   const cd_job* outer = self->engine->job;
   const cd_sample_stack* stack = self->stack;
-  const int64_t strides[4] = {1, cd_stride_in(stack, 1), cd_stride_in(stack, 2), 2 * stack->samples};
+  const int64_t strides[4] = {1, cd_stride_in(stack, 1), cd_stride_in(stack, 2),
+                              2 * stack->samples};
   cdiff_image image = {.components = stack->components,
                        .input = {self->start, CDIFF_FLOAT64},
                        .output = self->now,
@@ -130,7 +136,8 @@ static cdiff_status find_time(const tuner* self) {
   const cdiff_team alone = cd_lone_team();
   cd_problem problem;
   cdiff_report report = {0};
-  const cd_job job = {&settings, outer->node, &problem, outer->progress, &report, .message = outer->message};
+  const cd_job job = {&settings,       outer->node, &problem,
+                      outer->progress, &report,     .message = outer->message};
   cd_engine engine = {&job, self->engine->backend, .traits = self->engine->traits};
   cd_enhancer enhancer = {0};
   cdiff_status status = cd_pose_problem(&problem, &settings, &image, 1, &alone, job.message);
@@ -160,10 +167,16 @@ static cdiff_status tune_anew(const tuner* self, const cd_source* sources) {
 static uint64_t key_of(const cd_job* job, const cd_sample_stack* stack, const cd_source* sources) {
   const cd_reading* reading = &sources->reading;
   const double* closeness = job->problem->metric.closeness;
-  const double numbers[] = {(double)stack->size[0], (double)stack->size[1], closeness[0], closeness[1], closeness[2],
+  const double numbers[] = {(double)stack->size[0],
+                            (double)stack->size[1],
+                            closeness[0],
+                            closeness[1],
+                            closeness[2],
                             reading->offset * reading->scale,
-                            job->settings->noise_level * reading->scale, sources->content,
-                            job->problem->real_type, job->report->backend};
+                            job->settings->noise_level * reading->scale,
+                            sources->content,
+                            job->problem->real_type,
+                            job->report->backend};
   const uint64_t key = cd_hash_numbers(0, numbers, sizeof numbers / sizeof *numbers);
   return cd_hash_numbers(key, stack->values, stack->samples * stack->components) | 1;
 }

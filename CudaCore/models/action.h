@@ -36,12 +36,12 @@ typedef enum cd_strip_kind {
 // Maxima of numbers that are at least 0, so that they merge alike among threads, bricks and ranks.
 // A place is the count of the image's samples from that one to the last, so the first one wins.
 enum {
-  CD_MOST,                       // trace or load
-  CD_REACH = CD_MOST,            // of the links, along each axis
-  CD_TOO_FAR = CD_REACH + 3,     // the place of a tensor whose links would pass CDIFF_MAX_REACH
-  CD_ASYMMETRIC,                 // and of those that are no diffusivities
+  CD_MOST,                   // trace or load
+  CD_REACH = CD_MOST,        // of the links, along each axis
+  CD_TOO_FAR = CD_REACH + 3, // the place of a tensor whose links would pass CDIFF_MAX_REACH
+  CD_ASYMMETRIC,             // and of those that are no diffusivities
   CD_INDEFINITE,
-  CD_SOFTENED,                   // and of one that was too thin to be linked as it was
+  CD_SOFTENED, // and of one that was too thin to be linked as it was
   CD_FINDINGS
 };
 

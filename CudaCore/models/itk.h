@@ -11,8 +11,9 @@
 
 // The squared gradient at the face between window[at] and the next sample along the axis, given the
 // slope across it.
-CD_FORMULA real cd_itk_square(cd_medium medium, bool planar, const cd_real_coefficients* coefficients,
-                              const cd_sample* window, int at, int axis, real slope) {
+CD_FORMULA real cd_itk_square(cd_medium medium, bool planar,
+                              const cd_real_coefficients* coefficients, const cd_sample* window,
+                              int at, int axis, real slope) {
   const int next = at + cd_window_stride(axis);
   real square = slope * slope;
   CD_FOR_AXES(other, planar) {

@@ -1,5 +1,5 @@
-// Links: each sample x exchanges w / 2 times the difference with x + e and with x - e, for each term
-// of its tensor.
+// Links: each sample x exchanges w / 2 times the difference with x + e and with x - e, for each
+// term of its tensor.
 //
 // In working memory the weights come first, a field each. Then each corner of the simplex but the
 // last has a field of words, with its offset from the last and whether two of the links are open:
@@ -77,7 +77,8 @@ CD_FORMULA real_bits cd_mend_one(bool planar, cd_simplices* all, int i) {
   return changed;
 }
 
-// Whether the line from a sample to one at an offset touches the cell of a wall, if only at a corner.
+// Whether the line from a sample to one at an offset touches the cell of a wall, if only at a
+// corner.
 CD_FORMULA bool cd_is_blocked(const real* value, const cd_grid* grid, const int offset[3]) {
   // In units that make them whole: when the line next leaves a cell along each axis, and its end.
   int next[3], period[3], end = 2;
@@ -91,7 +92,8 @@ CD_FORMULA bool cd_is_blocked(const real* value, const cd_grid* grid, const int 
   for (int now; (now = (int)cd_min(next[0], cd_min(next[1], next[2]))) < end;) {
     const int axes = (next[0] == now) | (next[1] == now) << 1 | (next[2] == now) << 2;
     for (int some = axes; some != 0; some = (some - 1) & axes)
-      if (isnan(value[(some & 1 ? step[0] : 0) + (some & 2 ? step[1] : 0) + (some & 4 ? step[2] : 0)]))
+      if (isnan(value[(some & 1 ? step[0] : 0) + (some & 2 ? step[1] : 0) +
+                      (some & 4 ? step[2] : 0)]))
         return true;
     CD_FOR_AXES(axis, false) {
       value += axes >> axis & 1 ? step[axis] : 0;
@@ -113,6 +115,28 @@ CD_FORMULA void cd_put_words(bool planar, const cd_strip* strip, int links, int 
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++)
     cd_words(strip, links + cd_link_count(planar) + n)[i * CD_APART] = words[n];
+}
+
+// Looks at all samples within reach of a strip, if that is quicker than following its links.
+CD_FORMULA bool cd_may_meet_walls(const cd_strip* strip, const int reach[3]) {
+  const int most_looks = CD_APART == 1 ? 400 : 30; // for each sample; a CPU's are vectorised
+  const cd_grid* grid = &strip->action->on.grid;
+  int low[3], high[3], looks = 1;
+  CD_FOR_AXES(axis, false) {
+    const int length = axis == 0 ? (strip->count - 1) * CD_APART + 1 : 1;
+    low[axis] = (int)cd_max(-reach[axis], -strip->at[axis]);
+    high[axis] = (int)cd_min(length + reach[axis], grid->size[axis] - strip->at[axis]);
+    looks *= high[axis] - low[axis];
+  }
+  int found = looks > most_looks * strip->count;
+  for (int z = low[2]; z < high[2] && !found; z++)
+    for (int y = low[1]; y < high[1]; y++) {
+      const real* const row =
+          cd_reals(strip, strip->action->on.with) + (z * grid->plane + (int64_t)y * grid->pitch);
+      for (int x = low[0]; x < high[0]; x++)
+        found |= isnan(row[x]);
+    }
+  return found;
 }
 
 CD_FORMULA void cd_close_at_walls(bool planar, const cd_strip* strip, int i) {
@@ -189,18 +213,21 @@ CD_FORMULA void cd_link(bool planar, const cd_strip* strip, cd_simplices* all) {
   cd_note(strip, CD_REACH + 2, z);
   if (too_far != 0)
     cd_note_place(strip, CD_TOO_FAR, CD_STRIP - too_far);
-  for (int i = 0; strip->action->on.walls && i < strip->count; i++)
-    cd_close_at_walls(planar, strip, i);
+  const int reach[3] = {x, y, z};
+  if (strip->action->on.walls && cd_may_meet_walls(strip, reach))
+    for (int i = 0; i < strip->count; i++)
+      cd_close_at_walls(planar, strip, i);
 }
 
 // ---- Using them ---------------------------------------------------------------------------------
 //
-// CD_SPREAD_FLOWS and CD_SPREAD_LOADS take the links at `with` and the values `from`, and add to the
-// whole numbers in `to`. The factor turns a weight, or one times a difference, into those.
+// CD_SPREAD_FLOWS and CD_SPREAD_LOADS take the links at `with` and the values `from`, and add to
+// the whole numbers in `to`. The factor turns a weight, or one times a difference, into those.
 
 // What a link's start gains and its end loses. Cut toward 0, it can make no new extreme.
 CD_FORMULA real_bits cd_flow(real rate, real start, real end) {
-  return (real_bits)(real_signed_bits)(rate * (end - start));
+  const real flow = rate * (end - start);
+  return (real_bits)(real_signed_bits)(isnan(flow) ? 0 : flow);
 }
 
 // What both ends gain. Rounded up, it can make no step too long.

@@ -64,8 +64,8 @@ typedef struct cd_model {
   cd_scheme scheme; // unless the image or the filter calls for another
   cd_law law;
   double automatic_step; // or 0, for half the stability limit
-  int time_power;   // the stability limit goes with this power of the spacing
-  int weight_power; // and a weight with this power of the closeness
+  int time_power;        // the stability limit goes with this power of the spacing
+  int weight_power;      // and a weight with this power of the closeness
   // 1 / the stability limit, for D = 1 and a finest spacing of 1. NULL if a step is never split.
   double (*stiffness)(const struct cd_model* model, const cd_metric* metric);
   cd_statistic statistic;

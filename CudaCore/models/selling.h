@@ -1,8 +1,9 @@
 // Selling's decomposition of a tensor into w e e^T, with weights w >= 0 and offsets e of whole
 // samples (Fehrenbach and Mirebeau, 2014).
 //
-// The offsets are the edges of a triangle or a tetrahedron on the grid. While an edge has a negative
-// weight, one of its corners flips to the other side. That keeps the sum, and takes only additions.
+// The offsets are the edges of a triangle or a tetrahedron on the grid. While an edge has a
+// negative weight, one of its corners flips to the other side. That keeps the sum, and takes only
+// additions.
 #pragma once
 
 #include "models/symmetric.h"

@@ -40,7 +40,9 @@ CD_FORMULA void cd_damp(const cd_strip* strip) {
   real* const faces = cd_reals(strip, strip->action->on.to);
   const real falloff = strip->action->numbers.step.falloff;
 #define CD_DAMP_FACES(LAW, conductance)                                                            \
-  case LAW: CD_EACH(i, strip) faces[i * CD_APART] = conductance(real_sqrt(faces[i * CD_APART])); break;
+  case LAW:                                                                                        \
+    CD_EACH(i, strip) faces[i * CD_APART] = conductance(real_sqrt(faces[i * CD_APART]));           \
+    break;
   switch (strip->action->on.law) {
     CD_FACE_LAWS(CD_DAMP_FACES)
   default: CD_EACH(i, strip) faces[i * CD_APART] = real_decay(falloff, faces[i * CD_APART]);
@@ -58,10 +60,12 @@ CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* str
   real sum = centre->u;
   CD_FOR_AXES(axis, planar) {
     const real* const face = cd_reals(strip, on->with + axis) + i * CD_APART;
-    const cd_sample before = centre[-cd_window_stride(axis)], after = centre[cd_window_stride(axis)];
+    const cd_sample before = centre[-cd_window_stride(axis)],
+                    after = centre[cd_window_stride(axis)];
     const real behind = cd_difference(medium, before, *centre) * face[around->steps[axis][0]];
     const real ahead = cd_difference(medium, *centre, after) * face[0];
-    sum = cd_add_net_flux(sum, coefficients->weight[axis], cd_conduct(medium, before, *centre, behind),
+    sum = cd_add_net_flux(sum, coefficients->weight[axis],
+                          cd_conduct(medium, before, *centre, behind),
                           cd_conduct(medium, *centre, after, ahead));
   }
   return around->is_held ? centre->u : sum;

@@ -13,6 +13,10 @@ CD_FORMULA void cd_extend(bool walls, bool is_inside, const real* next, real* la
   *last = walls && *stopped != 0 ? *last : value;
 }
 
+CD_FORMULA real cd_add_taps(real tap, real sign, real before, real after, real sum) {
+  return real_fma(tap, real_fma(sign, before, after), sum);
+}
+
 CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* from, real* sums) {
   const cd_operands* on = &strip->action->on;
   const int64_t stride = cd_stride_along(&on->grid, on->axis);
@@ -31,8 +35,24 @@ CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* f
       cd_extend(walls, at >= k, from + (i * CD_APART - k * stride), &last[0][i], &stopped[0][i]);
       cd_extend(walls, at + k < size, from + (i * CD_APART + k * stride), &last[1][i],
                 &stopped[1][i]);
-      sums[i] = real_fma(tap, real_fma(sign, last[0][i], last[1][i]), sums[i]);
+      sums[i] = cd_add_taps(tap, sign, last[0][i], last[1][i], sums[i]);
     }
+  }
+}
+
+// The same with no walls, along y or z, where the ends are as far from all of a strip.
+CD_FORMULA void cd_blur_across_rows(const cd_strip* strip, const real* from, real* sums) {
+  const cd_operands* on = &strip->action->on;
+  const int64_t stride = cd_stride_along(&on->grid, on->axis);
+  const int at = on->axis == 1 ? strip->at[1] : strip->at[2], last = on->grid.size[on->axis] - 1;
+  const real sign = on->is_derivative ? -1 : 1;
+  const real *before = from, *after = from;
+  for (int k = 1; k < on->count; k++) {
+    const real tap = strip->action->numbers.taps[k];
+    before -= k <= at ? stride : 0;
+    after += k <= last - at ? stride : 0;
+    CD_EACH(i, strip)
+    sums[i] = cd_add_taps(tap, sign, before[i * CD_APART], after[i * CD_APART], sums[i]);
   }
 }
 
@@ -45,7 +65,10 @@ CD_FORMULA void cd_blur(const cd_strip* strip) {
   const real centre = strip->action->numbers.taps[0];
   real sums[CD_STRIP];
   CD_EACH(i, strip) sums[i] = centre * from[i * CD_APART];
-  CD_KNOWING(on->walls, cd_blur_to_ends, strip, from, sums);
+  if (!on->walls && on->axis != 0)
+    cd_blur_across_rows(strip, from, sums);
+  else
+    CD_KNOWING(on->walls, cd_blur_to_ends, strip, from, sums);
   CD_EACH(i, strip) to[i * CD_APART] = sums[i];
 }
 
@@ -62,7 +85,8 @@ CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
   for (int n = 0; n < cd_link_count(planar); n++) {
     real* const to = cd_reals(strip, on->to + n);
     const real *row = gradient[cd_row_of(planar, n)], *column = gradient[cd_column_of(planar, n)];
-    CD_EACH(i, strip) to[i * CD_APART] = real_fma(row[i], column[i], is_first ? 0 : to[i * CD_APART]);
+    CD_EACH(i, strip)
+    to[i * CD_APART] = real_fma(row[i], column[i], is_first ? 0 : to[i * CD_APART]);
   }
 }
 

@@ -150,9 +150,9 @@ CD_FORMULA cd_tensor cd_tensor_of(bool planar, const cd_spectrum* spectrum) {
   CD_UNROLL
   for (int n = 0; n < 6; n++) {
     const int row = cd_row_of(false, n), column = cd_column_of(false, n);
-    t.at[n] = real_fma(real_fma(first, a[row], mixed * b[row]), a[column],
-                       real_fma(real_fma(mixed, a[row], second * b[row]), b[column],
-                                row == column ? base : 0));
+    t.at[n] = real_fma(
+        real_fma(first, a[row], mixed * b[row]), a[column],
+        real_fma(real_fma(mixed, a[row], second * b[row]), b[column], row == column ? base : 0));
   }
   return t;
 }

@@ -22,9 +22,9 @@
   X(CDIFF_LINEAR, cd_describe_linear)                                                              \
   X(CDIFF_PERONA_MALIK, cd_describe_perona_malik)                                                  \
   X(CDIFF_ITK_GRADIENT, cd_describe_itk_gradient)                                                  \
-  X(CDIFF_ITK_CURVATURE, cd_describe_itk_curvature) \
-  X(CDIFF_EDGE_ENHANCING, cd_describe_enhancing) \
-  X(CDIFF_COHERENCE_ENHANCING, cd_describe_enhancing) \
+  X(CDIFF_ITK_CURVATURE, cd_describe_itk_curvature)                                                \
+  X(CDIFF_EDGE_ENHANCING, cd_describe_enhancing)                                                   \
+  X(CDIFF_COHERENCE_ENHANCING, cd_describe_enhancing)                                              \
   X(CDIFF_VTK_THRESHOLD, cd_describe_threshold)
 
 #define CD_LAWS(X) CD_FACE_LAWS(X) CD_WINDOW_LAWS(X)

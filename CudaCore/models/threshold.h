@@ -18,8 +18,8 @@ CD_FORMULA real cd_step_at(bool by_gradient, bool planar, const cd_surroundings*
   cd_fill_window(CD_WALLED, around, value, NULL, window);
   const real u = window[CD_CENTRE].u;
 
-  // A rise is NaN past an end, and where the line to a neighbour touches a wall. Such a line touches
-  // the cells that lie an axis nearer, and all that the lines to those touch.
+  // A rise is NaN past an end, and where the line to a neighbour touches a wall. Such a line
+  // touches the cells that lie an axis nearer, and all that the lines to those touch.
   real rises[CD_WINDOW], change = 0, square = 0;
   CD_UNROLL
   for (int order = 1; order < CD_WINDOW; order++) { // nearer ones first
@@ -44,7 +44,7 @@ CD_FORMULA real cd_step_at(bool by_gradient, bool planar, const cd_surroundings*
         cd_difference_across(CD_WALLED, window, CD_CENTRE, axis) * with->closeness[axis];
     square = real_fma(slope, slope, square);
   }
-  return around->is_held | (by_gradient & (square > with->greatest_square)) ? u : u + change;
+  return by_gradient && square > with->greatest_square ? u : u + change;
 }
 
 CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
@@ -56,12 +56,16 @@ CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
     with.ends[axis][0] = around.steps[axis][0] == 0 ? NAN : 0;
     with.ends[axis][2] = around.steps[axis][2] == 0 ? NAN : 0;
   }
+  if (around.is_held)
+    memset(with.weight, 0, sizeof with.weight);
   const real* const from = cd_reals(strip, on->from);
   real* const to = cd_reals(strip, on->to);
   if (on->by_gradient) {
-    CD_EACH(i, strip) to[i * CD_APART] = cd_step_at(true, planar, &around, &with, from + i * CD_APART);
+    CD_EACH(i, strip)
+    to[i * CD_APART] = cd_step_at(true, planar, &around, &with, from + i * CD_APART);
   } else {
-    CD_EACH(i, strip) to[i * CD_APART] = cd_step_at(false, planar, &around, &with, from + i * CD_APART);
+    CD_EACH(i, strip)
+    to[i * CD_APART] = cd_step_at(false, planar, &around, &with, from + i * CD_APART);
   }
 }
 

@@ -7,7 +7,7 @@
 CD_FORMULA real cd_face_flux(cd_law law, cd_medium medium, const cd_real_coefficients* coefficients,
                              int axis, cd_sample low, cd_sample high) {
   real flux = cd_difference(medium, low, high);
-#define CD_DAMP_FLUX(LAW, conductance)                                                                  \
+#define CD_DAMP_FLUX(LAW, conductance)                                                             \
   case LAW: flux *= conductance(flux * coefficients->slope_scale[axis]); break;
   switch (law) { CD_FACE_LAWS(CD_DAMP_FLUX) }
   return cd_conduct(medium, low, high, flux);

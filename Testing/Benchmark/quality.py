@@ -27,9 +27,11 @@ def originals():
 
 def peers(noisy, sigma, channel):
     """For each, its results over a grid of settings."""
-    search = (3, 5, 7) if noisy.ndim == 3 and not channel else (5, 10)
+    search = (2, 3) if noisy.ndim == 3 and not channel else (5, 10)
     yield (
-        restoration.denoise_nl_means(noisy, patch, far, h * sigma, sigma=sigma, channel_axis=channel)
+        restoration.denoise_nl_means(
+            noisy, patch, far, h * sigma, sigma=sigma, channel_axis=channel
+        )
         for patch, far, h in itertools.product((3, 5, 7), search, (0.4, 0.6, 0.8, 1, 1.3))
     )
     yield (

@@ -3,6 +3,7 @@
 tensors.py SCAN.npy
 """
 
+import random
 import sys
 from functools import partial
 
@@ -23,7 +24,7 @@ def volume(side):
 
 
 def denoise_anew(image, **settings):
-    image *= 1.001  # so that the tuning is not reused
+    image *= 1 + random.random() / 100  # so that the tuning is not reused
     return cd.denoise(image, **settings)
 
 
@@ -64,8 +65,8 @@ def cpu_table():
 
         peer = itk.coherence_enhancing_diffusion_image_filter
         runs["ITK's cEED to time 2"] = partial(peer, image, enhancement=3, diffusion_time=2)
-    rows = ((name, 1e3 * median_seconds(run, warm_ups=1)) for name, run in runs.items())
-    print_table(("CPU, 128^3", "ms"), *rows)
+    turns = [[median_seconds(run, 1, 0) for run in runs.values()] for _ in range(5)]
+    print_table(("CPU, 128^3", "ms"), *zip(runs, map(float, 1e3 * np.median(turns, 0))))  # noqa: B905
 
 
 gpu_table() if has("cupy") else cpu_table()

@@ -20,7 +20,7 @@ TEST(Settings, ComeBackAsTheyWereSet) {
     EXPECT_EQ(Values(values, values + length), Values(std::max(length, 1), 100 + i))
         << cdiff_setting_name(i);
   }
-  EXPECT_EQ(settings.iterations, 100);
+  EXPECT_EQ(settings.iterations, 102);
   EXPECT_EQ(settings.memory_limit, uint64_t(100 + count - 1) << 20);
 }
 

@@ -201,12 +201,12 @@ TEST_P(Tensors, ReportTheirLongestLink) {
 TEST_P(Tensors, MayReachAsFarAsTheLimitAndNoFurther) {
   // Links of (1, 0), (n - 1, 1) and (n, 1) samples, which a long spacing makes a mild tensor.
   const auto reaching = [](double n) {
-    Image image =
-        withTensor(noise({300, 3, 1}), along({{1, 0, 0}, {n - 1, 1, 0}, {n, 1, 0}, {0, 0, 1}}));
-    image.spacing = {1, n * n, 1};
+    Image image = withTensor(noise({300, 3, 1}, CDIFF_FLOAT64),
+                             along({{n, 0, 0}, {n - 1, 1, 0}, {n, 1, 0}, {0, 0, 1}}));
+    image.spacing = {1, n, 1};
     return inTheWorld(image, diagonal(image.spacing));
   };
-  settings.time_step = 0.05;
+  settings.time_step = 1e-5;
   EXPECT_TRUE(matchesReference(reaching(CDIFF_MAX_REACH)));
   EXPECT_EQ(report.reach, CDIFF_MAX_REACH);
   EXPECT_TRUE(isRefused(reaching(CDIFF_MAX_REACH + 1), std::to_string(CDIFF_MAX_REACH)));

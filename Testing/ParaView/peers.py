@@ -97,7 +97,7 @@ def vtk_case(crop, neighbors=(1, 1, 1), by_gradient=0):
         image.GetPointData().SetScalars(numpy_to_vtk(values.reshape(-1, 3)))
         smooth = getattr(vtk, f"vtkImageAnisotropicDiffusion{2 + (len(values) > 1)}D")()
         smooth.SetInputData(image)
-        smooth.SetDiffusionThreshold(7.3)
+        smooth.SetDiffusionThreshold(7.31)
         smooth.SetDiffusionFactor(0.8)
         smooth.SetFaces(neighbors[0])
         smooth.SetEdges(neighbors[1])
@@ -106,7 +106,7 @@ def vtk_case(crop, neighbors=(1, 1, 1), by_gradient=0):
         smooth.Update()
         return vtk_to_numpy(smooth.GetOutput().GetPointData().GetScalars())
 
-    properties = {"Model": "VTK Threshold", "Iterations": 4, "Threshold": 7.3, "Diffusivity": 0.8}
+    properties = {"Model": "VTK Threshold", "Iterations": 4, "Threshold": 7.31, "Diffusivity": 0.8}
     properties |= {"Neighbors": list(neighbors), "GradientThreshold": by_gradient}
     return Case(peer, crop, properties, 1e-12, True)
 

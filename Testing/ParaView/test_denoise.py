@@ -35,10 +35,10 @@ class Denoise(support.Case):
         self.assertGreater(error_of(stronger, self.noisy), error_of(first, self.noisy))
         self.assert_same(stronger, values_of(output_of(denoising(self.image, Strength=2))))
 
-        values_of(self.image)[...] *= 2
+        values_of(self.image)[...] *= 3
         self.image.Modified()
         denoise.Strength = 1
-        self.assert_near(values_of(output_of(denoise)), 2 * first)
+        self.assert_near(values_of(output_of(denoise)), 3 * first, 1e-3)
         self.assertNotIn("tuning reused", denoise.Report)
 
     def test_cuda_diffusion_repeats_it_from_the_report(self):

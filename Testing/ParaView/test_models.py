@@ -105,7 +105,9 @@ class Models(support.Case):
                 with self.subTest(name, output_type=output_type):
                     image = make_image(case.input(scan), peers.SPACING)
                     result = values_of(diffused(image, OutputType=output_type, **case.properties))
-                    self.assert_near(peers.sample(result), stored[name], max(tolerance, case.tolerance))
+                    self.assert_near(
+                        peers.sample(result), stored[name], max(tolerance, case.tolerance)
+                    )
 
     def test_diffusion_along_tensors_gives_the_numbers_of_itk(self):
         stored = np.load(peers.STORED)

@@ -32,36 +32,57 @@ CD_STRIP_VERBS(DEFINE)
 
 // ---- Links --------------------------------------------------------------------------------------
 
-CD_FORMULA void spread_from(bool is_flow, bool planar, const cd_strip* strip, int i) {
+// The links of a strip, by lanes. A closed one has no rate and ends where it starts, so that the
+// loops over them need no branch.
+typedef struct lanes {
+  int64_t ends[6][2][CD_STRIP];
+  real rates[6][2][CD_STRIP];
+} lanes;
+
+CD_FORMULA void unpack(bool planar, const cd_strip* strip, lanes* links, int i) {
   const cd_operands* on = &strip->action->on;
-  const real* const value = cd_reals(strip, on->from) + i;
-  real_bits* const sums = cd_words(strip, on->to) + i;
-  if (is_flow && isnan(*value))
-    return;
-  real_bits words[3] = {0}, own = 0;
+  real_bits words[3] = {0};
   cd_get_words(planar, strip, on->with, i, words);
   CD_UNROLL
   for (int link = 0; link < cd_link_count(planar); link++) {
     const real rate = cd_reals(strip, on->with + link)[i] * strip->action->numbers.factor;
     int64_t offset = 0;
     CD_FOR_AXES(axis, planar)
-    offset += cd_link_along(planar, words, link, axis) * cd_stride_along(&on->grid, axis);
+    offset +=
+        cd_link_along(planar, words, link, axis) * (int64_t)(int)cd_stride_along(&on->grid, axis);
     CD_UNROLL
     for (int side = 0; side < 2; side++) {
-      if (!cd_is_open(words, link, side))
-        continue;
-      const int64_t end = side ? -offset : offset;
-      const real_bits amount = is_flow ? cd_flow(rate, *value, value[end]) : cd_load(rate);
-      own += amount;
-      sums[end] += is_flow ? -amount : amount;
+      const int opens = -(int)cd_is_open(words, link, side);
+      links->ends[link][side][i] = (side ? -offset : offset) & opens;
+      links->rates[link][side][i] = rate * (real)(opens & 1);
     }
   }
-  *sums += own;
 }
 
+// Only the accesses to the far ends are not vectorised.
 CD_FORMULA void spread(bool planar, bool is_flow, const cd_strip* strip) {
-  for (int i = 0; i < strip->count; i++)
-    spread_from(is_flow, planar, strip, i);
+  const real* const values = cd_reals(strip, strip->action->on.from);
+  real_bits* const sums = cd_words(strip, strip->action->on.to);
+  const int gathered = is_flow ? strip->count : 0;
+  lanes links;
+  real far[CD_STRIP];
+  real_bits amounts[CD_STRIP], own[CD_STRIP] = {0};
+  CD_EACH(i, strip) unpack(planar, strip, &links, i);
+  for (int end = 0; end < 2 * cd_link_count(planar); end++) {
+    const int64_t* const ends = links.ends[end / 2][end % 2];
+    const real* const rates = links.rates[end / 2][end % 2];
+    CD_PRAGMA(GCC unroll 8)
+    for (int i = 0; i < gathered; i++)
+      far[i] = values[i + ends[i]];
+    CD_EACH(i, strip) {
+      amounts[i] = is_flow ? cd_flow(rates[i], values[i], far[i]) : cd_load(rates[i]);
+      own[i] += amounts[i];
+    }
+    CD_PRAGMA(GCC unroll 8)
+    for (int i = 0; i < strip->count; i++)
+      sums[i + ends[i]] += is_flow ? -amounts[i] : amounts[i];
+  }
+  CD_EACH(i, strip) sums[i] += own[i];
 }
 
 CD_FORMULA void spread_flows(const cd_strip* strip) {
@@ -87,15 +108,18 @@ static int colour_of(const cd_cut* tiles, int64_t number) {
 
 void CD_VARIANT_NAME(cd_cpu_act)(const cd_action* given, int threads, double found[CD_FINDINGS]) {
 #define ADDRESS(verb, formula, ...) [verb] = formula##_on_tile,
-  static act_on_tile* const verbs[] = {CD_STRIP_VERBS(ADDRESS)[CD_SPREAD_LOADS] = spread_loads_on_tile,
-                                       [CD_SPREAD_FLOWS] = spread_flows_on_tile};
+  static act_on_tile* const verbs[] = {
+      CD_STRIP_VERBS(ADDRESS)[CD_SPREAD_LOADS] = spread_loads_on_tile, [CD_SPREAD_FLOWS] =
+                                                                           spread_flows_on_tile};
   const cd_real_action action = cd_narrow_action(given);
   const bool spreads = action.on.verb >= CD_SPREAD_LOADS;
   int64_t shape[3] = {1024, 16, 16}; // the planes that a blur along z reads stay in the cache
   for (int axis = 0; axis < 3; axis++)
     shape[axis] = cd_max(shape[axis], 2 * (int64_t)action.on.reach[axis]);
   const cd_cut tiles = cd_cut_by_shape(action.on.box, shape);
-#pragma omp parallel num_threads((int)cd_clamp(tiles.count, 1, threads)) reduction(max : found[:CD_FINDINGS])
+#pragma omp parallel num_threads((int)cd_clamp(tiles.count, 1, threads))                           \
+    reduction(max                                                                                  \
+              : found[:CD_FINDINGS])
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
     for (int colour = 0; colour < (spreads ? 8 : 1); colour++) {

@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(CD_ACTION_THREADS)
   const cd_box& box = action.on.box;
   const int across = blocks.across_z ? 2 : 1, through = 3 - across;
   const unsigned row_of_blocks = blockIdx.x / blocks.along_x;
-  const int x = box.low[0] + blockIdx.x % blocks.along_x * (CD_WARP * LENGTH<KIND>) + threadIdx.x;
+  const int x = box.low[0] + blockIdx.x % blocks.along_x * (CD_WARP * LENGTH<KIND>)+threadIdx.x;
   const int row = box.low[across] + row_of_blocks % blocks.across * WARPS + threadIdx.y;
   const int first = box.low[through] + row_of_blocks / blocks.across * LAYERS;
   const int last = min(first + LAYERS, (int)box.high[through]);

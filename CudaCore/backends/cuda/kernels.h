@@ -28,7 +28,8 @@ typedef void cd_launch_convolution(const cd_convolution* convolution, const cd_s
 enum { CD_ACTION_THREADS = 256 };
 
 // Merges its findings into `found`, as the bits of doubles.
-typedef void cd_launch_action(const cd_action* action, unsigned long long* found, cudaStream_t stream);
+typedef void cd_launch_action(const cd_action* action, unsigned long long* found,
+                              cudaStream_t stream);
 
 // The part of that for the verbs of links.
 typedef void cd_launch_spread(const cd_action* action, cudaStream_t stream);

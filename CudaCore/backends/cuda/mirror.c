@@ -17,8 +17,7 @@ int64_t cd_mirror_bytes(const cd_piece* piece) {
   int64_t bytes = 0;
   for (int use = 0; use < CD_USES; use++) {
     const cd_array* array = &piece->arrays[use];
-    if (array->data &&
-        !cd_is_dense(array, &piece->box, cd_components_of(use, piece->image)))
+    if (array->data && !cd_is_dense(array, &piece->box, cd_components_of(use, piece->image)))
       return 0;
     bytes += room_for(piece, use);
   }

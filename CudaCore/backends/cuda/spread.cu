@@ -10,21 +10,14 @@
 #include "backends/cuda/tiles.cuh"
 #include "models/links.h"
 
-#ifndef RIM3
-#define RIM3 2
-#endif
-#ifndef DEEP3
-#define DEEP3 8
-#endif
-
 namespace {
 
 constexpr int WARPS = CD_ACTION_THREADS / CD_WARP;
 
 template <bool PLANAR> struct Tile {
-  static constexpr int RIM = PLANAR ? 4 : RIM3;
+  static constexpr int RIM = PLANAR ? 4 : 1; // in a volume, 2 was a sixth slower on an H100
   static constexpr int X = CD_WARP, Y = PLANAR ? 1 : WARPS;
-  static constexpr int Z = PLANAR ? 64 * 32 / CD_REAL_BITS : CD_REAL_BITS == 32 ? DEEP3 : 2;
+  static constexpr int Z = (PLANAR ? 64 : 8) * 32 / CD_REAL_BITS;
   static constexpr int RIM_Y = PLANAR ? 0 : RIM;
   static constexpr int WIDTH = X + 2 * RIM, HEIGHT = Y + 2 * RIM_Y, DEPTH = Z + 2 * RIM;
   static constexpr int SAMPLES = WIDTH * HEIGHT * DEPTH;

@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(WARPS* CD_WARP, 3)
 extern "C" void CD_REAL_NAME(cd_launch_survey)(const cd_survey* survey, double* sums,
                                                cudaStream_t stream) {
   // Only the energy is summed at every step, and so is worth a kernel without walls.
-  const auto kernel = survey->statistic == CD_SLOPE_SIZES ? sum_strips<CD_SLOPE_SIZES, CD_WALLED>
+  const auto kernel = survey->statistic == CD_SLOPE_SIZES  ? sum_strips<CD_SLOPE_SIZES, CD_WALLED>
                       : survey->statistic == CD_ROOT_SIZES ? sum_strips<CD_ROOT_SIZES, CD_OPEN>
                       : survey->walls ? sum_strips<CD_GRADIENT_ENERGY, CD_WALLED>
                                       : sum_strips<CD_GRADIENT_ENERGY, CD_OPEN>;

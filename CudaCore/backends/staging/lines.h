@@ -138,7 +138,8 @@ CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_markers* marke
   for (int component = 0; component < piece->diffusivity_components; component++) {
     double entries[CD_LINE];
     cd_read_data(array, component, markers, false, line, entries);
-    CD_ALONG(i, line) sizes[i] = fabs(entries[i]) <= sizes[i] || isnan(sizes[i]) ? sizes[i] : fabs(entries[i]);
+    CD_ALONG(i, line)
+    sizes[i] = fabs(entries[i]) <= sizes[i] || isnan(sizes[i]) ? sizes[i] : fabs(entries[i]);
   }
 }
 

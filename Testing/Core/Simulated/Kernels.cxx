@@ -63,7 +63,8 @@ void queueSurvey(cdiff_type type, cd_survey survey, double* sums, cudaStream_t s
   });
 }
 
-void queueAction(cdiff_type type, cd_action action, unsigned long long* found, cudaStream_t stream) {
+void queueAction(cdiff_type type, cd_action action, unsigned long long* found,
+                 cudaStream_t stream) {
   simulated::launch(stream, [=] {
     simulated::requireOnDevice(action.on.fields);
     double most[CD_FINDINGS];
@@ -107,9 +108,10 @@ void queueConversion(const cd_conversion* given, cudaStream_t stream, Convert co
                                       cudaStream_t stream) {                                       \
     queueConvolution(TYPE, *work, *slab, stream);                                                  \
   }                                                                                                \
-  void cd_launch_action_##suffix(const cd_action* action, unsigned long long* found, cudaStream_t stream) { \
-    queueAction(TYPE, *action, found, stream); \
-  } \
+  void cd_launch_action_##suffix(const cd_action* action, unsigned long long* found,               \
+                                 cudaStream_t stream) {                                            \
+    queueAction(TYPE, *action, found, stream);                                                     \
+  }                                                                                                \
   void cd_launch_survey_##suffix(const cd_survey* survey, double* sums, cudaStream_t stream) {     \
     queueSurvey(TYPE, *survey, sums, stream);                                                      \
   }                                                                                                \
