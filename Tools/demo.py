@@ -1,4 +1,4 @@
-"""Adds noise to the head scan, removes it, and shows a slice of it before and after. Tools/demo runs this."""
+"""Adds noise to the head scan, removes it, and shows a slice of both. Tools/demo runs this."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,8 @@ SLICE = 30
 SIDE = 440
 ADD_NOISE = """import numpy
 scan = inputs[0].PointData["T1"]
-output.PointData.append((scan + numpy.random.default_rng(1).normal(0, 18, len(scan))).astype("f4"), "T1")
+noisy = scan + numpy.random.default_rng(1).normal(0, 18, len(scan))
+output.PointData.append(noisy.astype("f4"), "T1")
 """
 
 

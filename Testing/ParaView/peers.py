@@ -164,7 +164,7 @@ def main():
     scan = scan.astype(np.float64)
     results = {name: sample(case.peer(case.input(scan))) for name, case in CASES.items()}
 
-    # The module takes no tensors, but with no update its last ones are those that it used all along.
+    # The module takes no tensors, but with no update its last ones served all along.
     settings = {"Enhancement": 3, "Adimensionize": False, "Lambda": 5, "DiffusionTime": TENSOR_TIME}
     result, upper = run_lbr(scan[SMALL_BOX], MaxTimeStepsBetweenTensorUpdates=1000, **settings)
     results |= {"LBR along tensors": result, "LBR's tensors": upper[..., [0, 3, 5, 1, 4, 2]]}
