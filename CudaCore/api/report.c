@@ -45,9 +45,10 @@ static void add_tuning(page* self, const cdiff_report* report) {
       report->tuning_reused ? ", tuning reused" : "");
   if (report->steps > 0)
     add(self,
-        "\nCuda Diffusion repeats this%s with Model = Edge Enhancing, Iterations = 1, Time Step = "
-        "%.17g, Lambda = %.17g, Absolute Lambda on and Feature Scale = 1.",
-        of_roots ? " for the square root" : "", report->time_step, report->lambda);
+        "\n%s with Model = Edge Enhancing, Iterations = 1, Time Step = %.17g, Lambda = %.17g, "
+        "Absolute Lambda on and Feature Scale = 1.",
+        of_roots ? "The counts flowed as their square root does" : "Cuda Diffusion repeats this",
+        report->time_step, report->lambda);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the page writes to it

@@ -104,10 +104,11 @@ static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* sett
     if (problem->size[axis] == 1 || settings->axis_weights[given] == 0)
       continue;
     if (!(spacing[given] > 0 && isfinite(spacing[given])))
-      return cd_fail(message, CDIFF_INVALID,
-                     "The spacing along %c is %g. Correct it, turn Use Image Spacing off, or give "
-                     "that axis a weight of 0.",
-                     "xyz"[given], spacing[given]);
+      return cd_fail(
+          message, CDIFF_INVALID,
+          "The spacing along %c is %g. Correct it, or turn Use Image Spacing off%s.", "xyz"[given],
+          spacing[given],
+          settings -> filter == CDIFF_FILTER_DIFFUSION ? ", or give that axis a weight of 0" : "");
     problem->boundary[axis] = settings->boundary[given];
     metric->weight[axis] = settings->axis_weights[given];
     metric->spacing[axis] = spacing[given];

@@ -4,8 +4,10 @@
 
 #include <stdio.h>
 
-#define ADDRESS_OF(method) &(method),
-static const cd_method* const methods[] = {CD_METHODS(ADDRESS_OF)};
+// Those of a scheme go from the one that needs the most memory to the one that needs the least.
+static const cd_method* const methods[] = {
+    &cd_convolution_method, &cd_series_method, &cd_steps_method,     &cd_sharing_method,
+    &cd_threshold_method,   &cd_tensor_method, &cd_enhancing_method, &cd_denoising_method};
 enum { METHODS = sizeof methods / sizeof(const cd_method*) };
 
 cd_task cd_make_task(const cd_job* job, const cd_census* census) {

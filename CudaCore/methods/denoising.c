@@ -35,6 +35,7 @@ static void report_tuning(const cd_engine* engine, const cd_tuning* tuning, doub
   report->noise[1] = tuning->noise[1] / scale;
   report->tuning_reused = tuning->is_reused != 0;
   const bool counts_photons = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
+  const double least_noise = 1e-6; // of the range; less is the rounding of a clean image
   double least = 0;
   for (int component = 0; component < job->problem->components; component++)
     least = fmin(least, -engine->census.tallies[component].most[CD_MINUS_LEAST]);
@@ -44,6 +45,11 @@ static void report_tuning(const cd_engine* engine, const cd_tuning* tuning, doub
   else if (tuning->noise_grows != 0 && !counts_photons)
     cd_warn(report, "The noise grows with brightness, so bright regions stay noisy. If the values "
                     "are counts of photons or electrons, set Noise Type to Photon Counts.");
+  else if (tuning->is_held_back != 0 && tuning->noise[0] > least_noise)
+    cd_warn(
+        report,
+        "A few samples lie so far from the rest that they would spread, so denoising stopped "
+        "early. If they are hot pixels or fill values, mask them or add them to No Data Values.");
   if (counts_photons && least < 0)
     cd_warn(
         report,

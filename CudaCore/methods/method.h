@@ -21,15 +21,8 @@ typedef struct cd_method {
   cdiff_status (*run)(const cd_task* task, cd_engine* engine);
 } cd_method;
 
-// X(method). Those of a scheme go from the one that needs the most memory to the one that needs the
-// least.
-#define CD_METHODS(X)                                                                              \
-  X(cd_convolution_method)                                                                         \
-  X(cd_series_method) X(cd_steps_method) X(cd_sharing_method) X(cd_threshold_method)               \
-      X(cd_tensor_method) X(cd_enhancing_method) X(cd_denoising_method)
-
-#define CD_DECLARE_METHOD(method) extern const cd_method method;
-CD_METHODS(CD_DECLARE_METHOD)
+extern const cd_method cd_convolution_method, cd_series_method, cd_steps_method, cd_sharing_method,
+    cd_threshold_method, cd_tensor_method, cd_enhancing_method, cd_denoising_method;
 
 // Whether a method may leave steps out: of the linear model, and only where that could pay.
 static inline bool cd_may_skip_steps(const cd_task* task) {

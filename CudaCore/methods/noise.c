@@ -193,7 +193,8 @@ static bool grows_with_brightness(const cd_sample_stack* stack, int component, i
 
 // ---- Measuring ----------------------------------------------------------------------------------
 
-static void measure_along(cd_noise* noise, const cd_sample_stack* stack, int component, int axes,
+// Returns whether the noise is white, as the detail of a clean image is not.
+static bool measure_along(cd_noise* noise, const cd_sample_stack* stack, int component, int axes,
                           double* scratch, int threads) {
   double sizes[NO_AXIS + 1] = {0};
 #pragma omp parallel for num_threads((int)cd_min(threads, NO_AXIS + 1))
@@ -203,11 +204,15 @@ static void measure_along(cd_noise* noise, const cd_sample_stack* stack, int com
           typical_difference(stack, component, axes, doubled, scratch + doubled * stack->samples);
   noise->is_measured = !isnan(sizes[NO_AXIS]);
   noise->sigma = noise->is_measured ? sizes[NO_AXIS] : 0;
+  const double white_ratio = 1.2;
+  bool is_white = noise->sigma > 0;
   for (int axis = 0; noise->sigma > 0 && axis < 3; axis++)
     if (axes >> axis & 1) {
-      const double blur = noise->blur[axis] = blur_for(sizes[axis] / sizes[NO_AXIS]);
+      const double ratio = sizes[axis] / sizes[NO_AXIS], blur = noise->blur[axis] = blur_for(ratio);
       noise->sigma *= size_after(blur, 0) / size_after(blur, 1);
+      is_white &= ratio < white_ratio;
     }
+  return is_white;
 }
 
 bool cd_measure_noise(cd_noise* noise, const cd_sample_stack* stack, int component, double zero,
@@ -221,11 +226,9 @@ bool cd_measure_noise(cd_noise* noise, const cd_sample_stack* stack, int compone
     long_axes |= (stack->box_size[axis] >= LEAST_SIDE) << axis;
   static const int choices[] = {7, 3, 5, 6, 1, 2, 4}; // walls may leave windows on fewer axes only
   for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
-    if ((choices[i] & ~long_axes) == 0) {
-      measure_along(noise, stack, component, choices[i], scratch, threads);
-      noise->grows =
-          noise->sigma > 0 && grows_with_brightness(stack, component, choices[i], zero, scratch);
-    }
+    if ((choices[i] & ~long_axes) == 0)
+      noise->grows = measure_along(noise, stack, component, choices[i], scratch, threads) &&
+                     grows_with_brightness(stack, component, choices[i], zero, scratch);
   free(scratch);
   return true;
 }
@@ -234,10 +237,11 @@ bool cd_looks_like_labels(const cd_sample_stack* stack, int component) {
   const double* v = values_of(stack, component);
   int64_t changes = 0, steps = 0;
   for (const double* row = v; row < v + stack->samples; row += stack->size[0])
-    for (int64_t x = 1; x < stack->size[0] - 2; x++) {
+    for (int64_t x = 2; x < stack->size[0] - 3; x++) {
       const bool changes_here = fabs(row[x + 1] - row[x]) > 0;
       changes += changes_here;
-      steps += changes_here & (row[x - 1] == row[x]) & (row[x + 1] == row[x + 2]);
+      steps += changes_here & (row[x - 1] == row[x]) & (row[x + 1] == row[x + 2]) &
+               ((row[x - 2] == row[x]) | (row[x + 1] == row[x + 3])); // not merely doubled pixels
     }
   return 3 * steps > 2 * changes;
 }

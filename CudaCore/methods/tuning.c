@@ -39,9 +39,10 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
                         job->node->threads))
     return cd_fail_host_memory(job->message, "measuring the noise");
   if (!noise.is_measured && given == 0)
-    return cd_fail(job->message, CDIFF_INVALID,
-                   "The image has too few samples side by side for its noise to be measured. Set "
-                   "Noise Level to the noise's standard deviation.");
+    return cd_fail(
+        job->message, CDIFF_INVALID,
+        "The image has too few samples with data side by side for its noise to be measured. Set "
+        "Noise Level to the noise's standard deviation.");
   const double ample = 1e3; // times the range, past which all is noise alike
   noise.sigma = given > 0 ? fmin(given, ample) : noise.sigma;
   cd_tuning* tuning = self->tuning;
@@ -65,34 +66,41 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
 
 // ---- The time -----------------------------------------------------------------------------------
 
+typedef struct risk {
+  double of_all, of_most; // the second leaves out samples that moved further than noise would
+} risk;
+
 // In an order that does not depend on the threads.
-static double estimate_risk(const tuner* self, const double* now) {
+static risk estimate_risk(const tuner* self, const double* now) {
   enum { PARTS = 64 };
+  const double far = 5 * self->tuning->noise[1], *const start = self->start;
   const int64_t samples = self->stack->samples;
-  double parts[PARTS], risk = 0;
+  risk parts[PARTS], total = {0};
 #pragma omp parallel for num_threads(self->engine->job->node->threads)
   for (int part = 0; part < PARTS; part++) {
-    double sum = 0;
+    risk sum = {0};
     for (int64_t first = 0; first < 2 * samples * self->stack->components; first += 2 * samples)
       for (int64_t i = first + samples * part / PARTS; i < first + samples * (part + 1) / PARTS;
            i++) {
-        const double probe = self->start[i + samples] - self->start[i],
-                     change = now[i] - self->start[i];
+        const double probe = start[i + samples] - start[i], change = now[i] - start[i];
         const double term =
             change * change + 2 / (probe_share * probe_share) * probe * (now[i + samples] - now[i]);
-        sum += isnan(term) ? 0 : term;
+        sum.of_all += isnan(term) ? 0 : term;
+        sum.of_most += fabs(change) < far ? term : 0;
       }
     parts[part] = sum;
   }
   for (int part = 0; part < PARTS; part++)
-    risk += parts[part];
-  return risk;
+    total = (risk){total.of_all + parts[part].of_all, total.of_most + parts[part].of_most};
+  return total;
 }
 
 static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
+  const double much = 0.04; // of the first risk, which is twice the noise's
   cd_linker* linker = &enhancer->linker;
   const cd_brick_demand* demand = &linker->bricks.demand;
-  double least_risk = estimate_risk(self, self->start);
+  const risk first = estimate_risk(self, self->start);
+  risk least = first;
   for (int step = 0; step < MOST_STEPS; step++) {
     cd_expect_work(&linker->bricks,
                    (double)cd_max(USUAL_STEPS - step, step / 2) *
@@ -103,10 +111,12 @@ static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
       break;
     CD_TRY(cd_step_along_links(linker, linker->longest_step, 1));
     CD_TRY(cd_deliver(&linker->bricks, 0));
-    const double risk = estimate_risk(self, self->now);
-    if (!(risk < least_risk))
+    const risk next = estimate_risk(self, self->now);
+    if (!(next.of_all < least.of_all)) {
+      self->tuning->is_held_back = least.of_most - next.of_most > much * first.of_most;
       break;
-    least_risk = risk;
+    }
+    least = next;
     self->tuning->time += linker->longest_step;
   }
   return CDIFF_OK;

@@ -8,6 +8,7 @@ typedef struct cd_tuning {
   double time, lambda;
   double noise[2]; // the least and the greatest sigma among the components
   double noise_grows, has_labels, is_reused;
+  double is_held_back; // by a few samples that would spread
 } cd_tuning;
 
 // Sets the model that denoising runs, all but its time and its lambda.

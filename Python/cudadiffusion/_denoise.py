@@ -61,6 +61,7 @@ def denoise(
         As for `diffuse`.
     return_report
         Whether to return a `Report` too. It gives `noise`, `lambda_`, `time` and `tuning_reused`.
+        Its text has all the settings with which `diffuse` repeats the result.
 
     Returns
     -------

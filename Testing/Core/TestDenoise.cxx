@@ -180,6 +180,21 @@ TEST_P(Denoise, WarnsOfNoiseThatGrowsWithBrightness) {
   EXPECT_TRUE(has(report.warning, "Noise Type"));
 }
 
+TEST_P(Denoise, WarnsWhenAHotPixelStopsIt) {
+  Image image = noisy;
+  image.values[500] = 65535;
+  run(image);
+  EXPECT_TRUE(has(report.warning, "hot pixels"));
+}
+
+TEST_P(Denoise, DoesNotTakeDoubledPixelsForLabels) {
+  Image image = noisy;
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] = image.values[i / 2 * 2];
+  run(image);
+  EXPECT_FALSE(has(report.warning, "labels"));
+}
+
 TEST_P(Denoise, WarnsOfNegativeCounts) {
   settings.noise_type = CDIFF_PHOTON_COUNTS;
   const Image image = mapped(counted(clean), 1, -25);

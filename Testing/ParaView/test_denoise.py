@@ -25,6 +25,13 @@ class Denoise(support.Case):
         self.assertLess(error_of(result, clean), SIGMA / 3)
         self.assertAlmostEqual(reported(denoise, "Noise"), SIGMA, delta=SIGMA / 20)
 
+    def test_the_clean_scan_is_left_nearly_alone_with_no_warning(self):
+        clean = support.noisy_scan(...)[0]
+        with support.messages() as found:
+            result = values_of(output_of(denoising(make_image(clean, SCAN_SPACING))))
+        self.assertEqual(found, [])
+        self.assertLess(error_of(result, clean), 0.01 * clean.max())
+
     def test_strength_reuses_the_tuning_until_the_input_changes(self):
         denoise = denoising(self.image)
         first = values_of(output_of(denoise)).copy()
