@@ -31,8 +31,8 @@ endif()
 
 foreach(bits 32 64)
   foreach(isa IN LISTS isas)
-    add_core_objects(core_loops_${bits}_${isa} backends/cpu/act.c backends/cpu/convolve.c
-      backends/cpu/survey.c backends/cpu/sweep.c backends/cpu/term.c backends/staging/copy.c)
+    add_core_objects(core_loops_${bits}_${isa} backends/cpu/act.c backends/cpu/chore.c
+      backends/cpu/convolve.c backends/cpu/survey.c backends/cpu/sweep.c backends/cpu/term.c backends/staging/copy.c)
     target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
     target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
   endforeach()
@@ -42,13 +42,13 @@ set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -
 add_core_objects(core_host
   api/api.c api/blocks.c api/check.c api/diffuse.c api/entries.c api/report.c api/settings.c
   api/structs.c
-  methods/choice.c methods/convolution.c methods/cosine.c methods/denoising.c methods/enhancing.c
-  methods/gaussian.c methods/linked.c methods/noise.c methods/sample.c methods/schedule.c
-  methods/series.c methods/sharing.c methods/steps.c methods/tensors.c methods/threshold.c
-  methods/tuning.c
+  methods/choice.c methods/conjugate.c methods/convolution.c methods/cosine.c methods/denoising.c
+  methods/enhancing.c methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c
+  methods/noise.c methods/sample.c methods/schedule.c methods/series.c methods/sharing.c
+  methods/steady.c methods/steps.c methods/tensors.c methods/threshold.c methods/tuning.c
   engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/ghosts.c
-  engine/halo.c engine/node.c engine/pass.c engine/plan.c engine/problem.c engine/results.c
-  engine/stock.c engine/team.c engine/workspace.c
+  engine/halo.c engine/levels.c engine/node.c engine/pass.c engine/plan.c engine/problem.c
+  engine/results.c engine/shipper.c engine/stock.c engine/team.c engine/workspace.c
   backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
   models/model.c
   domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c
@@ -63,7 +63,8 @@ set(cuda_host_sources ${cuda_host_sources} PARENT_SCOPE)
 set(objects_without_gpu ${core_objects} PARENT_SCOPE)
 
 if(CUDADIFFUSION_CUDA)
-  set(kernel_sources act.cu convert.cu convolve.cu march.cu spread.cu survey.cu term.cu window.cu)
+  set(kernel_sources act.cu chore.cu convert.cu convolve.cu march.cu spread.cu survey.cu term.cu
+    window.cu)
   list(TRANSFORM kernel_sources PREPEND backends/cuda/)
   foreach(bits 32 64)
     add_core_objects(core_kernels_${bits} ${kernel_sources})

@@ -5,6 +5,7 @@
 #include "api/structs.h"
 #include "engine/node.h"
 #include "engine/problem.h"
+#include "methods/schedule.h"
 #include "methods/tuning.h"
 #include "platform/process.h"
 
@@ -58,12 +59,37 @@ cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input, i
   cdiff_settings current;
   read_settings(settings, &current, &unread);
   const bool is_colour = input == CDIFF_UINT8 && (components == 3 || components == 4);
+  if (current.filter == CDIFF_FILTER_TORTUOSITY && current.result != CDIFF_RESULT_FLOAT)
+    return current.result == CDIFF_RESULT_DOUBLE || input == CDIFF_FLOAT64 ? CDIFF_FLOAT64
+                                                                           : CDIFF_FLOAT32;
   switch (current.result) {
   case CDIFF_RESULT_FLOAT: return CDIFF_FLOAT32;
   case CDIFF_RESULT_DOUBLE: return CDIFF_FLOAT64;
   case CDIFF_RESULT_SAME_AS_INPUT: return input;
   default: return is_colour ? input : cdiff_working_type(input, current.precision);
   }
+}
+
+double cdiff_time_step(const cdiff_settings* settings, const int64_t size[3],
+                       const double spacing[3]) {
+  cd_message unread;
+  cdiff_settings current;
+  if (read_settings(settings, &current, &unread) != CDIFF_OK)
+    return 0;
+  current.frames[0] = 0;
+  current.frames[1] = -1;
+  if (cd_admit_settings(&current, &unread) != CDIFF_OK)
+    return 0;
+  cdiff_image image = {.components = 1};
+  memcpy(image.size, size, sizeof image.size);
+  memcpy(image.spacing, spacing, sizeof image.spacing);
+  const cdiff_team alone = cd_lone_team();
+  cd_problem problem;
+  const bool is_posed = cd_pose_problem(&problem, &current, &image, 1, &alone, &unread) == CDIFF_OK;
+  const double time_step =
+      is_posed ? cd_make_schedule(&(cd_job){&current, .problem = &problem}, 1).time_step : 0;
+  cd_release_problem(&problem);
+  return time_step;
 }
 
 // ---- Contexts -----------------------------------------------------------------------------------
@@ -152,7 +178,7 @@ static cdiff_status read_request(const request* given, cd_call* call, cd_opened*
   CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)
                            : read_pieces(given, opened, message));
   for (int i = 0; i < opened->count; i++)
-    CD_TRY(cd_check_image(&opened->images[i], message));
+    CD_TRY(cd_admit_image(&opened->images[i], &call->settings, message));
   return CDIFF_OK;
 }
 
@@ -194,8 +220,7 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   cdiff_status status = cd_agree(&call.team, read_request(given, &call, &opened), message);
   if (status == CDIFF_OK && opened.images)
     status = run_images(given, &call, &opened);
-  free(opened.images);
-  free(opened.blocks);
+  cd_release_opened(&opened);
   fesetenv(&callers);
   return status;
 }

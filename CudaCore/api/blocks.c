@@ -47,6 +47,7 @@ static void merge_report(cdiff_report* of_call, const cdiff_report* of_image) {
     return;
   }
   of_call->images++;
+  of_call->can_continue &= of_image->can_continue && of_image->contrast[1] == of_call->contrast[1];
   if (!of_call->warning[0])
     memcpy(of_call->warning, of_image->warning, sizeof of_call->warning);
 }
@@ -54,6 +55,8 @@ static void merge_report(cdiff_report* of_call, const cdiff_report* of_image) {
 // VTK leaves hidden samples and ghosts out of a range, so the run's is not the one to show.
 static void finish_block(const cd_block* block, const cdiff_image* image,
                          const cdiff_report* report) {
+  if (image->filled)
+    cd_show_filled(block, image);
   if (block->given->report)
     cd_write_struct(report, block->given->report);
   for (int i = 0; image->flags && image->range && i < 2 * image->components; i++)
@@ -156,6 +159,7 @@ cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection
   free(self.order);
   free(self.chosen);
   if (status == CDIFF_OK) {
+    report->can_continue = cd_team_max(team, !report->can_continue) == 0;
     cd_message warning;
     memcpy(warning.text, report->warning, sizeof warning.text);
     cd_share_text(team, &warning);

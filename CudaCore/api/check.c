@@ -43,26 +43,39 @@ static span span_of(const cdiff_image* image, cd_use use) {
 }
 
 // Whether each stride steps over all that the shorter ones reach.
-static bool has_distinct_samples(const cdiff_image* image) {
-  const cd_array output = cd_array_of(image, CD_OUTPUT);
+static bool has_distinct_samples(const cdiff_image* image, cd_use use) {
+  const cd_array output = cd_array_of(image, use);
   for (int axis = 0; axis <= CD_COMPONENT_AXIS; axis++) {
     const double stride = fabs((double)output.stride[axis]);
     double reached = 0;
     for (int other = 0; other <= CD_COMPONENT_AXIS; other++)
       if (other != axis && fabs((double)output.stride[other]) <= stride)
-        reached += fabs((double)output.stride[other]) *
-                   (double)(length_along(image, CD_OUTPUT, other) - 1);
-    if (length_along(image, CD_OUTPUT, axis) > 1 && stride <= reached)
+        reached +=
+            fabs((double)output.stride[other]) * (double)(length_along(image, use, other) - 1);
+    if (length_along(image, use, axis) > 1 && stride <= reached)
       return false;
   }
   return true;
+}
+
+static cdiff_status check_result(const cdiff_image* image, cd_use result, cd_message* message) {
+  const span written = span_of(image, result);
+  for (cd_use use = 0; use < CD_USES; use++) {
+    const span other = span_of(image, use);
+    if (use != result && other.low < written.high && written.low < other.high)
+      return cd_fail(message, CDIFF_INVALID, "The output overlaps %s; give it its own memory.",
+                     cd_is_written(use) ? "another" : "an input");
+  }
+  if (!has_distinct_samples(image, result))
+    return cd_fail(message, CDIFF_INVALID, "The output's strides make it overlap itself.");
+  return CDIFF_OK;
 }
 
 static cdiff_status check_arrays(const cdiff_image* image, cd_message* message) {
   if (!image->input.data || !image->output)
     return cd_fail(message, CDIFF_INVALID, "The image's input or output is NULL.");
   CD_TRY(check_choice("The image's memory", image->memory, CDIFF_DEVICE_MEMORY, message));
-  const span output = span_of(image, CD_OUTPUT);
+
   for (int use = 0; use < CD_USES; use++) {
     static const char* const names[] = {"The input's type", "The output's type"};
     const cd_array array = cd_array_of(image, use);
@@ -75,18 +88,16 @@ static cdiff_status check_arrays(const cdiff_image* image, cd_message* message) 
     if (image->memory == CDIFF_DEVICE_MEMORY && (uintptr_t)array.data % cd_type_bytes(array.type))
       return cd_fail(message, CDIFF_INVALID,
                      "An array's address is not a multiple of its type's size.");
-    if (use != CD_OUTPUT && all.low < output.high && output.low < all.high)
-      return cd_fail(message, CDIFF_INVALID,
-                     "The output overlaps an input; give it its own memory.");
   }
-  if (!has_distinct_samples(image))
-    return cd_fail(message, CDIFF_INVALID, "The output's strides make it overlap itself.");
+  for (int use = 0; use < CD_USES; use++)
+    if (cd_is_written(use) && cd_array_of(image, use).data)
+      CD_TRY(check_result(image, use, message));
   return CDIFF_OK;
 }
 
 // ---- The rest -----------------------------------------------------------------------------------
 
-cdiff_status cd_check_image(const cdiff_image* image, cd_message* message) {
+static cdiff_status check_image(const cdiff_image* image, cd_message* message) {
   const double farthest = 0x1p40;
   double samples = 1;
   for (int axis = 0; axis < 3; axis++) {
@@ -111,6 +122,45 @@ cdiff_status cd_check_image(const cdiff_image* image, cd_message* message) {
     return cd_fail(message, CDIFF_INVALID, "The image has %g values; the limit is %g.",
                    samples * image->components, (double)CDIFF_MAX_VALUES);
   return check_arrays(image, message);
+}
+
+cdiff_status cd_check_labels(int components, cd_message* message) {
+  if (components == 1)
+    return CDIFF_OK;
+  return cd_fail(message, CDIFF_INVALID,
+                 "The array has %d components, and that of a segmented sample must have one.",
+                 components);
+}
+
+void cd_turn_to_axis(cdiff_image* image, int axis) {
+  if (axis > 0) {
+    image->output = image->further[axis - 1].output;
+    image->flux = image->further[axis - 1].flux;
+  }
+}
+
+cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
+                            cd_message* message) {
+  const cdiff_filter filter = settings->filter;
+  const cdiff_array none = {0};
+  if (filter != CDIFF_FILTER_DIFFUSION)
+    image->capacity = none;
+  if (filter != CDIFF_FILTER_DIFFUSION && filter != CDIFF_FILTER_STEADY_STATE)
+    image->held = image->source = none;
+  if (filter != CDIFF_FILTER_STEADY_STATE && filter != CDIFF_FILTER_TORTUOSITY)
+    image->flux = NULL;
+  if (filter != CDIFF_FILTER_FILL_HOLES) {
+    image->holes = none;
+    image->filled = NULL;
+  }
+  if (filter == CDIFF_FILTER_TORTUOSITY && !cd_is_empty(image))
+    CD_TRY(cd_check_labels(image->components, message));
+  for (int axis = 0; axis < cd_count_solves(settings); axis++) {
+    cdiff_image turned = *image;
+    cd_turn_to_axis(&turned, axis);
+    CD_TRY(check_image(&turned, message));
+  }
+  return CDIFF_OK;
 }
 
 static cdiff_status check_block(const cdiff_block* block, cd_message* message) {

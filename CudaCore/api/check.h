@@ -6,6 +6,19 @@
 cdiff_status cd_check_whole(const char* name, double value, double least, double greatest,
                             cd_message* message);
 
-cdiff_status cd_check_image(const cdiff_image* image, cd_message* message);
+// Also drops the arrays that the filter has no use for.
+cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
+                            cd_message* message);
+
+// Tortuosity along all axes is three jobs, each with results of its own.
+static inline int cd_count_solves(const cdiff_settings* settings) {
+  return settings->axis == CDIFF_ALL_AXES ? 3 : 1;
+}
+
+void cd_turn_to_axis(cdiff_image* image, int axis);
+
 cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message);
 cdiff_status cd_check_team(const cdiff_team* team, cd_message* message);
+
+// The input of tortuosity has one component.
+cdiff_status cd_check_labels(int components, cd_message* message);

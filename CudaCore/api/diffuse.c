@@ -1,11 +1,13 @@
 // One image: the choice of a back end, and the fall back to the CPU.
 #include "api/call.h"
+#include "api/check.h"
 #include "engine/ghosts.h"
 #include "methods/choice.h"
 #include "platform/memory.h"
 
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 // Collective. The rates are those of an H100 and its host. They ignore the half second in which
 // CUDA starts, since an image is seldom diffused only once.
@@ -55,7 +57,7 @@ static cdiff_status run_engine(cd_engine* engine) {
   cd_report_schedule(&task.schedule, job);
   if (cd_changes_anything(&task.schedule)) {
     CD_TRY(run_until_right(engine));
-    return engine->census.walls ? cd_mend_ghosts(job) : CDIFF_OK;
+    return engine->census.walls || cd_solves(job->settings) ? cd_mend_ghosts(job) : CDIFF_OK;
   }
   if (!job->problem->on_device)
     snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");
@@ -118,7 +120,7 @@ static cdiff_status run_job(cd_call* call, const cd_job* job) {
   // The choice of a back end needs the cost, which depends on the peak of a diffusivity array.
   cd_census census = {0};
   cdiff_status status = CDIFF_OK;
-  if (problem->varying && !problem->on_device)
+  if ((problem->varying || problem->has_capacity) && !problem->on_device)
     status = cd_take_census(&census, job, NULL);
   if (status == CDIFF_OK)
     status = run_on_a_backend(call, job, &census);
@@ -126,21 +128,81 @@ static cdiff_status run_job(cd_call* call, const cd_job* job) {
   return status;
 }
 
+// The next frame follows from this one if no digit is lost on the way, and if the model remembers
+// nothing of the input but one contrast.
+static bool can_continue(const cd_job* job) {
+  const cd_problem* problem = job->problem;
+  const cd_scheme scheme = cd_make_schedule(job, 1).model.scheme;
+  bool can = scheme == CD_STENCIL || scheme == CD_SHARED_STENCIL || scheme == CD_HEAT ||
+             scheme == CD_BELOW_THRESHOLD;
+  for (int i = 0; i < problem->own_pieces.count; i++) {
+    const cd_array* arrays = cd_own_piece(problem, i)->arrays;
+    can &= arrays[CD_OUTPUT].type == problem->real_type;
+    for (int use = CD_MASK; use < CD_USES; use++)
+      can &= arrays[use].data != arrays[CD_INPUT].data;
+  }
+  return can && job->report->contrast[0] == job->report->contrast[1];
+}
+
+static cdiff_status pose_and_run(cd_call* call, const cdiff_settings* settings,
+                                 const cdiff_image* pieces, int count, const cdiff_team* team,
+                                 cdiff_report* report) {
+  cd_problem problem;
+  const cd_job job = {settings,
+                      &call->node,
+                      &problem,
+                      &call->progress,
+                      report,
+                      &call->context->message,
+                      &call->context->memo};
+  cdiff_status status = cd_pose_problem(&problem, settings, pieces, count, team, job.message);
+  if (status == CDIFF_OK)
+    status = run_job(call, &job);
+  report->can_continue = status == CDIFF_OK && can_continue(&job);
+  cd_release_problem(&problem);
+  return status;
+}
+
+// Tortuosity is a steady state between two faces, for each axis that is asked for.
+static cdiff_status run_along_axes(cd_call* call, const cdiff_image* pieces, int count,
+                                   const cdiff_team* team, cdiff_report* report) {
+  const int solves = cd_count_solves(&call->settings);
+  cdiff_image* const turned = calloc(count + (size_t)1, sizeof *turned);
+  cdiff_status status =
+      cd_agree_on_memory(team, turned, "the list of pieces", &call->context->message);
+  const cd_job whole = {.progress = &call->progress};
+  for (int solve = 0; status == CDIFF_OK && turned && solve < solves; solve++) {
+    cdiff_settings settings = call->settings;
+    const size_t axis = solves > 1 ? solve : (int)settings.axis;
+    settings.boundary[axis] = CDIFF_VALUE;
+    settings.face_values[2 * axis] = 1;
+    for (int i = 0; i < count; i++) {
+      turned[i] = pieces[i];
+      cd_turn_to_axis(&turned[i], solve);
+    }
+    const cd_progress wide =
+        cd_narrow_progress(&whole, solve / (double)solves, (solve + 1.0) / solves);
+    status = pose_and_run(call, &settings, turned, count, team, report);
+    cd_widen_progress(&whole, wide);
+  }
+  free(turned);
+  return status;
+}
+
 cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* team,
                         cdiff_report* report) {
   const double start = omp_get_wtime();
-  cd_problem problem;
-  const cd_job job = {&call->settings,     &call->node, &problem,
-                      &call->progress,     report,      &call->context->message,
-                      &call->context->memo};
+  const cdiff_settings* settings = &call->settings;
   *report = (cdiff_report){.struct_size = sizeof *report,
                            .images = 1,
-                           .filter = call->settings.filter,
-                           .noise_type = call->settings.noise_type};
-  cdiff_status status = cd_pose_problem(&problem, job.settings, pieces, count, team, job.message);
-  if (status == CDIFF_OK)
-    status = run_job(call, &job);
-  cd_release_problem(&problem);
+                           .filter = settings->filter,
+                           .noise_type = settings->noise_type,
+                           .porosity = NAN,
+                           .effective_diffusivity = {NAN, NAN, NAN},
+                           .tortuosity = {NAN, NAN, NAN}};
+  const cdiff_status status = settings->filter == CDIFF_FILTER_TORTUOSITY
+                                  ? run_along_axes(call, pieces, count, team, report)
+                                  : pose_and_run(call, settings, pieces, count, team, report);
   report->milliseconds = 1e3 * (omp_get_wtime() - start);
   return status;
 }

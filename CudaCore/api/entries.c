@@ -173,6 +173,10 @@ static cdiff_status read_block(reader* self, cd_block* block, cdiff_image* image
   CD_TRY(read_companion(self, "Mask Array", collection->mask, &image->mask, NULL));
   CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity,
                         &image->diffusivity_components));
+  CD_TRY(read_companion(self, "Held Array", collection->held, &image->held, NULL));
+  CD_TRY(read_companion(self, "Source Array", collection->source, &image->source, NULL));
+  CD_TRY(read_companion(self, "Capacity Array", collection->capacity, &image->capacity, NULL));
+  CD_TRY(read_companion(self, "Hole Array", collection->holes, &image->holes, NULL));
   CD_TRY(read_entry(self, find_marker(self, self->on_cells, valid_name), &image->valid));
   CD_TRY(read_ghosts(self, false, &block->point_ghosts));
   CD_TRY(read_ghosts(self, true, &block->cell_ghosts));
@@ -189,6 +193,105 @@ static cdiff_status read_block(reader* self, cd_block* block, cdiff_image* image
   return CDIFF_OK;
 }
 
+// ---- Results ------------------------------------------------------------------------------------
+
+static cdiff_status refuse_result(const reader* self, size_t bytes) {
+  return cd_fail(self->message, CDIFF_OUT_OF_MEMORY,
+                 "The host has no memory left for a result of %zu MiB. Free some, or choose a "
+                 "smaller Output Type.",
+                 bytes / CD_MIB);
+}
+
+static cdiff_status add_result(const reader* self, int beside, const char* name, cdiff_type type,
+                               int components, void** memory) {
+  const cdiff_collection* collection = self->collection;
+  if (!collection->add)
+    return cd_fail(self->message, CDIFF_INVALID,
+                   "This filter needs the collection's callback `add`.");
+  *memory = collection->add(collection->user, self->number, beside, name, type, components);
+  return *memory ? CDIFF_OK
+                 : refuse_result(self, self->block->entries[beside].tuples * components *
+                                           cd_type_bytes(type));
+}
+
+static cdiff_status add_concentrations(const reader* self, const cdiff_settings* settings,
+                                       cdiff_image* image) {
+  static const char* const names[][2] = {{"Concentration", "Flux"},
+                                         {"ConcentrationX", "FluxX"},
+                                         {"ConcentrationY", "FluxY"},
+                                         {"ConcentrationZ", "FluxZ"}};
+  const int solves = cd_count_solves(settings);
+  for (int axis = 0; axis < solves; axis++) {
+    const char* const* its = names[solves > 1 ? axis + 1 : 0];
+    CD_TRY(add_result(self, self->scalars, its[0], image->output_type, 1,
+                      axis > 0 ? &image->further[axis - 1].output : &image->output));
+    CD_TRY(add_result(self, self->scalars, its[1], image->flux_type, 3,
+                      axis > 0 ? &image->further[axis - 1].flux : &image->flux));
+  }
+  return CDIFF_OK;
+}
+
+// With one byte a sample, which is 0 if the original's is, or else has that one's bits if it too is
+// a byte.
+static cdiff_status copy_marker(const reader* self, bool on_cells, const char* name,
+                                const void* given, uint8_t** copy) {
+  if (!given)
+    return CDIFF_OK;
+  const int number = find_marker(self, on_cells, name);
+  const cdiff_entry* entry = &self->block->entries[number];
+  const int64_t bytes = cd_type_bytes(entry->type);
+  void* memory = NULL;
+  CD_TRY(add_result(self, number, name, bytes == 1 ? entry->type : CDIFF_UINT8, 1, &memory));
+  *copy = memory;
+  for (int64_t i = 0; memory && i < entry->tuples; i++)
+    (*copy)[i] = bytes == 1 ? ((const uint8_t*)given)[i]
+                            : memcmp((const char*)given + i * bytes, &(int64_t){0}, bytes) != 0;
+  return CDIFF_OK;
+}
+
+static cdiff_status prepare_to_fill(const reader* self, cd_block* block, cdiff_image* image) {
+  if (!image->valid.data && !image->flags)
+    return CDIFF_OK;
+  const size_t samples = self->block->entries[self->scalars].tuples;
+  if (!(image->filled = malloc(samples)))
+    return refuse_result(self, samples);
+  CD_TRY(copy_marker(self, self->on_cells, valid_name, image->valid.data, &block->new_valid));
+  CD_TRY(copy_marker(self, true, ghost_name, block->cell_ghosts, &block->new_ghosts[true]));
+  return copy_marker(self, false, ghost_name, block->point_ghosts, &block->new_ghosts[false]);
+}
+
+// A cell is shown if one of its points was filled, and none is still invalid or hidden.
+static void show_cells(const cd_block* block, const cdiff_image* image) {
+  const int64_t* size = image->size;
+  const int64_t cells[3] = {cd_max(size[0] - 1, 1), cd_max(size[1] - 1, 1), cd_max(size[2] - 1, 1)};
+  for (int64_t cell = 0; cell < cells[0] * cells[1] * cells[2]; cell++) {
+    const int64_t at[3] = {cell % cells[0], cell / cells[0] % cells[1], cell / cells[0] / cells[1]};
+    bool was_filled = false, is_whole = true;
+    for (int corner = 0; corner < 8 && block->cell_ghosts[cell] & HIDDEN_CELL; corner++) {
+      int64_t point = 0;
+      for (int axis = 2; axis >= 0; axis--)
+        point = point * size[axis] + cd_min(at[axis] + (corner >> axis & 1), size[axis] - 1);
+      was_filled |= image->filled[point];
+      is_whole &= (!block->new_valid || block->new_valid[point]) &&
+                  !(block->new_ghosts[false] && block->new_ghosts[false][point] & HIDDEN_POINT);
+    }
+    if (was_filled && is_whole)
+      block->new_ghosts[true][cell] &= ~HIDDEN_CELL;
+  }
+}
+
+void cd_show_filled(const cd_block* block, const cdiff_image* image) {
+  uint8_t* const flags = block->new_ghosts[block->on_cells];
+  for (int64_t i = 0; i < image->size[0] * image->size[1] * image->size[2]; i++) {
+    if (image->filled[i] && block->new_valid)
+      block->new_valid[i] = 1;
+    if (image->filled[i] && flags)
+      flags[i] &= ~image->hidden_flags;
+  }
+  if (!block->on_cells && block->new_ghosts[true])
+    show_cells(block, image);
+}
+
 static cdiff_status create_result(const reader* self, const cdiff_settings* settings,
                                   cdiff_image* image) {
   const char* const name = self->collection->result;
@@ -202,14 +305,23 @@ static cdiff_status create_result(const reader* self, const cdiff_settings* sett
       cd_check_whole("The number of components", entry->components, 1, INT32_MAX, self->message));
   image->components = entry->components;
   image->output_type = cdiff_result_type(settings, entry->type, entry->components);
+  image->flux_type = image->output_type >= CDIFF_FLOAT32 ? image->output_type : CDIFF_FLOAT32;
+  if (settings->filter == CDIFF_FILTER_TORTUOSITY) {
+    CD_TRY(cd_check_labels(entry->components, self->message));
+    return add_concentrations(self, settings, image);
+  }
   const size_t bytes = bytes_of(entry, image->output_type);
   self->collection->create(self->collection->user, self->number, self->scalars, bytes, image);
   if (!image->output)
-    return cd_fail(self->message, CDIFF_OUT_OF_MEMORY,
-                   "The host has no memory left for a result of %zu MiB. Free some, or choose a "
-                   "smaller Output Type.",
-                   bytes / CD_MIB);
-  return CDIFF_OK;
+    return refuse_result(self, bytes);
+  if (settings->filter != CDIFF_FILTER_STEADY_STATE || !settings->compute_flux)
+    return CDIFF_OK;
+  if (is_given(name) ? strcmp(name, "Flux") == 0 : is_named(entry, "Flux"))
+    return cd_fail(
+        self->message, CDIFF_INVALID,
+        "The result would be named \"Flux\", as its flux is. Choose another Result Array Name.");
+  return add_result(self, self->scalars, "Flux", image->flux_type, 3 * entry->components,
+                    &image->flux);
 }
 
 cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_settings* settings,
@@ -230,6 +342,15 @@ cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_sett
     image->struct_size = sizeof *image;
     CD_TRY(read_block(&self, &opened->blocks[opened->count++], image));
     CD_TRY(create_result(&self, settings, image));
+    if (settings->filter == CDIFF_FILTER_FILL_HOLES)
+      CD_TRY(prepare_to_fill(&self, &opened->blocks[opened->count - 1], image));
   }
   return CDIFF_OK;
+}
+
+void cd_release_opened(cd_opened* opened) {
+  for (int i = 0; opened->blocks && i < opened->count; i++)
+    free(opened->images[i].filled);
+  free(opened->images);
+  free(opened->blocks);
 }

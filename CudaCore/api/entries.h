@@ -4,7 +4,7 @@
 #include "domain/outline.h"
 #include "platform/status.h"
 
-// A call's images on this rank. The caller frees both lists, after a failure too.
+// A call's images on this rank. Release them after a failure too.
 typedef struct cd_opened {
   cdiff_image* images;
   cd_block* blocks; // that they came from, if the call has any
@@ -14,6 +14,11 @@ typedef struct cd_opened {
 // Checks the collection, reads the arrays that it names, and has the results made.
 cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_settings* settings,
                             cd_opened* opened, cd_message* message);
+
+void cd_release_opened(cd_opened* opened);
+
+// After filling: makes the samples that were filled valid, and shows them and their cells.
+void cd_show_filled(const cd_block* block, const cdiff_image* image);
 
 // For an input that has points, and no block with the scalars.
 cdiff_status cd_refuse_absent_scalars(const cdiff_collection* collection, bool has_images,

@@ -51,6 +51,40 @@ static void add_tuning(page* self, const cdiff_report* report) {
         report->time_step, report->lambda);
 }
 
+static void add_solution(page* self, const cdiff_report* report) {
+  if (!isnan(report->porosity))
+    add(self, "\nPorosity: %.6g", report->porosity);
+  for (int axis = 0; axis < 3; axis++)
+    if (!isnan(report->tortuosity[axis]))
+      add(self, "\nAlong %c: tortuosity %.5g, effective diffusivity %.5g", "xyz"[axis],
+          report -> tortuosity[axis], report -> effective_diffusivity[axis]);
+  add(self, "\n%s: %" PRId64 " samples, and %" PRId64 " cut off",
+      report->filter == CDIFF_FILTER_FILL_HOLES ? "Filled" : "Solved", report->solved,
+      report->cut_off);
+  add(self, "\nSolver iterations: %" PRId64 "\nResidual: %.2g", report->solver_iterations,
+      report->residual);
+}
+
+int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field) {
+  cdiff_report report = {0};
+  cd_message unread;
+  if (cd_read_struct(CD_REPORT_STRUCT, given, &report, &unread) != CDIFF_OK)
+    return 0;
+  const double *effective = report.effective_diffusivity, *tortuosity = report.tortuosity;
+  const cdiff_field in_time[] = {{"DiffusionTime", 1, .reals = {report.diffusion_time}},
+                                 {"DiffusionSteps", .whole = report.steps}};
+  const cdiff_field steady[] = {
+      {"SolverIterations", .whole = report.solver_iterations},
+      {"Residual", 1, .reals = {report.residual}},
+      {"Porosity", 1, .reals = {report.porosity}},
+      {"EffectiveDiffusivity", 3, .reals = {effective[0], effective[1], effective[2]}},
+      {"Tortuosity", 3, .reals = {tortuosity[0], tortuosity[1], tortuosity[2]}}};
+  if (index < 0 || index >= (report.filter == CDIFF_FILTER_TORTUOSITY ? 5 : 2))
+    return 0;
+  *field = (report.filter >= CDIFF_FILTER_STEADY_STATE ? steady : in_time)[index];
+  return 1;
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): the page writes to it
 size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity) {
   page self = {text, text ? capacity : 0, 0};
@@ -63,7 +97,10 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
   add(&self, "Device: %s", report.device);
   if (report.filter == CDIFF_FILTER_DENOISE)
     add_tuning(&self, &report);
-  add_time(&self, &report);
+  if (report.filter >= CDIFF_FILTER_STEADY_STATE)
+    add_solution(&self, &report);
+  else
+    add_time(&self, &report);
   if (report.contrast[1] > 0)
     add_range(&self, "Contrast", report.contrast);
   if (report.reach > 0)

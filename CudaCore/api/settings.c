@@ -13,6 +13,7 @@ typedef enum kind {
   POSITIVE,  // finite, and above 0
   BOUNDED,   // a real in a range
   MEBIBYTES, // kept as bytes
+  ANY,       // double
   LIST       // of any doubles
 } kind;
 
@@ -22,8 +23,9 @@ typedef struct setting {
   kind kind;
   double initial;
   double least, greatest;
-  unsigned models; // one bit for each that it applies to, and one for denoising; 0 for all
-  int count;       // of its values, if that is not 1
+  unsigned models;      // one bit for each that it applies to, and for each other filter; 0 for all
+  int count;            // of its values, if that is not 1
+  size_t length_offset; // of a list
 } setting;
 
 #define AT(field) offsetof(cdiff_settings, field)
@@ -34,17 +36,20 @@ enum {
   SHARING = 1 << CDIFF_PERONA_MALIK | 1 << CDIFF_ITK_GRADIENT,
   ENHANCING = 1 << CDIFF_EDGE_ENHANCING | 1 << CDIFF_COHERENCE_ENHANCING,
   THRESHOLD = 1 << CDIFF_VTK_THRESHOLD,
-  DENOISING = 1 << 30,
-  DIFFUSING = DENOISING - 1
+  FILTER_BIT = 16,
+  DIFFUSING = (1 << FILTER_BIT) - 1,
+  DENOISING = 1 << (FILTER_BIT + CDIFF_FILTER_DENOISE),
+  STEADY = 1 << (FILTER_BIT + CDIFF_FILTER_STEADY_STATE),
+  TORTUOSITY = 1 << (FILTER_BIT + CDIFF_FILTER_TORTUOSITY)
 };
 
 // The filter and the model come before the settings that depend on them.
 static const setting table[] = {
-    {"Filter", "The filter", AT(filter), INT, .greatest = CDIFF_FILTER_DENOISE},
+    {"Filter", "The filter", AT(filter), INT, .greatest = CDIFF_FILTER_FILL_HOLES},
     {"Model", "Model", AT(model), INT, .greatest = CDIFF_VTK_THRESHOLD, .models = DIFFUSING},
     {"Iterations", "Iterations", AT(iterations), INT64, 10, .greatest = CDIFF_MAX_ITERATIONS,
      .models = DIFFUSING},
-    {"Diffusivity", "Diffusivity", AT(diffusivity), REAL, 1, .models = DIFFUSING},
+    {"Diffusivity", "Diffusivity", AT(diffusivity), REAL, 1, .models = DIFFUSING | STEADY},
     {"TimeStep", "Time Step", AT(time_step), REAL, .models = DIFFUSING & ~THRESHOLD},
     {"GaussianWidth", "Gaussian Width", AT(gaussian_width), REAL, .models = 1 << CDIFF_LINEAR},
     {"EdgeFunction", "Edge Function", AT(edge_function), INT, .greatest = CDIFF_HUBER,
@@ -70,15 +75,27 @@ static const setting table[] = {
     {"NoiseLevel", "Noise Level", AT(noise_level), REAL, .models = DENOISING},
     {"NoiseType", "Noise Type", AT(noise_type), INT, .greatest = CDIFF_PHOTON_COUNTS,
      .models = DENOISING},
-    {"BoundaryX", "Boundary X", AT(boundary[0]), INT, .greatest = CDIFF_PERIODIC,
+    {"BoundaryX", "Boundary X", AT(boundary[0]), INT, .greatest = CDIFF_VALUE,
+     .models = DIFFUSING | STEADY},
+    {"BoundaryY", "Boundary Y", AT(boundary[1]), INT, .greatest = CDIFF_VALUE,
+     .models = DIFFUSING | STEADY},
+    {"BoundaryZ", "Boundary Z", AT(boundary[2]), INT, .greatest = CDIFF_VALUE,
+     .models = DIFFUSING | STEADY},
+    {"AxisWeights", "One of the Axis Weights", AT(axis_weights), REAL, 1,
+     .models = DIFFUSING | STEADY, .count = 3},
+    {"NoDataValues", "No Data Values", AT(no_data_values), LIST, .count = CDIFF_MAX_NO_DATA,
+     .length_offset = AT(no_data_count)},
+    {"FaceValues", "One of the Face Values", AT(face_values), ANY,
+     .models = 1 << CDIFF_LINEAR | STEADY, .count = 6},
+    {"FirstFrame", "The first frame", AT(frames[0]), INT64, .greatest = CDIFF_MAX_ITERATIONS,
      .models = DIFFUSING},
-    {"BoundaryY", "Boundary Y", AT(boundary[1]), INT, .greatest = CDIFF_PERIODIC,
+    {"LastFrame", "The last frame", AT(frames[1]), INT64, -1, -1, CDIFF_MAX_ITERATIONS,
      .models = DIFFUSING},
-    {"BoundaryZ", "Boundary Z", AT(boundary[2]), INT, .greatest = CDIFF_PERIODIC,
-     .models = DIFFUSING},
-    {"AxisWeights", "One of the Axis Weights", AT(axis_weights), REAL, 1, .models = DIFFUSING,
-     .count = 3},
-    {"NoDataValues", "No Data Values", AT(no_data_values), LIST, .count = CDIFF_MAX_NO_DATA},
+    {"Tolerance", "Tolerance", AT(tolerance), BOUNDED, 1e-4, 1e-13, 1, .models = STEADY},
+    {"ComputeFlux", "Compute Flux", AT(compute_flux), SWITCH, .initial = 1, .models = STEADY},
+    {"Axis", "Axis", AT(axis), INT, .greatest = CDIFF_ALL_AXES, .models = TORTUOSITY},
+    {"Phases", "Phases", AT(phases), LIST, .models = TORTUOSITY, .count = 2 * CDIFF_MAX_PHASES,
+     .length_offset = AT(phase_count)},
     {"Method", "Method", AT(method), INT, .greatest = CDIFF_METHOD_STEPS},
     {"OutputType", "Output Type", AT(result), INT, .greatest = CDIFF_RESULT_SAME_AS_INPUT},
     {"Precision", "The precision", AT(precision), INT, .greatest = CDIFF_PRECISION_DOUBLE},
@@ -95,7 +112,13 @@ enum { SETTINGS = sizeof table / sizeof *table };
 // ---- Fields -------------------------------------------------------------------------------------
 
 static int count_of(const setting* self, const cdiff_settings* settings) {
-  return self->kind == LIST ? settings->no_data_count : (int)cd_max(self->count, 1);
+  return self->kind == LIST ? *(const int*)((const char*)settings + self->length_offset)
+                            : (int)cd_max(self->count, 1);
+}
+
+static void set_count(const setting* self, cdiff_settings* settings, int count) {
+  if (self->kind == LIST)
+    *(int*)((char*)settings + self->length_offset) = count;
 }
 
 typedef union field {
@@ -150,6 +173,7 @@ static cdiff_status check_value(const setting* self, double value, cd_message* m
       return CDIFF_OK;
     return cd_fail(message, CDIFF_INVALID, "%s is %g; it must be from %g to %g.", self->label,
                    value, self->least, self->greatest);
+  case ANY:
   case MEBIBYTES:
   case LIST: return CDIFF_OK;
   default:
@@ -172,14 +196,44 @@ static cdiff_status check_count(const setting* self, int count, cd_message* mess
 static bool applies(const setting* self, const cdiff_settings* settings) {
   if (self->models == 0)
     return true;
-  if (settings->filter == CDIFF_FILTER_DENOISE)
-    return self->models & DENOISING;
-  return self->models == DIFFUSING || self->models >> settings->model & 1;
+  if (settings->filter != CDIFF_FILTER_DIFFUSION)
+    return self->models >> (FILTER_BIT + settings->filter) & 1;
+  return (self->models & DIFFUSING) == DIFFUSING || self->models >> settings->model & 1;
+}
+
+static cdiff_status check_phases(const cdiff_settings* settings, cd_message* message) {
+  const double* phases = settings->phases;
+  if (settings->phase_count % 2 != 0)
+    return cd_fail(message, CDIFF_INVALID,
+                   "Phases has %d values; it takes pairs of a label and its diffusivity.",
+                   settings->phase_count);
+  for (int i = 0; i < settings->phase_count; i += 2) {
+    if (!isfinite(phases[i]) || !isfinite(phases[i + 1]) || phases[i + 1] < 0)
+      return cd_fail(message, CDIFF_INVALID,
+                     "Phases gives the label %g a diffusivity of %g; both must be finite, and the "
+                     "second not negative.",
+                     phases[i], phases[i + 1]);
+    for (int earlier = 0; earlier < i; earlier += 2)
+      if (phases[earlier] == phases[i])
+        return cd_fail(message, CDIFF_INVALID, "Phases lists the label %g twice. Keep one of them.",
+                       phases[i]);
+  }
+  return CDIFF_OK;
+}
+
+// A width is that of all iterations, so some of them have less of it.
+static void keep_to_frames(cdiff_settings* settings) {
+  const int64_t all = settings->iterations, last = settings->frames[1];
+  settings->iterations = cd_max((last < 0 ? all : cd_min(last, all)) - settings->frames[0], 0);
+  if (settings->iterations < all)
+    settings->gaussian_width *= sqrt((double)settings->iterations / (double)all);
 }
 
 // A setting that does not apply is hidden from the user, and so cannot be at fault.
 cdiff_status cd_admit_settings(cdiff_settings* settings, cd_message* message) {
   for (const setting* self = table; self < table + SETTINGS; self++) {
+    if (!applies(self, settings))
+      set_count(self, settings, 0);
     CD_TRY(check_count(self, count_of(self, settings), message));
     for (int i = 0; i < count_of(self, settings); i++) {
       if (!applies(self, settings))
@@ -187,7 +241,8 @@ cdiff_status cd_admit_settings(cdiff_settings* settings, cd_message* message) {
       CD_TRY(check_value(self, load(self, settings, i), message));
     }
   }
-  return CDIFF_OK;
+  keep_to_frames(settings);
+  return check_phases(settings, message);
 }
 
 // ---- By name ------------------------------------------------------------------------------------
@@ -219,8 +274,7 @@ cdiff_status cd_set_setting(cdiff_settings* settings, const char* name, const do
     CD_TRY(check_fit(self, values[i], message));
   for (int i = 0; i < count; i++)
     store(self, settings, i, values[i]);
-  if (self->kind == LIST)
-    settings->no_data_count = count;
+  set_count(self, settings, count);
   return CDIFF_OK;
 }
 
@@ -228,7 +282,7 @@ int cd_get_setting(const cdiff_settings* settings, const char* name, double* val
   const setting* self = find(name);
   if (!self)
     return -1;
-  const int count = (int)cd_clamp(count_of(self, settings), 0, CDIFF_MAX_NO_DATA);
+  const int count = (int)cd_clamp(count_of(self, settings), 0, cd_max(self->count, 1));
   for (int i = 0; i < count; i++)
     values[i] = load(self, settings, i);
   return count;

@@ -89,6 +89,8 @@ typedef struct cd_backend_operations {
   cdiff_status (*act)(cd_backend* self, const cd_action* action);
   // Merges the findings of the actions since the last call, or since `load`, into these.
   cdiff_status (*collect)(cd_backend* self, double found[CD_FINDINGS]);
+  // Chores run in order too. With a yield to merge its own into, a chore is done when this returns.
+  cdiff_status (*work)(cd_backend* self, const cd_chore* chore, cd_yield* yield);
   // `wait` returns when the stages before the `mark` of the same number are done. The numbers run
   // from 0 to CD_MAX_STREAMS.
   cdiff_status (*mark)(cd_backend* self, int number);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/action.h"
+#include "models/chore.h"
 
 // The fields of a section. Every stage reads the values and writes new ones to a spare field.
 enum {

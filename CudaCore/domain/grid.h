@@ -8,6 +8,7 @@
 
 enum {
   CD_ROW_ALIGNMENT = 8,   // samples; lets a GPU thread move its part of a row in one access
+  CD_FIELD_GAP = 352,     // samples; fields a power of two apart would share a cache's sets
   CD_NOT_HELD = INT32_MIN // an index that no sample has
 };
 

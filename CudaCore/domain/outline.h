@@ -8,6 +8,8 @@ typedef struct cd_block {
   const cdiff_block* given;
   bool on_cells;
   const uint8_t *point_ghosts, *cell_ghosts; // optional: bit 0 is set for a ghost
+  // Filling: the copies of VTK's markers, by what they lie on, that will show the filled samples.
+  uint8_t *new_valid, *new_ghosts[2];
 } cd_block;
 
 // What the ranks tell each other of a block. It travels as doubles.

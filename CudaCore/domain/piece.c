@@ -12,7 +12,13 @@ cd_array cd_array_of(const cdiff_image* image, cd_use use) {
                [CD_MASK] = {image->mask, strides->mask},
                [CD_VALID] = {image->valid, strides->valid},
                [CD_DIFFUSIVITY] = {image->diffusivity, strides->diffusivity},
-               [CD_FLAGS] = {{image->flags, CDIFF_UINT8}, strides->flags}};
+               [CD_FLAGS] = {{image->flags, CDIFF_UINT8}, strides->flags},
+               [CD_HELD] = {image->held, strides->held},
+               [CD_SOURCE] = {image->source, strides->source},
+               [CD_CAPACITY] = {image->capacity, strides->capacity},
+               [CD_HOLES] = {image->holes, strides->holes},
+               [CD_FLUX] = {{image->flux, image->flux_type}, strides->flux},
+               [CD_FILLED] = {{image->filled, CDIFF_UINT8}, strides->filled}};
   if (!given[use].array.data)
     return (cd_array){0};
   const cd_box box = {.high = {image->size[0], image->size[1], image->size[2]}};

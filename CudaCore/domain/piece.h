@@ -48,14 +48,26 @@ typedef enum cd_use {
   CD_VALID,
   CD_DIFFUSIVITY,
   CD_FLAGS,
+  CD_HELD,
+  CD_SOURCE,
+  CD_CAPACITY,
+  CD_HOLES,
+  CD_FLUX,
+  CD_FILLED,
   CD_USES
 } cd_use;
+
+static inline bool cd_is_written(int use) {
+  return use == CD_OUTPUT || use >= CD_FLUX;
+}
 
 static inline bool cd_is_tensor(int components) {
   return components == 6 || components == 9;
 }
 
 static inline int cd_components_of(int use, const cdiff_image* image) {
+  if (use == CD_FLUX)
+    return 3 * image->components;
   const bool is_tensor = use == CD_DIFFUSIVITY && cd_is_tensor(image->diffusivity_components);
   return use <= CD_OUTPUT ? image->components : is_tensor ? image->diffusivity_components : 1;
 }

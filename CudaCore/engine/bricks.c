@@ -1,6 +1,7 @@
 #include "engine/bricks.h"
 
 #include "engine/pass.h"
+#include "engine/shipper.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,11 +43,12 @@ cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_d
                             const cd_source* values, const cd_source* coefficients) {
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
-  *self = (cd_bricks){.engine = engine,
-                      .demand = *demand,
-                      .sources = values,
-                      .values = {&self->input, demand->values},
-                      .basis = {coefficients ? &self->coefficients : &self->input, demand->basis}};
+  *self = (cd_bricks){
+      .engine = engine,
+      .demand = *demand,
+      .sources = values,
+      .values = {&self->input, .fields = demand->values},
+      .basis = {coefficients ? &self->coefficients : &self->input, .fields = demand->basis}};
   CD_TRY(cd_check_magnitudes(&engine->census, job, problem->real_type));
   CD_TRY(cd_load_kernels(engine, &(cd_needs){.real_type = problem->real_type, .actions = true}));
   self->pacer = (cd_pacer){job, engine->backend, engine->traits.batch_work, .in_all = INFINITY};
@@ -87,14 +89,6 @@ void cd_expect_work(cd_bricks* self, double cost) {
 
 // ---- Moving -------------------------------------------------------------------------------------
 
-typedef struct shipper {
-  cd_bricks* bricks;
-  bool stores;
-  cd_box box; // in the image; the views' other samples stay
-  int count;
-  cd_move moves[CD_MOST_MOVES];
-} shipper;
-
 static cd_array field_of(const cd_bricks* self, int field) {
   const cdiff_type type = problem_of(self)->real_type;
   const cd_grid* grid = &self->brick.grid;
@@ -103,62 +97,31 @@ static cd_array field_of(const cd_bricks* self, int field) {
                     {1, grid->pitch, grid->plane}};
 }
 
-static cdiff_status start_shipping(shipper* self, cd_bricks* bricks, bool stores, cd_box box) {
-  self->bricks = bricks;
-  self->stores = stores;
-  self->box = box;
-  self->count = 0;
-  return cd_catch_up(bricks->engine->backend);
-}
-
-static cdiff_status flush(shipper* self) {
-  cd_backend* backend = self->bricks->engine->backend;
-  const cd_traffic traffic = {self->moves, self->stores ? 0 : self->count, self->moves,
-                              self->stores ? self->count : 0};
-  if (self->count > 0)
-    CD_TRY(backend->operations->move(backend, &traffic));
-  self->count = 0;
-  return cd_tell_progress(&self->bricks->pacer);
-}
-
-static cdiff_status ship(shipper* self, int field, const cd_view* views, int count) {
-  const cd_bricks* bricks = self->bricks;
-  const cd_array all = field_of(bricks, field);
-  for (const cd_view* view = views; view < views + count; view++) {
-    if (!cd_boxes_meet(&view->box, &self->box))
-      continue;
-    const cd_cut cut = cd_cut_by_samples(cd_box_intersect(view->box, self->box),
-                                         cd_move_samples(problem_of(bricks)->on_device, all.type));
-    for (int64_t i = 0; i < cut.count; i++) {
-      if (self->count == cd_moves_at_once(job_of(bricks)))
-        CD_TRY(flush(self));
-      const cd_box part = cd_cut_part(&cut, i);
-      self->moves[self->count++] =
-          (cd_move){view, part, cd_array_at(all, bricks->brick.box.low, part.low, 0)};
-    }
-  }
-  return CDIFF_OK;
+static cdiff_status ship(const cd_bricks* self, cd_shipper* shipper, int field,
+                         const cd_view* views, int count) {
+  return cd_ship(shipper, field_of(self, field), self->brick.box.low, views, count);
 }
 
 // The parts of the brick's section, in one field of a stock.
-static cdiff_status ship_parts(shipper* self, int field, const cd_stock* stock, int of_stock) {
-  const cd_problem* problem = problem_of(self->bricks);
-  const cd_section* section = cd_own_section(problem, self->bricks->brick.section);
-  return ship(self, field,
+static cdiff_status ship_parts(const cd_bricks* self, cd_shipper* shipper, int field,
+                               const cd_stock* stock, int of_stock) {
+  const cd_problem* problem = problem_of(self);
+  const cd_section* section = cd_own_section(problem, self->brick.section);
+  return ship(self, shipper, field,
               stock->views + (size_t)of_stock * problem->own_parts.count +
                   (section->first_part - problem->own_parts.first),
               section->last_part - section->first_part);
 }
 
 static cdiff_status load(cd_bricks* self, const cd_supply* supply, int first) {
-  shipper loader;
-  CD_TRY(start_shipping(&loader, self, false, self->brick.box));
+  cd_shipper loader;
+  CD_TRY(cd_start_shipping(&loader, &self->pacer, false, self->brick.box));
   for (int i = 0; i < supply->fields; i++) {
     const cd_views* borrowed = &supply->halos[i].sections[self->brick.section].borrowed;
-    CD_TRY(ship_parts(&loader, first + i, supply->stock, i));
-    CD_TRY(ship(&loader, first + i, borrowed->items, borrowed->count));
+    CD_TRY(ship_parts(self, &loader, first + i, supply->stock, i));
+    CD_TRY(ship(self, &loader, first + i, borrowed->items, borrowed->count));
   }
-  return flush(&loader);
+  return cd_flush(&loader);
 }
 
 static cdiff_status load_as_values(cd_bricks* self, const cd_supply* supply) {
@@ -167,7 +130,9 @@ static cdiff_status load_as_values(cd_bricks* self, const cd_supply* supply) {
     return CDIFF_OK;
   brick->holds = supply == &self->values ? supply->stock : NULL;
   CD_TRY(load(self, supply, brick->values));
-  if (supply->stock != &self->input || supply->fields == 1 || !self->sources->reading.walls)
+  if (supply->stock != &self->input ||
+      self->sources[supply->fields - 1].reading.component == self->sources->reading.component ||
+      !self->sources->reading.walls)
     return CDIFF_OK;
   const cd_action join = {.on = {CD_JOIN_WALLS, .to = brick->values, .count = supply->fields}};
   return cd_act(self, &join, cd_whole_brick(self));
@@ -192,12 +157,12 @@ static cd_box own_in_image(const cd_brick* brick) {
 }
 
 static cdiff_status store(cd_bricks* self, const cd_stock* stock) {
-  shipper storer;
-  CD_TRY(start_shipping(&storer, self, true, own_in_image(&self->brick)));
+  cd_shipper storer;
+  CD_TRY(cd_start_shipping(&storer, &self->pacer, true, own_in_image(&self->brick)));
   for (int i = 0; i < self->demand.values; i++)
-    CD_TRY(ship_parts(&storer, self->brick.values + i, stock, i));
+    CD_TRY(ship_parts(self, &storer, self->brick.values + i, stock, i));
   self->brick.holds = NULL;
-  return flush(&storer);
+  return cd_flush(&storer);
 }
 
 // ---- Tours --------------------------------------------------------------------------------------
@@ -265,8 +230,8 @@ static cdiff_status deliver_brick(void* method, cd_bricks* self) {
   const cd_section* section = cd_own_section(problem, self->brick.section);
   cd_backend* backend = self->engine->backend;
   CD_TRY(cd_load_values(self));
-  shipper storer;
-  CD_TRY(start_shipping(&storer, self, true, own_in_image(&self->brick)));
+  cd_shipper storer;
+  CD_TRY(cd_start_shipping(&storer, &self->pacer, true, own_in_image(&self->brick)));
   for (int value = order->first; value < self->demand.values; value++)
     for (int i = section->first_piece; i < section->last_piece; i++) {
       const cd_piece* piece = &problem->pieces[i];
@@ -274,8 +239,8 @@ static cdiff_status deliver_brick(void* method, cd_bricks* self) {
                            problem->own_pieces.first;
       const cd_view result = {CD_RESULT, piece->box, piece, &self->sources[value].reading,
                               .range = &order->ranges[range]};
-      CD_TRY(ship(&storer, self->brick.values + value, &result, 1));
-      CD_TRY(flush(&storer));
+      CD_TRY(ship(self, &storer, self->brick.values + value, &result, 1));
+      CD_TRY(cd_flush(&storer));
       CD_TRY(backend->operations->finish(backend));
     }
   return CDIFF_OK;

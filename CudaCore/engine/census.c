@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static cd_reading plain_reading(const cdiff_settings* settings, int component) {
+cd_reading cd_plain_reading(const cdiff_settings* settings, int component) {
   cd_reading reading = {.component = component,
                         .markers.count = settings->no_data_count,
                         .scale = 1,
-                        .bounds = {-INFINITY, INFINITY}};
+                        .bounds = {-INFINITY, INFINITY},
+                        .filter = settings->filter,
+                        .phase_count = settings->phase_count};
+  memcpy(reading.phases, settings->phases, sizeof reading.phases);
   memcpy(reading.markers.values, settings->no_data_values, sizeof reading.markers.values);
   return reading;
 }
@@ -76,7 +79,7 @@ static double marker_like(const cdiff_settings* settings, double value) {
 static cdiff_status find_marker(const cd_job* job, cd_backend* backend, int component,
                                 const cd_tally* tally, int entry, bool is_float, double* found) {
   const double least_gap = 0.25; // of the others' range
-  cd_reading without = plain_reading(job->settings, component);
+  cd_reading without = cd_plain_reading(job->settings, component);
   const double ends[2] = {-tally->most[entry], tally->most[entry + 1]};
   const double markers[2] = {marker_like(job->settings, ends[0]),
                              marker_like(job->settings, ends[1])};
@@ -119,28 +122,49 @@ static cdiff_status warn_of_markers(const cd_census* census, const cd_job* job,
   return CDIFF_OK;
 }
 
+static cdiff_status weigh_coefficients(cd_census* census, const cd_job* job) {
+  const double* most = census->tallies->most;
+  const bool of_capacity = !(most[CD_MINUS_LEAST_DIFFUSIVITY] > 0);
+  const double lowest = -most[of_capacity ? CD_MINUS_LEAST_CAPACITY : CD_MINUS_LEAST_DIFFUSIVITY];
+  if (lowest < 0)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "The %s has negative values, down to %g; they must be at least 0. If they mark "
+                   "missing data, add them to No Data Values.",
+                   of_capacity             ? "Capacity Array"
+                   : job->problem->varying ? "Diffusivity Array"
+                                           : "array of diffusivities",
+                   lowest);
+  const double least = -most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY];
+  census->peak = census->greatest_diffusivity = fmax(most[CD_GREATEST_DIFFUSIVITY], 0);
+  census->ratio = fmax(1, census->peak / least);
+  census->greatest_gain = fmax(most[CD_GREATEST_GAIN], 0);
+  if (job->problem->has_capacity &&
+      census->peak > 0) { // a face conducts at most twice as well as its samples
+    census->peak =
+        fmin(census->peak / -most[CD_MINUS_LEAST_OPEN_CAPACITY], 2 * most[CD_GREATEST_RATE]);
+    census->ratio = fmax(1, census->peak * most[CD_GREATEST_CAPACITY] / least);
+  }
+  return CDIFF_OK;
+}
+
 cdiff_status cd_take_census(cd_census* census, const cd_job* job, cd_backend* backend) {
   const cd_problem* problem = job->problem;
   *census = (cd_census){.tallies = calloc(problem->components, sizeof *census->tallies),
                         .walls = problem->layout.has_gaps,
                         .peak = 1,
-                        .ratio = 1};
+                        .ratio = 1,
+                        .greatest_diffusivity = 1};
   CD_TRY(cd_agree_on_memory(&problem->team, census->tallies, "the components", job->message));
   for (int component = 0; component < problem->components; component++) {
-    const cd_reading reading = plain_reading(job->settings, component);
+    const cd_reading reading = cd_plain_reading(job->settings, component);
     CD_TRY(count(job, backend, &reading, &census->tallies[component]));
     census->walls |= census->tallies[component].most[CD_ANY_WALL] > 0;
   }
-  if (problem->varying) {
-    const double* most = census->tallies->most;
-    if (most[CD_MINUS_LEAST_DIFFUSIVITY] > 0)
-      return cd_fail(job->message, CDIFF_INVALID,
-                     "The Diffusivity Array has negative values, down to %g; they must be at least "
-                     "0. If they mark missing data, add them to No Data Values.",
-                     -most[CD_MINUS_LEAST_DIFFUSIVITY]);
-    census->peak = fmax(most[CD_GREATEST_DIFFUSIVITY], 0);
-    census->ratio = fmax(1, census->peak / -most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY]);
-  }
+  if (problem->varying || problem->has_source || problem->has_capacity ||
+      job->settings->filter == CDIFF_FILTER_TORTUOSITY)
+    CD_TRY(weigh_coefficients(census, job));
+  if (job->settings->filter == CDIFF_FILTER_TORTUOSITY) // a label may be any number
+    return CDIFF_OK;
   return warn_of_markers(census, job, backend);
 }
 
@@ -160,6 +184,13 @@ cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdi
                      "diffuse. Set Output Type to Double.");
   }
   return CDIFF_OK;
+}
+
+void cd_widen_by_faces(const cd_problem* problem, double* least, double* greatest) {
+  for (int face = 0; face < 6; face++) {
+    *least = fmin(*least, problem->faces[face / 2][face % 2]);
+    *greatest = fmax(*greatest, problem->faces[face / 2][face % 2]);
+  }
 }
 
 // Taking it out is exact where all values lie within a factor of two of it. Other data stay as they
@@ -187,10 +218,11 @@ static double choose_scale(double magnitude, cdiff_type real_type) {
 cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,
                              cdiff_type real_type, bool bounded) {
   const double* most = census->tallies[component].most;
-  const double least = -most[CD_MINUS_LEAST], greatest = most[CD_GREATEST];
-  cd_reading reading = plain_reading(job->settings, component);
+  double least = -most[CD_MINUS_LEAST], greatest = most[CD_GREATEST];
+  cd_widen_by_faces(job->problem, &least, &greatest);
+  cd_reading reading = cd_plain_reading(job->settings, component);
   reading.walls = most[CD_ANY_WALL] > 0 || job->problem->layout.has_gaps;
-  reading.peak = census->peak;
+  reading.peak = census->greatest_diffusivity;
   if (least > greatest) // nothing but walls
     return reading;
   reading.offset = choose_offset(
@@ -233,10 +265,12 @@ void cd_guess_census(cd_census* census, const cd_job* job) {
   const cd_cut cut = cd_cut_by_samples(problem->pieces->box, samples);
   const cd_box box =
       cd_cut_part(&cut, (cut.parts[2] / 2 * cut.parts[1] + cut.parts[1] / 2) * cut.parts[0]);
-  *census = (cd_census){
-      .tallies = calloc(problem->components, sizeof *census->tallies), .peak = 1, .ratio = 1};
+  *census = (cd_census){.tallies = calloc(problem->components, sizeof *census->tallies),
+                        .peak = 1,
+                        .ratio = 1,
+                        .greatest_diffusivity = 1};
   for (int component = 0; census->tallies && component < problem->components; component++) {
-    cd_reading reading = plain_reading(job->settings, component);
+    cd_reading reading = cd_plain_reading(job->settings, component);
     cd_tally* tally = &census->tallies[component];
     *tally = cd_empty_tally();
     cd_tally_on_host(&(cd_view){CD_INPUT_VALUES, box, problem->pieces, .reading = &reading}, box, 1,

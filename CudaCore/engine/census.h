@@ -6,11 +6,13 @@
 
 // Zero is a census that was not taken.
 typedef struct cd_census {
-  cd_tally* tallies; // by component
-  bool walls;        // in any component
-  double peak;       // of the diffusivities, or 1
-  double ratio;      // of that to the least that conducts
-  bool is_guess;     // from a few samples
+  cd_tally* tallies;           // by component
+  bool walls;                  // in any component
+  double greatest_diffusivity; // or 1
+  double peak;                 // that over the capacity, as far as it bounds a step
+  double ratio;                // of the peak to the least that conducts
+  double greatest_gain;        // |source| / capacity
+  bool is_guess;               // from a few samples
 } cd_census;
 
 // Collective. With no back end it reads the host's arrays. It warns of a value that looks like a
@@ -28,6 +30,12 @@ void cd_release_census(cd_census* census);
 
 // Fails if the values are too large for the arithmetic.
 cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdiff_type real_type);
+
+// With no frame, and no walls.
+cd_reading cd_plain_reading(const cdiff_settings* settings, int component);
+
+// Takes the values of the faces that are held into a range.
+void cd_widen_by_faces(const cd_problem* problem, double* least, double* greatest);
 
 // `bounded` keeps a result within the input's range, for a method that may overshoot by its error.
 cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,

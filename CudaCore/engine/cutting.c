@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { FIELD_GAP = 352 }; // samples; fields a power of two apart would share a cache's sets
-
 // The greatest brick of a shape, with its halo, in a section whose own halo ends at `field`.
 static cd_box pad(const cd_plan* plan, const cd_box* field, const int64_t shape[3]) {
   cd_box padded = {0};
@@ -78,13 +76,13 @@ static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps)
   const int64_t spare = self->budget - cd_counted_bytes(plan, self->job->settings, self->traits);
   cutting.room = cutting.is_whole || self->traits->must_fit
                      ? INT64_MAX
-                     : spare / demand->fields / (int64_t)real_bytes - FIELD_GAP;
+                     : spare / demand->fields / (int64_t)real_bytes - CD_FIELD_GAP;
   double largest = 0;
   for (int i = 0; i < problem->own_sections.count; i++) {
     const cd_cut cut = cd_cut_section(&cutting, problem, i);
     const cd_box field = cd_field_box(problem, plan, cut.box),
                  padded = pad(plan, &field, cut.shape);
-    largest = fmax(largest, cd_box_volume(&padded) + FIELD_GAP);
+    largest = fmax(largest, cd_box_volume(&padded) + CD_FIELD_GAP);
     cutting.bricks += cut.count;
     cutting.samples += (double)cut.count * cd_box_volume(&padded);
   }

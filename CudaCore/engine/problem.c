@@ -1,5 +1,6 @@
 #include "engine/problem.h"
 
+#include "backends/staging/view.h"
 #include "domain/outline.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@
 typedef struct row {
   double rank, start[3], size[3], ghosts[3][2], spacing[3], direction[3][3];
   double components, type, diffusivity_components, on_device;
+  double has_held, has_source, has_capacity;
 } row;
 
 cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result) {
@@ -27,7 +29,10 @@ static row describe_piece(const cdiff_image* image, int rank) {
               .type = image->input.type,
               .diffusivity_components =
                   image->diffusivity.data ? cd_components_of(CD_DIFFUSIVITY, image) : 0,
-              .on_device = image->memory == CDIFF_DEVICE_MEMORY};
+              .on_device = image->memory == CDIFF_DEVICE_MEMORY,
+              .has_held = image->held.data != NULL,
+              .has_source = image->source.data != NULL,
+              .has_capacity = image->capacity.data != NULL};
   bool has_direction = false;
   for (int i = 0; i < 9; i++)
     has_direction |= image->direction[i] != 0;
@@ -101,6 +106,8 @@ static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* sett
   cd_metric* metric = &problem->metric;
   for (int axis = 0; axis < 3; axis++) {
     const int given = problem->order[axis];
+    double* const faces = problem->faces[axis];
+    faces[0] = faces[1] = NAN;
     if (problem->size[axis] == 1 || settings->axis_weights[given] == 0)
       continue;
     if (!(spacing[given] > 0 && isfinite(spacing[given])))
@@ -110,6 +117,13 @@ static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* sett
           spacing[given],
           settings -> filter == CDIFF_FILTER_DIFFUSION ? ", or give that axis a weight of 0" : "");
     problem->boundary[axis] = settings->boundary[given];
+    if (problem->boundary[axis] == CDIFF_VALUE) {
+      for (int end = 0; end < 2; end++) {
+        const double value = settings->face_values[2 * given + end];
+        faces[end] = fabs(value) < cd_no_data_size(CDIFF_FLOAT32) ? value : NAN;
+      }
+      problem->boundary[axis] = isnan(faces[0]) && isnan(faces[1]) ? CDIFF_INSULATED : CDIFF_VALUE;
+    }
     metric->weight[axis] = settings->axis_weights[given];
     metric->spacing[axis] = spacing[given];
     metric->finest = fmin(metric->finest, spacing[given]);
@@ -124,7 +138,9 @@ static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_
   const int* order = problem->order;
   for (const row* piece = rows; piece < rows + problem->count; piece++) {
     if (piece->components != rows->components || piece->type != rows->type ||
-        piece->diffusivity_components != rows->diffusivity_components)
+        piece->diffusivity_components != rows->diffusivity_components ||
+        piece->has_held != rows->has_held || piece->has_source != rows->has_source ||
+        piece->has_capacity != rows->has_capacity)
       return cd_fail(message, CDIFF_INVALID,
                      "The pieces of one image must have the same arrays, types and components.");
     if (piece->on_device != 0 && (problem->count > 1 || problem->team.ranks > 1))
@@ -171,10 +187,14 @@ static cdiff_status read_rows(cd_problem* problem, const cdiff_settings* setting
   problem->diffusivity_components = (int)rows->diffusivity_components;
   problem->varying = problem->diffusivity_components > 0;
   problem->on_device = rows->on_device != 0;
+  problem->has_held = rows->has_held != 0;
+  problem->has_source = rows->has_source != 0;
+  problem->has_capacity = rows->has_capacity != 0;
   CD_TRY(measure_axes(problem, settings, rows->spacing, message));
   CD_TRY(check_pieces(problem, rows, message));
-  const cd_box image = {.high = {problem->size[0], problem->size[1], problem->size[2]}};
-  const bool laid_out = cd_lay_out(&problem->layout, problem->pieces, problem->count, image);
+
+  const bool laid_out =
+      cd_lay_out(&problem->layout, problem->pieces, problem->count, cd_image_box(problem));
   find_own_sections(problem);
   return cd_agree_on_memory(&problem->team, laid_out, "the list of pieces", message);
 }

@@ -26,7 +26,9 @@ typedef struct cd_problem {
   int components;
   cdiff_type input_type;
   cdiff_type real_type; // of the arithmetic, unless a method needs a wider one
-  bool varying;         // there is a diffusivity array
+  double faces[3][2];   // the values that hold the two ends of each axis, or NaN
+  bool has_held, has_source, has_capacity;
+  bool varying; // there is a diffusivity array
   int diffusivity_components;
   bool on_device; // then there is one piece and one rank
 } cd_problem;
@@ -40,8 +42,21 @@ void cd_release_problem(cd_problem* problem);
 
 cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result);
 
+static inline bool cd_solves(const cdiff_settings* settings) {
+  return settings->filter >= CDIFF_FILTER_STEADY_STATE;
+}
+
 static inline bool cd_is_planar(const cd_problem* problem) {
   return problem->size[1] == 1;
+}
+
+static inline bool cd_holds_a_face(const cd_problem* problem) {
+  return problem->boundary[0] == CDIFF_VALUE || problem->boundary[1] == CDIFF_VALUE ||
+         problem->boundary[2] == CDIFF_VALUE;
+}
+
+static inline cd_box cd_image_box(const cd_problem* problem) {
+  return (cd_box){.high = {problem->size[0], problem->size[1], problem->size[2]}};
 }
 
 static inline const cd_piece* cd_own_piece(const cd_problem* problem, int number) {

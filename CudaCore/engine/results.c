@@ -61,18 +61,21 @@ static void drop(buffer** kept, const cd_backend* cuda) {
 void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes) {
   if (bytes > 8 * (size_t)CDIFF_MAX_VALUES)
     return NULL;
-  buffer** vacancy = NULL;
+  buffer **vacancy = NULL, **other_size = NULL;
   for (int i = 0; bytes >= least_kept_bytes && i < CD_KEPT_RESULTS; i++) {
     buffer** kept = &results->kept[i];
-    if (*kept && (*kept)->bytes != bytes) {
-      drop(kept, cuda);
-      results->ran = false;
-    }
-    if (*kept && (*kept)->state == IDLE) {
+    if (!*kept) {
+      vacancy = kept;
+    } else if ((*kept)->bytes != bytes) { // such as a flux beside its values
+      other_size = other_size && (*other_size)->state == IDLE ? other_size : kept;
+    } else if ((*kept)->state == IDLE) {
       (*kept)->state = LENT;
       return result_of(*kept);
     }
-    vacancy = *kept ? vacancy : kept;
+  }
+  if (other_size && (!vacancy || (*other_size)->state == IDLE)) {
+    drop(vacancy = other_size, cuda);
+    results->ran = false;
   }
   buffer* const self = create(bytes, vacancy != NULL);
   if (vacancy)

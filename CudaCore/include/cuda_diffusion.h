@@ -12,8 +12,9 @@
  *
  * On one back end the bits of a result do not depend on block size, streams, transfer, memory
  * limit, threads, or how the image is cut into pieces. The one exception is the rounding of sums
- * over the image (automatic contrast, the ITK models), which may differ between two cuts; and a
- * memory limit too small for the fastest method runs another, which the report names.
+ * over the image (automatic contrast, the ITK models, the steady solver), which may differ between
+ * two cuts; and a memory limit too small for the fastest method runs another, which the report
+ * names.
  *
  * One thread at a time may use a context. Each struct starts with its own size, so that later
  * releases can add fields: those that a program's header lacks take their defaults.
@@ -41,6 +42,8 @@ extern "C" {
 #define CDIFF_MAX_ITERATIONS 10000000
 #define CDIFF_MAX_SUBSTEPS 10000     /* in one iteration, where every step is taken */
 #define CDIFF_MAX_NO_DATA 8          /* values */
+#define CDIFF_MAX_PHASES 64          /* of tortuosity */
+#define CDIFF_MAX_SETTING 128        /* values of one setting */
 #define CDIFF_MAX_SCALE 40           /* noise_scale and feature_scale */
 #define CDIFF_MAX_REACH 255          /* samples along an axis, of the links of a tensor */
 #define CDIFF_MAX_STRENGTH 100       /* of denoising */
@@ -84,6 +87,7 @@ typedef struct cdiff_array {
  * to the next sample along x, y and z, and to the next component. */
 typedef struct cdiff_strides {
   const int64_t *input, *output, *mask, *valid, *diffusivity, *flags;
+  const int64_t *held, *source, *capacity, *holes, *flux, *filled;
 } cdiff_strides;
 
 typedef enum cdiff_memory { CDIFF_HOST_MEMORY, CDIFF_DEVICE_MEMORY } cdiff_memory;
@@ -133,9 +137,26 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
    * (XX YY ZZ XY YZ XZ) or 9. A tensor of zeros is a wall, and so is one with a component that is
    * no data. */
   int diffusivity_components;
-  /* For tensors: a matrix, row by row, whose columns are the image's axes in the world. All 0
-   * stands for the identity. A negative spacing reverses its axis. */
+  /* For tensors and the flux: a matrix, row by row, whose columns are the image's axes in the
+   * world. All 0 stands for the identity. A negative spacing reverses its axis. */
   double direction[9];
+
+  /* Optional, with one value a sample. In the source and the capacity, no data makes a wall. */
+  cdiff_array held;     /* where it is neither 0 nor NaN, a sample keeps its value, and is felt */
+  cdiff_array source;   /* S in C du/dt = div(D k grad u) + S */
+  cdiff_array capacity; /* C; 0 is a wall, and negative an error unless masked */
+  cdiff_array holes;    /* filling: where it is neither 0 nor NaN, a sample has no data */
+
+  /* Optional results. */
+  void* flux; /* steady states and tortuosity: -D k grad u in world axes, three for a component */
+  cdiff_type flux_type;
+  uint8_t* filled; /* filling: 1 where a sample was filled, and else 0 */
+
+  /* Tortuosity along all axes: the output and the flux above are for x, and these, which are laid
+   * out as those are, for y and z. */
+  struct {
+    void *output, *flux;
+  } further[2];
 } cdiff_image;
 
 /* ---- Settings -------------------------------------------------------------------------------- */
@@ -143,7 +164,10 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
 /* What the functions that run do to an image. */
 typedef enum cdiff_filter {
   CDIFF_FILTER_DIFFUSION,
-  CDIFF_FILTER_DENOISE /* edge-enhancing diffusion that tunes itself */
+  CDIFF_FILTER_DENOISE,      /* edge-enhancing diffusion that tunes itself */
+  CDIFF_FILTER_STEADY_STATE, /* div(D k grad u) + S = 0, which the linear model tends to */
+  CDIFF_FILTER_TORTUOSITY,   /* the input is a segmented sample, and the output a concentration */
+  CDIFF_FILTER_FILL_HOLES    /* samples with no data take the steady state between the others */
 } cdiff_filter;
 
 typedef enum cdiff_model {
@@ -168,8 +192,11 @@ typedef enum cdiff_edge_function {
 typedef enum cdiff_boundary {
   CDIFF_INSULATED, /* nothing crosses the ends */
   CDIFF_FIXED,     /* the outermost samples keep their values */
-  CDIFF_PERIODIC   /* n samples are one period */
+  CDIFF_PERIODIC,  /* n samples are one period */
+  CDIFF_VALUE /* linear and steady: the faces, half a sample further out, are held at face_values */
 } cdiff_boundary;
+
+typedef enum cdiff_axis { CDIFF_AXIS_X, CDIFF_AXIS_Y, CDIFF_AXIS_Z, CDIFF_ALL_AXES } cdiff_axis;
 
 typedef enum cdiff_precision {
   CDIFF_PRECISION_AUTOMATIC, /* as cdiff_working_type says */
@@ -208,7 +235,7 @@ typedef enum cdiff_transfer {
 typedef int (*cdiff_progress)(void* user, double fraction);
 
 /* Defaults are in brackets; all others are 0. */
-typedef struct cdiff_settings {
+typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Padding): released */
   size_t struct_size;
   cdiff_model model;
   int64_t iterations; /* [10] */
@@ -262,6 +289,21 @@ typedef struct cdiff_settings {
   double strength;    /* [1] multiplies the time that the tuning finds */
   double noise_level; /* the noise's sigma, which for photon counts is the root's; 0 measures it */
   cdiff_noise noise_type;
+
+  /* x low, x high, y low and so on. NaN, or a magnitude from 1e36, leaves a face insulated. */
+  double face_values[6];
+  /* [0 -1] For an animation: the iterations that the input has behind it, and those that the output
+   * is to have, or -1 for all. */
+  int64_t frames[2];
+
+  double tolerance; /* [1e-4] steady states: the error allowed, as a share of the result's range */
+  int compute_flux; /* [1] for blocks; an image has a place for the flux or not */
+
+  /* Tortuosity. With no phases, an integer input conducts with 1 where it is not 0, and a real one
+   * holds the diffusivities. */
+  cdiff_axis axis;
+  int phase_count;                     /* of values, two for each phase */
+  double phases[2 * CDIFF_MAX_PHASES]; /* a label and its diffusivity; other labels are solid */
 } cdiff_settings;
 
 /* Owns the streams, pinned buffers and device memory that are kept between runs. */
@@ -274,7 +316,7 @@ CDIFF_API void cdiff_default_settings(cdiff_settings* settings, size_t struct_si
 CDIFF_API cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
                                  const double* values, int count);
 
-/* Returns the count of values, at most CDIFF_MAX_NO_DATA, or -1 if there is no such setting. */
+/* Returns the count of values, at most CDIFF_MAX_SETTING, or -1 if there is no such setting. */
 CDIFF_API int cdiff_get(const cdiff_settings* settings, const char* name, double* values);
 
 /* Lists the names, from index 0 until it returns NULL. */
@@ -307,7 +349,7 @@ typedef struct cdiff_report {
   double milliseconds;
   char warning[768]; /* empty if there is none */
 
-  char method[32]; /* "Steps", "Convolution" or "Series"; empty if there was nothing to do */
+  char method[32]; /* "Steps", "Convolution", "Series" or "Multigrid"; empty if none ran */
   int64_t images;  /* that the call diffused on this rank; the rest describes the first */
   int reach;       /* with tensors: of the longest link, in samples along an axis */
 
@@ -318,7 +360,28 @@ typedef struct cdiff_report {
   double noise[2]; /* sigma: the least and the greatest among the components */
   double lambda;
   int tuning_reused; /* the context still knew the tuning for this image */
+
+  /* A later frame may start from this output, with the contrast above if that is not 0. */
+  int can_continue;
+
+  /* The steady solver. */
+  int64_t solver_iterations; /* of all components and axes */
+  double residual;           /* the estimated error, as a share of the range; the greatest */
+  int64_t solved, cut_off;   /* samples; those that are cut off are joined to nothing held */
+  double porosity;           /* the share of the samples that conduct */
+  double effective_diffusivity[3], tortuosity[3]; /* NaN along an axis that was not solved */
 } cdiff_report;
+
+/* A figure of a report that the filters add to their output's field data. */
+typedef struct cdiff_field {
+  const char* name;
+  int count; /* of `reals`, or 0 if it is `whole` */
+  double reals[3];
+  int64_t whole;
+} cdiff_field;
+
+/* Lists them, from index 0 until it returns 0. */
+CDIFF_API int cdiff_report_field(const cdiff_report* report, int index, cdiff_field* field);
 
 /* Puts a report into words. Returns the length of the whole text, as snprintf does. */
 CDIFF_API size_t cdiff_report_text(const cdiff_report* report, char* text, size_t capacity);
@@ -343,6 +406,11 @@ CDIFF_API cdiff_status cdiff_run(cdiff_context* context, const cdiff_settings* s
 /* cdiff_run with a filter of CDIFF_FILTER_DENOISE. The settings may be NULL, for the defaults. */
 CDIFF_API cdiff_status cdiff_denoise(cdiff_context* context, const cdiff_settings* settings,
                                      const cdiff_image* image, cdiff_report* report);
+
+/* The time of an iteration, for an image of this size and spacing. 0 if the settings are bad, or if
+ * that time is automatic and nothing diffuses. */
+CDIFF_API double cdiff_time_step(const cdiff_settings* settings, const int64_t size[3],
+                                 const double spacing[3]);
 
 /* Lends memory for an output, or returns NULL if there is none. The context reuses what is given
  * back, and from the second run on pins up to two such buffers, so that the GPU writes straight
@@ -432,6 +500,12 @@ typedef struct cdiff_collection {
   int ignores_spacing; /* lengths are in samples */
   /* Names of arrays, each NULL or empty for none. The result's must not be another entry's. */
   const char *scalars, *result, *mask, *diffusivity;
+  const char *held, *source, *capacity, *holes;
+
+  /* For the filters of the steady solver: adds an array to a block's output, beside an entry and
+   * with as many tuples, in place of any with its name. Returns its memory, or NULL if that is
+   * short. */
+  void* (*add)(void* user, int block, int entry, const char* name, cdiff_type type, int components);
 } cdiff_collection;
 
 /* The entry that would be diffused, or -1: the named one, or else the active one, or else the only

@@ -6,8 +6,9 @@
 
 // Those of a scheme go from the one that needs the most memory to the one that needs the least.
 static const cd_method* const methods[] = {
-    &cd_convolution_method, &cd_series_method, &cd_steps_method,     &cd_sharing_method,
-    &cd_threshold_method,   &cd_tensor_method, &cd_enhancing_method, &cd_denoising_method};
+    &cd_convolution_method, &cd_series_method,     &cd_steps_method,     &cd_sharing_method,
+    &cd_threshold_method,   &cd_tensor_method,     &cd_enhancing_method, &cd_denoising_method,
+    &cd_heat_series_method, &cd_heat_steps_method, &cd_steady_method};
 enum { METHODS = sizeof methods / sizeof(const cd_method*) };
 
 cd_task cd_make_task(const cd_job* job, const cd_census* census) {
@@ -18,15 +19,52 @@ cd_task cd_make_task(const cd_job* job, const cd_census* census) {
                    .ratio = known ? census->ratio : 1};
 }
 
+static cdiff_status check_heat(const cd_job* job, cd_scheme scheme) {
+  const cdiff_boundary* boundary = job->settings->boundary;
+  const cd_problem* problem = job->problem;
+  const bool has_value =
+      boundary[0] == CDIFF_VALUE || boundary[1] == CDIFF_VALUE || boundary[2] == CDIFF_VALUE;
+  const char* const given = problem->has_source     ? "A Source Array"
+                            : problem->has_capacity ? "A Capacity Array"
+                            : has_value             ? "A Value boundary"
+                                                    : NULL;
+  if (given && (job->settings->model != CDIFF_LINEAR || scheme == CD_GIVEN_TENSORS))
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "%s needs the Linear model, with no tensors. Choose that, or do without.",
+                   given);
+  if (problem->has_held && scheme != CD_HEAT && scheme != CD_SHARED_STENCIL)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "A Held Array needs the Linear model with no tensors, Perona-Malik or an ITK "
+                   "model. A Mask Array also keeps values.");
+  return CDIFF_OK;
+}
+
+static cdiff_status check_steady(const cd_job* job) {
+  if (job->problem->varying && job->settings->filter != CDIFF_FILTER_STEADY_STATE)
+    return cd_fail(job->message, CDIFF_INVALID, "This filter takes no Diffusivity Array.");
+  if (job->problem->diffusivity_components > 1)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "The Diffusivity Array holds tensors, and Cuda Steady State takes one "
+                   "component. Axis Weights give each axis its own diffusivity.");
+  if (job->settings->diffusivity == 0)
+    return cd_fail(
+        job->message, CDIFF_INVALID,
+        "The Diffusivity is 0, so nothing conducts and there is no steady state. Raise it.");
+  return CDIFF_OK;
+}
+
 cdiff_status cd_check_combination(const cd_job* job) {
   const cdiff_settings* settings = job->settings;
   const cd_scheme scheme = cd_make_schedule(job, 1).model.scheme;
+  if (scheme == CD_STEADY)
+    return check_steady(job);
+  CD_TRY(check_heat(job, scheme));
   const char* const name = scheme == CD_DENOISING                    ? "Cuda Denoise"
                            : scheme == CD_BELOW_THRESHOLD            ? "VTK Threshold"
                            : scheme == CD_GIVEN_TENSORS              ? "Diffusion along tensors"
                            : settings->model == CDIFF_EDGE_ENHANCING ? "Edge Enhancing"
                                                                      : "Coherence Enhancing";
-  const bool is_stencil = scheme == CD_STENCIL || scheme == CD_SHARED_STENCIL;
+  const bool is_stencil = scheme == CD_STENCIL || scheme == CD_SHARED_STENCIL || scheme == CD_HEAT;
   if (is_stencil && job->problem->diffusivity_components > 1)
     return cd_fail(job->message, CDIFF_INVALID,
                    "The Diffusivity Array holds tensors, which only the Linear model takes. Choose "
@@ -56,7 +94,7 @@ static cdiff_status refuse(const cd_task* task) {
   snprintf(limit, sizeof limit, "and at most %d are allowed", CDIFF_MAX_SUBSTEPS);
   return cd_refuse_schedule(&task->schedule, task->job, limit,
                             task->job->settings->model == CDIFF_LINEAR &&
-                                    task->schedule.model.scheme == CD_STENCIL
+                                    task->schedule.model.scheme != CD_GIVEN_TENSORS
                                 ? "set Method to Automatic"
                                 : "use more Iterations of a shorter Time Step");
 }

@@ -22,14 +22,16 @@ typedef struct cd_method {
 } cd_method;
 
 extern const cd_method cd_convolution_method, cd_series_method, cd_steps_method, cd_sharing_method,
-    cd_threshold_method, cd_tensor_method, cd_enhancing_method, cd_denoising_method;
+    cd_threshold_method, cd_tensor_method, cd_enhancing_method, cd_denoising_method,
+    cd_heat_series_method, cd_heat_steps_method, cd_steady_method;
 
 // Whether a method may leave steps out: of the linear model, and only where that could pay.
 static inline bool cd_may_skip_steps(const cd_task* task) {
   const cdiff_settings* settings = task->job->settings;
   const double always_taken = 100;
   return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR &&
-         task->schedule.model.scheme == CD_STENCIL && task->schedule.steps > always_taken;
+         (task->schedule.model.scheme == CD_STENCIL || task->schedule.model.scheme == CD_HEAT) &&
+         task->schedule.steps > always_taken;
 }
 
 // The estimate of a method that takes every step, at this cost each.
@@ -53,6 +55,12 @@ static inline cdiff_status cd_run_components(const cd_task* task, cd_engine* eng
     cd_widen_progress(task->job, wide);
   }
   return status;
+}
+
+static inline void cd_report_contrast(const cd_job* job, int component, double contrast) {
+  double* range = job->report->contrast;
+  range[0] = component == 0 ? contrast : fmin(range[0], contrast);
+  range[1] = component == 0 ? contrast : fmax(range[1], contrast);
 }
 
 // The kernels of a task in a real type, with no operation yet.

@@ -149,7 +149,7 @@ static level level_of(int bin, const double* bins, const double* sizes, const do
   return (level){sum / (double)count, sigma_of(scratch, count)};
 }
 
-// Compares the darkest and the brightest windows that are many. A square root must make their noise
+// Compares the usual dark windows with the usual bright ones. A square root must make their noise
 // more alike, which it does not for the background of a magnitude image. It takes four scratch
 // arrays.
 static bool grows_with_brightness(const cd_sample_stack* stack, int component, int axes,
@@ -176,16 +176,16 @@ static bool grows_with_brightness(const cd_sample_stack* stack, int component, i
     counts[bin] += counts_here;
     total += counts_here;
   }
-  int first = BINS, last = -1;
+  double centre = 0;
   for (int bin = 0; bin < BINS; bin++)
-    if (counts[bin] >= fmax(least_count, least_share * total)) {
-      first = (int)cd_min(first, bin);
-      last = bin;
-    }
-  if (first >= last)
+    centre += bin * counts[bin] / total;
+  int usual[2] = {0, BINS - 1}; // on either side; the rarer levels are mostly those of edges
+  for (int bin = 0; bin < BINS; bin++)
+    usual[bin > centre] = counts[bin] > counts[usual[bin > centre]] ? bin : usual[bin > centre];
+  if (fmin(counts[usual[0]], counts[usual[1]]) < fmax(least_count, least_share * total))
     return false;
-  const level dark = level_of(first, bins, sizes, means, samples, bins + samples);
-  const level bright = level_of(last, bins, sizes, means, samples, bins + samples);
+  const level dark = level_of(usual[0], bins, sizes, means, samples, bins + samples);
+  const level bright = level_of(usual[1], bins, sizes, means, samples, bins + samples);
   const double of_counts =
       dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
   return log(bright.sigma / dark.sigma) > fmax(harmless, fmin(of_counts / 2, certain));

@@ -16,7 +16,7 @@ typedef struct sampler {
 
 // A thin image has wider boxes. Small ones are mostly edge, and large ones see less of the image.
 static cd_cut cut_candidates(const cd_problem* problem) {
-  const cd_box image = {.high = {problem->size[0], problem->size[1], problem->size[2]}};
+  const cd_box image = cd_image_box(problem);
   int64_t shape[3] = {1, 1, 1};
   const double wanted =
       cd_box_volume(&image) <= CD_SAMPLE_SIZE ? cd_box_volume(&image) : BOX_SAMPLES;

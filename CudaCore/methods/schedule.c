@@ -32,13 +32,21 @@ static double count_substeps(double load, bool time_step_given) {
 static cd_model choose_model(const cd_job* job) {
   const cdiff_settings* settings = job->settings;
   cd_model model = cd_model_for(settings);
-  if (settings->filter == CDIFF_FILTER_DENOISE)
+  const cd_problem* problem = job->problem;
+  if (cd_solves(settings))
+    model.scheme = CD_STEADY;
+  else if (settings->filter == CDIFF_FILTER_DENOISE)
     model.scheme = CD_DENOISING;
   else if (settings->model == CDIFF_LINEAR && job->problem->diffusivity_components > 1)
     model.scheme = CD_GIVEN_TENSORS;
+  else if (settings->model == CDIFF_LINEAR && (problem->has_held || problem->has_source ||
+                                               problem->has_capacity || cd_holds_a_face(problem)))
+    model.scheme = CD_HEAT;
   // ITK measures a vector image otherwise than a scalar one, even if it has one component.
-  else if (settings->share_edges &&
-           (job->problem->components > 1 || settings->model == CDIFF_ITK_GRADIENT))
+  else if (model.scheme == CD_STENCIL &&
+           (problem->has_held ||
+            (settings->share_edges &&
+             (problem->components > 1 || settings->model == CDIFF_ITK_GRADIENT))))
     model.scheme = CD_SHARED_STENCIL;
   return model;
 }
@@ -53,12 +61,15 @@ cd_schedule cd_make_schedule(const cd_job* job, double peak) {
                           .steps = (double)settings->iterations};
   const cd_model* model = &schedule.model;
   const cd_metric* metric = &job->problem->metric;
+  if (model->scheme == CD_STEADY)
+    return (cd_schedule){*model, peak, .is_driven = job->problem->count > 0};
   if (isinf(metric->finest))
     return schedule;
 
   const double scaled = scaled_time_step(model, metric, settings);
   if (!given)
     schedule.time_step = scaled * pow(metric->finest, model->time_power);
+  schedule.is_driven = job->problem->has_source && peak > 0 && settings->iterations > 0;
   if (settings->diffusivity == 0 || peak == 0 || settings->iterations == 0)
     return schedule;
 
@@ -78,7 +89,7 @@ static double greatest_weight(const cd_schedule* schedule) {
 }
 
 bool cd_changes_anything(const cd_schedule* schedule) {
-  return greatest_weight(schedule) > 0;
+  return greatest_weight(schedule) > 0 || schedule->is_driven;
 }
 
 static int64_t saturate(double count) {
@@ -90,11 +101,12 @@ void cd_report_schedule(const cd_schedule* schedule, const cd_job* job) {
   cdiff_report* report = job->report;
   report->time_step = schedule->time_step;
   report->substeps = saturate(schedule->substeps);
-  report->steps = saturate(schedule->steps);
-  report->diffusion_time = (double)settings->iterations * schedule->time_step;
-  if (!cd_changes_anything(schedule))
+  const double before = (double)settings->frames[0];
+  report->steps = saturate(schedule->steps + before * schedule->substeps);
+  report->diffusion_time = (before + (double)settings->iterations) * schedule->time_step;
+  if (greatest_weight(schedule) == 0)
     return;
-  if (settings->model == CDIFF_LINEAR)
+  if (settings->model == CDIFF_LINEAR && !job->problem->has_capacity)
     report->gaussian_width =
         sqrt(2 * settings->diffusivity * schedule->peak * report->diffusion_time);
   const double voxels = sqrt(2 * schedule->steps * greatest_weight(schedule));

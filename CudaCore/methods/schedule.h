@@ -12,6 +12,7 @@ typedef struct cd_schedule {
   double substeps;  // whole numbers, which a wide blur takes past any integer type
   double steps;
   double weight[3]; // of one step; all 0 if nothing diffuses
+  bool is_driven;   // by a source or to a steady state, and so changes even then
 } cd_schedule;
 
 cd_schedule cd_make_schedule(const cd_job* job, double peak);

@@ -11,14 +11,6 @@
 
 static const double term_cost = 5; // it moves five values, where a sweep of steps moves two
 
-typedef struct series {
-  cdiff_type real_type;
-  double steps, decay;
-  double degree; // odd, so that the last term adds
-  cd_coefficients coefficients;
-  double* shares; // of each change in the sum, from 0 to the degree
-} series;
-
 // Steps after which all but mazes have come to rest: the blur is then 16 times as wide as the
 // image, along the slowest axis and at the least diffusivity.
 static double steps_to_rest(const cd_task* task) {
@@ -32,15 +24,18 @@ static double steps_to_rest(const cd_task* task) {
   return 2 * ceil(pow(widths * length, 2) * task->ratio / (4 * least_weight));
 }
 
-static series design(const cd_task* task) {
-  const double most_steps_in_float = 1e5; // before rounding outgrows the accuracy
-  const double always_exact = 1e6;        // steps
-  series self = {.steps = fmin(task->schedule.steps, fmax(always_exact, steps_to_rest(task))),
-                 .decay = cd_greatest_decay(&task->schedule)};
+cd_series cd_design_series(const cd_task* task) {
+  const double most_steps_in_float = 1e5;                 // before rounding outgrows the accuracy
+  const double always_exact = 1e6;                        // steps
+  const bool has_source = task->job->problem->has_source; // which may never come to rest
+  cd_series self = {.steps = fmin(task->schedule.steps,
+                                  has_source ? INFINITY : fmax(always_exact, steps_to_rest(task))),
+                    .decay = cd_greatest_decay(&task->schedule)};
   const cdiff_type asked = task->job->problem->real_type;
   self.real_type = self.steps > most_steps_in_float ? CDIFF_FLOAT64 : asked;
   // The walk passes these with chances of 1e-6 and 1e-11. Bernstein's bound adds the second term.
-  const double deviations = asked == CDIFF_FLOAT32 ? 4.9 : 6.8;
+  // What a source adds grows with the square of the degree, and so needs more of the tail.
+  const double deviations = (asked == CDIFF_FLOAT32 ? 4.9 : 6.8) + (has_source ? 0.9 : 0);
   const double degree = fmin(self.steps, deviations * sqrt(self.steps * self.decay / 2) +
                                              deviations * deviations / 3);
   self.degree = 2 * ceil((degree - 1) / 2) + 1;
@@ -54,21 +49,44 @@ double cd_power_of_steps(double decay, double steps) {
 }
 
 static double respond(const void* parameters, double sine_squared) {
-  const series* self = parameters;
+  const cd_series* self = parameters;
   return cd_power_of_steps(self->decay * sine_squared, self->steps);
 }
 
 // A change counts in its own term and in all later ones.
-static void find_shares(series* self) {
+cdiff_status cd_find_shares(cd_series* self, const cd_job* job) {
   const int64_t degree = (int64_t)self->degree;
+  self->shares = malloc((degree + 1) * sizeof *self->shares);
+  const cdiff_status status =
+      cd_agree_on_memory(&job->problem->team, self->shares, "the series", job->message);
+  if (status != CDIFF_OK || !self->shares)
+    return status;
   cd_expand_in_cosines(respond, self, 2 * degree, degree + 1, self->shares);
   for (int64_t k = degree - 1; k > 0; k--)
     self->shares[k] = self->shares[k + 1] + 2 * self->shares[k];
   self->shares[0] = 0;
+  return CDIFF_OK;
+}
+
+double cd_cost_of_series(const cd_task* task, double cost) {
+  if (!cd_may_skip_steps(task) || cd_greatest_decay(&task->schedule) == 0)
+    return INFINITY;
+  const cd_series self = cd_design_series(task);
+  const int widening = self.real_type == task->job->problem->real_type ? 1 : 2;
+  return self.degree <= CD_MOST_TERMS ? self.degree * cost * widening : INFINITY;
+}
+
+void cd_warn_of_rest(const cd_series* self, const cd_task* task) {
+  if (self->steps < task->schedule.steps)
+    cd_warn(
+        task->job->report,
+        "The blur is far wider than the image, so the run stopped after the time of %.3g steps. "
+        "Only a maze of walls would still be changing then.",
+        self->steps);
 }
 
 static cdiff_status list(void* method, const cd_round* round) {
-  const series* self = method;
+  const cd_series* self = method;
   for (int64_t k = round->first + 1; k <= round->first + round->units; k++) {
     const cd_term term = {.first = k == 1,
                           .adds = k % 2 == 1,
@@ -84,16 +102,12 @@ static cdiff_status list(void* method, const cd_round* round) {
 }
 
 static double estimate(const cd_task* task) {
-  if (!cd_may_skip_steps(task))
-    return INFINITY;
-  const series self = design(task);
-  const int widening = self.real_type == task->job->problem->real_type ? 1 : 2;
-  return self.degree <= CD_MOST_TERMS ? self.degree * term_cost * widening : INFINITY;
+  return cd_cost_of_series(task, term_cost);
 }
 
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
-  series self = design(task);
+  cd_series self = cd_design_series(task);
   cd_needs needs = cd_needs_of(task, self.real_type);
   needs.operations[CD_TERM] = true;
   CD_TRY(cd_load_kernels(engine, &needs));
@@ -105,20 +119,12 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
                             .sides = 2,
                             .cost = term_cost,
                             .bounded = true};
-  self.shares = malloc((demand.units + 1) * sizeof *self.shares);
-  cdiff_status status =
-      cd_agree_on_memory(&job->problem->team, self.shares, "the series", job->message);
-  if (status == CDIFF_OK && self.shares) {
-    find_shares(&self);
+  cdiff_status status = cd_find_shares(&self, job);
+  if (status == CDIFF_OK)
     status = cd_execute(engine, &(cd_program){demand, list, &self});
-  }
   free(self.shares);
-  if (status == CDIFF_OK && self.steps < task->schedule.steps)
-    cd_warn(
-        job->report,
-        "The blur is far wider than the image, so the run stopped after the time of %.3g steps. "
-        "Only a maze of walls would still be changing then.",
-        self.steps);
+  if (status == CDIFF_OK)
+    cd_warn_of_rest(&self, task);
   return status;
 }
 

@@ -1,7 +1,7 @@
-// Perona-Malik and ITK's gradient model with one edge map. A step moves each component by one
-// field, up and down in turn.
+// The stencils that keep edges, with one edge map for all components or with samples that are held.
+// A step moves each component by one field, up and down in turn.
 //
-//   [ components ][ spare ][ 3 faces ][ resistances ]
+//   [ components ][ spare ][ 3 faces ][ resistances ][ paces ]
 #include "engine/bricks.h"
 #include "methods/method.h"
 
@@ -10,16 +10,20 @@
 typedef struct sharer {
   const cd_task* task;
   cd_bricks bricks;
-  int components, faces;
+  int first, components, faces;
   cd_coefficients coefficients;
   double sums[2];
   int steps; // of this tour
 } sharer;
 
+static bool has_resistances(const cd_problem* problem) {
+  return problem->varying || problem->has_held;
+}
+
 static cd_action action_for(const sharer* self, cd_verb verb) {
-  cd_action action = {.on = {verb, .to = self->faces, .with = self->faces,
-                             .law = self->task->schedule.model.law,
-                             .medium = self->task->job->problem->varying ? CD_VARYING : CD_WALLED}};
+  cd_action action = {
+      .on = {verb, .to = self->faces, .with = self->faces, .law = self->task->schedule.model.law,
+             .medium = has_resistances(self->task->job->problem) ? CD_VARYING : CD_WALLED}};
   memcpy(&action.numbers.step, &self->coefficients, sizeof self->coefficients);
   for (int axis = 0; axis < 3; axis++) // so that a sum of squares is their mean
     action.numbers.step.slope_scale[axis] /= sqrt(self->components);
@@ -65,7 +69,10 @@ static cdiff_status sum_slopes(void* method, cd_bricks* bricks) {
 static cdiff_status sum_energy(void* method, cd_bricks* bricks) {
   sharer* self = method;
   const cd_metric* metric = &self->task->job->problem->metric;
-  const double closeness[3] = {metric->weight[0] > 0, metric->weight[1] > 0, metric->weight[2] > 0};
+  double closeness[3];
+  for (int axis = 0; axis < 3; axis++)
+    closeness[axis] =
+        self->task->job->settings->share_edges ? metric->weight[axis] > 0 : metric->closeness[axis];
   CD_TRY(cd_load_values(bricks));
   for (int component = 0; component < self->components; component++)
     CD_TRY(cd_survey_brick(bricks, CD_GRADIENT_ENERGY, bricks->brick.values + component, closeness,
@@ -84,11 +91,13 @@ static cdiff_status tune(sharer* self) {
     CD_TRY(
         cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self, false));
   cd_reduce(&job->problem->team, self->sums, 2, CDIFF_SUM);
-  if (statistic == CD_GRADIENT_ENERGY)
+  if (statistic == CD_GRADIENT_ENERGY && job->settings->share_edges)
     self->sums[0] *= metric->finest * metric->finest;
   memcpy(self->coefficients.weight, schedule->weight, sizeof schedule->weight);
-  job->report->contrast[0] = job->report->contrast[1] = schedule->model.tune(
-      job->settings, metric, self->bricks.sources->reading.scale, self->sums, &self->coefficients);
+  cd_report_contrast(job, self->first,
+                     schedule->model.tune(job->settings, metric,
+                                          self->bricks.sources->reading.scale, self->sums,
+                                          &self->coefficients));
   return CDIFF_OK;
 }
 
@@ -101,15 +110,22 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
   if (!brick->prepared)
     CD_TRY(cd_load_coefficients(bricks, self->faces + 3));
   brick->prepared = 1;
-  cd_action conduct = action_for(self, CD_CONDUCT);
+  const bool curves = self->task->job->settings->model == CDIFF_ITK_CURVATURE;
+  cd_action conduct = action_for(self, curves ? CD_CURVE : CD_CONDUCT);
   for (int step = 0; step < self->steps; step++, brick->values ^= 1) {
-    CD_TRY(square_slopes(self));
-    CD_TRY(act_on_faces(self, CD_DAMP));
+    if (!curves) {
+      CD_TRY(square_slopes(self));
+      CD_TRY(act_on_faces(self, CD_DAMP));
+    }
     for (int i = 0; i < self->components; i++) {
       const int component = brick->values == 1 ? i : self->components - 1 - i;
       conduct.on.from = component + brick->values;
       conduct.on.to = component + !brick->values;
       CD_TRY(cd_act(bricks, &conduct, cd_whole_brick(bricks)));
+      const cd_action keep = {
+          .on = {CD_KEEP_HELD, conduct.on.from, conduct.on.to, .with = self->faces + 4}};
+      if (self->task->job->problem->has_held)
+        CD_TRY(cd_act(bricks, &keep, cd_whole_brick(bricks)));
     }
   }
   return CDIFF_OK;
@@ -133,30 +149,46 @@ static double estimate(const cd_task* task) {
   return cd_cost_of_steps(task, step_cost);
 }
 
-static cdiff_status run(const cd_task* task, cd_engine* engine) {
+static cdiff_status run_together(const cd_task* task, cd_engine* engine, int first, int count) {
   const cd_job* job = task->job;
   const cd_problem* problem = job->problem;
   const cd_schedule* schedule = &task->schedule;
-  sharer self = {task, .components = problem->components, .faces = problem->components + 1};
+  sharer self = {task, .first = first, .components = count, .faces = count + 1};
+  const int basis = has_resistances(problem) + problem->has_held;
   const cd_brick_demand demand = {
-      .fields = self.faces + 3 + problem->varying,
+      .fields = self.faces + 3 + basis,
       .values = self.components,
-      .basis = problem->varying,
+      .basis = basis,
       .reach = {1, 1, 1},
       .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_TOUR_STEPS),
       .step_cost = step_cost * self.components};
-  const cd_source resistances = {CD_INPUT_RESISTANCES, {.peak = schedule->peak}};
+  const cd_source coefficients[] = {{CD_INPUT_RESISTANCES, {.peak = schedule->peak}},
+                                    {CD_INPUT_PACES, {.scale = 1}}};
   cd_source* sources = calloc(self.components, sizeof *sources);
   cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);
   if (status == CDIFF_OK && sources) {
-    cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, 0, self.components, sources);
-    status = cd_open_bricks(&self.bricks, engine, &demand, sources, &resistances);
+    cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, first, count, sources);
+    if (job->settings->model == CDIFF_ITK_CURVATURE) { // which may leave the input's range
+      sources->reading.bounds[0] = -INFINITY;
+      sources->reading.bounds[1] = INFINITY;
+    }
+    status = cd_open_bricks(&self.bricks, engine, &demand, sources, coefficients);
   }
   if (status == CDIFF_OK)
     status = diffuse(&self);
   cd_close_bricks(&self.bricks);
   free(sources);
   return status;
+}
+
+static cdiff_status run_alone(const cd_task* task, cd_engine* engine, int component) {
+  return run_together(task, engine, component, 1);
+}
+
+static cdiff_status run(const cd_task* task, cd_engine* engine) {
+  return task->job->settings->share_edges
+             ? run_together(task, engine, 0, task->job->problem->components)
+             : cd_run_components(task, engine, run_alone);
 }
 
 const cd_method cd_sharing_method = {"Steps", CD_SHARED_STENCIL, estimate, run};

@@ -31,13 +31,10 @@ static cdiff_status tune(stepper* self, const cd_round* round) {
   if (schedule->model.statistic != CD_NO_STATISTIC)
     CD_TRY(cd_sum(round, schedule->model.statistic, sums));
   memcpy(self->coefficients.weight, schedule->weight, sizeof schedule->weight);
-  if (schedule->model.tune) {
-    const double contrast = schedule->model.tune(job->settings, &job->problem->metric, round->scale,
-                                                 sums, &self->coefficients);
-    double* range = job->report->contrast;
-    range[0] = round->component == 0 ? contrast : fmin(range[0], contrast);
-    range[1] = round->component == 0 ? contrast : fmax(range[1], contrast);
-  }
+  if (schedule->model.tune)
+    cd_report_contrast(job, round->component,
+                       schedule->model.tune(job->settings, &job->problem->metric, round->scale,
+                                            sums, &self->coefficients));
   return CDIFF_OK;
 }
 

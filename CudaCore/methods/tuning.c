@@ -132,7 +132,7 @@ static cdiff_status find_time(const tuner* self) {
                        .input = {self->start, CDIFF_FLOAT64},
                        .output = self->now,
                        .output_type = CDIFF_FLOAT64,
-                       .strides = {strides, strides}};
+                       .strides = {.input = strides, .output = strides}};
   for (int axis = 0; axis < 3; axis++) {
     image.size[axis] = stack->size[axis] * (axis == cd_last_axis(stack->size) ? 2 : 1);
     image.spacing[axis] = outer->problem->metric.spacing[axis];

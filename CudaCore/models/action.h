@@ -19,6 +19,10 @@
   X(CD_ADD_SQUARES, cd_add_squares, 10, CD_WINDOWED, 0)                                            \
   X(CD_DAMP, cd_damp, 3, CD_LIGHT, 0)                                                              \
   X(CD_CONDUCT, cd_conduct_shared, 6, CD_WINDOWED, 0)                                              \
+  X(CD_CURVE, cd_curve, 15, CD_WINDOWED, 0)                                                        \
+  X(CD_KEEP_HELD, cd_keep_held, 3, CD_LIGHT, 0)                                                    \
+  X(CD_FIND_CHANGE, cd_find_change, 8, CD_WINDOWED, 0)                                             \
+  X(CD_ADD_CHANGE, cd_add_change, 4, CD_LIGHT, 0)                                                  \
   X(CD_THRESHOLD, cd_step_below_threshold, 15, CD_WINDOWED, 0)
 
 // X(verb, its cost). These add to both ends of each link that starts in the box.
@@ -66,6 +70,10 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
     struct {                                                                                       \
       CD_COEFFICIENTS(T)                                                                           \
     } step;                                                                                        \
+    struct {                                                                                       \
+      T weight[3], gain, memory; /* of the change before */                                        \
+      T face_weight[3][2], face_value[3][2];                                                       \
+    } heat;                                                                                        \
   }
 
 // An action but for its numbers. Each formula says what it takes.

@@ -34,10 +34,10 @@ CD_FORMULA real cd_enhanced_diffusivity(bool squares, const cd_enhancement* with
 CD_FORMULA void cd_enhance_one(bool squares, bool planar, const cd_strip* strip,
                                const cd_enhancement* with, cd_simplices* all, int i) {
   cd_tensor structure = {{0}};
-  const bool is_wall = isnan(cd_reals(strip, strip->action->on.to)[i * CD_APART]);
+  const bool is_wall = isnan(cd_reals(strip, strip->action->on.to)[CD_AT(i)]);
   CD_UNROLL
   for (int n = 0; n < cd_link_count(planar); n++) {
-    const real entry = cd_reals(strip, strip->action->on.to + n)[i * CD_APART];
+    const real entry = cd_reals(strip, strip->action->on.to + n)[CD_AT(i)];
     structure.at[n] = isnan(entry) ? 0 : entry;
   }
   if (planar)
@@ -69,6 +69,7 @@ CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
                                coheres ? action->numbers.link.alpha : 1,
                                (real)(closeness[2] == 0)};
   cd_simplices all;
+  // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
   if (with.exponent == 2) { // pow() is slow, and does not vectorise
     CD_EACH(i, strip) cd_enhance_one(true, planar, strip, &with, &all, i);
   } else {

@@ -107,14 +107,14 @@ CD_FORMULA void cd_get_words(bool planar, const cd_strip* strip, int links, int 
                              real_bits words[3]) {
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++)
-    words[n] = cd_words(strip, links + cd_link_count(planar) + n)[i * CD_APART];
+    words[n] = cd_words(strip, links + cd_link_count(planar) + n)[CD_AT(i)];
 }
 
 CD_FORMULA void cd_put_words(bool planar, const cd_strip* strip, int links, int i,
                              const real_bits words[3]) {
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++)
-    cd_words(strip, links + cd_link_count(planar) + n)[i * CD_APART] = words[n];
+    cd_words(strip, links + cd_link_count(planar) + n)[CD_AT(i)] = words[n];
 }
 
 // Looks at all samples within reach of a strip, if that is quicker than following its links.
@@ -141,7 +141,7 @@ CD_FORMULA bool cd_may_meet_walls(const cd_strip* strip, const int reach[3]) {
 
 CD_FORMULA void cd_close_at_walls(bool planar, const cd_strip* strip, int i) {
   const cd_operands* on = &strip->action->on;
-  const real* const value = cd_reals(strip, on->with) + i * CD_APART;
+  const real* const value = cd_reals(strip, on->with) + CD_AT(i);
   real_bits words[3] = {0};
   cd_get_words(planar, strip, on->to, i, words);
   CD_UNROLL
@@ -181,13 +181,13 @@ CD_FORMULA cd_extent cd_store_links(bool planar, const cd_strip* strip, const cd
     bool ahead = counts, behind = counts;
     CD_FOR_AXES(axis, planar) {
       const int along = counts ? cd_link_along(planar, words, link, axis) : 0;
-      const int at = strip->at[axis] + (axis == 0 ? i * CD_APART : 0);
+      const int at = strip->at[axis] + (axis == 0 ? CD_AT(i) : 0);
       ahead &= (unsigned)(at + along) < (unsigned)on->grid.size[axis];
       behind &= (unsigned)(at - along) < (unsigned)on->grid.size[axis];
       extent.reach[axis] = abs(along) > extent.reach[axis] ? abs(along) : extent.reach[axis];
     }
     words[link / 2] |= (ahead ? cd_flag_of(link, 0) : 0) | (behind ? cd_flag_of(link, 1) : 0);
-    cd_reals(strip, on->to + link)[i * CD_APART] = simplex.weights[link];
+    cd_reals(strip, on->to + link)[CD_AT(i)] = simplex.weights[link];
   }
   cd_put_words(planar, strip, on->to, i, words);
   return extent;
@@ -241,7 +241,7 @@ CD_FORMULA void cd_find_load(const cd_strip* strip) {
   const real_bits* const from = cd_words(strip, strip->action->on.from);
   real_bits most = 0;
   CD_EACH_REDUCING(reduction(max : most), i, strip)
-  most = from[i * CD_APART] > most ? from[i * CD_APART] : most;
+  most = from[CD_AT(i)] > most ? from[CD_AT(i)] : most;
   cd_note(strip, CD_MOST, (double)most);
 }
 
@@ -252,9 +252,9 @@ CD_FORMULA void cd_settle(const cd_strip* strip) {
   const real quantum = strip->action->numbers.factor;
   real settled[CD_STRIP];
   CD_EACH(i, strip)
-  settled[i] = real_fma((real)(real_signed_bits)flows[i * CD_APART], quantum, values[i * CD_APART]);
+  settled[i] = real_fma((real)(real_signed_bits)flows[CD_AT(i)], quantum, values[CD_AT(i)]);
   CD_EACH(i, strip) {
-    values[i * CD_APART] = settled[i];
-    flows[i * CD_APART] = 0;
+    values[CD_AT(i)] = settled[i];
+    flows[CD_AT(i)] = 0;
   }
 }

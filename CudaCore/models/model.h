@@ -15,7 +15,9 @@ typedef enum cd_scheme {
   CD_BELOW_THRESHOLD, // to those neighbours that differ little
   CD_GIVEN_TENSORS,   // by the links of the diffusivity array
   CD_ENHANCING,       // by those of the image's own structure
-  CD_DENOISING        // the same, for a time that the image sets too
+  CD_DENOISING,       // the same, for a time that the image sets too
+  CD_HEAT,            // linearly, with sources, capacities, or what is held
+  CD_STEADY           // the same, for ever
 } cd_scheme;
 
 // What the field holds. Each medium gives the bits of the one before it where the two agree.

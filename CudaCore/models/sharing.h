@@ -10,11 +10,11 @@ CD_FORMULA void cd_add_squares_at(bool is_itk, bool planar, const cd_strip* stri
                                   const cd_real_coefficients* coefficients, int i) {
   const cd_operands* on = &strip->action->on;
   cd_sample window[CD_WINDOW];
-  cd_fill_window(CD_WALLED, around, cd_reals(strip, on->from) + i * CD_APART, NULL, window);
+  cd_fill_window(CD_WALLED, around, cd_reals(strip, on->from) + CD_AT(i), NULL, window);
   CD_FOR_AXES(axis, planar) {
     const real slope =
         cd_difference_ahead(CD_WALLED, window, CD_CENTRE, axis) * coefficients->slope_scale[axis];
-    cd_reals(strip, on->to + axis)[i * CD_APART] +=
+    cd_reals(strip, on->to + axis)[CD_AT(i)] +=
         is_itk ? cd_itk_square(CD_WALLED, planar, coefficients, window, CD_CENTRE, axis, slope)
                : slope * slope;
   }
@@ -23,6 +23,7 @@ CD_FORMULA void cd_add_squares_at(bool is_itk, bool planar, const cd_strip* stri
 CD_FORMULA void cd_add_squares_in(bool planar, const cd_strip* strip) {
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
+  // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
   if (strip->action->on.law == CD_ITK_GRADIENT) {
     CD_EACH(i, strip) cd_add_squares_at(true, planar, strip, &around, &coefficients, i);
   } else {
@@ -40,12 +41,10 @@ CD_FORMULA void cd_damp(const cd_strip* strip) {
   real* const faces = cd_reals(strip, strip->action->on.to);
   const real falloff = strip->action->numbers.step.falloff;
 #define CD_DAMP_FACES(LAW, conductance)                                                            \
-  case LAW:                                                                                        \
-    CD_EACH(i, strip) faces[i * CD_APART] = conductance(real_sqrt(faces[i * CD_APART]));           \
-    break;
+  case LAW: CD_EACH(i, strip) faces[CD_AT(i)] = conductance(real_sqrt(faces[CD_AT(i)])); break;
   switch (strip->action->on.law) {
-    CD_FACE_LAWS(CD_DAMP_FACES)
-  default: CD_EACH(i, strip) faces[i * CD_APART] = real_decay(falloff, faces[i * CD_APART]);
+    CD_FACE_LAWS(CD_DAMP_FACES) // NOLINT(bugprone-branch-clone): the laws differ
+  default: CD_EACH(i, strip) faces[CD_AT(i)] = real_decay(falloff, faces[CD_AT(i)]);
   }
 }
 
@@ -54,12 +53,12 @@ CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* str
                               const cd_real_coefficients* coefficients, int i) {
   const cd_operands* on = &strip->action->on;
   cd_sample window[CD_WINDOW];
-  cd_fill_window(medium, around, cd_reals(strip, on->from) + i * CD_APART,
-                 cd_reals(strip, on->with + 3) + i * CD_APART, window);
+  cd_fill_window(medium, around, cd_reals(strip, on->from) + CD_AT(i),
+                 cd_reals(strip, on->with + 3) + CD_AT(i), window);
   const cd_sample* centre = &window[CD_CENTRE];
   real sum = centre->u;
   CD_FOR_AXES(axis, planar) {
-    const real* const face = cd_reals(strip, on->with + axis) + i * CD_APART;
+    const real* const face = cd_reals(strip, on->with + axis) + CD_AT(i);
     const cd_sample before = centre[-cd_window_stride(axis)],
                     after = centre[cd_window_stride(axis)];
     const real behind = cd_difference(medium, before, *centre) * face[around->steps[axis][0]];
@@ -71,16 +70,39 @@ CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* str
   return around->is_held ? centre->u : sum;
 }
 
+// ITK's curvature model has no faces to share, and takes a whole step at once.
+CD_FORMULA void cd_curve_in(bool planar, const cd_strip* strip) {
+  const cd_operands* on = &strip->action->on;
+  const cd_surroundings around = cd_surround(strip);
+  const cd_real_coefficients coefficients = cd_coefficients_of(strip);
+  const real *const from = cd_reals(strip, on->from), *const resistances =
+                                                          cd_reals(strip, on->with + 3);
+  real* const to = cd_reals(strip, on->to);
+  const real stays = around.is_held;
+  CD_EACH(i, strip) {
+    cd_sample window[CD_WINDOW];
+    cd_fill_window(CD_VARYING, &around, from + CD_AT(i), resistances + CD_AT(i), window);
+    const real next = cd_itk_curvature_update(CD_VARYING, planar, &coefficients, window);
+    to[CD_AT(i)] = real_fma(stays, window[CD_CENTRE].u, (1 - stays) * next);
+  }
+}
+
+// As cd_conduct_shared, in a varying medium.
+CD_FORMULA void cd_curve(const cd_strip* strip) {
+  CD_KNOWING(strip->action->on.grid.planar, cd_curve_in, strip);
+}
+
 CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
   real* const to = cd_reals(strip, strip->action->on.to);
+  // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
   if (strip->action->on.medium == CD_VARYING) {
     CD_EACH(i, strip)
-    to[i * CD_APART] = cd_conduct_at(CD_VARYING, planar, strip, &around, &coefficients, i);
+    to[CD_AT(i)] = cd_conduct_at(CD_VARYING, planar, strip, &around, &coefficients, i);
   } else {
     CD_EACH(i, strip)
-    to[i * CD_APART] = cd_conduct_at(CD_WALLED, planar, strip, &around, &coefficients, i);
+    to[CD_AT(i)] = cd_conduct_at(CD_WALLED, planar, strip, &around, &coefficients, i);
   }
 }
 

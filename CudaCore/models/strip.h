@@ -7,12 +7,14 @@
 
 #ifdef __CUDACC__
 enum { CD_STRIP = 4, CD_APART = 32 };
+#define CD_AT(i) ((i)*CD_APART) // from the strip's start
 #define CD_EACH_REDUCING(clauses, i, strip)                                                        \
   CD_UNROLL                                                                                        \
   for (int i = 0; i < CD_STRIP; i++)                                                               \
     if (i < (strip)->count)
 #else
 enum { CD_STRIP = 128, CD_APART = 1 };
+#define CD_AT(i) (i)
 #define CD_EACH_REDUCING(clauses, i, strip)                                                        \
   CD_PRAGMA(omp simd clauses)                                                                      \
   for (int i = 0; i < (strip)->count; i++)
@@ -75,7 +77,7 @@ CD_FORMULA void cd_note(const cd_strip* strip, int finding, double value) {
 
 CD_FORMULA void cd_note_place(const cd_strip* strip, int finding, int i) {
   const cd_operands* on = &strip->action->on;
-  int64_t place = on->first_place - i * CD_APART * on->place_steps[0];
+  int64_t place = on->first_place - CD_AT(i) * on->place_steps[0];
   CD_UNROLL
   for (int axis = 0; axis < 3; axis++)
     place -= strip->at[axis] * on->place_steps[axis];
@@ -124,7 +126,7 @@ CD_FORMULA cd_real_coefficients cd_coefficients_of(const cd_strip* strip) {
 // Sets `to` to 0.
 CD_FORMULA void cd_clear(const cd_strip* strip) {
   real_bits* const to = cd_words(strip, strip->action->on.to);
-  CD_EACH(i, strip) to[i * CD_APART] = 0;
+  CD_EACH(i, strip) to[CD_AT(i)] = 0;
 }
 
 // Makes a wall in any of the `count` fields from `to` on a wall in all.
@@ -135,6 +137,6 @@ CD_FORMULA void cd_join_walls(const cd_strip* strip) {
     for (int field = 1; field < on->count; field++) {
       real* const other = cd_reals(strip, on->to + field);
       real *const from = spreads ? first : other, *const to = spreads ? other : first;
-      CD_EACH(i, strip) to[i * CD_APART] = isnan(from[i * CD_APART]) ? NAN : to[i * CD_APART];
+      CD_EACH(i, strip) to[CD_AT(i)] = isnan(from[CD_AT(i)]) ? NAN : to[CD_AT(i)];
     }
 }

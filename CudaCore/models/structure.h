@@ -25,16 +25,15 @@ CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* f
   const real sign = on->is_derivative ? -1 : 1;
   real last[2][CD_STRIP], stopped[2][CD_STRIP];
   CD_EACH(i, strip) {
-    last[0][i] = last[1][i] = from[i * CD_APART];
+    last[0][i] = last[1][i] = from[CD_AT(i)];
     stopped[0][i] = stopped[1][i] = 0;
   }
   for (int k = 1; k < on->count; k++) {
     const real tap = strip->action->numbers.taps[k];
     CD_EACH(i, strip) {
       const int at = first + i * apart;
-      cd_extend(walls, at >= k, from + (i * CD_APART - k * stride), &last[0][i], &stopped[0][i]);
-      cd_extend(walls, at + k < size, from + (i * CD_APART + k * stride), &last[1][i],
-                &stopped[1][i]);
+      cd_extend(walls, at >= k, from + (CD_AT(i) - k * stride), &last[0][i], &stopped[0][i]);
+      cd_extend(walls, at + k < size, from + (CD_AT(i) + k * stride), &last[1][i], &stopped[1][i]);
       sums[i] = cd_add_taps(tap, sign, last[0][i], last[1][i], sums[i]);
     }
   }
@@ -52,7 +51,7 @@ CD_FORMULA void cd_blur_across_rows(const cd_strip* strip, const real* from, rea
     before -= k <= at ? stride : 0;
     after += k <= last - at ? stride : 0;
     CD_EACH(i, strip)
-    sums[i] = cd_add_taps(tap, sign, before[i * CD_APART], after[i * CD_APART], sums[i]);
+    sums[i] = cd_add_taps(tap, sign, before[CD_AT(i)], after[CD_AT(i)], sums[i]);
   }
 }
 
@@ -64,12 +63,12 @@ CD_FORMULA void cd_blur(const cd_strip* strip) {
   real* const to = cd_reals(strip, on->to);
   const real centre = strip->action->numbers.taps[0];
   real sums[CD_STRIP];
-  CD_EACH(i, strip) sums[i] = centre * from[i * CD_APART];
+  CD_EACH(i, strip) sums[i] = centre * from[CD_AT(i)];
   if (!on->walls && on->axis != 0)
     cd_blur_across_rows(strip, from, sums);
   else
     CD_KNOWING(on->walls, cd_blur_to_ends, strip, from, sums);
-  CD_EACH(i, strip) to[i * CD_APART] = sums[i];
+  CD_EACH(i, strip) to[CD_AT(i)] = sums[i];
 }
 
 CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
@@ -79,14 +78,14 @@ CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++) {
     const real* const from = cd_reals(strip, on->from + n);
-    CD_EACH(i, strip) gradient[n][i] = from[i * CD_APART];
+    CD_EACH(i, strip) gradient[n][i] = from[CD_AT(i)];
   }
   CD_UNROLL
   for (int n = 0; n < cd_link_count(planar); n++) {
     real* const to = cd_reals(strip, on->to + n);
     const real *row = gradient[cd_row_of(planar, n)], *column = gradient[cd_column_of(planar, n)];
     CD_EACH(i, strip)
-    to[i * CD_APART] = real_fma(row[i], column[i], is_first ? 0 : to[i * CD_APART]);
+    to[CD_AT(i)] = real_fma(row[i], column[i], is_first ? 0 : to[CD_AT(i)]);
   }
 }
 
@@ -103,7 +102,7 @@ CD_FORMULA void cd_find_trace(const cd_strip* strip) {
   const real has_third = on->grid.planar ? 0 : 1;
   real most = 0;
   CD_EACH_REDUCING(reduction(max : most), i, strip) {
-    const real trace = first[i * CD_APART] + second[i * CD_APART] + has_third * third[i * CD_APART];
+    const real trace = first[CD_AT(i)] + second[CD_AT(i)] + has_third * third[CD_AT(i)];
     most = trace > most ? trace : most; // which passes over a wall's NaN
   }
   cd_note(strip, CD_MOST, most);

@@ -17,7 +17,7 @@ CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
   CD_UNROLL
   for (int n = 0; n < 9; n++) {
     const int field = action->on.count == 9 ? n : cd_entry_at(false, n / 3, n % 3);
-    given[n / 3][n % 3] = cd_reals(strip, action->on.to + field)[i * CD_APART];
+    given[n / 3][n % 3] = cd_reals(strip, action->on.to + field)[CD_AT(i)];
     size = real_max(size, real_abs(given[n / 3][n % 3]));
   }
   cd_tensor in_world, turned = {{0}};
@@ -52,7 +52,7 @@ CD_FORMULA bool cd_link_thin(bool planar, cd_simplices* all, int i) {
 CD_FORMULA void cd_admit_tensor(bool planar, const cd_strip* strip, cd_simplices* all, int i) {
   const real* closeness = strip->action->numbers.link.closeness;
   const cd_tensor none = {{0}};
-  const bool is_wall = isnan(cd_reals(strip, strip->action->on.with)[i * CD_APART]);
+  const bool is_wall = isnan(cd_reals(strip, strip->action->on.with)[CD_AT(i)]);
   cd_tensor t = is_wall ? none : cd_read_tensor(planar, strip, i);
   const cd_spectrum spectrum = cd_spectrum_of(planar, t);
   const real least = cd_least_value(planar, &spectrum);

@@ -60,12 +60,13 @@ CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
     memset(with.weight, 0, sizeof with.weight);
   const real* const from = cd_reals(strip, on->from);
   real* const to = cd_reals(strip, on->to);
+  // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
   if (on->by_gradient) {
     CD_EACH(i, strip)
-    to[i * CD_APART] = cd_step_at(true, planar, &around, &with, from + i * CD_APART);
+    to[CD_AT(i)] = cd_step_at(true, planar, &around, &with, from + CD_AT(i));
   } else {
     CD_EACH(i, strip)
-    to[i * CD_APART] = cd_step_at(false, planar, &around, &with, from + i * CD_APART);
+    to[CD_AT(i)] = cd_step_at(false, planar, &around, &with, from + CD_AT(i));
   }
 }
 

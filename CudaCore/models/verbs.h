@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/enhancing.h"
+#include "models/heat.h"
 #include "models/sharing.h"
 #include "models/structure.h"
 #include "models/tensors.h"

@@ -7,6 +7,7 @@ target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
 
 add_library(core_tests OBJECT
   TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
+  TestHeat.cxx TestSteady.cxx TestTortuosity.cxx
   TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestMethods.cxx TestModels.cxx TestNoData.cxx
   TestPieces.cxx TestProcess.cxx TestRandomWalk.cxx TestRecipes.cxx TestSharedEdges.cxx
   TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)

@@ -18,7 +18,8 @@ cdiff_settings defaults() {
 
 Request::Request(const Image& image, std::optional<cdiff_type> outputType)
     : input(pack(image.values, image.type)), mask(pack(image.mask, CDIFF_FLOAT32)),
-      diffusivity(pack(image.diffusivity, CDIFF_FLOAT64)) {
+      diffusivity(pack(image.diffusivity, CDIFF_FLOAT64)), held(pack(image.held, CDIFF_FLOAT32)),
+      source(pack(image.source, CDIFF_FLOAT64)), capacity(pack(image.capacity, CDIFF_FLOAT64)) {
   description.struct_size = sizeof description;
   std::copy(image.size.begin(), image.size.end(), description.size);
   std::copy(image.spacing.begin(), image.spacing.end(), description.spacing);
@@ -31,6 +32,9 @@ Request::Request(const Image& image, std::optional<cdiff_type> outputType)
   description.mask = {mask.empty() ? nullptr : mask.data(), CDIFF_FLOAT32};
   description.diffusivity = {diffusivity.empty() ? nullptr : diffusivity.data(), CDIFF_FLOAT64};
   description.diffusivity_components = image.diffusivityComponents;
+  description.held = {held.empty() ? nullptr : held.data(), CDIFF_FLOAT32};
+  description.source = {source.empty() ? nullptr : source.data(), CDIFF_FLOAT64};
+  description.capacity = {capacity.empty() ? nullptr : capacity.data(), CDIFF_FLOAT64};
 }
 
 testing::AssertionResult has(const std::string& text, const std::string& words) {

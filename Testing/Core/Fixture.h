@@ -22,7 +22,7 @@ public:
 
   Values result() const { return unpack(output, description.output_type); }
 
-  std::vector<char> input, output, mask, diffusivity;
+  std::vector<char> input, output, mask, diffusivity, held, source, capacity;
   cdiff_image description{};
 };
 

@@ -177,17 +177,29 @@ Image mapped(Image image, double factor, double offset) {
   return image;
 }
 
+Image withHeat(Image image, unsigned seed) {
+  const Image random = noise(image.size, CDIFF_FLOAT64, seed, 3);
+  for (size_t i = 0; i < random.values.size(); i += 3) {
+    const double* three = &random.values[i];
+    image.held.push_back(three[0] < 0.03 ? -2 : three[0] < 0.5 ? 0 : NAN);
+    image.source.push_back(three[1] < 0.02 ? NAN : (three[1] - 0.4) / 20);
+    image.capacity.push_back(three[2] < 0.02 ? 0 : 0.5 + 3 * three[2]);
+  }
+  return image;
+}
+
 Image crop(const Image& image, Size start, Size size) {
   Image part = image;
   part.size = size;
-  part.values = part.mask = part.diffusivity = {};
+  part.values = part.mask = part.diffusivity = part.held = part.source = part.capacity = {};
   for (int64_t i = 0; i < part.samples(); i++) {
     const Size at = part.position(i);
     const int64_t from = image.index({start[0] + at[0], start[1] + at[1], start[2] + at[2]});
     for (int c = 0; c < image.components; c++)
       part.values.push_back(image.values[from * image.components + c]);
-    if (!image.mask.empty())
-      part.mask.push_back(image.mask[from]);
+    for (const auto array : {&Image::mask, &Image::held, &Image::source, &Image::capacity})
+      if (!(image.*array).empty())
+        (part.*array).push_back((image.*array)[from]);
     for (int c = 0; c < image.diffusivityComponents && !image.diffusivity.empty(); c++)
       part.diffusivity.push_back(image.diffusivity[from * image.diffusivityComponents + c]);
   }

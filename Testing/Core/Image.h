@@ -18,7 +18,7 @@ struct Image {
   std::array<double, 3> spacing{1, 1, 1};
   int components = 1, diffusivityComponents = 1;
   cdiff_type type = CDIFF_FLOAT32;
-  Values values, mask, diffusivity;
+  Values values, mask, diffusivity, held, source, capacity;
 
   int64_t samples() const { return size[0] * size[1] * size[2]; }
   int64_t index(const Size& at) const { return (at[2] * size[1] + at[1]) * size[0] + at[0]; }
@@ -46,6 +46,9 @@ inline constexpr Walls allWalls[] = {Walls::None, Walls::NotFinite, Walls::Mask,
 
 // Closes about a tenth of the samples of a float or double image.
 Image withWalls(Image image, Walls walls, unsigned seed = 2);
+
+// Holds some samples, and adds sources and capacities, a few of which make walls.
+Image withHeat(Image image, unsigned seed = 3);
 
 // The same tensor at every sample.
 Image withTensor(Image image, const Matrix& tensor, int components = 6);

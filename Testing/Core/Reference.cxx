@@ -64,23 +64,34 @@ public:
   Solver(const Image& input, const cdiff_settings& chosen, int first, int components)
       : image(input), settings(chosen), axes(diffusingAxes(input, chosen)), count(input.samples()) {
     Values k(count, 1);
+    double greatest = 0, least = HUGE_VAL, rate = 0;
+    source = image.source.empty() ? Values(count, 0) : image.source;
+    capacity = image.capacity.empty() ? Values(count, 1) : image.capacity;
     for (int64_t i = 0; i < count; i++) {
       if (!image.diffusivity.empty())
         k[i] = std::isfinite(image.diffusivity[i]) ? image.diffusivity[i] : 0;
-      if (image.isMasked(i))
+      if (image.isMasked(i) || std::isnan(source[i]) || !(capacity[i] > 0))
         k[i] = 0;
-      peak = std::max(peak, settings.diffusivity * k[i]);
+      if (k[i] > 0) {
+        greatest = std::max(greatest, k[i]);
+        least = std::min(least, capacity[i]);
+        rate = std::max(rate, k[i] / capacity[i]);
+      }
       live.push_back(image.hasData(i, first, components) && k[i] > 0);
     }
+    peak = settings.diffusivity * std::min(greatest / least, 2 * rate);
+    conductivity = k;
     for (int c = first; c < first + components; c++)
       u.push_back(component(image, c).values);
     moves = live;
+    for (size_t i = 0; i < image.held.size(); i++)
+      moves[i] = moves[i] && !(std::abs(image.held[i]) > 0);
     for (const int a : axes)
       connect(a, k);
   }
 
   std::vector<Values> solve() {
-    if (axes.empty() || settings.iterations == 0 || peak == 0)
+    if (axes.empty() || settings.iterations == 0 || (peak == 0 && image.source.empty()))
       return u;
     const bool given = settings.time_step > 0 && !followsWidth(settings);
     const double dt = timeStep(image, settings);
@@ -95,13 +106,26 @@ public:
         const Values change = rate(slope[c], g);
         for (int64_t i = 0; i < count; i++)
           if (moves[i])
-            u[c][i] += settings.diffusivity * dt / substeps * change[i];
+            u[c][i] += dt / substeps *
+                       (settings.diffusivity * (change[i] + fromFaces(i, u[c][i])) + source[i]) /
+                       capacity[i];
       }
     }
     return u;
   }
 
 private:
+  double fromFaces(int64_t i, double value) const {
+    double sum = 0;
+    for (const int a : axes)
+      for (int end = 0; end < 2 && settings.boundary[a] == CDIFF_VALUE; end++)
+        if (const double held = settings.face_values[2 * a + end];
+            !std::isnan(held) && image.position(i)[a] == end * (image.size[a] - 1))
+          sum += 2 * settings.axis_weights[a] * conductivity[i] * (held - value) /
+                 std::pow(image.spacing[a], 2);
+    return sum;
+  }
+
   void connect(int a, const Values& k) {
     ahead[a].resize(count);
     behind[a].resize(count);
@@ -213,6 +237,7 @@ private:
   std::vector<int> axes;
   int64_t count;
   double peak = 0, contrast = 0;
+  Values conductivity, source, capacity;
   std::vector<Values> u;
   std::vector<bool> live, moves;
   std::array<std::vector<int64_t>, 3> ahead, behind;

@@ -44,8 +44,10 @@ TEST_P(Arrays, WithAnyStridesGiveTheBitsOfDenseOnes) {
         description.output = output.first();
         description.mask = {mask.first(), CDIFF_FLOAT64};
         description.diffusivity.data = k.first();
-        description.strides = {input.strides, output.strides, mask.strides,
-                               nullptr,       k.strides,      nullptr};
+        description.strides.input = input.strides;
+        description.strides.output = output.strides;
+        description.strides.mask = mask.strides;
+        description.strides.diffusivity = k.strides;
         ASSERT_EQ(attempt(request), CDIFF_OK) << message();
         EXPECT_TRUE(sameBits(output.memory, Scattered(image, run(image), 2).memory))
             << describe(image);

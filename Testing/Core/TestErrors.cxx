@@ -121,7 +121,7 @@ TEST_P(Errors, NameABadCount) {
   expectRefusal("Block Size", [](auto& s, auto&) { s.block_size = -1; });
   expectRefusal("Streams", [](auto& s, auto&) { s.streams = -1; });
   expectRefusal("Device", [](auto& s, auto&) { s.device = -2; });
-  expectRefusal("Boundary Z", [](auto& s, auto&) { s.boundary[2] = cdiff_boundary(3); });
+  expectRefusal("Boundary Z", [](auto& s, auto&) { s.boundary[2] = cdiff_boundary(-1); });
   expectRefusal("Method", [](auto& s, auto&) { std::memset(&s.method, 1, sizeof s.method); });
   expectRefusal("No Data Values has 9", [](auto& s, auto&) { s.no_data_count = 9; });
   expectRefusal("struct_size", [](auto& s, auto&) { s.struct_size = 0; });

@@ -62,7 +62,7 @@ protected:
   void failEachCall(Faults& faults, const Image& image, const std::vector<int64_t>& cuts) {
     Image result = image;
     result.values =
-        settings.filter == CDIFF_FILTER_DENOISE ? run(image) : reference(image, settings);
+        settings.filter != CDIFF_FILTER_DIFFUSION ? run(image) : reference(image, settings);
     const Values first = crop(result, {0, 0, 0}, {image.size[0], cuts[1], image.size[2]}).values;
     // The CUDA runtime is linked in too, and keeps what it allocates in a first run.
     Faults none;
@@ -91,6 +91,16 @@ protected:
       settings.strength = 0.2;
       failEachCall(faults, image, {0, 5, 12});
     }
+  }
+
+  void failEachCallOfHeat(Faults& faults) {
+    const Image image = withHeat(noise({5, 4, 1}));
+    settings.iterations = 2;
+    settings.boundary[0] = CDIFF_VALUE;
+    failEachCall(faults, image, {0, 4});
+    settings.filter = CDIFF_FILTER_STEADY_STATE;
+    settings.tolerance = 0.1;
+    failEachCall(faults, image, {0, 4});
   }
 
   const Image walled = withWalls(noise({9, 8, 40}), Walls::All);
@@ -122,6 +132,15 @@ TEST_P(HostFault, InARecipeIsToldAndLeaksNothing) {
 
 TEST_P(CudaFault, InARecipeIsToldAndLeaksNothing) {
   failEachCallOfEachRecipe(cudaFaults);
+}
+
+TEST_P(HostFault, InHeatIsToldAndLeaksNothing) {
+  settings.boundary[1] = CDIFF_PERIODIC; // which takes halos
+  failEachCallOfHeat(hostFaults);
+}
+
+TEST_P(CudaFault, InHeatIsToldAndLeaksNothing) {
+  failEachCallOfHeat(cudaFaults);
 }
 
 TEST_P(CudaFault, IsToldAndLeaksNothing) {

@@ -224,6 +224,44 @@ TEST_P(Pieces, AllLearnWhereABadTensorLies) {
     EXPECT_TRUE(has(text, "(2, 3, 95)")); // the pieces start at -5
 }
 
+TEST_P(Pieces, OfHeatGiveTheWholeResult) {
+  std::mt19937 random(5);
+  settings.face_values[1] = 2;
+  for (int trial = 0; trial < 12 && !HasFailure(); trial++) {
+    settings.iterations = trial % 2 ? 11 : 400;
+    for (cdiff_boundary& boundary : settings.boundary)
+      boundary = cdiff_boundary(random() % 4);
+    const Image image = withHeat(noise(everyPlane[trial % 5]));
+    const std::vector<Piece> pieces = randomPieces(random, image.size, 3, trial % 3 == 0);
+    expectWhole(runPieces(image, pieces, 3), pieces, image);
+  }
+}
+
+TEST_P(Pieces, OfASteadyStateAgreeInAsManyIterations) {
+  std::mt19937 random(6);
+  settings.face_values[1] = 2;
+  settings.tolerance = 1e-7;
+  for (int trial = 0; trial < 15 && !HasFailure(); trial++) {
+    settings.filter = cdiff_filter(CDIFF_FILTER_STEADY_STATE + trial % 3);
+    for (cdiff_boundary& boundary : settings.boundary)
+      boundary = cdiff_boundary(random() % 4);
+    Image image =
+        withHeat(withWalls(noise(everyPlane[trial % 5], CDIFF_FLOAT64), Walls::NotFinite));
+    image.held[0] = image.values[0] = image.source[0] = 1;
+    settings.axis = image.size[0] > 1 ? CDIFF_AXIS_X : CDIFF_AXIS_Y;
+    const std::vector<Piece> pieces = randomPieces(random, image.size, 3, trial % 2);
+    const Outcome outcome = runPieces(image, pieces, 3);
+    ASSERT_EQ(outcome.statuses[0], CDIFF_OK) << outcome.messages[0];
+    image.values = run(image);
+    for (size_t i = 0; i < pieces.size(); i++)
+      EXPECT_TRUE(near(outcome.requests[i].result(),
+                       crop(image, pieces[i].start, pieces[i].size).values, 1e-6))
+          << trial;
+    EXPECT_EQ(outcome.reports[2].solver_iterations, report.solver_iterations) << trial;
+    EXPECT_EQ(outcome.reports[1].cut_off, report.cut_off) << trial;
+  }
+}
+
 TEST_P(Pieces, KeepTheirHalosWithinTheMemoryLimit) {
   const Image image = noise({40, 40, 48});
   std::vector<Piece> slices;

@@ -9,13 +9,13 @@ TEST(Settings, ComeBackAsTheyWereSet) {
   cdiff_settings settings = defaults();
   int count = 0;
   for (const char* name; (name = cdiff_setting_name(count)); count++) {
-    double values[CDIFF_MAX_NO_DATA];
+    double values[CDIFF_MAX_SETTING];
     const int length = std::max(1, cdiff_get(&settings, name, values));
     std::fill_n(values, length, 100 + count);
     ASSERT_EQ(cdiff_set(nullptr, &settings, name, values, length), CDIFF_OK) << name;
   }
   for (int i = 0; i < count; i++) {
-    double values[CDIFF_MAX_NO_DATA];
+    double values[CDIFF_MAX_SETTING];
     const int length = cdiff_get(&settings, cdiff_setting_name(i), values);
     EXPECT_EQ(Values(values, values + length), Values(std::max(length, 1), 100 + i))
         << cdiff_setting_name(i);

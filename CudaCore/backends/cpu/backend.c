@@ -115,9 +115,9 @@ static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_sl
   return CDIFF_OK;
 }
 
-static cdiff_status survey(cd_backend* base, const cd_survey* work, double sums[2]) {
+static cdiff_status survey(cd_backend* base, const cd_survey* request, double sums[2]) {
   const cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_survey(self->needs.real_type)(work, self->threads, self->scratch, sums);
+  cd_find_cpu_survey(self->needs.real_type)(request, self->threads, self->scratch, sums);
   return CDIFF_OK;
 }
 
@@ -132,6 +132,12 @@ static cdiff_status collect(cd_backend* base, double found[CD_FINDINGS]) {
   for (int i = 0; i < CD_FINDINGS; i++)
     found[i] = fmax(found[i], self->found[i]);
   memset(self->found, 0, sizeof self->found);
+  return CDIFF_OK;
+}
+
+static cdiff_status work(cd_backend* base, const cd_chore* chore, cd_yield* yield) {
+  const cpu_backend* self = (cpu_backend*)base;
+  cd_find_cpu_chore(self->needs.real_type)(chore, self->threads, yield);
   return CDIFF_OK;
 }
 
@@ -158,6 +164,7 @@ cd_backend* cd_create_cpu_backend(void) {
                                                    .survey = survey,
                                                    .act = act,
                                                    .collect = collect,
+                                                   .work = work,
                                                    .mark = already_done,
                                                    .wait = already_done,
                                                    .end = end,

@@ -19,6 +19,7 @@ enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
 typedef struct findings {
   double sums[CD_SURVEY_BLOCKS][2];
   cd_ranked_tally tally;
+  cd_yield yields[CD_CHORE_BLOCKS];
   unsigned long long of_actions[CD_FINDINGS]; // the bits of doubles
 } findings;
 
@@ -36,6 +37,7 @@ typedef struct cuda_backend {
   cudaStream_t stream; // of the kernels; NULL if nothing is kept
   cudaEvent_t marks[CD_MAX_STREAMS + 1];
   findings* found;
+  cd_yield yields[CD_CHORE_BLOCKS]; // on their way from there
   cd_ring ring;
   cd_mirror mirror;
   char* memory;
@@ -270,9 +272,10 @@ static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_sl
                "launch a kernel");
 }
 
-static cudaError_t add_sums(const cuda_backend* self, const cd_survey* work, double sums[2]) {
+static cudaError_t add_sums(const cuda_backend* self, const cd_survey* request, double sums[2]) {
   double of_blocks[CD_SURVEY_BLOCKS][2];
-  CD_FOR_REAL(self->launcher.real_type, cd_launch_survey)(work, self->found->sums[0], self->stream);
+  CD_FOR_REAL(self->launcher.real_type, cd_launch_survey)
+  (request, self->found->sums[0], self->stream);
   CD_TRY_CUDA(cudaGetLastError());
   CD_TRY_CUDA(cudaMemcpyAsync(of_blocks, self->found->sums, sizeof of_blocks,
                               cudaMemcpyDeviceToHost, self->stream));
@@ -282,9 +285,9 @@ static cudaError_t add_sums(const cuda_backend* self, const cd_survey* work, dou
   return cudaSuccess;
 }
 
-static cdiff_status survey(cd_backend* base, const cd_survey* work, double sums[2]) {
+static cdiff_status survey(cd_backend* base, const cd_survey* request, double sums[2]) {
   const cuda_backend* self = (cuda_backend*)base;
-  return check(self, add_sums(self, work, sums), "sum over the image");
+  return check(self, add_sums(self, request, sums), "sum over the image");
 }
 
 static cdiff_status act(cd_backend* base, const cd_action* action) {
@@ -307,6 +310,25 @@ static cudaError_t merge_findings(const cuda_backend* self, double found[CD_FIND
 static cdiff_status collect(cd_backend* base, double found[CD_FINDINGS]) {
   const cuda_backend* self = (cuda_backend*)base;
   return check(self, merge_findings(self, found), "run a kernel");
+}
+
+static cudaError_t do_chore(cuda_backend* self, const cd_chore* chore, cd_yield* yield) {
+  const int count = CD_FOR_REAL(self->launcher.real_type,
+                                cd_launch_chore)(chore, self->found->yields, self->stream);
+  CD_TRY_CUDA(cudaGetLastError());
+  if (!yield)
+    return cudaSuccess;
+  CD_TRY_CUDA(cudaMemcpyAsync(self->yields, self->found->yields, count * sizeof *yield,
+                              cudaMemcpyDeviceToHost, self->stream));
+  CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
+  for (int i = 0; i < count; i++)
+    cd_merge_yield(yield, &self->yields[i]);
+  return cudaSuccess;
+}
+
+static cdiff_status work(cd_backend* base, const cd_chore* chore, cd_yield* yield) {
+  cuda_backend* self = (cuda_backend*)base;
+  return check(self, do_chore(self, chore, yield), "run a kernel");
 }
 
 static cdiff_status mark(cd_backend* base, int number) {
@@ -332,6 +354,7 @@ cd_backend* cd_create_cuda_backend(void) {
                                                    .survey = survey,
                                                    .act = act,
                                                    .collect = collect,
+                                                   .work = work,
                                                    .mark = mark,
                                                    .wait = wait_for,
                                                    .end = end,

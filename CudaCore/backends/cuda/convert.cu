@@ -56,8 +56,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
     export_lines(const __grid_constant__ cd_conversion work) {
   cd_tally range = cd_empty_tally();
   walk_lines<GENERAL>(work, [&](const cd_line& line, const real* samples) {
-    cd_export_line(GENERAL ? work.content : CD_RESULT, GENERAL, &work.piece, &work.reading, &line,
-                   samples, work.field.stride[2], &range);
+    cd_export_line(GENERAL ? work.content : CD_RESULT, GENERAL && work.reading.walls, &work.piece,
+                   &work.reading, &line, samples, work.field.stride[2], &range);
   });
   publish<CD_RANGE_ENTRIES>(range, work.tally);
 }
@@ -89,12 +89,14 @@ extern "C" void CD_REAL_NAME(cd_launch_import)(const cd_conversion* work, cudaSt
 }
 
 extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_conversion* work, cudaStream_t stream) {
-  launch(work->reading.walls ? export_lines<true> : export_lines<false>, work, stream);
+  const bool general = work->reading.walls || work->content != CD_RESULT;
+  launch(general ? export_lines<true> : export_lines<false>, work, stream);
 }
 
 #if CD_REAL_BITS == 64
 extern "C" void cd_launch_tally_f64(const cd_conversion* work, cudaStream_t stream) {
-  bool general = work->reading.markers.count > 0;
+  bool general =
+      work->reading.markers.count > 0 || cd_has_coefficients(&work->piece, &work->reading);
   for (int use = CD_MASK; use < CD_USES; use++)
     general |= work->piece.arrays[use].data != nullptr;
   launch(general ? tally_lines<true> : tally_lines<false>, work, stream);

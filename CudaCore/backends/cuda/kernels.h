@@ -34,6 +34,11 @@ typedef void cd_launch_action(const cd_action* action, unsigned long long* found
 // The part of that for the verbs of links.
 typedef void cd_launch_spread(const cd_action* action, cudaStream_t stream);
 
+enum { CD_CHORE_BLOCKS = 4096 };
+
+// Returns how many yields it writes, which is at most that.
+typedef int cd_launch_chore(const cd_chore* chore, cd_yield* yields, cudaStream_t stream);
+
 enum { CD_SURVEY_BLOCKS = 1024 };
 
 // Writes two sums for each of CD_SURVEY_BLOCKS blocks.
@@ -74,6 +79,7 @@ cd_find_kernel cd_find_thick_window_f32, cd_find_thick_window_f64;
 cd_find_kernel cd_find_window_f32, cd_find_window_f64;
 cd_find_kernel cd_find_term_f32, cd_find_term_f64;
 cd_launch_convolution cd_launch_convolution_f32, cd_launch_convolution_f64;
+cd_launch_chore cd_launch_chore_f32, cd_launch_chore_f64;
 cd_launch_action cd_launch_action_f32, cd_launch_action_f64;
 cd_launch_spread cd_launch_spread_f32, cd_launch_spread_f64;
 cd_launch_survey cd_launch_survey_f32, cd_launch_survey_f64;

@@ -113,14 +113,27 @@ CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers
   }
 }
 
-// Makes NaN of the values that a mask or a flag closes.
+// Whether a mask or its like is set.
+CD_FORMULA bool cd_is_set(double x) {
+  return fabs(x) > 0;
+}
+
+// Puts a value in place of those where an optional array is set, or is not.
+CD_RULE void cd_replace_where(const cd_array* array, bool is_set, double with, const cd_line* line,
+                              double* values) {
+  double marks[CD_LINE];
+  if (!array->data)
+    return;
+  cd_read_line(array, 0, line, marks);
+  CD_ALONG(i, line)
+  values[i] = cd_is_set(marks[i]) ? (is_set ? with : values[i]) : is_set ? values[i] : with;
+}
+
+// Makes NaN of the values that a mask, a hole or a flag closes.
 CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* values) {
-  double mask[CD_LINE];
   for (int use = CD_MASK; use <= CD_VALID; use++)
-    if (piece->arrays[use].data) {
-      cd_read_line(&piece->arrays[use], 0, line, mask);
-      CD_ALONG(i, line) values[i] = fabs(mask[i]) > 0 ? values[i] : NAN;
-    }
+    cd_replace_where(&piece->arrays[use], false, NAN, line, values);
+  cd_replace_where(&piece->arrays[CD_HOLES], true, NAN, line, values);
   const cd_array* flags = &piece->arrays[CD_FLAGS];
   if (flags->data) {
     const uint8_t* const start = (const uint8_t*)cd_start_of(flags, line, 0);
@@ -143,21 +156,98 @@ CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_markers* marke
   }
 }
 
-// A component with NaN in its walls, and, if there are any, the diffusivities with NaN where they
-// are masked or no data.
+// Turns the input of tortuosity into diffusivities.
+CD_RULE void cd_look_up_phases(const cd_reading* reading, cdiff_type type, const cd_line* line,
+                               const double* labels, double* diffusivities) {
+  const double of_others = reading->phase_count == 0,
+               as_given = of_others * (type >= CDIFF_FLOAT32);
+  CD_ALONG(i, line)
+  diffusivities[i] = isnan(labels[i]) || labels[i] == 0
+                         ? labels[i]
+                         : as_given * labels[i] + (of_others - as_given);
+  for (int n = 0; n < reading->phase_count; n += 2) {
+    const double label = type == CDIFF_FLOAT32 ? (float)reading->phases[n] : reading->phases[n];
+    const double diffusivity = reading->phases[n + 1];
+    CD_ALONG(i, line) diffusivities[i] = labels[i] == label ? diffusivity : diffusivities[i];
+  }
+}
+
+static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
+                                                      const cd_reading* reading) {
+  return piece->arrays[CD_DIFFUSIVITY].data || piece->arrays[CD_SOURCE].data ||
+         piece->arrays[CD_CAPACITY].data || reading->filter == CDIFF_FILTER_TORTUOSITY;
+}
+
+// With a value that stands in if the array is absent.
+CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_markers* markers,
+                                 const cd_line* line, double* to) {
+  if (array->data) {
+    cd_read_data(array, 0, markers, true, line, to);
+  } else {
+    CD_ALONG(i, line) to[i] = usual;
+  }
+}
+
+// A component with NaN in its walls. If there are coefficients, also the diffusivities: NaN where
+// any coefficient is masked or no data, and 0 where there is no capacity.
 CD_RULE void cd_read_samples(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
                              double* values, double* diffusivities) {
-  cd_read_data(&piece->arrays[CD_INPUT], reading->component, &reading->markers, true, line, values);
-  if (!piece->arrays[CD_DIFFUSIVITY].data) {
+  const cd_markers* markers = &reading->markers;
+  cd_read_data(&piece->arrays[CD_INPUT], reading->component, markers, true, line, values);
+  if (!cd_has_coefficients(piece, reading)) {
     cd_apply_masks(piece, line, values);
     return;
   }
-  if (piece->diffusivity_components > 1)
-    cd_read_tensor_sizes(piece, &reading->markers, line, diffusivities);
+  if (reading->filter == CDIFF_FILTER_TORTUOSITY)
+    cd_look_up_phases(reading, piece->arrays[CD_INPUT].type, line, values, diffusivities);
+  else if (piece->diffusivity_components > 1)
+    cd_read_tensor_sizes(piece, markers, line, diffusivities);
   else
-    cd_read_data(&piece->arrays[CD_DIFFUSIVITY], 0, &reading->markers, true, line, diffusivities);
+    cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, markers, line, diffusivities);
+  for (int use = CD_SOURCE; use <= CD_CAPACITY; use++)
+    if (piece->arrays[use].data) {
+      const double wall = use == CD_CAPACITY ? 0 : NAN;
+      double other[CD_LINE];
+      cd_read_data(&piece->arrays[use], 0, markers, true, line, other);
+      CD_ALONG(i, line)
+      diffusivities[i] = isnan(other[i])                            ? NAN
+                         : other[i] <= wall && diffusivities[i] > 0 ? 0
+                                                                    : diffusivities[i];
+    }
   cd_apply_masks(piece, line, diffusivities);
   CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;
+}
+
+// For filling, a sample with data is held, and only the mask makes a wall.
+CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_reading* reading,
+                                    const cd_line* line, double* to) {
+  double values[CD_LINE];
+  CD_ALONG(i, line) to[i] = 1;
+  cd_read_samples(piece, reading, line, values, to);
+  if (reading->filter == CDIFF_FILTER_FILL_HOLES) {
+    CD_ALONG(i, line) to[i] = isnan(values[i]) ? 1 : -1;
+    cd_replace_where(&piece->arrays[CD_MASK], false, 0, line, to);
+    return;
+  }
+  CD_ALONG(i, line) {
+    to[i] = isnan(values[i]) ? 0 : to[i];
+    values[i] = 1;
+  }
+  cd_replace_where(&piece->arrays[CD_HELD], true, -1, line, values);
+  CD_ALONG(i, line) to[i] *= values[i];
+}
+
+// 1 / capacity, times the source if it is asked for, and 0 where a sample is held.
+CD_RULE void cd_read_paces(const cd_piece* piece, bool with_source, const cd_line* line,
+                           double* to) {
+  const cd_markers none = {0, {0}};
+  double capacities[CD_LINE];
+  CD_ALONG(i, line) to[i] = 1;
+  if (with_source)
+    cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &none, line, to);
+  cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &none, line, capacities);
+  CD_ALONG(i, line) to[i] /= capacities[i];
+  cd_replace_where(&piece->arrays[CD_HELD], true, 0, line, to);
 }
 
 // ---- Tallies ------------------------------------------------------------------------------------
@@ -180,6 +270,30 @@ CD_RULE bool cd_tally_range(const cd_line* line, const double* values, double mo
   return wall > 0;
 }
 
+CD_RULE void cd_tally_heat(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
+                           const double* diffusivities, double* most) {
+  double capacities[CD_LINE], sources[CD_LINE];
+  cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &reading->markers, line, capacities);
+  cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &reading->markers, line, sources);
+  double minus_least = most[CD_MINUS_LEAST_CAPACITY],
+         minus_open = most[CD_MINUS_LEAST_OPEN_CAPACITY];
+  double greatest = most[CD_GREATEST_CAPACITY], rate = most[CD_GREATEST_RATE],
+         gain = most[CD_GREATEST_GAIN];
+  CD_ALONG_REDUCING(reduction(max : minus_least, minus_open, greatest, rate, gain), i, line) {
+    const double open = diffusivities[i] > 0 ? capacities[i] : NAN;
+    minus_least = cd_greater(minus_least, isnan(diffusivities[i]) ? NAN : -capacities[i]);
+    minus_open = cd_greater(minus_open, -open);
+    greatest = cd_greater(greatest, open);
+    rate = cd_greater(rate, diffusivities[i] / open);
+    gain = cd_greater(gain, fabs(sources[i]) / open);
+  }
+  most[CD_MINUS_LEAST_CAPACITY] = minus_least;
+  most[CD_MINUS_LEAST_OPEN_CAPACITY] = minus_open;
+  most[CD_GREATEST_CAPACITY] = greatest;
+  most[CD_GREATEST_RATE] = rate;
+  most[CD_GREATEST_GAIN] = gain;
+}
+
 // Without `masks`, the input alone can make a wall, and only by its magnitude.
 CD_RULE void cd_tally_line(bool masks, const cd_piece* piece, const cd_reading* reading,
                            const cd_line* line, cd_tally* tally) {
@@ -190,8 +304,10 @@ CD_RULE void cd_tally_line(bool masks, const cd_piece* piece, const cd_reading* 
     cd_read_finite(&piece->arrays[CD_INPUT], reading->component, line, values);
   if (cd_tally_range(line, values, &tally->most[CD_MINUS_LEAST]))
     tally->most[CD_ANY_WALL] = 1;
-  if (!masks || !piece->arrays[CD_DIFFUSIVITY].data)
+  if (!masks || !cd_has_coefficients(piece, reading))
     return;
+  if (piece->arrays[CD_SOURCE].data || piece->arrays[CD_CAPACITY].data)
+    cd_tally_heat(piece, reading, line, diffusivities, tally->most);
   cd_tally_range(line, diffusivities, &tally->most[CD_MINUS_LEAST_DIFFUSIVITY]);
   double most = tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY];
   CD_ALONG_REDUCING(reduction(max : most), i, line)
@@ -210,7 +326,8 @@ CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piec
   double offset = reading->offset, scale = reading->scale;
   if (content == CD_INPUT_RESISTANCES) { // a wall's is never used, but must be a number
     const double greatest = REAL_LIMIT(MAX) / 4, half_peak = reading->peak / 2;
-    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], 0, line, diffusivities);
+    const cd_markers none = {0, {0}};
+    cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, &none, line, diffusivities);
     CD_ALONG(i, line) {
       const double resistance = half_peak / diffusivities[i];
       values[i] = resistance >= 0.5 && resistance < greatest ? resistance : greatest;
@@ -219,6 +336,10 @@ CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piec
     scale = 1;
   } else if (content == CD_INPUT_TENSORS) {
     cd_read_line(&piece->arrays[CD_DIFFUSIVITY], reading->component, line, values);
+  } else if (content == CD_INPUT_PACES || content == CD_INPUT_GAINS) {
+    cd_read_paces(piece, content == CD_INPUT_GAINS, line, values);
+  } else if (content == CD_INPUT_CONDUCTIVITIES) {
+    cd_read_conductivities(piece, reading, line, values);
   } else if (walls) {
     cd_read_samples(piece, reading, line, values, diffusivities);
   } else {
@@ -268,10 +389,16 @@ CD_RULE void cd_export_line(cd_content content, bool walls, const cd_piece* piec
     const double above = least > value ? least : value;                                            \
     values[i] = greatest < above ? greatest : above;                                               \
   }
-  if (content == CD_RESULT) {
+  if (content != CD_UNCHANGED) {
     CD_WITH_STEP(step, CD_EXPORT_LOOP)
   } else {
     CD_ALONG(i, line) values[i] = NAN;
+  }
+  if (content == CD_FLUX_RESULT || content == CD_FILLED_RESULT) {
+    const cd_array* array = &piece->arrays[content == CD_FLUX_RESULT ? CD_FLUX : CD_FILLED];
+    if (array->data) // another piece may be the one that asks for it
+      cd_write_line(array, reading->component, line, values);
+    return;
   }
   if (cd_tally_range(line, values, range->most) && walls)
     cd_write_around_walls(piece, reading->component, line, values);

@@ -25,6 +25,9 @@ typedef struct cd_reading {
   double offset, scale;
   double peak;      // of the diffusivities
   double bounds[2]; // of a result
+  cdiff_filter filter;
+  int phase_count; // of the values in `phases`
+  double phases[2 * CDIFF_MAX_PHASES];
 } cd_reading;
 
 // Each entry is a maximum, so that tallies merge alike among threads, pieces and ranks. It is minus
@@ -37,6 +40,11 @@ enum {
   CD_MINUS_LEAST_DIFFUSIVITY, // of those that are data and not masked
   CD_GREATEST_DIFFUSIVITY,
   CD_MINUS_LEAST_OPEN_DIFFUSIVITY, // and not 0
+  CD_MINUS_LEAST_CAPACITY,
+  CD_MINUS_LEAST_OPEN_CAPACITY, // this and the rest, of the samples that conduct
+  CD_GREATEST_CAPACITY,
+  CD_GREATEST_RATE, // diffusivity / capacity
+  CD_GREATEST_GAIN, // |source| / capacity
   CD_TALLY_ENTRIES
 };
 
@@ -57,13 +65,18 @@ static inline void cd_merge_tally(cd_tally* into, const cd_tally* from) {
 }
 
 typedef enum cd_content {
-  CD_INPUT_VALUES,      // read only
-  CD_INPUT_ROOTS,       // read only: of the values, or 0 for a negative one
-  CD_INPUT_TENSORS,     // read only: one of their components, which is anything in a wall
-  CD_INPUT_RESISTANCES, // read only: peak / (2 * diffusivity)
-  CD_RESULT,            // written only; a wall gets the input's value
-  CD_UNCHANGED,         // written only: the input's values, whatever the field holds
-  CD_PLAIN              // an array of the field's own type
+  CD_INPUT_VALUES,         // read only
+  CD_INPUT_ROOTS,          // read only: of the values, or 0 for a negative one
+  CD_INPUT_TENSORS,        // read only: one of their components, which is anything in a wall
+  CD_INPUT_RESISTANCES,    // read only: peak / (2 * diffusivity)
+  CD_INPUT_PACES,          // read only: 1 / capacity, or 0 where a sample is held
+  CD_INPUT_GAINS,          // read only: that times the source, which is anything in a wall
+  CD_INPUT_CONDUCTIVITIES, // read only: 0 in a wall, and negative where a sample is held
+  CD_FLUX_RESULT,          // written only, to the flux
+  CD_FILLED_RESULT,        // written only, to that array
+  CD_RESULT,               // written only; a wall gets the input's value
+  CD_UNCHANGED,            // written only: the input's values, whatever the field holds
+  CD_PLAIN                 // an array of the field's own type
 } cd_content;
 
 typedef struct cd_view {

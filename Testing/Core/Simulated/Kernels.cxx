@@ -74,6 +74,15 @@ void queueAction(cdiff_type type, cd_action action, unsigned long long* found,
   });
 }
 
+int queueChore(cdiff_type type, cd_chore chore, cd_yield* yields, cudaStream_t stream) {
+  simulated::launch(stream, [=] {
+    simulated::requireOnDevice(chore.on.own.fields);
+    *yields = cd_no_yield();
+    cd_find_cpu_chore(type)(&chore, 1, yields);
+  });
+  return 1;
+}
+
 // Calls convert(view), and adds what it puts into the view's range to the conversion's tally.
 template <class Convert>
 void queueConversion(const cd_conversion* given, cudaStream_t stream, Convert convert) {
@@ -111,6 +120,9 @@ void queueConversion(const cd_conversion* given, cudaStream_t stream, Convert co
   void cd_launch_action_##suffix(const cd_action* action, unsigned long long* found,               \
                                  cudaStream_t stream) {                                            \
     queueAction(TYPE, *action, found, stream);                                                     \
+  }                                                                                                \
+  int cd_launch_chore_##suffix(const cd_chore* chore, cd_yield* yields, cudaStream_t stream) {     \
+    return queueChore(TYPE, *chore, yields, stream);                                               \
   }                                                                                                \
   void cd_launch_survey_##suffix(const cd_survey* survey, double* sums, cudaStream_t stream) {     \
     queueSurvey(TYPE, *survey, sums, stream);                                                      \

@@ -1,0 +1,59 @@
+// The steady solver's hierarchy: the image, and ever coarser copies of it down to one sample, all
+// in working memory. A coarse sample belongs to the part that has its first fine one, so the
+// hierarchy is that of the whole image however it is cut.
+//
+// All is collective. A rank that fails does no more work but still takes part, and all learn of it
+// at the next yield.
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/halo.h"
+#include "engine/pacer.h"
+
+typedef struct cd_level {
+  cd_problem problem; // with its own size and layout, which has no pieces
+  int from_finer[3];  // 1 along the axes on which two samples became one
+  cd_halo halo;
+  cd_lattice* lattices; // for this rank's sections
+} cd_level;
+
+// Zero holds nothing.
+typedef struct cd_levels {
+  const cd_job* job;
+  cdiff_type real_type;
+  cd_level* levels;
+  int count;
+  bool has_halos;
+  cd_pacer pacer; // whose `done` is for the method to set, as a fraction
+  cdiff_status status;
+} cd_levels;
+
+// Every field starts as 0. Close the levels whether or not this succeeds.
+cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_type);
+void cd_close_levels(cd_levels* self);
+
+// On this rank's parts of a level, or on what they have of the chore's box if that is not empty.
+void cd_work(cd_levels* self, int level, cd_chore chore);
+
+// The same on the finest level, with the yield of all ranks. After a failure it means nothing.
+cd_yield cd_reap(cd_levels* self, cd_chore chore);
+
+// Gives all ranks the status, and returns whether that is good.
+bool cd_is_sound(cd_levels* self);
+
+// Fills the halos of a field.
+void cd_exchange(cd_levels* self, int level, cd_level_field field);
+
+// To and from the caller's arrays, on the finest level. Both leave the halos filled.
+void cd_import_field(cd_levels* self, cd_level_field field, const cd_source* source);
+void cd_export_field(cd_levels* self, cd_level_field field, const cd_source* result);
+
+// ---- Not collective, and for one section of the finest level
+// -------------------------------------
+
+// On the chore's box, which may reach into the margin.
+void cd_work_on_section(cd_levels* self, int section, cd_chore chore);
+
+// Copies bytes between the host and the start of a field.
+void cd_move_bytes(cd_levels* self, int section, cd_level_field field, bool stores, void* host,
+                   int64_t first, int64_t count);

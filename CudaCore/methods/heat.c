@@ -1,0 +1,148 @@
+// The heat equation with all its terms, as steps or as a series. models/heat.h has the formulas.
+#include "engine/bricks.h"
+#include "methods/series.h"
+
+#include <stdlib.h>
+
+enum { CARRIED = 3, BASIS = 3, TERM_COST = 12 };
+
+typedef struct heater {
+  const cd_task* task;
+  const cd_series* series; // NULL for steps
+  cd_bricks bricks;
+  cd_source carried[CARRIED], basis[BASIS];
+  int64_t done; // terms or steps
+  int terms;    // of this tour
+} heater;
+
+// The series takes a step times 4 / decay, and half of that in its first term.
+static cd_action change_for(const heater* self, int64_t term) {
+  const cd_problem* problem = self->task->job->problem;
+  const cd_reading* reading = &self->carried[CARRIED - 1].reading;
+  const double length = self->series ? (term == 1 ? 2 : 4) / self->series->decay : 1;
+  cd_action action = {.on = {CD_FIND_CHANGE, .with = CARRIED}};
+  action.numbers.heat.memory = self->series != NULL;
+  action.numbers.heat.gain = length;
+  for (int axis = 0; axis < 3; axis++) {
+    const double weight = action.numbers.heat.weight[axis] =
+        length * self->task->schedule.weight[axis];
+    for (int end = 0; end < 2; end++)
+      if (!isnan(problem->faces[axis][end])) {
+        action.numbers.heat.face_weight[axis][end] = weight;
+        action.numbers.heat.face_value[axis][end] =
+            (problem->faces[axis][end] - reading->offset) * reading->scale;
+      }
+  }
+  return action;
+}
+
+static cdiff_status advance_brick(void* method, cd_bricks* bricks) {
+  const heater* self = method;
+  CD_TRY(cd_load_values(bricks));
+  if (!bricks->brick.prepared)
+    CD_TRY(cd_load_coefficients(bricks, CARRIED));
+  bricks->brick.prepared = 1;
+  for (int i = 1; i <= self->terms; i++) {
+    const cd_box box = cd_within_reach(bricks, self->terms - i);
+    const cd_action change = change_for(self, self->done + i);
+    cd_action add = {.on.verb = CD_ADD_CHANGE};
+    add.numbers.factor = self->series ? self->series->shares[self->done + i] : 1;
+    CD_TRY(cd_act(bricks, &change, box));
+    CD_TRY(cd_act(bricks, &add, box));
+  }
+  return CDIFF_OK;
+}
+
+static void choose_sources(heater* self, const cd_engine* engine, int component) {
+  const cd_job* job = engine->job;
+  const cd_census* census = &engine->census;
+  const cd_schedule* schedule = &self->task->schedule;
+  const double step = schedule->time_step / schedule->substeps,
+               most_added = step * census->greatest_gain;
+  cd_reading values = cd_choose_reading(census, job, component, job->problem->real_type, true);
+  values.scale = cd_power_to_normalise(fmax(values.bounds[1] - values.bounds[0], most_added));
+  if (most_added > 0) {
+    values.bounds[0] = -INFINITY;
+    values.bounds[1] = INFINITY;
+  }
+  for (int i = 0; i < CARRIED; i++)
+    self->carried[i] = (cd_source){CD_INPUT_VALUES, values};
+  self->carried[0].reading.scale = 0; // the change
+  self->basis[0] = (cd_source){CD_INPUT_RESISTANCES, {.peak = census->greatest_diffusivity}};
+  self->basis[1] =
+      (cd_source){CD_INPUT_PACES, {.scale = census->greatest_diffusivity / census->peak}};
+  self->basis[2] = (cd_source){CD_INPUT_GAINS, {.scale = step * values.scale}};
+}
+
+static cdiff_status advance(heater* self, int64_t terms) {
+  cd_expect_work(&self->bricks, (double)terms * TERM_COST);
+  for (; self->done < terms; self->done += self->terms) {
+    self->terms = (int)cd_min(terms - self->done, self->bricks.cutting.steps);
+    CD_TRY(cd_tour(&self->bricks, advance_brick, self, true));
+  }
+  return cd_deliver(&self->bricks, CARRIED - 1);
+}
+
+static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component,
+                                  const cd_series* series) {
+  const double terms = series ? series->degree : task->schedule.steps;
+  heater self = {task, .series = series};
+  choose_sources(&self, engine, component);
+  const cd_brick_demand demand = {.fields = CARRIED + BASIS,
+                                  .values = CARRIED,
+                                  .basis = BASIS,
+                                  .reach = {1, 1, 1},
+                                  .most_steps = (int)fmin(terms, CD_MOST_TOUR_STEPS),
+                                  .preparing_cost = BASIS * engine->traits.move_cost / 2,
+                                  .step_cost = TERM_COST};
+  cdiff_status status = cd_open_bricks(&self.bricks, engine, &demand, self.carried, self.basis);
+  if (status == CDIFF_OK)
+    status = advance(&self, (int64_t)terms);
+  cd_close_bricks(&self.bricks);
+  return status;
+}
+
+// ---- Steps --------------------------------------------------------------------------------------
+
+static double estimate_steps(const cd_task* task) {
+  return cd_cost_of_steps(task, TERM_COST);
+}
+
+static cdiff_status step_component(const cd_task* task, cd_engine* engine, int component) {
+  return run_component(task, engine, component, NULL);
+}
+
+static cdiff_status run_steps(const cd_task* task, cd_engine* engine) {
+  return cd_run_components(task, engine, step_component);
+}
+
+const cd_method cd_heat_steps_method = {"Steps", CD_HEAT, estimate_steps, run_steps};
+
+// ---- A series -----------------------------------------------------------------------------------
+
+static double estimate_series(const cd_task* task) {
+  return cd_cost_of_series(task, TERM_COST);
+}
+
+static cdiff_status sum_component(const cd_task* task, cd_engine* engine, int component) {
+  cd_series series = cd_design_series(task);
+  cd_problem problem = *task->job->problem;
+  problem.real_type = series.real_type;
+  cd_job job = *task->job;
+  job.problem = &problem;
+  cd_engine widened = *engine;
+  widened.job = &job;
+  cdiff_status status = cd_find_shares(&series, &job);
+  if (status == CDIFF_OK)
+    status = run_component(task, &widened, component, &series);
+  free(series.shares);
+  if (status == CDIFF_OK && component == 0)
+    cd_warn_of_rest(&series, task);
+  return status;
+}
+
+static cdiff_status run_series(const cd_task* task, cd_engine* engine) {
+  return cd_run_components(task, engine, sum_component);
+}
+
+const cd_method cd_heat_series_method = {"Series", CD_HEAT, estimate_series, run_series};
