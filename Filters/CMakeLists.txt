@@ -1,4 +1,4 @@
-set(helpers Arrays Block Failure Hierarchy Runner Team)
+set(helpers Animation Arrays Block Failure Hierarchy Runner Team)
 list(TRANSFORM helpers PREPEND vtkCudaDiffusion)
 list(TRANSFORM helpers APPEND .cxx OUTPUT_VARIABLE helper_sources)
 list(TRANSFORM helpers APPEND .h OUTPUT_VARIABLE helper_headers)
@@ -9,7 +9,8 @@ if(CUDADIFFUSION_HOST STREQUAL "ParaView")
 endif()
 
 vtk_module_add_module(CudaDiffusion::Filters ${linkage}
-  CLASSES vtkImageCudaAlgorithm vtkImageCudaDenoise vtkImageCudaDiffusion
+  CLASSES vtkImageCudaAlgorithm vtkImageCudaConduction vtkImageCudaDenoise vtkImageCudaDiffusion
+    vtkImageCudaFillHoles vtkImageCudaSteadyState vtkImageCudaTortuosity
   SOURCES ${helper_sources}
   PRIVATE_HEADERS ${helper_headers} vtkCudaDiffusionSettingVisitor.h)
 vtk_module_link(CudaDiffusion::Filters

@@ -151,6 +151,6 @@ int ResultType(cdiff_type type, int inputType)
   {
     return PlainType(inputType);
   }
-  return type == CDIFF_FLOAT32 ? VTK_FLOAT : VTK_DOUBLE;
+  return type == CDIFF_UINT8 ? VTK_UNSIGNED_CHAR : type == CDIFF_FLOAT32 ? VTK_FLOAT : VTK_DOUBLE;
 }
 }

@@ -15,6 +15,28 @@
 
 namespace vtkCudaDiffusion
 {
+namespace
+{
+// With as many tuples as another, in memory that the context lends. nullptr if that is short.
+vtkSmartPointer<vtkDataArray> MakeResult(vtkAbstractArray* beside, const char* name,
+  cdiff_type type, int components, cdiff_context* context)
+{
+  auto result =
+    vtk::TakeSmartPointer(vtkDataArray::CreateDataArray(ResultType(type, beside->GetDataType())));
+  result->SetNumberOfComponents(components);
+  result->SetName(name);
+  const vtkIdType values = beside->GetNumberOfTuples() * components;
+  void* memory = cdiff_take_result(context, values * result->GetDataTypeSize());
+  if (!memory)
+  {
+    return nullptr;
+  }
+  result->SetVoidArray(memory, values, 0, vtkAbstractArray::VTK_DATA_ARRAY_USER_DEFINED);
+  result->SetArrayFreeFunction(cdiff_give_back);
+  return result;
+}
+}
+
 //------------------------------------------------------------------------------
 Block::Block(const Leaf& leaf, vtkInformation* choice)
   : Images(leaf)
@@ -53,30 +75,40 @@ catch (const std::bad_alloc&)
 }
 
 //------------------------------------------------------------------------------
-void Block::Create(
-  int entry, size_t bytes, cdiff_image& image, const char* name, cdiff_context* context)
+void Block::Create(int entry, cdiff_image& image, const char* name, cdiff_context* context)
 try
 {
   vtkAbstractArray* scalars = this->Given.Arrays[entry];
   this->Scalars = entry;
   this->Range.resize(2 * static_cast<size_t>(image.components));
-  this->Result = vtk::TakeSmartPointer(
-    vtkDataArray::CreateDataArray(ResultType(image.output_type, scalars->GetDataType())));
-  this->Result->SetNumberOfComponents(image.components);
-  this->Result->SetName(name && *name ? name : scalars->GetName());
-  this->Result->CopyComponentNames(scalars);
-  image.range = this->Range.data();
-  image.output = cdiff_take_result(context, bytes);
-  if (image.output)
+  this->Result = MakeResult(scalars, name && *name ? name : scalars->GetName(), image.output_type,
+    image.components, context);
+  if (this->Result)
   {
-    this->Result->SetVoidArray(
-      image.output, scalars->GetNumberOfValues(), 0, vtkAbstractArray::VTK_DATA_ARRAY_USER_DEFINED);
-    this->Result->SetArrayFreeFunction(cdiff_give_back);
+    this->Result->CopyComponentNames(scalars);
+    image.range = this->Range.data();
+    image.output = this->Result->GetVoidPointer(0);
   }
 }
 catch (const std::bad_alloc&)
 {
   image.output = nullptr;
+}
+
+//------------------------------------------------------------------------------
+void* Block::Add(
+  int entry, const char* name, cdiff_type type, int components, cdiff_context* context)
+try
+{
+  vtkDataArray* added =
+    this->Added
+      .emplace_back(entry, MakeResult(this->Given.Arrays[entry], name, type, components, context))
+      .second;
+  return added ? added->GetVoidPointer(0) : nullptr;
+}
+catch (const std::bad_alloc&)
+{
+  return nullptr;
 }
 
 //------------------------------------------------------------------------------
@@ -123,14 +155,15 @@ void Block::AnnounceRange() const
 }
 
 //------------------------------------------------------------------------------
-bool Block::Deliver() const
+int Block::AssociationOf(int entry) const
 {
-  if (!this->Result)
-  {
-    return false;
-  }
-  const int association =
-    this->Given.Entries[this->Scalars].on_cells ? vtkDataObject::CELL : vtkDataObject::POINT;
+  return this->Given.Entries[entry].on_cells ? vtkDataObject::CELL : vtkDataObject::POINT;
+}
+
+//------------------------------------------------------------------------------
+void Block::ReplaceScalars() const
+{
+  const int association = this->AssociationOf(this->Scalars);
   vtkDataSetAttributes* before = this->Images.Input->GetAttributes(association);
   vtkDataSetAttributes* after = this->Images.Output->GetAttributes(association);
   // An array with a name replaces its namesake; one without is known by its role alone.
@@ -143,6 +176,24 @@ bool Block::Deliver() const
     }
   }
   this->AnnounceRange();
-  return true;
+}
+
+//------------------------------------------------------------------------------
+bool Block::Deliver() const
+{
+  if (this->Result)
+  {
+    this->ReplaceScalars();
+  }
+  for (const auto& [entry, array] : this->Added)
+  {
+    vtkDataSetAttributes* group = this->Images.Output->GetAttributes(this->AssociationOf(entry));
+    const int index = group->AddArray(array);
+    if (array->GetNumberOfComponents() == 3 && !group->GetVectors())
+    {
+      group->SetActiveAttribute(index, vtkDataSetAttributes::VECTORS);
+    }
+  }
+  return this->Result || !this->Added.empty();
 }
 }

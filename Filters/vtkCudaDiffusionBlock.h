@@ -22,19 +22,22 @@ public:
 
   // The collection's callbacks. The result lies in memory that the context lends.
   const void* Read(int entry);
-  void Create(
-    int entry, size_t bytes, cdiff_image& image, const char* name, cdiff_context* context);
+  void Create(int entry, cdiff_image& image, const char* name, cdiff_context* context);
+  void* Add(int entry, const char* name, cdiff_type type, int components, cdiff_context* context);
 
   // Changes whenever the values that the core would read may have.
   std::vector<uint64_t> Fingerprint(vtkAlgorithm* producer) const;
 
-  // Puts the result into the output, once the core has written it. Returns whether there is one.
+  // Puts the results into the output, once the core has written them. Returns whether there are
+  // any.
   bool Deliver() const;
 
   vtkImageData* GetOutput() const { return this->Images.Output; }
   const cdiff_report& GetReport() const { return this->Report; }
 
 private:
+  int AssociationOf(int entry) const;
+  void ReplaceScalars() const;
   void AnnounceRange() const;
 
   Leaf Images;
@@ -42,6 +45,7 @@ private:
   std::vector<vtkSmartPointer<vtkDataArray>> Plain; // as the core reads them
   int Scalars = -1;                                 // the entry that is diffused
   vtkSmartPointer<vtkDataArray> Result;
+  std::vector<std::pair<int, vtkSmartPointer<vtkDataArray>>> Added; // each beside an entry
   std::vector<double> Range;
   cdiff_report Report{};
 };

@@ -4,6 +4,7 @@
 #include "vtkCudaDiffusionTeam.h"
 #include "vtkImageCudaAlgorithm.h"
 
+#include <vtkDemandDrivenPipeline.h>
 #include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
 #include <vtkImageData.h>
@@ -27,19 +28,26 @@ using Filter = vtkImageCudaAlgorithm;
 constexpr const char* OutOfMemory = "The host has no memory left. Free some.";
 
 template <typename ArrayType, typename Value>
-void AddValue(vtkDataObject* output, const char* name, Value value)
+void AddValues(vtkDataObject* output, const char* name, const Value* values, int count = 1)
 {
   vtkNew<ArrayType> array;
   array->SetName(name);
-  array->InsertNextValue(value);
+  for (int i = 0; i < count; i++)
+  {
+    array->InsertNextValue(values[i]);
+  }
   output->GetFieldData()->AddArray(array);
 }
 
 void AddToFieldData(const cdiff_report& report, vtkDataObject* output)
 {
-  AddValue<vtkDoubleArray>(output, "DiffusionTime", report.diffusion_time);
-  AddValue<vtkTypeInt64Array>(output, "DiffusionSteps", report.steps);
-  AddValue<vtkStringArray>(output, "DiffusionDevice", report.device);
+  cdiff_field field;
+  for (int i = 0; cdiff_report_field(&report, i, &field); i++)
+  {
+    field.count > 0 ? AddValues<vtkDoubleArray>(output, field.name, field.reals, field.count)
+                    : AddValues<vtkTypeInt64Array>(output, field.name, &field.whole);
+  }
+  AddValues<vtkStringArray>(output, "DiffusionDevice", &report.device);
 }
 
 bool OnAnyRank(const cdiff_team& team, bool holds)
@@ -75,10 +83,17 @@ struct Runner::Request
     return static_cast<Request*>(user)->Blocks[block].Read(entry);
   }
 
-  static void Create(void* user, int block, int entry, size_t bytes, cdiff_image* image)
+  static void Create(void* user, int block, int entry, size_t, cdiff_image* image)
   {
     auto* self = static_cast<Request*>(user);
-    self->Blocks[block].Create(entry, bytes, *image, self->Collection.result, self->Context);
+    self->Blocks[block].Create(entry, *image, self->Collection.result, self->Context);
+  }
+
+  static void* Add(
+    void* user, int block, int entry, const char* name, cdiff_type type, int components)
+  {
+    auto* self = static_cast<Request*>(user);
+    return self->Blocks[block].Add(entry, name, type, components, self->Context);
   }
 };
 
@@ -105,6 +120,10 @@ int Runner::ResultType(int inputType, int components) const
 {
   cdiff_settings settings;
   this->FillSettings(settings);
+  if (settings.filter == CDIFF_FILTER_TORTUOSITY) // which only adds arrays
+  {
+    return inputType;
+  }
   return vtkCudaDiffusion::ResultType(
     cdiff_result_type(&settings, CoreType(inputType), components), inputType);
 }
@@ -151,22 +170,48 @@ uint64_t Runner::VersionOf(const Block& block)
 }
 
 //------------------------------------------------------------------------------
-// It fails by a refusal in the request.
-void Runner::Prepare(Request& request, vtkDataObject* input, vtkDataObject* output)
-try
+void Runner::FillChoices(cdiff_collection& collection) const
 {
   const auto choiceOf = [this](int index) { return this->Filter->GetInputArrayInformation(index); };
-  cdiff_collection& collection = request.Collection;
-  collection.struct_size = sizeof collection;
-  collection.read = Request::Read;
-  collection.create = Request::Create;
-  collection.user = &request;
   collection.prefers_cells = ChoosesCells(choiceOf(Filter::SCALARS_ARRAY));
   collection.ignores_spacing = !this->Filter->GetUseImageSpacing();
   collection.scalars = ChosenName(choiceOf(Filter::SCALARS_ARRAY));
   collection.mask = ChosenName(choiceOf(Filter::MASK_ARRAY));
   collection.diffusivity = ChosenName(choiceOf(Filter::DIFFUSIVITY_ARRAY));
+  collection.held = ChosenName(choiceOf(Filter::HELD_ARRAY));
+  collection.source = ChosenName(choiceOf(Filter::SOURCE_ARRAY));
+  collection.capacity = ChosenName(choiceOf(Filter::CAPACITY_ARRAY));
+  collection.holes = ChosenName(choiceOf(Filter::HOLE_ARRAY));
   collection.result = this->Filter->GetResultArrayName();
+}
+
+//------------------------------------------------------------------------------
+void Runner::AnnounceFrames(vtkInformation* inInfo, vtkInformation* outInfo)
+{
+  if (!this->Filter->IsAnimated())
+  {
+    this->Frames = {};
+    return;
+  }
+  cdiff_settings settings;
+  cdiff_collection choices{};
+  this->FillSettings(settings);
+  this->FillChoices(choices);
+  this->Frames.Announce(settings, choices, inInfo, outInfo);
+}
+
+//------------------------------------------------------------------------------
+// It fails by a refusal in the request.
+void Runner::Prepare(Request& request, vtkDataObject* input, vtkDataObject* output)
+try
+{
+  cdiff_collection& collection = request.Collection;
+  collection.struct_size = sizeof collection;
+  collection.read = Request::Read;
+  collection.create = Request::Create;
+  collection.add = Request::Add;
+  collection.user = &request;
+  this->FillChoices(collection);
   collection.has_points = input->GetNumberOfElements(vtkDataObject::POINT) > 0;
   request.Context = this->Context.get();
   if (this->FillSettings(request.Settings) != CDIFF_OK)
@@ -174,11 +219,17 @@ try
     request.Refuse(cdiff_message(request.Context));
     return;
   }
+  if (this->Filter->IsAnimated())
+  {
+    auto* pipeline = vtkDemandDrivenPipeline::SafeDownCast(this->Filter->GetExecutive());
+    input = this->Frames.Aim(request.Settings, collection, input,
+      this->Filter->GetOutputInformation(0), pipeline->GetPipelineMTime());
+  }
+  vtkInformation* choice = this->Filter->GetInputArrayInformation(Filter::SCALARS_ARRAY);
   const Hierarchy hierarchy = CopyHierarchy(input, output);
   for (const Leaf& leaf : hierarchy.Leaves)
   {
-    request.ForCore.push_back(
-      request.Blocks.emplace_back(leaf, choiceOf(Filter::SCALARS_ARRAY)).Describe());
+    request.ForCore.push_back(request.Blocks.emplace_back(leaf, choice).Describe());
   }
   if (request.Blocks.size() == 1)
   {
@@ -233,8 +284,16 @@ try
 #if HAS_ABORT_OUTPUT
   this->Filter->SetAbortOutput(status == CDIFF_CANCELLED);
 #endif
-  return status == CDIFF_OK ? this->Deliver(request, report, output)
-                            : Outcome{ status, cdiff_message(this->Context.get()), {} };
+  if (status != CDIFF_OK)
+  {
+    return { status, cdiff_message(this->Context.get()), {} };
+  }
+  Outcome outcome = this->Deliver(request, report, output);
+  if (this->Filter->IsAnimated())
+  {
+    this->Frames.Keep(request.Settings, report, output);
+  }
+  return outcome;
 }
 catch (const std::bad_alloc&)
 {

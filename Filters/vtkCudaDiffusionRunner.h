@@ -2,6 +2,7 @@
 #ifndef vtkCudaDiffusionRunner_h
 #define vtkCudaDiffusionRunner_h
 
+#include "vtkCudaDiffusionAnimation.h"
 #include "vtkCudaDiffusionBlock.h"
 
 #include <memory>
@@ -30,6 +31,9 @@ public:
   // The VTK type of the result for an input array.
   int ResultType(int inputType, int components) const;
 
+  // Tells the pipeline the times of the frames, if the filter is animated.
+  void AnnounceFrames(vtkInformation* inInfo, vtkInformation* outInfo);
+
   // For each call of the filter's Modified().
   void NoteModified();
 
@@ -37,6 +41,7 @@ private:
   struct Request;
 
   cdiff_status FillSettings(cdiff_settings& settings) const;
+  void FillChoices(cdiff_collection& collection) const;
   void Prepare(Request& request, vtkDataObject* input, vtkDataObject* output);
   Outcome Deliver(const Request& request, const cdiff_report& report, vtkDataObject* output) const;
   uint64_t VersionOf(const Block& block);
@@ -45,6 +50,7 @@ private:
   vtkImageCudaAlgorithm* Filter;
   std::unique_ptr<cdiff_context, decltype(&cdiff_destroy)> Context;
 
+  Animation Frames;
   size_t SettingsHash = 0;
   std::vector<uint64_t> Fingerprint; // of the last image that ran by itself
   uint64_t Version = 0;

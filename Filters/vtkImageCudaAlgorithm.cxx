@@ -161,6 +161,7 @@ int vtkImageCudaAlgorithm::RequestInformation(
   vtkInformation* inInfo = inputVector[0]->GetInformationObject(0);
   vtkInformation* outInfo = outputVector->GetInformationObject(0);
   outInfo->CopyEntry(inInfo, vtkDataObject::DIRECTION());
+  this->Runner->AnnounceFrames(inInfo, outInfo);
 
   // Imaging filters downstream allocate by the type that is announced here.
   vtkInformation* active = vtkDataObject::GetActiveFieldInformation(
@@ -201,6 +202,10 @@ int vtkImageCudaAlgorithm::RequestUpdateExtent(
     inInfo->Set(Pipeline::UPDATE_EXTENT(), inInfo->Get(Pipeline::WHOLE_EXTENT()), 6);
   }
   inInfo->Remove(Pipeline::EXACT_EXTENT());
+  if (this->IsAnimated())
+  {
+    inInfo->Remove(Pipeline::UPDATE_TIME_STEP());
+  }
   if (!this->GetSharingController(outputVector->GetInformationObject(0)))
   {
     inInfo->Set(Pipeline::UPDATE_PIECE_NUMBER(), 0);

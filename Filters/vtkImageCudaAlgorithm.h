@@ -3,8 +3,8 @@
  * @brief   What the filters that run on the CudaDiffusion core share.
  *
  * Such a filter works on one point or cell array, on a CUDA GPU or the CPU. Geometry and the other
- * arrays pass through. The output's field data carries `DiffusionTime`, `DiffusionSteps` and
- * `DiffusionDevice`.
+ * arrays pass through. The output's field data carries `DiffusionDevice`, and either
+ * `DiffusionTime` and `DiffusionSteps`, or `SolverIterations` and `Residual`.
  *
  * SetInputArrayToProcess() chooses the array (index 0; the active scalars by default) and a mask
  * (index 1). A subclass says which other InputArrays it takes.
@@ -18,7 +18,8 @@
  *
  * A subclass adds its properties, and lists them in VisitSettings().
  *
- * @sa vtkImageCudaDenoise vtkImageCudaDiffusion
+ * @sa vtkImageCudaDenoise vtkImageCudaDiffusion vtkImageCudaFillHoles vtkImageCudaSteadyState
+ * vtkImageCudaTortuosity
  */
 #ifndef vtkImageCudaAlgorithm_h
 #define vtkImageCudaAlgorithm_h
@@ -48,7 +49,11 @@ public:
   {
     SCALARS_ARRAY,
     MASK_ARRAY,
-    DIFFUSIVITY_ARRAY
+    DIFFUSIVITY_ARRAY,
+    HELD_ARRAY,
+    SOURCE_ARRAY,
+    CAPACITY_ARRAY,
+    HOLE_ARRAY
   };
   enum OutputTypes
   {
@@ -168,6 +173,11 @@ protected:
    * this one too. The run, PrintSelf() and Modified() all read this list.
    */
   virtual void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const;
+
+  /**
+   * Whether the output is a time series, with a frame for each iteration.
+   */
+  virtual bool IsAnimated() const { return false; }
 
   int FillInputPortInformation(int port, vtkInformation* info) override;
   int FillOutputPortInformation(int port, vtkInformation* info) override;

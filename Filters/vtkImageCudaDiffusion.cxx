@@ -12,12 +12,10 @@ vtkStandardNewMacro(vtkImageCudaDiffusion);
 void vtkImageCudaDiffusion::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
 {
   static_assert(+VTK_THRESHOLD == +CDIFF_VTK_THRESHOLD && +HUBER == +CDIFF_HUBER &&
-    +PERIODIC == +CDIFF_PERIODIC && +METHOD_STEPS == +CDIFF_METHOD_STEPS &&
-    +PAGEABLE == +CDIFF_PAGEABLE);
+    +METHOD_STEPS == +CDIFF_METHOD_STEPS && +PAGEABLE == +CDIFF_PAGEABLE);
   this->Superclass::VisitSettings(visit);
   visit("Model", this->Model);
   visit("Iterations", this->Iterations);
-  visit("Diffusivity", this->Diffusivity);
   visit("TimeStep", this->TimeStep);
   visit("GaussianWidth", this->GaussianWidth);
   visit("EdgeFunction", this->EdgeFunction);
@@ -34,10 +32,6 @@ void vtkImageCudaDiffusion::VisitSettings(const vtkCudaDiffusion::SettingVisitor
   visit("Threshold", this->Threshold);
   visit("Neighbors", this->Neighbors);
   visit("GradientThreshold", this->GradientThreshold);
-  visit("BoundaryX", this->BoundaryX);
-  visit("BoundaryY", this->BoundaryY);
-  visit("BoundaryZ", this->BoundaryZ);
-  visit("AxisWeights", this->AxisWeights);
   visit("Method", this->Method);
   visit("Transfer", this->Transfer);
   visit("BlockSize", this->BlockSize);

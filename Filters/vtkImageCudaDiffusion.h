@@ -4,22 +4,21 @@
  *
  * The filter takes explicit steps of the heat equation, or of a model that keeps edges.
  *
- * Besides the scalars and a mask, SetInputArrayToProcess() chooses an array that multiplies the
- * diffusivity (index 2). For LINEAR, that may hold a symmetric tensor in world axes, of 6
- * components (XX YY ZZ XY YZ XZ) or 9.
+ * For LINEAR, SetInputArrayToProcess() also chooses a CAPACITY_ARRAY, and the DIFFUSIVITY_ARRAY may
+ * hold a symmetric tensor in world axes, of 6 components (XX YY ZZ XY YZ XZ) or 9.
  *
- * @sa vtkImageCudaAlgorithm vtkImageCudaDenoise
+ * @sa vtkImageCudaConduction vtkImageCudaDenoise
  */
 #ifndef vtkImageCudaDiffusion_h
 #define vtkImageCudaDiffusion_h
 
-#include "vtkImageCudaAlgorithm.h"
+#include "vtkImageCudaConduction.h"
 
-class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaDiffusion : public vtkImageCudaAlgorithm
+class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaDiffusion : public vtkImageCudaConduction
 {
 public:
   static vtkImageCudaDiffusion* New();
-  vtkTypeMacro(vtkImageCudaDiffusion, vtkImageCudaAlgorithm);
+  vtkTypeMacro(vtkImageCudaDiffusion, vtkImageCudaConduction);
 
   enum Models
   {
@@ -37,12 +36,6 @@ public:
     EXPONENTIAL,
     TUKEY,
     HUBER
-  };
-  enum Boundaries
-  {
-    INSULATED,
-    FIXED,
-    PERIODIC
   };
   enum Methods
   {
@@ -70,14 +63,6 @@ public:
    */
   vtkSetMacro(Iterations, int);
   vtkGetMacro(Iterations, int);
-  ///@}
-
-  ///@{
-  /**
-   * D, at least 0, which is also VTK_THRESHOLD's factor. The default is 1.
-   */
-  vtkSetMacro(Diffusivity, double);
-  vtkGetMacro(Diffusivity, double);
   ///@}
 
   ///@{
@@ -223,26 +208,6 @@ public:
 
   ///@{
   /**
-   * One of Boundaries. The default is INSULATED.
-   */
-  vtkSetMacro(BoundaryX, int);
-  vtkGetMacro(BoundaryX, int);
-  vtkSetMacro(BoundaryY, int);
-  vtkGetMacro(BoundaryY, int);
-  vtkSetMacro(BoundaryZ, int);
-  vtkGetMacro(BoundaryZ, int);
-  ///@}
-
-  ///@{
-  /**
-   * Multiply D along x, y and z. The default is 1 1 1.
-   */
-  vtkSetVector3Macro(AxisWeights, double);
-  vtkGetVector3Macro(AxisWeights, double);
-  ///@}
-
-  ///@{
-  /**
    * One of Methods. The default, METHOD_AUTOMATIC, reaches the result of more than 100 LINEAR steps
    * by a convolution or a series if that is cheaper.
    */
@@ -266,11 +231,22 @@ public:
   vtkGetMacro(Streams, int);
   ///@}
 
+  ///@{
+  /**
+   * Makes the output a time series, from the input at time 0, with a frame for each iteration. The
+   * default is off.
+   */
+  vtkSetMacro(Animate, bool);
+  vtkGetMacro(Animate, bool);
+  vtkBooleanMacro(Animate, bool);
+  ///@}
+
 protected:
   vtkImageCudaDiffusion() = default;
   ~vtkImageCudaDiffusion() override = default;
 
   void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const override;
+  bool IsAnimated() const override { return this->Animate; }
 
 private:
   vtkImageCudaDiffusion(const vtkImageCudaDiffusion&) = delete;
@@ -278,7 +254,6 @@ private:
 
   int Model = LINEAR;
   int Iterations = 10;
-  double Diffusivity = 1.0;
   double TimeStep = 0.0;
   int BlockSize = 0;
   double GaussianWidth = 0.0;
@@ -296,13 +271,10 @@ private:
   double Threshold = 5.0;
   int Neighbors[3] = { 1, 1, 1 };
   bool GradientThreshold = false;
-  int BoundaryX = INSULATED;
-  int BoundaryY = INSULATED;
-  int BoundaryZ = INSULATED;
-  double AxisWeights[3] = { 1.0, 1.0, 1.0 };
   int Method = METHOD_AUTOMATIC;
   int Transfer = PINNED;
   int Streams = 0;
+  bool Animate = false;
 };
 
 #endif

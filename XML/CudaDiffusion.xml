@@ -277,10 +277,11 @@
           <Entry value="0" text="Insulated"/>
           <Entry value="1" text="Fixed"/>
           <Entry value="2" text="Periodic"/>
+          <Entry value="3" text="Value"/>
         </EnumerationDomain>
         <Documentation>
           The ends along x. Insulated lets nothing out, Fixed holds the outermost samples at their
-          values, and Periodic joins the ends.
+          values, and Periodic joins the ends. Value holds them at Face Values, in linear diffusion.
         </Documentation>
       </IntVectorProperty>
 
@@ -290,10 +291,11 @@
           <Entry value="0" text="Insulated"/>
           <Entry value="1" text="Fixed"/>
           <Entry value="2" text="Periodic"/>
+          <Entry value="3" text="Value"/>
         </EnumerationDomain>
         <Documentation>
           The ends along y. Insulated lets nothing out, Fixed holds the outermost samples at their
-          values, and Periodic joins the ends.
+          values, and Periodic joins the ends. Value holds them at Face Values, in linear diffusion.
         </Documentation>
       </IntVectorProperty>
 
@@ -303,10 +305,11 @@
           <Entry value="0" text="Insulated"/>
           <Entry value="1" text="Fixed"/>
           <Entry value="2" text="Periodic"/>
+          <Entry value="3" text="Value"/>
         </EnumerationDomain>
         <Documentation>
           The ends along z. Insulated lets nothing out, Fixed holds the outermost samples at their
-          values, and Periodic joins the ends.
+          values, and Periodic joins the ends. Value holds them at Face Values, in linear diffusion.
         </Documentation>
       </IntVectorProperty>
 
@@ -341,6 +344,85 @@
           VTK Threshold take none.
         </Documentation>
       </StringVectorProperty>
+
+      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000003;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is neither 0 nor NaN keep their values, and their neighbours feel
+          them.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="0 1 2 3"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="SourceArray" label="Source Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000004;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          What each sample gains in a unit of time and of volume, such as heat. Negative values are
+          sinks.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="CapacityArray" label="Capacity Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000005;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          What it takes to raise a sample by 1, such as its heat capacity. 0 makes a wall, and a
+          negative value is an error.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues"
+                            number_of_elements="6" default_values="0 0 0 0 0 0">
+        <Documentation>
+          The values that hold the faces of a Value boundary, half a sample beyond the outermost ones: x
+          low, x high, y low, y high, z low and z high. 1e300, or NaN in Python, leaves a face insulated.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="Animate" label="Animate" command="SetAnimate"
+                         number_of_elements="1" default_values="0">
+        <BooleanDomain name="bool"/>
+        <Documentation>
+          Makes the output a time series, from the input at time 0, with a frame for each iteration, of
+          which there may be 100000.
+        </Documentation>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="TimestepValues" information_only="1" repeatable="1" panel_visibility="never">
+        <TimeStepsInformationHelper/>
+        <Documentation>The times of the frames, with Animate.</Documentation>
+      </DoubleVectorProperty>
 
       <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue"
                             clean_command="ClearNoDataValues" repeat_command="1"
@@ -473,6 +555,7 @@
         <Property name="Diffusivity"/>
         <Property name="TimeStep"/>
         <Property name="GaussianWidth"/>
+        <Property name="Animate"/>
         <Property name="EdgeFunction"/>
         <Property name="Contrast"/>
         <Property name="Conductance"/>
@@ -494,8 +577,12 @@
         <Property name="BoundaryX"/>
         <Property name="BoundaryY"/>
         <Property name="BoundaryZ"/>
+        <Property name="FaceValues"/>
         <Property name="MaskArray"/>
         <Property name="DiffusivityArray"/>
+        <Property name="HeldArray"/>
+        <Property name="SourceArray"/>
+        <Property name="CapacityArray"/>
         <Property name="NoDataValues"/>
       </PropertyGroup>
       <PropertyGroup label="Output">
@@ -518,7 +605,7 @@
       </Hints>
     </CudaDiffusionProxy>
 
-    <!-- It repeats what it shares with the proxy above, since ParaView loads each proxy of a Python
+    <!-- Each repeats what it shares with the proxy above, since ParaView loads each proxy of a Python
          plugin by itself. -->
     <CudaDiffusionProxy name="CudaDenoise" class="vtkImageCudaDenoise" label="Cuda Denoise">
       <Documentation short_help="Remove noise from an image or a volume."
@@ -704,6 +791,623 @@
 
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/denoise.svg"/>
+      </Hints>
+    </CudaDiffusionProxy>
+
+    <CudaDiffusionProxy name="CudaSteadyState" class="vtkImageCudaSteadyState" label="Cuda Steady State">
+      <Documentation short_help="Find the steady state of heat or of a concentration."
+                     long_help="Find the state that diffusion tends to between held samples, held faces and sources, and its flux.">
+        Cuda Steady State solves div(D k grad u) + S = 0 on an image or a volume, on an NVIDIA GPU or on
+        the CPU. Hold something first: choose a Held Array, or set a boundary to Value or Fixed. Samples
+        that are joined to nothing held keep their input. The array Flux is ready for Stream Tracer and
+        Glyph.
+      </Documentation>
+
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources"/>
+          <Group name="filters"/>
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData"/>
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any"/>
+        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+      </InputProperty>
+
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values=";;;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array that gives the values of the held samples, and that the result
+          replaces.
+        </Documentation>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000003;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is neither 0 nor NaN keep their values, and their neighbours feel
+          them.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated"/>
+          <Entry value="1" text="Fixed"/>
+          <Entry value="2" text="Periodic"/>
+          <Entry value="3" text="Value"/>
+        </EnumerationDomain>
+        <Documentation>
+          The ends along x. Insulated lets nothing out, Fixed holds the outermost samples at their
+          values, and Periodic joins the ends. Value holds them at Face Values, in linear diffusion.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="BoundaryY" label="Boundary Y" command="SetBoundaryY"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated"/>
+          <Entry value="1" text="Fixed"/>
+          <Entry value="2" text="Periodic"/>
+          <Entry value="3" text="Value"/>
+        </EnumerationDomain>
+        <Documentation>
+          The ends along y. Insulated lets nothing out, Fixed holds the outermost samples at their
+          values, and Periodic joins the ends. Value holds them at Face Values, in linear diffusion.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="BoundaryZ" label="Boundary Z" command="SetBoundaryZ"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated"/>
+          <Entry value="1" text="Fixed"/>
+          <Entry value="2" text="Periodic"/>
+          <Entry value="3" text="Value"/>
+        </EnumerationDomain>
+        <Documentation>
+          The ends along z. Insulated lets nothing out, Fixed holds the outermost samples at their
+          values, and Periodic joins the ends. Value holds them at Face Values, in linear diffusion.
+        </Documentation>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues"
+                            number_of_elements="6" default_values="0 0 0 0 0 0">
+        <Documentation>
+          The values that hold the faces of a Value boundary, half a sample beyond the outermost ones: x
+          low, x high, y low, y high, z low and z high. 1e300, or NaN in Python, leaves a face insulated.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity"
+                            number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          D, above 0. It scales the flux, and the effect of sources.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000002;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Multiplies D sample by sample; 0 makes a wall, and a negative value is an error. It has one
+          component.
+        </Documentation>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="SourceArray" label="Source Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000004;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          What each sample gains in a unit of time and of volume, such as heat. Negative values are
+          sinks.
+        </Documentation>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is 0 or NaN keep their values and exchange nothing. It has one
+          component, and lies on the points or the cells as Scalars does.
+        </Documentation>
+      </StringVectorProperty>
+
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue"
+                            clean_command="ClearNoDataValues" repeat_command="1"
+                            number_of_elements="0" number_of_elements_per_command="1"
+                            animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Up to 8 values that mark missing data, such as -9999. Samples that hold one keep their
+          values and exchange nothing.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
+                         number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="AxisWeights" label="Axis Weights" command="SetAxisWeights"
+                            number_of_elements="3" default_values="1 1 1" panel_visibility="advanced">
+        <Documentation>
+          Multiply D along x, y and z.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <DoubleVectorProperty name="Tolerance" label="Tolerance" command="SetTolerance"
+                            number_of_elements="1" default_values="0.0001">
+        <DoubleRangeDomain name="range" min="0"/>
+        <Documentation>
+          The error that is allowed, as a share of the solution's range.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="ComputeFlux" label="Compute Flux" command="SetComputeFlux"
+                         number_of_elements="1" default_values="1">
+        <BooleanDomain name="bool"/>
+        <Documentation>
+          Adds the vector array Flux, -D k grad u, in world axes.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName"
+                            number_of_elements="1" default_values="" panel_visibility="advanced">
+        <Documentation>
+          If empty, the result takes the input array's name and place. Otherwise it is added beside
+          it under this name.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="Float"/>
+          <Entry value="2" text="Double"/>
+          <Entry value="3" text="Same As Input"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic is float for float and for integers of up to 16 bits, and double for the rest;
+          8-bit colour stays 8-bit. Float and Double also set the precision of the arithmetic. Same
+          As Input rounds and clamps once, at the end.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="CUDA"/>
+          <Entry value="2" text="CPU"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the faster one: the GPU, but the CPU for a tiny job, with no usable GPU, or
+          after the GPU fails. CUDA never falls back.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Device" label="Device" command="SetDevice"
+                         number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1"/>
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. The solver needs all of its fields at once, and
+          is refused if they do not fit. 0 is what is free, less a margin.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="multi_line"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <PropertyGroup label="What Is Held">
+        <Property name="HeldArray"/>
+        <Property name="BoundaryX"/>
+        <Property name="BoundaryY"/>
+        <Property name="BoundaryZ"/>
+        <Property name="FaceValues"/>
+      </PropertyGroup>
+      <PropertyGroup label="Medium">
+        <Property name="Diffusivity"/>
+        <Property name="DiffusivityArray"/>
+        <Property name="SourceArray"/>
+        <Property name="MaskArray"/>
+        <Property name="NoDataValues"/>
+        <Property name="UseImageSpacing"/>
+        <Property name="AxisWeights"/>
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="Tolerance"/>
+        <Property name="ComputeFlux"/>
+        <Property name="ResultArrayName"/>
+        <Property name="OutputType"/>
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="Backend"/>
+        <Property name="Device"/>
+        <Property name="MemoryLimit"/>
+        <Property name="Report"/>
+      </PropertyGroup>
+
+      <Hints>
+        <ShowInMenu category="Transport" icon=":/CudaDiffusion/steady.svg"/>
+      </Hints>
+    </CudaDiffusionProxy>
+
+    <CudaDiffusionProxy name="CudaTortuosity" class="vtkImageCudaTortuosity" label="Cuda Tortuosity">
+      <Documentation short_help="Measure the tortuosity of a segmented sample."
+                     long_help="Measure the porosity, the effective diffusivity and the tortuosity of a segmented sample.">
+        Cuda Tortuosity holds one face of a segmented sample at 1 and the opposite one at 0, and
+        measures what diffuses through it, on an NVIDIA GPU or on the CPU. Report and the field data
+        give the porosity, the effective diffusivity and the tortuosity. It adds the arrays
+        Concentration and Flux.
+      </Documentation>
+
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources"/>
+          <Group name="filters"/>
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData"/>
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any"/>
+        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+      </InputProperty>
+
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values=";;;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array of labels, or of diffusivities. It has one component.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="Axis" label="Axis" command="SetAxis"
+                         number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="X"/>
+          <Entry value="1" text="Y"/>
+          <Entry value="2" text="Z"/>
+          <Entry value="3" text="All"/>
+        </EnumerationDomain>
+        <Documentation>
+          The direction of the flow. With All, the names of the arrays end in their axis.
+        </Documentation>
+      </IntVectorProperty>
+
+      <DoubleVectorProperty name="Phases" label="Phases" command="AddPhase" clean_command="ClearPhases"
+                            repeat_command="1" number_of_elements="0" number_of_elements_per_command="2"
+                            animateable="0">
+        <Documentation>
+          Up to 64 pairs of a label and its diffusivity; other labels are solid. With none, an integer
+          array conducts with 1 wherever it is not 0, and a real one holds the diffusivities.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label"/>
+            <ComponentLabel component="1" label="Diffusivity"/>
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is 0 or NaN are solid.
+        </Documentation>
+      </StringVectorProperty>
+
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue"
+                            clean_command="ClearNoDataValues" repeat_command="1"
+                            number_of_elements="0" number_of_elements_per_command="1"
+                            animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Up to 8 values that mark missing data. Samples that hold one are solid.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
+                         number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="Float"/>
+          <Entry value="2" text="Double"/>
+          <Entry value="3" text="Same As Input"/>
+        </EnumerationDomain>
+        <Documentation>
+          Of the arrays that are added. Double, or an input in double, makes them double; otherwise they
+          are float.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="CUDA"/>
+          <Entry value="2" text="CPU"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the faster one: the GPU, but the CPU for a tiny job, with no usable GPU, or
+          after the GPU fails. CUDA never falls back.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Device" label="Device" command="SetDevice"
+                         number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1"/>
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. The solver needs all of its fields at once, and
+          is refused if they do not fit. 0 is what is free, less a margin.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="multi_line"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <PropertyGroup label="Sample">
+        <Property name="Axis"/>
+        <Property name="Phases"/>
+        <Property name="MaskArray"/>
+        <Property name="NoDataValues"/>
+        <Property name="UseImageSpacing"/>
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="OutputType"/>
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="Backend"/>
+        <Property name="Device"/>
+        <Property name="MemoryLimit"/>
+        <Property name="Report"/>
+      </PropertyGroup>
+
+      <Hints>
+        <ShowInMenu category="Transport" icon=":/CudaDiffusion/tortuosity.svg"/>
+      </Hints>
+    </CudaDiffusionProxy>
+
+    <CudaDiffusionProxy name="CudaFillHoles" class="vtkImageCudaFillHoles" label="Cuda Fill Holes">
+      <Documentation short_help="Fill the samples that have no data."
+                     long_help="Fill the samples of an image or a volume that have no data, smoothly from those that have.">
+        Cuda Fill Holes gives the samples with no data the steady state between the others, which stay
+        as they are, on an NVIDIA GPU or on the CPU. A hole is NaN, one of No Data Values, invalid after
+        Resample To Image, or set in Hole Array. Filled samples become valid.
+      </Documentation>
+
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources"/>
+          <Group name="filters"/>
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData"/>
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any"/>
+        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+      </InputProperty>
+
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values=";;;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array to fill, of any numeric type.
+        </Documentation>
+      </StringVectorProperty>
+
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue"
+                            clean_command="ClearNoDataValues" repeat_command="1"
+                            number_of_elements="0" number_of_elements_per_command="1"
+                            animateable="0">
+        <Documentation>
+          Up to 8 values that mark a hole, such as -9999.
+        </Documentation>
+      </DoubleVectorProperty>
+
+      <StringVectorProperty name="HoleArray" label="Hole Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000006;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is neither 0 nor NaN are holes, whatever they hold.
+        </Documentation>
+      </StringVectorProperty>
+
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
+                            number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
+                            default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array"
+                         none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input"/>
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Samples where this array is 0 or NaN, such as land, are neither filled nor used.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
+                         number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool"/>
+        <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName"
+                            number_of_elements="1" default_values="" panel_visibility="advanced">
+        <Documentation>
+          If empty, the result takes the input array's name and place. Otherwise it is added beside
+          it under this name.
+        </Documentation>
+      </StringVectorProperty>
+
+      <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="Float"/>
+          <Entry value="2" text="Double"/>
+          <Entry value="3" text="Same As Input"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic is float for float and for integers of up to 16 bits, and double for the rest;
+          8-bit colour stays 8-bit. Float and Double also set the precision of the arithmetic. Same
+          As Input rounds and clamps once, at the end.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic"/>
+          <Entry value="1" text="CUDA"/>
+          <Entry value="2" text="CPU"/>
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the faster one: the GPU, but the CPU for a tiny job, with no usable GPU, or
+          after the GPU fails. CUDA never falls back.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="Device" label="Device" command="SetDevice"
+                         number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1"/>
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
+      </IntVectorProperty>
+
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit"
+                         number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0"/>
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. The solver needs all of its fields at once, and
+          is refused if they do not fit. 0 is what is free, less a margin.
+        </Documentation>
+      </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="multi_line"/>
+        </Hints>
+      </StringVectorProperty>
+
+      <PropertyGroup label="Holes">
+        <Property name="NoDataValues"/>
+        <Property name="HoleArray"/>
+        <Property name="MaskArray"/>
+        <Property name="UseImageSpacing"/>
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="ResultArrayName"/>
+        <Property name="OutputType"/>
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="Backend"/>
+        <Property name="Device"/>
+        <Property name="MemoryLimit"/>
+        <Property name="Report"/>
+      </PropertyGroup>
+
+      <Hints>
+        <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/fill.svg"/>
       </Hints>
     </CudaDiffusionProxy>
   </ProxyGroup>

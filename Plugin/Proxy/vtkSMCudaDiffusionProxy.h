@@ -16,6 +16,12 @@ public:
   static vtkSMCudaDiffusionProxy* New();
   vtkTypeMacro(vtkSMCudaDiffusionProxy, vtkSMSourceProxy);
 
+  /**
+   * Also turns a NaN among the FaceValues into 1e300, which means the same. ParaView reads a NaN in
+   * a state file as 0, which would hold a face that was insulated.
+   */
+  void UpdateVTKObjects() override;
+
 protected:
   vtkSMCudaDiffusionProxy() = default;
   ~vtkSMCudaDiffusionProxy() override = default;

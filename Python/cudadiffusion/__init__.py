@@ -14,8 +14,19 @@ from ._core import Report, release_memory
 from ._denoise import denoise
 from ._diffuse import diffuse
 from ._properties import FILTERS
+from ._steady import SteadyState, Transport, fill_holes, steady_state, tortuosity
 
-__all__ = ["Report", "denoise", "diffuse", "release_memory"]
+__all__ = [
+    "Report",
+    "SteadyState",
+    "Transport",
+    "denoise",
+    "diffuse",
+    "fill_holes",
+    "release_memory",
+    "steady_state",
+    "tortuosity",
+]
 __version__: str = library.cdiff_version().decode()
 
 

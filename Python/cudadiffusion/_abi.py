@@ -23,14 +23,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 OK, INVALID, OUT_OF_MEMORY, NO_DEVICE, DEVICE_FAILED, CANCELLED = range(6)
-FILTER_DIFFUSION, FILTER_DENOISE = range(2)
+FILTER_DIFFUSION, FILTER_DENOISE, FILTER_STEADY_STATE, FILTER_TORTUOSITY, FILTER_FILL_HOLES = range(
+    5
+)
 WHOLE, PARTITION, BLOCK = range(3)
 SUM, MAX = range(2)
 TYPES = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")] + [
     "float32",
     "float64",
 ]
-MAX_NO_DATA = 8
+MAX_NO_DATA, MAX_PHASES = 8, 64
+COMPANIONS = ("mask", "diffusivity", "held", "source", "capacity", "holes")
 
 Progress = CFUNCTYPE(c_int, py_object, c_double)
 
@@ -49,7 +52,17 @@ class Array(ctypes.Structure):
 class Strides(ctypes.Structure):
     _fields_ = tuple(
         (name, POINTER(c_int64))
-        for name in ("input", "output", "mask", "valid", "diffusivity", "flags")
+        for name in (
+            "input",
+            "output",
+            "mask",
+            "valid",
+            "diffusivity",
+            "flags",
+            *COMPANIONS[2:],
+            "flux",
+            "filled",
+        )
     )
 
 
@@ -75,6 +88,11 @@ class Image(Sized):
         ("stream", c_void_p),
         ("diffusivity_components", c_int),
         ("direction", c_double * 9),
+        *((name, Array) for name in COMPANIONS[2:]),
+        ("flux", c_void_p),
+        ("flux_type", c_int),
+        ("filled", c_void_p),
+        ("further", c_void_p * 4),
     )
 
 
@@ -85,7 +103,7 @@ class Settings(Sized):
         ("before_progress", c_uint64 * 18),
         ("progress", Progress),
         ("progress_user", py_object),
-        ("after_progress", c_uint64 * (17 + MAX_NO_DATA)),
+        ("after_progress", c_uint64 * (28 + MAX_NO_DATA + 2 * MAX_PHASES)),
     )
 
 
@@ -113,7 +131,19 @@ class Report(Sized):
         ("noise", c_double * 2),
         ("lambda_", c_double),
         ("tuning_reused", c_int),
+        ("can_continue", c_int),
+        ("solver_iterations", c_int64),
+        ("residual", c_double),
+        ("solved", c_int64),
+        ("cut_off", c_int64),
+        ("porosity", c_double),
+        ("effective_diffusivity", c_double * 3),
+        ("tortuosity", c_double * 3),
     )
+
+
+class Field(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("count", c_int), ("reals", c_double * 3), ("whole", c_int64))
 
 
 Reduce = CFUNCTYPE(None, py_object, POINTER(c_double), c_size_t, c_int)
@@ -160,6 +190,7 @@ class Block(Sized):
 
 Read = CFUNCTYPE(c_void_p, py_object, c_int, c_int)
 Create = CFUNCTYPE(None, py_object, c_int, c_int, c_size_t, POINTER(Image))
+Add = CFUNCTYPE(c_void_p, py_object, c_int, c_int, c_char_p, c_int, c_int)
 
 
 class Collection(Sized):
@@ -176,8 +207,8 @@ class Collection(Sized):
         ("ignores_spacing", c_int),
         ("scalars", c_char_p),
         ("result", c_char_p),
-        ("mask", c_char_p),
-        ("diffusivity", c_char_p),
+        *((name, c_char_p) for name in COMPANIONS),
+        ("add", Add),
     )
 
 
@@ -192,6 +223,8 @@ def _load() -> ctypes.CDLL:
         "set": (c_int, c_void_p, settings, c_char_p, POINTER(c_double), c_int),
         "result_type": (c_int, settings, c_int, c_int),
         "report_text": (c_size_t, report, c_char_p, c_size_t),
+        "report_field": (c_int, report, c_int, POINTER(Field)),
+        "time_step": (c_double, settings, POINTER(c_int64), POINTER(c_double)),
         "take_result": (c_void_p, c_void_p, c_size_t),
         "give_back": (None, c_void_p),
         "find_scalars": (c_int, POINTER(Block), c_char_p, c_int),

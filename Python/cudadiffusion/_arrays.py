@@ -10,8 +10,9 @@ import numpy as np
 
 from . import _abi, _tensors
 from ._abi import library
+from ._core import Values
 from ._libraries import NumPy, instance_of, library_of
-from ._properties import DIFFUSION
+from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, STEADY_STATE, TORTUOSITY
 from ._request import Outcome, Request
 
 _CORE_TYPES = {name: number for number, name in enumerate(_abi.TYPES)}
@@ -21,6 +22,7 @@ _COMPLEX = {"float32": "complex64", "float64": "complex128"}
 _CONVERTED = {"float16": "float32", "bfloat16": "float32", "float128": "float64"}
 _CONVERTED |= {"complex32": "complex64", "complex256": "complex128"}
 _SAME_AS_INPUT = [DIFFUSION.properties["OutputType"].number_of("Same As Input")]
+_ALL_AXES = [TORTUOSITY.properties["Axis"].number_of("All")]
 
 
 def _core_type(name: str) -> int:
@@ -64,8 +66,6 @@ def _take_companion(
     xp: NumPy, request: Request, keyword: str, space: tuple[int, ...], takes_tensors: bool = False
 ) -> Any:
     """With the image's shape, and for tensors one more axis."""
-    if keyword not in request.given:
-        return None
     array = _make_usable(xp, xp.adopt(request.given.pop(keyword)), keyword)
     if "complex" in xp.type_of(array):
         raise ValueError(f"{keyword} holds complex values; it must hold real ones.")
@@ -116,6 +116,25 @@ def _make_walls(array: Any, hidden: Any, channel: int | None) -> tuple[Any, Any]
     return values, None
 
 
+def _add_fluxes(
+    xp: NumPy, request: Request, values: Values, image: _abi.Image, shape: tuple[int, ...]
+) -> None:
+    """And the results of the solves after the first. `shape` has any channels last."""
+    if request.filter not in (STEADY_STATE, TORTUOSITY) or values.get("ComputeFlux") == [0]:
+        return
+    extras, kind = request.extras, _abi.TYPES[image.output_type]
+    image.flux_type = _CORE_TYPES["float64" if kind == "float64" else "float32"]
+    solves = 3 if values.get("Axis") == _ALL_AXES else 1
+    extras.fluxes = [
+        xp.empty((*shape, 3), _abi.TYPES[image.flux_type], request.context) for _ in range(solves)
+    ]
+    extras.results = [xp.empty(shape, kind, request.context) for _ in range(solves - 1)]
+    image.flux = xp.address_of(extras.fluxes[0])
+    image.further = tuple(
+        xp.address_of(array) for pair in zip(extras.results, extras.fluxes[1:]) for array in pair
+    )
+
+
 def _run(
     request: Request, settings: _abi.Settings, image: _abi.Image, axes: int | None
 ) -> _abi.Report:
@@ -149,7 +168,7 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
             image.output, image.output_type = address, _core_type(xp.type_of(array))
         else:
             setattr(image, use, (address, _core_type(xp.type_of(array))))
-    if arrays["diffusivity"] is not None and arrays["diffusivity"].ndim > len(size):
+    if "diffusivity" in arrays and arrays["diffusivity"].ndim > len(size):
         image.diffusivity_components = arrays["diffusivity"].shape[-1]
     return image
 
@@ -161,27 +180,29 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     shape = tuple(array.shape)
     channel = _take_channel_axis(request, shape)
     space = shape if channel is None else shape[:channel] + shape[channel + 1 :]
-    mask = _take_companion(xp, request, "mask", space)
-    diffusivity = _take_companion(xp, request, "diffusivity_array", space, takes_tensors=True)
+    companions = {
+        name: _take_companion(xp, request, keyword, space, takes_tensors=name == "diffusivity")
+        for keyword, name in COMPANIONS.items()
+        if keyword in request.given
+    }
     spacing = request.take_spacing(len(space), x_first)
     spacing = spacing if request.take_switch("use_image_spacing") else None
     out = request.given.pop("out", None)
     values = request.take_settings(len(space), x_first)
     if (markers := values.get("NoDataValues")) and given_type in ("float16", "bfloat16"):
         stored = xp.convert(xp.adopt(markers), given_type).tolist()
-        values["NoDataValues"] = list({*stored, *(markers if diffusivity is not None else ())})
+        values["NoDataValues"] = list({*stored, *(markers if companions.keys() - {"mask"} else ())})
     settings = request.context.make_settings(values)
 
     if out is None:
         channels = 1 if channel is None else shape[channel]
-        name = _result_type(
-            settings, given_type, channels, values.get("OutputType") == _SAME_AS_INPUT
-        )
+        keeps_type = values.get("OutputType") == _SAME_AS_INPUT and request.filter is not TORTUOSITY
+        name = _result_type(settings, given_type, channels, keeps_type)
         out = xp.empty(shape, name, request.context)
         is_direct = _is_usable(xp, out)
     else:
         _check_out(xp, out, array)
-        others = (other for other in (array, mask, diffusivity) if other is not None)
+        others = (array, *companions.values())
         is_direct = _is_usable(xp, out) and not any(xp.overlap(out, other) for other in others)
     result = out if is_direct else xp.empty(shape, _usable_type(xp, out, "out"), request.context)
 
@@ -192,10 +213,16 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         if is_complex
         else ((walled, result),)
     ):
-        arrays = {"input": part, "output": made, "mask": mask, "valid": valid}
-        image = _describe(xp, {**arrays, "diffusivity": diffusivity}, channel)
+        image = _describe(
+            xp, {"input": part, "output": made, "valid": valid, **companions}, channel
+        )
         image.spacing = tuple(spacing or (1, 1, 1))
-        if image.diffusivity_components:
+        _add_fluxes(
+            xp, request, values, image, space if channel is None else (*space, shape[channel])
+        )
+        if image.flux and is_complex:
+            raise ValueError("A complex image has no flux. Solve for each of its parts.")
+        if image.diffusivity_components or image.flux:
             axes = direction if x_first else _tensors.direction_of_array(len(space))
             image.direction = tuple(axes.flat)
         reports.append(_run(request, settings, image, None if x_first else len(space)))
@@ -216,6 +243,9 @@ def filter_array(array: Any, request: Request, direction: Any = None) -> Outcome
         xp = library_of(array)
         with xp.on_its_device():
             return _filter(xp, xp.adopt(array), None, request, direction)
+    if request.filter is FILL_HOLES:  # of which only those that stay NaN stay masked
+        values, reports = filter_array(library_of(array).adopt(array), request, direction)
+        return np.ma.array(values, mask=np.isnan(values), fill_value=array.fill_value), reports
     out = request.given.get("out")
     hidden = np.ma.getmask(array).copy()  # writing to `out` may change it
     values, reports = _filter(

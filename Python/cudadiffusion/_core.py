@@ -32,7 +32,7 @@ class Report:
     """What a call ran. `str` gives the text that ParaView shows."""
 
     device: str  #: the GPU's name, or a text that starts with "CPU"
-    method: str  #: "Steps", "Convolution" or "Series"; empty if there was nothing to do
+    method: str  #: "Steps", "Convolution", "Series" or "Multigrid"; empty if none ran
     time_step: float  #: of an iteration
     substeps: int  #: in an iteration
     steps: int  #: in all, whether or not the method took each
@@ -43,6 +43,10 @@ class Report:
     noise: tuple[float, float]  #: `denoise`: sigma, the least and the greatest among the channels
     lambda_: float  #: `denoise`: the absolute lambda that it chose
     tuning_reused: bool  #: `denoise`: whether an earlier call had tuned for this image
+    solver_iterations: int  #: the steady solver's, over all channels and axes
+    residual: float  #: its estimated error, as a share of the range
+    solved: int  #: the samples that it solved for, or filled
+    cut_off: int  #: those that are joined to nothing held
     block_size: int  #: 0 on the CPU
     passes: int  #: trips of each channel through the working memory
     working_bytes: int

@@ -35,8 +35,12 @@ def diffuse(
     use_image_spacing: bool = True,
     axis_weights: float | Sequence[float] = 1,
     boundary: str | Sequence[str] = "Insulated",
+    face_values: float | Sequence[Any] = 0,
     mask: Any = None,
     diffusivity_array: Any = None,
+    held: Any = None,
+    source: Any = None,
+    capacity: Any = None,
     no_data_values: float | Sequence[float] = (),
     channel_axis: int | None = None,
     scalars: str | None = None,
@@ -102,8 +106,10 @@ def diffuse(
         it is 1 whatever is given.
     axis_weights
         Multiply the diffusivity, by axis. 0 keeps slices apart.
-    boundary
-        "Insulated", "Fixed" or "Periodic", by axis.
+    boundary, face_values
+        "Insulated", "Fixed" or "Periodic", by axis. Linear also takes "Value", which holds the two
+        faces, half a sample further out, at a pair of `face_values` for each axis. NaN leaves a
+        face insulated.
     mask, diffusivity_array
         Arrays that broadcast to the image without its channels, or for PyVista their names. Where
         either is 0, a sample is a wall: it keeps its value and exchanges nothing. The second
@@ -112,6 +118,9 @@ def diffuse(
         For Linear the second may hold symmetric tensors, on further axes of (3, 3), (9,) or (6,),
         which are 00 11 22 01 12 02, or in 2D of (2, 2). Their rows are an array's axes, in the
         order of its `shape`, or the world's x, y and z for SimpleITK and PyVista.
+    held, source, capacity
+        Arrays like the mask. Where the first is not 0, a sample keeps its value, and its neighbours
+        feel it. The others are S and C in Linear's C du/dt = div(D k grad u) + S.
     no_data_values
         Up to 8 values, such as -9999, that make a sample a wall.
     channel_axis

@@ -11,9 +11,8 @@ import numpy as np
 from . import _tensors
 from ._arrays import filter_array
 from ._libraries import instance_of, library_of
+from ._properties import COMPANIONS
 from ._request import Outcome, Request
-
-_COMPANIONS = ("mask", "diffusivity_array")
 
 
 def direction_of(image: Any) -> Any:
@@ -30,7 +29,7 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
     if image.GetDimension() > 3:
         raise ValueError("The image has more than 3 axes. Filter each time point by itself.")
     # A view does not keep its image alive, but the caller does.
-    for keyword in _COMPANIONS:
+    for keyword in COMPANIONS:
         if isinstance(request.given.get(keyword), itk.Image):
             request.given[keyword] = itk.GetArrayViewFromImage(request.given[keyword])
     values = itk.GetArrayViewFromImage(image)
@@ -38,10 +37,19 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
     request.given.setdefault("spacing", image.GetSpacing())
     request.given["channel_axis"] = -1 if is_vector else None
     values, reports = filter_array(values, request, direction_of(image))
-    result = itk.GetImageFromArray(values, isVector=is_vector)
-    result.CopyInformation(image)
+
+    def like_the_image(array: Any) -> Any:
+        shape = array.shape[: image.GetDimension()]
+        has_channels = array.ndim > len(shape)
+        made = itk.GetImageFromArray(array.reshape(*shape, *[-1] * has_channels), has_channels)
+        made.CopyInformation(image)
+        return made
+
+    result, extras = like_the_image(values), request.extras
     for key in image.GetMetaDataKeys():
         result.SetMetaData(key, image.GetMetaData(key))
+    extras.results = [like_the_image(array) for array in extras.results]
+    extras.fluxes = [like_the_image(flux[..., : image.GetDimension()]) for flux in extras.fluxes]
     return result, reports
 
 
@@ -88,12 +96,12 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
 
     request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
     if not data.IsA("vtkImageData"):
-        arrays = [key for key in _COMPANIONS if not isinstance(request.given.get(key), str)]
+        arrays = [key for key in COMPANIONS if not isinstance(request.given.get(key), str)]
         request.refuse(("spacing", *arrays), f"a {type(data).__name__}, unless it names an array")
     source, result = type(data)(), type(data)()
     source.ShallowCopy(data)
     names, added = {}, []
-    for keyword in _COMPANIONS:
+    for keyword in COMPANIONS:
         names[keyword] = given = request.given.pop(keyword, None)
         if given is not None and not isinstance(given, str):
             names[keyword] = _add_companion(source, keyword, given)
@@ -103,8 +111,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     choice = Choice(
         scalars=request.given.pop("scalars", None),
         result=request.given.pop("result_array_name", None),
-        mask=names["mask"],
-        diffusivity=names["diffusivity_array"],
+        companions={COMPANIONS[keyword]: name for keyword, name in names.items()},
         ignores_spacing=not request.take_switch("use_image_spacing"),
     )
     values = request.take_settings(3, x_first=True)

@@ -13,6 +13,10 @@ from xml.etree import ElementTree
 from . import _abi
 
 XML = Path(__file__).with_name("CudaDiffusion.xml")
+# The keyword of each array beside the image, and the core's name for it.
+COMPANIONS = {
+    "diffusivity_array" if name == "diffusivity" else name: name for name in _abi.COMPANIONS
+}
 _KINDS = {"IntVectorProperty": int, "DoubleVectorProperty": float, "StringVectorProperty": str}
 
 
@@ -96,4 +100,7 @@ def _read_filter(name: str, number: int) -> Filter:
 _ROOT = ElementTree.parse(XML).getroot()
 DIFFUSION = _read_filter("CudaDiffusion", _abi.FILTER_DIFFUSION)
 DENOISE = _read_filter("CudaDenoise", _abi.FILTER_DENOISE)
-FILTERS = (DIFFUSION, DENOISE)
+STEADY_STATE = _read_filter("CudaSteadyState", _abi.FILTER_STEADY_STATE)
+TORTUOSITY = _read_filter("CudaTortuosity", _abi.FILTER_TORTUOSITY)
+FILL_HOLES = _read_filter("CudaFillHoles", _abi.FILTER_FILL_HOLES)
+FILTERS = (DIFFUSION, DENOISE, STEADY_STATE, TORTUOSITY, FILL_HOLES)

@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _abi
 from ._core import Context, Watcher
-from ._properties import Filter
+from ._properties import TORTUOSITY, Filter
 
 # The result, and a report for each call of the core.
 Outcome = tuple[Any, list[_abi.Report]]
+
+
+@dataclass
+class Extras:
+    """What the steady solver gives besides the result."""
+
+    fluxes: list[Any] = field(default_factory=list)  # one for each solve
+    results: list[Any] = field(default_factory=list)  # of the solves after the first
+    axes: list[int] = field(default_factory=list)  # x is 0, in the image's own order
 
 
 @dataclass
@@ -23,6 +33,7 @@ class Request:
     given: dict[str, Any]
     context: Context
     watcher: Watcher | None
+    extras: Extras
 
     def refuse(self, keywords: tuple[str, ...], subject: str) -> None:
         for keyword in keywords:
@@ -50,9 +61,29 @@ class Request:
         spacing = self.take_by_axis("spacing", axes, x_first)
         return spacing and _numbers("spacing", spacing + [1] * (3 - axes))
 
+    def _turn_to_x_first(self, axes: int, x_first: bool) -> None:
+        self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
+        if "face_values" in self.given:
+            faces = _flatten(self.given["face_values"])
+            if len(faces) not in (1, 2 * axes):
+                raise ValueError(
+                    f"face_values has {len(faces)} values, and the image has {axes} axes besides "
+                    "its channels. Give one value, or a pair for each axis."
+                )
+            faces *= 2 * axes // len(faces)
+            pairs = [faces[2 * axis : 2 * axis + 2] for axis in order]
+            self.given["face_values"] = _flatten(pairs) + [0] * (6 - 2 * axes)
+        if self.filter is TORTUOSITY and not isinstance(axis := self.given.get("axis", 0), str):
+            if axis not in range(-axes, axes):
+                raise ValueError(f"axis is {axis!r}, and the image has {axes} axes.")
+            self.given["axis"] = "xyz"[order[axis]]
+        if "phases" in self.given:
+            self.given["phases"] = _flatten(self.given["phases"])
+
     def take_settings(self, axes: int, x_first: bool) -> dict[str, list[float]]:
         """All that is left, by the core's names."""
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
+        self._turn_to_x_first(axes, x_first)
         for axis, choice in zip("xyz", self.take_by_axis("boundary", axes, x_first) or ()):
             self.given[f"boundary_{axis}"] = choice
         if weights := self.take_by_axis("axis_weights", axes, x_first):
@@ -70,6 +101,12 @@ def as_list(value: Any) -> list[Any]:
     if isinstance(value, (int, float, str)) or getattr(value, "ndim", 1) == 0:
         return [value]
     return list(value) if hasattr(value, "__iter__") else [value]
+
+
+def _flatten(pairs: Any) -> list[Any]:
+    """A mapping, a list of pairs, or their values in a row."""
+    items = pairs.items() if isinstance(pairs, Mapping) else pairs
+    return [value for pair in as_list(items) for value in as_list(pair)]
 
 
 def _numbers(keyword: str, values: list[Any]) -> list[float]:

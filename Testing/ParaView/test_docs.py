@@ -1,6 +1,7 @@
 """The examples that the documentation shows."""
 
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import support
@@ -45,6 +46,19 @@ class Docs(support.Case):
             self.assertIn("Steps: ", text)
             self.assertNotRegex(text, "ERR|WARN")
 
+    def test_the_examples_of_transport_print_what_their_page_says(self):
+        page = (support.ROOT / "docs/transport.md").read_text()
+        plugin = {"PV_PLUGIN_PATH": str(Path(support.PLUGIN).parent)}
+        scripts = ("heat_sink.py", "porous_sample.py")
+        for script, said in zip(
+            scripts, re.findall(r"^```text\n(.*?)^```", page, re.M | re.S), strict=True
+        ):
+            text = self.execute(
+                ["pvpython", "--dr", support.ROOT / "docs/examples" / script], **plugin
+            )
+            self.assertIn(said, text)
+            self.assertNotRegex(text, "ERR|WARN")
+
     def test_the_commands_run(self):
         lines = [
             line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()
@@ -65,9 +79,11 @@ class Docs(support.Case):
 
     def test_the_tables_of_properties_agree_with_the_xml(self):
         for proxy in ElementTree.parse(support.ROOT / "XML/CudaDiffusion.xml").iterfind("*/*"):
-            rows = rows_under("Both filters") | rows_under(proxy.get("label"))
-            declared = {p.get("name"): p for p in proxy if p.tag.endswith("VectorProperty")}
-            self.assertEqual(set(rows), set(declared))
+            own = rows_under(proxy.get("label"))
+            rows = rows_under("All filters") | rows_under("Diffusion and its steady state") | own
+            declared = {p.get("name"): p for p in proxy if p.get("command")}
+            del declared["Input"]
+            self.assertLessEqual(set(own), set(declared))
             for name, element in declared.items():
                 with self.subTest(proxy.get("name"), property=name):
                     default, meaning = rows[name]

@@ -118,6 +118,22 @@ class Ranks(support.Case):
             self.addCleanup(shutil.rmtree, folder)
         return folder
 
+    def test_heat_and_the_steady_solver(self):
+        wavelet = simple.Wavelet(WholeExtent=EXTENT)
+        faces = {"BoundaryX": "Value", "BoundaryY": "Periodic", "FaceValues": [9, 200, 0, 0, 0, 0]}
+        self.check(wavelet, "RTData", Iterations=300, SourceArray=["POINTS", "RTData"], **faces)
+        steady = support.filter_on(simple.CudaSteadyState, wavelet, faces | {"BoundaryZ": "Fixed"})
+        measure = support.filter_on(simple.CudaTortuosity, wavelet, {"Axis": "Y"})
+        for solver, names in ((steady, ("RTData", "Flux")), (measure, ("Concentration", "Flux"))):
+            result = output_of(solver)
+            values, extent, spacing = self.assemble(output_of(wavelet), "RTData", POINTS)
+            whole = make_image(values.astype(np.float32), spacing, POINTS, extent[::2])
+            whole.GetPointData().GetScalars().SetName("RTData")
+            expected = serially(solver, whole)
+            for name in names:
+                its = values_of(expected, name)[window(result, extent)]
+                self.assert_near(values_of(result, name), its, 1e-3)
+
     def test_every_model_and_boundary_on_points_and_cells(self):
         wavelet = simple.Wavelet(WholeExtent=EXTENT)
         sources = {POINTS: wavelet, CELLS: simple.PointDatatoCellData(Input=wavelet)}

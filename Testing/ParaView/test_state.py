@@ -1,6 +1,7 @@
 """What scripts and state files rely on: names, defaults, saved states and traces."""
 
 import os
+import re
 from collections import ChainMap
 from pathlib import Path
 from xml.etree import ElementTree
@@ -66,6 +67,12 @@ DENOISING = {
     "NoiseLevel": (0, 0.5),
     "NoiseType": ("Uniform", "Photon Counts"),
 }
+NO_ARRAY, NAN = (["POINTS", "None"], None), float("nan")
+CONDUCTION = {
+    "HeldArray": NO_ARRAY,
+    "SourceArray": NO_ARRAY,
+    "FaceValues": ([0] * 6, [9, 1, 2, NAN, 4, 5]),
+}
 SHARED = (
     "Scalars",
     "MaskArray",
@@ -120,12 +127,24 @@ def plain(value):
 class State(support.Case):
     def test_the_names_and_defaults(self):
         shared = {name: PROPERTIES[name] for name in SHARED}
+        heat = {"CapacityArray": NO_ARRAY, "Animate": (0, 1)}
+        steady = {
+            name: PROPERTIES[name] for name in PROPERTIES if re.match("Diff|Bound|Axis", name)
+        }
+        steady |= {"Tolerance": (1e-4, 0), "ComputeFlux": (1, 0)}
+        tortuosity = shared | {"Axis": ("X", "Y"), "Phases": ([], [])}
+        del tortuosity["ResultArrayName"]
         for make, properties in (
-            (simple.CudaDiffusion, ChainMap(PROPERTIES, *LATER.values())),
+            (simple.CudaDiffusion, ChainMap(PROPERTIES, *LATER.values(), CONDUCTION, heat)),
             (simple.CudaDenoise, shared | DENOISING),
+            (simple.CudaSteadyState, shared | CONDUCTION | steady),
+            (simple.CudaTortuosity, tortuosity),
+            (simple.CudaFillHoles, shared | {"HoleArray": NO_ARRAY}),
         ):
             proxy = make(Input=simple.Wavelet())
-            self.assertEqual(set(proxy.ListProperties()) - {"Input", "Report"}, set(properties))
+            self.assertEqual(
+                set(proxy.ListProperties()) - {"Input", "Report", "TimestepValues"}, set(properties)
+            )
             for name, (default, _) in properties.items():
                 if default is not None:
                     self.assertEqual(plain(getattr(proxy, name)), default, name)
@@ -167,6 +186,16 @@ class State(support.Case):
         self.tearDown()
         simple.LoadState(file)
         self.assertEqual(plain(simple.FindSource("s").NoDataValues), [-9999, 1e20])
+
+    def test_a_state_file_keeps_the_phases_and_an_insulated_face(self):
+        file, faces = str(self.scratch() / "saved.pvsm"), CONDUCTION["FaceValues"][1]
+        simple.CudaSteadyState(simple.Wavelet(), registrationName="s", FaceValues=faces)
+        simple.CudaTortuosity(simple.Wavelet(), registrationName="t", Phases=[1, 2, 3, 4])
+        simple.SaveState(file)
+        self.tearDown()
+        simple.LoadState(file)
+        self.assertEqual(plain(simple.FindSource("s").FaceValues), [9, 1, 2, 1e300, 4, 5])
+        self.assertEqual(plain(simple.FindSource("t").Phases), [1, 2, 3, 4])
 
     def test_a_state_file_opens_with_the_other_plugin(self):
         folder, other = self.scratch(), os.environ.get("CUDADIFFUSION_OTHER_PLUGIN")

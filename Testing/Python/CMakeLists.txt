@@ -12,6 +12,7 @@ endfunction()
 
 foreach(backend CPU CUDA)
   add_python_script(arrays/${backend} arrays ${python} CUDADIFFUSION_BACKEND=${backend})
+  add_python_script(steady/${backend} steady ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()

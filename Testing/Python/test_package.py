@@ -14,36 +14,45 @@ from pathlib import Path
 
 import common
 import cudadiffusion as cd
-from cudadiffusion import _abi, _core, _denoise, _diffuse
-from cudadiffusion._properties import DENOISE, DIFFUSION, FILTERS
+from cudadiffusion import _abi, _core, _denoise, _diffuse, _steady
+from cudadiffusion._properties import FILTERS
 from cudadiffusion._vtk import filters
+from cudadiffusion._vtk.accessors import ARRAYS
 
 WITHOUT_BUILD = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
 class Names(common.Case):
     def test_the_cores_settings_are_the_properties_with_the_same_defaults(self):
-        core, values = _abi.library, (ctypes.c_double * 8)()
+        core, values = _abi.library, (ctypes.c_double * 128)()
         core.cdiff_setting_name.restype = ctypes.c_char_p
         settings = _core.Context().make_settings({})
         names = itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count()))
-        names = {name.decode() for name in names} - {"Filter", "Precision", "Threads"}
+        names = {name.decode() for name in names} - {
+            "Filter",
+            "Precision",
+            "Threads",
+            "FirstFrame",
+            "LastFrame",
+        }
         properties = [item for each in FILTERS for item in each.properties.values()]
         for item in (item for item in properties if item.name in names):
             count = core.cdiff_get(ctypes.byref(settings), item.name.encode(), values)
             self.assertEqual(tuple(values[:count]), item.default, item.name)
         self.assertEqual(
             {item.name for item in properties} ^ names,
-            {"Scalars", "MaskArray", "DiffusivityArray", "UseImageSpacing", "ResultArrayName"},
+            {*ARRAYS, "UseImageSpacing", "ResultArrayName", "Animate"},
         )
 
     def test_the_keywords_are_the_properties_with_the_same_defaults(self):
-        for function, which in ((cd.diffuse, DIFFUSION), (cd.denoise, DENOISE)):
+        functions = cd.diffuse, cd.denoise, cd.steady_state, cd.tortuosity, cd.fill_holes
+        for function, which in zip(functions, FILTERS, strict=True):
             keywords = inspect.signature(function).parameters
-            for item in which.properties.values():
-                keyword = re.sub(r"(?<=mask)_array|(?<=boundary)_.", "", item.keyword)
+            for item in (item for item in which.properties.values() if item.name != "Animate"):
+                keyword = re.sub(r"(?<!diffusivity)_array$|(?<=boundary)_.", "", item.keyword)
+                keyword += "s" * (keyword == "hole")
                 default = keywords[keyword].default
-                default = item.number_of(default) if item.choices else default
+                default = item.number_of(default) if item.choices and default else default
                 default = default if isinstance(default, tuple) else [default]
                 self.assertEqual({*item.default}, {*default} - {None}, keyword)
             for keyword in keywords:
@@ -52,7 +61,7 @@ class Names(common.Case):
 
 class Examples(common.Case):
     def test_those_in_docstrings(self):
-        for module in (cd, _core, _denoise, _diffuse, filters):
+        for module in (cd, _core, _denoise, _diffuse, _steady, filters):
             failed, tried = doctest.testmod(module)
             self.assertEqual((failed, tried > 0), (0, True), module)
 

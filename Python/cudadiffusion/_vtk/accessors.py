@@ -9,14 +9,24 @@ from vtkmodules.util.vtkAlgorithm import VTKPythonAlgorithmBase
 
 from .._properties import Filter, Property
 
-ARRAYS = ("Scalars", "MaskArray", "DiffusivityArray")  # for SetInputArrayToProcess, by index
+# For SetInputArrayToProcess, by index.
+ARRAYS = (
+    "Scalars",
+    "MaskArray",
+    "DiffusivityArray",
+    "HeldArray",
+    "SourceArray",
+    "CapacityArray",
+    "HoleArray",
+)
 _PREFIXES = {"Method": "METHOD_", "OutputType": "OUTPUT_", "Backend": "BACKEND_"}
 
 
 class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
     """A subclass that sets `_filter` gets the accessors of that filter's properties."""
 
-    SCALARS_ARRAY, MASK_ARRAY, DIFFUSIVITY_ARRAY = range(len(ARRAYS))
+    SCALARS_ARRAY, MASK_ARRAY, DIFFUSIVITY_ARRAY, HELD_ARRAY = range(4)
+    SOURCE_ARRAY, CAPACITY_ARRAY, HOLE_ARRAY = range(4, len(ARRAYS))
     _filter: ClassVar[Filter]
 
     def __init_subclass__(cls) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from vtkmodules.vtkCommonCore import vtkOutputWindow
@@ -11,9 +12,11 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline 
 from vtkmodules.vtkCommonMisc import vtkErrorCode
 from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
-from .._abi import library
+from .._abi import COMPANIONS, Report, library
 from .._core import Cancelled, Context, Values, read_report
+from .._properties import TORTUOSITY
 from .accessors import Accessors
+from .animation import Animation
 from .block import Block, Catalogue, core_type, result_type
 from .run import Choice, run
 
@@ -50,6 +53,7 @@ class Algorithm(Accessors):
         self._refused: tuple[Any, ...] | None = None  # the request that last failed
         self._fingerprint: list[Any] = []
         self._version = 0
+        self._animation: Animation | None = None
 
     def SetInputData(self, data: Any) -> None:
         self.SetInputDataObject(data)
@@ -83,17 +87,16 @@ class Algorithm(Accessors):
         return {"Filter": [self._filter.number]} | {
             name: self._values[name]
             for name, item in self._filter.properties.items()
-            if item.kind is not str and name != "UseImageSpacing"
+            if item.kind is not str and name not in ("UseImageSpacing", "Animate")
         }
 
     def _choice(self) -> Choice:
-        scalars, mask, diffusivity = map(self.GetInputArrayInformation, range(3))
+        scalars, *others = map(self.GetInputArrayInformation, range(1 + len(COMPANIONS)))
         name, association = vtkDataObject.FIELD_NAME(), vtkDataObject.FIELD_ASSOCIATION()
         return Choice(
             scalars=scalars.Get(name),
-            result=self._get("ResultArrayName"),
-            mask=mask.Get(name),
-            diffusivity=diffusivity.Get(name),
+            result=next(iter(self._values.get("ResultArrayName", ())), None),
+            companions={use: choice.Get(name) for use, choice in zip(COMPANIONS, others)},
             attribute=scalars.Get(vtkDataObject.FIELD_ATTRIBUTE_TYPE()),
             prefers_cells=scalars.Get(association) == vtkDataObject.FIELD_ASSOCIATION_CELLS,
             ignores_spacing=not self._get("UseImageSpacing"),
@@ -138,6 +141,27 @@ class Algorithm(Accessors):
                 return find() is image.GetPointData().GetScalars()
         return not choice.prefers_cells
 
+    def _announce_frames(self, given: Any, made: Any) -> None:
+        self._animation = Animation() if self._values.get("Animate", (0,))[0] else None
+        if self._animation:
+            with contextlib.suppress(ValueError):  # the run will name the bad setting
+                settings = self._context.make_settings(self._settings())
+                self._animation.announce(
+                    settings, self._get("Iterations"), self._choice(), given, made
+                )
+
+    def _run(self, request: Any, source: Any, output: Any, controller: Any) -> Report:
+        values, choice = dict(self._settings()), self._choice()
+        if self._animation:
+            version = self.GetExecutive().GetPipelineMTime()
+            source = self._animation.aim(values, choice, source, request, version)
+        report = run(
+            self._context, values, choice, source, output, self._watch, controller, self._version_of
+        )
+        if self._animation:
+            self._animation.keep(report, output)
+        return report
+
     # ---- The pipeline's passes ----
 
     def FillInputPortInformation(self, port: int, information: Any) -> int:
@@ -156,10 +180,11 @@ class Algorithm(Accessors):
     def RequestInformation(self, _: Any, inputs: Any, outputs: Any) -> int:
         given, made = inputs[0].GetInformationObject(0), outputs.GetInformationObject(0)
         made.CopyEntry(given, vtkDataObject.DIRECTION())
+        self._announce_frames(given, made)
         active = vtkDataObject.GetActiveFieldInformation(
             given, vtkDataObject.FIELD_ASSOCIATION_POINTS, vtkDataSetAttributes.SCALARS
         )
-        if active is None:
+        if active is None or self._filter is TORTUOSITY:  # which only adds arrays
             return 1
         components = active.Get(vtkDataObject.FIELD_NUMBER_OF_COMPONENTS())
         before = active.Get(vtkDataObject.FIELD_ARRAY_TYPE())
@@ -178,6 +203,8 @@ class Algorithm(Accessors):
         if given.Has(Pipeline.WHOLE_EXTENT()):
             given.Set(Pipeline.UPDATE_EXTENT(), given.Get(Pipeline.WHOLE_EXTENT()), 6)
         given.Remove(Pipeline.EXACT_EXTENT())
+        if self._animation:
+            given.Remove(Pipeline.UPDATE_TIME_STEP())
         if not self._sharing_controller(outputs.GetInformationObject(0)):
             given.Set(Pipeline.UPDATE_PIECE_NUMBER(), 0)
             given.Set(Pipeline.UPDATE_NUMBER_OF_PIECES(), 1)
@@ -193,10 +220,7 @@ class Algorithm(Accessors):
         speaks = not controller or controller.GetLocalProcessId() == 0
         source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(request)
         try:
-            work = self._settings(), self._choice(), source, output
-            report = read_report(
-                run(self._context, *work, self._watch, controller, self._version_of)
-            )
+            report = read_report(self._run(request, source, output, controller))
         except (Cancelled, KeyboardInterrupt) as stop:
             self._report = str(stop) or "Ctrl-C cancelled the run."
             return self._stop_pipeline(is_cancelled=True)

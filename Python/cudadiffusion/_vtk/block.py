@@ -34,15 +34,18 @@ def core_type(vtk_type: int) -> int:
 def result_type(of_core: int, of_input: int) -> int:
     if of_core == core_type(of_input):
         return int(VTK_UNSIGNED_CHAR if of_input == VTK_BIT else of_input)
-    return int(VTK_FLOAT if _abi.TYPES[of_core] == "float32" else VTK_DOUBLE)
+    return int(
+        {"uint8": VTK_UNSIGNED_CHAR, "float32": VTK_FLOAT}.get(_abi.TYPES[of_core], VTK_DOUBLE)
+    )
 
 
-def _allocate(vtk_type: int, like: Any) -> Any:
+def _allocate(vtk_type: int, like: Any, components: int = 0) -> Any:
     """VTK owns it, since a shallow copy may outlive any Python object. VTK would end the process
     if memory were short, so NumPy asks first."""
-    np.empty(like.GetNumberOfValues(), get_numpy_array_type(vtk_type))
+    components = components or like.GetNumberOfComponents()
+    np.empty(like.GetNumberOfTuples() * components, get_numpy_array_type(vtk_type))
     array = vtkDataArray.CreateDataArray(vtk_type)
-    array.SetNumberOfComponents(like.GetNumberOfComponents())
+    array.SetNumberOfComponents(components)
     array.SetNumberOfTuples(like.GetNumberOfTuples())
     return array
 
@@ -83,6 +86,7 @@ class Block:
     def __init__(self, leaf: Leaf, attribute: int) -> None:
         self.leaf, self.given, self.report = leaf, Catalogue(leaf.input, attribute), _abi.Report()
         self.result: Any = None
+        self._added: list[tuple[int, Any]] = []  # each with what it lies on
         self._plain: list[Any] = []  # as the core reads them
 
     def describe(self) -> _abi.Block:
@@ -112,7 +116,25 @@ class Block:
         image.range = self._range.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
         image.output = vtk_to_numpy(self.result).ctypes.data
 
-    def deliver(self) -> None:
+    def add(self, entry: int, name: bytes, kind: int, components: int) -> int:
+        beside = self.given.arrays[entry]
+        array = _allocate(result_type(kind, beside.GetDataType()), beside, components)
+        array.SetName(name.decode())
+        self._added.append((self.given.entries[entry].on_cells, array))
+        return int(vtk_to_numpy(array).ctypes.data)
+
+    def deliver(self) -> bool:
+        """Returns whether there are any results."""
+        if self.result is not None:
+            self._replace_scalars()
+        for association, array in self._added:
+            group = self.leaf.output.GetAttributes(association)
+            index = group.AddArray(array)
+            if array.GetNumberOfComponents() == 3 and group.GetVectors() is None:
+                group.SetActiveAttribute(index, vtkDataSetAttributes.VECTORS)
+        return self.result is not None or bool(self._added)
+
+    def _replace_scalars(self) -> None:
         """An array with a name replaces its namesake; one without is known by its role alone."""
         association = self.given.entries[self._entry].on_cells
         before, after = (image.GetAttributes(association) for image in self.leaf[:2])

@@ -1,6 +1,6 @@
 """The VTK filters in Python."""
 
-from .._properties import DENOISE, DIFFUSION
+from .._properties import DENOISE, DIFFUSION, FILL_HOLES, STEADY_STATE, TORTUOSITY
 from .algorithm import Algorithm
 
 
@@ -23,3 +23,27 @@ class vtkImageCudaDenoise(Algorithm):
     """Removes the noise of one array of an image, or of the images in a composite data set."""
 
     _filter = DENOISE
+
+
+class vtkImageCudaSteadyState(Algorithm):
+    """Finds the state that linear diffusion tends to, and its flux."""
+
+    _filter = STEADY_STATE
+
+
+class vtkImageCudaTortuosity(Algorithm):
+    """Measures what diffuses through a segmented sample."""
+
+    _filter = TORTUOSITY
+
+    def AddPhase(self, label: float, diffusivity: float) -> None:
+        self._set("Phases", (*self._values["Phases"], label, diffusivity))
+
+    def ClearPhases(self) -> None:
+        self._set("Phases", ())
+
+
+class vtkImageCudaFillHoles(Algorithm):
+    """Fills the samples that have no data from the others."""
+
+    _filter = FILL_HOLES

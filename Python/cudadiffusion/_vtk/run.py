@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkStringArray, vtkTypeInt64Array
@@ -23,8 +23,7 @@ class Choice:
 
     scalars: str | None = None
     result: str | None = None
-    mask: str | None = None
-    diffusivity: str | None = None
+    companions: dict[str, str | None] = field(default_factory=dict)  # by the core's names
     attribute: int = vtkDataSetAttributes.SCALARS  # whose array is the active one
     prefers_cells: bool = False
     ignores_spacing: bool = False
@@ -54,16 +53,23 @@ class _Arrays:
     def create(self, block: int, entry: int, _bytes: int, image: Any) -> None:
         self._attempt(self.blocks[block].create, entry, image.contents, self.result_name)
 
+    def add(self, block: int, *description: Any) -> int | None:
+        return self._attempt(self.blocks[block].add, *description)
 
-def add_to_field_data(report: Any, output: Any) -> None:
-    for name, array, value in (
-        ("DiffusionTime", vtkDoubleArray(), report.diffusion_time),
-        ("DiffusionSteps", vtkTypeInt64Array(), report.steps),
-        ("DiffusionDevice", vtkStringArray(), report.device),
-    ):
+
+def add_to_field_data(report: _abi.Report, output: Any) -> None:
+    def add(array: Any, name: str, values: list[Any]) -> None:
         array.SetName(name)
-        array.InsertNextValue(value)
+        for value in values:
+            array.InsertNextValue(value)
         output.GetFieldData().AddArray(array)
+
+    figure, index = _abi.Field(), 0
+    while library.cdiff_report_field(report, index, figure):
+        array = vtkDoubleArray() if figure.count else vtkTypeInt64Array()
+        add(array, figure.name.decode(), figure.reals[: figure.count] or [figure.whole])
+        index += 1
+    add(vtkStringArray(), "DiffusionDevice", [report.device])
 
 
 def run(
@@ -96,8 +102,8 @@ def run(
         ignores_spacing=choice.ignores_spacing,
         scalars=encode(choice.scalars),
         result=encode(choice.result),
-        mask=encode(choice.mask),
-        diffusivity=encode(choice.diffusivity),
+        add=_abi.Add(_Arrays.add),
+        **{use: encode(name) for use, name in choice.companions.items()},
     )
     team = controller and make_team(controller)
     try:
@@ -105,8 +111,7 @@ def run(
     except MemoryError as failure:
         raise arrays.raised or failure from None
     for block in blocks:
-        if block.result is not None:
-            block.deliver()
+        if block.deliver():
             add_to_field_data(block.report, block.leaf.output)
     add_to_field_data(report, output)
     return report

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._core import Cancelled
-from .diffusivity import DiffusivityFile, names_a_file
+from .._properties import COMPANIONS
+from .companions import CompanionFile, names_a_file
 from .failures import Failure, blamed_on, tell
 from .formats import Format, format_to_write
 from .image import Image, Item
@@ -35,11 +36,14 @@ def _jobs(inputs: Inputs, output: Format, target: Path) -> Iterator[tuple[Item, 
 
 def _run(arguments: Arguments) -> None:
     paths, target, overwrite, which, options = arguments
-    output, diffusivity = format_to_write(target), None
-    if names_a_file(options.get("diffusivity_array", "")):
-        diffusivity = DiffusivityFile(Path(options.pop("diffusivity_array")))
+    output = format_to_write(target)
+    companions = {
+        key: CompanionFile(Path(options.pop(key)))
+        for key in COMPANIONS
+        if names_a_file(options.get(key, ""))
+    }
     inputs = Inputs(paths, options)
-    sources = inputs.files + ([diffusivity.file] if diffusivity else [])
+    sources = inputs.files + [companion.file for companion in companions.values()]
     if output.keeps_input_type:
         options.setdefault("output_type", "Same As Input")
     with deferred_signals() as stops, Drafts(target, sources, overwrite) as drafts:
@@ -52,8 +56,8 @@ def _run(arguments: Arguments) -> None:
             draft = drafts.add(file, output.draft_name(file))
             item.check(output, file)
             own = dict(options)
-            if diffusivity:
-                own["diffusivity_array"] = diffusivity.over(item.as_input(options.get("scalars")))
+            for key, companion in companions.items():
+                own[key] = companion.over(item.as_input(options.get("scalars")))
             try:
                 result, report = item.filtered(which, own, progress)
             except Cancelled:

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from .. import _abi
 from .._call import apply
 from .._core import Report, read_report
-from .._properties import Filter
+from .._properties import COMPANIONS, TORTUOSITY, Filter
+from .._request import Extras
 from .failures import Failure
 
 if TYPE_CHECKING:
@@ -47,7 +49,7 @@ class Item(Protocol):
     def filtered(
         self, which: Filter, options: dict[str, Any], progress: Progress
     ) -> tuple[Item, Report]:
-        """A mask or a diffusivity array is a name, or values by z, y and x."""
+        """An array beside the image is a name, or values by z, y and x."""
 
     def as_image(self) -> Image: ...
 
@@ -73,7 +75,7 @@ class Image:
     extras: str = ""  # in words, what the header holds that other formats lose
     is_frame: bool = False  # one of a file's time points
     is_on_earth: bool = False
-    report: Report | None = None
+    report: _abi.Report | None = None
 
     def header_for(self, name: str) -> Any:
         return self.header[1] if self.header[0] == name else None
@@ -144,10 +146,10 @@ class Image:
         options = {"no_data_values": [], "spacing": self.spacing, "channel_axis": -1, **options}
         self._array_named(options.pop("scalars", self.name))
         name = options.pop("result_array_name", self.name)
-        names = {key: options.pop(key) for key in ("mask", "diffusivity_array") if key in options}
+        names = {key: options.pop(key) for key in COMPANIONS if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})
-        times, results = len(self.values), None
+        times, results, extras = len(self.values), None, [Extras() for _ in self.values]
         for time, values in enumerate(self.values):
             arrays = {key: self._companion(names[key], time) for key in names}
             if self.has_alpha:
@@ -159,6 +161,7 @@ class Image:
                 options | arrays,
                 lambda share, time=time: progress((time + share) / times),  # type: ignore[misc]
                 self.direction,
+                extras[time],
             )
             if self.has_alpha:
                 result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
@@ -166,7 +169,20 @@ class Image:
                 results = result[None] if times == 1 else np.empty(self.values.shape, result.dtype)
             if times > 1:
                 results[time] = result
-        report = read_report(ran)
-        beside = {self.name: self.values} if name != self.name else {}
-        made = dataclasses.replace(self, values=results, name=name, others=beside, report=report)
-        return made, report
+        beside = self._name_extras(extras)
+        if which is TORTUOSITY:
+            name = "Concentration" + "X" * bool(extras[0].results)
+        elif name != self.name:
+            beside[self.name] = self.values
+        made = dataclasses.replace(self, values=results, name=name, others=beside, report=ran)
+        made.no_data = None if which is TORTUOSITY else made.no_data
+        return made, read_report(ran)
+
+    def _name_extras(self, extras: list[Extras]) -> dict[str, Any]:
+        """From those of each time. A picture's rows are turned over for the formats with arrays."""
+        axes, shape = "XYZ" if extras[0].results else [""], (*self.values.shape[:4], -1)
+        upright = np.array([1, -1 if self.rows_from_top else 1, 1], "f4")
+        fluxes = zip(axes, zip(*(each.fluxes for each in extras)))
+        results = zip("YZ", zip(*(each.results for each in extras)))
+        named = {f"Flux{axis}": (np.stack(flux) * upright).reshape(shape) for axis, flux in fluxes}
+        return named | {f"Concentration{axis}": np.stack(made) for axis, made in results}

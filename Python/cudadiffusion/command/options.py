@@ -12,14 +12,30 @@ import numpy as np
 
 from .. import __version__
 from .._call import apply
-from .._properties import DENOISE, DIFFUSION, FILTERS, Filter, Property
+from .._properties import (
+    DENOISE,
+    DIFFUSION,
+    FILL_HOLES,
+    FILTERS,
+    STEADY_STATE,
+    TORTUOSITY,
+    Filter,
+    Property,
+)
 from . import __doc__ as description
 from .failures import tell
 from .formats import FORMATS
 
 # The option that chooses each filter but the default, and its help.
-_CHOOSERS = {DENOISE.name: ("--denoise", "remove noise, with no setting to tune")}
-_MORE_HELP = {"DiffusivityArray": " It may also be a file of the input's size."}
+_CHOOSERS = {
+    DENOISE.name: ("--denoise", "remove noise, with no setting to tune"),
+    STEADY_STATE.name: ("--steady-state", "find the state that linear diffusion tends to"),
+    TORTUOSITY.name: ("--tortuosity", "measure what diffuses through a segmented sample"),
+    FILL_HOLES.name: ("--fill-holes", "fill the samples that have no data"),
+}
+# The functions' keywords for the arrays beside the image.
+_ARRAYS = {f"{name}_array": name for name in ("mask", "held", "source", "capacity")}
+_ARRAYS |= {"hole_array": "holes", "diffusivity_array": "diffusivity_array"}
 
 
 class Arguments(NamedTuple):
@@ -48,16 +64,21 @@ def _describe(item: Property) -> dict[str, Any]:
 def _add_filters(parser: argparse.ArgumentParser) -> None:
     """A property that all filters have is listed once, before those of each."""
     common = parser.add_argument_group("any filter")
-    listed: set[str] = set()
+    choosers = parser.add_argument_group(
+        "other filters than Cuda Diffusion"
+    ).add_mutually_exclusive_group()
+    listed = {"animate"}  # which is for pipelines
     for each in FILTERS:
         own = parser.add_argument_group(re.sub(r"\B(?=[A-Z])", " ", each.name))
         if each is not DIFFUSION:
             flag, text = _CHOOSERS[each.name]
-            own.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
+            choosers.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
         for keyword, item in each.by_keyword.items():
             if keyword not in listed:
                 group = common if all(keyword in other.by_keyword for other in FILTERS) else own
-                text = item.help + _MORE_HELP.get(item.name, "")
+                text = item.help + " It may also be a file of the input's size." * (
+                    keyword in _ARRAYS
+                )
                 group.add_argument(
                     _flag(keyword),
                     dest=keyword,
@@ -109,7 +130,7 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
 def _warn_of_idle(which: Filter, options: dict[str, Any]) -> None:
     model = DIFFUSION.properties["Model"].number_of(options.get("model", "Linear"))
     for keyword, item in which.by_keyword.items():
-        if keyword in options and item.models and model not in item.models:
+        if which is DIFFUSION and keyword in options and item.models and model not in item.models:
             tell(f"Warning: {item.label} has no effect on this model.")
 
 
@@ -125,6 +146,6 @@ def parse(arguments: list[str]) -> Arguments:
         parser.error(str(refusal))
     _warn_of_idle(which, options)
     options = {key: value for key, value in options.items() if value not in ("", "None")}
-    if "mask_array" in options:
-        options["mask"] = options.pop("mask_array")
-    return Arguments(*files, which, options)
+    if which is TORTUOSITY:
+        options.setdefault("axis", "x")
+    return Arguments(*files, which, {_ARRAYS.get(key, key): v for key, v in options.items()})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 from xml.etree import ElementTree
@@ -62,8 +63,27 @@ class CudaDenoise(_Source, filters.vtkImageCudaDenoise):
     _pvsm_proxy_xml = _proxy_xml("CudaDenoise")
 
 
+class CudaSteadyState(_Source, filters.vtkImageCudaSteadyState):
+    _pvsm_proxy_xml = _proxy_xml("CudaSteadyState")
+
+
+class CudaTortuosity(_Source, filters.vtkImageCudaTortuosity):
+    _pvsm_proxy_xml = _proxy_xml("CudaTortuosity")
+
+
+class CudaFillHoles(_Source, filters.vtkImageCudaFillHoles):
+    _pvsm_proxy_xml = _proxy_xml("CudaFillHoles")
+
+
 def _pull_report(proxy: Any, _event: str) -> None:
     proxy.UpdatePropertyInformation(proxy.GetProperty("Report"))
+
+
+def _make_storable(faces: Any, _event: str = "") -> None:
+    """ParaView reads a NaN in a state file as 0, which would hold a face that was insulated."""
+    for index in range(faces.GetNumberOfElements()):
+        if not math.isfinite(faces.GetElement(index)):
+            faces.SetElement(index, 1e300)
 
 
 def _observe_new_proxies(manager: Any, _event: str) -> None:
@@ -79,6 +99,9 @@ def _observe_new_proxies(manager: Any, _event: str) -> None:
         proxy = walk.GetProxy()
         if proxy.GetXMLName() in _NAMES and not hasattr(proxy, "pulls_report"):
             proxy.pulls_report = proxy.AddObserver("UpdateDataEvent", _pull_report, 1)
+            if (faces := proxy.GetProperty("FaceValues")) is not None:
+                _make_storable(faces)
+                faces.AddObserver("ModifiedEvent", _make_storable)
         walk.Next()
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import netCDF4
 import numpy as np
 
+from ..._properties import COMPANIONS
 from ..failures import Failure
 from ..image import METRES, Image, unit_named
 from . import warn_of_loss
@@ -150,7 +151,7 @@ def _as_companion(other: Any, dimensions: list[str], shape: tuple[int, ...]) -> 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with _opened(file) as source:
-        companions = [options[key] for key in ("mask", "diffusivity_array") if key in options]
+        companions = [options[key] for key in COMPANIONS if key in options]
         variable = _variable(source, options.get("scalars"), companions)
         dimensions = variable.get_dims()
         space = _axes_of_space(dimensions)

@@ -97,7 +97,7 @@ class DataSet:
     def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
         data = self.load()
         if data is None or not data.IsA("vtkImageData"):
-            raise Failure("A diffusivity array from a file needs one image, and no composite data")
+            raise Failure("An array from a file needs one image, and no composite data")
         roles = [vtkDataSetAttributes.TENSORS] * prefers_tensors + [vtkDataSetAttributes.SCALARS]
         for role in roles:
             array = Catalogue(data, role).find(name)
@@ -128,6 +128,7 @@ class DataSet:
             for where in after
             for array in after[where]
             if not any(array is old for old in before[where])
+            and array.GetName() not in ("vtkValidPointMask", "vtkGhostType", "Flux")
         )
         return _image_of(data, array)
 
@@ -148,7 +149,8 @@ def as_data(item: Item) -> Any:
         array.SetName(name)
         data.GetPointData().AddArray(array)
     data.GetPointData().SetActiveScalars(image.name)
-    add_to_field_data(image.report, data)
+    if image.report:
+        add_to_field_data(image.report, data)
     return data
 
 

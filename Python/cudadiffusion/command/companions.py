@@ -1,4 +1,4 @@
-"""A file as the diffusivity array: a number or a tensor for each of the input's samples."""
+"""A file as an array beside the input: a number or a tensor for each of the input's samples."""
 
 from __future__ import annotations
 
@@ -45,13 +45,13 @@ def _corners(image: Image) -> Any:
     return np.vstack([np.zeros(3), (image.direction * lengths).T]) + image.origin
 
 
-class DiffusivityFile:
+class CompanionFile:
     def __init__(self, file: Path) -> None:
         self.file = file
         (items,) = Inputs([file], {})
         with blamed_on(file):
             if len(items) > 1:
-                raise Failure(f"it holds {len(items)} images, and a diffusivity array is one")
+                raise Failure(f"it holds {len(items)} images, and an array beside the input is one")
             self._image = image = items[0].as_input(None, prefers_tensors=True)
         if image.no_data is not None:
             image.hide(False)
