@@ -27,7 +27,7 @@ def originals():
 
 def peers(noisy, sigma, channel):
     """For each, its results over a grid of settings."""
-    search = (2, 3) if noisy.ndim == 3 and not channel else (5, 10)
+    search = (3, 5, 7) if noisy.ndim == 3 and not channel else (5, 10)
     yield (
         restoration.denoise_nl_means(
             noisy, patch, far, h * sigma, sigma=sigma, channel_axis=channel
