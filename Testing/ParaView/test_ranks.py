@@ -123,10 +123,12 @@ class Ranks(support.Case):
         faces = {"BoundaryX": "Value", "BoundaryY": "Periodic", "FaceValues": [9, 200, 0, 0, 0, 0]}
         self.check(wavelet, "RTData", Iterations=300, SourceArray=["POINTS", "RTData"], **faces)
         steady = support.filter_on(simple.CudaSteadyState, wavelet, faces | {"BoundaryZ": "Fixed"})
-        measure = support.filter_on(simple.CudaTortuosity, wavelet, {"Axis": "Y"})
+        positive = simple.Calculator(wavelet, ResultArrayName="RTData", Function="abs(RTData) + 1")
+        positive.ResultArrayType = "Float"
+        measure = support.filter_on(simple.CudaTortuosity, positive, {"Axis": "Y"})
         for solver, names in ((steady, ("RTData", "Flux")), (measure, ("Concentration", "Flux"))):
             result = output_of(solver)
-            values, extent, spacing = self.assemble(output_of(wavelet), "RTData", POINTS)
+            values, extent, spacing = self.assemble(output_of(solver.Input), "RTData", POINTS)
             whole = make_image(values.astype(np.float32), spacing, POINTS, extent[::2])
             whole.GetPointData().GetScalars().SetName("RTData")
             expected = serially(solver, whole)
