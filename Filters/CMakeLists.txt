@@ -1,4 +1,4 @@
-set(helpers Animation Arrays Block Failure Hierarchy Runner Team)
+set(helpers Animation Arrays Block Failure Hierarchy Progress Runner Team)
 list(TRANSFORM helpers PREPEND vtkCudaDiffusion)
 list(TRANSFORM helpers APPEND .cxx OUTPUT_VARIABLE helper_sources)
 list(TRANSFORM helpers APPEND .h OUTPUT_VARIABLE helper_headers)

@@ -1,5 +1,6 @@
 #include "vtkCudaDiffusionRunner.h"
 
+#include "vtkCudaDiffusionProgress.h"
 #include "vtkCudaDiffusionSettingVisitor.h"
 #include "vtkCudaDiffusionTeam.h"
 #include "vtkImageCudaAlgorithm.h"
@@ -11,13 +12,9 @@
 #include <vtkNew.h>
 #include <vtkStringArray.h>
 #include <vtkTypeInt64Array.h>
-#include <vtkVersionMacros.h>
 
 #include <array>
 #include <deque>
-
-// ParaView 5.11's VTK has it, though VTK 9.2's releases do not.
-#define HAS_ABORT_OUTPUT (VTK_VERSION_NUMBER >= VTK_VERSION_CHECK(9, 2, 20230111))
 
 namespace vtkCudaDiffusion
 {
@@ -126,18 +123,6 @@ int Runner::ResultType(int inputType, int components) const
   }
   return vtkCudaDiffusion::ResultType(
     cdiff_result_type(&settings, CoreType(inputType), components), inputType);
-}
-
-//------------------------------------------------------------------------------
-// Returns whether to stop.
-bool Runner::ReportProgress(double fraction) const
-{
-  this->Filter->UpdateProgress(fraction);
-#if HAS_ABORT_OUTPUT
-  return this->Filter->CheckAbort();
-#else
-  return this->Filter->GetAbortExecute();
-#endif
 }
 
 //------------------------------------------------------------------------------
@@ -274,16 +259,12 @@ try
   }
   Request request;
   this->Prepare(request, input, output);
-  request.Settings.progress_user = this;
-  request.Settings.progress = [](void* self, double fraction) -> int
-  { return static_cast<Runner*>(self)->ReportProgress(fraction); };
+  Progress progress(this->Filter, request.Settings);
   cdiff_report report;
   report.struct_size = sizeof report;
   const cdiff_status status =
     cdiff_run_blocks(this->Context.get(), &request.Settings, &request.Collection, &team, &report);
-#if HAS_ABORT_OUTPUT
-  this->Filter->SetAbortOutput(status == CDIFF_CANCELLED);
-#endif
+  progress.Finish(status);
   if (status != CDIFF_OK)
   {
     return { status, cdiff_message(this->Context.get()), {} };

@@ -45,7 +45,6 @@ private:
   void Prepare(Request& request, vtkDataObject* input, vtkDataObject* output);
   Outcome Deliver(const Request& request, const cdiff_report& report, vtkDataObject* output) const;
   uint64_t VersionOf(const Block& block);
-  bool ReportProgress(double fraction) const;
 
   vtkImageCudaAlgorithm* Filter;
   std::unique_ptr<cdiff_context, decltype(&cdiff_destroy)> Context;

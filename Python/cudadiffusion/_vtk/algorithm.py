@@ -18,9 +18,8 @@ from .._properties import TORTUOSITY
 from .accessors import Accessors
 from .animation import Animation
 from .block import Block, Catalogue, core_type, result_type
+from .progress import Progress
 from .run import Choice, run
-
-_HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
 
 
 def _keep_requested_piece(request: Any, output: Any) -> None:
@@ -155,9 +154,23 @@ class Algorithm(Accessors):
         if self._animation:
             version = self.GetExecutive().GetPipelineMTime()
             source = self._animation.aim(values, choice, source, request, version)
-        report = run(
-            self._context, values, choice, source, output, self._watch, controller, self._version_of
-        )
+        progress, is_cancelled = Progress(self), False
+        try:
+            report = run(
+                self._context,
+                values,
+                choice,
+                source,
+                output,
+                progress,
+                controller,
+                self._version_of,
+            )
+        except (Cancelled, KeyboardInterrupt):
+            is_cancelled = True
+            raise
+        finally:
+            progress.finish(is_cancelled)
         if self._animation:
             self._animation.keep(report, output)
         return report
@@ -223,29 +236,20 @@ class Algorithm(Accessors):
             report = read_report(self._run(request, source, output, controller))
         except (Cancelled, KeyboardInterrupt) as stop:
             self._report = str(stop) or "Ctrl-C cancelled the run."
-            return self._stop_pipeline(is_cancelled=True)
+            return self._stop_pipeline()
         except (ValueError, MemoryError, RuntimeError) as failure:
             self._report, self._refused = str(failure), asked
             if speaks:
                 self._tell("Error", self._report)
             return self._stop_pipeline()
         self._report = report.text
-        self._note_abort(False)
         if not controller:
             _keep_requested_piece(request, output)
         if speaks and report.warning:
             self._tell("Warning", report.warning)
         return 1
 
-    # ---- Progress and failure ----
-
-    def _watch(self, fraction: float) -> bool:
-        self.UpdateProgress(fraction)
-        return bool(self.CheckAbort() if _HAS_ABORT_OUTPUT else self.GetAbortExecute())
-
-    def _note_abort(self, is_cancelled: bool) -> None:
-        if _HAS_ABORT_OUTPUT:
-            self.SetAbortOutput(is_cancelled)
+    # ---- Failure ----
 
     def _tell(self, level: str, text: str) -> None:
         """As vtkErrorMacro and vtkWarningMacro do."""
@@ -256,10 +260,9 @@ class Algorithm(Accessors):
         elif self.GetGlobalWarningDisplay():
             getattr(vtkOutputWindow.GetInstance(), f"Display{level}Text")(message)
 
-    def _stop_pipeline(self, is_cancelled: bool = False) -> int:
+    def _stop_pipeline(self) -> int:
         """Empties the output, and keeps the executive from adding an error to the one that names
         the cause."""
-        self._note_abort(is_cancelled)
         self.SetAbortExecute(0)  # newer executives leave it set, which would stop the next update
         self.GetExecutive().GetOutputInformation(0).Get(vtkDataObject.DATA_OBJECT()).ReleaseData()
         if self.GetGlobalWarningDisplay():
