@@ -1,5 +1,9 @@
 <ServerManagerConfiguration>
-  <!-- State files key on these names, and Python on these labels. Neither may change. -->
+  <!-- State files key on these names, and Python on these labels. Neither may change.
+
+       A range is that of a slider; any value can be typed. The plugins fit it to the input by the
+       first SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
+       and the spacing, each to the given power. -->
   <ProxyGroup name="filters">
     <CudaDiffusionProxy name="CudaDiffusion" class="vtkImageCudaDiffusion" label="Cuda Diffusion">
       <Documentation short_help="Smooth an image or a volume by diffusion."
@@ -61,7 +65,7 @@
 
       <IntVectorProperty name="Iterations" label="Iterations" command="SetIterations"
                          number_of_elements="1" default_values="10">
-        <IntRangeDomain name="range" min="0"/>
+        <IntRangeDomain name="range" min="0" max="100"/>
         <Documentation>
           The number of time steps, from 0 to 10,000,000. Four times as many blur twice as far.
         </Documentation>
@@ -69,34 +73,48 @@
 
       <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity"
                             number_of_elements="1" default_values="1">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="10"/>
         <Documentation>
           D, the rate of diffusion. Raise it to smooth more. A D in physical units needs a Time Step
           too. For VTK Threshold it is VTK's diffusion factor, which should not be above 1.
         </Documentation>
+        <Hints>
+          <SliderEnd factor="1" models="6"/>
+          <SliderEnd factor="10"/>
+        </Hints>
       </DoubleVectorProperty>
 
       <DoubleVectorProperty name="TimeStep" label="Time Step" command="SetTimeStep"
                             number_of_elements="1" default_values="0">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="1"/>
         <Documentation>
           dt, the time that one iteration covers. 0 takes half the stability limit for D = 1, or 0.2
           in the enhancing models. A dt past the limit is split into stable sub-steps.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="0 1 2 3 4 5"/>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="enabled_state" property="GaussianWidth" value="0"/>
+              <PropertyWidgetDecorator type="GenericDecorator" mode="enabled_state" property="Model" value="0" inverse="1"/>
+            </Expression>
+          </PropertyWidgetDecorator>
+          <SliderEnd factor="1" models="4 5"/>
+          <SliderEnd factor="0.5" spacing="1" models="2 3"/>
+          <SliderEnd factor="1" spacing="2"/>
         </Hints>
       </DoubleVectorProperty>
 
       <DoubleVectorProperty name="GaussianWidth" label="Gaussian Width" command="SetGaussianWidth"
                             number_of_elements="1" default_values="0">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="20"/>
         <Documentation>
           Above 0, this sets the time step so that the blur has this standard deviation, in world
           units. From a few samples on, its kernel is close to a Gaussian.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
+          <SliderEnd factor="20" spacing="1"/>
         </Hints>
       </DoubleVectorProperty>
 
@@ -119,7 +137,7 @@
 
       <DoubleVectorProperty name="Contrast" label="Contrast" command="SetContrast"
                             number_of_elements="1" default_values="0">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="100"/>
         <Documentation>
           K, the slope that counts as an edge, in the array's units over world units. Raise it to
           smooth across stronger edges. 0 takes it from each component of the input; Report shows
@@ -127,12 +145,13 @@
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="1"/>
+          <SliderEnd factor="0.25" range="1" spacing="-1"/>
         </Hints>
       </DoubleVectorProperty>
 
       <DoubleVectorProperty name="Conductance" label="Conductance" command="SetConductance"
                             number_of_elements="1" default_values="1">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0.1" max="10"/>
         <Documentation>ITK's conductance parameter, above 0. Lower values keep more edges.</Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="2 3"/>
@@ -152,7 +171,7 @@
 
       <DoubleVectorProperty name="Lambda" label="Lambda" command="SetLambda"
                             number_of_elements="1" default_values="0.05">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0.005" max="0.5"/>
         <Documentation>
           The strength of structure that counts as an edge or a line, above 0, as a share of the
           strongest in the image. Raise it to smooth across stronger edges, or, in Coherence
@@ -165,7 +184,7 @@
 
       <DoubleVectorProperty name="NoiseScale" label="Noise Scale" command="SetNoiseScale"
                             number_of_elements="1" default_values="0.5">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="5"/>
         <Documentation>
           The blur under which slopes are measured, from 0 to 40, in units of the smallest spacing.
           Raise it if noise passes for edges.
@@ -177,7 +196,7 @@
 
       <DoubleVectorProperty name="FeatureScale" label="Feature Scale" command="SetFeatureScale"
                             number_of_elements="1" default_values="2">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="10"/>
         <Documentation>
           The distance over which the direction of an edge or a line is averaged, from 0 to 40, in
           units of the smallest spacing. Raise it to bridge wider gaps.
@@ -200,7 +219,7 @@
 
       <DoubleVectorProperty name="Alpha" label="Alpha" command="SetAlpha"
                             number_of_elements="1" default_values="0.01" panel_visibility="advanced">
-        <DoubleRangeDomain name="range" min="0.001"/>
+        <DoubleRangeDomain name="range" min="0.001" max="1"/>
         <Documentation>The diffusivity that is left across an edge, from 0.001 to 1.</Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="4 5"/>
@@ -209,7 +228,7 @@
 
       <DoubleVectorProperty name="Exponent" label="Exponent" command="SetExponent"
                             number_of_elements="1" default_values="2" panel_visibility="advanced">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0.5" max="8"/>
         <Documentation>
           How abruptly diffusion changes around Lambda, above 0. Raise it for a sharper change.
         </Documentation>
@@ -232,13 +251,14 @@
 
       <DoubleVectorProperty name="Threshold" label="Threshold" command="SetThreshold"
                             number_of_elements="1" default_values="5">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="100"/>
         <Documentation>
           The slope from which a neighbour no longer counts, in the array's units over world units.
           Raise it to smooth across stronger edges.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6"/>
+          <SliderEnd factor="0.25" range="1" spacing="-1"/>
         </Hints>
       </DoubleVectorProperty>
 
@@ -270,6 +290,15 @@
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6"/>
         </Hints>
       </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped"/>
+        </Hints>
+      </StringVectorProperty>
 
       <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX"
                          number_of_elements="1" default_values="0">
@@ -407,6 +436,21 @@
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="X Low"/>
+            <ComponentLabel component="1" label="X High"/>
+            <ComponentLabel component="2" label="Y Low"/>
+            <ComponentLabel component="3" label="Y High"/>
+            <ComponentLabel component="4" label="Z Low"/>
+            <ComponentLabel component="5" label="Z High"/>
+          </ShowComponentLabels>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="3"/>
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="3"/>
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="3"/>
+            </Expression>
+          </PropertyWidgetDecorator>
         </Hints>
       </DoubleVectorProperty>
 
@@ -541,25 +585,24 @@
         </Documentation>
       </IntVectorProperty>
 
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
-                            number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper/>
-        <Documentation>What the last Apply ran, or why it failed.</Documentation>
-        <Hints>
-          <Widget type="multi_line"/>
-        </Hints>
-      </StringVectorProperty>
-
       <PropertyGroup label="Diffusion">
         <Property name="Iterations"/>
         <Property name="Diffusivity"/>
         <Property name="TimeStep"/>
+        <Property name="BlockSize"/>
+        <Property name="ShareEdges"/>
+      </PropertyGroup>
+      <PropertyGroup label="Linear">
         <Property name="GaussianWidth"/>
-        <Property name="Animate"/>
+      </PropertyGroup>
+      <PropertyGroup label="Perona-Malik">
         <Property name="EdgeFunction"/>
         <Property name="Contrast"/>
+      </PropertyGroup>
+      <PropertyGroup label="ITK">
         <Property name="Conductance"/>
-        <Property name="ShareEdges"/>
+      </PropertyGroup>
+      <PropertyGroup label="Enhancing">
         <Property name="Lambda"/>
         <Property name="NoiseScale"/>
         <Property name="FeatureScale"/>
@@ -567,11 +610,11 @@
         <Property name="Alpha"/>
         <Property name="Exponent"/>
         <Property name="AbsoluteLambda"/>
+      </PropertyGroup>
+      <PropertyGroup label="VTK Threshold">
         <Property name="Threshold"/>
         <Property name="Neighbors"/>
         <Property name="GradientThreshold"/>
-        <Property name="UseImageSpacing"/>
-        <Property name="AxisWeights"/>
       </PropertyGroup>
       <PropertyGroup label="Boundaries and Walls">
         <Property name="BoundaryX"/>
@@ -579,25 +622,28 @@
         <Property name="BoundaryZ"/>
         <Property name="FaceValues"/>
         <Property name="MaskArray"/>
+        <Property name="NoDataValues"/>
+      </PropertyGroup>
+      <PropertyGroup label="Medium and Heat">
         <Property name="DiffusivityArray"/>
         <Property name="HeldArray"/>
         <Property name="SourceArray"/>
         <Property name="CapacityArray"/>
-        <Property name="NoDataValues"/>
+        <Property name="Animate"/>
+        <Property name="UseImageSpacing"/>
+        <Property name="AxisWeights"/>
       </PropertyGroup>
       <PropertyGroup label="Output">
         <Property name="ResultArrayName"/>
         <Property name="OutputType"/>
       </PropertyGroup>
       <PropertyGroup label="Execution">
-        <Property name="BlockSize"/>
         <Property name="Method"/>
         <Property name="Backend"/>
         <Property name="Device"/>
         <Property name="Transfer"/>
         <Property name="Streams"/>
         <Property name="MemoryLimit"/>
-        <Property name="Report"/>
       </PropertyGroup>
 
       <Hints>
@@ -654,12 +700,15 @@
 
       <DoubleVectorProperty name="NoiseLevel" label="Noise Level" command="SetNoiseLevel"
                             number_of_elements="1" default_values="0">
-        <DoubleRangeDomain name="range" min="0"/>
+        <DoubleRangeDomain name="range" min="0" max="100"/>
         <Documentation>
           The noise's standard deviation, in the array's units; for Photon Counts, that of the
           square root. 0 measures it, and fine texture then passes for noise. Report shows the
           value.
         </Documentation>
+        <Hints>
+          <SliderEnd factor="0.2" range="1"/>
+        </Hints>
       </DoubleVectorProperty>
 
       <IntVectorProperty name="NoiseType" label="Noise Type" command="SetNoiseType"
@@ -673,6 +722,15 @@
           brightness, as in fluorescence microscopy and other pictures taken in little light.
         </Documentation>
       </IntVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped"/>
+        </Hints>
+      </StringVectorProperty>
 
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess"
                             number_of_elements="5" element_types="0 0 0 0 2" animateable="0"
@@ -759,15 +817,6 @@
         </Documentation>
       </IntVectorProperty>
 
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
-                            number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper/>
-        <Documentation>What the last Apply ran, or why it failed.</Documentation>
-        <Hints>
-          <Widget type="multi_line"/>
-        </Hints>
-      </StringVectorProperty>
-
       <PropertyGroup label="Denoising">
         <Property name="Strength"/>
         <Property name="NoiseLevel"/>
@@ -786,7 +835,6 @@
         <Property name="Backend"/>
         <Property name="Device"/>
         <Property name="MemoryLimit"/>
-        <Property name="Report"/>
       </PropertyGroup>
 
       <Hints>
@@ -892,7 +940,33 @@
           The values that hold the faces of a Value boundary, half a sample beyond the outermost ones: x
           low, x high, y low, y high, z low and z high. 1e300, or NaN in Python, leaves a face insulated.
         </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="X Low"/>
+            <ComponentLabel component="1" label="X High"/>
+            <ComponentLabel component="2" label="Y Low"/>
+            <ComponentLabel component="3" label="Y High"/>
+            <ComponentLabel component="4" label="Z Low"/>
+            <ComponentLabel component="5" label="Z High"/>
+          </ShowComponentLabels>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="3"/>
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="3"/>
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="3"/>
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
       </DoubleVectorProperty>
+
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped"/>
+        </Hints>
+      </StringVectorProperty>
 
       <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity"
                             number_of_elements="1" default_values="1">
@@ -1040,15 +1114,6 @@
         </Documentation>
       </IntVectorProperty>
 
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
-                            number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper/>
-        <Documentation>What the last Apply ran, or why it failed.</Documentation>
-        <Hints>
-          <Widget type="multi_line"/>
-        </Hints>
-      </StringVectorProperty>
-
       <PropertyGroup label="What Is Held">
         <Property name="HeldArray"/>
         <Property name="BoundaryX"/>
@@ -1075,7 +1140,6 @@
         <Property name="Backend"/>
         <Property name="Device"/>
         <Property name="MemoryLimit"/>
-        <Property name="Report"/>
       </PropertyGroup>
 
       <Hints>
@@ -1174,6 +1238,15 @@
         <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
       </IntVectorProperty>
 
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped"/>
+        </Hints>
+      </StringVectorProperty>
+
       <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType"
                          number_of_elements="1" default_values="0" panel_visibility="advanced">
         <EnumerationDomain name="enum">
@@ -1219,15 +1292,6 @@
         </Documentation>
       </IntVectorProperty>
 
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
-                            number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper/>
-        <Documentation>What the last Apply ran, or why it failed.</Documentation>
-        <Hints>
-          <Widget type="multi_line"/>
-        </Hints>
-      </StringVectorProperty>
-
       <PropertyGroup label="Sample">
         <Property name="Axis"/>
         <Property name="Phases"/>
@@ -1242,7 +1306,6 @@
         <Property name="Backend"/>
         <Property name="Device"/>
         <Property name="MemoryLimit"/>
-        <Property name="Report"/>
       </PropertyGroup>
 
       <Hints>
@@ -1326,6 +1389,15 @@
         <Documentation>Off takes every spacing as 1, so that lengths are in samples.</Documentation>
       </IntVectorProperty>
 
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
+                            number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper/>
+        <Documentation>What the last Apply ran, or why it failed.</Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped"/>
+        </Hints>
+      </StringVectorProperty>
+
       <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName"
                             number_of_elements="1" default_values="" panel_visibility="advanced">
         <Documentation>
@@ -1380,15 +1452,6 @@
         </Documentation>
       </IntVectorProperty>
 
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1"
-                            number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper/>
-        <Documentation>What the last Apply ran, or why it failed.</Documentation>
-        <Hints>
-          <Widget type="multi_line"/>
-        </Hints>
-      </StringVectorProperty>
-
       <PropertyGroup label="Holes">
         <Property name="NoDataValues"/>
         <Property name="HoleArray"/>
@@ -1403,7 +1466,6 @@
         <Property name="Backend"/>
         <Property name="Device"/>
         <Property name="MemoryLimit"/>
-        <Property name="Report"/>
       </PropertyGroup>
 
       <Hints>

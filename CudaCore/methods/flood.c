@@ -82,7 +82,9 @@ static bool flood_bits(cd_levels* levels, const bits* self) {
   for (bool changed = true; changed && levels->status == CDIFF_OK; ever |= changed) {
     changed = false;
     for (int parity = 0; parity < 2; parity++) {
-#pragma omp parallel for num_threads(count_threads(levels, self)) schedule(dynamic) reduction(|| : changed)
+#pragma omp parallel for num_threads(count_threads(levels, self)) schedule(dynamic)                \
+    reduction(||                                                                                   \
+              : changed)
       for (int64_t slab = parity; slab < slabs; slab += 2)
         while (sweep_slab(self, slab * SLAB))
           changed = true;

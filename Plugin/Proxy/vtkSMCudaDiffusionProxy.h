@@ -1,14 +1,19 @@
 /**
  * @class   vtkSMCudaDiffusionProxy
- * @brief   The proxy of each filter, which fetches Report after each update.
+ * @brief   The proxy of each filter.
  *
- * ParaView fetches information properties before a filter runs, but not after.
+ * It fetches Report after each update, which ParaView does only before. It also has the views show
+ * the result, fits the sliders to the input, and lets the user cancel a run.
  */
 #ifndef vtkSMCudaDiffusionProxy_h
 #define vtkSMCudaDiffusionProxy_h
 
 #include "vtkCudaDiffusionProxyModule.h" // for the export macro
 #include "vtkSMSourceProxy.h"
+#include "vtkWeakPointer.h" // for vtkWeakPointer
+
+#include <string>  // for std::string
+#include <utility> // for std::pair
 
 class VTKCUDADIFFUSIONPROXY_EXPORT vtkSMCudaDiffusionProxy : public vtkSMSourceProxy
 {
@@ -24,13 +29,23 @@ public:
 
 protected:
   vtkSMCudaDiffusionProxy() = default;
-  ~vtkSMCudaDiffusionProxy() override = default;
+  ~vtkSMCudaDiffusionProxy() override;
 
+  void CreateVTKObjects() override;
   void PostUpdateData(bool usingCache) override;
 
 private:
   vtkSMCudaDiffusionProxy(const vtkSMCudaDiffusionProxy&) = delete;
   void operator=(const vtkSMCudaDiffusionProxy&) = delete;
+
+  void OnRegister(vtkObject*, unsigned long, void* registration);
+  void OnProgress(vtkObject* filter, unsigned long, void*);
+  void OnEnd(vtkObject* filter, unsigned long, void*);
+  void FitSliders();
+
+  vtkWeakPointer<vtkObject> Registry;
+  unsigned long RegistryObserver = 0;
+  std::pair<int, std::string> Result; // its association and its name, at the last Apply
 };
 
 #endif

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from keyword import iskeyword
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from . import _abi
@@ -18,6 +18,13 @@ COMPANIONS = {
     "diffusivity_array" if name == "diffusivity" else name: name for name in _abi.COMPANIONS
 }
 _KINDS = {"IntVectorProperty": int, "DoubleVectorProperty": float, "StringVectorProperty": str}
+
+
+class SliderEnd(NamedTuple):
+    factor: float
+    range: int
+    spacing: int
+    models: tuple[int, ...]  # that it applies to, if not all
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Property:
     choices: tuple[str, ...]  # in the order of their numbers
     help: str
     models: tuple[int, ...]  # that it applies to, if not all
+    slider_ends: tuple[SliderEnd, ...]
 
     @property
     def keyword(self) -> str:
@@ -68,6 +76,15 @@ def _letters(text: str) -> str:
     return text.lower().replace(" ", "").replace("-", "").replace("_", "")
 
 
+def _read_slider_end(hint: ElementTree.Element) -> SliderEnd:
+    return SliderEnd(
+        float(hint.attrib["factor"]),
+        int(hint.get("range", 0)),
+        int(hint.get("spacing", 0)),
+        tuple(map(int, hint.get("models", "").split())),
+    )
+
+
 def _read_property(element: ElementTree.Element) -> Property:
     kind = _KINDS[element.tag]
     defaults = "" if kind is str else element.get("default_values", "")
@@ -85,6 +102,7 @@ def _read_property(element: ElementTree.Element) -> Property:
             for hint in element.iterfind("Hints/*[@property='Model']")
             for model in hint.get("values", hint.get("value", "")).split()
         ),
+        tuple(map(_read_slider_end, element.iter("SliderEnd"))),
     )
 
 

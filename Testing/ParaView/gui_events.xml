@@ -42,9 +42,18 @@
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Linear"/>
   <pqcheck object="&panel;/EdgeFunction" property="visible" arguments="false"/>
   <pqcheck object="&panel;/GaussianWidth" property="visible" arguments="true"/>
-  <pqevent object="&panel;/Iterations/LineEdit0" command="set_string" arguments="25"/>
-  <pqevent object="&panel;/Diffusivity/DoubleLineEdit0" command="set_string" arguments="1.5"/>
-  <pqevent object="&panel;/TimeStep/DoubleLineEdit0" command="set_string" arguments="0.3"/>
+  <pqcheck object="&panel;/FaceValues" property="visible" arguments="false"/>
+  <pqevent object="&panel;/BoundaryY/ComboBox" command="activated" arguments="Value"/>
+  <pqcheck object="&panel;/FaceValues" property="visible" arguments="true"/>
+  <pqevent object="&panel;/BoundaryY/ComboBox" command="activated" arguments="Insulated"/>
+  <pqevent object="&panel;/GaussianWidth/DoubleRangeWidget/Slider" command="set_int" arguments="10"/>
+  <pqcheck object="&panel;/GaussianWidth/DoubleRangeWidget" property="value" arguments="5"/>
+  <pqcheck object="&panel;/TimeStep" property="enabled" arguments="false"/>
+  <pqevent object="&panel;/GaussianWidth/DoubleRangeWidget/Slider" command="set_int" arguments="0"/>
+  <pqcheck object="&panel;/TimeStep" property="enabled" arguments="true"/>
+  <pqevent object="&panel;/Iterations/IntRangeWidget/LineEdit" command="set_string" arguments="25"/>
+  <pqevent object="&panel;/Diffusivity/DoubleRangeWidget/DoubleLineEdit" command="set_string" arguments="1.5"/>
+  <pqevent object="&panel;/TimeStep/DoubleRangeWidget/DoubleLineEdit" command="set_string" arguments="0.3"/>
   <pqevent object="&panel;/BlockSize/LineEdit0" command="set_string" arguments="128"/>
   <pqevent object="&apply;" command="activate" arguments=""/>
   <pqcheck object="&apply;" property="enabled" arguments="false"/>

@@ -21,6 +21,18 @@ assert smooth.BlockSize == 128
 scalars = smooth.GetClientSideObject().GetOutputDataObject(0).GetPointData().GetScalars()
 numpy.save("again.npy", vtk_to_numpy(scalars))
 """
+CANCEL = """
+import os, subprocess
+from paraview.simple import *
+LoadPlugin({plugin!r}, ns=globals())
+smooth, reports = CudaDiffusion(Wavelet(), Model="Perona-Malik"), open("reports.txt", "w")
+for keys, iterations in (("ctrl+shift", 20), ("alt", 10**7)):
+    subprocess.run(["xdotool", "keydown", keys], check=True)
+    smooth.Iterations = iterations
+    smooth.UpdatePipeline()
+    print(smooth.Report, file=reports, flush=True)
+os._exit(0)
+"""
 
 
 class Gui(support.Case):
@@ -61,6 +73,13 @@ class Gui(support.Case):
             on_display("pvpython", "--dr", "again.py", PV_PLUGIN_PATH=str(plugin.parent))
             self.assert_same(np.load(folder / "again.npy"), result)
             (folder / "again.npy").unlink()
+
+    def test_holding_three_modifiers_cancels_a_run(self):
+        folder = self.scratch()
+        (folder / "run.py").write_text(CANCEL.format(plugin=support.PLUGIN))
+        gui = ["timeout", "200", "paraview", "--dr", "--script=run.py"]
+        self.execute([support.ROOT / "Tools/with-display", *gui], cwd=folder)
+        self.assertRegex((folder / "reports.txt").read_text(), "(?s)Steps: 20 .*was cancelled")
 
 
 support.main()

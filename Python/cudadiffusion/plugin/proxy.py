@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
 import re
 from typing import Any
 from xml.etree import ElementTree
 
-from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMProxyManager
 from vtkmodules.vtkCommonCore import vtkWeakReference
 from vtkmodules.vtkCommonExecutionModel import vtkExecutive
 
-from .._properties import FILTERS, XML
+from .._properties import XML
 from .._vtk import filters
 from .._vtk.algorithm import Algorithm
+from . import client
 
 _FOLLOWER = re.compile(r"vtkPVPostFilterExecutive ?\((?:0x)?(\w+)\)")
-_NAMES = {each.name for each in FILTERS}
 
 
 def _proxy_xml(name: str) -> str:
@@ -49,10 +47,10 @@ class _Source(Algorithm):
             self._follower.Set(vtkExecutive(f"_{int(found[1], 16):016x}_p_vtkExecutive"))
         return super().RequestDataObject(request, inputs, outputs)
 
-    def _stop_pipeline(self, is_cancelled: bool = False) -> int:
+    def _stop_pipeline(self) -> int:
         if (follower := self._follower.Get()) is not None:
             follower.GetOutputData(0).ReleaseData()
-        return super()._stop_pipeline(is_cancelled)
+        return super()._stop_pipeline()
 
 
 class CudaDiffusion(_Source, filters.vtkImageCudaDiffusion):
@@ -75,34 +73,4 @@ class CudaFillHoles(_Source, filters.vtkImageCudaFillHoles):
     _pvsm_proxy_xml = _proxy_xml("CudaFillHoles")
 
 
-def _pull_report(proxy: Any, _event: str) -> None:
-    proxy.UpdatePropertyInformation(proxy.GetProperty("Report"))
-
-
-def _make_storable(faces: Any, _event: str = "") -> None:
-    """ParaView reads a NaN in a state file as 0, which would hold a face that was insulated."""
-    for index in range(faces.GetNumberOfElements()):
-        if not math.isfinite(faces.GetElement(index)):
-            faces.SetElement(index, 1e300)
-
-
-def _observe_new_proxies(manager: Any, _event: str) -> None:
-    """The client does not fetch Report by itself."""
-    session = manager.GetActiveSessionProxyManager()
-    if session is None:
-        return
-    walk = vtkSMProxyIterator()
-    walk.SetSessionProxyManager(session)
-    walk.SetModeToOneGroup()
-    walk.Begin("sources")
-    while not walk.IsAtEnd():
-        proxy = walk.GetProxy()
-        if proxy.GetXMLName() in _NAMES and not hasattr(proxy, "pulls_report"):
-            proxy.pulls_report = proxy.AddObserver("UpdateDataEvent", _pull_report, 1)
-            if (faces := proxy.GetProperty("FaceValues")) is not None:
-                _make_storable(faces)
-                faces.AddObserver("ModifiedEvent", _make_storable)
-        walk.Next()
-
-
-vtkSMProxyManager.GetProxyManager().AddObserver("RegisterEvent", _observe_new_proxies)
+client.watch_proxies()

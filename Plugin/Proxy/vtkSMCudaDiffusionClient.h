@@ -1,0 +1,54 @@
+// What a filter's proxy does for the user. Python/cudadiffusion/plugin/ does the same for the
+// Python plugin, which cannot have a proxy class.
+#ifndef vtkSMCudaDiffusionClient_h
+#define vtkSMCudaDiffusionClient_h
+
+#include <array>
+#include <optional>
+#include <string>
+#include <utility>
+
+class vtkAlgorithm;
+class vtkPVDataInformation;
+class vtkSMProxy;
+
+namespace vtkCudaDiffusion
+{
+// ---- The input, as the panel stands ----
+
+using ArrayName = std::pair<int, std::string>; // with its association
+using Range = std::array<double, 2>;
+
+struct Scalars
+{
+  ArrayName Name;
+  std::optional<Range> Values; // finite ones, or magnitudes; none before the input has run
+};
+
+vtkPVDataInformation* InputOf(vtkSMProxy* filter); // or nullptr
+Scalars ScalarsOf(vtkSMProxy* filter);
+
+// ---- The views ----
+
+// The array that the filter writes.
+ArrayName ResultOf(vtkSMProxy* filter);
+
+// Has a new representation show the result, where ParaView would show an outline or another array.
+void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation);
+
+// Whatever was coloured by the earlier result is coloured by the present one.
+void FollowResult(vtkSMProxy* filter, const ArrayName& earlier);
+
+// After a failure of a filter in this process.
+void ReleaseViews(vtkSMProxy* filter);
+
+// ---- The panel and the progress bar ----
+
+// Sets the ranges of the properties that have a SliderEnd among their hints.
+void FitSliders(vtkSMProxy* filter);
+
+// For each report of progress from a filter in this process.
+void OfferToCancel(vtkAlgorithm* filter);
+}
+
+#endif

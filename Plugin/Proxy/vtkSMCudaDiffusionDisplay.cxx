@@ -1,0 +1,145 @@
+// This sets properties where ParaView has methods, such as SetScalarColoring(). A Python trace
+// would record those ahead of the step that led to them.
+#include "vtkSMCudaDiffusionClient.h"
+
+#include <vtkCommand.h>
+#include <vtkNew.h>
+#include <vtkPVDataInformation.h>
+#include <vtkPVDataRepresentation.h>
+#include <vtkSMPVRepresentationProxy.h>
+#include <vtkSMPropertyHelper.h>
+#include <vtkSMProxy.h>
+#include <vtkSMTransferFunctionManager.h>
+#include <vtkSMTransferFunctionProxy.h>
+
+namespace vtkCudaDiffusion
+{
+namespace
+{
+std::string TextOf(vtkSMProxy* proxy, const char* property)
+{
+  const char* text =
+    proxy->GetProperty(property) ? vtkSMPropertyHelper(proxy, property).GetAsString() : nullptr;
+  return text ? text : "";
+}
+
+ArrayName ColorArrayOf(vtkSMProxy* representation)
+{
+  const vtkSMPropertyHelper choice(representation, "ColorArrayName");
+  const char* name = choice.GetInputArrayNameToProcess();
+  return { choice.GetInputArrayAssociation(), name ? name : "" };
+}
+
+bool ColorsDataOf(vtkSMProxy* filter, vtkSMProxy* representation)
+{
+  return representation->IsA("vtkSMPVRepresentationProxy") &&
+    representation->GetProperty("ColorArrayName") &&
+    vtkSMPropertyHelper(representation, "Input").GetAsProxy() == filter;
+}
+
+// A colour map that is new gets the range.
+void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<Range> range)
+{
+  const char* name = array.second.c_str();
+  vtkSMPropertyHelper(representation, "ColorArrayName").SetInputArrayToProcess(array.first, name);
+  vtkSMSessionProxyManager* session = representation->GetSessionProxyManager();
+  vtkNew<vtkSMTransferFunctionManager> maps;
+  for (const auto& [property, map] :
+    { std::pair("LookupTable", maps->GetColorTransferFunction(name, session)),
+      std::pair("ScalarOpacityFunction", maps->GetOpacityTransferFunction(name, session)) })
+  {
+    vtkSMPropertyHelper(representation, property, /*quiet=*/true).Set(map);
+    if (range && vtkSMPropertyHelper(map, "ScalarRangeInitialized").GetAsInt() == 0)
+    {
+      vtkSMTransferFunctionProxy::RescaleTransferFunction(map, range->data());
+    }
+  }
+  representation->UpdateVTKObjects();
+}
+
+void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap)
+{
+  for (unsigned i = 0; i < representation->GetNumberOfConsumers(); i++)
+  {
+    vtkSMProxy* view = representation->GetConsumerProxy(i);
+    if (view->IsA("vtkSMViewProxy") &&
+      vtkSMTransferFunctionProxy::IsScalarBarVisible(earlierMap, view))
+    {
+      vtkNew<vtkSMTransferFunctionManager>()->HideScalarBarIfNotNeeded(earlierMap, view);
+      vtkSMPVRepresentationProxy::SafeDownCast(representation)->SetScalarBarVisibility(view, true);
+    }
+  }
+}
+}
+
+//------------------------------------------------------------------------------
+ArrayName ResultOf(vtkSMProxy* filter)
+{
+  const auto [association, scalars] = ScalarsOf(filter).Name;
+  if (const std::string axis = TextOf(filter, "Axis"); !axis.empty())
+  {
+    return { association, axis == "All" ? "ConcentrationX" : "Concentration" };
+  }
+  const std::string name = TextOf(filter, "ResultArrayName");
+  return { association, name.empty() ? scalars : name };
+}
+
+//------------------------------------------------------------------------------
+// It goes by the input, since the first Apply may fail and leave no output.
+void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
+{
+  vtkPVDataInformation* input = InputOf(filter);
+  if (!input || !ColorsDataOf(filter, representation))
+  {
+    return;
+  }
+  if (TextOf(representation, "Representation") == "Outline")
+  {
+    const bool slices = representation->GetProperty("Slice") && !input->IsCompositeDataSet();
+    vtkSMPropertyHelper(representation, "Representation").Set(slices ? "Slice" : "Surface");
+    if (slices)
+    {
+      const int* extent = input->GetExtent();
+      vtkSMPropertyHelper(representation, "Slice").Set((extent[5] - extent[4]) / 2);
+    }
+  }
+  ColorBy(representation, ResultOf(filter), std::nullopt);
+}
+
+//------------------------------------------------------------------------------
+void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
+{
+  for (unsigned i = 0; i < filter->GetNumberOfConsumers(); i++)
+  {
+    vtkSMProxy* consumer = filter->GetConsumerProxy(i);
+    if (ColorsDataOf(filter, consumer) && ColorArrayOf(consumer) == earlier)
+    {
+      vtkSMProxy* earlierMap = vtkSMPropertyHelper(consumer, "LookupTable").GetAsProxy();
+      // The result does not exist yet. A concentration has a new map's range, of 0 to 1.
+      ColorBy(consumer, ResultOf(filter),
+        filter->GetProperty("Axis") ? std::nullopt : ScalarsOf(filter).Values);
+      ReplaceLegend(consumer, earlierMap);
+    }
+  }
+}
+
+//------------------------------------------------------------------------------
+// A view takes the proxies above a representation for up to date only once that has run, which a
+// failure prevents. Until then they pass no change on, so no later Apply would reach the view.
+void ReleaseViews(vtkSMProxy* filter)
+{
+  for (unsigned i = 0; i < filter->GetNumberOfConsumers(); i++)
+  {
+    vtkSMProxy* consumer = filter->GetConsumerProxy(i);
+    auto* shown = vtkPVDataRepresentation::SafeDownCast(consumer->GetClientSideObject());
+    if (shown && shown->GetVisibility())
+    {
+      shown->InvokeEvent(vtkCommand::UpdateDataEvent);
+    }
+    else if (!shown && consumer->IsA("vtkSMSourceProxy"))
+    {
+      ReleaseViews(consumer);
+    }
+  }
+}
+}

@@ -1,0 +1,89 @@
+"""Does for each filter's proxy what the compiled plugin's proxy class does, through observers.
+
+Plugin/Proxy/ gives the reasons for this module and those that it imports. No observer holds
+its proxy, which would then never be freed.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMProxyManager
+from vtkmodules.vtkCommonCore import vtkWeakReference
+from vtkmodules.vtkCommonDataModel import vtkDataObject
+
+from .._properties import FILTERS
+from . import display
+from .cancel import offer_to_cancel
+from .sliders import fit_sliders
+
+_NAMES = {each.name for each in FILTERS}
+_EARLY = 1  # a priority above that of the GUI's observers
+
+
+def _pull_report(proxy: Any, _event: str) -> None:
+    proxy.UpdatePropertyInformation(proxy.GetProperty("Report"))
+
+
+def _make_storable(faces: Any, _event: str = "") -> None:
+    for index in range(faces.GetNumberOfElements()):
+        if not math.isfinite(faces.GetElement(index)):
+            faces.SetElement(index, 1e300)
+
+
+def _follow_result(proxy: Any, _event: str) -> None:
+    earlier, proxy.last_result = proxy.last_result, display.result_of(proxy)
+    if earlier != proxy.last_result:
+        display.follow_result(proxy, earlier)
+
+
+def _note_end(proxy: Any, algorithm: Any) -> None:
+    output = vtkDataObject.GetData(algorithm.GetOutputInformation(0))
+    if proxy and output.GetNumberOfElements(vtkDataObject.POINT) == 0:
+        display.release_views(proxy)
+
+
+def _adopt(proxy: Any) -> None:
+    proxy.last_result = display.result_of(proxy)
+    proxy.AddObserver("UpdateEvent", _follow_result)
+    proxy.AddObserver("UpdateDataEvent", _pull_report, _EARLY)
+    if (faces := proxy.GetProperty("FaceValues")) is not None:
+        _make_storable(faces)
+        faces.AddObserver("ModifiedEvent", _make_storable)
+    fit_sliders(proxy)
+    for choice in filter(None, map(proxy.GetProperty, ("Scalars", "Model", "UseImageSpacing"))):
+        for event in ("UncheckedPropertyModifiedEvent", "DomainModifiedEvent"):
+            choice.AddObserver(event, lambda changed, _: fit_sliders(changed.GetParent()))
+    if (algorithm := proxy.GetClientSideObject()) is not None:
+        algorithm.AddObserver("ProgressEvent", offer_to_cancel, _EARLY)
+        owner = vtkWeakReference()
+        owner.Set(proxy)
+        algorithm.AddObserver("EndEvent", lambda ended, _: _note_end(owner.Get(), ended))
+
+
+def _note_registration(manager: Any, _event: str) -> None:
+    """Python is not told what was registered, so this looks for what it has not met."""
+    session = manager.GetActiveSessionProxyManager()
+    if session is None:
+        return
+    walk = vtkSMProxyIterator()
+    walk.SetSessionProxyManager(session)
+    walk.SetModeToOneGroup()
+    walk.Begin("sources")
+    while not walk.IsAtEnd():
+        proxy = walk.GetProxy()
+        walk.Next()
+        if proxy.GetXMLName() not in _NAMES:
+            continue
+        if not hasattr(proxy, "last_result"):
+            _adopt(proxy)
+        for shown in display.representations_of(proxy):
+            if not hasattr(shown, "was_met") and session.IsProxyInGroup(shown, "representations"):
+                shown.was_met, proxy.last_result = True, display.result_of(proxy)
+                if not session.GetInLoadXMLState():
+                    display.show_result(proxy, shown)
+
+
+def watch_proxies() -> None:
+    vtkSMProxyManager.GetProxyManager().AddObserver("RegisterEvent", _note_registration)

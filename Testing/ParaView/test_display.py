@@ -1,0 +1,174 @@
+"""What the proxies do for the user: views of the result, sliders, and the time that is left."""
+
+import re
+import time
+
+import numpy as np
+import support
+from paraview import simple, smtrace
+from support import CELLS, POINTS, add_array, make_image, noise, source_of
+
+
+def two_arrays(association=POINTS, spacing=(1, 1, 1)):
+    """The active one is "u". The other, "v", is from 500 to 700."""
+    image = make_image(noise((6, 7, 8)), spacing, association)
+    add_array(image, "v", np.linspace(500, 700, 6 * 7 * 8).reshape(6, 7, 8), association)
+    return source_of(image)
+
+
+def look_of(display):
+    colours = display.LookupTable.RGBPoints
+    return display.Representation, list(display.ColorArrayName), (colours[0], colours[-4])
+
+
+def end_of(proxy, name):
+    return proxy.GetProperty(name).FindDomain("vtkSMDoubleRangeDomain").GetMaximum(0)
+
+
+class Display(support.Case):
+    def setUp(self):
+        simple.ResetSession()  # which forgets the colour maps
+        self.view = simple.CreateView("RenderView")
+
+    def test_each_filter_shows_a_slice_of_its_result(self):
+        held = {"BoundaryX": "Fixed"}
+        for association, kind in ((POINTS, "POINTS"), (CELLS, "CELLS")):
+            for make, properties, name in (
+                (simple.CudaDiffusion, {}, "v"),
+                (simple.CudaDiffusion, {"ResultArrayName": "a, b"}, "a, b"),
+                (simple.CudaDenoise, {"NoiseLevel": 1}, "v"),
+                (simple.CudaSteadyState, held, "v"),
+                (simple.CudaFillHoles, {"NoDataValues": [500]}, "v"),
+                (simple.CudaTortuosity, {}, "Concentration"),
+                (simple.CudaTortuosity, {"Axis": "All"}, "ConcentrationX"),
+            ):
+                result = make(two_arrays(association), Scalars=[kind, "v"], **properties)
+                shown, array, (low, high) = look_of(simple.Show(result, self.view))
+                self.assertEqual((shown, array), ("Slice", [kind, name]))
+                values = support.values_of(support.output_of(result), name, association)
+                self.assertTrue(low <= values.min() < values.max() <= high < 2 * values.max())
+
+    def test_a_script_need_not_name_the_array(self):
+        smooth = simple.CudaDiffusion(simple.Wavelet())
+        display = simple.Show(smooth, self.view)
+        self.assertEqual(look_of(display)[:2], ("Slice", ["POINTS", "RTData"]))
+        smooth.ResultArrayName = "smooth"
+        self.assertEqual(list(display.ColorArrayName), ["POINTS", "smooth"])
+
+    def test_the_first_result_shows_after_a_failure(self):
+        solved = simple.CudaSteadyState(two_arrays(), Scalars=["POINTS", "v"])
+        with support.messages():
+            display = simple.Show(solved, self.view)
+        solved.BoundaryX = "Fixed"
+        with support.messages() as found:
+            simple.Render(self.view)
+        self.assertEqual(look_of(display)[:2], ("Slice", ["POINTS", "v"]))
+        self.assertEqual((display.Slice, found), (2, []))
+
+    def test_a_view_recovers_from_a_failure_and_the_report_keeps_up(self):
+        for below in (lambda source: source, simple.ExtractSubset):
+            wavelet = simple.Wavelet()
+            smooth = simple.CudaDiffusion(wavelet)
+            smooth.UpdatePipeline()
+            display = simple.Show(below(smooth), self.view)
+            for iterations, said in (
+                (1, "Steps: 1"),
+                (-1, "is -1"),
+                (-2, "is -2"),
+                (3, "Steps: 3"),
+            ):
+                wavelet.Maximum, smooth.Iterations = 200 + iterations, iterations
+                with support.messages():
+                    simple.Render(self.view)
+                self.assertIn(said, smooth.SMProxy.GetProperty("Report").GetElement(0))
+            display.Visibility = 0
+
+    def test_composite_data_shows_its_surface(self):
+        result = simple.CudaDiffusion(simple.GroupDatasets(Input=[two_arrays(), two_arrays()]))
+        self.assertEqual(simple.Show(result, self.view).Representation, "Surface")
+
+    def test_the_colours_follow_the_result_unless_the_user_chose_others(self):
+        smooth = simple.CudaDiffusion(two_arrays())
+        display = simple.Show(smooth, self.view)
+        display.SetScalarBarVisibility(self.view, True)
+        smooth.Scalars = ["POINTS", "v"]
+        self.assertEqual(look_of(display), ("Slice", ["POINTS", "v"], (500, 700)))
+        for name in ("smooth", "smoother", ""):
+            smooth.ResultArrayName = name
+            simple.Render(self.view)
+            self.assertEqual(look_of(display), ("Slice", ["POINTS", name or "v"], (500, 700)))
+            legends = [bar for bar in self.view.Representations if hasattr(bar, "TitleFontSize")]
+            self.assertEqual([bar.Title for bar in legends if bar.Visibility], [name or "v"])
+        simple.ColorBy(display, ("POINTS", "u"))
+        smooth.ResultArrayName = "smooth"
+        self.assertEqual(list(display.ColorArrayName), ["POINTS", "u"])
+
+    def test_a_state_file_keeps_its_own_look(self):
+        file = str(self.scratch() / "saved.pvsm")
+        smooth = simple.CudaDiffusion(simple.Wavelet(), ResultArrayName="smooth")
+        display = simple.Show(smooth, self.view)
+        simple.ColorBy(display, ("POINTS", "RTData"))
+        display.Representation = "Outline"
+        saved = look_of(display)
+        simple.SaveState(file)
+        simple.ResetSession()
+        simple.LoadState(file)
+        simple.Sphere()  # any later registration
+        display = simple.GetDisplayProperties(
+            simple.FindSource("CudaDiffusion1"), simple.GetRenderViews()[0]
+        )
+        self.assertEqual(look_of(display), saved)
+
+    def test_a_trace_gives_the_same_look(self):
+        smtrace.start_trace()
+        smooth = simple.CudaDiffusion(simple.Wavelet(), ResultArrayName="smooth")
+        look = look_of(simple.Show(smooth, self.view))
+        script = smtrace.stop_trace()
+        simple.ResetSession()
+        with support.messages() as found:
+            exec(script, {})
+        self.assertEqual(found, [])
+        display = simple.GetDisplayProperties(simple.FindSource("CudaDiffusion1"))
+        self.assertEqual(look_of(display), look)
+
+
+class Panel(support.Case):
+    def test_the_sliders_fit_the_array_the_spacing_and_the_model(self):
+        source = two_arrays(spacing=(1e-3, 2e-3, 4e-3))
+        smooth = simple.CudaDiffusion(source, Scalars=["POINTS", "v"])
+        clean = simple.CudaDenoise(source, Scalars=["POINTS", "v"])
+        for proxy, change, ends in (
+            (smooth, {}, {"GaussianWidth": 0.04, "TimeStep": 4e-6, "Diffusivity": 10}),
+            (smooth, {"Model": "ITK Gradient"}, {"TimeStep": 1e-3}),
+            (smooth, {"Model": "Edge Enhancing"}, {"TimeStep": 1}),
+            (smooth, {"UseImageSpacing": 0}, {"GaussianWidth": 20, "Contrast": 50}),
+            (smooth, {"Model": "VTK Threshold"}, {"Diffusivity": 1, "Threshold": 50}),
+            (clean, {}, {"NoiseLevel": 40}),
+            (clean, {"Scalars": ["POINTS", "u"]}, {"NoiseLevel": 20}),
+        ):
+            simple.SetProperties(proxy, **change)
+            for name, end in ends.items():
+                self.assertAlmostEqual(end_of(proxy, name) / end, 1, msg=(change, name))
+        self.assertEqual((smooth.GaussianWidth, smooth.Contrast, clean.NoiseLevel), (0, 0, 0))
+
+    def test_a_constant_image_keeps_a_slider_that_moves(self):
+        smooth = simple.CudaDiffusion(source_of(make_image(np.ones((1, 1, 1)))))
+        self.assertGreater(min(end_of(smooth, "Contrast"), end_of(smooth, "GaussianWidth")), 0)
+
+    def test_a_long_run_says_how_long_it_will_still_take(self):
+        smooth = support.diffusion(two_arrays(), Model="Perona-Malik", Iterations=10**7)
+        algorithm, texts = smooth.GetClientSideObject(), []
+
+        def dawdle(*_):
+            if text := algorithm.GetProgressText():
+                texts.append(text)
+                algorithm.SetAbortExecute(1)
+            time.sleep(0.2)
+
+        algorithm.AddObserver("ProgressEvent", dawdle)
+        smooth.UpdatePipeline()
+        self.assertGreater(int(re.fullmatch(r"(\d+) min \d+ s left", texts[0])[1]), 0)
+        self.assertIsNone(algorithm.GetProgressText())
+
+
+support.main()
