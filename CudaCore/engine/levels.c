@@ -5,7 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_LEVELS = 3 * 42 }; // each axis by itself, from its greatest size
+// Kernels count a level's samples along an axis in 32 bits, from the image's corner.
+enum { LONGEST_AXIS = 2 * CDIFF_MAX_AXIS };
+enum { MOST_LEVELS = 1 + 3 * 29 }; // the image, and each such axis halved by itself
 
 static const cd_plan halo_plan = {.in_bricks = true, .halo = {1, 1, 1}};
 
@@ -205,8 +207,13 @@ cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   *self = (cd_levels){job, real_type, .has_halos = problem->layout.sections.count > 1};
-  for (int axis = 0; axis < 3; axis++)
+  for (int axis = 0; axis < 3; axis++) {
+    if (problem->size[axis] > LONGEST_AXIS)
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "The pieces span more than %d samples along an axis. Run them one by one.",
+                     LONGEST_AXIS);
     self->has_halos |= problem->boundary[axis] == CDIFF_PERIODIC;
+  }
   CD_TRY(cd_load_kernels(engine, &(cd_needs){.real_type = real_type, .actions = true}));
   self->pacer = (cd_pacer){job, engine->backend, engine->traits.batch_work, .in_all = 1};
   CD_TRY(cd_agree_on_memory(&problem->team, build(self), "the solver's levels", job->message));

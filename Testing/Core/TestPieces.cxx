@@ -262,6 +262,23 @@ TEST_P(Pieces, OfASteadyStateAgreeInAsManyIterations) {
   }
 }
 
+TEST_P(Pieces, OfASteadyStateMayLieFarApartButNotPastTheKernelsIndices) {
+  settings.filter = CDIFF_FILTER_STEADY_STATE;
+  settings.boundary[0] = CDIFF_VALUE;
+  settings.face_values[0] = 2, settings.face_values[1] = 3;
+  const Request low(constant({4, 4, 4}, 0)), high(constant({4, 4, 4}, 0));
+  const auto runApart = [&](int64_t distance) {
+    cdiff_image both[] = {low.description, high.description};
+    both[1].start[0] = distance;
+    return cdiff_run_pieces(context.get(), &settings, both, 2, nullptr, nullptr);
+  };
+  ASSERT_EQ(runApart(400'000'000), CDIFF_OK) << message();
+  EXPECT_TRUE(near(low.result(), Values(64, 2), 1e-4));
+  EXPECT_TRUE(near(high.result(), Values(64, 3), 1e-4));
+  EXPECT_EQ(runApart(int64_t(1) << 33), CDIFF_INVALID);
+  EXPECT_TRUE(has(message(), "span"));
+}
+
 TEST_P(Pieces, KeepTheirHalosWithinTheMemoryLimit) {
   const Image image = noise({40, 40, 48});
   std::vector<Piece> slices;
