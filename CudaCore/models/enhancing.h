@@ -2,9 +2,6 @@
 // AnisotropicDiffusionLBR. The diffusivity has the structure tensor's eigenvectors.
 #pragma once
 
-#include "models/model.h"
-
-#ifdef CD_REAL_BITS
 #include "models/links.h"
 
 // An action's settings, as a copy that no field can alias. Its choices are factors of 0, 1 and -1,
@@ -82,17 +79,3 @@ CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
 CD_FORMULA void cd_link_structure(const cd_strip* strip) {
   CD_KNOWING(strip->action->on.grid.planar, cd_link_structure_in, strip);
 }
-
-#else
-
-// Its true limit is measured as it runs. This one, of an open medium, only tells the cost.
-static inline cd_model cd_describe_enhancing(const cdiff_settings* settings) {
-  (void)settings;
-  return (cd_model){.scheme = CD_ENHANCING,
-                    .automatic_step = 0.2,
-                    .weight_power = 2,
-                    .stiffness = cd_flux_stiffness,
-                    .cost = 60};
-}
-
-#endif

@@ -2,11 +2,6 @@
 // gradient there. Slopes are in units of the image's root-mean-square gradient.
 #pragma once
 
-#include "models/model.h"
-
-#include <math.h>
-
-#ifdef CD_REAL_BITS
 #include "models/faces.h"
 
 // The squared gradient at the face between window[at] and the next sample along the axis, given the
@@ -78,52 +73,3 @@ CD_FORMULA real cd_itk_curvature_update(cd_medium medium, bool planar,
   const real gradient = real_sqrt(real_min(square, REAL_LIMIT(MAX)));
   return real_fma(speed * gradient, coefficients->gain, window[CD_CENTRE].u);
 }
-
-#else
-
-static inline double cd_tune_itk(const cdiff_settings* settings, const cd_metric* metric,
-                                 double scale, const double sums[2],
-                                 cd_coefficients* coefficients) {
-  if (!(sums[0] > 0 && isfinite(sums[0]))) { // no gradient to measure by: nothing moves
-    *coefficients = (cd_coefficients){0};
-    return 0;
-  }
-  const double itk_flatness = 1e-10; // ITK's guard against dividing by a zero gradient
-  const double rms_slope = sqrt(sums[0] / sums[1]);
-  cd_scale_slopes(metric, rms_slope, coefficients);
-  coefficients->falloff = 0.5 / (settings->conductance * settings->conductance);
-  coefficients->flatness = itk_flatness * pow(metric->finest / rms_slope * scale, 2);
-  coefficients->gain = rms_slope;
-  return 0;
-}
-
-// ITK divides by the spacing once where the heat equation divides twice.
-static inline cd_model cd_describe_itk_gradient(const cdiff_settings* settings) {
-  (void)settings;
-  return (cd_model){.law = CD_ITK_GRADIENT,
-                    .time_power = 1,
-                    .weight_power = 1,
-                    .stiffness = cd_flux_stiffness,
-                    .statistic = CD_GRADIENT_ENERGY,
-                    .every_step = true,
-                    .tune = cd_tune_itk,
-                    .cost = 12};
-}
-
-static inline double cd_itk_curvature_stiffness(const cd_model* model, const cd_metric* metric) {
-  double squares = 0;
-  for (int axis = 0; axis < 3; axis++)
-    squares += metric->closeness[axis] * metric->closeness[axis];
-  return cd_flux_stiffness(model, metric) * sqrt(2 * squares);
-}
-
-static inline cd_model cd_describe_itk_curvature(const cdiff_settings* settings) {
-  cd_model model = cd_describe_itk_gradient(settings);
-  model.law = CD_ITK_CURVATURE;
-  model.weight_power = 0;
-  model.stiffness = cd_itk_curvature_stiffness;
-  model.cost = 16;
-  return model;
-}
-
-#endif

@@ -2,11 +2,7 @@
 #pragma once
 
 #include "cuda_diffusion.h"
-
-#include <stdbool.h>
-
-// One compiled update formula, of those that table.h lists.
-typedef int cd_law;
+#include "models/laws.h"
 
 // How the samples of a model are joined. Each scheme has methods of its own.
 typedef enum cd_scheme {
@@ -79,12 +75,7 @@ typedef struct cd_model {
   double cost; // of a step on the CPU, in linear steps
 } cd_model;
 
-int cd_model_count(void);
 cd_model cd_model_for(const cdiff_settings* settings);
-bool cd_is_face_law(cd_law law);
-
-// The stiffness of a sum of fluxes whose conductance is at most 1.
-double cd_flux_stiffness(const cd_model* model, const cd_metric* metric);
 
 // Measures slopes in a unit, which is a difference over the finest spacing.
 void cd_scale_slopes(const cd_metric* metric, double unit, cd_coefficients* coefficients);

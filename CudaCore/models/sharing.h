@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/strip.h"
-#include "models/table.h"
+#include "models/update.h"
 
 CD_FORMULA void cd_add_squares_at(bool is_itk, bool planar, const cd_strip* strip,
                                   const cd_surroundings* around,

@@ -2,9 +2,6 @@
 // neighbours that differ little from it.
 #pragma once
 
-#include "models/model.h"
-
-#ifdef CD_REAL_BITS
 #include "models/strip.h"
 
 typedef struct cd_thresholds {
@@ -74,13 +71,3 @@ CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
 CD_FORMULA void cd_step_below_threshold(const cd_strip* strip) {
   CD_KNOWING(strip->action->on.grid.planar, cd_step_below_in, strip);
 }
-
-#else
-
-// An iteration is one step, whatever its factor, so it has no stiffness.
-static inline cd_model cd_describe_threshold(const cdiff_settings* settings) {
-  (void)settings;
-  return (cd_model){.scheme = CD_BELOW_THRESHOLD, .automatic_step = 1, .cost = 15};
-}
-
-#endif

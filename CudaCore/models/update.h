@@ -2,7 +2,9 @@
 #pragma once
 
 #include "models/faces.h"
-#include "models/table.h"
+#include "models/itk.h"
+#include "models/linear.h"
+#include "models/perona_malik.h"
 
 CD_FORMULA real cd_face_flux(cd_law law, cd_medium medium, const cd_real_coefficients* coefficients,
                              int axis, cd_sample low, cd_sample high) {

@@ -2,7 +2,6 @@
 // memory between runs.
 #include "backends/backend.h"
 #include "backends/cpu/kernels.h"
-#include "models/table.h"
 #include "platform/memory.h"
 
 #include <stdio.h>

@@ -28,8 +28,7 @@ void queueStage(cdiff_type type, cd_law law, cd_stage stage, cd_slab slab, cudaS
 }
 
 template <cdiff_type TYPE, cd_law LAW = 0> cd_kernel describe(cd_law law, cd_shape shape) {
-  constexpr cd_law lastLaw = 6;
-  if constexpr (LAW < lastLaw)
+  if constexpr (LAW + 1 < CD_LAW_COUNT)
     if (law != LAW)
       return describe<TYPE, LAW + 1>(law, shape);
   return {law == LAW ? scratch() : nullptr, shape,
