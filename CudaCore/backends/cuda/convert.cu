@@ -2,7 +2,7 @@
 // plane and lines along z, so that a warp reads neighbours and each thread has many loads under
 // way.
 #include "backends/cuda/tiles.cuh"
-#include "backends/staging/lines.h"
+#include "backends/staging/convert.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // cd_copier, compiled for each real type and instruction set.
 #include "backends/staging/copy.h"
 
-#include "backends/staging/lines.h"
+#include "backends/staging/convert.h"
 #include "platform/floating_point.h"
 #include "platform/variants.h"
 

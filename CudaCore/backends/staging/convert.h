@@ -1,0 +1,93 @@
+// A line on its way to or from working memory, whose samples lie a step apart.
+//
+// `walls` is the reading's, as a constant where a kernel is compiled without them.
+#pragma once
+
+#include "backends/staging/tally.h"
+
+CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piece,
+                            const cd_reading* reading, const cd_line* line, real* __restrict to,
+                            int64_t step) {
+  double values[CD_LINE], diffusivities[CD_LINE];
+  double offset = reading->offset, scale = reading->scale;
+  if (content == CD_INPUT_RESISTANCES) { // a wall's is never used, but must be a number
+    const double greatest = REAL_LIMIT(MAX) / 4, half_peak = reading->peak / 2;
+    const cd_markers none = {0, {0}};
+    cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, &none, line, diffusivities);
+    CD_ALONG(i, line) {
+      const double resistance = half_peak / diffusivities[i];
+      values[i] = resistance >= 0.5 && resistance < greatest ? resistance : greatest;
+    }
+    offset = 0;
+    scale = 1;
+  } else if (content == CD_INPUT_TENSORS) {
+    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], reading->component, line, values);
+  } else if (content == CD_INPUT_PACES || content == CD_INPUT_GAINS) {
+    cd_read_paces(piece, content == CD_INPUT_GAINS, line, values);
+  } else if (content == CD_INPUT_CONDUCTIVITIES) {
+    cd_read_conductivities(piece, reading, line, values);
+  } else if (walls) {
+    cd_read_samples(piece, reading, line, values, diffusivities);
+  } else {
+    cd_read_line(&piece->arrays[CD_INPUT], reading->component, line, values);
+  }
+  if (content == CD_INPUT_ROOTS) {
+    CD_ALONG(i, line) values[i] = sqrt(values[i] < 0 ? 0 : values[i]);
+  }
+#define CD_IMPORT_LOOP(STEP)                                                                       \
+  CD_ALONG(i, line) to[i * (STEP)] = (real)((values[i] - offset) * scale);
+  CD_WITH_STEP(step, CD_IMPORT_LOOP)
+}
+
+// Writes the values, and the input's in place of a NaN: bit for bit if the two types are the same.
+CD_RULE void cd_write_around_walls(const cd_piece* piece, int component, const cd_line* line,
+                                   double* values) {
+  const cd_array *input = &piece->arrays[CD_INPUT], *output = &piece->arrays[CD_OUTPUT];
+  if (input->type != output->type) {
+    double given[CD_LINE];
+    cd_read_line(input, component, line, given);
+    CD_ALONG(i, line) values[i] = isnan(values[i]) ? given[i] : values[i];
+  }
+  cd_write_line(output, component, line, values);
+  const char* const from = cd_start_of(input, line, component);
+  char* const to = cd_start_of(output, line, component);
+  const int64_t from_step = input->stride[line->axis], to_step = output->stride[line->axis];
+#define CD_KEEP(NAME, T, ...)                                                                      \
+  case NAME:                                                                                       \
+    CD_ALONG(i, line)                                                                              \
+    if (isnan(values[i]))                                                                          \
+      ((T*)to)[i * to_step] = ((const T*)from)[i * from_step];                                     \
+    break;
+  if (input->type == output->type)
+    switch (input->type) { CD_TYPES(CD_KEEP) } // NOLINT(bugprone-branch-clone): as above
+}
+
+// Adding 0 clears the sign of a zero, which depends on how steps were grouped.
+CD_RULE void cd_export_line(cd_content content, bool walls, const cd_piece* piece,
+                            const cd_reading* reading, const cd_line* line,
+                            const real* __restrict from, int64_t step, cd_tally* range) {
+  double values[CD_LINE];
+  const double offset = reading->offset + 0, unscale = 1 / reading->scale;
+  const double least = reading->bounds[0], greatest = reading->bounds[1];
+#define CD_EXPORT_LOOP(STEP)                                                                       \
+  CD_ALONG(i, line) {                                                                              \
+    const double value = from[i * (STEP)] * unscale + offset;                                      \
+    const double above = least > value ? least : value;                                            \
+    values[i] = greatest < above ? greatest : above;                                               \
+  }
+  if (content != CD_UNCHANGED) {
+    CD_WITH_STEP(step, CD_EXPORT_LOOP)
+  } else {
+    CD_ALONG(i, line) values[i] = NAN;
+  }
+  if (content == CD_FLUX_RESULT || content == CD_FILLED_RESULT) {
+    const cd_array* array = &piece->arrays[content == CD_FLUX_RESULT ? CD_FLUX : CD_FILLED];
+    if (array->data) // another piece may be the one that asks for it
+      cd_write_line(array, reading->component, line, values);
+    return;
+  }
+  if (cd_tally_range(line, values, range->most) && walls)
+    cd_write_around_walls(piece, reading->component, line, values);
+  else
+    cd_write_line(&piece->arrays[CD_OUTPUT], reading->component, line, values);
+}

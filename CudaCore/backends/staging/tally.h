@@ -1,0 +1,66 @@
+// A line's share of a cd_tally.
+#pragma once
+
+#include "backends/staging/walls.h"
+
+// Ignores a NaN in x.
+CD_FORMULA double cd_greater(double most, double x) {
+  return x > most ? x : most;
+}
+
+// Returns whether it met a NaN.
+CD_RULE bool cd_tally_range(const cd_line* line, const double* values, double most[2]) {
+  double minus_least = most[0], greatest = most[1], wall = 0;
+  CD_ALONG_REDUCING(reduction(max : minus_least, greatest, wall), i, line) {
+    minus_least = cd_greater(minus_least, -values[i]);
+    greatest = cd_greater(greatest, values[i]);
+    wall = cd_greater(wall, isnan(values[i]) ? 1 : 0);
+  }
+  most[0] = minus_least;
+  most[1] = greatest;
+  return wall > 0;
+}
+
+CD_RULE void cd_tally_heat(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
+                           const double* diffusivities, double* most) {
+  double capacities[CD_LINE], sources[CD_LINE];
+  cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &reading->markers, line, capacities);
+  cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &reading->markers, line, sources);
+  double minus_least = most[CD_MINUS_LEAST_CAPACITY];
+  double minus_open = most[CD_MINUS_LEAST_OPEN_CAPACITY], greatest = most[CD_GREATEST_CAPACITY];
+  double rate = most[CD_GREATEST_RATE], gain = most[CD_GREATEST_GAIN];
+  CD_ALONG_REDUCING(reduction(max : minus_least, minus_open, greatest, rate, gain), i, line) {
+    const double open = diffusivities[i] > 0 ? capacities[i] : NAN;
+    minus_least = cd_greater(minus_least, isnan(diffusivities[i]) ? NAN : -capacities[i]);
+    minus_open = cd_greater(minus_open, -open);
+    greatest = cd_greater(greatest, open);
+    rate = cd_greater(rate, diffusivities[i] / open);
+    gain = cd_greater(gain, fabs(sources[i]) / open);
+  }
+  most[CD_MINUS_LEAST_CAPACITY] = minus_least;
+  most[CD_MINUS_LEAST_OPEN_CAPACITY] = minus_open;
+  most[CD_GREATEST_CAPACITY] = greatest;
+  most[CD_GREATEST_RATE] = rate;
+  most[CD_GREATEST_GAIN] = gain;
+}
+
+// Without `masks`, the input alone can make a wall, and only by its magnitude.
+CD_RULE void cd_tally_line(bool masks, const cd_piece* piece, const cd_reading* reading,
+                           const cd_line* line, cd_tally* tally) {
+  double values[CD_LINE], diffusivities[CD_LINE];
+  if (masks)
+    cd_read_samples(piece, reading, line, values, diffusivities);
+  else
+    cd_read_finite(&piece->arrays[CD_INPUT], reading->component, line, values);
+  if (cd_tally_range(line, values, &tally->most[CD_MINUS_LEAST]))
+    tally->most[CD_ANY_WALL] = 1;
+  if (!masks || !cd_has_coefficients(piece, reading))
+    return;
+  if (piece->arrays[CD_SOURCE].data || piece->arrays[CD_CAPACITY].data)
+    cd_tally_heat(piece, reading, line, diffusivities, tally->most);
+  cd_tally_range(line, diffusivities, &tally->most[CD_MINUS_LEAST_DIFFUSIVITY]);
+  double most = tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY];
+  CD_ALONG_REDUCING(reduction(max : most), i, line)
+  most = cd_greater(most, diffusivities[i] > 0 ? -diffusivities[i] : NAN);
+  tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY] = most;
+}

@@ -1,0 +1,170 @@
+// Which of the caller's samples are walls, and what its coefficients are in the others.
+#pragma once
+
+#include "backends/staging/lines.h"
+
+// With NaN for a magnitude that is no data.
+CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line* line, double* to) {
+  cd_read_line(array, component, line, to);
+  const double size = cd_no_data_size(array->type);
+  if (array->type >= CDIFF_FLOAT32) {
+    CD_ALONG(i, line) to[i] = fabs(to[i]) < size ? to[i] : NAN;
+  }
+}
+
+// A number of the settings, to compare with an array's values.
+CD_FORMULA double cd_as_stored(cdiff_type type, double x) {
+  return type == CDIFF_FLOAT32 ? (float)x : x;
+}
+
+// With NaN for a marker too.
+CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers* markers,
+                          bool zero_marks, const cd_line* line, double* to) {
+  cd_read_finite(array, component, line, to);
+  for (int m = 0; m < markers->count; m++) {
+    if (!zero_marks && markers->values[m] == 0)
+      continue;
+    const double marker = cd_as_stored(array->type, markers->values[m]);
+    CD_ALONG(i, line) to[i] = to[i] == marker ? NAN : to[i];
+  }
+}
+
+// Whether a mask or its like is set.
+CD_FORMULA bool cd_is_set(double x) {
+  return fabs(x) > 0;
+}
+
+// Puts a value in place of those where an optional array is set, or is not.
+CD_RULE void cd_replace_where(const cd_array* array, bool is_set, double with, const cd_line* line,
+                              double* values) {
+  double marks[CD_LINE];
+  if (!array->data)
+    return;
+  cd_read_line(array, 0, line, marks);
+  CD_ALONG(i, line)
+  values[i] = cd_is_set(marks[i]) ? (is_set ? with : values[i]) : is_set ? values[i] : with;
+}
+
+// Makes NaN of the values that a mask, a hole or a flag closes.
+CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* values) {
+  for (int use = CD_MASK; use <= CD_VALID; use++)
+    cd_replace_where(&piece->arrays[use], false, NAN, line, values);
+  cd_replace_where(&piece->arrays[CD_HOLES], true, NAN, line, values);
+  const cd_array* flags = &piece->arrays[CD_FLAGS];
+  if (flags->data) {
+    const uint8_t* const start = (const uint8_t*)cd_start_of(flags, line, 0);
+    CD_ALONG(i, line)
+    values[i] = start[i * flags->stride[line->axis]] & piece->hidden_flags ? NAN : values[i];
+  }
+}
+
+// The greatest magnitude among a tensor's components, or NaN if one is no data. A marker of 0 is
+// passed over, since most tensors hold some zeros.
+CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_markers* markers,
+                                  const cd_line* line, double* sizes) {
+  const cd_array* array = &piece->arrays[CD_DIFFUSIVITY];
+  CD_ALONG(i, line) sizes[i] = 0;
+  for (int component = 0; component < piece->diffusivity_components; component++) {
+    double entries[CD_LINE];
+    cd_read_data(array, component, markers, false, line, entries);
+    CD_ALONG(i, line)
+    sizes[i] = fabs(entries[i]) <= sizes[i] || isnan(sizes[i]) ? sizes[i] : fabs(entries[i]);
+  }
+}
+
+// Turns the input of tortuosity into diffusivities.
+CD_RULE void cd_look_up_phases(const cd_reading* reading, cdiff_type type, const cd_line* line,
+                               const double* labels, double* diffusivities) {
+  // With no phases, a real conducts with its value and an integer with 1; with phases, a label that
+  // is not listed is solid. These are factors of 0 and 1, so that the loop vectorises.
+  const double of_others = reading->phase_count == 0;
+  const double as_given = of_others * (type >= CDIFF_FLOAT32);
+  CD_ALONG(i, line)
+  diffusivities[i] = isnan(labels[i]) || labels[i] == 0
+                         ? labels[i]
+                         : as_given * labels[i] + (of_others - as_given);
+  for (int n = 0; n < reading->phase_count; n += 2) {
+    const double label = cd_as_stored(type, reading->phases[n]);
+    const double diffusivity = reading->phases[n + 1];
+    CD_ALONG(i, line) diffusivities[i] = labels[i] == label ? diffusivity : diffusivities[i];
+  }
+}
+
+static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
+                                                      const cd_reading* reading) {
+  return piece->arrays[CD_DIFFUSIVITY].data || piece->arrays[CD_SOURCE].data ||
+         piece->arrays[CD_CAPACITY].data || reading->filter == CDIFF_FILTER_TORTUOSITY;
+}
+
+// With a value that stands in if the array is absent.
+CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_markers* markers,
+                                 const cd_line* line, double* to) {
+  if (array->data) {
+    cd_read_data(array, 0, markers, true, line, to);
+  } else {
+    CD_ALONG(i, line) to[i] = usual;
+  }
+}
+
+// A component with NaN in its walls. If there are coefficients, also the diffusivities: NaN where
+// any coefficient is masked or no data, and 0 where there is no capacity.
+CD_RULE void cd_read_samples(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
+                             double* values, double* diffusivities) {
+  const cd_markers* markers = &reading->markers;
+  cd_read_data(&piece->arrays[CD_INPUT], reading->component, markers, true, line, values);
+  if (!cd_has_coefficients(piece, reading)) {
+    cd_apply_masks(piece, line, values);
+    return;
+  }
+  if (reading->filter == CDIFF_FILTER_TORTUOSITY)
+    cd_look_up_phases(reading, piece->arrays[CD_INPUT].type, line, values, diffusivities);
+  else if (piece->diffusivity_components > 1)
+    cd_read_tensor_sizes(piece, markers, line, diffusivities);
+  else
+    cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, markers, line, diffusivities);
+  for (int use = CD_SOURCE; use <= CD_CAPACITY; use++)
+    if (piece->arrays[use].data) {
+      const double wall = use == CD_CAPACITY ? 0 : NAN; // no source compares with that
+      double other[CD_LINE];
+      cd_read_data(&piece->arrays[use], 0, markers, true, line, other);
+      CD_ALONG(i, line)
+      diffusivities[i] = isnan(other[i])                            ? NAN
+                         : other[i] <= wall && diffusivities[i] > 0 ? 0
+                                                                    : diffusivities[i];
+    }
+  cd_apply_masks(piece, line, diffusivities);
+  CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;
+}
+
+// 0 in a wall, and negative where a sample is held. For filling, a sample with data is held, and
+// only the mask makes a wall.
+CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_reading* reading,
+                                    const cd_line* line, double* to) {
+  double values[CD_LINE];
+  CD_ALONG(i, line) to[i] = 1;
+  cd_read_samples(piece, reading, line, values, to);
+  if (reading->filter == CDIFF_FILTER_FILL_HOLES) {
+    CD_ALONG(i, line) to[i] = isnan(values[i]) ? 1 : -1;
+    cd_replace_where(&piece->arrays[CD_MASK], false, 0, line, to);
+    return;
+  }
+  CD_ALONG(i, line) {
+    to[i] = isnan(values[i]) ? 0 : to[i];
+    values[i] = 1;
+  }
+  cd_replace_where(&piece->arrays[CD_HELD], true, -1, line, values);
+  CD_ALONG(i, line) to[i] *= values[i];
+}
+
+// 1 / capacity, times the source if it is asked for, and 0 where a sample is held.
+CD_RULE void cd_read_paces(const cd_piece* piece, bool with_source, const cd_line* line,
+                           double* to) {
+  const cd_markers none = {0, {0}};
+  double capacities[CD_LINE];
+  CD_ALONG(i, line) to[i] = 1;
+  if (with_source)
+    cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &none, line, to);
+  cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &none, line, capacities);
+  CD_ALONG(i, line) to[i] /= capacities[i];
+  cd_replace_where(&piece->arrays[CD_HELD], true, 0, line, to);
+}
