@@ -40,8 +40,8 @@ endforeach()
 set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_core_objects(core_host
-  api/api.c api/blocks.c api/check.c api/diffuse.c api/entries.c api/report.c api/settings.c
-  api/structs.c
+  api/api.c api/blocks.c api/check.c api/collection.c api/diffuse.c api/entries.c api/filled.c
+  api/outputs.c api/report.c api/settings.c api/structs.c
   methods/choice.c methods/conjugate.c methods/convolution.c methods/cosine.c methods/denoising.c
   methods/enhancing.c methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c
   methods/noise.c methods/sample.c methods/schedule.c methods/series.c methods/sharing.c

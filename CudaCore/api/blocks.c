@@ -1,5 +1,6 @@
 // Blocks: the ranks outline theirs to each other, all find the same images, and each image runs.
 #include "api/call.h"
+#include "api/filled.h"
 #include "api/structs.h"
 #include "domain/grouping.h"
 

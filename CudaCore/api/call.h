@@ -1,7 +1,7 @@
 // One call that diffuses, from its checked settings to its report.
 #pragma once
 
-#include "api/entries.h"
+#include "api/collection.h"
 #include "engine/job.h"
 #include "engine/node.h"
 #include "engine/results.h"

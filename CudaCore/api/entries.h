@@ -1,25 +1,40 @@
-// From blocks of named arrays to images.
+// A block's named arrays, which become those of an image.
 #pragma once
 
 #include "domain/outline.h"
 #include "platform/status.h"
 
-// A call's images on this rank. Release them after a failure too.
-typedef struct cd_opened {
-  cdiff_image* images;
-  cd_block* blocks; // that they came from, if the call has any
-  int count;
-} cd_opened;
+// VTK's arrays that say which samples count, and their bits.
+#define CD_VALID_NAME "vtkValidPointMask"
+#define CD_GHOST_NAME "vtkGhostType"
+enum { CD_HIDDEN_POINT = 2, CD_HIDDEN_CELL = 32 };
 
-// Checks the collection, reads the arrays that it names, and has the results made.
-cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_settings* settings,
-                            cd_opened* opened, cd_message* message);
+// One block of a collection, while it is opened.
+typedef struct cd_reader {
+  const cdiff_collection* collection;
+  int number; // of the block
+  const cdiff_block* block;
+  int scalars; // the entry that is diffused
+  bool on_cells;
+  uint64_t version; // the block's, and which entries were read for what
+  cd_message* message;
+} cd_reader;
 
-void cd_release_opened(cd_opened* opened);
+static inline bool cd_is_given(const char* name) {
+  return name && *name;
+}
 
-// After filling: makes the samples that were filled valid, and shows them and their cells.
-void cd_show_filled(const cd_block* block, const cdiff_image* image);
+static inline size_t cd_entry_bytes(const cdiff_entry* entry, cdiff_type type) {
+  return (size_t)entry->tuples * entry->components * cd_type_bytes(type);
+}
 
-// For an input that has points, and no block with the scalars.
-cdiff_status cd_refuse_absent_scalars(const cdiff_collection* collection, bool has_images,
-                                      cd_message* message);
+// The number of an entry, or -1. With no name, the active one.
+int cd_find_entry(const cdiff_block* block, bool on_cells, const char* name);
+
+// The same for one of VTK's two arrays, if it can serve as that.
+int cd_find_vtk_entry(const cd_reader* self, bool on_cells, const char* name);
+
+double cd_block_samples(const cdiff_block* block, bool on_cells);
+
+// Gives the image its inputs and its geometry.
+cdiff_status cd_read_block(cd_reader* self, cd_block* block, cdiff_image* image);

@@ -8,7 +8,7 @@ typedef struct cd_block {
   const cdiff_block* given;
   bool on_cells;
   const uint8_t *point_ghosts, *cell_ghosts; // optional: bit 0 is set for a ghost
-  // Filling: the copies of VTK's markers, by what they lie on, that will show the filled samples.
+  // Filling: copies of VTK's arrays that will show the filled samples; ghosts by `on_cells`.
   uint8_t *new_valid, *new_ghosts[2];
 } cd_block;
 

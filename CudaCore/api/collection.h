@@ -1,0 +1,22 @@
+// From a collection of blocks to images.
+#pragma once
+
+#include "domain/outline.h"
+#include "platform/status.h"
+
+// A call's images on this rank. Release them after a failure too.
+typedef struct cd_opened {
+  cdiff_image* images;
+  cd_block* blocks; // that they came from, if the call has any
+  int count;
+} cd_opened;
+
+// Checks the collection, reads the arrays that it names, and has the results made.
+cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_settings* settings,
+                            cd_opened* opened, cd_message* message);
+
+void cd_release_opened(cd_opened* opened);
+
+// For an input that has points, and no block with the scalars.
+cdiff_status cd_refuse_absent_scalars(const cdiff_collection* collection, bool has_images,
+                                      cd_message* message);
