@@ -42,13 +42,15 @@ set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -
 add_core_objects(core_host
   api/api.c api/blocks.c api/check.c api/collection.c api/diffuse.c api/entries.c api/filled.c
   api/outputs.c api/report.c api/settings.c api/structs.c
-  methods/choice.c methods/conjugate.c methods/convolution.c methods/cosine.c methods/denoising.c
-  methods/enhancing.c methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c
-  methods/noise.c methods/sample.c methods/schedule.c methods/series.c methods/sharing.c
-  methods/steady.c methods/steps.c methods/tensors.c methods/threshold.c methods/tuning.c
-  engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/ghosts.c
-  engine/halo.c engine/levels.c engine/node.c engine/pass.c engine/plan.c engine/problem.c
-  engine/results.c engine/shipper.c engine/stock.c engine/team.c engine/workspace.c
+  methods/choice.c methods/combination.c methods/conjugate.c methods/convolution.c methods/cosine.c
+  methods/denoising.c methods/enhancing.c methods/flood.c methods/gaussian.c methods/heat.c
+  methods/linked.c methods/noise.c methods/sample.c methods/schedule.c methods/series.c
+  methods/sharing.c methods/steady.c methods/steps.c methods/tensors.c methods/threshold.c
+  methods/tuning.c
+  engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/frame.c
+  engine/ghosts.c engine/halo.c engine/levels.c engine/markers.c engine/node.c engine/pass.c
+  engine/plan.c engine/problem.c engine/results.c engine/shipper.c engine/stock.c engine/team.c
+  engine/workspace.c
   backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
   models/model.c
   domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c

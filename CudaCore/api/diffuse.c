@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "engine/ghosts.h"
 #include "methods/choice.h"
+#include "methods/combination.h"
 #include "platform/memory.h"
 
 #include <omp.h>

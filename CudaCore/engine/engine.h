@@ -2,7 +2,7 @@
 // overlap, streaming, ranks, progress and cancelling, and knows none by name. All is collective.
 #pragma once
 
-#include "engine/census.h"
+#include "engine/frame.h"
 #include "engine/plan.h"
 
 typedef struct cd_engine {

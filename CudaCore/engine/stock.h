@@ -1,7 +1,7 @@
 // Fields of this rank's parts as the host has them, and what the sections borrow of them.
 #pragma once
 
-#include "engine/census.h"
+#include "engine/frame.h"
 #include "engine/halo.h"
 
 // Zero holds nothing.

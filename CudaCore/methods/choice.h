@@ -11,6 +11,3 @@ cdiff_status cd_estimate_task(const cd_task* task, double* cost);
 
 // Collective. If the cheapest does not fit the memory, the next that is smaller runs.
 cdiff_status cd_run_task(const cd_task* task, cd_engine* engine);
-
-// Fails if the model cannot take the job's arrays, boundaries or weights.
-cdiff_status cd_check_combination(const cd_job* job);

@@ -1,0 +1,35 @@
+// The offset and the scale with which a census has values lie in working memory.
+#pragma once
+
+#include "engine/census.h"
+
+// Fails if the values are too large for the arithmetic.
+cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdiff_type real_type);
+
+// With no frame, and no walls.
+cd_reading cd_plain_reading(const cdiff_settings* settings, int component);
+
+// Takes the values of the faces that are held into a range.
+void cd_widen_by_faces(const cd_problem* problem, double* least, double* greatest);
+
+// `bounded` keeps a result within the input's range, for a method that may overshoot by its error.
+cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,
+                             cdiff_type real_type, bool bounded);
+
+// A field that is read from the caller's arrays.
+typedef struct cd_source {
+  cd_content content;
+  cd_reading reading;
+} cd_source;
+
+// For `count` components, or their roots, that are computed together. They are bounded, and have
+// one scale, a power of two that brings the widest range near 1, so that squares neither overflow
+// nor vanish.
+void cd_choose_sources(const cd_census* census, const cd_job* job, cd_content content, int first,
+                       int count, cd_source* sources);
+
+// The range of a bounded source in working memory.
+static inline double cd_span_of(const cd_source* source) {
+  const cd_reading* reading = &source->reading;
+  return (reading->bounds[1] - reading->bounds[0]) * reading->scale;
+}
