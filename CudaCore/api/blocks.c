@@ -60,8 +60,8 @@ static void finish_block(const cd_block* block, const cdiff_image* image,
     cd_show_filled(block, image);
   if (block->given->report)
     cd_write_struct(report, block->given->report);
-  for (int i = 0; image->flags && image->range && i < 2 * image->components; i++)
-    image->range[i] = NAN;
+  for (int component = 0; image->flags && component < image->components; component++)
+    cd_forget_range(image, component);
 }
 
 static cdiff_status run_image(const sorter* self, const member* first, const member* last,

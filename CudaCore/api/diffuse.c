@@ -58,7 +58,8 @@ static cdiff_status run_engine(cd_engine* engine) {
   cd_report_schedule(&task.schedule, job);
   if (cd_changes_anything(&task.schedule)) {
     CD_TRY(run_until_right(engine));
-    return engine->census.walls || cd_solves(job->settings) ? cd_mend_ghosts(job) : CDIFF_OK;
+    return engine->census.walls || cd_solves(job->settings->filter) ? cd_mend_ghosts(job)
+                                                                    : CDIFF_OK;
   }
   if (!job->problem->on_device)
     snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");

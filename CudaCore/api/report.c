@@ -1,6 +1,6 @@
 // A report in words.
 #include "api/structs.h"
-#include "platform/numbers.h"
+#include "engine/problem.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -81,7 +81,7 @@ int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field)
       {"Tortuosity", 3, .reals = {tortuosity[0], tortuosity[1], tortuosity[2]}}};
   if (index < 0 || index >= (report.filter == CDIFF_FILTER_TORTUOSITY ? 5 : 2))
     return 0;
-  *field = (report.filter >= CDIFF_FILTER_STEADY_STATE ? steady : in_time)[index];
+  *field = (cd_solves(report.filter) ? steady : in_time)[index];
   return 1;
 }
 
@@ -97,7 +97,7 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
   add(&self, "Device: %s", report.device);
   if (report.filter == CDIFF_FILTER_DENOISE)
     add_tuning(&self, &report);
-  if (report.filter >= CDIFF_FILTER_STEADY_STATE)
+  if (cd_solves(report.filter))
     add_solution(&self, &report);
   else
     add_time(&self, &report);

@@ -90,3 +90,9 @@ cd_array cd_array_of(const cdiff_image* image, cd_use use);
 static inline bool cd_is_empty(const cdiff_image* image) {
   return image->size[0] == 0 || image->size[1] == 0 || image->size[2] == 0;
 }
+
+// Tells the caller, if it asked, that the run did not learn the range of a component.
+static inline void cd_forget_range(const cdiff_image* image, int component) {
+  for (int end = 0; image->range && end < 2; end++)
+    image->range[2 * (int64_t)component + end] = NAN;
+}

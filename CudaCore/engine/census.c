@@ -11,8 +11,7 @@ static cdiff_status tally_own_parts(const cd_job* job, cd_backend* backend,
   const cd_problem* problem = job->problem;
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_part* part = cd_own_part(problem, i);
-    const cd_view input = {CD_INPUT_VALUES, part->box, &problem->pieces[part->piece],
-                           .reading = reading};
+    const cd_view input = cd_view_of_part(problem, part, CD_INPUT_VALUES, reading);
     const cd_cut cut = cd_cut_by_samples(part->box, batch);
     for (int64_t number = 0; number < cut.count; number++) {
       if (number > 0)

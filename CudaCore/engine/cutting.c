@@ -71,8 +71,8 @@ static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps)
   for (int axis = 0; steps > 0 && axis < 3; axis++)
     plan->halo[axis] =
         problem->metric.weight[axis] > 0 ? demand->margin[axis] + steps * reach[axis] : 0;
-  plan->halo_bytes = (int64_t)fmin(
-      cd_halo_samples(problem, plan) * (demand->values + demand->basis) * real_bytes, 0x1p60);
+  plan->halo_bytes =
+      cd_cap_size(cd_halo_samples(problem, plan) * (demand->values + demand->basis) * real_bytes);
   const int64_t spare = self->budget - cd_counted_bytes(plan, self->job->settings, self->traits);
   cutting.room = cutting.is_whole || self->traits->must_fit
                      ? INT64_MAX
@@ -86,8 +86,8 @@ static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps)
     cutting.bricks += cut.count;
     cutting.samples += (double)cut.count * cd_box_volume(&padded);
   }
-  plan->field_samples = (int64_t)fmin(largest, 0x1p56);
-  plan->bytes = (int64_t)fmin(largest * demand->fields * real_bytes, 0x1p60);
+  plan->field_samples = cd_cap_size(largest);
+  plan->bytes = cd_cap_size(largest * demand->fields * real_bytes);
   return cutting;
 }
 

@@ -14,7 +14,7 @@ static int64_t least_resident_bytes(const cd_job* job, bool with_arrays) {
       of_sample += problem->components * (double)cd_type_bytes(piece->arrays[use].type);
     bytes += of_sample * cd_box_volume(&piece->box);
   }
-  return (int64_t)fmin(bytes, 0x1p60);
+  return cd_cap_size(bytes);
 }
 
 cdiff_status cd_start_engine(cd_engine* engine, const cd_job* job, cd_backend* backend) {
@@ -138,8 +138,7 @@ static cdiff_status copy_component(const cd_engine* engine, const cd_piece* piec
     else
       cd_move_directly(&traffic, job->node->threads);
   }
-  for (int end = 0; piece->image->range && end < 2; end++)
-    piece->image->range[2 * (int64_t)component + end] = NAN;
+  cd_forget_range(piece->image, component);
   return engine->backend->operations->finish(engine->backend);
 }
 

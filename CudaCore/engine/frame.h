@@ -16,6 +16,17 @@ void cd_widen_by_faces(const cd_problem* problem, double* least, double* greates
 cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,
                              cdiff_type real_type, bool bounded);
 
+// For a result that may leave the input's range after all.
+static inline void cd_drop_bounds(cd_reading* reading) {
+  reading->bounds[0] = -INFINITY;
+  reading->bounds[1] = INFINITY;
+}
+
+// As working memory holds it.
+static inline double cd_in_frame(const cd_reading* reading, double value) {
+  return (value - reading->offset) * reading->scale;
+}
+
 // A field that is read from the caller's arrays.
 typedef struct cd_source {
   cd_content content;

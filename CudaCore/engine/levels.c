@@ -96,7 +96,7 @@ static bool build(cd_levels* self) {
   const cd_problem* finer = self->job->problem;
   double strengths[3];
   for (int axis = 0; axis < 3; axis++)
-    strengths[axis] = finer->metric.weight[axis] * pow(finer->metric.closeness[axis], 2);
+    strengths[axis] = cd_face_weight(&finer->metric, axis);
   int halves[3] = {0};
   self->levels = calloc(MOST_LEVELS, sizeof *self->levels);
   do {
@@ -123,9 +123,9 @@ static double share_out(const cd_levels* self, char* memory) {
 static cdiff_status take_memory(cd_levels* self, const cd_engine* engine) {
   const cd_job* job = self->job;
   const cd_traits* traits = &engine->traits;
-  const int64_t bytes = (int64_t)fmin(share_out(self, NULL), 0x1p60),
-                budget = cd_budget(job->settings, traits);
-  const bool by_limit = budget != traits->free_bytes;
+  const int64_t bytes = cd_cap_size(share_out(self, NULL));
+  const int64_t budget = cd_budget(job->settings, traits);
+  const bool by_limit = cd_is_limited(job->settings, traits);
   if (bytes > budget)
     return cd_fail(job->message,
                    by_limit || traits->is_host || job->problem->on_device ? CDIFF_OUT_OF_MEMORY
@@ -290,8 +290,7 @@ void cd_import_field(cd_levels* self, cd_level_field field, const cd_source* sou
   const cd_problem* problem = self->job->problem;
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_part* part = cd_own_part(problem, i);
-    const cd_view view = {source->content, part->box, &problem->pieces[part->piece],
-                          .reading = &source->reading};
+    const cd_view view = cd_view_of_part(problem, part, source->content, &source->reading);
     move_views(self, &self->levels->lattices[part->section - problem->own_sections.first], field,
                false, &view, 1);
   }
@@ -308,8 +307,8 @@ void cd_export_field(cd_levels* self, cd_level_field field, const cd_source* res
       cd_tally range = cd_empty_tally();
       const cd_view view = {result->content, piece->box, piece, &result->reading, .range = &range};
       move_views(self, &self->levels->lattices[number], field, true, &view, 1);
-      for (int end = 0; result->content == CD_RESULT && piece->image->range && end < 2; end++)
-        piece->image->range[2 * (int64_t)result->reading.component + end] = NAN;
+      if (result->content == CD_RESULT)
+        cd_forget_range(piece->image, result->reading.component);
     }
   }
 }

@@ -80,7 +80,7 @@ double cd_halo_samples(const cd_problem* problem, const cd_plan* plan) {
 }
 
 static int64_t to_bytes(const planner* self, double samples) {
-  return (int64_t)fmin(samples * (double)cd_type_bytes(self->demand->real_type), 0x1p60);
+  return cd_cap_size(samples * (double)cd_type_bytes(self->demand->real_type));
 }
 
 // All but the spare one.
@@ -88,14 +88,14 @@ static int count_fields(const planner* self) {
   return 1 + self->demand->sides + self->problem->varying;
 }
 
-static bool is_limited(const cdiff_settings* settings, const cd_traits* traits) {
+bool cd_is_limited(const cdiff_settings* settings, const cd_traits* traits) {
   return settings->memory_limit > 0 && settings->memory_limit <= (uint64_t)traits->free_bytes;
 }
 
 // A GPU's free memory does not hold the halos, but a limit covers them.
 int64_t cd_counted_bytes(const cd_plan* plan, const cdiff_settings* settings,
                          const cd_traits* traits) {
-  return plan->bytes + (is_limited(settings, traits) || traits->is_host ? plan->halo_bytes : 0);
+  return plan->bytes + (cd_is_limited(settings, traits) || traits->is_host ? plan->halo_bytes : 0);
 }
 
 static int64_t counted_bytes(const planner* self, const cd_plan* plan) {
@@ -127,7 +127,7 @@ static cd_plan start_plan(const planner* self, bool streamed, int64_t units, int
 }
 
 static void add_fields(const planner* self, cd_plan* plan, double samples) {
-  plan->field_samples = (int64_t)fmin(samples, 0x1p56);
+  plan->field_samples = cd_cap_size(samples);
   plan->bytes += to_bytes(self, samples * (count_fields(self) + 1));
 }
 
@@ -216,7 +216,7 @@ static cd_plan choose(const planner* self, cd_plan_bounds bounds) {
 cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_t needed,
                               int64_t taken) {
   cd_message* message = job->message;
-  const bool by_limit = is_limited(job->settings, traits);
+  const bool by_limit = cd_is_limited(job->settings, traits);
   const int64_t needed_mib = cd_divide_up(needed, CD_MIB);
   const double budget_mib = (double)(cd_budget(job->settings, traits) - taken) / (double)CD_MIB;
   const char* const budget = by_limit ? "the Memory Limit is" : "the GPU can spare";
@@ -260,7 +260,7 @@ cdiff_status cd_check_extents(const cd_problem* problem, const cd_plan* plan, cd
 }
 
 int64_t cd_budget(const cdiff_settings* settings, const cd_traits* traits) {
-  return is_limited(settings, traits) ? (int64_t)settings->memory_limit : traits->free_bytes;
+  return cd_is_limited(settings, traits) ? (int64_t)settings->memory_limit : traits->free_bytes;
 }
 
 cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* demand,

@@ -51,6 +51,9 @@ typedef struct cd_plan_bounds {
 // The bytes of working memory that a job may take.
 int64_t cd_budget(const cdiff_settings* settings, const cd_traits* traits);
 
+// Whether it is the Memory Limit that sets those, rather than what is free.
+bool cd_is_limited(const cdiff_settings* settings, const cd_traits* traits);
+
 // Those of a plan that count against it.
 int64_t cd_counted_bytes(const cd_plan* plan, const cdiff_settings* settings,
                          const cd_traits* traits);

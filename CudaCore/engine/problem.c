@@ -1,6 +1,5 @@
 #include "engine/problem.h"
 
-#include "backends/staging/view.h"
 #include "domain/outline.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 // A checked request as all ranks see it, on the axes of grid.h and with the image's corner at 0.
 #pragma once
 
+#include "backends/staging/view.h"
 #include "domain/layout.h"
 #include "engine/team.h"
 #include "models/model.h"
@@ -42,8 +43,8 @@ void cd_release_problem(cd_problem* problem);
 
 cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result);
 
-static inline bool cd_solves(const cdiff_settings* settings) {
-  return settings->filter >= CDIFF_FILTER_STEADY_STATE;
+static inline bool cd_solves(cdiff_filter filter) {
+  return filter >= CDIFF_FILTER_STEADY_STATE;
 }
 
 static inline bool cd_is_planar(const cd_problem* problem) {
@@ -59,6 +60,11 @@ static inline cd_box cd_image_box(const cd_problem* problem) {
   return (cd_box){.high = {problem->size[0], problem->size[1], problem->size[2]}};
 }
 
+static inline double cd_image_volume(const cd_problem* problem) {
+  const cd_box image = cd_image_box(problem);
+  return cd_box_volume(&image);
+}
+
 static inline const cd_piece* cd_own_piece(const cd_problem* problem, int number) {
   return &problem->pieces[problem->own_pieces.first + number];
 }
@@ -69,4 +75,10 @@ static inline const cd_part* cd_own_part(const cd_problem* problem, int number) 
 
 static inline const cd_section* cd_own_section(const cd_problem* problem, int number) {
   return &problem->layout.sections.items[problem->own_sections.first + number];
+}
+
+// Of one of this rank's parts, in the caller's arrays. The reading must outlast it.
+static inline cd_view cd_view_of_part(const cd_problem* problem, const cd_part* part,
+                                      cd_content content, const cd_reading* reading) {
+  return (cd_view){content, part->box, &problem->pieces[part->piece], .reading = reading};
 }

@@ -15,11 +15,9 @@ bool cd_stock_sources(cd_stock* stock, const cd_problem* problem, const cd_sourc
     return false;
   cd_view* view = stock->views;
   for (const cd_source* source = sources; source < sources + fields; source++)
-    for (int i = 0; i < problem->own_parts.count; i++) {
-      const cd_part* part = cd_own_part(problem, i);
-      *view++ = (cd_view){source->content, part->box, &problem->pieces[part->piece],
-                          .reading = &source->reading};
-    }
+    for (int i = 0; i < problem->own_parts.count; i++)
+      *view++ =
+          cd_view_of_part(problem, cd_own_part(problem, i), source->content, &source->reading);
   return true;
 }
 

@@ -77,10 +77,9 @@ static bool create_views(cd_workspace* self, const cd_problem* problem, const cd
   self->results = self->inputs + (1 + CD_FIELDS) * parts;
   for (size_t i = 0; i < parts; i++) {
     const cd_part* part = cd_own_part(problem, (int)i);
-    self->inputs[i] = (cd_view){CD_INPUT_VALUES, part->box, &problem->pieces[part->piece],
-                                .reading = &self->reading};
-    self->homes[CD_RESISTANCES][i] = self->inputs[i];
-    self->homes[CD_RESISTANCES][i].content = CD_INPUT_RESISTANCES;
+    self->inputs[i] = cd_view_of_part(problem, part, CD_INPUT_VALUES, &self->reading);
+    self->homes[CD_RESISTANCES][i] =
+        cd_view_of_part(problem, part, CD_INPUT_RESISTANCES, &self->reading);
   }
   for (size_t i = 0; i < pieces; i++) {
     const cd_piece* piece = cd_own_piece(problem, (int)i);

@@ -86,8 +86,7 @@ static double estimate(const cd_task* task) {
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   const cd_problem* problem = job->problem;
-  const double samples =
-      (double)problem->size[0] * (double)problem->size[1] * (double)problem->size[2];
+  const double samples = cd_image_volume(problem);
   const double tuned = 2 * fmin(samples, CD_SAMPLE_SIZE);
   cd_source* sources = calloc(problem->components, sizeof *sources);
   cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);

@@ -29,8 +29,7 @@ static cd_action change_for(const heater* self, int64_t term) {
     for (int end = 0; end < 2; end++)
       if (!isnan(problem->faces[axis][end])) {
         action.numbers.heat.face_weight[axis][end] = weight;
-        action.numbers.heat.face_value[axis][end] =
-            (problem->faces[axis][end] - reading->offset) * reading->scale;
+        action.numbers.heat.face_value[axis][end] = cd_in_frame(reading, problem->faces[axis][end]);
       }
   }
   return action;
@@ -61,10 +60,8 @@ static void choose_sources(heater* self, const cd_engine* engine, int component)
                most_added = step * census->greatest_gain;
   cd_reading values = cd_choose_reading(census, job, component, job->problem->real_type, true);
   values.scale = cd_power_to_normalise(fmax(values.bounds[1] - values.bounds[0], most_added));
-  if (most_added > 0) {
-    values.bounds[0] = -INFINITY;
-    values.bounds[1] = INFINITY;
-  }
+  if (most_added > 0)
+    cd_drop_bounds(&values);
   for (int i = 0; i < CARRIED; i++)
     self->carried[i] = (cd_source){CD_INPUT_VALUES, values};
   self->carried[0].reading.scale = 0; // the change

@@ -16,14 +16,13 @@ typedef struct sampler {
 
 // A thin image has wider boxes. Small ones are mostly edge, and large ones see less of the image.
 static cd_cut cut_candidates(const cd_problem* problem) {
-  const cd_box image = cd_image_box(problem);
+  const double volume = cd_image_volume(problem);
+  const double wanted = volume <= CD_SAMPLE_SIZE ? volume : BOX_SAMPLES;
   int64_t shape[3] = {1, 1, 1};
-  const double wanted =
-      cd_box_volume(&image) <= CD_SAMPLE_SIZE ? cd_box_volume(&image) : BOX_SAMPLES;
   for (int64_t side = 1; (double)(shape[0] * shape[1] * shape[2]) < wanted; side += 1 + side / 32)
     for (int axis = 0; axis < 3; axis++)
       shape[axis] = cd_min(side, problem->size[axis]);
-  return cd_cut_by_shape(image, shape);
+  return cd_cut_by_shape(cd_image_box(problem), shape);
 }
 
 // The golden share of the count spreads any run of tries evenly, and with no common factor none
@@ -50,8 +49,7 @@ static cd_box box_of(const sampler* self, int64_t candidate) {
 
 static cd_view view_of(const sampler* self, const cd_part* part, int component) {
   const cd_source* source = &self->sources[component];
-  return (cd_view){source->content, part->box, &self->problem->pieces[part->piece],
-                   .reading = &source->reading};
+  return cd_view_of_part(self->problem, part, source->content, &source->reading);
 }
 
 // ---- Choosing -----------------------------------------------------------------------------------

@@ -33,7 +33,7 @@ static cd_model choose_model(const cd_job* job) {
   const cdiff_settings* settings = job->settings;
   cd_model model = cd_model_for(settings);
   const cd_problem* problem = job->problem;
-  if (cd_solves(settings))
+  if (cd_solves(settings->filter))
     model.scheme = CD_STEADY;
   else if (settings->filter == CDIFF_FILTER_DENOISE)
     model.scheme = CD_DENOISING;

@@ -168,10 +168,8 @@ static cdiff_status run_together(const cd_task* task, cd_engine* engine, int fir
   cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);
   if (status == CDIFF_OK && sources) {
     cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, first, count, sources);
-    if (job->settings->model == CDIFF_ITK_CURVATURE) { // which may leave the input's range
-      sources->reading.bounds[0] = -INFINITY;
-      sources->reading.bounds[1] = INFINITY;
-    }
+    if (job->settings->model == CDIFF_ITK_CURVATURE)
+      cd_drop_bounds(&sources->reading);
     status = cd_open_bricks(&self.bricks, engine, &demand, sources, coefficients);
   }
   if (status == CDIFF_OK)

@@ -42,9 +42,9 @@ static cd_chore with_medium(const steady* self, cd_chore_verb verb) {
   cd_chore chore = {.on.verb = verb};
   for (int axis = 0; axis < 3; axis++) {
     const double closeness = problem->metric.closeness[axis];
-    chore.numbers.weight[axis] = problem->metric.weight[axis] * closeness * closeness;
+    chore.numbers.weight[axis] = cd_face_weight(&problem->metric, axis);
     for (int end = 0; end < 2; end++)
-      chore.numbers.ends[axis][end] = (problem->faces[axis][end] - frame->offset) * frame->scale;
+      chore.numbers.ends[axis][end] = cd_in_frame(frame, problem->faces[axis][end]);
     for (int world = 0; world < 3 && closeness > 0; world++)
       chore.numbers.turn[world][axis] = problem->direction[world][problem->order[axis]] / closeness;
   }
@@ -177,9 +177,8 @@ static void deliver(steady* self) {
 static void report_transport(const steady* self, double energy) {
   const cd_problem* problem = self->job->problem;
   cdiff_report* report = self->job->report;
-  const cd_box image = cd_image_box(problem);
-  const double share = self->census->peak / cd_box_volume(&image);
-  report->porosity = self->open / cd_box_volume(&image);
+  const double share = self->census->peak / cd_image_volume(problem);
+  report->porosity = self->open / cd_image_volume(problem);
   for (int axis = 0; axis < 3; axis++)
     if (problem->boundary[axis] == CDIFF_VALUE) {
       const int given = problem->order[axis];
@@ -234,7 +233,7 @@ static cdiff_status refuse_nothing_held(const cd_job* job) {
 static double contrast_of(const cd_problem* problem, const cd_census* census) {
   double least = INFINITY, greatest = 0;
   for (int axis = 0; axis < 3; axis++) {
-    const double strength = problem->metric.weight[axis] * pow(problem->metric.closeness[axis], 2);
+    const double strength = cd_face_weight(&problem->metric, axis);
     least = strength > 0 ? fmin(least, strength) : least;
     greatest = fmax(greatest, strength);
   }

@@ -68,10 +68,8 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   thresholder self = {.step.on = {CD_THRESHOLD, .by_gradient = settings->gradient_threshold}};
   cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.source);
   choose_numbers(job, self.source.reading.scale, &self.step);
-  if (settings->diffusivity > 1) {
-    self.source.reading.bounds[0] = -INFINITY;
-    self.source.reading.bounds[1] = INFINITY;
-  }
+  if (settings->diffusivity > 1)
+    cd_drop_bounds(&self.source.reading);
   const cd_brick_demand demand = {.fields = 2,
                                   .values = 1,
                                   .reach = {1, 1, 1},

@@ -35,8 +35,7 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
   const cd_sample_stack* stack = self->stack;
   const double given = job->settings->noise_level * reading->scale;
   cd_noise noise;
-  if (!cd_measure_noise(&noise, stack, component, -reading->offset * reading->scale,
-                        job->node->threads))
+  if (!cd_measure_noise(&noise, stack, component, cd_in_frame(reading, 0), job->node->threads))
     return cd_fail_host_memory(job->message, "measuring the noise");
   if (!noise.is_measured && given == 0)
     return cd_fail(

@@ -58,6 +58,11 @@ typedef struct cd_metric {
   double spacing[3];
 } cd_metric;
 
+// How well a face along an axis conducts, beside one of the finest spacing and a weight of 1.
+static inline double cd_face_weight(const cd_metric* metric, int axis) {
+  return metric->weight[axis] * metric->closeness[axis] * metric->closeness[axis];
+}
+
 typedef struct cd_model {
   cd_scheme scheme; // unless the image or the filter calls for another
   cd_law law;

@@ -35,6 +35,11 @@ static inline CD_HOST_DEVICE int64_t cd_round_up(int64_t a, int64_t multiple) {
   return cd_divide_up(a, multiple) * multiple;
 }
 
+// A count of bytes or samples that may be past any memory, as one of which a few can be added.
+static inline int64_t cd_cap_size(double size) {
+  return (int64_t)fmin(size, 0x1p60);
+}
+
 // The power of two that takes a magnitude to between 1 and 2, as far as a double can; 1 for 0.
 static inline double cd_power_to_normalise(double magnitude) {
   return magnitude > 0 ? ldexp(1, (int)cd_min(-ilogb(magnitude), 1000)) : 1;
