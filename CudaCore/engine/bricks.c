@@ -130,9 +130,10 @@ static cdiff_status load_as_values(cd_bricks* self, const cd_supply* supply) {
     return CDIFF_OK;
   brick->holds = supply == &self->values ? supply->stock : NULL;
   CD_TRY(load(self, supply, brick->values));
-  if (supply->stock != &self->input ||
-      self->sources[supply->fields - 1].reading.component == self->sources->reading.component ||
-      !self->sources->reading.walls)
+  // Components come from the input with walls of their own.
+  const cd_reading* first = &self->sources->reading;
+  const bool has_several = self->sources[supply->fields - 1].reading.component != first->component;
+  if (supply->stock != &self->input || !has_several || !first->walls)
     return CDIFF_OK;
   const cd_action join = {.on = {CD_JOIN_WALLS, .to = brick->values, .count = supply->fields}};
   return cd_act(self, &join, cd_whole_brick(self));
@@ -170,7 +171,7 @@ static cdiff_status store(cd_bricks* self, const cd_stock* stock) {
 static void enter(cd_bricks* self, int section, cd_box own) {
   const cd_problem* problem = problem_of(self);
   const cd_plan* plan = &self->cutting.plan;
-  if (self->cutting.bricks == 1 && self->brick.grid.pitch > 0)
+  if (self->cutting.bricks == 1 && self->brick.grid.pitch > 0) // it is still there
     return;
   const cd_box box = cd_field_box(problem, plan, own);
   self->brick = (cd_brick){section, box, cd_field_grid(problem, plan, own),
@@ -201,7 +202,7 @@ static cdiff_status find_rest(cd_bricks* self, cd_stock** rest) {
                             job_of(self)->message);
 }
 
-cdiff_status cd_tour(cd_bricks* self, cd_visit* visit, void* method, bool advances) {
+static cdiff_status tour(cd_bricks* self, cd_visit* visit, void* method, bool advances) {
   const cd_job* job = job_of(self);
   cd_stock* rest = NULL;
   if (advances && !self->cutting.is_whole)
@@ -216,6 +217,30 @@ cdiff_status cd_tour(cd_bricks* self, cd_visit* visit, void* method, bool advanc
   }
   self->tours++;
   job->report->passes = cd_max(job->report->passes, self->cutting.bricks > 1 ? self->tours : 1);
+  return CDIFF_OK;
+}
+
+cdiff_status cd_tour(cd_bricks* self, cd_visit* visit, void* method) {
+  return tour(self, visit, method, false);
+}
+
+typedef struct stepping {
+  cd_step_brick* step;
+  void* method;
+  int64_t done;
+  int steps; // of this tour
+} stepping;
+
+static cdiff_status step_brick(void* method, cd_bricks* self) {
+  const stepping* order = method;
+  return order->step(order->method, self, order->done, order->steps);
+}
+
+cdiff_status cd_take_steps(cd_bricks* self, cd_step_brick* step, void* method, int64_t steps) {
+  for (stepping order = {step, .method = method}; order.done < steps; order.done += order.steps) {
+    order.steps = (int)cd_min(steps - order.done, self->cutting.steps);
+    CD_TRY(tour(self, step_brick, &order, true));
+  }
   return CDIFF_OK;
 }
 
@@ -255,7 +280,7 @@ cdiff_status cd_deliver(cd_bricks* self, int first) {
   for (size_t i = 0; order.ranges && i < count; i++)
     order.ranges[i] = cd_empty_tally();
   if (status == CDIFF_OK && order.ranges)
-    status = cd_tour(self, deliver_brick, &order, false);
+    status = cd_tour(self, deliver_brick, &order);
   for (int value = first; status == CDIFF_OK && value < self->demand.values; value++)
     cd_tell_ranges(problem, &self->sources[value].reading, order.ranges + (value - first) * pieces);
   free(order.ranges);

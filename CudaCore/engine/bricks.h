@@ -58,8 +58,14 @@ void cd_expect_work(cd_bricks* self, double cost);
 
 typedef cdiff_status cd_visit(void* method, cd_bricks* bricks);
 
-// A visit may advance the values by the cutting's steps, if the tour `advances`.
-cdiff_status cd_tour(cd_bricks* self, cd_visit* visit, void* method, bool advances);
+// A tour that leaves the values as they are.
+cdiff_status cd_tour(cd_bricks* self, cd_visit* visit, void* method);
+
+// Takes the brick's values `steps` further, after `done` on earlier tours.
+typedef cdiff_status cd_step_brick(void* method, cd_bricks* bricks, int64_t done, int steps);
+
+// Takes so many steps, on as many tours as the halos call for.
+cdiff_status cd_take_steps(cd_bricks* self, cd_step_brick* step, void* method, int64_t steps);
 
 // Writes the values from `first` on to the output, as the components of their sources.
 cdiff_status cd_deliver(cd_bricks* self, int first);

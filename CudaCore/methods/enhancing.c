@@ -149,7 +149,7 @@ cdiff_status cd_update_enhancer(cd_enhancer* self) {
   cd_freeze_values(bricks);
   if (!job->settings->absolute_lambda) {
     double found[CD_FINDINGS] = {0};
-    CD_TRY(cd_tour(bricks, find_trace, found, false));
+    CD_TRY(cd_tour(bricks, find_trace, found));
     self->lambda = job->settings->lambda * cd_team_max(&job->problem->team, found[CD_MOST]);
   }
   return cd_measure_links(&self->linker);

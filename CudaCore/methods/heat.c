@@ -11,8 +11,6 @@ typedef struct heater {
   const cd_series* series; // NULL for steps
   cd_bricks bricks;
   cd_source carried[CARRIED], basis[BASIS];
-  int64_t done; // terms or steps
-  int terms;    // of this tour
 } heater;
 
 // The series takes a step times 4 / decay, and half of that in its first term.
@@ -35,17 +33,17 @@ static cd_action change_for(const heater* self, int64_t term) {
   return action;
 }
 
-static cdiff_status advance_brick(void* method, cd_bricks* bricks) {
+static cdiff_status advance_brick(void* method, cd_bricks* bricks, int64_t done, int terms) {
   const heater* self = method;
   CD_TRY(cd_load_values(bricks));
   if (!bricks->brick.prepared)
     CD_TRY(cd_load_coefficients(bricks, CARRIED));
   bricks->brick.prepared = 1;
-  for (int i = 1; i <= self->terms; i++) {
-    const cd_box box = cd_within_reach(bricks, self->terms - i);
-    const cd_action change = change_for(self, self->done + i);
+  for (int i = 1; i <= terms; i++) {
+    const cd_box box = cd_within_reach(bricks, terms - i);
+    const cd_action change = change_for(self, done + i);
     cd_action add = {.on.verb = CD_ADD_CHANGE};
-    add.numbers.factor = self->series ? self->series->shares[self->done + i] : 1;
+    add.numbers.factor = self->series ? self->series->shares[done + i] : 1;
     CD_TRY(cd_act(bricks, &change, box));
     CD_TRY(cd_act(bricks, &add, box));
   }
@@ -73,10 +71,7 @@ static void choose_sources(heater* self, const cd_engine* engine, int component)
 
 static cdiff_status advance(heater* self, int64_t terms) {
   cd_expect_work(&self->bricks, (double)terms * TERM_COST);
-  for (; self->done < terms; self->done += self->terms) {
-    self->terms = (int)cd_min(terms - self->done, self->bricks.cutting.steps);
-    CD_TRY(cd_tour(&self->bricks, advance_brick, self, true));
-  }
+  CD_TRY(cd_take_steps(&self->bricks, advance_brick, self, terms));
   return cd_deliver(&self->bricks, CARRIED - 1);
 }
 

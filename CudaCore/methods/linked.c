@@ -59,7 +59,7 @@ static cdiff_status weigh_brick(void* method, cd_bricks* bricks) {
 static cdiff_status find_load(cd_linker* self, double unit, double* load) {
   const cd_problem* problem = job_of(self)->problem;
   weighing scales = {self, .quantum = ldexp(unit, -cd_load_bits(problem->real_type))};
-  CD_TRY(cd_tour(&self->bricks, weigh_brick, &scales, false));
+  CD_TRY(cd_tour(&self->bricks, weigh_brick, &scales));
   cd_reduce(&problem->team, self->found, CD_FINDINGS, CDIFF_MAX);
   *load = cd_team_max(&problem->team, scales.found[CD_MOST]) * scales.quantum;
   return CDIFF_OK;
@@ -116,10 +116,10 @@ double cd_count_linked_steps(const cd_linker* self, double time) {
 typedef struct stepping {
   cd_linker* linker;
   double dt;
-  int steps;
 } stepping;
 
-static cdiff_status step_brick(void* method, cd_bricks* bricks) {
+static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, int steps) {
+  (void)done;
   const stepping* self = method;
   cd_linker* linker = self->linker;
   CD_TRY(make_links(linker));
@@ -130,7 +130,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
         ldexp(2 / cd_power_to_normalise(span), -cd_flow_bits(job_of(linker)->problem->real_type));
     cd_action settle = {.on = {CD_SETTLE, .from = sums_field(linker), .to = value}};
     settle.numbers.factor = quantum;
-    for (int left = self->steps; span > 0 && left > 0; left--) {
+    for (int left = steps; span > 0 && left > 0; left--) {
       CD_TRY(spread(linker, CD_SPREAD_FLOWS, value, self->dt / 2 / quantum, left));
       CD_TRY(cd_act(bricks, &settle, cd_within_reach(bricks, left + 1)));
     }
@@ -139,9 +139,5 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
 }
 
 cdiff_status cd_step_along_links(cd_linker* self, double dt, int64_t steps) {
-  for (stepping tour = {self, dt, 0}; steps > 0; steps -= tour.steps) {
-    tour.steps = (int)cd_min(steps, self->bricks.cutting.steps);
-    CD_TRY(cd_tour(&self->bricks, step_brick, &tour, true));
-  }
-  return CDIFF_OK;
+  return cd_take_steps(&self->bricks, step_brick, &(stepping){self, dt}, steps);
 }

@@ -13,7 +13,6 @@ typedef struct sharer {
   int first, components, faces;
   cd_coefficients coefficients;
   double sums[2];
-  int steps; // of this tour
 } sharer;
 
 static bool has_resistances(const cd_problem* problem) {
@@ -88,8 +87,7 @@ static cdiff_status tune(sharer* self) {
   self->sums[0] = self->sums[1] = 0;
   cd_scale_slopes(metric, 1, &self->coefficients);
   if (statistic != CD_NO_STATISTIC)
-    CD_TRY(
-        cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self, false));
+    CD_TRY(cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self));
   cd_reduce(&job->problem->team, self->sums, 2, CDIFF_SUM);
   if (statistic == CD_GRADIENT_ENERGY && job->settings->share_edges)
     self->sums[0] *= metric->finest * metric->finest;
@@ -103,7 +101,8 @@ static cdiff_status tune(sharer* self) {
 
 // ---- Stepping -----------------------------------------------------------------------------------
 
-static cdiff_status step_brick(void* method, cd_bricks* bricks) {
+static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, int steps) {
+  (void)done;
   sharer* self = method;
   cd_brick* brick = &bricks->brick;
   CD_TRY(cd_load_values(bricks));
@@ -112,7 +111,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
   brick->prepared = 1;
   const bool curves = self->task->job->settings->model == CDIFF_ITK_CURVATURE;
   cd_action conduct = action_for(self, curves ? CD_CURVE : CD_CONDUCT);
-  for (int step = 0; step < self->steps; step++, brick->values ^= 1) {
+  for (int step = 0; step < steps; step++, brick->values ^= 1) {
     if (!curves) {
       CD_TRY(square_slopes(self));
       CD_TRY(act_on_faces(self, CD_DAMP));
@@ -134,11 +133,11 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
 static cdiff_status diffuse(sharer* self) {
   const cd_schedule* schedule = &self->task->schedule;
   cd_expect_work(&self->bricks, schedule->steps * self->bricks.demand.step_cost);
-  for (int64_t done = 0; done < (int64_t)schedule->steps; done += self->steps) {
-    if (done == 0 || schedule->model.every_step)
-      CD_TRY(tune(self));
-    self->steps = (int)cd_min((int64_t)schedule->steps - done, self->bricks.cutting.steps);
-    CD_TRY(cd_tour(&self->bricks, step_brick, self, true));
+  const int64_t steps = (int64_t)schedule->steps;
+  const int64_t steps_a_tuning = schedule->model.every_step ? 1 : steps;
+  for (int64_t done = 0; done < steps; done += steps_a_tuning) {
+    CD_TRY(tune(self));
+    CD_TRY(cd_take_steps(&self->bricks, step_brick, self, steps_a_tuning));
   }
   return cd_deliver(&self->bricks, 0);
 }

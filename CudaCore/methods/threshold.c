@@ -6,7 +6,6 @@ typedef struct thresholder {
   cd_bricks bricks;
   cd_source source;
   cd_action step;
-  int steps; // of this tour
 } thresholder;
 
 // A difference is under a limit just if it is under the next number of its type.
@@ -15,6 +14,8 @@ static double round_up(double limit, cdiff_type real_type) {
   return real_type == CDIFF_FLOAT64 ? limit : near < limit ? nextafterf(near, INFINITY) : near;
 }
 
+// A neighbour is known by the axes that it lies apart along, as bits. Its weight falls with its
+// distance, and all weights sum to the factor.
 static void choose_numbers(const cd_job* job, double scale, cd_action* step) {
   const cdiff_settings* settings = job->settings;
   const cd_metric* metric = &job->problem->metric;
@@ -27,7 +28,8 @@ static void choose_numbers(const cd_job* job, double scale, cd_action* step) {
   double *const weights = step->numbers.threshold.weight, total = 0;
   for (int axes = 1; axes < 8; axes++) {
     const int apart = (axes & 1) + (axes >> 1 & 1) + (axes >> 2);
-    if ((axes & ~thick_axes) != 0 || !settings->neighbors[2 - (dimensions - apart)])
+    const int kind = 2 - (dimensions - apart); // as in VTK, the farthest are always corners
+    if ((axes & ~thick_axes) != 0 || !settings->neighbors[kind])
       continue;
     double distance = 0;
     for (int axis = 0; axis < 3; axis++)
@@ -42,10 +44,11 @@ static void choose_numbers(const cd_job* job, double scale, cd_action* step) {
   step->numbers.threshold.greatest_square = pow(settings->threshold * metric->finest * scale, 2);
 }
 
-static cdiff_status step_brick(void* method, cd_bricks* bricks) {
+static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, int steps) {
+  (void)done;
   thresholder* self = method;
   CD_TRY(cd_load_values(bricks));
-  for (int left = self->steps - 1; left >= 0; left--) {
+  for (int left = steps - 1; left >= 0; left--) {
     self->step.on.from = bricks->brick.values;
     self->step.on.to = bricks->brick.values ^= 1;
     CD_TRY(cd_act(bricks, &self->step, cd_within_reach(bricks, left)));
@@ -55,10 +58,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks) {
 
 static cdiff_status diffuse(thresholder* self, int64_t steps) {
   cd_expect_work(&self->bricks, (double)steps * self->bricks.demand.step_cost);
-  for (; steps > 0; steps -= self->steps) {
-    self->steps = (int)cd_min(steps, self->bricks.cutting.steps);
-    CD_TRY(cd_tour(&self->bricks, step_brick, self, true));
-  }
+  CD_TRY(cd_take_steps(&self->bricks, step_brick, self, steps));
   return cd_deliver(&self->bricks, 0);
 }
 
