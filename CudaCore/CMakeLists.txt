@@ -48,9 +48,9 @@ add_core_objects(core_host
   methods/sharing.c methods/steady.c methods/steps.c methods/tensors.c methods/threshold.c
   methods/tuning.c
   engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/frame.c
-  engine/ghosts.c engine/halo.c engine/levels.c engine/markers.c engine/node.c engine/pass.c
-  engine/plan.c engine/problem.c engine/results.c engine/shipper.c engine/stock.c engine/team.c
-  engine/workspace.c
+  engine/ghosts.c engine/halo.c engine/hierarchy.c engine/levels.c engine/markers.c engine/node.c
+  engine/pass.c engine/plan.c engine/problem.c engine/results.c engine/shipper.c engine/stock.c
+  engine/team.c engine/workspace.c
   backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
   models/model.c
   domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c

@@ -1,32 +1,26 @@
-// The steady solver's hierarchy: the image, and ever coarser copies of it down to one sample, all
-// in working memory. A coarse sample belongs to the part that has its first fine one, so the
-// hierarchy is that of the whole image however it is cut.
+// The steady solver's hierarchy in working memory: chores on its levels, and moves to and from
+// them.
 //
 // All is collective. A rank that fails does no more work but still takes part, and all learn of it
 // at the next yield.
 #pragma once
 
 #include "engine/engine.h"
-#include "engine/halo.h"
+#include "engine/hierarchy.h"
 #include "engine/pacer.h"
-
-typedef struct cd_level {
-  cd_problem problem; // with its own size and layout, which has no pieces
-  int from_finer[3];  // 1 along the axes on which two samples became one
-  cd_halo halo;
-  cd_lattice* lattices; // for this rank's sections
-} cd_level;
 
 // Zero holds nothing.
 typedef struct cd_levels {
   const cd_job* job;
   cdiff_type real_type;
-  cd_level* levels;
-  int count;
-  bool has_halos;
+  cd_hierarchy hierarchy;
   cd_pacer pacer; // whose `done` is for the method to set, as a fraction
   cdiff_status status;
 } cd_levels;
+
+static inline const cd_lattice* cd_finest_lattice(const cd_levels* self, int section) {
+  return &self->hierarchy.levels->lattices[section];
+}
 
 // Every field starts as 0. Close the levels whether or not this succeeds.
 cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_type);
@@ -48,8 +42,7 @@ void cd_exchange(cd_levels* self, int level, cd_level_field field);
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_source* source);
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_source* result);
 
-// ---- Not collective, and for one section of the finest level
-// -------------------------------------
+// ---- Not collective, and for one section of the finest level -----------------------------------
 
 // On the chore's box, which may reach into the margin.
 void cd_work_on_section(cd_levels* self, int section, cd_chore chore);

@@ -23,8 +23,8 @@ static void exchange_equations(cd_levels* levels, int level) {
 
 static void coarsen(cd_levels* levels) {
   exchange_equations(levels, 0);
-  for (int level = 1; level < levels->count; level++) {
-    const cd_level* own = &levels->levels[level];
+  for (int level = 1; level < levels->hierarchy.count; level++) {
+    const cd_level* own = &levels->hierarchy.levels[level];
     cd_chore chore = {.on.verb = CD_COARSEN, .numbers.factor = softening};
     for (int axis = 0; axis < 3; axis++) {
       const bool is_long =
@@ -50,7 +50,7 @@ static void work_and_share(cd_levels* levels, int level, cd_chore chore) {
 
 // From the residual to the correction. Yields their product, and the greatest size of the latter.
 static cd_yield cycle(cd_levels* levels) {
-  const int coarsest = levels->count - 1;
+  const int coarsest = levels->hierarchy.count - 1;
   for (int level = 0; level <= coarsest; level++) {
     if (level > 0)
       cd_work(levels, level, (cd_chore){.on.verb = CD_RESTRICT});

@@ -96,7 +96,7 @@ static bool flood_bits(cd_levels* levels, const bits* self) {
 
 // Returns whether anything changed.
 static bool flood_section(cd_levels* levels, int section) {
-  const cd_lattice* lattice = &levels->levels->lattices[section];
+  const cd_lattice* lattice = cd_finest_lattice(levels, section);
   const cd_box* box = &lattice->box;
   const int64_t count = cd_count_words(box), bytes = count * (int64_t)sizeof(uint64_t);
   bits self = {cd_words_a_row(box), cd_box_size(box, 1), cd_box_size(box, 2),
@@ -130,6 +130,6 @@ void cd_flood(cd_levels* levels) {
     changed = false;
     for (int i = 0; i < problem->own_sections.count && levels->status == CDIFF_OK; i++)
       changed |= flood_section(levels, i);
-    changed = levels->has_halos && cd_team_max(&problem->team, changed) != 0;
+    changed = levels->hierarchy.has_halos && cd_team_max(&problem->team, changed) != 0;
   }
 }
