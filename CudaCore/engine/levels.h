@@ -38,6 +38,12 @@ bool cd_is_sound(cd_levels* self);
 // Fills the halos of a field.
 void cd_exchange(cd_levels* self, int level, cd_level_field field);
 
+// cd_work, and then that for the field that the chore writes `to`.
+static inline void cd_work_and_exchange(cd_levels* self, int level, cd_chore chore) {
+  cd_work(self, level, chore);
+  cd_exchange(self, level, chore.on.to);
+}
+
 // To and from the caller's arrays, on the finest level. Both leave the halos filled.
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_source* source);
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_source* result);

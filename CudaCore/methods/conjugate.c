@@ -1,77 +1,20 @@
+// Solves A u = b, with the residual r, its correction z from a cycle, and the direction p.
+//
 // A small residual can hide a large error. The cycle's correction is the error itself, but for its
 // slowest modes, which it shrinks by the least eigenvalue of cycle times operator. The iteration's
 // own coefficients tell that eigenvalue, as in Lanczos's method.
 #include "methods/conjugate.h"
 
+#include "methods/cycle.h"
+
 #include <float.h>
 #include <stdlib.h>
 
-enum { MOST_ITERATIONS = 20000, PATIENCE = 1000, MOST_PASSES = 6 };
-
-// ---- The cycle ----------------------------------------------------------------------------------
-
-// Two steps of Jacobi's method with these weights damp the upper part of the spectrum about evenly.
-static const double dampings[2] = {0.56, 1.7};
-
-// Samples that are twice as large conduct half as well as the sum of their faces.
-static const double softening = 0.5;
-
-static void exchange_equations(cd_levels* levels, int level) {
-  for (cd_level_field field = CD_FACES; field <= CD_GROUND; field++)
-    cd_exchange(levels, level, field);
-}
-
-static void coarsen(cd_levels* levels) {
-  exchange_equations(levels, 0);
-  for (int level = 1; level < levels->hierarchy.count; level++) {
-    const cd_level* own = &levels->hierarchy.levels[level];
-    cd_chore chore = {.on.verb = CD_COARSEN, .numbers.factor = softening};
-    for (int axis = 0; axis < 3; axis++) {
-      const bool is_long =
-          own->problem.size[axis] > 1; // or else a periodic face joins a sample to itself
-      chore.numbers.weight[axis] = !is_long ? 0 : own->from_finer[axis] ? softening : 1;
-      if (is_long && !own->from_finer[axis] && own->problem.metric.weight[axis] > 0)
-        chore.numbers.factor = 1;
-    }
-    cd_work(levels, level, chore);
-    exchange_equations(levels, level);
-  }
-}
-
-static cd_chore relaxation(cd_chore_verb verb, cd_level_field to, int step) {
-  return (cd_chore){.on = {verb, .from = to == CD_SPARE ? CD_CORRECTION : CD_SPARE, .to = to},
-                    .numbers.factor = dampings[step]};
-}
-
-static void work_and_share(cd_levels* levels, int level, cd_chore chore) {
-  cd_work(levels, level, chore);
-  cd_exchange(levels, level, chore.on.to);
-}
-
-// From the residual to the correction. Yields their product, and the greatest size of the latter.
-static cd_yield cycle(cd_levels* levels) {
-  const int coarsest = levels->hierarchy.count - 1;
-  for (int level = 0; level <= coarsest; level++) {
-    if (level > 0)
-      cd_work(levels, level, (cd_chore){.on.verb = CD_RESTRICT});
-    work_and_share(levels, level, relaxation(CD_START, CD_SPARE, 0));
-    work_and_share(levels, level, relaxation(CD_RELAX, CD_CORRECTION, 1));
-    if (level < coarsest)
-      work_and_share(
-          levels, level,
-          (cd_chore){.on = {CD_FIND_RESIDUAL, CD_CORRECTION, CD_RESIDUAL, .to = CD_SPARE}});
-  }
-  for (int level = coarsest;; level--) {
-    if (level < coarsest)
-      work_and_share(levels, level, (cd_chore){.on = {CD_PROLONG, .to = CD_CORRECTION}});
-    work_and_share(levels, level, relaxation(CD_RELAX, CD_SPARE, 1));
-    if (level == 0)
-      return cd_reap(levels, relaxation(CD_RELAX_LAST, CD_CORRECTION, 0));
-    work_and_share(levels, level, relaxation(CD_RELAX, CD_CORRECTION, 0));
-  }
-}
-
-// ---- The error ----------------------------------------------------------------------------------
+enum {
+  MOST_ITERATIONS = 20000,
+  PATIENCE = 1000, // iterations in which r . z reaches no new low
+  MOST_STARTS = 6
+};
 
 // Of Lanczos's tridiagonal matrix.
 typedef struct row {
@@ -82,10 +25,13 @@ typedef struct solver {
   cd_levels* levels;
   const cd_goal* goal;
   cd_outcome outcome;
-  double least_eigenvalue, range;
-  row* rows; // of the pass under way
+  double least_eigenvalue; // a bound that only falls
+  double range;            // of the solution
+  row* rows;               // since the last start
   int count;
 } solver;
+
+// ---- The error ---------------------------------------------------------------------------------
 
 // Sturm's test: a pivot is negative for each eigenvalue below the bound.
 static bool has_eigenvalue_below(const solver* self, double bound) {
@@ -95,92 +41,101 @@ static bool has_eigenvalue_below(const solver* self, double bound) {
   return !(pivot > 0);
 }
 
-// Updates the estimate for a cycle's yield.
-static bool is_accurate(solver* self, const cd_yield* correction) {
+static bool is_energy_accurate(const solver* self, double error) {
+  return self->outcome.energy == 0 || error <= self->goal->energy_tolerance * self->outcome.energy;
+}
+
+// Also updates the estimate of the error.
+static bool is_accurate(solver* self, cd_correction z) {
   const double caution = 2, finer = 0.9;
   while (self->least_eigenvalue > DBL_EPSILON && has_eigenvalue_below(self, self->least_eigenvalue))
     self->least_eigenvalue *= finer;
   const double gain = caution / self->least_eigenvalue;
-  self->outcome.error = correction->most[0] > 0 ? gain * correction->most[0] / self->range : 0;
-  return self->outcome.error <= self->goal->tolerance &&
-         (self->outcome.energy == 0 ||
-          gain * correction->sums[0] <= self->goal->energy_tolerance * self->outcome.energy);
+  self->outcome.error = z.size > 0 ? gain * z.size / self->range : 0;
+  return self->outcome.error <= self->goal->tolerance && is_energy_accurate(self, gain * z.product);
 }
 
-// ---- The iteration ------------------------------------------------------------------------------
+// The error's logarithm falls about evenly.
+static double share_done(const solver* self) {
+  const double first_error = 100, share_of_solving = 0.9; // roughly
+  return log(first_error / self->outcome.error) / log(first_error / self->goal->tolerance) *
+         share_of_solving;
+}
 
-// From a residual and its correction, until the residual that the recurrence keeps is small enough.
-// Returns false if it stalls.
-static bool iterate(solver* self, cd_yield correction) {
+// ---- The iteration -----------------------------------------------------------------------------
+
+// Until the residual that the recurrence keeps is small enough. Returns false if it stalls.
+static bool iterate(solver* self, cd_correction z) {
   cd_levels* levels = self->levels;
-  double memory = 0, last_length = 1, best = correction.sums[0];
+  double beta = 0, last_alpha = 1, lowest = z.product;
   for (int idle = 0; idle < PATIENCE && self->outcome.iterations < MOST_ITERATIONS; idle++) {
-    work_and_share(levels, 0,
-                   (cd_chore){.on = {CD_TURN, .to = CD_DIRECTION}, .numbers.factor = memory});
-    const double product = correction.sums[0];
-    const double length =
+    // p = z + beta p
+    cd_work_and_exchange(levels, 0,
+                         (cd_chore){.on = {CD_TURN, .to = CD_DIRECTION}, .numbers.factor = beta});
+    // alpha = r . z / p . A p
+    const double product = z.product;
+    const double alpha =
         product / cd_reap(levels, (cd_chore){.on.verb = CD_FIND_CURVATURE}).sums[0];
-    if (!(length > 0 && isfinite(length)))
+    if (!(alpha > 0 && isfinite(alpha)))
       return false;
+    // u += alpha p, and r -= alpha A p
     const cd_yield ends =
-        cd_reap(levels, (cd_chore){.on.verb = CD_ADVANCE, .numbers.factor = length});
+        cd_reap(levels, (cd_chore){.on.verb = CD_ADVANCE, .numbers.factor = alpha});
     self->range = fmax(self->goal->held_range, ends.most[0] + ends.most[1]);
     self->rows[self->count++] =
-        (row){1 / length + memory / last_length, memory / last_length / last_length};
+        (row){1 / alpha + beta / last_alpha, beta / last_alpha / last_alpha};
     self->outcome.iterations++;
-    correction = cycle(levels);
-    if (is_accurate(self, &correction))
+
+    z = cd_cycle(levels);
+    if (is_accurate(self, z))
       return true;
-    const double start = 100; // about the first estimate
-    levels->pacer.done =
-        log(start / self->outcome.error) / log(start / self->goal->tolerance) * 0.9;
-    memory = correction.sums[0] / product;
-    last_length = length;
-    idle = correction.sums[0] < best ? 0 : idle;
-    best = fmin(best, correction.sums[0]);
+    levels->pacer.done = share_done(self);
+    beta = z.product / product;
+    last_alpha = alpha;
+    idle = z.product < lowest ? 0 : idle;
+    lowest = fmin(lowest, z.product);
   }
   return false;
 }
 
-// The recurrence drifts from the true residual, so each pass starts from that. After two passes,
-// what is left of it may be the rounding of the solution, which is no slow mode.
-static bool run_passes(solver* self) {
+// The recurrence drifts from the true residual, so it starts again from that until the two agree.
+static bool converge(solver* self) {
   cd_levels* levels = self->levels;
   const double rounding = 32 * (levels->real_type == CDIFF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
-  for (int pass = 0; pass < MOST_PASSES; pass++) {
+  for (int starts = 0; starts < MOST_STARTS; starts++) {
     cd_exchange(levels, 0, CD_SOLUTION);
     if (self->goal->energy_tolerance > 0)
       self->outcome.energy = cd_reap(levels, (cd_chore){.on.verb = CD_FIND_ENERGY}).sums[0];
+    // r = b - A u
     cd_work(levels, 0,
             (cd_chore){.on = {CD_FIND_RESIDUAL, CD_SOLUTION, CD_LOAD, .to = CD_RESIDUAL}});
-    const cd_yield correction = cycle(levels);
-    const double estimate = self->outcome.error;
+    const cd_correction z = cd_cycle(levels);
+    const double error_of_recurrence = self->outcome.error;
     self->count = 0;
-    if (correction.most[0] <= 0 && correction.sums[0] == 0)
+    const bool is_exact = z.size <= 0 && z.product == 0;
+    if (is_exact || (starts > 0 && is_accurate(self, z)))
       return true;
-    if (pass > 0 && is_accurate(self, &correction))
-      return true;
-    if (pass > 1 && correction.most[0] <= rounding * self->range &&
-        (self->outcome.energy == 0 ||
-         correction.sums[0] <= self->goal->energy_tolerance * self->outcome.energy)) {
-      self->outcome.error = estimate;
+    // What two starts leave may be the rounding of the solution, which is no slow mode.
+    if (starts > 1 && z.size <= rounding * self->range && is_energy_accurate(self, z.product)) {
+      self->outcome.error = error_of_recurrence;
       return true;
     }
-    if (!iterate(self, correction))
+    if (!iterate(self, z))
       return false;
   }
   return false;
 }
 
 cd_outcome cd_solve(cd_levels* levels, const cd_goal* goal) {
-  const double least_eigenvalue = 1 / fmin(fmax(goal->slowness, 4), 1e7);
-  solver self = {levels, goal, .least_eigenvalue = least_eigenvalue, .range = goal->held_range,
+  const double least_slowness = 4, greatest_slowness = 1e7;
+  const double slowness = fmin(fmax(goal->slowness, least_slowness), greatest_slowness);
+  solver self = {levels, goal, .least_eigenvalue = 1 / slowness, .range = goal->held_range,
                  .rows = malloc(MOST_ITERATIONS * sizeof *self.rows)};
   if (!self.rows && levels->status == CDIFF_OK)
     levels->status = cd_fail_host_memory(levels->job->message, "the solver");
   if (cd_is_sound(levels) && self.rows) {
-    coarsen(levels);
-    self.outcome.is_reached = run_passes(&self);
+    cd_prepare_cycle(levels);
+    self.outcome.is_reached = converge(&self);
   }
   free(self.rows);
   return self.outcome;

@@ -13,7 +13,8 @@ typedef struct cd_goal {
 typedef struct cd_outcome {
   bool is_reached;
   int64_t iterations;
-  double error, energy;
+  double error;  // estimated, as a share of the solution's range
+  double energy; // that the flows dissipate, if that is wanted
 } cd_outcome;
 
 // Collective: solves the equations of the finest level, from the guess in its solution.

@@ -35,7 +35,7 @@ enum { CD_CLOSED, CD_UNREACHED, CD_REACHED }; // the states
   X(CD_GUESS, cd_guess, SILENT)                                                                    \
   X(CD_ASSEMBLE, cd_assemble, YIELDS)                                                              \
   X(CD_COARSEN, cd_coarsen, SILENT)                                                                \
-  X(CD_START, cd_start, SILENT)                                                                    \
+  X(CD_RELAX_FIRST, cd_relax_first, SILENT)                                                        \
   X(CD_RELAX, cd_relax, SILENT)                                                                    \
   X(CD_RELAX_LAST, cd_relax_last, YIELDS)                                                          \
   X(CD_FIND_RESIDUAL, cd_find_residual, SILENT)                                                    \

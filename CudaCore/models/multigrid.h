@@ -89,7 +89,7 @@ CD_FORMULA real cd_relaxed(const cd_real_chore* chore, cd_spot at, real value, r
 // ---- The cycle ----------------------------------------------------------------------------------
 
 // A step from 0, into `to`.
-CD_FORMULA cd_share cd_start(const cd_real_chore* chore, cd_spot at) {
+CD_FORMULA cd_share cd_relax_first(const cd_real_chore* chore, cd_spot at) {
   *cd_own(chore, chore->on.to, at) = cd_relaxed(chore, at, 0, *cd_own(chore, CD_RESIDUAL, at));
   return cd_no_share();
 }
