@@ -43,10 +43,10 @@ add_core_objects(core_host
   api/api.c api/blocks.c api/check.c api/collection.c api/diffuse.c api/entries.c api/filled.c
   api/outputs.c api/report.c api/settings.c api/structs.c
   methods/choice.c methods/combination.c methods/conjugate.c methods/convolution.c methods/cosine.c
-  methods/cycle.c methods/denoising.c methods/enhancing.c methods/flood.c methods/gaussian.c
-  methods/heat.c methods/linked.c methods/noise.c methods/sample.c methods/schedule.c
-  methods/series.c methods/sharing.c methods/steady.c methods/steps.c methods/tensors.c
-  methods/threshold.c methods/tuning.c
+  methods/cycle.c methods/denoising.c methods/enhancing.c methods/equations.c methods/flood.c
+  methods/gaussian.c methods/heat.c methods/linked.c methods/noise.c methods/sample.c
+  methods/schedule.c methods/series.c methods/sharing.c methods/solution.c methods/steady.c
+  methods/steps.c methods/tensors.c methods/threshold.c methods/tuning.c
   engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/frame.c
   engine/ghosts.c engine/halo.c engine/hierarchy.c engine/levels.c engine/markers.c engine/node.c
   engine/pass.c engine/plan.c engine/problem.c engine/results.c engine/shipper.c engine/stock.c
