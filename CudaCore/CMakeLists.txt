@@ -43,8 +43,8 @@ add_core_objects(core_host
   api/api.c api/blocks.c api/check.c api/collection.c api/diffuse.c api/entries.c api/filled.c
   api/outputs.c api/report.c api/settings.c api/structs.c
   methods/choice.c methods/combination.c methods/conjugate.c methods/convolution.c methods/cosine.c
-  methods/cycle.c methods/denoising.c methods/enhancing.c methods/equations.c methods/flood.c
-  methods/gaussian.c methods/heat.c methods/linked.c methods/noise.c methods/sample.c
+  methods/cycle.c methods/denoising.c methods/enhancing.c methods/equations.c methods/excerpt.c
+  methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c methods/noise.c
   methods/schedule.c methods/series.c methods/sharing.c methods/solution.c methods/steady.c
   methods/steps.c methods/tensors.c methods/threshold.c methods/tuning.c
   engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/frame.c

@@ -52,8 +52,8 @@ cd_cut cd_cut_by_shape(cd_box box, const int64_t shape[3]) {
   cd_cut cut = {.box = box, .count = 1};
   for (int axis = 0; axis < 3; axis++) {
     cut.shape[axis] = cd_max(1, shape[axis]);
-    cut.parts[axis] = cd_divide_up(cd_box_size(&box, axis), cut.shape[axis]);
-    cut.count *= cut.parts[axis];
+    cut.chunks[axis] = cd_divide_up(cd_box_size(&box, axis), cut.shape[axis]);
+    cut.count *= cut.chunks[axis];
   }
   return cut;
 }
@@ -64,12 +64,12 @@ cd_cut cd_cut_by_samples(cd_box box, int64_t samples) {
   return cd_cut_by_shape(box, (int64_t[]){samples, rows, planes});
 }
 
-cd_box cd_cut_part(const cd_cut* cut, int64_t index) {
-  cd_box part = cut->box;
+cd_box cd_chunk_of(const cd_cut* cut, int64_t index) {
+  cd_box chunk = cut->box;
   for (int axis = 0; axis < 3; axis++) {
-    part.low[axis] += index % cut->parts[axis] * cut->shape[axis];
-    part.high[axis] = cd_min(part.high[axis], part.low[axis] + cut->shape[axis]);
-    index /= cut->parts[axis];
+    chunk.low[axis] += index % cut->chunks[axis] * cut->shape[axis];
+    chunk.high[axis] = cd_min(chunk.high[axis], chunk.low[axis] + cut->shape[axis]);
+    index /= cut->chunks[axis];
   }
-  return part;
+  return chunk;
 }

@@ -35,11 +35,11 @@ cd_box cd_box_planes(cd_box box, int64_t first, int64_t last);
 
 int cd_longest_axis(const cd_box* box);
 
-// A box cut into parts of at most a given shape, numbered with x fastest.
+// A box cut into chunks of at most a given shape, numbered with x fastest.
 typedef struct cd_cut {
   cd_box box;
   int64_t shape[3];
-  int64_t parts[3];
+  int64_t chunks[3]; // along each axis
   int64_t count;
 } cd_cut;
 
@@ -48,4 +48,4 @@ cd_cut cd_cut_by_shape(cd_box box, const int64_t shape[3]);
 // Into whole planes, whole rows or parts of a row, of at most that many samples.
 cd_cut cd_cut_by_samples(cd_box box, int64_t samples);
 
-cd_box cd_cut_part(const cd_cut* cut, int64_t index);
+cd_box cd_chunk_of(const cd_cut* cut, int64_t index);

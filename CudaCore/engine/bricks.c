@@ -40,21 +40,21 @@ static cdiff_status cut(cd_bricks* self) {
 }
 
 cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_demand* demand,
-                            const cd_source* values, const cd_source* coefficients) {
+                            const cd_feed* values, const cd_feed* coefficients) {
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   *self = (cd_bricks){
       .engine = engine,
       .demand = *demand,
-      .sources = values,
+      .feeds = values,
       .values = {&self->input, .fields = demand->values},
       .basis = {coefficients ? &self->coefficients : &self->input, .fields = demand->basis}};
   CD_TRY(cd_check_magnitudes(&engine->census, job, problem->real_type));
   CD_TRY(cd_load_kernels(engine, &(cd_needs){.real_type = problem->real_type, .actions = true}));
   self->pacer = (cd_pacer){job, engine->backend, engine->traits.batch_work, .in_all = INFINITY};
-  const bool stocked = cd_stock_sources(&self->input, problem, values, demand->values) &&
-                       (!coefficients || cd_stock_sources(&self->coefficients, problem,
-                                                          coefficients, demand->basis));
+  const bool stocked =
+      cd_stock_feeds(&self->input, problem, values, demand->values) &&
+      (!coefficients || cd_stock_feeds(&self->coefficients, problem, coefficients, demand->basis));
   CD_TRY(cd_agree_on_memory(&problem->team, stocked, "the list of pieces", job->message));
   return cut(self);
 }
@@ -131,8 +131,8 @@ static cdiff_status load_as_values(cd_bricks* self, const cd_supply* supply) {
   brick->holds = supply == &self->values ? supply->stock : NULL;
   CD_TRY(load(self, supply, brick->values));
   // Components come from the input with walls of their own.
-  const cd_reading* first = &self->sources->reading;
-  const bool has_several = self->sources[supply->fields - 1].reading.component != first->component;
+  const cd_reading* first = &self->feeds->reading;
+  const bool has_several = self->feeds[supply->fields - 1].reading.component != first->component;
   if (supply->stock != &self->input || !has_several || !first->walls)
     return CDIFF_OK;
   const cd_action join = {.on = {CD_JOIN_WALLS, .to = brick->values, .count = supply->fields}};
@@ -183,7 +183,7 @@ static cdiff_status visit_all(cd_bricks* self, cd_visit* visit, void* method,
   for (int section = 0; section < problem_of(self)->own_sections.count; section++) {
     const cd_cut cut = cd_cut_section(&self->cutting, problem_of(self), section);
     for (int64_t i = 0; i < cut.count; i++) {
-      enter(self, section, cd_cut_part(&cut, i));
+      enter(self, section, cd_chunk_of(&cut, i));
       CD_TRY(visit(method, self));
       if (into)
         CD_TRY(store(self, into));
@@ -262,7 +262,7 @@ static cdiff_status deliver_brick(void* method, cd_bricks* self) {
       const cd_piece* piece = &problem->pieces[i];
       const size_t range = (size_t)(value - order->first) * problem->own_pieces.count + i -
                            problem->own_pieces.first;
-      const cd_view result = {CD_RESULT, piece->box, piece, &self->sources[value].reading,
+      const cd_view result = {CD_RESULT, piece->box, piece, &self->feeds[value].reading,
                               .range = &order->ranges[range]};
       CD_TRY(ship(self, &storer, self->brick.values + value, &result, 1));
       CD_TRY(cd_flush(&storer));
@@ -282,7 +282,7 @@ cdiff_status cd_deliver(cd_bricks* self, int first) {
   if (status == CDIFF_OK && order.ranges)
     status = cd_tour(self, deliver_brick, &order);
   for (int value = first; status == CDIFF_OK && value < self->demand.values; value++)
-    cd_tell_ranges(problem, &self->sources[value].reading, order.ranges + (value - first) * pieces);
+    cd_tell_ranges(problem, &self->feeds[value].reading, order.ranges + (value - first) * pieces);
   free(order.ranges);
   return status;
 }
@@ -307,7 +307,7 @@ cdiff_status cd_act(cd_bricks* self, const cd_action* action, cd_box box) {
   cd_action placed = *action;
   cd_operands* on = &placed.on;
   on->grid = self->brick.grid;
-  on->walls = self->sources->reading.walls;
+  on->walls = self->feeds->reading.walls;
   on->fields = self->memory;
   on->field_samples = self->cutting.plan.field_samples;
   memcpy(on->place_steps, (int64_t[]){1, size[0], size[0] * size[1]}, sizeof on->place_steps);
@@ -315,7 +315,7 @@ cdiff_status cd_act(cd_bricks* self, const cd_action* action, cd_box box) {
   const cd_cut batches =
       cd_cut_by_samples(box, (int64_t)(self->pacer.batch_work / costs[on->verb]));
   for (int64_t i = 0; i < batches.count; i++) {
-    on->box = cd_cut_part(&batches, i);
+    on->box = cd_chunk_of(&batches, i);
     CD_TRY(backend->operations->act(backend, &placed));
     const double work = costs[on->verb] * cd_box_volume(&on->box);
     self->pacer.done += work;
@@ -331,7 +331,7 @@ cdiff_status cd_collect(const cd_bricks* self, double found[CD_FINDINGS]) {
 cdiff_status cd_survey_brick(cd_bricks* self, cd_statistic statistic, int field,
                              const double closeness[3], double sums[2]) {
   const cd_brick* brick = &self->brick;
-  cd_survey survey = {brick->grid, statistic, self->sources->reading.walls,
+  cd_survey survey = {brick->grid, statistic, self->feeds->reading.walls,
                       .from = field_of(self, field).data};
   memcpy(survey.closeness, closeness, sizeof survey.closeness);
   return cd_survey_section(&self->pacer, &survey, cd_own_section(problem_of(self), brick->section),

@@ -25,7 +25,7 @@ typedef struct cd_brick {
 typedef struct cd_bricks {
   cd_engine* engine;
   cd_brick_demand demand;
-  const cd_source* sources;
+  const cd_feed* feeds;
   cd_cutting cutting;
   char* memory;
   cd_brick brick; // that is in it
@@ -39,11 +39,11 @@ typedef struct cd_bricks {
 
 // ---- Collective ---------------------------------------------------------------------------------
 
-// `coefficients` are the sources of the basis, or NULL if that is the first of the values. A wall
+// `coefficients` are the feeds of the basis, or NULL if that is the first of the values. A wall
 // in any of the values is one in all. Close the bricks whether or not this succeeds, and do not
 // move them.
 cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_demand* demand,
-                            const cd_source* values, const cd_source* coefficients);
+                            const cd_feed* values, const cd_feed* coefficients);
 void cd_close_bricks(cd_bricks* self);
 
 // Widens the halos for a reach. If `held` is false they were too thin, and what the last tour found
@@ -67,7 +67,7 @@ typedef cdiff_status cd_step_brick(void* method, cd_bricks* bricks, int64_t done
 // Takes so many steps, on as many tours as the halos call for.
 cdiff_status cd_take_steps(cd_bricks* self, cd_step_brick* step, void* method, int64_t steps);
 
-// Writes the values from `first` on to the output, as the components of their sources.
+// Writes the values from `first` on to the output, as the components of their feeds.
 cdiff_status cd_deliver(cd_bricks* self, int first);
 
 // ---- On a visit ---------------------------------------------------------------------------------

@@ -17,9 +17,9 @@ static cdiff_status tally_own_parts(const cd_job* job, cd_backend* backend,
       if (number > 0)
         CD_TRY(cd_report_progress(job, 0));
       if (backend)
-        CD_TRY(backend->operations->tally(backend, &input, cd_cut_part(&cut, number), tally));
+        CD_TRY(backend->operations->tally(backend, &input, cd_chunk_of(&cut, number), tally));
       else
-        cd_tally_on_host(&input, cd_cut_part(&cut, number), job->node->threads, tally);
+        cd_tally_on_host(&input, cd_chunk_of(&cut, number), job->node->threads, tally);
     }
   }
   return CDIFF_OK;
@@ -96,7 +96,7 @@ void cd_guess_census(cd_census* census, const cd_job* job) {
   const cd_problem* problem = job->problem;
   const cd_cut cut = cd_cut_by_samples(problem->pieces->box, samples);
   const cd_box box =
-      cd_cut_part(&cut, (cut.parts[2] / 2 * cut.parts[1] + cut.parts[1] / 2) * cut.parts[0]);
+      cd_chunk_of(&cut, (cut.chunks[2] / 2 * cut.chunks[1] + cut.chunks[1] / 2) * cut.chunks[0]);
   *census = start_census(problem);
   for (int component = 0; census->tallies && component < problem->components; component++) {
     cd_reading reading = cd_plain_reading(job->settings, component);

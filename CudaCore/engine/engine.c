@@ -102,13 +102,13 @@ static cdiff_status fetch_from_device(const cd_engine* engine, const cd_view* fr
   CD_TRY(backend->operations->reserve(backend, CD_MOVE_BYTES, 0, &memory));
   const cd_cut cut = cd_cut_by_samples(to->box, cd_move_samples(false, to->plain.type));
   for (int64_t i = 0; i < cut.count; i++) {
-    const cd_box part = cd_cut_part(&cut, i);
-    const cd_array there = cd_dense_array(memory, to->plain.type, &part, 1);
+    const cd_box chunk = cd_chunk_of(&cut, i);
+    const cd_array there = cd_dense_array(memory, to->plain.type, &chunk, 1);
     CD_TRY(backend->operations->move(
-        backend, &(cd_traffic){.uploads = &(cd_move){from, part, there}, .upload_count = 1}));
+        backend, &(cd_traffic){.uploads = &(cd_move){from, chunk, there}, .upload_count = 1}));
     CD_TRY(cd_catch_up(backend));
     CD_TRY(backend->operations->move(
-        backend, &(cd_traffic){.downloads = &(cd_move){to, part, there}, .download_count = 1}));
+        backend, &(cd_traffic){.downloads = &(cd_move){to, chunk, there}, .download_count = 1}));
   }
   return CDIFF_OK;
 }
@@ -132,7 +132,7 @@ static cdiff_status copy_component(const cd_engine* engine, const cd_piece* piec
     cd_traffic traffic = {.downloads = moves};
     while (traffic.download_count < cd_moves_at_once(job) && next < cut.count)
       moves[traffic.download_count++] =
-          (cd_move){&view, cd_cut_part(&cut, next++), {.type = CDIFF_FLOAT64}};
+          (cd_move){&view, cd_chunk_of(&cut, next++), {.type = CDIFF_FLOAT64}};
     if (job->problem->on_device)
       CD_TRY(engine->backend->operations->move(engine->backend, &traffic));
     else

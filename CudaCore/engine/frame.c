@@ -74,8 +74,8 @@ cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int com
   return reading;
 }
 
-void cd_choose_sources(const cd_census* census, const cd_job* job, cd_content content, int first,
-                       int count, cd_source* sources) {
+void cd_choose_feeds(const cd_census* census, const cd_job* job, cd_content content, int first,
+                     int count, cd_feed* feeds) {
   double widest = 0;
   bool walls = false;
   for (int i = 0; i < count; i++) {
@@ -88,10 +88,10 @@ void cd_choose_sources(const cd_census* census, const cd_job* job, cd_content co
       reading.offset = choose_offset(reading.bounds[0], reading.bounds[1], false);
     widest = fmax(widest, reading.bounds[1] - reading.bounds[0]);
     walls |= reading.walls;
-    sources[i] = (cd_source){content, reading};
+    feeds[i] = (cd_feed){content, reading};
   }
   for (int i = 0; i < count; i++) {
-    sources[i].reading.scale = cd_power_to_normalise(widest);
-    sources[i].reading.walls = walls;
+    feeds[i].reading.scale = cd_power_to_normalise(widest);
+    feeds[i].reading.walls = walls;
   }
 }

@@ -27,20 +27,20 @@ static inline double cd_in_frame(const cd_reading* reading, double value) {
   return (value - reading->offset) * reading->scale;
 }
 
-// A field that is read from the caller's arrays.
-typedef struct cd_source {
+// How a field is read from the caller's arrays, or written to them.
+typedef struct cd_feed {
   cd_content content;
   cd_reading reading;
-} cd_source;
+} cd_feed;
 
 // For `count` components, or their roots, that are computed together. They are bounded, and have
 // one scale, a power of two that brings the widest range near 1, so that squares neither overflow
 // nor vanish.
-void cd_choose_sources(const cd_census* census, const cd_job* job, cd_content content, int first,
-                       int count, cd_source* sources);
+void cd_choose_feeds(const cd_census* census, const cd_job* job, cd_content content, int first,
+                     int count, cd_feed* feeds);
 
-// The range of a bounded source in working memory.
-static inline double cd_span_of(const cd_source* source) {
-  const cd_reading* reading = &source->reading;
+// The range of a bounded feed in working memory.
+static inline double cd_range_of_feed(const cd_feed* feed) {
+  const cd_reading* reading = &feed->reading;
   return (reading->bounds[1] - reading->bounds[0]) * reading->scale;
 }

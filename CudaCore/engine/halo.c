@@ -65,7 +65,7 @@ static bool list_loans(builder* self, const cd_plan* plan) {
     }
     const cd_cut copies = cd_cut_by_shape(periods, (int64_t[]){1, 1, 1});
     for (int64_t i = 0; i < copies.count; i++) {
-      const cd_box copy = cd_cut_part(&copies, i);
+      const cd_box copy = cd_chunk_of(&copies, i);
       if (!list_loans_of_copy(self, borrower, field, copy.low))
         return false;
     }

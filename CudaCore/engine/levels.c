@@ -185,18 +185,18 @@ void cd_exchange(cd_levels* self, int level, cd_level_field field) {
                sections[i].borrowed.count);
 }
 
-void cd_import_field(cd_levels* self, cd_level_field field, const cd_source* source) {
+void cd_import_field(cd_levels* self, cd_level_field field, const cd_feed* feed) {
   const cd_problem* problem = self->job->problem;
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_part* part = cd_own_part(problem, i);
-    const cd_view view = cd_view_of_part(problem, part, source->content, &source->reading);
+    const cd_view view = cd_view_of_part(problem, part, feed->content, &feed->reading);
     move_views(self, cd_finest_lattice(self, part->section - problem->own_sections.first), field,
                false, &view, 1);
   }
   cd_exchange(self, 0, field);
 }
 
-void cd_export_field(cd_levels* self, cd_level_field field, const cd_source* result) {
+void cd_export_field(cd_levels* self, cd_level_field field, const cd_feed* result) {
   const cd_problem* problem = self->job->problem;
   cd_exchange(self, 0, field);
   for (int number = 0; number < problem->own_sections.count; number++) {

@@ -45,8 +45,8 @@ static inline void cd_work_and_exchange(cd_levels* self, int level, cd_chore cho
 }
 
 // To and from the caller's arrays, on the finest level. Both leave the halos filled.
-void cd_import_field(cd_levels* self, cd_level_field field, const cd_source* source);
-void cd_export_field(cd_levels* self, cd_level_field field, const cd_source* result);
+void cd_import_field(cd_levels* self, cd_level_field field, const cd_feed* feed);
+void cd_export_field(cd_levels* self, cd_level_field field, const cd_feed* result);
 
 // ---- Not collective, and for one section of the finest level -----------------------------------
 

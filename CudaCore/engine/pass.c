@@ -66,11 +66,11 @@ static cdiff_status queue_box(wavefront* self, queue* moves, const cd_view* view
   for (int64_t i = 0; i < cut.count; i++) {
     if (moves->count == cd_moves_at_once(runner->job))
       CD_TRY(flush(self));
-    const cd_box part = cd_cut_part(&cut, i);
-    cd_box at = cd_box_relative(part, self->fields->box.low);
+    const cd_box chunk = cd_chunk_of(&cut, i);
+    cd_box at = cd_box_relative(chunk, self->fields->box.low);
     at.low[2] %= grid->capacity;
     moves->moves[moves->count++] =
-        (cd_move){view, part, cd_array_at(ring, (int64_t[3]){0}, at.low, 0)};
+        (cd_move){view, chunk, cd_array_at(ring, (int64_t[3]){0}, at.low, 0)};
   }
   return CDIFF_OK;
 }
@@ -147,7 +147,7 @@ cdiff_status cd_survey_section(cd_pacer* pacer, cd_survey* survey, const cd_sect
   const bool owns_all = section->owned == cd_box_samples(&section->box);
   const cd_cut batches = cd_cut_by_samples(within, (int64_t)(pacer->batch_work / cost));
   for (int64_t number = 0; number < batches.count; number++) {
-    const cd_box batch = cd_cut_part(&batches, number);
+    const cd_box batch = cd_chunk_of(&batches, number);
     for (int i = section->first_part; i < (owns_all ? section->first_part + 1 : section->last_part);
          i++) {
       const cd_box owned = owns_all ? section->box : parts[i].box;

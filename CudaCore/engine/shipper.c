@@ -32,8 +32,8 @@ cdiff_status cd_ship(cd_shipper* self, cd_array field, const int64_t corner[3],
     for (int64_t i = 0; i < cut.count; i++) {
       if (self->count == cd_moves_at_once(job))
         CD_TRY(cd_flush(self));
-      const cd_box part = cd_cut_part(&cut, i);
-      self->moves[self->count++] = (cd_move){view, part, cd_array_at(field, corner, part.low, 0)};
+      const cd_box chunk = cd_chunk_of(&cut, i);
+      self->moves[self->count++] = (cd_move){view, chunk, cd_array_at(field, corner, chunk.low, 0)};
     }
   }
   return CDIFF_OK;

@@ -9,15 +9,13 @@ static bool create_views(cd_stock* stock, const cd_problem* problem, int fields)
   return stock->views;
 }
 
-bool cd_stock_sources(cd_stock* stock, const cd_problem* problem, const cd_source* sources,
-                      int fields) {
+bool cd_stock_feeds(cd_stock* stock, const cd_problem* problem, const cd_feed* feeds, int fields) {
   if (!create_views(stock, problem, fields))
     return false;
   cd_view* view = stock->views;
-  for (const cd_source* source = sources; source < sources + fields; source++)
+  for (const cd_feed* feed = feeds; feed < feeds + fields; feed++)
     for (int i = 0; i < problem->own_parts.count; i++)
-      *view++ =
-          cd_view_of_part(problem, cd_own_part(problem, i), source->content, &source->reading);
+      *view++ = cd_view_of_part(problem, cd_own_part(problem, i), feed->content, &feed->reading);
   return true;
 }
 

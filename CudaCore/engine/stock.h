@@ -10,9 +10,8 @@ typedef struct cd_stock {
   char* memory;   // NULL if they show the caller's arrays
 } cd_stock;
 
-// These are false if memory is short. The sources must outlast the stock.
-bool cd_stock_sources(cd_stock* stock, const cd_problem* problem, const cd_source* sources,
-                      int fields);
+// These are false if memory is short. The feeds must outlast the stock.
+bool cd_stock_feeds(cd_stock* stock, const cd_problem* problem, const cd_feed* feeds, int fields);
 bool cd_stock_room(cd_stock* stock, const cd_problem* problem, cdiff_type real_type, int fields);
 
 void cd_release_stock(cd_stock* stock);

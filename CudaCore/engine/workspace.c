@@ -38,8 +38,8 @@ static cdiff_status upload_table(const cd_workspace* self, const cd_job* job,
   const cd_array table = cd_dense_array(self->table, demand->real_type, &box, 1);
   const cd_cut cut = cd_cut_by_samples(box, cd_move_samples(false, demand->real_type));
   for (int64_t i = 0; i < cut.count; i++) {
-    const cd_box part = cd_cut_part(&cut, i);
-    const cd_move move = {&view, part, cd_array_at(table, box.low, part.low, 0)};
+    const cd_box chunk = cd_chunk_of(&cut, i);
+    const cd_move move = {&view, chunk, cd_array_at(table, box.low, chunk.low, 0)};
     CD_TRY(backend->operations->move(backend, &(cd_traffic){.uploads = &move, .upload_count = 1}));
   }
   return cd_report_progress(job, 0);

@@ -9,17 +9,16 @@
 #include <stdlib.h>
 
 // One rank tunes, since others' processors might round otherwise.
-static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine,
-                                const cd_source* sources) {
+static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine, const cd_feed* feeds) {
   const cd_job* job = engine->job;
   const cdiff_team* team = &job->problem->team;
-  cd_sample_stack stack;
-  cdiff_status status = cd_take_sample(&stack, engine, sources);
+  cd_excerpt excerpt;
+  cdiff_status status = cd_take_excerpt(&excerpt, engine, feeds);
   if (status == CDIFF_OK) {
-    const bool tunes = team->rank == 0 && stack.samples > 0;
-    status = cd_agree_on(job, tunes ? cd_tune(tuning, engine, &stack, sources) : CDIFF_OK);
+    const bool tunes = team->rank == 0 && excerpt.samples > 0;
+    status = cd_agree_on(job, tunes ? cd_tune(tuning, engine, &excerpt, feeds) : CDIFF_OK);
   }
-  free(stack.values);
+  free(excerpt.values);
   if (status == CDIFF_OK)
     cd_reduce(team, (double*)tuning, sizeof *tuning / sizeof(double), CDIFF_SUM);
   return status;
@@ -58,14 +57,14 @@ static void report_tuning(const cd_engine* engine, const cd_tuning* tuning, doub
         least);
 }
 
-static cdiff_status denoise(cd_engine* engine, const cd_source* sources, double tuning_share) {
+static cdiff_status denoise(cd_engine* engine, const cd_feed* feeds, double tuning_share) {
   const cd_job* job = engine->job;
   cd_tuning tuning = {0};
   const cd_progress wide = cd_narrow_progress(job, 0, tuning_share);
-  cdiff_status status = find_tuning(&tuning, engine, sources);
+  cdiff_status status = find_tuning(&tuning, engine, feeds);
   cd_widen_progress(job, wide);
   CD_TRY(status);
-  report_tuning(engine, &tuning, sources->reading.scale);
+  report_tuning(engine, &tuning, feeds->reading.scale);
   if (job->report->time_step == 0)
     return cd_copy_unchanged(engine);
   cd_narrow_progress(job, tuning_share, 1);
@@ -87,17 +86,17 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   const cd_problem* problem = job->problem;
   const double samples = cd_image_volume(problem);
-  const double tuned = 2 * fmin(samples, CD_SAMPLE_SIZE);
-  cd_source* sources = calloc(problem->components, sizeof *sources);
-  cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);
-  if (status == CDIFF_OK && sources) {
-    cd_choose_sources(&engine->census, job,
-                      job->settings->noise_type == CDIFF_PHOTON_COUNTS ? CD_INPUT_ROOTS
-                                                                       : CD_INPUT_VALUES,
-                      0, problem->components, sources);
-    status = denoise(engine, sources, tuned / (tuned + samples));
+  const double tuned = 2 * fmin(samples, CD_EXCERPT_SAMPLES);
+  cd_feed* feeds = calloc(problem->components, sizeof *feeds);
+  cdiff_status status = cd_agree_on_memory(&problem->team, feeds, "the components", job->message);
+  if (status == CDIFF_OK && feeds) {
+    cd_choose_feeds(&engine->census, job,
+                    job->settings->noise_type == CDIFF_PHOTON_COUNTS ? CD_INPUT_ROOTS
+                                                                     : CD_INPUT_VALUES,
+                    0, problem->components, feeds);
+    status = denoise(engine, feeds, tuned / (tuned + samples));
   }
-  free(sources);
+  free(feeds);
   return status;
 }
 

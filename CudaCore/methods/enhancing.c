@@ -126,21 +126,21 @@ cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine) {
   const bool has_roots = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
   const int values = has_roots ? 2 * components : components;
   *self = (cd_enhancer){.linker = {.make = make_links, .method = self},
-                        .sources = calloc(values, sizeof *self->sources)};
-  CD_TRY(cd_agree_on_memory(&job->problem->team, self->sources, "the components", job->message));
+                        .feeds = calloc(values, sizeof *self->feeds)};
+  CD_TRY(cd_agree_on_memory(&job->problem->team, self->feeds, "the components", job->message));
   if (has_roots)
-    cd_choose_sources(&engine->census, job, CD_INPUT_ROOTS, 0, components, self->sources);
-  cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, 0, components,
-                    self->sources + (values - components));
-  const double scale = self->sources->reading.scale;
+    cd_choose_feeds(&engine->census, job, CD_INPUT_ROOTS, 0, components, self->feeds);
+  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, 0, components,
+                  self->feeds + (values - components));
+  const double scale = self->feeds->reading.scale;
   self->lambda = job->settings->lambda * scale * scale;
   const cd_brick_demand demand = demand_for(job, values);
-  return cd_open_bricks(&self->linker.bricks, engine, &demand, self->sources, NULL);
+  return cd_open_bricks(&self->linker.bricks, engine, &demand, self->feeds, NULL);
 }
 
 void cd_stop_enhancer(cd_enhancer* self) {
   cd_close_bricks(&self->linker.bricks);
-  free(self->sources);
+  free(self->feeds);
 }
 
 cdiff_status cd_update_enhancer(cd_enhancer* self) {

@@ -9,8 +9,8 @@ enum { CD_STEPS_AN_UPDATE = 5 };
 // Zero holds nothing.
 typedef struct cd_enhancer {
   cd_linker linker;
-  cd_source* sources; // the components that guide, and then, if those are roots, the components
-  double lambda;      // absolute, in working memory
+  cd_feed* feeds; // the components that guide, and then, if those are roots, the components
+  double lambda;  // absolute, in working memory
 } cd_enhancer;
 
 // With photon counts, their roots guide them. Stop the enhancer whether or not this succeeds, and

@@ -37,11 +37,11 @@ static cd_box layer_at(const cd_problem* problem, int face) {
 static bool read_medium(cd_equations* self, int component) {
   const cd_job* job = self->job;
   const cd_problem* problem = job->problem;
-  self->values = (cd_source){CD_INPUT_VALUES, cd_choose_reading(self->census, job, component,
-                                                                self->levels.real_type, false)};
+  self->values = (cd_feed){CD_INPUT_VALUES, cd_choose_reading(self->census, job, component,
+                                                              self->levels.real_type, false)};
   self->values.reading.walls = true;
   self->conductivities =
-      (cd_source){CD_INPUT_CONDUCTIVITIES, cd_plain_reading(job->settings, component)};
+      (cd_feed){CD_INPUT_CONDUCTIVITIES, cd_plain_reading(job->settings, component)};
   self->conductivities.reading.scale = self->census->peak > 0 ? 1 / self->census->peak : 1;
   cd_import_field(&self->levels, CD_CONDUCTIVITY, &self->conductivities);
   bool may_hold = problem->has_held || job->settings->filter == CDIFF_FILTER_FILL_HOLES;
@@ -130,7 +130,7 @@ static void assemble(cd_equations* self) {
   const double finest = self->job->problem->metric.finest;
   if (self->census->greatest_gain > 0 && isfinite(finest)) {
     const double scale = self->values.reading.scale * finest / cd_unit_of_flux(self);
-    cd_import_field(&self->levels, CD_LOAD, &(cd_source){CD_INPUT_GAINS, {.scale = scale}});
+    cd_import_field(&self->levels, CD_LOAD, &(cd_feed){CD_INPUT_GAINS, {.scale = scale}});
   }
   const cd_yield found = cd_reap(&self->levels, cd_chore_in_medium(self, CD_ASSEMBLE));
   self->unknown = (int64_t)found.sums[0];

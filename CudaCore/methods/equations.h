@@ -10,7 +10,7 @@ typedef struct cd_equations {
   cd_levels levels;
 
   // Posing them fills these in.
-  cd_source values, conductivities;
+  cd_feed values, conductivities;
   double held[2];           // the least and the greatest value
   double open;              // the count of the samples that conduct
   double conductivity;      // and the sum of theirs

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { SLAB = 8 }; // planes that one thread floods, while the slabs beside it rest
+enum { BAND = 8 }; // planes that one thread floods, while the bands beside it rest
 
 typedef struct bits {
   int64_t words, rows, planes; // of a row, of a plane, and in all
@@ -45,10 +45,10 @@ static bool flood_row(const bits* self, int64_t row, const int64_t beside[4]) {
   return changes != 0;
 }
 
-// Sweeps there and back. Returns whether anything changed.
-static bool sweep_slab(const bits* self, int64_t first_plane) {
+// Goes there and back. Returns whether anything changed.
+static bool flood_band(const bits* self, int64_t first_plane) {
   const int64_t first = first_plane * self->rows,
-                count = cd_min(SLAB, self->planes - first_plane) * self->rows;
+                count = cd_min(BAND, self->planes - first_plane) * self->rows;
   bool changed = false;
   for (int64_t turn = 0; turn < 2 * count; turn++) {
     const int64_t row = first + (turn < count ? turn : 2 * count - 1 - turn);
@@ -76,7 +76,7 @@ static int count_threads(const cd_levels* levels, const bits* self) {
 
 // Returns whether anything changed.
 static bool flood_bits(cd_levels* levels, const bits* self) {
-  const int64_t slabs = cd_divide_up(self->planes, SLAB);
+  const int64_t bands = cd_divide_up(self->planes, BAND);
   memset(self->is_stale, true, self->rows * self->planes);
   bool ever = false;
   for (bool changed = true; changed && levels->status == CDIFF_OK; ever |= changed) {
@@ -85,8 +85,8 @@ static bool flood_bits(cd_levels* levels, const bits* self) {
 #pragma omp parallel for num_threads(count_threads(levels, self)) schedule(dynamic)                \
     reduction(||                                                                                   \
               : changed)
-      for (int64_t slab = parity; slab < slabs; slab += 2)
-        while (sweep_slab(self, slab * SLAB))
+      for (int64_t band = parity; band < bands; band += 2)
+        while (flood_band(self, band * BAND))
           changed = true;
     }
     levels->status = cd_tell_progress(&levels->pacer);

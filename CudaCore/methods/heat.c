@@ -10,7 +10,7 @@ typedef struct heater {
   const cd_task* task;
   const cd_series* series; // NULL for steps
   cd_bricks bricks;
-  cd_source carried[CARRIED], basis[BASIS];
+  cd_feed carried[CARRIED], basis[BASIS];
 } heater;
 
 // The series takes a step times 4 / decay, and half of that in its first term.
@@ -50,7 +50,7 @@ static cdiff_status advance_brick(void* method, cd_bricks* bricks, int64_t done,
   return CDIFF_OK;
 }
 
-static void choose_sources(heater* self, const cd_engine* engine, int component) {
+static void choose_feeds(heater* self, const cd_engine* engine, int component) {
   const cd_job* job = engine->job;
   const cd_census* census = &engine->census;
   const cd_schedule* schedule = &self->task->schedule;
@@ -61,12 +61,12 @@ static void choose_sources(heater* self, const cd_engine* engine, int component)
   if (most_added > 0)
     cd_drop_bounds(&values);
   for (int i = 0; i < CARRIED; i++)
-    self->carried[i] = (cd_source){CD_INPUT_VALUES, values};
+    self->carried[i] = (cd_feed){CD_INPUT_VALUES, values};
   self->carried[0].reading.scale = 0; // the change
-  self->basis[0] = (cd_source){CD_INPUT_RESISTANCES, {.peak = census->greatest_diffusivity}};
+  self->basis[0] = (cd_feed){CD_INPUT_RESISTANCES, {.peak = census->greatest_diffusivity}};
   self->basis[1] =
-      (cd_source){CD_INPUT_PACES, {.scale = census->greatest_diffusivity / census->peak}};
-  self->basis[2] = (cd_source){CD_INPUT_GAINS, {.scale = step * values.scale}};
+      (cd_feed){CD_INPUT_MOBILITIES, {.scale = census->greatest_diffusivity / census->peak}};
+  self->basis[2] = (cd_feed){CD_INPUT_GAINS, {.scale = step * values.scale}};
 }
 
 static cdiff_status advance(heater* self, int64_t terms) {
@@ -79,7 +79,7 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
                                   const cd_series* series) {
   const double terms = series ? series->degree : task->schedule.steps;
   heater self = {task, .series = series};
-  choose_sources(&self, engine, component);
+  choose_feeds(&self, engine, component);
   const cd_brick_demand demand = {.fields = CARRIED + BASIS,
                                   .values = CARRIED,
                                   .basis = BASIS,

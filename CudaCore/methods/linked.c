@@ -125,12 +125,12 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
   CD_TRY(make_links(linker));
   CD_TRY(cd_load_values(bricks));
   for (int value = 0; value < bricks->demand.values; value++) {
-    const double span = cd_span_of(&bricks->sources[value]);
+    const double range = cd_range_of_feed(&bricks->feeds[value]);
     const double quantum =
-        ldexp(2 / cd_power_to_normalise(span), -cd_flow_bits(job_of(linker)->problem->real_type));
+        ldexp(2 / cd_power_to_normalise(range), -cd_flow_bits(job_of(linker)->problem->real_type));
     cd_action settle = {.on = {CD_SETTLE, .from = sums_field(linker), .to = value}};
     settle.numbers.factor = quantum;
-    for (int left = steps; span > 0 && left > 0; left--) {
+    for (int left = steps; range > 0 && left > 0; left--) {
       CD_TRY(spread(linker, CD_SPREAD_FLOWS, value, self->dt / 2 / quantum, left));
       CD_TRY(cd_act(bricks, &settle, cd_within_reach(bricks, left + 1)));
     }

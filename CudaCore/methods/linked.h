@@ -6,7 +6,7 @@
 
 #include "engine/bricks.h"
 
-// How far a brick is prepared: a method's own stages lie between these.
+// How far a brick is prepared: a method's own marks lie between these.
 enum { CD_UNPREPARED, CD_LINKED = 100 };
 
 // Makes the links that start in a box of the brick.

@@ -10,20 +10,20 @@
 
 enum { LEAST_SIDE = 5, LEAST_WINDOWS = 16, NO_AXIS = 3 };
 
-static const double* values_of(const cd_sample_stack* stack, int component) {
-  return stack->values + component * stack->samples;
+static const double* values_of(const cd_excerpt* excerpt, int component) {
+  return excerpt->values + component * excerpt->samples;
 }
 
 // ---- Windows ------------------------------------------------------------------------------------
 
 // Replaces each value with a weighted sum of three, from it on along each of some axes. Those that
 // pass an end become NaN, as do those that meet a wall.
-static void filter(const cd_sample_stack* stack, int axes, int doubled_axis, double middle_weight,
+static void filter(const cd_excerpt* excerpt, int axes, int doubled_axis, double middle_weight,
                    double* values) {
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t line = cd_stride_in(stack, axis) * stack->size[axis];
-    const int64_t apart = cd_stride_in(stack, axis) * (axis == doubled_axis ? 2 : 1);
-    for (double* v = values; axes >> axis & 1 && v < values + stack->samples; v += line) {
+    const int64_t line = cd_stride_in(excerpt, axis) * excerpt->size[axis];
+    const int64_t apart = cd_stride_in(excerpt, axis) * (axis == doubled_axis ? 2 : 1);
+    for (double* v = values; axes >> axis & 1 && v < values + excerpt->samples; v += line) {
       for (int64_t i = 0; i < line - 2 * apart; i++)
         v[i] = (v[i] + v[i + 2 * apart]) + middle_weight * v[i + apart];
       for (int64_t i = line - 2 * apart; i < line; i++)
@@ -84,12 +84,12 @@ static double sigma_of(double* sizes, int64_t count) {
 
 // A masked or saturated region says nothing about the noise, so differences of 0 do not count. NaN
 // if there are too few windows.
-static double typical_difference(const cd_sample_stack* stack, int component, int axes,
+static double typical_difference(const cd_excerpt* excerpt, int component, int axes,
                                  int doubled_axis, double* scratch) {
-  memcpy(scratch, values_of(stack, component), stack->samples * sizeof *scratch);
-  filter(stack, axes, doubled_axis, -2, scratch);
+  memcpy(scratch, values_of(excerpt, component), excerpt->samples * sizeof *scratch);
+  filter(excerpt, axes, doubled_axis, -2, scratch);
   int64_t windows = 0, count = 0;
-  for (int64_t i = 0; i < stack->samples; i++) {
+  for (int64_t i = 0; i < excerpt->samples; i++) {
     const double size = fabs(scratch[i]);
     windows += !isnan(size);
     scratch[count] = size;
@@ -133,11 +133,11 @@ static double blur_for(double ratio) {
 
 enum { BINS = 8 };
 
-typedef struct level {
+typedef struct shade {
   double brightness, sigma;
-} level;
+} shade;
 
-static level level_of(int bin, const double* bins, const double* sizes, const double* means,
+static shade shade_of(int bin, const double* bins, const double* sizes, const double* means,
                       int64_t samples, double* scratch) {
   double sum = 0;
   int64_t count = 0;
@@ -146,24 +146,24 @@ static level level_of(int bin, const double* bins, const double* sizes, const do
       sum += means[i];
       scratch[count++] = fabs(sizes[i]);
     }
-  return (level){sum / (double)count, sigma_of(scratch, count)};
+  return (shade){sum / (double)count, sigma_of(scratch, count)};
 }
 
 // Compares the usual dark windows with the usual bright ones. A square root must make their noise
 // more alike, which it does not for the background of a magnitude image. It takes four scratch
 // arrays.
-static bool grows_with_brightness(const cd_sample_stack* stack, int component, int axes,
-                                  double zero, double* scratch) {
+static bool grows_with_brightness(const cd_excerpt* excerpt, int component, int axes, double zero,
+                                  double* scratch) {
   const double harmless = log(1.4), certain = log(2.5), least_share = 0.02, least_count = 100;
-  const int64_t samples = stack->samples;
+  const int64_t samples = excerpt->samples;
   double *const sizes = scratch, *const means = sizes + samples, *const bins = means + samples;
   double least = INFINITY, greatest = -INFINITY, counts[BINS] = {0}, total = 0;
   for (int64_t i = 0; i < samples; i++) {
-    sizes[i] = values_of(stack, component)[i];
+    sizes[i] = values_of(excerpt, component)[i];
     means[i] = sizes[i] - zero;
   }
-  filter(stack, axes, NO_AXIS, -2, sizes);
-  filter(stack, axes, NO_AXIS, 1, means);
+  filter(excerpt, axes, NO_AXIS, -2, sizes);
+  filter(excerpt, axes, NO_AXIS, 1, means);
   for (int64_t i = 0; i < samples; i++) {
     least = means[i] < least ? means[i] : least;
     greatest = means[i] > greatest ? means[i] : greatest;
@@ -179,13 +179,13 @@ static bool grows_with_brightness(const cd_sample_stack* stack, int component, i
   double centre = 0;
   for (int bin = 0; bin < BINS; bin++)
     centre += bin * counts[bin] / total;
-  int usual[2] = {0, BINS - 1}; // on either side; the rarer levels are mostly those of edges
+  int usual[2] = {0, BINS - 1}; // on either side; the rarer shades are mostly those of edges
   for (int bin = 0; bin < BINS; bin++)
     usual[bin > centre] = counts[bin] > counts[usual[bin > centre]] ? bin : usual[bin > centre];
   if (fmin(counts[usual[0]], counts[usual[1]]) < fmax(least_count, least_share * total))
     return false;
-  const level dark = level_of(usual[0], bins, sizes, means, samples, bins + samples);
-  const level bright = level_of(usual[1], bins, sizes, means, samples, bins + samples);
+  const shade dark = shade_of(usual[0], bins, sizes, means, samples, bins + samples);
+  const shade bright = shade_of(usual[1], bins, sizes, means, samples, bins + samples);
   const double of_counts =
       dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
   return log(bright.sigma / dark.sigma) > fmax(harmless, fmin(of_counts / 2, certain));
@@ -194,14 +194,14 @@ static bool grows_with_brightness(const cd_sample_stack* stack, int component, i
 // ---- Measuring ----------------------------------------------------------------------------------
 
 // Returns whether the noise is white, as the detail of a clean image is not.
-static bool measure_along(cd_noise* noise, const cd_sample_stack* stack, int component, int axes,
+static bool measure_along(cd_noise* noise, const cd_excerpt* excerpt, int component, int axes,
                           double* scratch, int threads) {
   double sizes[NO_AXIS + 1] = {0};
 #pragma omp parallel for num_threads((int)cd_min(threads, NO_AXIS + 1))
   for (int doubled = 0; doubled <= NO_AXIS; doubled++)
     if (doubled == NO_AXIS || axes >> doubled & 1)
-      sizes[doubled] =
-          typical_difference(stack, component, axes, doubled, scratch + doubled * stack->samples);
+      sizes[doubled] = typical_difference(excerpt, component, axes, doubled,
+                                          scratch + doubled * excerpt->samples);
   noise->is_measured = !isnan(sizes[NO_AXIS]);
   noise->sigma = noise->is_measured ? sizes[NO_AXIS] : 0;
   const double white_ratio = 1.2;
@@ -215,29 +215,29 @@ static bool measure_along(cd_noise* noise, const cd_sample_stack* stack, int com
   return is_white;
 }
 
-bool cd_measure_noise(cd_noise* noise, const cd_sample_stack* stack, int component, double zero,
+bool cd_measure_noise(cd_noise* noise, const cd_excerpt* excerpt, int component, double zero,
                       int threads) {
   *noise = (cd_noise){0};
-  double* const scratch = malloc((NO_AXIS + 1) * stack->samples * sizeof *scratch);
+  double* const scratch = malloc((NO_AXIS + 1) * excerpt->samples * sizeof *scratch);
   if (!scratch)
     return false;
   int long_axes = 0;
   for (int axis = 0; axis < 3; axis++)
-    long_axes |= (stack->box_size[axis] >= LEAST_SIDE) << axis;
+    long_axes |= (excerpt->box_size[axis] >= LEAST_SIDE) << axis;
   static const int choices[] = {7, 3, 5, 6, 1, 2, 4}; // walls may leave windows on fewer axes only
   for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
     if ((choices[i] & ~long_axes) == 0)
-      noise->grows = measure_along(noise, stack, component, choices[i], scratch, threads) &&
-                     grows_with_brightness(stack, component, choices[i], zero, scratch);
+      noise->grows = measure_along(noise, excerpt, component, choices[i], scratch, threads) &&
+                     grows_with_brightness(excerpt, component, choices[i], zero, scratch);
   free(scratch);
   return true;
 }
 
-bool cd_looks_like_labels(const cd_sample_stack* stack, int component) {
-  const double* v = values_of(stack, component);
+bool cd_looks_like_labels(const cd_excerpt* excerpt, int component) {
+  const double* v = values_of(excerpt, component);
   int64_t changes = 0, steps = 0;
-  for (const double* row = v; row < v + stack->samples; row += stack->size[0])
-    for (int64_t x = 2; x < stack->size[0] - 3; x++) {
+  for (const double* row = v; row < v + excerpt->samples; row += excerpt->size[0])
+    for (int64_t x = 2; x < excerpt->size[0] - 3; x++) {
       const bool changes_here = fabs(row[x + 1] - row[x]) > 0;
       changes += changes_here;
       steps += changes_here & (row[x - 1] == row[x]) & (row[x + 1] == row[x + 2]) &
@@ -248,12 +248,12 @@ bool cd_looks_like_labels(const cd_sample_stack* stack, int component) {
 
 // ---- The probe ----------------------------------------------------------------------------------
 
-static void blur_along(const cd_sample_stack* stack, int axis, double blur, const double* from,
+static void blur_along(const cd_excerpt* excerpt, int axis, double blur, const double* from,
                        double* to, int threads) {
   const cd_taps taps = cd_gaussian_taps(blur, false);
-  const int64_t stride = cd_stride_in(stack, axis), size = stack->size[axis];
+  const int64_t stride = cd_stride_in(excerpt, axis), size = excerpt->size[axis];
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < stack->samples; i++) {
+  for (int64_t i = 0; i < excerpt->samples; i++) {
     const int64_t at = i / stride % size;
     to[i] = 0;
     for (int k = 1 - taps.count; k < taps.count; k++)
@@ -261,32 +261,32 @@ static void blur_along(const cd_sample_stack* stack, int axis, double blur, cons
   }
 }
 
-static bool is_flat_at(const cd_sample_stack* stack, const double* values, int64_t i) {
+static bool is_flat_at(const cd_excerpt* excerpt, const double* values, int64_t i) {
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t stride = cd_stride_in(stack, axis), at = i / stride % stack->size[axis];
+    const int64_t stride = cd_stride_in(excerpt, axis), at = i / stride % excerpt->size[axis];
     if ((at > 0 && fabs(values[i - stride] - values[i]) > 0) ||
-        (at + 1 < stack->size[axis] && fabs(values[i + stride] - values[i]) > 0))
+        (at + 1 < excerpt->size[axis] && fabs(values[i + stride] - values[i]) > 0))
       return false;
   }
   return true;
 }
 
-void cd_make_probe(const cd_noise* noise, const cd_sample_stack* stack, int component,
-                   double* probe, double* scratch, int threads) {
+void cd_make_probe(const cd_noise* noise, const cd_excerpt* excerpt, int component, double* probe,
+                   double* scratch, int threads) {
   double size = noise->sigma;
   for (int axis = 0; axis < 3; axis++)
     size /= size_after(noise->blur[axis], 0);
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < stack->samples; i++)
-    probe[i] = cd_mix((uint64_t)(i * stack->components + component + 1) * CD_GOLDEN_BITS) >> 63
+  for (int64_t i = 0; i < excerpt->samples; i++)
+    probe[i] = cd_mix((uint64_t)(i * excerpt->components + component + 1) * CD_GOLDEN_BITS) >> 63
                    ? -size
                    : size;
   for (int axis = 0; axis < 3; axis++)
     if (noise->blur[axis] > 0) {
-      memcpy(scratch, probe, stack->samples * sizeof *probe);
-      blur_along(stack, axis, noise->blur[axis], scratch, probe, threads);
+      memcpy(scratch, probe, excerpt->samples * sizeof *probe);
+      blur_along(excerpt, axis, noise->blur[axis], scratch, probe, threads);
     }
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < stack->samples; i++)
-    probe[i] = is_flat_at(stack, values_of(stack, component), i) ? 0 : probe[i];
+  for (int64_t i = 0; i < excerpt->samples; i++)
+    probe[i] = is_flat_at(excerpt, values_of(excerpt, component), i) ? 0 : probe[i];
 }

@@ -1,7 +1,7 @@
 // The stencils that keep edges, with one edge map for all components or with samples that are held.
 // A step moves each component by one field, up and down in turn.
 //
-//   [ components ][ spare ][ 3 faces ][ resistances ][ paces ]
+//   [ components ][ spare ][ 3 faces ][ resistances ][ mobilities ]
 #include "engine/bricks.h"
 #include "methods/method.h"
 
@@ -93,9 +93,8 @@ static cdiff_status tune(sharer* self) {
     self->sums[0] *= metric->finest * metric->finest;
   memcpy(self->coefficients.weight, schedule->weight, sizeof schedule->weight);
   cd_report_contrast(job, self->first,
-                     schedule->model.tune(job->settings, metric,
-                                          self->bricks.sources->reading.scale, self->sums,
-                                          &self->coefficients));
+                     schedule->model.tune(job->settings, metric, self->bricks.feeds->reading.scale,
+                                          self->sums, &self->coefficients));
   return CDIFF_OK;
 }
 
@@ -161,20 +160,20 @@ static cdiff_status run_together(const cd_task* task, cd_engine* engine, int fir
       .reach = {1, 1, 1},
       .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_TOUR_STEPS),
       .step_cost = step_cost * self.components};
-  const cd_source coefficients[] = {{CD_INPUT_RESISTANCES, {.peak = schedule->peak}},
-                                    {CD_INPUT_PACES, {.scale = 1}}};
-  cd_source* sources = calloc(self.components, sizeof *sources);
-  cdiff_status status = cd_agree_on_memory(&problem->team, sources, "the components", job->message);
-  if (status == CDIFF_OK && sources) {
-    cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, first, count, sources);
+  const cd_feed coefficients[] = {{CD_INPUT_RESISTANCES, {.peak = schedule->peak}},
+                                  {CD_INPUT_MOBILITIES, {.scale = 1}}};
+  cd_feed* feeds = calloc(self.components, sizeof *feeds);
+  cdiff_status status = cd_agree_on_memory(&problem->team, feeds, "the components", job->message);
+  if (status == CDIFF_OK && feeds) {
+    cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, first, count, feeds);
     if (job->settings->model == CDIFF_ITK_CURVATURE)
-      cd_drop_bounds(&sources->reading);
-    status = cd_open_bricks(&self.bricks, engine, &demand, sources, coefficients);
+      cd_drop_bounds(&feeds->reading);
+    status = cd_open_bricks(&self.bricks, engine, &demand, feeds, coefficients);
   }
   if (status == CDIFF_OK)
     status = diffuse(&self);
   cd_close_bricks(&self.bricks);
-  free(sources);
+  free(feeds);
   return status;
 }
 

@@ -13,11 +13,11 @@ static bool has_output(const cd_problem* problem, cd_use use) {
 void cd_deliver_solution(cd_equations* self) {
   cd_levels* levels = &self->levels;
   const cd_problem* problem = self->job->problem;
-  cd_source result = {CD_RESULT, self->values.reading};
+  cd_feed result = {CD_RESULT, self->values.reading};
   result.reading.walls = !cd_is_tortuosity(self->job); // a solid gets NaN, and not its label
   cd_work(levels, 0, (cd_chore){.on = {CD_FIND_RESULT, .to = CD_STATE}});
   cd_export_field(levels, CD_SPARE, &result);
-  result = (cd_source){CD_FILLED_RESULT, cd_plain_reading(self->job->settings, 0)};
+  result = (cd_feed){CD_FILLED_RESULT, cd_plain_reading(self->job->settings, 0)};
   if (has_output(problem, CD_FILLED))
     cd_export_field(levels, CD_STATE, &result);
   if (!has_output(problem, CD_FLUX))

@@ -7,7 +7,7 @@ enum { MOST_COMPONENTS = 9 };
 typedef struct tensors {
   cd_linker linker;
   cd_action link;
-  cd_source value, components[MOST_COMPONENTS];
+  cd_feed value, components[MOST_COMPONENTS];
 } tensors;
 
 // The inverse of the direction, with its rows on the grid's axes. Those of flat axes stay 0.
@@ -91,9 +91,9 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   CD_TRY(find_turn(job, self.link.numbers.link.turn));
   memcpy(self.link.numbers.link.closeness, problem->metric.closeness,
          sizeof problem->metric.closeness);
-  cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.value);
+  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.value);
   for (int i = 0; i < count; i++)
-    self.components[i] = (cd_source){CD_INPUT_TENSORS, {.component = i, .scale = scale}};
+    self.components[i] = (cd_feed){CD_INPUT_TENSORS, {.component = i, .scale = scale}};
   const cd_brick_demand demand = {
       .fields = 1 + (int)cd_max(count, cd_linked_fields(cd_is_planar(problem))),
       .values = 1,

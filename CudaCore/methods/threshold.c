@@ -4,7 +4,7 @@
 
 typedef struct thresholder {
   cd_bricks bricks;
-  cd_source source;
+  cd_feed feed;
   cd_action step;
 } thresholder;
 
@@ -66,17 +66,17 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   const cd_job* job = task->job;
   const cdiff_settings* settings = job->settings;
   thresholder self = {.step.on = {CD_THRESHOLD, .by_gradient = settings->gradient_threshold}};
-  cd_choose_sources(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.source);
-  choose_numbers(job, self.source.reading.scale, &self.step);
+  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.feed);
+  choose_numbers(job, self.feed.reading.scale, &self.step);
   if (settings->diffusivity > 1)
-    cd_drop_bounds(&self.source.reading);
+    cd_drop_bounds(&self.feed.reading);
   const cd_brick_demand demand = {.fields = 2,
                                   .values = 1,
                                   .reach = {1, 1, 1},
                                   .most_steps =
                                       (int)cd_min(settings->iterations, CD_MOST_TOUR_STEPS),
                                   .step_cost = task->schedule.model.cost};
-  cdiff_status status = cd_open_bricks(&self.bricks, engine, &demand, &self.source, NULL);
+  cdiff_status status = cd_open_bricks(&self.bricks, engine, &demand, &self.feed, NULL);
   if (status == CDIFF_OK)
     status = diffuse(&self, settings->iterations);
   cd_close_bricks(&self.bricks);

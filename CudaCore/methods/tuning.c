@@ -1,7 +1,7 @@
 // Lambda follows from the noise. The time is where Stein's unbiased risk estimate stops falling,
 // which is the squared error against the unknown clean image, up to a constant.
 //
-// That needs the share of the noise that survives. A twin measures it: the sample plus a faint
+// That needs the share of the noise that survives. A twin measures it: the excerpt plus a faint
 // probe that resembles the noise. The two are stacked as one image, and so take the same steps.
 #include "methods/tuning.h"
 
@@ -17,9 +17,9 @@ enum { MOST_STEPS = 200, USUAL_STEPS = 30 }; // white noise takes 10 to 35, blur
 
 typedef struct tuner {
   const cd_engine* engine;
-  const cd_sample_stack* stack;
+  const cd_excerpt* excerpt;
   cd_tuning* tuning;
-  double *start, *now; // for each component, the sample and then its twin
+  double *start, *now; // for each component, the excerpt and then its twin
 } tuner;
 
 void cd_choose_denoising_model(cdiff_settings* settings) {
@@ -32,10 +32,10 @@ void cd_choose_denoising_model(cdiff_settings* settings) {
 
 static cdiff_status add_component(const tuner* self, int component, const cd_reading* reading) {
   const cd_job* job = self->engine->job;
-  const cd_sample_stack* stack = self->stack;
+  const cd_excerpt* excerpt = self->excerpt;
   const double given = job->settings->noise_level * reading->scale;
   cd_noise noise;
-  if (!cd_measure_noise(&noise, stack, component, cd_in_frame(reading, 0), job->node->threads))
+  if (!cd_measure_noise(&noise, excerpt, component, cd_in_frame(reading, 0), job->node->threads))
     return cd_fail_host_memory(job->message, "measuring the noise");
   if (!noise.is_measured && given == 0)
     return cd_fail(
@@ -49,14 +49,14 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
   tuning->noise[0] = component == 0 ? noise.sigma : fmin(tuning->noise[0], noise.sigma);
   tuning->noise[1] = fmax(tuning->noise[1], noise.sigma);
   tuning->noise_grows = fmax(tuning->noise_grows, noise.grows);
-  tuning->has_labels += cd_looks_like_labels(stack, component) / (double)stack->components;
+  tuning->has_labels += cd_looks_like_labels(excerpt, component) / (double)excerpt->components;
 
-  const double* const values = stack->values + component * stack->samples;
-  double *const own = self->start + 2 * stack->samples * component, *const twin =
-                                                                        own + stack->samples;
-  cd_make_probe(&noise, stack, component, twin, own, job->node->threads);
+  const double* const values = excerpt->values + component * excerpt->samples;
+  double *const own = self->start + 2 * excerpt->samples * component, *const twin =
+                                                                          own + excerpt->samples;
+  cd_make_probe(&noise, excerpt, component, twin, own, job->node->threads);
 #pragma omp parallel for num_threads(job->node->threads)
-  for (int64_t i = 0; i < stack->samples; i++) {
+  for (int64_t i = 0; i < excerpt->samples; i++) {
     own[i] = values[i];
     twin[i] = values[i] + probe_share * twin[i];
   }
@@ -71,26 +71,26 @@ typedef struct risk {
 
 // In an order that does not depend on the threads.
 static risk estimate_risk(const tuner* self, const double* now) {
-  enum { PARTS = 64 };
+  enum { PARTIAL_SUMS = 64 };
   const double far = 5 * self->tuning->noise[1], *const start = self->start;
-  const int64_t samples = self->stack->samples;
-  risk parts[PARTS], total = {0};
+  const int64_t samples = self->excerpt->samples;
+  risk partial[PARTIAL_SUMS], total = {0};
 #pragma omp parallel for num_threads(self->engine->job->node->threads)
-  for (int part = 0; part < PARTS; part++) {
+  for (int n = 0; n < PARTIAL_SUMS; n++) {
     risk sum = {0};
-    for (int64_t first = 0; first < 2 * samples * self->stack->components; first += 2 * samples)
-      for (int64_t i = first + samples * part / PARTS; i < first + samples * (part + 1) / PARTS;
-           i++) {
+    for (int64_t first = 0; first < 2 * samples * self->excerpt->components; first += 2 * samples)
+      for (int64_t i = first + samples * n / PARTIAL_SUMS;
+           i < first + samples * (n + 1) / PARTIAL_SUMS; i++) {
         const double probe = start[i + samples] - start[i], change = now[i] - start[i];
         const double term =
             change * change + 2 / (probe_share * probe_share) * probe * (now[i + samples] - now[i]);
         sum.of_all += isnan(term) ? 0 : term;
         sum.of_most += fabs(change) < far ? term : 0;
       }
-    parts[part] = sum;
+    partial[n] = sum;
   }
-  for (int part = 0; part < PARTS; part++)
-    total = (risk){total.of_all + parts[part].of_all, total.of_most + parts[part].of_most};
+  for (int n = 0; n < PARTIAL_SUMS; n++)
+    total = (risk){total.of_all + partial[n].of_all, total.of_most + partial[n].of_most};
   return total;
 }
 
@@ -124,16 +124,16 @@ static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
 // The twins are a job of their own, on the same back end.
 static cdiff_status find_time(const tuner* self) {
   const cd_job* outer = self->engine->job;
-  const cd_sample_stack* stack = self->stack;
-  const int64_t strides[4] = {1, cd_stride_in(stack, 1), cd_stride_in(stack, 2),
-                              2 * stack->samples};
-  cdiff_image image = {.components = stack->components,
+  const cd_excerpt* excerpt = self->excerpt;
+  const int64_t strides[4] = {1, cd_stride_in(excerpt, 1), cd_stride_in(excerpt, 2),
+                              2 * excerpt->samples};
+  cdiff_image image = {.components = excerpt->components,
                        .input = {self->start, CDIFF_FLOAT64},
                        .output = self->now,
                        .output_type = CDIFF_FLOAT64,
                        .strides = {.input = strides, .output = strides}};
   for (int axis = 0; axis < 3; axis++) {
-    image.size[axis] = stack->size[axis] * (axis == cd_last_axis(stack->size) ? 2 : 1);
+    image.size[axis] = excerpt->size[axis] * (axis == cd_last_axis(excerpt->size) ? 2 : 1);
     image.spacing[axis] = outer->problem->metric.spacing[axis];
   }
   cdiff_settings settings = *outer->settings;
@@ -164,37 +164,37 @@ static cdiff_status find_time(const tuner* self) {
 
 // ---- Both ---------------------------------------------------------------------------------------
 
-static cdiff_status tune_anew(const tuner* self, const cd_source* sources) {
+static cdiff_status tune_anew(const tuner* self, const cd_feed* feeds) {
   if (!self->start)
     return cd_fail_host_memory(self->engine->job->message, "the tuning");
-  for (int component = 0; component < self->stack->components; component++)
-    CD_TRY(add_component(self, component, &sources[component].reading));
+  for (int component = 0; component < self->excerpt->components; component++)
+    CD_TRY(add_component(self, component, &feeds[component].reading));
   return self->tuning->lambda > 0 ? find_time(self) : CDIFF_OK;
 }
 
 // Of all that a tuning depends on.
-static uint64_t key_of(const cd_job* job, const cd_sample_stack* stack, const cd_source* sources) {
-  const cd_reading* reading = &sources->reading;
+static uint64_t key_of(const cd_job* job, const cd_excerpt* excerpt, const cd_feed* feeds) {
+  const cd_reading* reading = &feeds->reading;
   const double* closeness = job->problem->metric.closeness;
-  const double numbers[] = {(double)stack->size[0],
-                            (double)stack->size[1],
+  const double numbers[] = {(double)excerpt->size[0],
+                            (double)excerpt->size[1],
                             closeness[0],
                             closeness[1],
                             closeness[2],
                             reading->offset * reading->scale,
                             job->settings->noise_level * reading->scale,
-                            sources->content,
+                            feeds->content,
                             job->problem->real_type,
                             job->report->backend};
   const uint64_t key = cd_hash_numbers(0, numbers, sizeof numbers / sizeof *numbers);
-  return cd_hash_numbers(key, stack->values, stack->samples * stack->components) | 1;
+  return cd_hash_numbers(key, excerpt->values, excerpt->samples * excerpt->components) | 1;
 }
 
-cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_sample_stack* stack,
-                     const cd_source* sources) {
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_excerpt* excerpt,
+                     const cd_feed* feeds) {
   _Static_assert(sizeof *tuning <= CD_MEMO_NUMBERS * sizeof(double), "a memo holds it");
   const cd_job* job = engine->job;
-  const uint64_t key = key_of(job, stack, sources);
+  const uint64_t key = key_of(job, excerpt, feeds);
   const double* known = cd_recall(job->memo, key);
   if (known) {
     memcpy(tuning, known, sizeof *tuning);
@@ -202,10 +202,10 @@ cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_sample
     return CDIFF_OK;
   }
   *tuning = (cd_tuning){0};
-  const size_t values = 2 * stack->samples * stack->components;
+  const size_t values = 2 * excerpt->samples * excerpt->components;
   double* const memory = cd_host_allocate(2 * values * sizeof *memory);
   const cdiff_status status =
-      tune_anew(&(tuner){engine, stack, tuning, memory, memory ? memory + values : NULL}, sources);
+      tune_anew(&(tuner){engine, excerpt, tuning, memory, memory ? memory + values : NULL}, feeds);
   cd_host_free(memory);
   if (status == CDIFF_OK)
     memcpy(cd_remember(job->memo, key), tuning, sizeof *tuning);

@@ -1,7 +1,7 @@
-// The settings of edge-enhancing diffusion that take most noise from a sample.
+// The settings of edge-enhancing diffusion that take most noise from an excerpt.
 #pragma once
 
-#include "methods/sample.h"
+#include "methods/excerpt.h"
 
 // All are doubles, so that ranks can trade it. Values are as working memory has them.
 typedef struct cd_tuning {
@@ -14,6 +14,6 @@ typedef struct cd_tuning {
 // Sets the model that denoising runs, all but its time and its lambda.
 void cd_choose_denoising_model(cdiff_settings* settings);
 
-// On this rank alone, for the sample of these sources.
-cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_sample_stack* stack,
-                     const cd_source* sources);
+// On this rank alone, for the excerpt of these feeds.
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_excerpt* excerpt,
+                     const cd_feed* feeds);

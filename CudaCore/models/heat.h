@@ -1,11 +1,12 @@
 // The heat equation with capacities, sources, and samples and faces that are held. One pair of
 // verbs serves steps and the recurrence of series.h:
 //
-//   change = memory * change + pace * inflow + gain * source      value += change      sum += share
+//   change = memory * change + mobility * inflow + gain * source      value += change      sum +=
+//   share
 //   * change
 //
-// The fields are the change, the value and the sum, and at `with` the resistance, the pace and the
-// source.
+// The fields are the change, the value and the sum, and at `with` the resistance, the mobility and
+// the source.
 #pragma once
 
 #include "models/strip.h"
@@ -33,8 +34,9 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
   real* const changes = cd_reals(strip, CD_HEAT_CHANGE);
   const real *const values = cd_reals(strip, CD_HEAT_VALUE), *const resistances =
                                                                  cd_reals(strip, action->on.with);
-  const real *const paces = cd_reals(strip, action->on.with + 1), *const sources = cd_reals(
-                                                                      strip, action->on.with + 2);
+  const real *const mobilities = cd_reals(strip, action->on.with + 1), *const sources = cd_reals(
+                                                                           strip,
+                                                                           action->on.with + 2);
   CD_EACH(i, strip) {
     const int at = CD_AT(i);
     cd_sample window[CD_WINDOW];
@@ -44,7 +46,7 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
     const real inflow = cd_add_face_fluxes(CD_LINEAR, CD_VARYING, planar, &coefficients, window,
                                            outer * real_reciprocal(resistances[at]));
     changes[at] =
-        moves * real_fma(paces[at], inflow, real_fma(gain, sources[at], memory * changes[at]));
+        moves * real_fma(mobilities[at], inflow, real_fma(gain, sources[at], memory * changes[at]));
   }
 }
 
@@ -68,10 +70,12 @@ CD_FORMULA void cd_add_change(const cd_strip* strip) {
   }
 }
 
-// Takes a step of any model back, from `to` to `from`, where the pace in `with` is 0.
+// Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
 CD_FORMULA void cd_keep_held(const cd_strip* strip) {
   const cd_operands* on = &strip->action->on;
-  const real *const before = cd_reals(strip, on->from), *const paces = cd_reals(strip, on->with);
+  const real *const before = cd_reals(strip, on->from), *const mobilities =
+                                                            cd_reals(strip, on->with);
   real* const after = cd_reals(strip, on->to);
-  CD_EACH(i, strip) after[CD_AT(i)] = paces[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
+  CD_EACH(i, strip)
+  after[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
 }

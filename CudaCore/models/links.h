@@ -13,7 +13,11 @@
 
 #include <stdlib.h>
 
-enum { CD_PART_BITS = 9, CD_PART_BIAS = CDIFF_MAX_REACH + 1, CD_FIRST_FLAG = 3 * CD_PART_BITS };
+enum {
+  CD_OFFSET_BITS = 9,
+  CD_OFFSET_BIAS = CDIFF_MAX_REACH + 1,
+  CD_FIRST_FLAG = 3 * CD_OFFSET_BITS
+};
 
 // The bit of a word that is set if a link is open on a side: 0 ahead, 1 behind.
 CD_FORMULA real_bits cd_flag_of(int link, int side) {
@@ -26,8 +30,8 @@ CD_FORMULA bool cd_is_open(const real_bits words[3], int link, int side) {
 
 CD_FORMULA int cd_corner_along(bool planar, const real_bits words[3], int corner, int axis) {
   if (corner == cd_dimensions(planar) || (planar && axis == 1))
-    return CD_PART_BIAS;
-  return (int)(words[corner] >> CD_PART_BITS * axis & ((1 << CD_PART_BITS) - 1));
+    return CD_OFFSET_BIAS;
+  return (int)(words[corner] >> CD_OFFSET_BITS * axis & ((1 << CD_OFFSET_BITS) - 1));
 }
 
 CD_FORMULA int cd_link_along(bool planar, const real_bits words[3], int link, int axis) {
@@ -171,9 +175,9 @@ CD_FORMULA cd_extent cd_store_links(bool planar, const cd_strip* strip, const cd
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++) {
     const real_bits lanes = simplex.corners[n] - simplex.corners[cd_dimensions(planar)] +
-                            (real_bits)CD_PART_BIAS * CD_EVERY_LANE;
+                            (real_bits)CD_OFFSET_BIAS * CD_EVERY_LANE;
     CD_FOR_AXES(axis, false)
-    words[n] |= (lanes >> CD_LANE * axis & ((1 << CD_PART_BITS) - 1)) << CD_PART_BITS * axis;
+    words[n] |= (lanes >> CD_LANE * axis & ((1 << CD_OFFSET_BITS) - 1)) << CD_OFFSET_BITS * axis;
   }
   CD_UNROLL
   for (int link = 0; link < cd_link_count(planar); link++) {

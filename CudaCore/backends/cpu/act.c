@@ -101,9 +101,9 @@ ACT_ON_TILE(spread_loads_on_tile, spread_loads, CD_LIGHT)
 // Tiles are at least twice the reach wide, so those that are two apart along some axis add to no
 // sample in common. That gives eight colours, and the threads take one at a time.
 static int colour_of(const cd_cut* tiles, int64_t number) {
-  const int64_t row = number / tiles->parts[0];
-  return (int)(number % tiles->parts[0] % 2 + row % tiles->parts[1] % 2 * 2 +
-               row / tiles->parts[1] % 2 * 4);
+  const int64_t row = number / tiles->chunks[0];
+  return (int)(number % tiles->chunks[0] % 2 + row % tiles->chunks[1] % 2 * 2 +
+               row / tiles->chunks[1] % 2 * 4);
 }
 
 void CD_VARIANT_NAME(cd_cpu_act)(const cd_action* given, int threads, double found[CD_FINDINGS]) {
@@ -126,7 +126,7 @@ void CD_VARIANT_NAME(cd_cpu_act)(const cd_action* given, int threads, double fou
 #pragma omp for schedule(dynamic)
       for (int64_t i = 0; i < tiles.count; i++)
         if (!spreads || colour_of(&tiles, i) == colour) {
-          const cd_box tile = cd_cut_part(&tiles, i);
+          const cd_box tile = cd_chunk_of(&tiles, i);
           verbs[action.on.verb](&action, &tile, found);
         }
     }

@@ -51,7 +51,7 @@ void CD_VARIANT_NAME(cd_cpu_chore)(const cd_chore* given, int threads, cd_yield*
     cd_yield own = cd_no_yield();
     for (int64_t i = stretches.count * batch / batches; i < stretches.count * (batch + 1) / batches;
          i++) {
-      const cd_box stretch = cd_cut_part(&stretches, i);
+      const cd_box stretch = cd_chunk_of(&stretches, i);
       verbs[chore.on.verb](&chore, (cd_spot){stretch.low[0], stretch.low[1], stretch.low[2]},
                            stretch.high[0], &own);
     }

@@ -127,7 +127,7 @@ void CD_VARIANT_NAME(cd_cpu_convolve)(cd_law law, const cd_stage* stage, const c
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(guided) nowait
     for (int64_t i = 0; i < panels.count; i++) {
-      const cd_box box = cd_cut_part(&panels, i);
+      const cd_box box = cd_chunk_of(&panels, i);
       const int other = 3 - axis - across;
       panel self = {slab, axis, (int)cd_box_size(&box, across), .side_by_side = across == 0};
       for (int line = 0; line < self.lines; line++)

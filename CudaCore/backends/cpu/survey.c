@@ -58,16 +58,16 @@ void CD_VARIANT_NAME(cd_cpu_survey)(const cd_survey* survey, int threads, char* 
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
-    for (int part = 0; part < PARTIAL_SUMS; part++)
-      for (int64_t i = part; i < tiles.count; i += PARTIAL_SUMS) {
-        const cd_tile tile = cd_make_tile(cd_cut_part(&tiles, i), planar, 1,
+    for (int n = 0; n < PARTIAL_SUMS; n++)
+      for (int64_t i = n; i < tiles.count; i += PARTIAL_SUMS) {
+        const cd_tile tile = cd_make_tile(cd_chunk_of(&tiles, i), planar, 1,
                                           scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-        add_tile(survey, &tile, &partial[part]);
+        add_tile(survey, &tile, &partial[n]);
       }
     cd_set_floating_point(state);
   }
-  for (int part = 0; part < PARTIAL_SUMS; part++) {
-    sums[0] += partial[part].first;
-    sums[1] += partial[part].second;
+  for (int n = 0; n < PARTIAL_SUMS; n++) {
+    sums[0] += partial[n].first;
+    sums[1] += partial[n].second;
   }
 }

@@ -142,7 +142,7 @@ void CD_VARIANT_NAME(cd_cpu_sweep)(cd_law law, const cd_stage* stage, const cd_s
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int64_t i = 0; i < tiles.count; i++) {
-      self.tile = cd_make_tile(cd_cut_part(&tiles, i), planar, self.steps,
+      self.tile = cd_make_tile(cd_chunk_of(&tiles, i), planar, self.steps,
                                scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
       self.lowest = (int)self.tile.box.low[2] - self.steps;
       march_tile(&self);

@@ -99,7 +99,7 @@ void CD_VARIANT_NAME(cd_cpu_term)(cd_law law, const cd_stage* stage, const cd_sl
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int64_t i = 0; i < tiles.count; i++) {
-      const cd_tile tile = cd_make_tile(cd_cut_part(&tiles, i), slab->grid.planar, 1,
+      const cd_tile tile = cd_make_tile(cd_chunk_of(&tiles, i), slab->grid.planar, 1,
                                         scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
       add_tile(stage, slab, &tile);
     }

@@ -23,9 +23,9 @@ static inline int64_t cd_tile_pitch(int64_t width, int halo) {
   return cd_round_up(width + 2 * (int64_t)halo, CD_VECTOR);
 }
 
-// The largest tiles of which `planes` planes fit a thread's scratch, in at least `parts` parts if
-// the box is deep enough.
-static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes, int parts) {
+// The largest tiles of which `planes` planes fit a thread's scratch, and at least `wanted` of them
+// if the box is deep enough.
+static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes, int wanted) {
   const int64_t room = CD_SCRATCH_BYTES / (int64_t)sizeof(real) / planes - 4L * CD_VECTOR;
   // Wide rows read faster from memory, and leave room for fewer of them.
   const int64_t planar_row = 8192 / sizeof(real); // two pages
@@ -41,7 +41,7 @@ static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes,
   const int64_t shallowest =
       cd_max(4 * (int64_t)halo, least_samples / cd_max(1, shape[0] * shape[1]));
   shape[2] =
-      cd_max(shallowest, cd_divide_up(cd_box_size(&box, 2), cd_divide_up(parts, across * down)));
+      cd_max(shallowest, cd_divide_up(cd_box_size(&box, 2), cd_divide_up(wanted, across * down)));
   return cd_cut_by_shape(box, shape);
 }
 

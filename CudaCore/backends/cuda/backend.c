@@ -18,7 +18,7 @@ enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
 // What kernels tell the host.
 typedef struct findings {
   double sums[CD_SURVEY_BLOCKS][2];
-  cd_ranked_tally tally;
+  cd_keyed_tally tally;
   cd_yield yields[CD_CHORE_BLOCKS];
   unsigned long long of_actions[CD_FINDINGS]; // the bits of doubles
 } findings;
@@ -52,8 +52,8 @@ static bool is_unified(const cuda_backend* self) {
   return self->setup.settings->transfer == CDIFF_UNIFIED && !self->setup.on_device;
 }
 
-static cd_link link_of(cuda_backend* self) {
-  return (cd_link){&self->ring, self->stream, &self->found->tally};
+static cd_conduit conduit_of(cuda_backend* self) {
+  return (cd_conduit){&self->ring, self->stream, &self->found->tally};
 }
 
 // ---- What it keeps ------------------------------------------------------------------------------
@@ -221,8 +221,8 @@ static cdiff_status open_mirror(cd_backend* base, const cd_piece* piece, bool* f
 
 static cdiff_status fill_mirror(cd_backend* base, int64_t last) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_link link = link_of(self);
-  return check(self, cd_fill_mirror(&self->mirror, &link, last), "copy the image");
+  const cd_conduit conduit = conduit_of(self);
+  return check(self, cd_fill_mirror(&self->mirror, &conduit, last), "copy the image");
 }
 
 static void close_mirror(cd_backend* base) {
@@ -231,19 +231,20 @@ static void close_mirror(cd_backend* base) {
 
 static cdiff_status tally(cd_backend* base, const cd_view* input, cd_box box, cd_tally* into) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_link link = link_of(self);
+  const cd_conduit conduit = conduit_of(self);
   if (cd_is_mirrored(&self->mirror, input))
-    return check(self, cd_tally_mirror(&self->mirror, &link, input, box, into), "scan the image");
+    return check(self, cd_tally_mirror(&self->mirror, &conduit, input, box, into),
+                 "scan the image");
   cd_tally_on_host(input, box, self->setup.node->threads, into);
   return CDIFF_OK;
 }
 
 static cudaError_t move_mirrored(cuda_backend* self, const cd_traffic* traffic) {
-  const cd_link link = link_of(self);
+  const cd_conduit conduit = conduit_of(self);
   for (int i = 0; i < traffic->download_count; i++)
-    CD_TRY_CUDA(cd_export(&self->mirror, &link, &traffic->downloads[i]));
+    CD_TRY_CUDA(cd_export(&self->mirror, &conduit, &traffic->downloads[i]));
   for (int i = 0; i < traffic->upload_count; i++)
-    CD_TRY_CUDA(cd_import(&self->mirror, &link, &traffic->uploads[i]));
+    CD_TRY_CUDA(cd_import(&self->mirror, &conduit, &traffic->uploads[i]));
   return cudaSuccess;
 }
 
@@ -260,8 +261,8 @@ static cdiff_status move(cd_backend* base, const cd_traffic* traffic) {
 
 static cdiff_status finish(cd_backend* base) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_link link = link_of(self);
-  return check(self, cd_finish_exports(&self->mirror, &link), "copy the image");
+  const cd_conduit conduit = conduit_of(self);
+  return check(self, cd_finish_exports(&self->mirror, &conduit), "copy the image");
 }
 
 // ---- Kernels ------------------------------------------------------------------------------------

@@ -30,15 +30,15 @@ __device__ void walk_lines(const cd_conversion& conversion, Visit visit) {
   }
 }
 
-template <int ENTRIES> __device__ void publish(const cd_tally& own, cd_ranked_tally* tally) {
+template <int ENTRIES> __device__ void publish(const cd_tally& own, cd_keyed_tally* tally) {
   CD_UNROLL
   for (int i = 0; i < ENTRIES; i++) {
     double most = own.most[i];
     for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
       most = cd_greater(most, __shfl_down_sync(~0u, most, distance));
     // Most warps find nothing new, and looking costs less than an atomic.
-    if (threadIdx.x % CD_WARP == 0 && cd_rank_of(most) > __ldcg(&tally->most[i]))
-      atomicMax(&tally->most[i], cd_rank_of(most));
+    if (threadIdx.x % CD_WARP == 0 && cd_key_of(most) > __ldcg(&tally->most[i]))
+      atomicMax(&tally->most[i], cd_key_of(most));
   }
 }
 

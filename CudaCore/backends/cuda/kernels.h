@@ -44,22 +44,23 @@ enum { CD_SURVEY_BLOCKS = 1024 };
 // Writes two sums for each of CD_SURVEY_BLOCKS blocks.
 typedef void cd_launch_survey(const cd_survey* survey, double* sums, cudaStream_t stream);
 
-// A cd_tally that atomicMax can build: its entries sort as their doubles do, and 0 is none.
-typedef struct cd_ranked_tally {
+// A cd_tally that atomicMax can build: its entries are keys, which sort as their doubles do, and 0
+// is none.
+typedef struct cd_keyed_tally {
   unsigned long long most[CD_TALLY_ENTRIES];
-} cd_ranked_tally;
+} cd_keyed_tally;
 
-static inline CD_HOST_DEVICE unsigned long long cd_rank_of(double value) {
+static inline CD_HOST_DEVICE unsigned long long cd_key_of(double value) {
   unsigned long long bits;
   memcpy(&bits, &value, sizeof bits);
   return bits >> 63 ? ~bits : bits | 1ULL << 63;
 }
 
-static inline double cd_value_of(unsigned long long rank) {
-  const unsigned long long bits = rank >> 63 ? rank & ~(1ULL << 63) : ~rank;
+static inline double cd_value_of_key(unsigned long long key) {
+  const unsigned long long bits = key >> 63 ? key & ~(1ULL << 63) : ~key;
   double value;
   memcpy(&value, &bits, sizeof value);
-  return rank == 0 ? -HUGE_VAL : value;
+  return key == 0 ? -HUGE_VAL : value;
 }
 
 // A view of arrays in device memory, with all that it points to.
@@ -67,9 +68,9 @@ typedef struct cd_conversion {
   cd_content content;
   cd_piece piece;
   cd_reading reading;
-  cd_box box;             // from the piece's corner
-  cd_array field;         // from the box's
-  cd_ranked_tally* tally; // of the input, or the range of a result
+  cd_box box;            // from the piece's corner
+  cd_array field;        // from the box's
+  cd_keyed_tally* tally; // of the input, or the range of a result
 } cd_conversion;
 
 typedef void cd_launch_conversion(const cd_conversion* conversion, cudaStream_t stream);

@@ -71,71 +71,74 @@ void cd_release_mirror(cd_mirror* mirror) {
   *mirror = (cd_mirror){0};
 }
 
-static cudaError_t copy_planes(const cd_mirror* mirror, const cd_link* link, int use, int64_t first,
-                               int64_t last) {
+static cudaError_t copy_planes(const cd_mirror* mirror, const cd_conduit* conduit, int use,
+                               int64_t first, int64_t last) {
   const int64_t start = bytes_of(mirror->piece, use, first);
-  return cd_ring_copy(link->ring, mirror->piece->arrays[use].data + start,
+  return cd_ring_copy(conduit->ring, mirror->piece->arrays[use].data + start,
                       mirror->on_device.arrays[use].data + start,
-                      bytes_of(mirror->piece, use, last - first), use == CD_OUTPUT, link->kernels);
+                      bytes_of(mirror->piece, use, last - first), use == CD_OUTPUT,
+                      conduit->kernels);
 }
 
-cudaError_t cd_fill_mirror(cd_mirror* mirror, const cd_link* link, int64_t last) {
+cudaError_t cd_fill_mirror(cd_mirror* mirror, const cd_conduit* conduit, int64_t last) {
   for (int use = 0; use < CD_USES && mirror->planes < last; use++)
     if (use != CD_OUTPUT && mirror->piece->arrays[use].data)
-      CD_TRY_CUDA(copy_planes(mirror, link, use, mirror->planes, last));
+      CD_TRY_CUDA(copy_planes(mirror, conduit, use, mirror->planes, last));
   mirror->planes = cd_max(mirror->planes, last);
   return cudaSuccess;
 }
 
 // A lone piece has its corner at 0.
-static cudaError_t convert(const cd_mirror* mirror, const cd_link* link, const cd_move* move,
+static cudaError_t convert(const cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move,
                            cd_launch_conversion* launch, cudaStream_t stream) {
   const cd_conversion conversion = {move->view->content, mirror->on_device, *move->view->reading,
-                                    move->box,           move->field,       link->tally};
+                                    move->box,           move->field,       conduit->tally};
   launch(&conversion, stream);
   return cudaGetLastError();
 }
 
-static cudaError_t clear_tally(const cd_link* link, cudaStream_t stream) {
-  return cudaMemsetAsync(link->tally, 0, sizeof *link->tally, stream);
+static cudaError_t clear_tally(const cd_conduit* conduit, cudaStream_t stream) {
+  return cudaMemsetAsync(conduit->tally, 0, sizeof *conduit->tally, stream);
 }
 
-static cudaError_t fetch_tally(const cd_link* link, cudaStream_t stream, cd_tally* into) {
-  cd_ranked_tally ranked;
-  CD_TRY_CUDA(cudaMemcpyAsync(&ranked, link->tally, sizeof ranked, cudaMemcpyDeviceToHost, stream));
+static cudaError_t fetch_tally(const cd_conduit* conduit, cudaStream_t stream, cd_tally* into) {
+  cd_keyed_tally keyed;
+  CD_TRY_CUDA(
+      cudaMemcpyAsync(&keyed, conduit->tally, sizeof keyed, cudaMemcpyDeviceToHost, stream));
   CD_TRY_CUDA(cudaStreamSynchronize(stream));
   for (int i = 0; i < CD_TALLY_ENTRIES; i++)
-    into->most[i] = fmax(into->most[i], cd_value_of(ranked.most[i]));
+    into->most[i] = fmax(into->most[i], cd_value_of_key(keyed.most[i]));
   return cudaSuccess;
 }
 
-cudaError_t cd_tally_mirror(const cd_mirror* mirror, const cd_link* link, const cd_view* input,
-                            cd_box box, cd_tally* tally) {
+cudaError_t cd_tally_mirror(const cd_mirror* mirror, const cd_conduit* conduit,
+                            const cd_view* input, cd_box box, cd_tally* tally) {
   const cd_move move = {.view = input, .box = box};
-  CD_TRY_CUDA(clear_tally(link, link->kernels));
-  CD_TRY_CUDA(convert(mirror, link, &move, cd_launch_tally_f64, link->kernels));
-  return fetch_tally(link, link->kernels, tally);
+  CD_TRY_CUDA(clear_tally(conduit, conduit->kernels));
+  CD_TRY_CUDA(convert(mirror, conduit, &move, cd_launch_tally_f64, conduit->kernels));
+  return fetch_tally(conduit, conduit->kernels, tally);
 }
 
-cudaError_t cd_import(cd_mirror* mirror, const cd_link* link, const cd_move* move) {
-  CD_TRY_CUDA(cd_fill_mirror(mirror, link, move->box.high[2]));
-  return convert(mirror, link, move, CD_FOR_REAL(move->field.type, cd_launch_import),
-                 link->kernels);
+cudaError_t cd_import(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move) {
+  CD_TRY_CUDA(cd_fill_mirror(mirror, conduit, move->box.high[2]));
+  return convert(mirror, conduit, move, CD_FOR_REAL(move->field.type, cd_launch_import),
+                 conduit->kernels);
 }
 
-cudaError_t cd_export(cd_mirror* mirror, const cd_link* link, const cd_move* move) {
-  cudaStream_t stream = link->ring->down;
+cudaError_t cd_export(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move) {
+  cudaStream_t stream = conduit->ring->down;
   if (!mirror->range)
-    CD_TRY_CUDA(clear_tally(link, stream));
+    CD_TRY_CUDA(clear_tally(conduit, stream));
   mirror->range = move->view->range;
-  CD_TRY_CUDA(convert(mirror, link, move, CD_FOR_REAL(move->field.type, cd_launch_export), stream));
+  CD_TRY_CUDA(
+      convert(mirror, conduit, move, CD_FOR_REAL(move->field.type, cd_launch_export), stream));
   if (mirror->memory && move->view->reading->component == mirror->components - 1)
-    return copy_planes(mirror, link, CD_OUTPUT, move->box.low[2], move->box.high[2]);
+    return copy_planes(mirror, conduit, CD_OUTPUT, move->box.low[2], move->box.high[2]);
   return cudaSuccess;
 }
 
-cudaError_t cd_finish_exports(cd_mirror* mirror, const cd_link* link) {
+cudaError_t cd_finish_exports(cd_mirror* mirror, const cd_conduit* conduit) {
   cd_tally* const range = mirror->range;
   mirror->range = NULL;
-  return range ? fetch_tally(link, link->ring->down, range) : cudaSuccess;
+  return range ? fetch_tally(conduit, conduit->ring->down, range) : cudaSuccess;
 }

@@ -22,17 +22,17 @@ typedef struct cd_mirror {
 } cd_mirror;
 
 // What a mirror works with.
-typedef struct cd_link {
+typedef struct cd_conduit {
   cd_ring* ring;
   cudaStream_t kernels;
-  cd_ranked_tally* tally; // in device memory
-} cd_link;
+  cd_keyed_tally* tally; // in device memory
+} cd_conduit;
 
 // 0 if an array is not dense.
 int64_t cd_mirror_bytes(const cd_piece* piece);
 
 cudaError_t cd_open_mirror(cd_mirror* mirror, const cd_piece* piece, bool* filled);
-cudaError_t cd_fill_mirror(cd_mirror* mirror, const cd_link* link, int64_t last);
+cudaError_t cd_fill_mirror(cd_mirror* mirror, const cd_conduit* conduit, int64_t last);
 void cd_release_mirror(cd_mirror* mirror);
 
 // For the caller's device arrays.
@@ -42,11 +42,11 @@ static inline bool cd_is_mirrored(const cd_mirror* mirror, const cd_view* view) 
   return mirror->piece && view->piece == mirror->piece;
 }
 
-cudaError_t cd_tally_mirror(const cd_mirror* mirror, const cd_link* link, const cd_view* input,
-                            cd_box box, cd_tally* tally);
+cudaError_t cd_tally_mirror(const cd_mirror* mirror, const cd_conduit* conduit,
+                            const cd_view* input, cd_box box, cd_tally* tally);
 
-cudaError_t cd_import(cd_mirror* mirror, const cd_link* link, const cd_move* move);
+cudaError_t cd_import(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move);
 
 // For whole planes. The last component takes them on to the host.
-cudaError_t cd_export(cd_mirror* mirror, const cd_link* link, const cd_move* move);
-cudaError_t cd_finish_exports(cd_mirror* mirror, const cd_link* link);
+cudaError_t cd_export(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move);
+cudaError_t cd_finish_exports(cd_mirror* mirror, const cd_conduit* conduit);

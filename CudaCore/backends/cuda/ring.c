@@ -148,8 +148,8 @@ cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes,
   for (int64_t next = 0; next < cut.count;) {
     int count = 0;
     for (; count < CD_MOST_MOVES && next < cut.count; count++) {
-      const cd_box part = cd_cut_part(&cut, next++);
-      moves[count] = (cd_move){&view, part, cd_array_at(there, all.low, part.low, 0)};
+      const cd_box chunk = cd_chunk_of(&cut, next++);
+      moves[count] = (cd_move){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
     }
     const cd_traffic traffic = {moves, is_download ? 0 : count, moves, is_download ? count : 0};
     CD_TRY_CUDA(cd_ring_move(ring, &traffic, kernels));

@@ -1,11 +1,11 @@
-// Sums over a box. The box is cut into strips, a warp wide and STRIP_DEPTH deep, which are
+// Sums over a box. The box is cut into ribbons, a warp wide and RIBBON_DEPTH deep, which are
 // dealt to a fixed number of warps. No atomics, so the order of the sums depends on the box alone.
 #include "backends/cuda/column.cuh"
 #include "models/statistics.h"
 
 namespace {
 
-constexpr int WARPS = 8, STRIP_DEPTH = 32;
+constexpr int WARPS = 8, RIBBON_DEPTH = 32;
 
 struct Shape {
   static constexpr int CELLS = WIDEST_RUN, ROWS = 1, AHEAD = 2;
@@ -19,24 +19,24 @@ __device__ double sum_warp(double value) {
 
 template <cd_statistic STATISTIC, cd_medium MEDIUM>
 __global__ void __launch_bounds__(WARPS* CD_WARP, 3)
-    sum_strips(const __grid_constant__ cd_survey survey, const Planes planes, double* sums) {
+    sum_ribbons(const __grid_constant__ cd_survey survey, const Planes planes, double* sums) {
   const cd_box& box = survey.box;
   const int lane = threadIdx.x % CD_WARP, warp = threadIdx.x / CD_WARP;
   const int64_t rows = box.high[1] - box.low[1];
   const int64_t left = box.low[0] - box.low[0] % Shape::CELLS;
   const int64_t across = cd_divide_up(box.high[0] - left, CD_WARP * Shape::CELLS);
-  const int64_t layers = (box.high[2] - box.low[2] + STRIP_DEPTH - 1) / STRIP_DEPTH;
+  const int64_t layers = (box.high[2] - box.low[2] + RIBBON_DEPTH - 1) / RIBBON_DEPTH;
   cd_terms sum = {0, 0};
   // A block's warps take neighbouring rows, and so share them in the L1 cache.
-  for (int64_t strip = blockIdx.x * WARPS + warp; strip < rows * across * layers;
-       strip += CD_SURVEY_BLOCKS * WARPS) {
-    const int x = left + (strip / rows % across * CD_WARP + lane) * Shape::CELLS;
-    const int first = box.low[2] + strip / rows / across * STRIP_DEPTH;
-    const int last = min(first + STRIP_DEPTH, (int)box.high[2]);
+  for (int64_t ribbon = blockIdx.x * WARPS + warp; ribbon < rows * across * layers;
+       ribbon += CD_SURVEY_BLOCKS * WARPS) {
+    const int x = left + (ribbon / rows % across * CD_WARP + lane) * Shape::CELLS;
+    const int first = box.low[2] + ribbon / rows / across * RIBBON_DEPTH;
+    const int last = min(first + RIBBON_DEPTH, (int)box.high[2]);
     if (x >= box.high[0])
       continue;
     Column<Shape, MEDIUM> column(survey.from, nullptr, survey.grid, planes, x,
-                                 box.low[1] + strip % rows, first);
+                                 box.low[1] + ribbon % rows, first);
     const int first_cell = (int)box.low[0] - x, last_cell = (int)box.high[0] - x;
 #pragma unroll 3
     for (int z = first; z < last; z++) {
@@ -72,10 +72,10 @@ __global__ void __launch_bounds__(WARPS* CD_WARP, 3)
 extern "C" void CD_REAL_NAME(cd_launch_survey)(const cd_survey* survey, double* sums,
                                                cudaStream_t stream) {
   // Only the energy is summed at every step, and so is worth a kernel without walls.
-  const auto kernel = survey->statistic == CD_SLOPE_SIZES  ? sum_strips<CD_SLOPE_SIZES, CD_WALLED>
-                      : survey->statistic == CD_ROOT_SIZES ? sum_strips<CD_ROOT_SIZES, CD_OPEN>
-                      : survey->walls ? sum_strips<CD_GRADIENT_ENERGY, CD_WALLED>
-                                      : sum_strips<CD_GRADIENT_ENERGY, CD_OPEN>;
+  const auto kernel = survey->statistic == CD_SLOPE_SIZES  ? sum_ribbons<CD_SLOPE_SIZES, CD_WALLED>
+                      : survey->statistic == CD_ROOT_SIZES ? sum_ribbons<CD_ROOT_SIZES, CD_OPEN>
+                      : survey->walls ? sum_ribbons<CD_GRADIENT_ENERGY, CD_WALLED>
+                                      : sum_ribbons<CD_GRADIENT_ENERGY, CD_OPEN>;
   kernel<<<CD_SURVEY_BLOCKS, WARPS * CD_WARP, 0, stream>>>(
       *survey, planes_from(&survey->grid, (int)survey->box.low[2] - 1), sums);
 }

@@ -22,8 +22,8 @@ CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piec
     scale = 1;
   } else if (content == CD_INPUT_TENSORS) {
     cd_read_line(&piece->arrays[CD_DIFFUSIVITY], reading->component, line, values);
-  } else if (content == CD_INPUT_PACES || content == CD_INPUT_GAINS) {
-    cd_read_paces(piece, content == CD_INPUT_GAINS, line, values);
+  } else if (content == CD_INPUT_MOBILITIES || content == CD_INPUT_GAINS) {
+    cd_read_mobilities(piece, content == CD_INPUT_GAINS, line, values);
   } else if (content == CD_INPUT_CONDUCTIVITIES) {
     cd_read_conductivities(piece, reading, line, values);
   } else if (walls) {

@@ -43,9 +43,9 @@ void cd_copy_view(const cd_view* from, const cd_view* to, int threads) {
   const cd_cut cut = cd_cut_by_samples(to->box, SAMPLES_A_THREAD);
 #pragma omp parallel for num_threads((int)cd_clamp(cut.count, 1, threads))
   for (int64_t i = 0; i < cut.count; i++) {
-    const cd_box part = cd_cut_part(&cut, i);
-    const cd_array there = cd_array_at(to->plain, to->box.low, part.low, 0);
-    cd_copier_for(there.type)->gather(from, &part, &there);
+    const cd_box chunk = cd_chunk_of(&cut, i);
+    const cd_array there = cd_array_at(to->plain, to->box.low, chunk.low, 0);
+    cd_copier_for(there.type)->gather(from, &chunk, &there);
   }
 }
 
@@ -56,8 +56,8 @@ void cd_tally_on_host(const cd_view* input, cd_box box, int threads, cd_tally* t
     cd_tally own = cd_empty_tally();
 #pragma omp for schedule(dynamic, 4) nowait
     for (int64_t i = 0; i < cut.count; i++) {
-      const cd_box part = cd_cut_part(&cut, i);
-      cd_copier_for(CDIFF_FLOAT64)->tally(input, &part, &own);
+      const cd_box chunk = cd_chunk_of(&cut, i);
+      cd_copier_for(CDIFF_FLOAT64)->tally(input, &chunk, &own);
     }
 #pragma omp critical(cd_range)
     cd_merge_tally(tally, &own);

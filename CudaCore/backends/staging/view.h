@@ -69,7 +69,7 @@ typedef enum cd_content {
   CD_INPUT_ROOTS,          // read only: of the values, or 0 for a negative one
   CD_INPUT_TENSORS,        // read only: one of their components, which is anything in a wall
   CD_INPUT_RESISTANCES,    // read only: peak / (2 * diffusivity)
-  CD_INPUT_PACES,          // read only: 1 / capacity, or 0 where a sample is held
+  CD_INPUT_MOBILITIES,     // read only: 1 / capacity, or 0 where a sample is held
   CD_INPUT_GAINS,          // read only: that times the source, which is anything in a wall
   CD_INPUT_CONDUCTIVITIES, // read only: 0 in a wall, and negative where a sample is held
   CD_FLUX_RESULT,          // written only, to the flux

@@ -157,8 +157,8 @@ CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_reading* rea
 }
 
 // 1 / capacity, times the source if it is asked for, and 0 where a sample is held.
-CD_RULE void cd_read_paces(const cd_piece* piece, bool with_source, const cd_line* line,
-                           double* to) {
+CD_RULE void cd_read_mobilities(const cd_piece* piece, bool with_source, const cd_line* line,
+                                double* to) {
   const cd_markers none = {0, {0}};
   double capacities[CD_LINE];
   CD_ALONG(i, line) to[i] = 1;

@@ -93,7 +93,7 @@ void queueConversion(const cd_conversion* given, cudaStream_t stream, Convert co
     convert(work, cd_view{work.content, work.box, &work.piece, &work.reading, &found, {}});
     for (int i = 0; i < CD_TALLY_ENTRIES; i++)
       if (found.most[i] != -HUGE_VAL)
-        work.tally->most[i] = std::max(work.tally->most[i], cd_rank_of(found.most[i]));
+        work.tally->most[i] = std::max(work.tally->most[i], cd_key_of(found.most[i]));
   });
 }
 

@@ -1,23 +1,23 @@
-#include "methods/sample.h"
+#include "methods/excerpt.h"
 
 #include <stdlib.h>
 
 enum { BOX_SAMPLES = 1 << 15, MOST_BOXES = 16 };
 
-typedef struct sampler {
+typedef struct picker {
   const cd_engine* engine;
   const cd_problem* problem;
-  const cd_source* sources;
+  const cd_feed* feeds;
   cd_cut candidates;
   int64_t stride; // among them, from one that is tried to the next
   int count;
   int64_t chosen[MOST_BOXES];
-} sampler;
+} picker;
 
 // A thin image has wider boxes. Small ones are mostly edge, and large ones see less of the image.
 static cd_cut cut_candidates(const cd_problem* problem) {
   const double volume = cd_image_volume(problem);
-  const double wanted = volume <= CD_SAMPLE_SIZE ? volume : BOX_SAMPLES;
+  const double wanted = volume <= CD_EXCERPT_SAMPLES ? volume : BOX_SAMPLES;
   int64_t shape[3] = {1, 1, 1};
   for (int64_t side = 1; (double)(shape[0] * shape[1] * shape[2]) < wanted; side += 1 + side / 32)
     for (int axis = 0; axis < 3; axis++)
@@ -40,21 +40,21 @@ static int64_t choose_stride(int64_t count) {
 }
 
 // Those at the far ends move back to their full size.
-static cd_box box_of(const sampler* self, int64_t candidate) {
-  cd_box box = cd_cut_part(&self->candidates, candidate);
+static cd_box box_of(const picker* self, int64_t candidate) {
+  cd_box box = cd_chunk_of(&self->candidates, candidate);
   for (int axis = 0; axis < 3; axis++)
     box.low[axis] = box.high[axis] - self->candidates.shape[axis];
   return box;
 }
 
-static cd_view view_of(const sampler* self, const cd_part* part, int component) {
-  const cd_source* source = &self->sources[component];
-  return cd_view_of_part(self->problem, part, source->content, &source->reading);
+static cd_view view_of(const picker* self, const cd_part* part, int component) {
+  const cd_feed* feed = &self->feeds[component];
+  return cd_view_of_part(self->problem, part, feed->content, &feed->reading);
 }
 
 // ---- Choosing -----------------------------------------------------------------------------------
 
-static cdiff_status tally_box(const sampler* self, cd_box box, int component, cd_tally* tally) {
+static cdiff_status tally_box(const picker* self, cd_box box, int component, cd_tally* tally) {
   cd_backend* backend = self->engine->backend;
   *tally = cd_empty_tally();
   for (int i = 0; i < self->problem->own_parts.count; i++) {
@@ -66,7 +66,7 @@ static cdiff_status tally_box(const sampler* self, cd_box box, int component, cd
 }
 
 // Collective: whether any component differs within a box.
-static cdiff_status has_content(const sampler* self, cd_box box, bool* found) {
+static cdiff_status has_content(const picker* self, cd_box box, bool* found) {
   *found = false;
   for (int component = 0; component < self->problem->components && !*found; component++) {
     cd_tally tally;
@@ -77,7 +77,7 @@ static cdiff_status has_content(const sampler* self, cd_box box, bool* found) {
   return CDIFF_OK;
 }
 
-static cdiff_status choose_boxes(sampler* self) {
+static cdiff_status choose_boxes(picker* self) {
   const cd_job* job = self->engine->job;
   int64_t candidate = self->candidates.count / 2;
   for (int64_t tried = 0; tried < self->candidates.count && self->count < MOST_BOXES; tried++) {
@@ -102,7 +102,7 @@ static void fill_with_walls(const cd_view* view) {
 }
 
 // What other ranks own stays 0.
-static cdiff_status fetch_box(const sampler* self, cd_box box, int component, cd_array into) {
+static cdiff_status fetch_box(const picker* self, cd_box box, int component, cd_array into) {
   const cd_problem* problem = self->problem;
   const cd_layout* layout = &problem->layout;
   for (const cd_part* part = layout->parts.items; part < layout->parts.items + layout->parts.count;
@@ -121,10 +121,10 @@ static cdiff_status fetch_box(const sampler* self, cd_box box, int component, cd
   return CDIFF_OK;
 }
 
-static cdiff_status fetch_boxes(const sampler* self, const cd_sample_stack* stack) {
-  const int64_t of_box = stack->samples / self->count;
-  double* next = stack->values;
-  for (int component = 0; component < stack->components; component++)
+static cdiff_status fetch_boxes(const picker* self, const cd_excerpt* excerpt) {
+  const int64_t of_box = excerpt->samples / self->count;
+  double* next = excerpt->values;
+  for (int component = 0; component < excerpt->components; component++)
     for (int i = 0; i < self->count; i++, next += of_box) {
       const cd_box box = box_of(self, self->chosen[i]);
       CD_TRY(fetch_box(self, box, component, cd_dense_array(next, CDIFF_FLOAT64, &box, 1)));
@@ -134,37 +134,37 @@ static cdiff_status fetch_boxes(const sampler* self, const cd_sample_stack* stac
   return CDIFF_OK;
 }
 
-static void join_walls(const cd_sample_stack* stack) {
-  for (int64_t i = 0; stack->components > 1 && i < stack->samples; i++) {
+static void join_walls(const cd_excerpt* excerpt) {
+  for (int64_t i = 0; excerpt->components > 1 && i < excerpt->samples; i++) {
     bool is_wall = false;
-    for (int component = 0; component < stack->components; component++)
-      is_wall |= isnan(stack->values[component * stack->samples + i]);
-    for (int component = 0; is_wall && component < stack->components; component++)
-      stack->values[component * stack->samples + i] = NAN;
+    for (int component = 0; component < excerpt->components; component++)
+      is_wall |= isnan(excerpt->values[component * excerpt->samples + i]);
+    for (int component = 0; is_wall && component < excerpt->components; component++)
+      excerpt->values[component * excerpt->samples + i] = NAN;
   }
 }
 
-cdiff_status cd_take_sample(cd_sample_stack* stack, const cd_engine* engine,
-                            const cd_source* sources) {
+cdiff_status cd_take_excerpt(cd_excerpt* excerpt, const cd_engine* engine, const cd_feed* feeds) {
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
-  sampler self = {engine, problem, sources, .candidates = cut_candidates(problem)};
+  picker self = {engine, problem, feeds, .candidates = cut_candidates(problem)};
   self.stride = choose_stride(self.candidates.count);
-  *stack = (cd_sample_stack){.components = problem->components};
+  *excerpt = (cd_excerpt){.components = problem->components};
   CD_TRY(choose_boxes(&self));
   if (self.count == 0)
     return CDIFF_OK;
-  stack->samples = 1;
+  excerpt->samples = 1;
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t size = stack->box_size[axis] = self.candidates.shape[axis];
-    stack->size[axis] = axis == cd_last_axis(problem->size) ? self.count * (size + 1) : size;
-    stack->samples *= stack->size[axis];
+    const int64_t size = excerpt->box_size[axis] = self.candidates.shape[axis];
+    excerpt->size[axis] = axis == cd_last_axis(problem->size) ? self.count * (size + 1) : size;
+    excerpt->samples *= excerpt->size[axis];
   }
-  const size_t values = stack->samples * stack->components;
-  stack->values = calloc(values, sizeof *stack->values);
-  CD_TRY(cd_agree_on_memory(&problem->team, stack->values, "a sample of the image", job->message));
-  CD_TRY(cd_agree_on(job, fetch_boxes(&self, stack)));
-  cd_reduce(&problem->team, stack->values, values, CDIFF_SUM);
-  join_walls(stack);
+  const size_t values = excerpt->samples * excerpt->components;
+  excerpt->values = calloc(values, sizeof *excerpt->values);
+  CD_TRY(
+      cd_agree_on_memory(&problem->team, excerpt->values, "an excerpt of the image", job->message));
+  CD_TRY(cd_agree_on(job, fetch_boxes(&self, excerpt)));
+  cd_reduce(&problem->team, excerpt->values, values, CDIFF_SUM);
+  join_walls(excerpt);
   return CDIFF_OK;
 }
