@@ -13,8 +13,8 @@
 // Collective. The rates are those of an H100 and its host. They ignore the half second in which
 // CUDA starts, since an image is seldom diffused only once.
 static bool is_worth_a_gpu(const cd_job* job, double cost) {
-  const double cpu_steps = 1.5e9, gpu_steps = 8e11,
-               bus_bytes = 15e9;                           // a second, the first a thread
+  const double cpu_steps = 1.5e9;                          // a second and a thread
+  const double gpu_steps = 8e11, bus_bytes = 15e9;         // a second
   const double gpu_latency = 1.5e-4, worth_a_start = 5e-4; // seconds
   const double cpu_moves = 8, samples_a_thread = 65536;
   const cd_problem* problem = job->problem;
@@ -25,17 +25,17 @@ static bool is_worth_a_gpu(const cd_job* job, double cost) {
   const double threads = fmax(1, fmin(job->node->threads, samples / samples_a_thread));
   const double on_cpu = bytes / sizeof(float) * (cost + cpu_moves) / (cpu_steps * threads);
   const double on_gpu = gpu_latency + bytes / bus_bytes + bytes / sizeof(float) * cost / gpu_steps;
-  return cd_team_max(&problem->team, on_cpu - on_gpu > (cd_is_gpu_started() ? 0 : worth_a_start)) !=
-         0;
+  const double least_saving = cd_is_gpu_started() ? 0 : worth_a_start;
+  return cd_team_max(&problem->team, on_cpu - on_gpu > least_saving) != 0;
 }
 
 // A short run of steps is worth a guess: it hides behind its upload, and costs little if it has to
 // run twice.
 static cd_admission choose_admission(const cd_task* task) {
-  const double most_steps = 400;
+  const double greatest_cost = 400; // in linear steps
   const cd_model* model = &task->schedule.model;
   const bool is_short = !cd_may_skip_steps(task) && model->statistic == CD_NO_STATISTIC &&
-                        task->schedule.steps * model->cost <= most_steps;
+                        task->schedule.steps * model->cost <= greatest_cost;
   return model->scheme != CD_STENCIL ? CD_UNMIRRORED : is_short ? CD_GUESSED : CD_MIRRORED;
 }
 

@@ -56,8 +56,8 @@ static void add_solution(page* self, const cdiff_report* report) {
     add(self, "\nPorosity: %.6g", report->porosity);
   for (int axis = 0; axis < 3; axis++)
     if (!isnan(report->tortuosity[axis]))
-      add(self, "\nAlong %c: tortuosity %.5g, effective diffusivity %.5g", "xyz"[axis],
-          report -> tortuosity[axis], report -> effective_diffusivity[axis]);
+      add(self, "\nAlong %c: tortuosity %.5g, effective diffusivity %.5g", cd_axis_name(axis),
+          report->tortuosity[axis], report->effective_diffusivity[axis]);
   add(self, "\n%s: %" PRId64 " samples, and %" PRId64 " cut off",
       report->filter == CDIFF_FILTER_FILL_HOLES ? "Filled" : "Solved", report->solved,
       report->cut_off);

@@ -35,6 +35,10 @@ cd_box cd_box_planes(cd_box box, int64_t first, int64_t last);
 
 int cd_longest_axis(const cd_box* box);
 
+static inline char cd_axis_name(int axis) {
+  return "xyz"[axis];
+}
+
 // A box cut into chunks of at most a given shape, numbered with x fastest.
 typedef struct cd_cut {
   cd_box box;

@@ -80,8 +80,8 @@ static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps)
   double largest = 0;
   for (int i = 0; i < problem->own_sections.count; i++) {
     const cd_cut cut = cd_cut_section(&cutting, problem, i);
-    const cd_box field = cd_field_box(problem, plan, cut.box),
-                 padded = pad(plan, &field, cut.shape);
+    const cd_box field = cd_field_box(problem, plan, cut.box);
+    const cd_box padded = pad(plan, &field, cut.shape);
     largest = fmax(largest, cd_box_volume(&padded) + CD_FIELD_GAP);
     cutting.bricks += cut.count;
     cutting.samples += (double)cut.count * cd_box_volume(&padded);

@@ -44,8 +44,8 @@ static double choose_offset(double least, double greatest, bool stays_float) {
 // A power of four, which changes no digit even of a square root. It is 1 unless differences would
 // come near the denormals, or squares and a method's large steps near overflow.
 static double choose_scale(double magnitude, cdiff_type real_type) {
-  const int least = real_type == CDIFF_FLOAT32 ? -40 : -200,
-            most = real_type == CDIFF_FLOAT32 ? 90 : 400;
+  const int least = real_type == CDIFF_FLOAT32 ? -40 : -200;
+  const int most = real_type == CDIFF_FLOAT32 ? 90 : 400;
   const int greatest_power = 1000;
   if (!(magnitude > 0))
     return 1;

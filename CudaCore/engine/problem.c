@@ -112,9 +112,9 @@ static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* sett
     if (!(spacing[given] > 0 && isfinite(spacing[given])))
       return cd_fail(
           message, CDIFF_INVALID,
-          "The spacing along %c is %g. Correct it, or turn Use Image Spacing off%s.", "xyz"[given],
-          spacing[given],
-          settings -> filter == CDIFF_FILTER_DIFFUSION ? ", or give that axis a weight of 0" : "");
+          "The spacing along %c is %g. Correct it, or turn Use Image Spacing off%s.",
+          cd_axis_name(given), spacing[given],
+          settings->filter == CDIFF_FILTER_DIFFUSION ? ", or give that axis a weight of 0" : "");
     problem->boundary[axis] = settings->boundary[given];
     if (problem->boundary[axis] == CDIFF_VALUE) {
       for (int end = 0; end < 2; end++) {
@@ -153,7 +153,7 @@ static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_
             message, CDIFF_INVALID,
             "The pieces of one image must have one spacing, but along %c one has %.9g and "
             "another %.9g. Resample them, or run them one by one.",
-            "xyz"[order[axis]], first, spacing);
+            cd_axis_name(order[axis]), first, spacing);
     }
   }
   return CDIFF_OK;

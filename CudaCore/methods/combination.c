@@ -59,8 +59,8 @@ cdiff_status cd_check_combination(const cd_job* job) {
   for (int axis = 0; !is_stencil && axis < 3; axis++) {
     if (settings->axis_weights[axis] != 1)
       return cd_fail(job->message, CDIFF_INVALID,
-                     "%s needs Axis Weights of 1, and that of %c is %g.", name, "xyz"[axis],
-                     settings -> axis_weights[axis]);
+                     "%s needs Axis Weights of 1, and that of %c is %g.", name, cd_axis_name(axis),
+                     settings->axis_weights[axis]);
     if (scheme != CD_BELOW_THRESHOLD && settings->boundary[axis] != CDIFF_INSULATED)
       return cd_fail(job->message, CDIFF_INVALID,
                      "%s needs Insulated boundaries. Set Boundary %c to that.", name, "XYZ"[axis]);

@@ -43,8 +43,8 @@ static double correct(const convolution* self, double decay) {
 static bool is_accurate(convolution* self) {
   // Of any wave. An image mixes waves, and at worst triples this.
   const double allowed = is_float(self->task) ? 1.1e-5 : 3e-10;
-  const double steps = self->task->schedule.steps,
-               greatest = cd_greatest_decay(&self->task->schedule);
+  const double steps = self->task->schedule.steps;
+  const double greatest = cd_greatest_decay(&self->task->schedule);
   const int points = 64;
   const double spent = 24; // N s from which only the finest ripple can be left
   double error = 0;

@@ -19,7 +19,7 @@ static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine, cons
     status = cd_agree_on(job, tunes ? cd_tune(tuning, engine, &excerpt, feeds) : CDIFF_OK);
   }
   free(excerpt.values);
-  if (status == CDIFF_OK)
+  if (status == CDIFF_OK) // the other ranks add zeros
     cd_reduce(team, (double*)tuning, sizeof *tuning / sizeof(double), CDIFF_SUM);
   return status;
 }
@@ -78,6 +78,7 @@ static cdiff_status denoise(cd_engine* engine, const cd_feed* feeds, double tuni
   return status;
 }
 
+// Tuning costs about as much as the run.
 static double estimate(const cd_task* task) {
   return 2 * cd_estimate_steps(task);
 }
@@ -86,7 +87,7 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   const cd_problem* problem = job->problem;
   const double samples = cd_image_volume(problem);
-  const double tuned = 2 * fmin(samples, CD_EXCERPT_SAMPLES);
+  const double tuned = 2 * fmin(samples, CD_EXCERPT_SAMPLES); // with its twin
   cd_feed* feeds = calloc(problem->components, sizeof *feeds);
   cdiff_status status = cd_agree_on_memory(&problem->team, feeds, "the components", job->message);
   if (status == CDIFF_OK && feeds) {

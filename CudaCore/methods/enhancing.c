@@ -11,7 +11,8 @@
 #include <float.h>
 #include <stdlib.h>
 
-enum { HAS_STRUCTURE = CD_UNPREPARED + 1, STRUCTURE_COST = 120 };
+enum { HAS_STRUCTURE = CD_UNPREPARED + 1 }; // how far a brick is prepared
+enum { STRUCTURE_COST = 120 };              // in linear steps
 
 // ---- The structure tensor -----------------------------------------------------------------------
 
@@ -39,6 +40,8 @@ static cdiff_status blur(cd_bricks* bricks, int from, int to, int row, double sc
   return cd_act(bricks, &action, cd_whole_brick(bricks));
 }
 
+// Each slope is a blur along every axis, and a derivative along its own. The blurs take turns
+// between its field and the spare one, and end in its own.
 static cdiff_status add_products(cd_bricks* bricks, int component) {
   const bool planar = cd_is_planar(job_of(bricks)->problem);
   const int rows = cd_dimensions(planar), first = bricks->demand.values;
@@ -55,6 +58,8 @@ static cdiff_status add_products(cd_bricks* bricks, int component) {
   return cd_act(bricks, &add, cd_whole_brick(bricks));
 }
 
+// The blurs of the products move all of them up or down by a field, starting at the end that is
+// free, so that the last leaves them just after the values.
 static cdiff_status find_structure(cd_bricks* bricks) {
   const cd_job* job = job_of(bricks);
   const bool planar = cd_is_planar(job->problem);
@@ -114,6 +119,7 @@ static cd_brick_demand demand_for(const cd_job* job, int values) {
     if (spacing[axis] > 0) {
       demand.margin[axis] = taps_along(problem, axis, settings->noise_scale, true).count +
                             taps_along(problem, axis, settings->feature_scale, false).count - 2;
+      // A link's length goes with the root of its tensor's anisotropy, in samples.
       demand.greatest_reach[axis] =
           (int64_t)fmin(ceil(coarsest / spacing[axis] / sqrt(settings->alpha)), CDIFF_MAX_REACH);
     }

@@ -27,7 +27,8 @@ static uint64_t fill_word(uint64_t reached, uint64_t open) {
 // With the bits that `beside`, the numbers of four rows, bring. Returns whether it changed.
 static bool flood_row(const bits* self, int64_t row, const int64_t beside[4]) {
   const uint64_t* const open = self->open + row * self->words;
-  uint64_t *const reached = self->reached + row * self->words, changes = 0, carry = 0;
+  uint64_t* const reached = self->reached + row * self->words;
+  uint64_t changes = 0, carry = 0;
   for (int64_t i = 0; i < self->words; i++) {
     uint64_t brought = reached[i] | carry;
     for (int n = 0; n < 4; n++)
@@ -47,8 +48,8 @@ static bool flood_row(const bits* self, int64_t row, const int64_t beside[4]) {
 
 // Goes there and back. Returns whether anything changed.
 static bool flood_band(const bits* self, int64_t first_plane) {
-  const int64_t first = first_plane * self->rows,
-                count = cd_min(BAND, self->planes - first_plane) * self->rows;
+  const int64_t first = first_plane * self->rows;
+  const int64_t count = cd_min(BAND, self->planes - first_plane) * self->rows;
   bool changed = false;
   for (int64_t turn = 0; turn < 2 * count; turn++) {
     const int64_t row = first + (turn < count ? turn : 2 * count - 1 - turn);
@@ -108,6 +109,7 @@ static bool flood_section(cd_levels* levels, int section) {
   }
   self.reached = self.open + count;
   self.is_stale = (bool*)(self.reached + count);
+  // The bits pass through the spare field, which must hold numbers again afterwards.
   cd_chore pack = {.on = {CD_PACK, .box = *box}};
   pack.on.box.low[0] = 0;
   pack.on.box.high[0] = self.words;

@@ -4,26 +4,27 @@
 
 #include <stdlib.h>
 
-enum { CARRIED = 3, BASIS = 3, TERM_COST = 12 };
+enum { CARRIED = CD_HEAT_RESISTANCE, BASIS = CD_HEAT_FIELDS - CARRIED }; // fields
+enum { TERM_COST = 12 };                                                 // in linear steps
 
 typedef struct heater {
   const cd_task* task;
   const cd_series* series; // NULL for steps
   cd_bricks bricks;
-  cd_feed carried[CARRIED], basis[BASIS];
+  cd_feed feeds[CD_HEAT_FIELDS];
 } heater;
 
 // The series takes a step times 4 / decay, and half of that in its first term.
 static cd_action change_for(const heater* self, int64_t term) {
   const cd_problem* problem = self->task->job->problem;
-  const cd_reading* reading = &self->carried[CARRIED - 1].reading;
+  const cd_reading* reading = &self->feeds[CD_HEAT_VALUE].reading;
   const double length = self->series ? (term == 1 ? 2 : 4) / self->series->decay : 1;
-  cd_action action = {.on = {CD_FIND_CHANGE, .with = CARRIED}};
+  cd_action action = {.on.verb = CD_FIND_CHANGE};
   action.numbers.heat.memory = self->series != NULL;
-  action.numbers.heat.gain = length;
+  action.numbers.heat.length = length;
   for (int axis = 0; axis < 3; axis++) {
-    const double weight = action.numbers.heat.weight[axis] =
-        length * self->task->schedule.weight[axis];
+    const double weight = length * self->task->schedule.weight[axis];
+    action.numbers.heat.weight[axis] = weight;
     for (int end = 0; end < 2; end++)
       if (!isnan(problem->faces[axis][end])) {
         action.numbers.heat.face_weight[axis][end] = weight;
@@ -54,25 +55,27 @@ static void choose_feeds(heater* self, const cd_engine* engine, int component) {
   const cd_job* job = engine->job;
   const cd_census* census = &engine->census;
   const cd_schedule* schedule = &self->task->schedule;
-  const double step = schedule->time_step / schedule->substeps,
-               most_added = step * census->greatest_gain;
+  const double step = schedule->time_step / schedule->substeps;
+  const double most_added = step * census->greatest_gain;
   cd_reading values = cd_choose_reading(census, job, component, job->problem->real_type, true);
   values.scale = cd_power_to_normalise(fmax(values.bounds[1] - values.bounds[0], most_added));
   if (most_added > 0)
     cd_drop_bounds(&values);
-  for (int i = 0; i < CARRIED; i++)
-    self->carried[i] = (cd_feed){CD_INPUT_VALUES, values};
-  self->carried[0].reading.scale = 0; // the change
-  self->basis[0] = (cd_feed){CD_INPUT_RESISTANCES, {.peak = census->greatest_diffusivity}};
-  self->basis[1] =
-      (cd_feed){CD_INPUT_MOBILITIES, {.scale = census->greatest_diffusivity / census->peak}};
-  self->basis[2] = (cd_feed){CD_INPUT_GAINS, {.scale = step * values.scale}};
+  cd_feed* feeds = self->feeds;
+  feeds[CD_HEAT_CHANGE] = feeds[CD_HEAT_VALUE] = feeds[CD_HEAT_SUM] =
+      (cd_feed){CD_INPUT_VALUES, values};
+  feeds[CD_HEAT_CHANGE].reading.scale = 0; // so that it starts as 0
+  // The schedule's weights are for the peak, and resistances for the greatest diffusivity.
+  const double greatest = census->greatest_diffusivity;
+  feeds[CD_HEAT_RESISTANCE] = (cd_feed){CD_INPUT_RESISTANCES, {.peak = greatest}};
+  feeds[CD_HEAT_MOBILITY] = (cd_feed){CD_INPUT_MOBILITIES, {.scale = greatest / census->peak}};
+  feeds[CD_HEAT_GAIN] = (cd_feed){CD_INPUT_GAINS, {.scale = step * values.scale}};
 }
 
 static cdiff_status advance(heater* self, int64_t terms) {
   cd_expect_work(&self->bricks, (double)terms * TERM_COST);
   CD_TRY(cd_take_steps(&self->bricks, advance_brick, self, terms));
-  return cd_deliver(&self->bricks, CARRIED - 1);
+  return cd_deliver(&self->bricks, CD_HEAT_SUM);
 }
 
 static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component,
@@ -80,14 +83,15 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   const double terms = series ? series->degree : task->schedule.steps;
   heater self = {task, .series = series};
   choose_feeds(&self, engine, component);
-  const cd_brick_demand demand = {.fields = CARRIED + BASIS,
+  const cd_brick_demand demand = {.fields = CD_HEAT_FIELDS,
                                   .values = CARRIED,
                                   .basis = BASIS,
                                   .reach = {1, 1, 1},
                                   .most_steps = (int)fmin(terms, CD_MOST_TOUR_STEPS),
                                   .preparing_cost = BASIS * engine->traits.move_cost / 2,
                                   .step_cost = TERM_COST};
-  cdiff_status status = cd_open_bricks(&self.bricks, engine, &demand, self.carried, self.basis);
+  cdiff_status status =
+      cd_open_bricks(&self.bricks, engine, &demand, self.feeds, self.feeds + CARRIED);
   if (status == CDIFF_OK)
     status = advance(&self, (int64_t)terms);
   cd_close_bricks(&self.bricks);
@@ -116,6 +120,7 @@ static double estimate_series(const cd_task* task) {
   return cd_cost_of_series(task, TERM_COST);
 }
 
+// Bricks compute in their problem's real type, and a long series may need a wider one.
 static cdiff_status sum_component(const cd_task* task, cd_engine* engine, int component) {
   cd_series series = cd_design_series(task);
   cd_problem problem = *task->job->problem;

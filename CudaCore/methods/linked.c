@@ -28,12 +28,14 @@ static cdiff_status make_links(cd_linker* self) {
   return cd_collect(bricks, self->found);
 }
 
+// Over the links that start within so many steps of the brick's own samples. Each carries half of
+// its weight ahead, and half behind.
 static cdiff_status spread(cd_linker* self, cd_verb verb, int value, double factor, int steps) {
   cd_action action = {
       .on = {verb, .from = value, .to = sums_field(self), .with = self->bricks.demand.values}};
   for (int axis = 0; axis < 3; axis++)
     action.on.reach[axis] = (int)self->found[CD_REACH + axis];
-  action.numbers.factor = factor;
+  action.numbers.factor = factor / 2;
   return cd_act(&self->bricks, &action, cd_within_reach(&self->bricks, steps));
 }
 
@@ -48,7 +50,7 @@ static cdiff_status weigh_brick(void* method, cd_bricks* bricks) {
   weighing* self = method;
   cd_linker* linker = self->linker;
   CD_TRY(make_links(linker));
-  CD_TRY(spread(linker, CD_SPREAD_LOADS, 0, 0.5 / self->quantum, 1));
+  CD_TRY(spread(linker, CD_SPREAD_LOADS, 0, 1 / self->quantum, 1));
   const cd_action find = {.on = {CD_FIND_LOAD, .from = sums_field(linker)}};
   CD_TRY(cd_act(bricks, &find, bricks->brick.own));
   CD_TRY(cd_collect(bricks, self->found));
@@ -65,6 +67,7 @@ static cdiff_status find_load(cd_linker* self, double unit, double* load) {
   return CDIFF_OK;
 }
 
+// A place counts back from the image's end; action.h says why.
 cd_position cd_position_of(const cd_problem* problem, double place) {
   const int64_t* size = problem->size;
   int64_t index = size[0] * size[1] * size[2] - (int64_t)place, at[3];
@@ -76,8 +79,11 @@ cd_position cd_position_of(const cd_problem* problem, double place) {
   return position;
 }
 
+// The tour is repeated if the halos were too thin for the links, or the unit too coarse for the
+// load.
 cdiff_status cd_measure_links(cd_linker* self) {
-  const double step_ratio = 0.7, least_unit = 0x1p-80;
+  const double step_ratio = 0.7; // of the step that could make a new extreme, as in ITK
+  const double least_unit = 0x1p-80;
   const cd_job* job = job_of(self);
   memset(self->found, 0, sizeof self->found);
   double unit = 1, load = 0;
@@ -126,12 +132,12 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
   CD_TRY(cd_load_values(bricks));
   for (int value = 0; value < bricks->demand.values; value++) {
     const double range = cd_range_of_feed(&bricks->feeds[value]);
-    const double quantum =
-        ldexp(2 / cd_power_to_normalise(range), -cd_flow_bits(job_of(linker)->problem->real_type));
+    const double above_range = 2 / cd_power_to_normalise(range); // a power of two
+    const double quantum = ldexp(above_range, -cd_flow_bits(job_of(linker)->problem->real_type));
     cd_action settle = {.on = {CD_SETTLE, .from = sums_field(linker), .to = value}};
     settle.numbers.factor = quantum;
     for (int left = steps; range > 0 && left > 0; left--) {
-      CD_TRY(spread(linker, CD_SPREAD_FLOWS, value, self->dt / 2 / quantum, left));
+      CD_TRY(spread(linker, CD_SPREAD_FLOWS, value, self->dt / quantum, left));
       CD_TRY(cd_act(bricks, &settle, cd_within_reach(bricks, left + 1)));
     }
   }

@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+// A window is the samples of one difference. A set of axes has a bit for each.
 enum { LEAST_SIDE = 5, LEAST_WINDOWS = 16, NO_AXIS = 3 };
+
+enum { SECOND_DIFFERENCE = -2, PLAIN_SUM = 1 }; // the weight of the middle one of three samples
 
 static const double* values_of(const cd_excerpt* excerpt, int component) {
   return excerpt->values + component * excerpt->samples;
@@ -63,7 +66,8 @@ static double median_of(double* values, int64_t count) {
 // is taken again without those that noise seldom reaches.
 static double sigma_of(double* sizes, int64_t count) {
   const double quartile = 0.6745, cutoff = 2.5, quartile_below_cutoff = 0.6647; // in sigmas
-  const int64_t enough = 1 << 16, apart = count / enough | 1; // for half a per cent
+  const int64_t enough = 1 << 16;           // for half a per cent
+  const int64_t apart = count / enough | 1; // odd, so as not to fall in step with the rows
   if (count == 0)
     return 0;
   count = cd_divide_up(count, apart);
@@ -87,7 +91,7 @@ static double sigma_of(double* sizes, int64_t count) {
 static double typical_difference(const cd_excerpt* excerpt, int component, int axes,
                                  int doubled_axis, double* scratch) {
   memcpy(scratch, values_of(excerpt, component), excerpt->samples * sizeof *scratch);
-  filter(excerpt, axes, doubled_axis, -2, scratch);
+  filter(excerpt, axes, doubled_axis, SECOND_DIFFERENCE, scratch);
   int64_t windows = 0, count = 0;
   for (int64_t i = 0; i < excerpt->samples; i++) {
     const double size = fabs(scratch[i]);
@@ -149,43 +153,65 @@ static shade shade_of(int bin, const double* bins, const double* sizes, const do
   return (shade){sum / (double)count, sigma_of(scratch, count)};
 }
 
+// Sorts the windows by their means into bins of equal width, and counts those in each. One with no
+// noise gets a bin of -1.
+static void sort_into_bins(const double* sizes, const double* means, int64_t samples, double* bins,
+                           double counts[BINS]) {
+  double least = INFINITY, greatest = -INFINITY;
+  for (int64_t i = 0; i < samples; i++) {
+    least = means[i] < least ? means[i] : least;
+    greatest = means[i] > greatest ? means[i] : greatest;
+  }
+  const double top = BINS - 0.001; // so that the greatest falls in the last
+  for (int64_t i = 0; i < samples; i++) {
+    const bool has_noise = fabs(sizes[i]) > 0 && greatest > least;
+    const int bin = has_noise ? (int)((means[i] - least) / (greatest - least) * top) : 0;
+    bins[i] = has_noise ? bin : -1;
+    counts[bin] += has_noise;
+  }
+}
+
+// The fullest bin on either side of the mean, since the rarer shades are mostly those of edges.
+// Returns whether both have enough windows.
+static bool find_usual_bins(const double counts[BINS], int usual[2]) {
+  const double least_share = 0.02, least_count = 100;
+  double total = 0, centre = 0;
+  for (int bin = 0; bin < BINS; bin++)
+    total += counts[bin];
+  for (int bin = 0; bin < BINS; bin++)
+    centre += bin * counts[bin] / total;
+  usual[0] = 0;
+  usual[1] = BINS - 1;
+  for (int bin = 0; bin < BINS; bin++) {
+    int* const fullest = &usual[bin > centre];
+    *fullest = counts[bin] > counts[*fullest] ? bin : *fullest;
+  }
+  return fmin(counts[usual[0]], counts[usual[1]]) >= fmax(least_count, least_share * total);
+}
+
 // Compares the usual dark windows with the usual bright ones. A square root must make their noise
 // more alike, which it does not for the background of a magnitude image. It takes four scratch
 // arrays.
 static bool grows_with_brightness(const cd_excerpt* excerpt, int component, int axes, double zero,
                                   double* scratch) {
-  const double harmless = log(1.4), certain = log(2.5), least_share = 0.02, least_count = 100;
   const int64_t samples = excerpt->samples;
   double *const sizes = scratch, *const means = sizes + samples, *const bins = means + samples;
-  double least = INFINITY, greatest = -INFINITY, counts[BINS] = {0}, total = 0;
   for (int64_t i = 0; i < samples; i++) {
     sizes[i] = values_of(excerpt, component)[i];
     means[i] = sizes[i] - zero;
   }
-  filter(excerpt, axes, NO_AXIS, -2, sizes);
-  filter(excerpt, axes, NO_AXIS, 1, means);
-  for (int64_t i = 0; i < samples; i++) {
-    least = means[i] < least ? means[i] : least;
-    greatest = means[i] > greatest ? means[i] : greatest;
-  }
-  for (int64_t i = 0; i < samples; i++) {
-    const bool counts_here = fabs(sizes[i]) > 0 && greatest > least;
-    const int bin =
-        counts_here ? (int)((means[i] - least) / (greatest - least) * (BINS - 0.001)) : 0;
-    bins[i] = counts_here ? bin : -1;
-    counts[bin] += counts_here;
-    total += counts_here;
-  }
-  double centre = 0;
-  for (int bin = 0; bin < BINS; bin++)
-    centre += bin * counts[bin] / total;
-  int usual[2] = {0, BINS - 1}; // on either side; the rarer shades are mostly those of edges
-  for (int bin = 0; bin < BINS; bin++)
-    usual[bin > centre] = counts[bin] > counts[usual[bin > centre]] ? bin : usual[bin > centre];
-  if (fmin(counts[usual[0]], counts[usual[1]]) < fmax(least_count, least_share * total))
+  filter(excerpt, axes, NO_AXIS, SECOND_DIFFERENCE, sizes);
+  filter(excerpt, axes, NO_AXIS, PLAIN_SUM, means);
+  double counts[BINS] = {0};
+  int usual[2];
+  sort_into_bins(sizes, means, samples, bins, counts);
+  if (!find_usual_bins(counts, usual))
     return false;
   const shade dark = shade_of(usual[0], bins, sizes, means, samples, bins + samples);
   const shade bright = shade_of(usual[1], bins, sizes, means, samples, bins + samples);
+
+  // Logarithms of the bright noise over the dark.
+  const double harmless = log(1.4), certain = log(2.5);
   const double of_counts =
       dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
   return log(bright.sigma / dark.sigma) > fmax(harmless, fmin(of_counts / 2, certain));
@@ -208,7 +234,8 @@ static bool measure_along(cd_noise* noise, const cd_excerpt* excerpt, int compon
   bool is_white = noise->sigma > 0;
   for (int axis = 0; noise->sigma > 0 && axis < 3; axis++)
     if (axes >> axis & 1) {
-      const double ratio = sizes[axis] / sizes[NO_AXIS], blur = noise->blur[axis] = blur_for(ratio);
+      const double ratio = sizes[axis] / sizes[NO_AXIS], blur = blur_for(ratio);
+      noise->blur[axis] = blur;
       noise->sigma *= size_after(blur, 0) / size_after(blur, 1);
       is_white &= ratio < white_ratio;
     }
@@ -224,7 +251,8 @@ bool cd_measure_noise(cd_noise* noise, const cd_excerpt* excerpt, int component,
   int long_axes = 0;
   for (int axis = 0; axis < 3; axis++)
     long_axes |= (excerpt->box_size[axis] >= LEAST_SIDE) << axis;
-  static const int choices[] = {7, 3, 5, 6, 1, 2, 4}; // walls may leave windows on fewer axes only
+  enum { X = 1, Y = 2, Z = 4 }; // walls may leave windows on fewer axes only
+  static const int choices[] = {X | Y | Z, X | Y, X | Z, Y | Z, X, Y, Z};
   for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
     if ((choices[i] & ~long_axes) == 0)
       noise->grows = measure_along(noise, excerpt, component, choices[i], scratch, threads) &&
@@ -277,10 +305,11 @@ void cd_make_probe(const cd_noise* noise, const cd_excerpt* excerpt, int compone
   for (int axis = 0; axis < 3; axis++)
     size /= size_after(noise->blur[axis], 0);
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < excerpt->samples; i++)
-    probe[i] = cd_mix((uint64_t)(i * excerpt->components + component + 1) * CD_GOLDEN_BITS) >> 63
-                   ? -size
-                   : size;
+  for (int64_t i = 0; i < excerpt->samples; i++) {
+    const uint64_t bits =
+        cd_mix((uint64_t)(i * excerpt->components + component + 1) * CD_GOLDEN_BITS);
+    probe[i] = bits >> 63 ? -size : size;
+  }
   for (int axis = 0; axis < 3; axis++)
     if (noise->blur[axis] > 0) {
       memcpy(scratch, probe, excerpt->samples * sizeof *probe);

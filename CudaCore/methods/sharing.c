@@ -10,11 +10,13 @@
 typedef struct sharer {
   const cd_task* task;
   cd_bricks bricks;
-  int first, components, faces;
+  int first, components; // of the image, that run together
+  int faces;             // the first of their fields
   cd_coefficients coefficients;
   double sums[2];
 } sharer;
 
+// CD_CURVE, which serves held samples alone, always reads them.
 static bool has_resistances(const cd_problem* problem) {
   return problem->varying || problem->has_held;
 }
@@ -106,7 +108,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
   cd_brick* brick = &bricks->brick;
   CD_TRY(cd_load_values(bricks));
   if (!brick->prepared)
-    CD_TRY(cd_load_coefficients(bricks, self->faces + 3));
+    CD_TRY(cd_load_coefficients(bricks, self->faces + CD_SHARED_RESISTANCE));
   brick->prepared = 1;
   const bool curves = self->task->job->settings->model == CDIFF_ITK_CURVATURE;
   cd_action conduct = action_for(self, curves ? CD_CURVE : CD_CONDUCT);
@@ -116,12 +118,13 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
       CD_TRY(act_on_faces(self, CD_DAMP));
     }
     for (int i = 0; i < self->components; i++) {
+      // In the order in which each goes to a field that is free.
       const int component = brick->values == 1 ? i : self->components - 1 - i;
       conduct.on.from = component + brick->values;
       conduct.on.to = component + !brick->values;
       CD_TRY(cd_act(bricks, &conduct, cd_whole_brick(bricks)));
-      const cd_action keep = {
-          .on = {CD_KEEP_HELD, conduct.on.from, conduct.on.to, .with = self->faces + 4}};
+      const cd_action keep = {.on = {CD_KEEP_HELD, conduct.on.from, conduct.on.to,
+                                     .with = self->faces + CD_SHARED_MOBILITY}};
       if (self->task->job->problem->has_held)
         CD_TRY(cd_act(bricks, &keep, cd_whole_brick(bricks)));
     }
@@ -154,7 +157,7 @@ static cdiff_status run_together(const cd_task* task, cd_engine* engine, int fir
   sharer self = {task, .first = first, .components = count, .faces = count + 1};
   const int basis = has_resistances(problem) + problem->has_held;
   const cd_brick_demand demand = {
-      .fields = self.faces + 3 + basis,
+      .fields = self.faces + CD_SHARED_RESISTANCE + basis,
       .values = self.components,
       .basis = basis,
       .reach = {1, 1, 1},

@@ -51,7 +51,7 @@ static void report_transport(const cd_equations* self, double energy) {
         cd_warn(report,
                 "No path leads through the sample along %c, so its effective diffusivity is 0. "
                 "Check which labels conduct.",
-                "xyz"[given]);
+                cd_axis_name(given));
     }
 }
 

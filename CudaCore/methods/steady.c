@@ -93,7 +93,7 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
       !cd_holds_a_face(job->problem))
     return cd_fail(job->message, CDIFF_INVALID,
                    "The image is one sample thick along %c. Choose another Axis.",
-                   "xyz"[job->settings->axis]);
+                   cd_axis_name(job->settings->axis));
   return cd_run_components(task, engine, run_component);
 }
 

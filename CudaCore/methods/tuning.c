@@ -52,8 +52,8 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
   tuning->has_labels += cd_looks_like_labels(excerpt, component) / (double)excerpt->components;
 
   const double* const values = excerpt->values + component * excerpt->samples;
-  double *const own = self->start + 2 * excerpt->samples * component, *const twin =
-                                                                          own + excerpt->samples;
+  double* const own = self->start + 2 * excerpt->samples * component;
+  double* const twin = own + excerpt->samples;
   cd_make_probe(&noise, excerpt, component, twin, own, job->node->threads);
 #pragma omp parallel for num_threads(job->node->threads)
   for (int64_t i = 0; i < excerpt->samples; i++) {
@@ -69,10 +69,12 @@ typedef struct risk {
   double of_all, of_most; // the second leaves out samples that moved further than noise would
 } risk;
 
-// In an order that does not depend on the threads.
+// The sum of change² + 2 noise * (what survives of it), for which the probe stands in. Its order
+// does not depend on the threads.
 static risk estimate_risk(const tuner* self, const double* now) {
   enum { PARTIAL_SUMS = 64 };
-  const double far = 5 * self->tuning->noise[1], *const start = self->start;
+  const double far = 5 * self->tuning->noise[1]; // sigmas that noise does not reach
+  const double* const start = self->start;
   const int64_t samples = self->excerpt->samples;
   risk partial[PARTIAL_SUMS], total = {0};
 #pragma omp parallel for num_threads(self->engine->job->node->threads)

@@ -7,7 +7,8 @@
 typedef struct cd_tuning {
   double time, lambda;
   double noise[2]; // the least and the greatest sigma among the components
-  double noise_grows, has_labels, is_reused;
+  double noise_grows, is_reused;
+  double has_labels;   // the share of the components that look like labels
   double is_held_back; // by a few samples that would spread
 } cd_tuning;
 

@@ -71,7 +71,7 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
       CD_COEFFICIENTS(T)                                                                           \
     } step;                                                                                        \
     struct {                                                                                       \
-      T weight[3], gain, memory; /* of the change before */                                        \
+      T weight[3], length, memory;                                                                 \
       T face_weight[3][2], face_value[3][2];                                                       \
     } heat;                                                                                        \
   }
@@ -101,6 +101,20 @@ typedef struct cd_action {
   cd_operands on;
   CD_NUMBERS(double) numbers;
 } cd_action;
+
+// The fields of heat.h. The first three change, and the others are coefficients.
+enum {
+  CD_HEAT_CHANGE,
+  CD_HEAT_VALUE,
+  CD_HEAT_SUM,
+  CD_HEAT_RESISTANCE,
+  CD_HEAT_MOBILITY,
+  CD_HEAT_GAIN,
+  CD_HEAT_FIELDS
+};
+
+// The fields of sharing.h that follow the faces of the three axes, counted from the first of those.
+enum { CD_SHARED_RESISTANCE = 3, CD_SHARED_MOBILITY };
 
 // A tensor has as many links as entries, and their offsets take one more field an axis.
 static inline CD_HOST_DEVICE int cd_dimensions(bool planar) {

@@ -56,8 +56,8 @@ typedef enum cd_chore_verb { CD_CHORES(CD_CHORE_VERB) } cd_chore_verb;
 typedef struct cd_lattice {
   void* fields;
   int64_t field_samples;
-  int64_t origin,
-      stride[3];   // the place in a field of the level's sample at 0, and the steps from it
+  int64_t origin; // the place in a field of the level's sample at 0
+  int64_t stride[3];
   int64_t step[3]; // to a neighbour; 0 along an axis that does not conduct
   cd_box box;      // with the margin
 } cd_lattice;

@@ -172,16 +172,16 @@ CD_FORMULA cd_share cd_turn(const cd_real_chore* chore, cd_spot at) {
 
 // Leaves the direction's outflow in the spare field, and yields their product.
 CD_FORMULA cd_share cd_find_curvature(const cd_real_chore* chore, cd_spot at) {
-  const real outflow = cd_outflow(chore, CD_DIRECTION, at),
-             direction = *cd_own(chore, CD_DIRECTION, at);
+  const real outflow = cd_outflow(chore, CD_DIRECTION, at);
+  const real direction = *cd_own(chore, CD_DIRECTION, at);
   *cd_own(chore, CD_SPARE, at) = outflow;
   return cd_share_of(outflow * direction, 0, 0, 0);
 }
 
 // By the factor. Yields the solution's greatest value, and minus its least.
 CD_FORMULA cd_share cd_advance(const cd_real_chore* chore, cd_spot at) {
-  real *const solution = cd_own(chore, CD_SOLUTION, at), *const residual =
-                                                             cd_own(chore, CD_RESIDUAL, at);
+  real* const solution = cd_own(chore, CD_SOLUTION, at);
+  real* const residual = cd_own(chore, CD_RESIDUAL, at);
   const real next = real_fma(chore->numbers.factor, *cd_own(chore, CD_DIRECTION, at), *solution);
   *residual = real_fma(-chore->numbers.factor, *cd_own(chore, CD_SPARE, at), *residual);
   *solution = next;

@@ -54,13 +54,13 @@ CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* str
   const cd_operands* on = &strip->action->on;
   cd_sample window[CD_WINDOW];
   cd_fill_window(medium, around, cd_reals(strip, on->from) + CD_AT(i),
-                 cd_reals(strip, on->with + 3) + CD_AT(i), window);
+                 cd_reals(strip, on->with + CD_SHARED_RESISTANCE) + CD_AT(i), window);
   const cd_sample* centre = &window[CD_CENTRE];
   real sum = centre->u;
   CD_FOR_AXES(axis, planar) {
     const real* const face = cd_reals(strip, on->with + axis) + CD_AT(i);
-    const cd_sample before = centre[-cd_window_stride(axis)],
-                    after = centre[cd_window_stride(axis)];
+    const cd_sample before = centre[-cd_window_stride(axis)];
+    const cd_sample after = centre[cd_window_stride(axis)];
     const real behind = cd_difference(medium, before, *centre) * face[around->steps[axis][0]];
     const real ahead = cd_difference(medium, *centre, after) * face[0];
     sum = cd_add_net_flux(sum, coefficients->weight[axis],
@@ -75,8 +75,8 @@ CD_FORMULA void cd_curve_in(bool planar, const cd_strip* strip) {
   const cd_operands* on = &strip->action->on;
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
-  const real *const from = cd_reals(strip, on->from), *const resistances =
-                                                          cd_reals(strip, on->with + 3);
+  const real* const from = cd_reals(strip, on->from);
+  const real* const resistances = cd_reals(strip, on->with + CD_SHARED_RESISTANCE);
   real* const to = cd_reals(strip, on->to);
   const real stays = around.is_held;
   CD_EACH(i, strip) {
@@ -110,4 +110,14 @@ CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
 // medium the resistances after them.
 CD_FORMULA void cd_conduct_shared(const cd_strip* strip) {
   CD_KNOWING(strip->action->on.grid.planar, cd_conduct_in, strip);
+}
+
+// Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
+CD_FORMULA void cd_keep_held(const cd_strip* strip) {
+  const cd_operands* on = &strip->action->on;
+  const real* const before = cd_reals(strip, on->from);
+  const real* const mobilities = cd_reals(strip, on->with);
+  real* const after = cd_reals(strip, on->to);
+  CD_EACH(i, strip)
+  after[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
 }

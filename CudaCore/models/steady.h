@@ -111,8 +111,8 @@ CD_FORMULA cd_contact cd_contact_at(const cd_real_chore* chore, cd_spot at, int 
 // The load starts as the source. Yields the counts of the samples that are free and cut off, and
 // the greatest size of a source among the latter.
 CD_FORMULA cd_share cd_assemble(const cd_real_chore* chore, cd_spot at) {
-  const bool is_free = cd_is_free(chore, at),
-             is_cut_off = *cd_own(chore, CD_STATE, at) == CD_UNREACHED;
+  const bool is_free = cd_is_free(chore, at);
+  const bool is_cut_off = *cd_own(chore, CD_STATE, at) == CD_UNREACHED;
   const real source = *cd_own(chore, CD_LOAD, at);
   real ground = 0, load = source, ahead[3];
   CD_FOR_AXES(axis, false) {
@@ -135,7 +135,8 @@ CD_FORMULA cd_share cd_assemble(const cd_real_chore* chore, cd_spot at) {
 // Yields what the flows dissipate, if each ground leads to one value. Its error is the square of
 // the solution's.
 CD_FORMULA cd_share cd_find_energy(const cd_real_chore* chore, cd_spot at) {
-  const real *const u = cd_own(chore, CD_SOLUTION, at), ground = *cd_own(chore, CD_GROUND, at);
+  const real* const u = cd_own(chore, CD_SOLUTION, at);
+  const real ground = *cd_own(chore, CD_GROUND, at);
   const real inflow = real_fma(-ground, *u, *cd_own(chore, CD_LOAD, at));
   real sum = inflow * inflow / real_max(ground, REAL_LIMIT(MIN));
   CD_FOR_AXES(axis, false) {
@@ -158,8 +159,8 @@ CD_FORMULA cd_share cd_find_flux(const cd_real_chore* chore, cd_spot at) {
   const real u = *cd_own(chore, CD_SOLUTION, at);
   real flux[3] = {0, 0, 0};
   CD_FOR_AXES(axis, false) {
-    const cd_contact behind = cd_contact_at(chore, at, axis, 0),
-                     ahead = cd_contact_at(chore, at, axis, 1);
+    const cd_contact behind = cd_contact_at(chore, at, axis, 0);
+    const cd_contact ahead = cd_contact_at(chore, at, axis, 1);
     const real mean =
         (behind.conductance * (behind.value - u) + ahead.conductance * (u - ahead.value)) / 2;
     CD_FOR_AXES(world, false)

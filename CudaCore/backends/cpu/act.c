@@ -108,9 +108,9 @@ static int colour_of(const cd_cut* tiles, int64_t number) {
 
 void CD_VARIANT_NAME(cd_cpu_act)(const cd_action* given, int threads, double found[CD_FINDINGS]) {
 #define ADDRESS(verb, formula, ...) [verb] = formula##_on_tile,
-  static act_on_tile* const verbs[] = {
-      CD_STRIP_VERBS(ADDRESS)[CD_SPREAD_LOADS] = spread_loads_on_tile, [CD_SPREAD_FLOWS] =
-                                                                           spread_flows_on_tile};
+  static act_on_tile* const verbs[] = {[CD_SPREAD_LOADS] = spread_loads_on_tile,
+                                       [CD_SPREAD_FLOWS] = spread_flows_on_tile,
+                                       CD_STRIP_VERBS(ADDRESS)};
   const cd_real_action action = cd_narrow_action(given);
   const bool spreads = action.on.verb >= CD_SPREAD_LOADS;
   int64_t shape[3] = {1024, 16, 16}; // the planes that a blur along z reads stay in the cache
