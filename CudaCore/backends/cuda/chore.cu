@@ -1,12 +1,19 @@
 // Chores. A thread takes a short column along z, whose neighbours it then finds in the L1 cache.
 // Those with a yield deal their tiles to a fixed number of blocks, with no atomics, so the order of
 // the sums depends on the box alone.
+//
+//   y ^  +--------------+
+//     |  | a thread for |   A tile is 32 x 8, 64 x 4 or 256 x 1 samples, as suits the box's shape,
+//     |  | each sample  |   and LAYERS deep.
+//     |  +--------------+
+//     +---> x
 #include "backends/cuda/tiles.cuh"
 #include "models/steady.h"
 
 namespace {
 
 constexpr int WARPS = CD_ACTION_THREADS / CD_WARP, LAYERS = 8; // 2 and 4 were slower on an H100
+constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 3; // on a multiprocessor, which limits registers
 constexpr bool YIELDS = true, SILENT = false;
 
 __device__ cd_yield merge_in_warp(cd_yield own) {
@@ -36,7 +43,7 @@ __device__ void publish(cd_yield own, cd_yield* yields) {
 }
 
 template <cd_share FORMULA(const cd_real_chore*, cd_spot), bool HAS_YIELD>
-__global__ void __launch_bounds__(CD_ACTION_THREADS, CD_REAL_BITS == 32 ? 5 : 3)
+__global__ void __launch_bounds__(CD_ACTION_THREADS, BLOCKS)
     work(const __grid_constant__ cd_real_chore chore, const uint3 tiles, cd_yield* yields) {
   const cd_box& box = chore.on.box;
   double sums[2] = {0, 0};

@@ -13,11 +13,10 @@ namespace {
 
 // It has few enough registers for any block size.
 struct ThinColumn {
-  static constexpr int LANES = CD_WARP, CELLS = 1, ROWS = 1,
-                       THREADS = CDIFF_MAX_BLOCK_SIZE; // as in cd_shape
+  // The first four are as in cd_shape.
+  static constexpr int LANES = CD_WARP, CELLS = 1, ROWS = 1, THREADS = CDIFF_MAX_BLOCK_SIZE;
   static constexpr int BLOCKS = 1; // on a multiprocessor, which sets the limit on registers
-  static constexpr int AHEAD =
-      0; // planes that it asks the L2 cache for, where few warps hide latency
+  static constexpr int AHEAD = 0;  // planes asked of the L2 cache, where few warps hide latency
 };
 
 // cd_fold without its branches, for an index at most one past an end. Any other gives a sample too.
@@ -102,8 +101,8 @@ private:
 
   const real *u, *resistance;
   int within; // samples from the first to the end of its row
-  unsigned offset[Shape::ROWS + 2]
-                 [3]; // in a plane: of the neighbour before, the run, and the one after
+              // In a plane: of the neighbour before, the run, and the one after.
+  unsigned offset[Shape::ROWS + 2][3];
   cd_sample at[3][Shape::ROWS + 2][Shape::CELLS + 2] = {};
 };
 

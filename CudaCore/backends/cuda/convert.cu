@@ -1,6 +1,10 @@
 // Between the caller's types and working memory, on the device. A thread takes one place in the xy
 // plane and lines along z, so that a warp reads neighbours and each thread has many loads under
 // way.
+//
+//          z ^  | | | | | | | |   a line of CD_LINE samples each, and then the line that lies
+//            |  | | | | | | | |   gridDim.y further on
+//            +---> THREADS places of the box's plane, row after row
 #include "backends/cuda/tiles.cuh"
 #include "backends/staging/convert.h"
 

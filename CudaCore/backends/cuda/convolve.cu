@@ -3,9 +3,8 @@
 //              LINES, a few to a lane
 //            +------------------------+
 //   RUN      | warp 0                 |   A block's sums stay in registers while its inputs pass
-//   outputs  | warp 1                 |   through shared memory, OUTPUTS positions at a time and
-//   a warp   | ...                    |   with the lines side by side, whichever axis they run
-//   along.
+//   outputs  | warp 1                 |   through shared memory, OUTPUTS positions at a time, with
+//   a warp   | ...                    |   the lines side by side whichever axis they run along.
 //            +------------------------+
 //
 // Each output adds its taps in the order of their positions. The zeros that pad the taps add
@@ -18,6 +17,7 @@ namespace {
 
 constexpr int THREADS = CD_CONVOLUTION_THREADS, RUN = 16, OUTPUTS = RUN * THREADS / CD_WARP;
 constexpr int OWN_LINES = WIDEST_RUN, LINES = OWN_LINES * CD_WARP;
+constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3; // on a multiprocessor, which limits registers
 static_assert(2 * RUN - 1 <= CD_TAP_PADDING, "a run reads this far past the taps");
 
 struct Arguments {
@@ -76,7 +76,7 @@ __device__ void add_run(const real* taps, const real (*inputs)[LINES + 1],
 }
 
 template <bool ALONG_X>
-__global__ void __launch_bounds__(THREADS, sizeof(real) == sizeof(float) ? 4 : 3)
+__global__ void __launch_bounds__(THREADS, BLOCKS)
     convolve(const __grid_constant__ Arguments arguments) {
   __shared__ Panel panel;
   const int before = blockIdx.x % arguments.panels_along * OUTPUTS;

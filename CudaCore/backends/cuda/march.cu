@@ -6,11 +6,11 @@ namespace {
 
 struct VolumeShape {
   static constexpr bool PLANAR = false;
-  static constexpr int LANES = 16, CELLS = WIDEST_RUN, ROWS = 4, STEPS = 4,
-                       THREADS = 256; // as in cd_shape
-  static constexpr int BLOCKS = 1;    // on a multiprocessor, which sets the limit on registers
-  static constexpr int UNROLL = 1;    // of the march
-  static constexpr int AHEAD = 2;     // planes on their way from memory
+  // The first five are as in cd_shape.
+  static constexpr int LANES = 16, CELLS = WIDEST_RUN, ROWS = 4, STEPS = 4, THREADS = 256;
+  static constexpr int BLOCKS = 1; // on a multiprocessor, which sets the limit on registers
+  static constexpr int UNROLL = 1; // of the march
+  static constexpr int AHEAD = 2;  // planes on their way from memory
 };
 
 struct VaryingVolumeShape : VolumeShape {
@@ -27,14 +27,13 @@ struct VaryingPlaneShape : PlaneShape {
   static constexpr int CELLS = WIDEST_RUN, STEPS = 4, BLOCKS = 2;
 };
 
-template <class Volume, class Plane, cd_law LAW, cd_medium MEDIUM>
-static cd_kernel describe(bool planar) {
+template <class Volume, class Plane, cd_law LAW, cd_medium MEDIUM> cd_kernel describe(bool planar) {
   return planar ? describe_march<Plane, LAW, MEDIUM>() : describe_march<Volume, LAW, MEDIUM>();
 }
 
 // Edge functions in double, or with a diffusivity array, are bound by their arithmetic, and are
 // left to the window kernel.
-template <cd_law LAW> static cd_kernel find(cd_medium medium, bool planar) {
+template <cd_law LAW> cd_kernel find(cd_medium medium, bool planar) {
   if constexpr (LAW == CD_LINEAR)
     if (medium == CD_VARYING)
       return describe<VaryingVolumeShape, VaryingPlaneShape, LAW, CD_VARYING>(planar);

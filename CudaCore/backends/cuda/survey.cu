@@ -1,11 +1,17 @@
 // Sums over a box. The box is cut into ribbons, a warp wide and RIBBON_DEPTH deep, which are
 // dealt to a fixed number of warps. No atomics, so the order of the sums depends on the box alone.
+//
+//   y ^  warp 7  [CELLS][CELLS] ... [CELLS]   a column for each thread, which it walks along z
+//     |  ...
+//     |  warp 0  [CELLS][CELLS] ... [CELLS]
+//     +---> x
 #include "backends/cuda/column.cuh"
 #include "models/statistics.h"
 
 namespace {
 
-constexpr int WARPS = 8, RIBBON_DEPTH = 32;
+constexpr int WARPS = 8, RIBBON_DEPTH = 32, THREADS = WARPS * CD_WARP;
+constexpr int BLOCKS = 3; // on a multiprocessor, which limits registers
 
 struct Shape {
   static constexpr int CELLS = WIDEST_RUN, ROWS = 1, AHEAD = 2;
@@ -18,7 +24,7 @@ __device__ double sum_warp(double value) {
 }
 
 template <cd_statistic STATISTIC, cd_medium MEDIUM>
-__global__ void __launch_bounds__(WARPS* CD_WARP, 3)
+__global__ void __launch_bounds__(THREADS, BLOCKS)
     sum_ribbons(const __grid_constant__ cd_survey survey, const Planes planes, double* sums) {
   const cd_box& box = survey.box;
   const int lane = threadIdx.x % CD_WARP, warp = threadIdx.x / CD_WARP;
@@ -76,6 +82,6 @@ extern "C" void CD_REAL_NAME(cd_launch_survey)(const cd_survey* survey, double* 
                       : survey->statistic == CD_ROOT_SIZES ? sum_ribbons<CD_ROOT_SIZES, CD_OPEN>
                       : survey->walls ? sum_ribbons<CD_GRADIENT_ENERGY, CD_WALLED>
                                       : sum_ribbons<CD_GRADIENT_ENERGY, CD_OPEN>;
-  kernel<<<CD_SURVEY_BLOCKS, WARPS * CD_WARP, 0, stream>>>(
+  kernel<<<CD_SURVEY_BLOCKS, THREADS, 0, stream>>>(
       *survey, planes_from(&survey->grid, (int)survey->box.low[2] - 1), sums);
 }

@@ -1,5 +1,5 @@
 // One term of a series, one column a thread. It is bound by memory: a sample's value and change are
-// read and written in each term, and its sum in every second one.
+// read and written in each term, and its sum in every second one. column.cuh has the sketch.
 #include "backends/cuda/column.cuh"
 #include "models/series.h"
 

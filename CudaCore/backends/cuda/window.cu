@@ -1,4 +1,5 @@
 // The kernel of the window laws, and of any block size: one step a launch, one column a thread.
+// column.cuh has the sketch.
 #include "backends/cuda/column.cuh"
 #include "models/update.h"
 
