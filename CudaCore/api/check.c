@@ -4,7 +4,6 @@
 #include "domain/piece.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 cdiff_status cd_check_whole(const char* name, double value, double least, double greatest,
                             cd_message* message) {

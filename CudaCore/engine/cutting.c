@@ -1,7 +1,5 @@
 #include "engine/cutting.h"
 
-#include <string.h>
-
 // The greatest brick of a shape, with its halo, in a section whose own halo ends at `field`.
 static cd_box pad(const cd_plan* plan, const cd_box* field, const int64_t shape[3]) {
   cd_box padded = {0};

@@ -1,5 +1,4 @@
-// The steady solver's hierarchy in working memory: chores on its levels, and moves to and from
-// them.
+// The steady solver's hierarchy in working memory: chores on its levels, and moves of its fields.
 //
 // All is collective. A rank that fails does no more work but still takes part, and all learn of it
 // at the next yield.
@@ -38,7 +37,7 @@ bool cd_is_sound(cd_levels* self);
 // Fills the halos of a field.
 void cd_exchange(cd_levels* self, int level, cd_level_field field);
 
-// cd_work, and then that for the field that the chore writes `to`.
+// cd_work, after which the halos of the chore's field `to` are filled.
 static inline void cd_work_and_exchange(cd_levels* self, int level, cd_chore chore) {
   cd_work(self, level, chore);
   cd_exchange(self, level, chore.on.to);

@@ -73,7 +73,7 @@ typedef struct risk {
 // does not depend on the threads.
 static risk estimate_risk(const tuner* self, const double* now) {
   enum { PARTIAL_SUMS = 64 };
-  const double far = 5 * self->tuning->noise[1]; // sigmas that noise does not reach
+  const double far = 5 * self->tuning->noise[1]; // noise seldom reaches this
   const double* const start = self->start;
   const int64_t samples = self->excerpt->samples;
   risk partial[PARTIAL_SUMS], total = {0};

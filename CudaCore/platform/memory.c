@@ -1,7 +1,6 @@
 #include "platform/memory.h"
 
-#include "platform/numbers.h"
-
+#include <stdint.h>
 #include <stdlib.h>
 
 // Aligned by hand, with the distance in the byte before: glibc does not reuse what aligned_alloc
