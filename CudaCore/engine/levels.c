@@ -61,7 +61,7 @@ cd_yield cd_reap(cd_levels* self, cd_chore chore) {
   return yield;
 }
 
-// ---- Opening -----------------------------------------------------------------------------------
+// ---- Opening ------------------------------------------------------------------------------------
 
 static cd_level_field fields_of(int level) {
   return level == 0 ? CD_FINE_FIELDS : CD_COARSE_FIELDS;
@@ -137,7 +137,7 @@ void cd_close_levels(cd_levels* self) {
   cd_release_hierarchy(&self->hierarchy);
 }
 
-// ---- Moves -------------------------------------------------------------------------------------
+// ---- Moves --------------------------------------------------------------------------------------
 
 static char* start_of(const cd_levels* self, const cd_lattice* lattice, cd_level_field field) {
   return (char*)lattice->fields + field * lattice->field_samples * cd_type_bytes(self->real_type);

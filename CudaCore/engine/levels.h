@@ -47,7 +47,7 @@ static inline void cd_work_and_exchange(cd_levels* self, int level, cd_chore cho
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_feed* feed);
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_feed* result);
 
-// ---- Not collective, and for one section of the finest level -----------------------------------
+// ---- Not collective, and for one section of the finest level ------------------------------------
 
 // On the chore's box, which may reach into the margin.
 void cd_work_on_section(cd_levels* self, int section, cd_chore chore);

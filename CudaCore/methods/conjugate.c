@@ -31,7 +31,7 @@ typedef struct solver {
   int count;
 } solver;
 
-// ---- The error ---------------------------------------------------------------------------------
+// ---- The error ----------------------------------------------------------------------------------
 
 // Sturm's test: a pivot is negative for each eigenvalue below the bound.
 static bool has_eigenvalue_below(const solver* self, double bound) {
@@ -62,7 +62,7 @@ static double share_done(const solver* self) {
          share_of_solving;
 }
 
-// ---- The iteration -----------------------------------------------------------------------------
+// ---- The iteration ------------------------------------------------------------------------------
 
 // Until the residual that the recurrence keeps is small enough. Returns false if it stalls.
 static bool iterate(solver* self, cd_correction z) {

@@ -22,7 +22,7 @@ cd_chore cd_chore_in_medium(const cd_equations* self, cd_chore_verb verb) {
   return chore;
 }
 
-// ---- What is held ------------------------------------------------------------------------------
+// ---- What is held -------------------------------------------------------------------------------
 
 // The samples beside one of the image's six faces.
 static cd_box layer_at(const cd_problem* problem, int face) {
@@ -108,7 +108,7 @@ static bool flood_from_faces(cd_equations* self) {
   return holds;
 }
 
-// ---- The equations -----------------------------------------------------------------------------
+// ---- The equations ------------------------------------------------------------------------------
 
 // A straight line between the last pair of faces that are both held, or else 0.
 static void guess(cd_equations* self) {

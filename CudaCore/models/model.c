@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-// ---- Stability ---------------------------------------------------------------------------------
+// ---- Stability ----------------------------------------------------------------------------------
 
 // Of a sum of fluxes whose conductance is at most 1. A checkerboard is the first pattern to grow.
 static double flux_stiffness(const cd_model* model, const cd_metric* metric) {
@@ -20,7 +20,7 @@ static double curvature_stiffness(const cd_model* model, const cd_metric* metric
   return flux_stiffness(model, metric) * sqrt(2 * squares);
 }
 
-// ---- Coefficients ------------------------------------------------------------------------------
+// ---- Coefficients -------------------------------------------------------------------------------
 
 void cd_scale_slopes(const cd_metric* metric, double unit, cd_coefficients* coefficients) {
   for (int axis = 0; axis < 3; axis++)
@@ -63,7 +63,7 @@ static double tune_itk(const cdiff_settings* settings, const cd_metric* metric, 
   return 0;
 }
 
-// ---- The table ---------------------------------------------------------------------------------
+// ---- The table ----------------------------------------------------------------------------------
 
 #define LIKE_HEAT .time_power = 2, .weight_power = 2, .stiffness = flux_stiffness
 
