@@ -12,22 +12,21 @@ from .._core import Cancelled
 from .._properties import COMPANIONS
 from .companions import CompanionFile, names_a_file
 from .failures import Failure, blamed_on, tell
-from .formats import Format, format_to_write
+from .formats import PICTURE, Format, format_to_write
 from .image import Image, Item
 from .inputs import Inputs
 from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
 
 
-def _split(items: list[Item], output: Format) -> list[Item]:
-    """Into what one output file holds."""
-    return [part for item in items for part in item.split(output)]
+def _one_line(message: object) -> str:
+    return " ".join(str(message).split())
 
 
 def _jobs(inputs: Inputs, output: Format, target: Path) -> Iterator[tuple[Item, Path]]:
     count = 0
     for items in inputs:
-        parts = _split(items, output)
+        parts = [part for item in items for part in item.split(output)]
         for part in parts:
             is_alone = len(parts) == 1 and not inputs.is_series
             yield part, target if is_alone else output.numbered(target, count)
@@ -44,12 +43,12 @@ def _run(arguments: Arguments) -> None:
     }
     inputs = Inputs(paths, options)
     sources = inputs.files + [companion.file for companion in companions.values()]
-    if output.keeps_input_type:
+    if output is PICTURE:
         options.setdefault("output_type", "Same As Input")
     with deferred_signals() as stops, Drafts(target, sources, overwrite) as drafts:
 
         def progress(fraction: float) -> bool:
-            tell(f"\r{fraction:4.0%}", "")
+            tell(f"{fraction:4.0%}", "\r")  # so that whatever comes next covers it
             return bool(stops)
 
         for item, file in _jobs(inputs, output, target):
@@ -65,7 +64,7 @@ def _run(arguments: Arguments) -> None:
             with blamed_on(f"Writing {file}"):
                 output.write(result, draft)
             unit = f"; Unit: {item.unit}" if isinstance(item, Image) and item.unit else ""
-            tell(f" {file}: " + str(report).replace("\n", "; ") + unit)
+            tell(f"100% {file}: " + str(report).replace("\n", "; ") + unit)
         if not stops:
             drafts.publish()
 
@@ -80,9 +79,9 @@ def main() -> int:
             warnings.simplefilter("always", UserWarning)
             _run(arguments)
     except (Failure, OSError, ValueError, MemoryError, RuntimeError) as failure:
-        tell("cuda-diffuse: " + " ".join(str(failure).split()), starts_a_line=True)
+        tell(f"cuda-diffuse: {_one_line(failure)}")
         return 1
-    for text in dict.fromkeys(" ".join(str(warning.message).split()) for warning in caught):
+    for text in dict.fromkeys(_one_line(warning.message) for warning in caught):
         tell(f"Warning: {text}")
     return 0
 

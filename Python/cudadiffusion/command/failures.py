@@ -9,17 +9,14 @@ import tempfile
 from collections.abc import Iterator
 
 _PACKAGES = {"PIL": "Pillow", "vtkmodules": "vtk"}
-_line = {"is_open": False}
 
 
 class Failure(Exception):
     """What stops the run, in words for the user."""
 
 
-def tell(text: str, end: str = "\n", starts_a_line: bool = False) -> None:
-    lead = "\r" if starts_a_line and _line["is_open"] else ""  # over the progress
-    print(lead + text, end=end, file=sys.stderr, flush=True)
-    _line["is_open"] = not end
+def tell(text: str, end: str = "\n") -> None:
+    print(text, end=end, file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ import os
 import re
 import warnings
 from dataclasses import dataclass
+from enum import Flag, auto
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +21,26 @@ from ..failures import Failure, blamed_on
 from ..image import METRES, Image, Item
 
 
+class Holds(Flag):
+    SLICES = auto()
+    CHANNELS = auto()
+    SPACING = auto()
+    ORIGIN = auto()
+    DIRECTION = auto()
+    UNIT = auto()  # any, by its name
+    LENGTHS = auto()  # in a unit of its own, to which known ones are converted
+    FILL_VALUE = auto()
+    ARRAYS = auto()  # beside the result
+    DATA_SETS = auto()  # of VTK, as they are
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
     module: str
     endings: tuple[str, ...]
-    holds: str = ""  # the words that `check` and `_losses` look for
+    holds: Holds
     stacks: bool = False  # files of one slice each make a volume
-    keeps_input_type: bool = False
 
     def load(self) -> Any:
         return importlib.import_module(f"{__name__}.{self.module}")
@@ -56,34 +69,36 @@ class Format:
 
     def check(self, image: Image, file: Path) -> None:
         _, slices, _, _, channels = image.values.shape
-        if slices > 1 and "slices" not in self.holds:
+        if slices > 1 and Holds.SLICES not in self.holds:
             raise Failure(f"{file.name} can hold only one slice; .tiff or .vti holds a volume")
-        if self.keeps_input_type and image.values.dtype.name not in ("uint8", "uint16"):
-            raise Failure(f"{file.name} cannot hold {image.values.dtype.name}; .tiff can")
-        if channels > 1 and "channels" not in self.holds:
+        if channels > 1 and Holds.CHANNELS not in self.holds:
             raise Failure(f"{file.name} can hold only one channel; .tiff or .vti holds {channels}")
+        if self is PICTURE:
+            self.load().check_pixels(image, file)
 
     def _losses(self, image: Image) -> list[str]:
         """Formats with no unit are taken to be in millimetres."""
-        has = {
-            "spacing": np.any(np.array(image.spacing) != 1),
-            "origin": np.any(np.array(image.origin) != 0),
-            "direction": not np.allclose(image.direction, np.eye(3)),
-            "unit": image.unit not in (None, "mm") and np.any(np.array(image.spacing) != 1),
-            "fill value": image.no_data is not None and not np.isnan(image.no_data),
-            "arrays": bool(image.others),
-        }
-        holds = self.holds + " unit" * ("lengths" in self.holds and image.unit in METRES)
-        words = {"unit": f"unit ({image.unit})", "fill value": f"fill value ({image.no_data})"}
-        words |= {"arrays": "other arrays (" + ", ".join(image.others) + ")"}
-        if image.header[0] == self.name and "arrays" not in self.holds:
-            has = {"arrays": has["arrays"]}
-        lost = [words.get(what, what) for what in has if has[what] and what not in holds]
+        holds, is_own = self.holds, image.header[0] == self.name
+        if is_own:  # its header keeps the rest
+            holds |= ~Holds.ARRAYS
+        if Holds.LENGTHS in holds and image.unit in METRES:
+            holds |= Holds.UNIT
+        has_spacing = np.any(np.array(image.spacing) != 1)
+        has_fill_value = image.no_data is not None and not np.isnan(image.no_data)
+        parts = (
+            (Holds.SPACING, has_spacing, "spacing"),
+            (Holds.ORIGIN, np.any(image.origin), "origin"),
+            (Holds.DIRECTION, not np.allclose(image.direction, np.eye(3)), "direction"),
+            (Holds.UNIT, has_spacing and image.unit not in (None, "mm"), f"unit ({image.unit})"),
+            (Holds.FILL_VALUE, has_fill_value, f"fill value ({image.no_data})"),
+            (Holds.ARRAYS, image.others, f"other arrays ({', '.join(image.others)})"),
+        )
+        lost = [words for part, has_it, words in parts if has_it and part not in holds]
         extras = [image.extras] * bool(image.extras) + ["times"] * image.is_frame
-        return lost + extras * (image.header[0] != self.name)
+        return lost if is_own else lost + extras
 
     def write(self, item: Item, file: Path) -> None:
-        if "data sets" not in self.holds:
+        if Holds.DATA_SETS not in self.holds:
             item = item.as_image()
         if isinstance(item, Image):
             self.check(item, file)
@@ -101,36 +116,29 @@ def warn_of_loss(subject: str, *lost: str) -> None:
         warnings.warn(f"The {subject} does not keep the {', '.join(lost)}.", stacklevel=1)
 
 
-_PLACED = "slices spacing origin direction"
+_GRID = Holds.SLICES | Holds.SPACING | Holds.ORIGIN
+_VOLUME = _GRID | Holds.DIRECTION | Holds.CHANNELS
+_MEANING = Holds.UNIT | Holds.FILL_VALUE
+_TIFF = (".tif", ".tiff", ".ome.tif", ".ome.tiff")
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm")
 _MAPS = (".mrc", ".map", ".rec", ".mrcs", ".st", ".ali", ".mrc.gz", ".map.gz")
 _VTK = (".vti", ".pvti", ".vtk", ".vtm", ".vtpd", ".vtpc", ".vthb")
 
-DICOM = Format("DICOM", "dicom", (".dcm", ".dicom", ".ima"))
+DICOM = Format("DICOM", "dicom", (".dcm", ".dicom", ".ima"), _VOLUME)
+PICTURE = Format("picture", "picture", _PICTURES, Holds.CHANNELS, stacks=True)
 FORMATS = (
-    Format("NIfTI", "nifti", (".nii", ".nii.gz"), f"{_PLACED} channels lengths"),
-    Format("NRRD", "nrrd", (".nrrd", ".nhdr"), f"{_PLACED} channels unit"),
-    Format("MetaImage", "metaimage", (".mha", ".mhd"), f"{_PLACED} channels"),
+    Format("NIfTI", "nifti", (".nii", ".nii.gz"), _VOLUME | Holds.LENGTHS),
+    Format("NRRD", "nrrd", (".nrrd", ".nhdr"), _VOLUME | Holds.UNIT),
+    Format("MetaImage", "metaimage", (".mha", ".mhd"), _VOLUME),
     DICOM,
-    Format(
-        "TIFF",
-        "tiff",
-        (".tif", ".tiff", ".ome.tif", ".ome.tiff"),
-        "slices spacing origin channels unit, fill value",
-        stacks=True,
-    ),
-    Format("MRC", "mrc", _MAPS, "slices spacing origin lengths"),
-    Format(
-        "NetCDF",
-        "netcdf",
-        (".nc", ".nc4", ".cdf"),
-        f"{_PLACED} channels unit arrays, fill value",
-    ),
-    Format("picture", "picture", _PICTURES, "channels", stacks=True, keeps_input_type=True),
-    Format("VTK", "vtk", _VTK, f"{_PLACED} channels arrays, data sets"),
+    Format("TIFF", "tiff", _TIFF, _GRID | Holds.CHANNELS | _MEANING, stacks=True),
+    Format("MRC", "mrc", _MAPS, _GRID | Holds.LENGTHS),
+    Format("NetCDF", "netcdf", (".nc", ".nc4", ".cdf"), _VOLUME | _MEANING | Holds.ARRAYS),
+    PICTURE,
+    Format("VTK", "vtk", _VTK, _VOLUME | Holds.ARRAYS | Holds.DATA_SETS),
 )
 # Whatever else ParaView knows, where this runs in its Python.
-_PARAVIEW = Format("ParaView", "paraview", (), f"{_PLACED} channels arrays, data sets")
+_PARAVIEW = Format("ParaView", "paraview", (), _VOLUME | Holds.ARRAYS | Holds.DATA_SETS)
 
 
 def format_by_ending(file: Path) -> Format | None:

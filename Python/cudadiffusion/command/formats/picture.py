@@ -56,16 +56,21 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     return [image]
 
 
+def check_pixels(image: Image, file: Path) -> None:
+    kind, channels = image.values.dtype.name, image.values.shape[-1]
+    if kind != "uint8" and (kind != "uint16" or file.suffix.lower() not in (".png", ".pgm")):
+        raise Failure(f"{file.name} cannot hold {kind}; .tiff can")
+    if channels > 4:
+        raise Failure(f"{file.name} cannot hold {channels} channels; .tiff can")
+
+
 def write(image: Image, file: Path) -> None:
     values = image.values[0, 0, :: -1 if image.rows_from_top is False else 1]
-    is_png, channels = file.suffix == ".png", values.shape[-1]
-    is_deep = values.dtype == np.uint16 and (is_png or file.suffix == ".pgm")
-    if not (values.dtype == np.uint8 or is_deep) or channels > 4:
-        raise Failure(f"it cannot hold {channels} x {values.dtype.name} in a pixel; .tiff can")
-    if channels in (2, 4) and not is_png:
+    channels = values.shape[-1]
+    if channels in (2, 4) and file.suffix != ".png":
         warn_of_loss(f"{file.suffix} output", "transparency")
         values = values[..., :-1]
-    if is_deep and channels > 1:
+    if values.dtype == np.uint16 and channels > 1:
         import SimpleITK
 
         SimpleITK.WriteImage(SimpleITK.GetImageFromArray(values, isVector=True), str(file))
