@@ -472,6 +472,68 @@ class Pictures(Files):
             self.assert_refused("slices differ.*s7.png", "stack", to="other.mha")
 
 
+class Headers(Files):
+    """As editors and other programs save them."""
+
+    TEXTS = {
+        "in.mhd": "ObjectType = Image\nNDims = 3\nDimSize = 14 10 6\nElementSpacing = 0.5 0.8 2.5\n"
+        "Comment = Müller\nGröße = 1\nElementToIntensityFunctionSlope = 2\n"
+        "ElementType = MET_FLOAT\nElementDataFile = in.raw\n",
+        "in.nhdr": "NRRD0004\ntype: float\ndimension: 3\nsizes: 14 10 6\nspacings: 0.5 0.8 2.5\n"
+        "kinds: domain domain time\ncontent: Müller\nendian: little\nencoding: raw\n"
+        "data file: in.raw\n",
+        "in.vti": '<VTKFile type="ImageData"><ImageData WholeExtent="0 13 0 9 0 5"\n'
+        'Spacing="0.5 0.8 2.5"><Piece Extent="0 13 0 9 0 5"><PointData Scalars="u">\n'
+        '<DataArray type="Float32" Name="u" format="ascii">\nVALUES\n'
+        "</DataArray></PointData></Piece></ImageData></VTKFile>\n",
+        "in.vtk": "# vtk DataFile Version 3.0\nMüller\nASCII\nDATASET STRUCTURED_POINTS\n"
+        "DIMENSIONS 14 10 6\nSPACING 0.5 0.8 2.5\nORIGIN 0 0 0\nPOINT_DATA 840\n"
+        "SCALARS u float\nLOOKUP_TABLE default\nVALUES\n",
+    }
+
+    def write(self, name, old="", new="", encoding="utf-8"):
+        noise().tofile("in.raw")
+        text = self.TEXTS[name].replace("VALUES", " ".join(map(str, noise().ravel())))
+        Path(name).write_bytes(text.replace(old, new).encode(encoding))
+        return name
+
+    def test_other_spellings_give_the_same_values(self):
+        volume = expected(noise(), (0.5, 0.8, 2.5))
+        film = expected(noise()[:, None], (0.5, 0.8, 1))[:, 0]
+        wanted = {"in.mhd": 2 * volume, "in.nhdr": film, "in.vti": volume, "in.vtk": volume}
+        for name, *change in (
+            *((name, "\n", "\r\n") for name in self.TEXTS),
+            *((name, "", "", "utf-8-sig") for name in ("in.mhd", "in.vti")),
+            *((name, "", "", "cp1252") for name in ("in.mhd", "in.nhdr")),
+            ("in.mhd", "\n", "\n\n"),
+            ("in.mhd", " = ", ": "),
+            ("in.nhdr", "kinds: domain domain time", "Kinds: Domain Domain Time"),
+        ):
+            with self.subTest(name, change=change):
+                output = "out.nrrd" if name == "in.nhdr" else "out.mha"
+                self.convert(self.write(name, *change), output)
+                self.assert_near(read_itk(output), wanted[name])
+
+    def test_what_would_be_misread_is_refused(self):
+        for name in ("in.mhd", "in.nhdr", "in.vti"):
+            self.assert_refused('is "0.5 0.8 2,5"', self.write(name, "0.8 2.5", "0.8 2,5"))
+        self.assert_refused("must have 3 numbers", self.write("in.vti", "0.8 2.5", "0.8"))
+        for name, encoding in (("in.mhd", "utf-16"), ("in.nhdr", "utf-8-sig")):
+            self.assert_refused("byte order mark", self.write(name, encoding=encoding))
+        first = self.write("in.mhd", "ObjectType = Image", "Offset = 1 2 3", "utf-8-sig")
+        self.assert_refused("byte order mark", first)
+        Path("in.pgm").write_bytes(b"P5\r\n14 10\r\n255\r\n" + noise((10, 14), "u1").tobytes())
+        self.assert_refused("CRLF", "in.pgm")
+        Path("in.nii").touch()
+        self.assert_refused("is empty", "in.nii")
+
+    @unittest.skipUnless(sys.platform == "linux", "other systems have no such names")
+    def test_a_name_that_is_not_utf8_is_written_and_refused(self):
+        name = os.fsdecode("scän.mha".encode("latin-1"))
+        self.convert(self.write("in.mhd"), name)
+        self.assert_refused("not in UTF-8", name)
+
+
 class BadInput(Files):
     def test_a_file_that_is_cut_off_is_refused(self):
         values = noise((6, 40, 50), "u1")

@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 _PACKAGES = {"PIL": "Pillow", "vtkmodules": "vtk"}
 
@@ -17,6 +18,22 @@ class Failure(Exception):
 
 def tell(text: str, end: str = "\n") -> None:
     print(text, end=end, file=sys.stderr, flush=True)
+
+
+def utf8_path(file: Path) -> str:
+    """For VTK, which takes no other, and for SimpleITK, which would abort."""
+    try:
+        return str(file).encode().decode()
+    except UnicodeEncodeError:
+        raise Failure("its path is not in UTF-8; rename it") from None
+
+
+def numbers_in(field: str, text: str) -> list[float]:
+    """At a decimal comma, the libraries in C would stop reading a header's field, in silence."""
+    try:
+        return [float(word) for word in text.split()]
+    except ValueError:
+        raise Failure(f'its {field} is "{text}"; write numbers as in "0.5 2"') from None
 
 
 @contextlib.contextmanager

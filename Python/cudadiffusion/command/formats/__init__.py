@@ -58,11 +58,13 @@ class Format:
         return file.with_name(f"{stem}_{number}{file.name[len(stem) :]}")
 
     def draft_name(self, file: Path) -> str:
-        """Writers know endings in lower case, and some take a name for a format string."""
-        return re.sub("[%{}]", "_", self._stem(file)) + self.ending_of(file)
+        """Writers know lower-case endings and UTF-8, and some take a name for a format string."""
+        return re.sub("[%{}\udc80-\udcff]", "_", self._stem(file)) + self.ending_of(file)
 
     def read(self, file: Path, options: dict[str, Any]) -> list[Item]:
-        if not self.endings and not has_paraview():
+        if self.endings:
+            _check_start(file)
+        elif not has_paraview():
             raise unknown_format("read", file)
         items: list[Item] = self.load().read(file, options)
         return items
@@ -109,6 +111,16 @@ class Format:
             module.write(item, Path(file.name))
         finally:
             os.chdir(previous)
+
+
+def _check_start(file: Path) -> None:
+    """A byte order mark spoils a header's first word, unless that is XML or means nothing."""
+    with file.open("rb") as stream:
+        start = stream.read(16)
+    if not start:
+        raise Failure("it is empty")
+    if re.match(rb"(\xef\xbb\xbf|\xff\xfe)(?!<|ObjectType)[ -~]", start):
+        raise Failure("it starts with a byte order mark; save it as UTF-8 without one")
 
 
 def warn_of_loss(subject: str, *lost: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import SimpleITK
 
-from ..failures import Failure
+from ..failures import Failure, utf8_path
 from ..image import Image
 from .itk import from_itk
 
@@ -23,7 +23,7 @@ class _Slice:
 
     def __init__(self, file: Path) -> None:
         self.file, self.header = file, SimpleITK.ImageFileReader()
-        self.header.SetFileName(str(file))
+        self.header.SetFileName(utf8_path(file))
         self.header.SetImageIO("GDCMImageIO")
         try:
             self.header.ReadImageInformation()

@@ -10,10 +10,12 @@ import numpy as np
 import SimpleITK
 
 from ..._images import direction_of
-from ..failures import Failure
+from ..failures import Failure, numbers_in, utf8_path
 from ..image import Image
 
 _HEADER_BYTES = 1 << 16
+_GEOMETRY = {"spacings", "elementspacing", "elementsize", "offset", "origin", "position"}
+_GEOMETRY |= {"transformmatrix", "rotation", "orientation"}
 _STALE_NOTES = ("ITK_", "NRRD_units", "NRRD_kinds", "ElementToIntensity")
 
 
@@ -26,11 +28,15 @@ class Header(NamedTuple):
     lines: dict[str, str]  # that ITK does not write
 
 
-def header_fields(file: Path, separator: str) -> dict[str, str]:
-    with file.open("rb") as stream:
-        text = re.split(rb"\n\r?\n|ElementDataFile", stream.read(_HEADER_BYTES))[0]
-    pairs = (line.partition(separator) for line in text.decode(errors="replace").splitlines())
-    return {key.strip(): value.strip() for key, _, value in pairs}
+def header_fields(file: Path, end: str) -> dict[str, str]:
+    """By their names in lower case. ITK takes either separator, and `:=` makes a note."""
+    with file.open(encoding="utf-8", errors="replace") as stream:
+        text = stream.read(_HEADER_BYTES).partition(end)[0]
+    pairs = re.findall(r"^([\w \t]+)[:=](?!=)(.*)", text, re.MULTILINE)
+    fields = {key.strip().lower(): value.strip() for key, value in pairs}
+    for key in fields.keys() & _GEOMETRY:
+        numbers_in(key, fields[key])
+    return fields
 
 
 def from_itk(image: Any, name: str = "") -> Image:
@@ -48,9 +54,11 @@ def from_itk(image: Any, name: str = "") -> Image:
 
 
 def read(file: Path, reader: str, format_name: str) -> Image:
-    source = SimpleITK.ReadImage(str(file), imageIO=reader)
+    source = SimpleITK.ReadImage(utf8_path(file), imageIO=reader)
     image = from_itk(source)
-    notes = {key: source.GetMetaData(key) for key in source.GetMetaDataKeys()}
+    # SimpleITK gives bytes that are not UTF-8 as surrogates, and does not take those back.
+    keys = filter(str.isprintable, source.GetMetaDataKeys())
+    notes = {key: source.GetMetaData(key).encode(errors="replace").decode() for key in keys}
     place = source.GetSize(), source.GetSpacing(), source.GetOrigin(), source.GetDirection()
     image.header = format_name, Header(*place, notes, {})
     return image

@@ -10,10 +10,11 @@ from . import itk
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
-    image, fields = itk.read(file, "MetaImageIO", "MetaImage"), itk.header_fields(file, "=")
+    fields = itk.header_fields(file, end="ElementDataFile")
+    image = itk.read(file, "MetaImageIO", "MetaImage")
     image.name = "MetaImage"
-    slope = float(fields.get("ElementToIntensityFunctionSlope", 1))  # which ITK does not apply
-    image.unpack(slope, float(fields.get("ElementToIntensityFunctionOffset", 0)), options)
+    slope = float(fields.get("elementtointensityfunctionslope", 1))  # which ITK does not apply
+    image.unpack(slope, float(fields.get("elementtointensityfunctionoffset", 0)), options)
     return [image]
 
 

@@ -19,16 +19,20 @@ _TO_ITK |= {"ras": (-1, -1, 1), "las": (1, -1, 1)}
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
-    fields = itk.header_fields(file, ":")
-    if "symmetric-matrix" in fields.get("kinds", ""):
+    fields = itk.header_fields(file, end="\n\n")
+    kinds = fields.get("kinds", "").lower().split()
+    if any("symmetric-matrix" in kind for kind in kinds):
         raise Failure(
             "SimpleITK cannot read its kind of tensor; store it as a 3D-matrix or a vector"
         )
-    image = itk.read(file, "NrrdImageIO", "NRRD")
+    try:
+        image = itk.read(file, "NrrdImageIO", "NRRD")
+    except RuntimeError as error:  # which lists every function on the way to the cause
+        cause = str(error).rpartition("_nrrdRead: ")[2]
+        raise Failure(re.sub(r"\s*\[nrrd\] \w+:", ":", cause)) from error
     image.name, lines = "ImageFile", image.header[1].lines
     if units := re.findall(r'"([^"]+)"', fields.get("space units", fields.get("units", ""))):
         image.unit = unit_named(units[0])
-    kinds = fields.get("kinds", "").split()
     axes = [kind for kind in kinds if kind in ("domain", "space", "time")]
     if "time" in axes[:-1]:
         raise Failure("its time axis must come after those of space")

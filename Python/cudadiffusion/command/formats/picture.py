@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from ..failures import Failure
+from ..failures import Failure, utf8_path
 from ..image import Image
 from . import warn_of_loss
 
@@ -20,6 +20,14 @@ _JPEG_QUALITY = 95
 def _has_deep_channels(source: Any) -> bool:
     """Pillow would keep 8 bits of each; SimpleITK keeps them all."""
     return bool(source.mode.startswith("RGB") and ";16B" in str(source.tile[0][3]))
+
+
+def _has_stray_byte(source: Any) -> bool:
+    """One byte ends a binary PGM's header, so the second of a CRLF would pass for a pixel."""
+    if source.format != "PPM" or source.tile[0][0] == "ppm_plain":
+        return False
+    source.fp.seek(source.tile[0][2] - 1)
+    return bool(source.fp.read(2) == b"\r\n")
 
 
 def _decode(source: Any) -> tuple[Any, float | None]:
@@ -36,12 +44,14 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with PIL.Image.open(file) as source:
         if getattr(source, "is_animated", False) and source.format != "MPO":
             raise Failure("it is an animation; save its frames as files")
+        if _has_stray_byte(source):
+            raise Failure("its header ends in CRLF; write it in binary mode, with LF")
         name, upright = f"{source.format}Image", source
         if _has_deep_channels(source):
             import SimpleITK
 
             source.load()  # which fails if it is cut off
-            deep = SimpleITK.ReadImage(str(file), imageIO="PNGImageIO")
+            deep = SimpleITK.ReadImage(utf8_path(file), imageIO="PNGImageIO")
             values, no_data = SimpleITK.GetArrayFromImage(deep), None
         else:
             upright = PIL.ImageOps.exif_transpose(source)

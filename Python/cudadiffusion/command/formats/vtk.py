@@ -28,7 +28,7 @@ from ..._core import Report, read_report
 from ..._properties import Filter
 from ..._vtk.block import Catalogue
 from ..._vtk.run import add_to_field_data
-from ..failures import Failure, blamed_on
+from ..failures import Failure, blamed_on, numbers_in, utf8_path
 from ..image import Image, Item, Progress
 from . import Format, warn_of_loss
 
@@ -168,6 +168,13 @@ def steps_of(reader: Any, file: Path) -> list[DataSet]:
     return [DataSet(functools.partial(load, time)) for time in times]
 
 
+def _check_geometry(element: Any) -> None:
+    """The reader takes the default for an attribute that it cannot read."""
+    for name, count in (("Origin", 3), ("Spacing", 3), ("Direction", 9)):
+        if (text := element.GetAttribute(name)) and len(numbers_in(name, text)) < count:
+            raise Failure(f'its {name} is "{text}", and must have {count} numbers')
+
+
 def read(file: Path, options: dict[str, Any]) -> list[DataSet]:
     if file.suffix.lower() == ".vtk":
         reader = vtkIOLegacy.vtkGenericDataObjectReader()
@@ -175,8 +182,11 @@ def read(file: Path, options: dict[str, Any]) -> list[DataSet]:
             getattr(reader, f"ReadAll{kind}On")()
     else:
         reader = getattr(vtkIOXML, f"vtkXML{_XML[file.suffix.lower()][0]}Reader")()
-    reader.SetFileName(str(file))
-    return steps_of(reader, file)
+    reader.SetFileName(utf8_path(file))
+    steps = steps_of(reader, file)
+    if file.suffix.lower() in (".vti", ".pvti"):
+        _check_geometry(reader.GetXMLParser().GetRootElement().GetNestedElement(0))
+    return steps
 
 
 def _wrap(data: Any, wanted: str) -> Any:
