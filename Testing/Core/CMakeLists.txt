@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(core ${PROJECT_SOURCE_DIR}/CudaCore)
 
-add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx ReferenceLinks.cxx)
+add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx ReferenceLinks.cxx Ways.cxx)
 target_include_directories(test_support PUBLIC . ${core}/include)
 target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
 
@@ -9,8 +9,8 @@ add_library(core_tests OBJECT
   TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
   TestHeat.cxx TestSteady.cxx TestTortuosity.cxx
   TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestMethods.cxx TestModels.cxx TestNoData.cxx
-  TestPieces.cxx TestProcess.cxx TestRandomWalk.cxx TestRecipes.cxx TestSharedEdges.cxx
-  TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)
+  TestPieces.cxx TestProcess.cxx TestRandomWalk.cxx TestRecipes.cxx
+  TestSharedEdges.cxx TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)
 add_library(fault_tests OBJECT TestFaults.cxx)
 target_link_libraries(core_tests PUBLIC test_support)
 target_link_libraries(fault_tests PUBLIC test_support)

@@ -15,7 +15,7 @@ struct Faults {
   // Only calls made during the work fail, or are counted.
   template <class Work> auto watch(Work work) {
     watching = true;
-    const auto result = work();
+    auto result = work();
     watching = false;
     return result;
   }

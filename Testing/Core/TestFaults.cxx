@@ -1,160 +1,225 @@
 // Each host allocation and each CUDA call fails in turn.
 #include "Faults.h"
-#include "Fixture.h"
 #include "Reference.h"
+#include "ThreadTeam.h"
+#include "Ways.h"
 
-#include <deque>
+#include <algorithm>
+#include <climits>
+#include <iterator>
 
 namespace {
 
-// An image cut along y.
-struct Pieces {
-  Pieces(const Image& image, const std::vector<int64_t>& cuts) {
-    for (size_t i = 0; i + 1 < cuts.size(); i++) {
-      const Size size{image.size[0], cuts[i + 1] - cuts[i], image.size[2]};
-      const Request& request =
-          requests.emplace_back(crop(image, {0, cuts[i], 0}, size), CDIFF_FLOAT64);
-      descriptions.emplace_back(request.description).start[1] = cuts[i];
-    }
-  }
-
-  std::deque<Request> requests;
-  std::vector<cdiff_image> descriptions;
-};
-
 class Fault : public OnBackend {
 protected:
-  cdiff_status runWatched(Faults& faults, cdiff_context* own, const Pieces& pieces) {
-    report = {};
-    report.struct_size = sizeof report;
+  struct Job {
+    const Way& way;
+    Image image;
+    Cuts cuts;
+    int ranks = 1;
+  };
+
+  // What each rank was told.
+  struct Answer {
+    cdiff_status status;
+    std::string message;
+    cdiff_report report;
+  };
+
+  // Sets the settings for it, but for the transfer.
+  Job prepare(const Way& way, Size size, const Cuts& cuts = {}) {
+    const cdiff_transfer transfer = settings.transfer;
+    settings = defaults();
+    settings.backend = GetParam();
+    settings.transfer = transfer;
+    settings.threads = 1;
+    settings.threshold = 0.5;
+    settings.noise_scale = settings.feature_scale = 0; // as the reference needs among walls
+    settings.strength = 0.1;
+    settings.noise_level = 0.08; // which is tuned in a few steps
+    settings.tolerance = 0.1;
+    settings.axis = CDIFF_ALL_AXES;
+    if (way.is(Way::Weighted) && (!way.solves() || !cuts[2].empty())) // which takes halos
+      settings.boundary[2] = CDIFF_PERIODIC;
+    Image image = bands(size, CDIFF_FLOAT32,
+                        way.is(Way::Shared) && way.filter == CDIFF_FILTER_DIFFUSION ? 2 : 1);
+    if (!way.convolves())
+      image = withWalls(image, Walls::Mask);
+    image = follow(way, image, settings);
+    if (way.is(Way::Long) && way.is(Way::Heated)) // whose every term is several calls
+      settings.iterations = 101;
+    return {way, image, cuts};
+  }
+
+  std::vector<Answer> ask(Faults& faults, const std::vector<Context>& contexts,
+                          const Split& split) {
+    std::vector<Answer> answers(contexts.size());
+    const auto work = [&](const cdiff_team& team) {
+      const std::vector<cdiff_image> pieces = split.piecesOf(team.rank, team.ranks);
+      cdiff_context* own = contexts[team.rank].get();
+      Answer& answer = answers[team.rank];
+      answer.report.struct_size = sizeof answer.report;
+      answer.status = cdiff_run_pieces(own, &settings, pieces.data(), int(pieces.size()),
+                                       team.ranks > 1 ? &team : nullptr, &answer.report);
+      answer.message = cdiff_message(own);
+    };
     return faults.watch([&] {
-      return cdiff_run_pieces(own, &settings, pieces.descriptions.data(),
-                              int(pieces.descriptions.size()), nullptr, &report);
+      contexts.size() > 1 ? ThreadTeam::run(int(contexts.size()), work)
+                          : work({sizeof(cdiff_team), 0, 1, nullptr, nullptr, nullptr});
+      return answers;
     });
   }
 
-  // Fails one call of a job in a new context. The failure must be told, leak nothing, and leave the
-  // context usable. Returns false if the job ended before that call.
-  bool failCall(Faults& faults, long call, const Pieces& pieces, const Values& firstResult) {
+  // Fails one call of a job in new contexts. The failure must be told to all ranks, leak nothing,
+  // and leave the contexts usable. Returns the count of calls, if the job ended before that one.
+  long failCall(Faults& faults, long call, const Job& job, const Split& expected) {
     SCOPED_TRACE("call " + std::to_string(call));
     faults.held = 0;
     faults.callsToGo = call;
-    cdiff_context* own = faults.watch(cdiff_create);
-    const cdiff_status status = runWatched(faults, own, pieces);
-    EXPECT_STREQ(report.warning, "");
-    const bool struck = faults.callsToGo.exchange(-1) < 0;
-    if (own && status != CDIFF_OK) {
-      EXPECT_NE(status, CDIFF_INVALID);
-      EXPECT_GT(std::string(cdiff_message(own)).size(), 20);
-      EXPECT_EQ(runWatched(faults, own, pieces), CDIFF_OK);
+    std::vector<Context> contexts;
+    contexts.reserve(job.ranks);
+    for (int rank = 0; rank < job.ranks; rank++)
+      contexts.push_back(faults.watch(makeContext));
+    const bool exist = std::count(contexts.begin(), contexts.end(), nullptr) == 0;
+    const Split split(job.image, job.cuts, settings.filter);
+    const std::vector<Answer> answers =
+        exist ? ask(faults, contexts, split) : std::vector<Answer>();
+    const long left = faults.callsToGo.exchange(-1);
+    for (const Answer& answer : answers) {
+      EXPECT_EQ(answer.status, answers[0].status);
+      EXPECT_EQ(answer.message, answers[0].message);
+      EXPECT_TRUE(answer.report.warning == warning || !answer.report.warning[0])
+          << answer.report.warning;
     }
-    if (own) {
-      EXPECT_TRUE(near(pieces.requests[0].result(), firstResult, 1e-3));
+    if (exist && answers[0].status != CDIFF_OK) {
+      EXPECT_NE(answers[0].status, CDIFF_INVALID) << answers[0].message;
+      EXPECT_GT(answers[0].message.size(), 20);
+      EXPECT_EQ(ask(faults, contexts, split)[0].status, CDIFF_OK);
+    }
+    if (exist) {
+      EXPECT_TRUE(sameResult(split.result(), expected.result(), job.image.type));
+      EXPECT_TRUE(sameBits(split.flux(), expected.flux()));
+      EXPECT_EQ(split.filled(), expected.filled());
     }
     const long leaked = faults.watch([&] {
-      cdiff_destroy(own);
+      contexts.clear();
       return faults.held.load();
     });
     EXPECT_EQ(leaked, 0);
-    return struck;
+    return call - left;
   }
 
-  void failEachCall(Faults& faults, const Image& image, const std::vector<int64_t>& cuts) {
-    Image result = image;
-    result.values =
-        settings.filter != CDIFF_FILTER_DIFFUSION ? run(image) : reference(image, settings);
-    const Values first = crop(result, {0, 0, 0}, {image.size[0], cuts[1], image.size[2]}).values;
-    // The CUDA runtime is linked in too, and keeps what it allocates in a first run.
+  // Sets the report. The CUDA runtime is linked in too, and keeps what it allocates in a first run.
+  void runUnharmed(const Job& job, const Split& split) {
     Faults none;
-    ASSERT_EQ(runWatched(none, makeContext().get(), Pieces(image, cuts)), CDIFF_OK);
-    long call = 0;
-    while (!HasFailure() && failCall(faults, call, Pieces(image, cuts), first))
-      call++;
-    EXPECT_GT(call, 10);
+    std::vector<Context> contexts;
+    std::generate_n(std::back_inserter(contexts), job.ranks, makeContext);
+    const Answer answer = ask(none, contexts, split)[0];
+    EXPECT_EQ(answer.status, CDIFF_OK) << answer.message;
+    report = answer.report;
+    warning = report.warning;
   }
 
-  void failEachCallOfEachMethod(Faults& faults) {
-    settings.model = CDIFF_LINEAR;
-    settings.memory_limit = 0;
-    settings.iterations = 1000;
-    failEachCall(faults, noise({20, 16, 6}), {0, 16});
-    EXPECT_STREQ(report.method, "Convolution");
-    failEachCall(faults, crop(walled, {0, 0, 0}, {9, 8, 4}), {0, 8});
-    EXPECT_STREQ(report.method, "Series");
+  void failEachCall(Faults& faults, const Job& job) {
+    if (HasFailure())
+      return;
+    SCOPED_TRACE(job.way.name + describe(job.image));
+    const Split expected(job.image, job.cuts, settings.filter);
+    runUnharmed(job, expected);
+    EXPECT_TRUE(took(job.way, report));
+    if (settings.filter == CDIFF_FILTER_DIFFUSION) {
+      EXPECT_TRUE(near(expected.result(), reference(job.image, settings), 1e-3));
+    }
+    const long never = LONG_MAX, calls = failCall(faults, never, job, expected);
+    EXPECT_GT(calls, 10);
+    // Past this many, they are a GPU's same few for each slab, brick or halo. A sample stands in.
+    const long many = 1300, ends = 100, stride = calls > many ? (calls / ends) | 1 : 1;
+    for (long call = 0; call < calls && !HasFailure(); call++)
+      if (call < ends || call >= calls - ends || call % stride == 0)
+        failCall(faults, call, job, expected);
   }
 
-  void failEachCallOfEachRecipe(Faults& faults) {
-    for (const Recipe recipe : allRecipes) {
-      const Image image = use(recipe, bands({14, 12, 1}, CDIFF_FLOAT32, 2));
-      SCOPED_TRACE(describe(image));
-      settings.iterations = 2;
-      settings.strength = 0.2;
-      failEachCall(faults, image, {0, 5, 12});
+  void failEachCallOfEachWay(Faults& faults, const Cuts& cuts, int ranks = 1) {
+    for (const Way& way : allWays) {
+      Job job = prepare(way, way.solves() ? Size{5, 1, 9} : Size{16, 1, 16}, cuts);
+      job.ranks = ranks;
+      failEachCall(faults, job);
     }
   }
 
-  void failEachCallOfHeat(Faults& faults) {
-    const Image image = withHeat(noise({5, 4, 1}));
-    settings.iterations = 2;
-    settings.boundary[0] = CDIFF_VALUE;
-    failEachCall(faults, image, {0, 4});
-    settings.filter = CDIFF_FILTER_STEADY_STATE;
-    settings.tolerance = 0.1;
-    failEachCall(faults, image, {0, 4});
+  // The steady solver has no other path, but refuses.
+  void failEachCallUnderALimit(Faults& faults) {
+    for (const Way& way : allWays) {
+      if (way.solves())
+        continue;
+      const Job job = prepare(way, way.convolves() ? Size{16, 1, 600} : Size{8, 1, 48});
+      for (int run = 0; run < 2; run++) { // the first may count a GPU's copy of the arrays
+        runUnharmed(job, Split(job.image, {}, settings.filter));
+        settings.memory_limit = report.working_bytes - 1;
+        if (GetParam() == CDIFF_BACKEND_CPU)
+          break;
+      }
+      settings.memory_limit = settings.memory_limit * 4 / 5;
+      failEachCall(faults, job);
+      EXPECT_LE(report.working_bytes, settings.memory_limit) << way.name;
+    }
   }
 
-  const Image walled = withWalls(noise({9, 8, 40}), Walls::All);
+  const Cuts halves{{{}, {}, {4}}};
+  std::string warning; // of the job when nothing fails
 };
 
-class HostFault : public Fault {};
+class HostFault : public Fault {
+protected:
+  HostFault() { settings.transfer = CDIFF_PAGEABLE; } // whose ring comes from malloc
+};
 ON_BOTH_BACKENDS(HostFault);
 
 class CudaFault : public Fault {};
 SUITE_ON(CudaFault, CDIFF_BACKEND_CUDA);
 
+class RankFault : public Fault {};
+SUITE_ON(RankFault, CDIFF_BACKEND_CPU);
+
 class Repetition : public OnBackend {};
 ON_BOTH_BACKENDS(Repetition);
 
-TEST_P(HostFault, IsToldAndLeaksNothing) {
-  useBoundary(CDIFF_PERIODIC);
-  settings.model = CDIFF_PERONA_MALIK;
-  settings.transfer = CDIFF_PAGEABLE; // whose ring comes from malloc
-  failEachCall(hostFaults, walled, {0, 3, 8});
-  settings.memory_limit = 20000;
-  failEachCall(hostFaults, walled, {0, 8});
-  failEachCallOfEachMethod(hostFaults);
+TEST_P(HostFault, InAWholeImageIsToldAndLeaksNothing) {
+  failEachCallOfEachWay(hostFaults, {});
 }
 
-TEST_P(HostFault, InARecipeIsToldAndLeaksNothing) {
-  settings.transfer = CDIFF_PAGEABLE;
-  failEachCallOfEachRecipe(hostFaults);
+TEST_P(CudaFault, InAWholeImageIsToldAndLeaksNothing) {
+  failEachCallOfEachWay(cudaFaults, {});
 }
 
-TEST_P(CudaFault, InARecipeIsToldAndLeaksNothing) {
-  failEachCallOfEachRecipe(cudaFaults);
+TEST_P(HostFault, InPiecesIsToldAndLeaksNothing) {
+  failEachCallOfEachWay(hostFaults, halves);
 }
 
-TEST_P(HostFault, InHeatIsToldAndLeaksNothing) {
-  settings.boundary[1] = CDIFF_PERIODIC; // which takes halos
-  failEachCallOfHeat(hostFaults);
+TEST_P(CudaFault, InPiecesIsToldAndLeaksNothing) {
+  failEachCallOfEachWay(cudaFaults, halves);
 }
 
-TEST_P(CudaFault, InHeatIsToldAndLeaksNothing) {
-  failEachCallOfHeat(cudaFaults);
+TEST_P(HostFault, UnderALimitIsToldAndLeaksNothing) {
+  failEachCallUnderALimit(hostFaults);
 }
 
-TEST_P(CudaFault, IsToldAndLeaksNothing) {
-  settings.model = CDIFF_ITK_GRADIENT;
-  settings.iterations = 2;
+TEST_P(CudaFault, UnderALimitIsToldAndLeaksNothing) {
+  failEachCallUnderALimit(cudaFaults);
+}
+
+// The ranks share the count of calls, so a run strikes most of each one's, and not always the same.
+TEST_P(RankFault, IsToldToAll) {
+  failEachCallOfEachWay(hostFaults, halves, 2);
+}
+
+TEST_P(CudaFault, InAVolumeWithAnyTransferIsToldAndLeaksNothing) {
   for (const cdiff_transfer transfer : {CDIFF_PINNED, CDIFF_UNIFIED, CDIFF_PAGEABLE}) {
     settings.transfer = transfer;
-    failEachCall(cudaFaults, walled, {0, 3, 8});
+    for (const Way& way : allWays)
+      if (way.model == CDIFF_ITK_GRADIENT || way.convolves())
+        failEachCall(cudaFaults, prepare(way, {16, 16, 6}, halves));
   }
-  settings.model = CDIFF_LINEAR;
-  settings.transfer = CDIFF_PINNED;
-  settings.memory_limit = 40000;
-  failEachCall(cudaFaults, walled, {0, 8});
-  failEachCallOfEachMethod(cudaFaults);
 }
 
 TEST_P(CudaFault, MakesAutomaticWarnAndTakeTheCpu) {
