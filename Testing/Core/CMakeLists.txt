@@ -9,7 +9,7 @@ add_library(core_tests OBJECT
   TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
   TestHeat.cxx TestSteady.cxx TestTortuosity.cxx
   TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestMethods.cxx TestModels.cxx TestNoData.cxx
-  TestPieces.cxx TestProcess.cxx TestRandomWalk.cxx TestRecipes.cxx
+  TestPieces.cxx TestProcess.cxx TestProperties.cxx TestRandomWalk.cxx TestRecipes.cxx
   TestSharedEdges.cxx TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)
 add_library(fault_tests OBJECT TestFaults.cxx)
 target_link_libraries(core_tests PUBLIC test_support)
