@@ -84,9 +84,17 @@ static bool choose_frame(cd_equations* self, bool may_hold) {
       fmax(self->held[1] - self->held[0], isfinite(most_added) ? most_added : 0));
   if (holds_samples)
     find_held(self, true);
-  if (self->census->greatest_gain == 0) // with no source, no value lies beyond those that are held
-    memcpy(frame->bounds, self->held, sizeof self->held);
   return holds_samples;
+}
+
+// With no source, no value lies beyond those that are held. Their range was rounded in the frame,
+// maybe past the input's.
+static void bound_result(cd_equations* self) {
+  cd_reading* frame = &self->values.reading;
+  const cd_reading input =
+      cd_choose_reading(self->census, self->job, frame->component, self->levels.real_type, true);
+  frame->bounds[0] = fmax(self->held[0], input.bounds[0]);
+  frame->bounds[1] = fmin(self->held[1], input.bounds[1]);
 }
 
 // Returns whether any open sample lies at a face that is held.
@@ -151,6 +159,8 @@ static cdiff_status refuse_nothing_held(const cd_job* job) {
 cdiff_status cd_pose_equations(cd_equations* self, int component) {
   const bool may_hold = read_medium(self, component);
   const bool holds_samples = choose_frame(self, may_hold);
+  if (self->held[0] <= self->held[1] && self->census->greatest_gain == 0)
+    bound_result(self);
   const bool holds_faces = flood_from_faces(self);
   if (!cd_is_sound(&self->levels))
     return self->levels.status;
