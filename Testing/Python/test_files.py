@@ -527,7 +527,9 @@ class Headers(Files):
         Path("in.nii").touch()
         self.assert_refused("is empty", "in.nii")
 
-    @unittest.skipUnless(sys.platform == "linux", "other systems have no such names")
+    @unittest.skipIf(
+        sys.platform != "linux" or len(COMMAND) == 1, "other systems and pvpython take no such name"
+    )
     def test_a_name_that_is_not_utf8_is_written_and_refused(self):
         name = os.fsdecode("scän.mha".encode("latin-1"))
         self.convert(self.write("in.mhd"), name)
