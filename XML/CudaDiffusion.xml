@@ -385,11 +385,8 @@
         </ArrayListDomain>
         <Documentation>
           Samples where this array is neither 0 nor NaN keep their values, and their neighbours feel
-          them.
+          them. Not for the enhancing models or VTK Threshold.
         </Documentation>
-        <Hints>
-          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" values="0 1 2 3"/>
-        </Hints>
       </StringVectorProperty>
 
       <StringVectorProperty name="SourceArray" label="Source Array" command="SetInputArrayToProcess"
@@ -403,11 +400,8 @@
         </ArrayListDomain>
         <Documentation>
           What each sample gains in a unit of time and of volume, such as heat. Negative values are
-          sinks.
+          sinks. For the Linear model.
         </Documentation>
-        <Hints>
-          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
-        </Hints>
       </StringVectorProperty>
 
       <StringVectorProperty name="CapacityArray" label="Capacity Array" command="SetInputArrayToProcess"
@@ -421,11 +415,8 @@
         </ArrayListDomain>
         <Documentation>
           What it takes to raise a sample by 1, such as its heat capacity. 0 makes a wall, and a
-          negative value is an error.
+          negative value is an error. For the Linear model.
         </Documentation>
-        <Hints>
-          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0"/>
-        </Hints>
       </StringVectorProperty>
 
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues"

@@ -32,6 +32,8 @@
   <pqcheck object="&panel;/ShareEdges" property="visible" arguments="true"/>
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Coherence Enhancing"/>
   <pqcheck object="&panel;/Lambda" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/HeldArray" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/SourceArray" property="visible" arguments="true"/>
   <pqcheck object="&panel;/Alpha" property="visible" arguments="false"/>
   <pqcheck object="&panel;/ShareEdges" property="visible" arguments="false"/>
   <pqcheck object="&panel;/Threshold" property="visible" arguments="false"/>

@@ -13,6 +13,7 @@ from reference import diffuse
 from support import output_of, values_of
 
 STATE = Path(__file__).with_name("every_property_1.0.pvsm")
+STATE_1_1 = STATE.with_name("every_property_1.1.pvsm")
 
 # Each property of release 1.0: its default, and its value in the state file.
 PROPERTIES = {
@@ -40,9 +41,7 @@ PROPERTIES = {
     "Transfer": ("Pinned", "Pageable"),
     "Streams": (0, 2),
     "MemoryLimit": (0, 64),
-    "NoDataValues": ([], []),
-    "Method": ("Automatic", "Automatic"),
-}
+    }
 
 # The later ones, by a model that uses them: the default, and a value that changes the result.
 LATER = {
@@ -67,23 +66,38 @@ DENOISING = {
     "NoiseLevel": (0, 0.5),
     "NoiseType": ("Uniform", "Photon Counts"),
 }
-NO_ARRAY, NAN = (["POINTS", "None"], None), float("nan")
+AN_ARRAY, HOT = (["POINTS", "None"], ["CELLS", "k"]), (["POINTS", "None"], ["CELLS", "hot"])
 CONDUCTION = {
-    "HeldArray": NO_ARRAY,
-    "SourceArray": NO_ARRAY,
-    "FaceValues": ([0] * 6, [9, 1, 2, NAN, 4, 5]),
+    "BoundaryX": ("Insulated", "Value"),
+    "HeldArray": HOT,
+    "SourceArray": AN_ARRAY,
+    "FaceValues": ([0] * 6, [9, 1e300, 2, 3, 4, 5]),
 }
-SHARED = (
-    "Scalars",
-    "MaskArray",
-    "NoDataValues",
-    "UseImageSpacing",
-    "ResultArrayName",
-    "OutputType",
-    "Backend",
-    "Device",
-    "MemoryLimit",
-)
+
+
+def of_1_0(pattern):
+    return {name: pair for name, pair in PROPERTIES.items() if re.match(pattern, name)}
+
+
+SHARED = of_1_0("Scalars|Mask|UseImage|Output|Backend|Device|Memory")
+SHARED["NoDataValues"] = ([], [-9999, 1e20])
+NAMED = SHARED | of_1_0("Result")
+HEAT = {
+    "Model": ("Linear", "Linear"),
+    "Method": ("Automatic", "Steps"),
+    "CapacityArray": AN_ARRAY,
+    "Animate": (0, 1),
+}
+SOLVING = {"Tolerance": (1e-4, 1e-6), "ComputeFlux": (1, 0)}
+# Each property of each filter: its default, and its value in the state file of release 1.1.
+FILTERS = {
+    "CudaDiffusion": ChainMap(HEAT, CONDUCTION, NAMED, PROPERTIES, *LATER.values()),
+    "CudaDenoise": NAMED | DENOISING,
+    "CudaSteadyState": NAMED | of_1_0("Diff|Bound|Axis") | CONDUCTION | SOLVING,
+    "CudaTortuosity": SHARED
+    | {"Scalars": (None, ["CELLS", "hot"]), "Axis": ("X", "Y"), "Phases": ([], [0, 1, 1, 4])},
+    "CudaFillHoles": NAMED | {"HoleArray": HOT},
+}
 
 REOPEN = """
 import numpy
@@ -107,12 +121,12 @@ def saved_values(file):
     ]
 
 
+def changed(properties):
+    return {name: value for name, (_, value) in properties.items()}
+
+
 def add_later_filters(source):
     """A chain that sets every later property. Its end is named "last"."""
-
-    def changed(properties):
-        return {name: value for name, (_, value) in properties.items()}
-
     for model, properties in LATER.items():
         source = simple.CudaDiffusion(source, Model=model, Iterations=1, **changed(properties))
     return simple.CudaDenoise(source, registrationName="last", **changed(DENOISING))
@@ -126,22 +140,8 @@ def plain(value):
 
 class State(support.Case):
     def test_the_names_and_defaults(self):
-        shared = {name: PROPERTIES[name] for name in SHARED}
-        heat = {"CapacityArray": NO_ARRAY, "Animate": (0, 1)}
-        steady = {
-            name: PROPERTIES[name] for name in PROPERTIES if re.match("Diff|Bound|Axis", name)
-        }
-        steady |= {"Tolerance": (1e-4, 0), "ComputeFlux": (1, 0)}
-        tortuosity = shared | {"Axis": ("X", "Y"), "Phases": ([], [])}
-        del tortuosity["ResultArrayName"]
-        for make, properties in (
-            (simple.CudaDiffusion, ChainMap(PROPERTIES, *LATER.values(), CONDUCTION, heat)),
-            (simple.CudaDenoise, shared | DENOISING),
-            (simple.CudaSteadyState, shared | CONDUCTION | steady),
-            (simple.CudaTortuosity, tortuosity),
-            (simple.CudaFillHoles, shared | {"HoleArray": NO_ARRAY}),
-        ):
-            proxy = make(Input=simple.Wavelet())
+        for kind, properties in FILTERS.items():
+            proxy = getattr(simple, kind)(Input=simple.Wavelet())
             self.assertEqual(
                 set(proxy.ListProperties()) - {"Input", "Report", "TimestepValues"}, set(properties)
             )
@@ -162,6 +162,7 @@ class State(support.Case):
         smooth = simple.FindSource("CudaDiffusion1")
         for name, (_, saved) in PROPERTIES.items():
             self.assertEqual(plain(getattr(smooth, name)), saved, name)
+        self.assertEqual((plain(smooth.NoDataValues), smooth.Method), ([], "Automatic"))
         given = output_of(smooth.Input)
         k = values_of(given, "k", support.CELLS)
         expected = diffuse(
@@ -179,23 +180,27 @@ class State(support.Case):
         )
         self.assert_near(values_of(output_of(smooth), "smooth", support.CELLS), expected, 1e-9)
 
-    def test_a_state_file_keeps_the_no_data_values(self):
-        file = str(self.scratch() / "saved.pvsm")
-        simple.CudaDiffusion(simple.Wavelet(), registrationName="s", NoDataValues=[-9999, 1e20])
-        simple.SaveState(file)
-        self.tearDown()
-        simple.LoadState(file)
-        self.assertEqual(plain(simple.FindSource("s").NoDataValues), [-9999, 1e20])
+    def test_a_state_file_of_release_1_1_opens_whole(self):
+        simple.LoadState(str(STATE_1_1))
+        for kind, properties in FILTERS.items():
+            loaded, saved = simple.FindSource(kind), changed(properties)
+            self.assertEqual({name: plain(getattr(loaded, name)) for name in saved}, saved)
+            made = getattr(simple, kind)(Input=loaded.Input, **saved)
+            results = []
+            for each in (loaded, made):
+                each.UpdatePipeline(1)
+                output = each.GetClientSideObject().GetOutputDataObject(0)
+                name = saved.get("ResultArrayName", "Concentration")
+                results.append(values_of(output, name, support.CELLS))
+            self.assert_same(*results)
 
-    def test_a_state_file_keeps_the_phases_and_an_insulated_face(self):
-        file, faces = str(self.scratch() / "saved.pvsm"), CONDUCTION["FaceValues"][1]
+    def test_a_state_file_keeps_an_insulated_face(self):
+        file, faces = str(self.scratch() / "saved.pvsm"), [9, 1, 2, float("nan"), 4, 5]
         simple.CudaSteadyState(simple.Wavelet(), registrationName="s", FaceValues=faces)
-        simple.CudaTortuosity(simple.Wavelet(), registrationName="t", Phases=[1, 2, 3, 4])
         simple.SaveState(file)
         self.tearDown()
         simple.LoadState(file)
         self.assertEqual(plain(simple.FindSource("s").FaceValues), [9, 1, 2, 1e300, 4, 5])
-        self.assertEqual(plain(simple.FindSource("t").Phases), [1, 2, 3, 4])
 
     def test_a_state_file_opens_with_the_other_plugin(self):
         folder, other = self.scratch(), os.environ.get("CUDADIFFUSION_OTHER_PLUGIN")
