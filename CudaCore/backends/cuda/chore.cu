@@ -13,8 +13,14 @@
 namespace {
 
 constexpr int WARPS = CD_ACTION_THREADS / CD_WARP, LAYERS = 8; // 2 and 4 were slower on an H100
-constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 3; // on a multiprocessor, which limits registers
 constexpr bool YIELDS = true, SILENT = false;
+
+// The blocks on a multiprocessor, which limit the registers. One of Turing holds 1024 threads.
+#if __CUDA_ARCH__ == 750
+constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3;
+#else
+constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 3;
+#endif
 
 __device__ cd_yield merge_in_warp(cd_yield own) {
   for (int distance = CD_WARP / 2; distance > 0; distance /= 2) {
