@@ -9,6 +9,7 @@
 #include <utility>
 
 class vtkAlgorithm;
+class vtkPVArrayInformation;
 class vtkPVDataInformation;
 class vtkSMProxy;
 
@@ -23,6 +24,7 @@ struct Scalars
 {
   ArrayName Name;
   std::optional<Range> Values; // finite ones, or magnitudes; none before the input has run
+  vtkPVArrayInformation* Array = nullptr;
 };
 
 vtkPVDataInformation* InputOf(vtkSMProxy* filter); // or nullptr

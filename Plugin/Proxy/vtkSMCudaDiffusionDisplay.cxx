@@ -9,8 +9,11 @@
 #include <vtkSMPVRepresentationProxy.h>
 #include <vtkSMPropertyHelper.h>
 #include <vtkSMProxy.h>
+#include <vtkSMScalarBarWidgetRepresentationProxy.h>
 #include <vtkSMTransferFunctionManager.h>
 #include <vtkSMTransferFunctionProxy.h>
+
+#include <set>
 
 namespace vtkCudaDiffusion
 {
@@ -28,6 +31,18 @@ ArrayName ColorArrayOf(vtkSMProxy* representation)
   const vtkSMPropertyHelper choice(representation, "ColorArrayName");
   const char* name = choice.GetInputArrayNameToProcess();
   return { choice.GetInputArrayAssociation(), name ? name : "" };
+}
+
+// ParaView lists a consumer once for each of its properties, and may list one that is gone.
+std::set<vtkSMProxy*> ConsumersOf(vtkSMProxy* proxy)
+{
+  std::set<vtkSMProxy*> consumers;
+  for (unsigned i = 0; i < proxy->GetNumberOfConsumers(); i++)
+  {
+    consumers.insert(proxy->GetConsumerProxy(i));
+  }
+  consumers.erase(nullptr);
+  return consumers;
 }
 
 bool ColorsDataOf(vtkSMProxy* filter, vtkSMProxy* representation)
@@ -57,16 +72,19 @@ void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<R
   representation->UpdateVTKObjects();
 }
 
-void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap)
+void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap, vtkPVArrayInformation* array)
 {
-  for (unsigned i = 0; i < representation->GetNumberOfConsumers(); i++)
+  vtkNew<vtkSMTransferFunctionManager> maps;
+  vtkSMProxy* newMap = vtkSMPropertyHelper(representation, "LookupTable").GetAsProxy();
+  for (vtkSMProxy* view : ConsumersOf(representation))
   {
-    vtkSMProxy* view = representation->GetConsumerProxy(i);
     if (view->IsA("vtkSMViewProxy") &&
       vtkSMTransferFunctionProxy::IsScalarBarVisible(earlierMap, view))
     {
-      vtkNew<vtkSMTransferFunctionManager>()->HideScalarBarIfNotNeeded(earlierMap, view);
+      maps->HideScalarBarIfNotNeeded(earlierMap, view);
       vtkSMPVRepresentationProxy::SafeDownCast(representation)->SetScalarBarVisibility(view, true);
+      vtkSMScalarBarWidgetRepresentationProxy::UpdateComponentTitle(
+        maps->GetScalarBarRepresentation(newMap, view), array);
     }
   }
 }
@@ -109,16 +127,16 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
 //------------------------------------------------------------------------------
 void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
 {
-  for (unsigned i = 0; i < filter->GetNumberOfConsumers(); i++)
+  for (vtkSMProxy* consumer : ConsumersOf(filter))
   {
-    vtkSMProxy* consumer = filter->GetConsumerProxy(i);
     if (ColorsDataOf(filter, consumer) && ColorArrayOf(consumer) == earlier)
     {
       vtkSMProxy* earlierMap = vtkSMPropertyHelper(consumer, "LookupTable").GetAsProxy();
       // The result does not exist yet. A concentration has a new map's range, of 0 to 1.
-      ColorBy(consumer, ResultOf(filter),
-        filter->GetProperty("Axis") ? std::nullopt : ScalarsOf(filter).Values);
-      ReplaceLegend(consumer, earlierMap);
+      const Scalars scalars = ScalarsOf(filter);
+      ColorBy(
+        consumer, ResultOf(filter), filter->GetProperty("Axis") ? std::nullopt : scalars.Values);
+      ReplaceLegend(consumer, earlierMap, scalars.Array);
     }
   }
 }
@@ -128,9 +146,8 @@ void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
 // failure prevents. Until then they pass no change on, so no later Apply would reach the view.
 void ReleaseViews(vtkSMProxy* filter)
 {
-  for (unsigned i = 0; i < filter->GetNumberOfConsumers(); i++)
+  for (vtkSMProxy* consumer : ConsumersOf(filter))
   {
-    vtkSMProxy* consumer = filter->GetConsumerProxy(i);
     auto* shown = vtkPVDataRepresentation::SafeDownCast(consumer->GetClientSideObject());
     if (shown && shown->GetVisibility())
     {

@@ -41,7 +41,7 @@ Scalars ScalarsOf(vtkSMProxy* filter)
     {
       Range values{};
       array->GetComponentFiniteRange(array->GetNumberOfComponents() == 1 ? 0 : -1, values.data());
-      return { { association, array->GetName() }, values };
+      return { { association, array->GetName() }, values, array };
     }
   }
   return { chosen, std::nullopt };

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import support
-from paraview import simple, smtrace
+from paraview import servermanager, simple, smtrace
 from support import CELLS, POINTS, add_array, make_image, noise, source_of
 
 
@@ -83,6 +83,17 @@ class Display(support.Case):
                 self.assertIn(said, smooth.SMProxy.GetProperty("Report").GetElement(0))
             display.Visibility = 0
 
+    def test_consumers_that_are_gone_are_passed_over(self):
+        smooth = simple.CudaDiffusion(two_arrays())
+        display = simple.Show(smooth, self.view)
+        proxy = smooth.SMProxy
+        servermanager.Fetch(smooth)
+        self.assertIn(None, map(proxy.GetConsumerProxy, range(proxy.GetNumberOfConsumers())))
+        smooth.ResultArrayName, smooth.Iterations = "smooth", -1
+        with support.messages():
+            simple.Render(self.view)
+        self.assertEqual(list(display.ColorArrayName), ["POINTS", "smooth"])
+
     def test_composite_data_shows_its_surface(self):
         result = simple.CudaDiffusion(simple.GroupDatasets(Input=[two_arrays(), two_arrays()]))
         self.assertEqual(simple.Show(result, self.view).Representation, "Surface")
@@ -98,7 +109,8 @@ class Display(support.Case):
             simple.Render(self.view)
             self.assertEqual(look_of(display), ("Slice", ["POINTS", name or "v"], (500, 700)))
             legends = [bar for bar in self.view.Representations if hasattr(bar, "TitleFontSize")]
-            self.assertEqual([bar.Title for bar in legends if bar.Visibility], [name or "v"])
+            titles = [(bar.Title, bar.ComponentTitle) for bar in legends if bar.Visibility]
+            self.assertEqual(titles, [(name or "v", "")])
         simple.ColorBy(display, ("POINTS", "u"))
         smooth.ResultArrayName = "smooth"
         self.assertEqual(list(display.ColorArrayName), ["POINTS", "u"])

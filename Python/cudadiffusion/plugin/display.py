@@ -32,14 +32,16 @@ def _color_by(representation: Any, array: ArrayName, values: Range | None) -> No
 
 
 def _consumers_of(proxy: Any) -> set[Any]:
-    return set(map(proxy.GetConsumerProxy, range(proxy.GetNumberOfConsumers())))
+    return set(map(proxy.GetConsumerProxy, range(proxy.GetNumberOfConsumers()))) - {None}
 
 
-def _replace_legend(representation: Any, earlier_map: Any) -> None:
+def _replace_legend(representation: Any, earlier_map: Any, array: Any) -> None:
+    maps, new_map = vtkSMTransferFunctionManager(), representation.GetProperty("LookupTable")
     for view in _consumers_of(representation):
         if view.IsA("vtkSMViewProxy") and earlier_map and earlier_map.IsScalarBarVisible(view):
-            vtkSMTransferFunctionManager().HideScalarBarIfNotNeeded(earlier_map, view)
+            maps.HideScalarBarIfNotNeeded(earlier_map, view)
             representation.SetScalarBarVisibility(view, True)
+            maps.GetScalarBarRepresentation(new_map.GetProxy(0), view).UpdateComponentTitle(array)
 
 
 def representations_of(proxy: Any) -> set[Any]:
@@ -79,10 +81,11 @@ def follow_result(proxy: Any, earlier: ArrayName) -> None:
     """Whatever was coloured by the earlier result is coloured by the present one."""
     for representation in representations_of(proxy):
         if _color_array_of(representation) == earlier:
-            values = None if proxy.GetProperty("Axis") else scalars_of(proxy).values
+            scalars = scalars_of(proxy)
+            values = None if proxy.GetProperty("Axis") else scalars.values
             earlier_map = representation.GetProperty("LookupTable").GetProxy(0)
             _color_by(representation, result_of(proxy), values)
-            _replace_legend(representation, earlier_map)
+            _replace_legend(representation, earlier_map, scalars.array)
 
 
 def release_views(proxy: Any) -> None:

@@ -13,6 +13,7 @@ Range = tuple[float, float]
 class Scalars(NamedTuple):
     name: ArrayName
     values: Range | None  # finite ones, or magnitudes; none before the input has run
+    array: Any = None  # ParaView's information on it
 
 
 def input_of(proxy: Any) -> Any:
@@ -31,5 +32,5 @@ def scalars_of(proxy: Any) -> Scalars:
         active = arrays.GetAttributeInformation(vtkDataSetAttributes.SCALARS)
         if array := active if name in ("", "None") else arrays.GetArrayInformation(name):
             values = array.GetComponentFiniteRange(0 if array.GetNumberOfComponents() == 1 else -1)
-            return Scalars((association, array.GetName()), values)
+            return Scalars((association, array.GetName()), values, array)
     return Scalars((chosen, name), None)
