@@ -41,7 +41,7 @@ PROPERTIES = {
     "Transfer": ("Pinned", "Pageable"),
     "Streams": (0, 2),
     "MemoryLimit": (0, 64),
-    }
+}
 
 # The later ones, by a model that uses them: the default, and a value that changes the result.
 LATER = {
