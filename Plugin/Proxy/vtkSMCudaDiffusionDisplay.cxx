@@ -144,6 +144,7 @@ void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
 //------------------------------------------------------------------------------
 // A view takes the proxies above a representation for up to date only once that has run, which a
 // failure prevents. Until then they pass no change on, so no later Apply would reach the view.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the pipeline, which has no cycles
 void ReleaseViews(vtkSMProxy* filter)
 {
   for (vtkSMProxy* consumer : ConsumersOf(filter))
