@@ -2,6 +2,7 @@
 #include "Fixture.h"
 #include "ThreadTeam.h"
 
+#include <cstdlib>
 #include <deque>
 
 namespace {

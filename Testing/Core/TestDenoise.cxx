@@ -1,6 +1,7 @@
 // Edge-enhancing diffusion that tunes itself, judged against the clean image.
 #include "Fixture.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <random>

@@ -2,6 +2,7 @@
 #include "Fixture.h"
 #include "Reference.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace {

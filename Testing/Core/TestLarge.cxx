@@ -3,6 +3,7 @@
 #include "Fixture.h"
 #include "Reference.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace {

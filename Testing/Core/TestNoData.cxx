@@ -1,6 +1,7 @@
 // Values that mark missing data, declared or not, and what lies under a mask.
 #include "Fixture.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace {

@@ -1,7 +1,9 @@
 // Settings by name, and reports in words.
 #include "Fixture.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdio>
 
 namespace {
 

@@ -1,6 +1,7 @@
 // Steady states, and the filling of holes.
 #include "Fixture.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace {

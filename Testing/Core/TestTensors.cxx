@@ -2,7 +2,9 @@
 #include "Fixture.h"
 #include "Reference.h"
 
+#include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace {
 
