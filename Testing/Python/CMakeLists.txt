@@ -16,10 +16,12 @@ foreach(backend CPU CUDA)
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()
-foreach(topic files images package)
+foreach(topic files images options package)
   add_python_script(${topic} ${topic} ${python})
 endforeach()
 if(CUDADIFFUSION_HOST STREQUAL "ParaView") # with the system's own, older, file libraries
-  add_python_script(files/pvpython files ${python}
-    CUDADIFFUSION_COMMAND=${PROJECT_BINARY_DIR}/bin/cuda-diffuse)
+  foreach(topic files options)
+    add_python_script(${topic}/pvpython ${topic} ${python}
+      CUDADIFFUSION_COMMAND=${PROJECT_BINARY_DIR}/bin/cuda-diffuse)
+  endforeach()
 endif()

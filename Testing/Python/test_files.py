@@ -1,13 +1,10 @@
-"""cuda-diffuse on files as people have them. CUDADIFFUSION_COMMAND may name another copy of it."""
+"""cuda-diffuse on files as people have them."""
 
-import contextlib
 import os
-import subprocess
 import sys
 import unittest
 from pathlib import Path
 
-import common
 import cudadiffusion as cd
 import mrcfile
 import netCDF4
@@ -18,23 +15,10 @@ import pydicom
 import pyvista
 import SimpleITK
 import tifffile
-from common import TENSOR, by_channel, everywhere, expected, impulse, noise, noisy_step, six
+from command_case import COMMAND, ORIGIN, SPACING, Files, read_itk, write_itk
+from common import TENSOR, by_channel, everywhere, expected, impulse, noise, six
 
-COMMAND = os.environ.get("CUDADIFFUSION_COMMAND")
-COMMAND = [COMMAND] if COMMAND else [sys.executable, "-m", "cudadiffusion.command"]
-SPACING, ORIGIN = (0.5, 0.8, 2), (-30, 12, 7)
 TURNED = nibabel.eulerangles.euler2mat(0.3, 0.1, -0.2)
-
-
-def write_itk(name, values, direction=None, **options):
-    image = SimpleITK.GetImageFromArray(values, isVector=values.ndim > 3)
-    image.SetSpacing(SPACING), image.SetOrigin(ORIGIN)
-    image.SetDirection((np.eye(3) if direction is None else direction).ravel())
-    SimpleITK.WriteImage(image, name, **options)
-
-
-def read_itk(name):
-    return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(name))
 
 
 def write_netcdf(name, values, axes, model="NETCDF4", fill=None, **attributes):
@@ -59,33 +43,6 @@ def write_dicom(name, pixels, z, **tags):
     file.update(tags)
     Path(name).parent.mkdir(exist_ok=True)
     file.save_as(name, enforce_file_format=True)
-
-
-class Files(common.Case):
-    def setUp(self):
-        self.enterContext(contextlib.chdir(self.scratch()))
-
-    def call(self, *arguments, status=0):
-        command = [*COMMAND, *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stdout + done.stderr
-
-    def convert(self, source, target, *options, says=None):
-        text = self.call(source, "-o", target, "--overwrite", *options)
-        (self.assertRegex if says else self.assertNotRegex)(text, f"Warning.*{says or ''}")
-
-    def assert_refused(self, cause, *inputs, to="out.mha"):
-        before = set(Path().rglob("*"))
-        self.assertRegex(
-            self.call(*inputs, "-o", to, status=1), rf"\Acuda-diffuse: .*{cause}.*\n\Z"
-        )
-        self.assertEqual(set(Path().rglob("*")), before)
-
-    def assert_placed(self, name, direction=None, spacing=SPACING, origin=ORIGIN):
-        image, direction = SimpleITK.ReadImage(name), np.eye(3) if direction is None else direction
-        found = *image.GetSpacing(), *image.GetOrigin(), *image.GetDirection()
-        np.testing.assert_allclose(found, [*spacing, *origin, *direction.ravel()], 1e-5, 1e-6)
 
 
 class Volumes(Files):
@@ -204,23 +161,7 @@ class Volumes(Files):
         self.assert_placed("out.mha", origin=np.add(ORIGIN, np.divide(SPACING, 2)))
 
 
-class Filters(Files):
-    def test_denoising(self):
-        counts = np.random.default_rng(1).poisson(noisy_step()[1]).astype("i2")
-        write_itk("in.mha", counts)
-        options = "--denoise --strength 0.5 --noise-level 0.6 --noise-type photon-counts"
-        self.convert("in.mha", "out.mha", *options.split())
-        settings = {"strength": 0.5, "noise_level": 0.6, "noise_type": "Photon Counts"}
-        self.assert_near(read_itk("out.mha"), cd.denoise(counts, spacing=SPACING[::-1], **settings))
-
-    def test_lambda_and_a_switch_with_or_without_its_value(self):
-        write_itk("in.mha", noise())
-        options = "--model edge-enhancing --lambda 90 --absolute-lambda --conservative 0"
-        self.convert("in.mha", "out.mha", *options.split())
-        settings = {"lambda_": 90, "absolute_lambda": True, "conservative": False}
-        wanted = cd.diffuse(noise(), model="Edge Enhancing", spacing=SPACING[::-1], **settings)
-        self.assert_near(read_itk("out.mha"), wanted)
-
+class Diffusivities(Files):
     def test_a_file_of_tensors_is_in_its_own_world(self):
         write_itk("in.mha", impulse(), TURNED)
         write_itk("k.mha", everywhere(six(TENSOR)), TURNED)
@@ -558,20 +499,6 @@ class BadInput(Files):
                 with self.subTest(file.name, share=share):
                     os.truncate(file, int(file.stat().st_size * share))
                     self.assert_refused(file.name, file)
-
-    def test_a_bad_option_has_status_2(self):
-        for option, cause in (
-            ("--memory-limit 4000000000", "Memory Limit is 4000000000"),
-            ("--iterations " + "9" * 400, "takes numbers"),
-            ("--diffusivity nan", "Diffusivity is nan"),
-            ("--model median", "invalid choice"),
-            ("--denoise --lambda 1", "--lambda does not go with --denoise"),
-            ("--strength 2", "--strength needs --denoise"),
-            ("--denoise --strength 101", "Strength is 101"),
-        ):
-            self.assertIn(
-                cause, self.call("absent.mha", "-o", "out.mha", *option.split(), status=2)
-            )
 
     def test_a_library_that_is_missing_is_named(self):
         write_itk("in.mha", noise())

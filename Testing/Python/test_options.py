@@ -1,0 +1,43 @@
+"""The options of cuda-diffuse."""
+
+import unittest
+
+import cudadiffusion as cd
+import numpy as np
+from command_case import SPACING, Files, read_itk, write_itk
+from common import noise, noisy_step
+
+
+class Options(Files):
+    def test_denoising(self):
+        counts = np.random.default_rng(1).poisson(noisy_step()[1]).astype("i2")
+        write_itk("in.mha", counts)
+        options = "--denoise --strength 0.5 --noise-level 0.6 --noise-type photon-counts"
+        self.convert("in.mha", "out.mha", *options.split())
+        settings = {"strength": 0.5, "noise_level": 0.6, "noise_type": "Photon Counts"}
+        self.assert_near(read_itk("out.mha"), cd.denoise(counts, spacing=SPACING[::-1], **settings))
+
+    def test_lambda_and_a_switch_with_or_without_its_value(self):
+        write_itk("in.mha", noise())
+        options = "--model edge-enhancing --lambda 90 --absolute-lambda --conservative 0"
+        self.convert("in.mha", "out.mha", *options.split())
+        settings = {"lambda_": 90, "absolute_lambda": True, "conservative": False}
+        wanted = cd.diffuse(noise(), model="Edge Enhancing", spacing=SPACING[::-1], **settings)
+        self.assert_near(read_itk("out.mha"), wanted)
+
+    def test_a_bad_option_has_status_2(self):
+        for option, cause in (
+            ("--memory-limit 4000000000", "Memory Limit is 4000000000"),
+            ("--iterations " + "9" * 400, "takes numbers"),
+            ("--diffusivity nan", "Diffusivity is nan"),
+            ("--model median", "invalid choice"),
+            ("--denoise --lambda 1", "--lambda does not go with --denoise"),
+            ("--strength 2", "--strength needs --denoise"),
+            ("--denoise --strength 101", "Strength is 101"),
+        ):
+            self.assertIn(
+                cause, self.call("absent.mha", "-o", "out.mha", *option.split(), status=2)
+            )
+
+
+unittest.main()
