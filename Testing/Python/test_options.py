@@ -1,8 +1,11 @@
 """The options of cuda-diffuse."""
 
+import re
 import unittest
+from pathlib import Path
 
 import cudadiffusion as cd
+import nibabel
 import numpy as np
 from command_case import SPACING, Files, read_itk, write_itk
 from common import noise, noisy_step
@@ -24,6 +27,13 @@ class Options(Files):
         settings = {"lambda_": 90, "absolute_lambda": True, "conservative": False}
         wanted = cd.diffuse(noise(), model="Edge Enhancing", spacing=SPACING[::-1], **settings)
         self.assert_near(read_itk("out.mha"), wanted)
+
+    def test_only_a_measurement_needs_no_output(self):
+        layers = np.ones((2, 3, 4, 5), "f4") * np.array([1, 3], "f4")[:, None, None, None]
+        nibabel.save(nibabel.Nifti1Image(layers.T, np.eye(4)), "in.nii")
+        found = re.findall(r"effective diffusivity (\d+)", self.call("in.nii", "--tortuosity"))
+        self.assertEqual((found, list(Path().iterdir())), (["1", "3"], [Path("in.nii")]))
+        self.assertIn("-o/--output", self.call("in.nii", "--denoise", status=2))
 
     def test_a_bad_option_has_status_2(self):
         for option, cause in (

@@ -6,6 +6,8 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from .._core import Cancelled
@@ -33,38 +35,56 @@ def _jobs(inputs: Inputs, output: Format, target: Path) -> Iterator[tuple[Item, 
             count += 1
 
 
-def _run(arguments: Arguments) -> None:
-    paths, target, overwrite, which, options = arguments
-    output = format_to_write(target)
-    companions = {
-        key: CompanionFile(Path(options.pop(key)))
-        for key in COMPANIONS
-        if names_a_file(options.get(key, ""))
-    }
-    inputs = Inputs(paths, options)
-    sources = inputs.files + [companion.file for companion in companions.values()]
-    if output is PICTURE:
-        options.setdefault("output_type", "Same As Input")
-    with deferred_signals() as stops, Drafts(target, sources, overwrite) as drafts:
+class _Work:
+    """The filter with its options, and the files that it reads."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        self._filter, self.options = arguments.filter, arguments.options
+        self._companions = {
+            key: CompanionFile(Path(self.options.pop(key)))
+            for key in COMPANIONS
+            if names_a_file(self.options.get(key, ""))
+        }
+        self.inputs = Inputs(arguments.inputs, self.options)
+        self.sources = self.inputs.files + [each.file for each in self._companions.values()]
+
+    def do(self, item: Item, stops: list[int]) -> tuple[Item, str]:
+        """Returns the result, and its report in a line."""
 
         def progress(fraction: float) -> bool:
             tell(f"{fraction:4.0%}", "\r")  # so that whatever comes next covers it
             return bool(stops)
 
-        for item, file in _jobs(inputs, output, target):
+        own = dict(self.options)
+        for key, companion in self._companions.items():
+            own[key] = companion.over(item.as_input(own.get("scalars")))
+        result, report = item.filtered(self._filter, own, progress)
+        unit = f"; Unit: {item.unit}" if isinstance(item, Image) and item.unit else ""
+        return result, str(report).replace("\n", "; ") + unit
+
+
+def _measure(arguments: Arguments) -> None:
+    work = _Work(arguments)
+    with deferred_signals() as stops, suppress(Cancelled):
+        for item in chain.from_iterable(work.inputs):
+            for frame in item.split(PICTURE):  # which holds one time
+                tell(f"100% {work.do(frame, stops)[1]}")
+
+
+def _write(arguments: Arguments, target: Path) -> None:
+    output = format_to_write(target)
+    work = _Work(arguments)
+    if output is PICTURE:
+        work.options.setdefault("output_type", "Same As Input")
+    drafts = Drafts(target, work.sources, arguments.overwrite)
+    with deferred_signals() as stops, drafts, suppress(Cancelled):
+        for item, file in _jobs(work.inputs, output, target):
             draft = drafts.add(file, output.draft_name(file))
             item.check(output, file)
-            own = dict(options)
-            for key, companion in companions.items():
-                own[key] = companion.over(item.as_input(options.get("scalars")))
-            try:
-                result, report = item.filtered(which, own, progress)
-            except Cancelled:
-                return
+            result, report = work.do(item, stops)
             with blamed_on(f"Writing {file}"):
                 output.write(result, draft)
-            unit = f"; Unit: {item.unit}" if isinstance(item, Image) and item.unit else ""
-            tell(f"100% {file}: " + str(report).replace("\n", "; ") + unit)
+            tell(f"100% {file}: {report}")
         if not stops:
             drafts.publish()
 
@@ -77,7 +97,10 @@ def main() -> int:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", UserWarning)
-            _run(arguments)
+            if arguments.output is None:
+                _measure(arguments)
+            else:
+                _write(arguments, arguments.output)
     except (Failure, OSError, ValueError, MemoryError, RuntimeError) as failure:
         tell(f"cuda-diffuse: {_one_line(failure)}")
         return 1

@@ -40,7 +40,7 @@ _ARRAYS |= {"hole_array": "holes", "diffusivity_array": "diffusivity_array"}
 
 class Arguments(NamedTuple):
     inputs: list[Path]
-    output: Path
+    output: Path | None  # which only a measurement can do without
     overwrite: bool
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
@@ -99,7 +99,7 @@ def _make_parser() -> argparse.ArgumentParser:
     )
     inputs = "a file; slices, or their folder; or files in the order of time"
     parser.add_argument("inputs", metavar="INPUT", type=Path, nargs="+", help=inputs)
-    parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("-o", "--output", type=Path, help="optional with --tortuosity")
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files, but never an input"
     )
@@ -139,6 +139,8 @@ def parse(arguments: list[str]) -> Arguments:
     options = vars(parser.parse_args(arguments))
     files = options.pop("inputs"), options.pop("output"), options.pop("overwrite")
     which = options.pop("filter") or DIFFUSION
+    if files[1] is None and which is not TORTUOSITY:
+        parser.error("the following arguments are required: -o/--output")
     try:
         _check_belonging(which, options)
         _check_values(which, options)
