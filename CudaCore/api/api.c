@@ -33,7 +33,7 @@ cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const c
   cd_message* message = context ? &context->message : &unread;
   cdiff_settings current;
   CD_TRY(read_settings(settings, &current, message));
-  CD_TRY(cd_set_setting(&current, name, values, count, message));
+  CD_TRY(cd_set_setting(&current, settings->struct_size, name, values, count, message));
   cd_write_struct(&current, settings);
   return CDIFF_OK;
 }

@@ -262,11 +262,16 @@ static cdiff_status check_fit(const setting* self, double value, cd_message* mes
   return fits ? CDIFF_OK : check_value(self, value, message);
 }
 
-cdiff_status cd_set_setting(cdiff_settings* settings, const char* name, const double* values,
-                            int count, cd_message* message) {
+cdiff_status cd_set_setting(cdiff_settings* settings, size_t given_size, const char* name,
+                            const double* values, int count, cd_message* message) {
   const setting* self = find(name);
   if (!self)
     return cd_fail(message, CDIFF_INVALID, "There is no setting named \"%s\".", name ? name : "");
+  if (self->offset >= given_size)
+    return cd_fail(message, CDIFF_INVALID,
+                   "These settings have the size of an earlier release's, which lack %s. Compile "
+                   "against the present header.",
+                   name);
   CD_TRY(check_count(self, count, message));
   if (count > 0 && !values)
     return cd_fail(message, CDIFF_INVALID, "The values of %s are NULL.", name);

@@ -46,6 +46,16 @@ TEST(Settings, ThatNoFieldCanHoldAreRefusedAndChangeNothing) {
   EXPECT_EQ(cdiff_get(&settings, "Sigma", nullptr), -1);
 }
 
+TEST(Settings, ThatAnEarlierStructLacksAreRefused) {
+  const Context context = makeContext();
+  cdiff_settings settings = defaults();
+  settings.struct_size = offsetof(cdiff_settings, method);
+  const double one = 1;
+  EXPECT_EQ(cdiff_set(context.get(), &settings, "MemoryLimit", &one, 1), CDIFF_OK);
+  EXPECT_EQ(cdiff_set(context.get(), &settings, "Method", &one, 1), CDIFF_INVALID);
+  EXPECT_TRUE(has(cdiff_message(context.get()), "earlier release"));
+}
+
 TEST(Settings, ChooseTheResultsType) {
   cdiff_settings settings = defaults();
   EXPECT_EQ(cdiff_result_type(&settings, CDIFF_UINT8, 1), CDIFF_FLOAT32);
