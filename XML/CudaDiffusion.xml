@@ -385,7 +385,7 @@
         </ArrayListDomain>
         <Documentation>
           Samples where this array is neither 0 nor NaN keep their values, and their neighbours feel
-          them. Not for the enhancing models or VTK Threshold.
+          them.
         </Documentation>
       </StringVectorProperty>
 

@@ -21,7 +21,8 @@ static cdiff_status take_memory(cd_bricks* self) {
   const cd_plan* plan = &self->cutting.plan;
   const double basis_filler = self->coefficients.views ? 1 : NAN; // a gap is a wall of the values
   if (!cd_fit_supply(&self->values, problem, plan, problem->real_type, NAN) ||
-      !cd_fit_supply(&self->basis, problem, plan, problem->real_type, basis_filler))
+      !cd_fit_supply(&self->basis, problem, plan, problem->real_type, basis_filler) ||
+      !cd_fit_supply(&self->mobilities, problem, plan, problem->real_type, 1))
     return cd_fail_host_memory(job_of(self)->message, "the halos");
   cdiff_report* report = job_of(self)->report;
   report->working_bytes = cd_max((int64_t)report->working_bytes, plan->bytes + plan->halo_bytes);
@@ -41,6 +42,7 @@ static cdiff_status cut(cd_bricks* self) {
 
 cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_demand* demand,
                             const cd_feed* values, const cd_feed* coefficients) {
+  static const cd_feed mobilities = {CD_INPUT_MOBILITIES, {.scale = 1}};
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   *self = (cd_bricks){
@@ -48,12 +50,15 @@ cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_d
       .demand = *demand,
       .feeds = values,
       .values = {&self->input, .fields = demand->values},
-      .basis = {coefficients ? &self->coefficients : &self->input, .fields = demand->basis}};
+      .basis = {coefficients ? &self->coefficients : &self->input, .fields = demand->basis},
+      .mobilities = {&self->held, .fields = demand->has_held}};
+  self->demand.fields += demand->has_held;
   CD_TRY(cd_check_magnitudes(&engine->census, job, problem->real_type));
   CD_TRY(cd_load_kernels(engine, &(cd_needs){.real_type = problem->real_type, .actions = true}));
   self->pacer = (cd_pacer){job, engine->backend, engine->traits.batch_work, .in_all = INFINITY};
   const bool stocked =
       cd_stock_feeds(&self->input, problem, values, demand->values) &&
+      cd_stock_feeds(&self->held, problem, &mobilities, demand->has_held) &&
       (!coefficients || cd_stock_feeds(&self->coefficients, problem, coefficients, demand->basis));
   CD_TRY(cd_agree_on_memory(&problem->team, stocked, "the list of pieces", job->message));
   return cut(self);
@@ -62,8 +67,10 @@ cdiff_status cd_open_bricks(cd_bricks* self, cd_engine* engine, const cd_brick_d
 void cd_close_bricks(cd_bricks* self) {
   cd_release_halos(&self->values);
   cd_release_halos(&self->basis);
+  cd_release_halos(&self->mobilities);
   cd_release_stock(&self->input);
   cd_release_stock(&self->coefficients);
+  cd_release_stock(&self->held);
   for (size_t i = 0; i < sizeof self->rests / sizeof *self->rests; i++)
     cd_release_stock(&self->rests[i]);
 }
@@ -210,6 +217,7 @@ static cdiff_status tour(cd_bricks* self, cd_visit* visit, void* method, bool ad
   cd_lend_supply(&self->values, job);
   if (self->basis.stock != self->values.stock)
     cd_lend_supply(&self->basis, job);
+  cd_lend_supply(&self->mobilities, job);
   CD_TRY(cd_agree_on(job, visit_all(self, visit, method, rest)));
   if (rest) {
     self->values.stock = rest;
@@ -322,6 +330,16 @@ cdiff_status cd_act(cd_bricks* self, const cd_action* action, cd_box box) {
     CD_TRY(cd_pace(&self->pacer, work));
   }
   return CDIFF_OK;
+}
+
+cdiff_status cd_act_on_held(cd_bricks* self, cd_action action, cd_box box) {
+  if (!self->demand.has_held)
+    return CDIFF_OK;
+  action.on.with = self->demand.fields - 1;
+  if (!self->brick.has_mobilities)
+    CD_TRY(load(self, &self->mobilities, action.on.with));
+  self->brick.has_mobilities = true;
+  return cd_act(self, &action, box);
 }
 
 cdiff_status cd_collect(const cd_bricks* self, double found[CD_FINDINGS]) {

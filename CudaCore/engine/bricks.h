@@ -19,6 +19,7 @@ typedef struct cd_brick {
   int values;            // the first of their fields, which a method may shift
   const cd_stock* holds; // what they were loaded from, while that is still what they are
   int prepared;          // how far, by the method's count; 0 when another brick took its place
+  bool has_mobilities;
 } cd_brick;
 
 // Zero holds nothing.
@@ -32,9 +33,9 @@ typedef struct cd_bricks {
   cd_pacer pacer;
   int64_t tours;
 
-  cd_stock input, coefficients;
+  cd_stock input, coefficients, held;
   cd_stock rests[3]; // for the values that a tour reads, those that it writes, and a basis
-  cd_supply values, basis;
+  cd_supply values, basis, mobilities;
 } cd_bricks;
 
 // ---- Collective ---------------------------------------------------------------------------------
@@ -86,6 +87,9 @@ static inline cd_box cd_whole_brick(const cd_bricks* self) {
 }
 
 cdiff_status cd_act(cd_bricks* self, const cd_action* action, cd_box box);
+
+// The same with the mobilities as `with`, if the demand has held samples. Otherwise nothing.
+cdiff_status cd_act_on_held(cd_bricks* self, cd_action action, cd_box box);
 
 // Merges the findings of the actions so far into these.
 cdiff_status cd_collect(const cd_bricks* self, double found[CD_FINDINGS]);

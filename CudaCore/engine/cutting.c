@@ -69,8 +69,8 @@ static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps)
   for (int axis = 0; steps > 0 && axis < 3; axis++)
     plan->halo[axis] =
         problem->metric.weight[axis] > 0 ? demand->margin[axis] + steps * reach[axis] : 0;
-  plan->halo_bytes =
-      cd_cap_size(cd_halo_samples(problem, plan) * (demand->values + demand->basis) * real_bytes);
+  const int supplied = demand->values + demand->basis + demand->has_held;
+  plan->halo_bytes = cd_cap_size(cd_halo_samples(problem, plan) * supplied * real_bytes);
   const int64_t spare = self->budget - cd_counted_bytes(plan, self->job->settings, self->traits);
   cutting.room = cutting.is_whole || self->traits->must_fit
                      ? INT64_MAX

@@ -9,6 +9,7 @@ enum { CD_MOST_TOUR_STEPS = 8 }; // deeper halos cost more work than they save t
 typedef struct cd_brick_demand {
   int fields;                // in working memory
   int values, basis;         // the fields that change, and those from which a brick is prepared
+  bool has_held;             // samples, whose mobilities the bricks add as a last field
   int64_t margin[3];         // samples that preparing reads on either side
   int64_t reach[3];          // and a step
   int64_t greatest_reach[3]; // that it may come to, which a refusal allows for

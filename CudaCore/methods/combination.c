@@ -15,10 +15,6 @@ static cdiff_status check_heat(const cd_job* job, cd_scheme scheme) {
     return cd_fail(job->message, CDIFF_INVALID,
                    "%s needs the Linear model, with no tensors. Choose that, or do without.",
                    given);
-  if (problem->has_held && scheme != CD_HEAT && scheme != CD_SHARED_STENCIL)
-    return cd_fail(job->message, CDIFF_INVALID,
-                   "A Held Array needs the Linear model with no tensors, Perona-Malik or an ITK "
-                   "model. A Mask Array also keeps values.");
   return CDIFF_OK;
 }
 

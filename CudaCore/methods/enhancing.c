@@ -110,6 +110,7 @@ static cd_brick_demand demand_for(const cd_job* job, int values) {
   cd_brick_demand demand = {.fields = values + cd_linked_fields(cd_is_planar(problem)),
                             .values = values,
                             .basis = problem->components,
+                            .has_held = problem->has_held,
                             .most_steps = CD_STEPS_AN_UPDATE,
                             .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
                             .step_cost = (double)CD_LINKED_STEP_COST * values};

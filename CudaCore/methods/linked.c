@@ -130,6 +130,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
   cd_linker* linker = self->linker;
   CD_TRY(make_links(linker));
   CD_TRY(cd_load_values(bricks));
+  const cd_action stop = {.on = {CD_STOP_HELD, .to = sums_field(linker)}};
   for (int value = 0; value < bricks->demand.values; value++) {
     const double range = cd_range_of_feed(&bricks->feeds[value]);
     const double above_range = 2 / cd_power_to_normalise(range); // a power of two
@@ -138,6 +139,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
     settle.numbers.factor = quantum;
     for (int left = steps; range > 0 && left > 0; left--) {
       CD_TRY(spread(linker, CD_SPREAD_FLOWS, value, self->dt / quantum, left));
+      CD_TRY(cd_act_on_held(bricks, stop, cd_within_reach(bricks, left + 1)));
       CD_TRY(cd_act(bricks, &settle, cd_within_reach(bricks, left + 1)));
     }
   }

@@ -1,7 +1,7 @@
 // The stencils that keep edges, with one edge map for all components or with samples that are held.
 // A step moves each component by one field, up and down in turn.
 //
-//   [ components ][ spare ][ 3 faces ][ resistances ][ mobilities ]
+//   [ components ][ spare ][ 3 faces ][ resistances ]
 #include "engine/bricks.h"
 #include "methods/method.h"
 
@@ -123,10 +123,8 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
       conduct.on.from = component + brick->values;
       conduct.on.to = component + !brick->values;
       CD_TRY(cd_act(bricks, &conduct, cd_whole_brick(bricks)));
-      const cd_action keep = {.on = {CD_KEEP_HELD, conduct.on.from, conduct.on.to,
-                                     .with = self->faces + CD_SHARED_MOBILITY}};
-      if (self->task->job->problem->has_held)
-        CD_TRY(cd_act(bricks, &keep, cd_whole_brick(bricks)));
+      const cd_action keep = {.on = {CD_KEEP_HELD, conduct.on.from, conduct.on.to}};
+      CD_TRY(cd_act_on_held(bricks, keep, cd_whole_brick(bricks)));
     }
   }
   return CDIFF_OK;
@@ -155,23 +153,23 @@ static cdiff_status run_together(const cd_task* task, cd_engine* engine, int fir
   const cd_problem* problem = job->problem;
   const cd_schedule* schedule = &task->schedule;
   sharer self = {task, .first = first, .components = count, .faces = count + 1};
-  const int basis = has_resistances(problem) + problem->has_held;
+  const int basis = has_resistances(problem);
   const cd_brick_demand demand = {
       .fields = self.faces + CD_SHARED_RESISTANCE + basis,
       .values = self.components,
       .basis = basis,
+      .has_held = problem->has_held,
       .reach = {1, 1, 1},
       .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_TOUR_STEPS),
       .step_cost = step_cost * self.components};
-  const cd_feed coefficients[] = {{CD_INPUT_RESISTANCES, {.peak = schedule->peak}},
-                                  {CD_INPUT_MOBILITIES, {.scale = 1}}};
+  const cd_feed resistances = {CD_INPUT_RESISTANCES, {.peak = schedule->peak}};
   cd_feed* feeds = calloc(self.components, sizeof *feeds);
   cdiff_status status = cd_agree_on_memory(&problem->team, feeds, "the components", job->message);
   if (status == CDIFF_OK && feeds) {
     cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, first, count, feeds);
     if (job->settings->model == CDIFF_ITK_CURVATURE)
       cd_drop_bounds(&feeds->reading);
-    status = cd_open_bricks(&self.bricks, engine, &demand, feeds, coefficients);
+    status = cd_open_bricks(&self.bricks, engine, &demand, feeds, &resistances);
   }
   if (status == CDIFF_OK)
     status = diffuse(&self);

@@ -98,6 +98,7 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
       .fields = 1 + (int)cd_max(count, cd_linked_fields(cd_is_planar(problem))),
       .values = 1,
       .basis = count,
+      .has_held = problem->has_held,
       .most_steps = CD_MOST_TOUR_STEPS,
       .preparing_cost = CD_LINKING_COST + count * engine->traits.move_cost / 2,
       .step_cost = CD_LINKED_STEP_COST};

@@ -52,6 +52,8 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
     self->step.on.from = bricks->brick.values;
     self->step.on.to = bricks->brick.values ^= 1;
     CD_TRY(cd_act(bricks, &self->step, cd_within_reach(bricks, left)));
+    const cd_action keep = {.on = {CD_KEEP_HELD, self->step.on.from, self->step.on.to}};
+    CD_TRY(cd_act_on_held(bricks, keep, cd_within_reach(bricks, left)));
   }
   return CDIFF_OK;
 }
@@ -72,6 +74,7 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
     cd_drop_bounds(&self.feed.reading);
   const cd_brick_demand demand = {.fields = 2,
                                   .values = 1,
+                                  .has_held = job->problem->has_held,
                                   .reach = {1, 1, 1},
                                   .most_steps =
                                       (int)cd_min(settings->iterations, CD_MOST_TOUR_STEPS),

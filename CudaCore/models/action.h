@@ -21,6 +21,7 @@
   X(CD_CONDUCT, cd_conduct_shared, 6, CD_WINDOWED, 0)                                              \
   X(CD_CURVE, cd_curve, 15, CD_WINDOWED, 0)                                                        \
   X(CD_KEEP_HELD, cd_keep_held, 3, CD_LIGHT, 0)                                                    \
+  X(CD_STOP_HELD, cd_stop_held, 3, CD_LIGHT, 0)                                                    \
   X(CD_FIND_CHANGE, cd_find_change, 8, CD_WINDOWED, 0)                                             \
   X(CD_ADD_CHANGE, cd_add_change, 4, CD_LIGHT, 0)                                                  \
   X(CD_THRESHOLD, cd_step_below_threshold, 15, CD_WINDOWED, 0)
@@ -113,8 +114,8 @@ enum {
   CD_HEAT_FIELDS
 };
 
-// The fields of sharing.h that follow the faces of the three axes, counted from the first of those.
-enum { CD_SHARED_RESISTANCE = 3, CD_SHARED_MOBILITY };
+// The field of sharing.h that follows the faces of the three axes, counted from the first of those.
+enum { CD_SHARED_RESISTANCE = 3 };
 
 // A tensor has as many links as entries, and their offsets take one more field an axis.
 static inline CD_HOST_DEVICE int cd_dimensions(bool planar) {

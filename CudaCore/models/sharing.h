@@ -111,13 +111,3 @@ CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
 CD_FORMULA void cd_conduct_shared(const cd_strip* strip) {
   CD_KNOWING(strip->action->on.grid.planar, cd_conduct_in, strip);
 }
-
-// Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
-CD_FORMULA void cd_keep_held(const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
-  const real* const before = cd_reals(strip, on->from);
-  const real* const mobilities = cd_reals(strip, on->with);
-  real* const after = cd_reals(strip, on->to);
-  CD_EACH(i, strip)
-  after[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
-}

@@ -25,3 +25,20 @@ CD_FORMULA void cd_join_walls(const cd_strip* strip) {
       CD_EACH(i, strip) to[CD_AT(i)] = isnan(from[CD_AT(i)]) ? NAN : to[CD_AT(i)];
     }
 }
+
+// Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
+CD_FORMULA void cd_keep_held(const cd_strip* strip) {
+  const cd_operands* on = &strip->action->on;
+  const real* const before = cd_reals(strip, on->from);
+  const real* const mobilities = cd_reals(strip, on->with);
+  real* const after = cd_reals(strip, on->to);
+  CD_EACH(i, strip)
+  after[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
+}
+
+// Clears the flows in `to` where the mobility in `with` is 0.
+CD_FORMULA void cd_stop_held(const cd_strip* strip) {
+  const real* const mobilities = cd_reals(strip, strip->action->on.with);
+  real_bits* const flows = cd_words(strip, strip->action->on.to);
+  CD_EACH(i, strip) flows[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? 0 : flows[CD_AT(i)];
+}

@@ -29,6 +29,7 @@ struct Image {
 
   bool hasData(int64_t i, int firstComponent, int count) const;
   bool isMasked(int64_t i) const { return !mask.empty() && !(mask[i] < 0 || mask[i] > 0); }
+  bool isHeld(int64_t i) const { return !held.empty() && (held[i] < 0 || held[i] > 0); }
 
   // Of a diffusivity with 6 or 9 components. One that is no data gives zeros.
   Matrix tensor(int64_t i) const;

@@ -84,8 +84,8 @@ public:
     for (int c = first; c < first + components; c++)
       u.push_back(component(image, c).values);
     moves = live;
-    for (size_t i = 0; i < image.held.size(); i++)
-      moves[i] = moves[i] && !(std::abs(image.held[i]) > 0);
+    for (int64_t i = 0; i < image.samples(); i++)
+      moves[i] = moves[i] && !image.isHeld(i);
     for (const int a : axes)
       connect(a, k);
   }

@@ -61,10 +61,10 @@ public:
     return j >= 0 && open[i] && open[j] ? j : i;
   }
 
-  bool isFixed(int64_t i) const {
-    return std::any_of(axes.begin(), axes.end(), [&](int a) {
-      return boundary[a] == CDIFF_FIXED && image.position(i)[a] % (image.size[a] - 1) == 0;
-    });
+  bool isHeld(int64_t i) const {
+    return image.isHeld(i) || std::any_of(axes.begin(), axes.end(), [&](int a) {
+             return boundary[a] == CDIFF_FIXED && image.position(i)[a] % (image.size[a] - 1) == 0;
+           });
   }
 
   const Image& image;
@@ -143,7 +143,8 @@ Matrix inSamples(const Matrix& tensor, const std::vector<int>& axes, const Vecto
 // Each sample x links itself to x + e and to x - e with half of each term's weight.
 class Links {
 public:
-  template <class TensorAt> Links(const Grid& grid, const Vector& h, TensorAt tensorAt) {
+  template <class TensorAt>
+  Links(const Grid& grid, const Vector& h, TensorAt tensorAt) : image(grid.image) {
     Values load(grid.open.size());
     for (int64_t i = 0; i < grid.image.samples(); i++) {
       if (!grid.open[i])
@@ -171,8 +172,8 @@ public:
         for (int c = 0; c < components; c++) {
           const int64_t i = link.start * components + c, j = link.end * components + c;
           const double flow = time / steps * link.weight * (before[j] - before[i]);
-          u[i] += flow;
-          u[j] -= flow;
+          u[i] += image.isHeld(link.start) ? 0 : flow;
+          u[j] -= image.isHeld(link.end) ? 0 : flow;
         }
     }
   }
@@ -184,6 +185,7 @@ private:
     int64_t start, end;
     double weight;
   };
+  const Image& image;
   std::vector<Link> links;
 };
 
@@ -309,7 +311,7 @@ Values stepBelowThreshold(const Grid& grid, const Values& u, const cdiff_setting
       square +=
           std::pow((u[grid.next(i, a, 1)] - u[grid.next(i, a, -1)]) / grid.image.spacing[a], 2);
     for (const auto& [distance, offset] : around)
-      if (const int64_t j = grid.linked(i, offset); j >= 0 && !grid.isFixed(i))
+      if (const int64_t j = grid.linked(i, offset); j >= 0 && !grid.isHeld(i))
         if (settings.gradient_threshold ? std::sqrt(square) <= settings.threshold
                                         : std::abs(u[j] - u[i]) < settings.threshold * distance)
           result[i] += (u[j] - u[i]) * settings.diffusivity / total / distance;

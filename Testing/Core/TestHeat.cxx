@@ -71,6 +71,24 @@ TEST_P(Heat, HoldsSamplesInTheModelsThatKeepEdges) {
   }
 }
 
+TEST_P(Heat, HoldsSamplesAlongLinksAndBelowAThreshold) {
+  settings.iterations = 4;
+  settings.threshold = 0.5;
+  for (const cdiff_model model :
+       {CDIFF_LINEAR, CDIFF_EDGE_ENHANCING, CDIFF_COHERENCE_ENHANCING, CDIFF_VTK_THRESHOLD})
+    for (const Size& size : {Size{9, 8, 7}, Size{20, 1, 17}}) {
+      settings.model = model;
+      Image image = noise(size, CDIFF_FLOAT64, 1, 2);
+      if (model == CDIFF_LINEAR)
+        image = withRandomTensors(image, 0.2);
+      image.held = withHeat(image).held;
+      EXPECT_TRUE(matchesReference(image)) << model;
+      const Values result = run(image);
+      for (int64_t i = 0; i < 2 * image.samples(); i++)
+        ASSERT_TRUE(!image.isHeld(i / 2) || result[i] == image.values[i]) << model << " at " << i;
+    }
+}
+
 TEST_P(Heat, HasTheSameBitsUnderAMemoryLimit) {
   holdFaces({0.2, NAN, 1, 0, NAN, 0.7});
   settings.boundary[2] = CDIFF_PERIODIC;
@@ -100,9 +118,6 @@ TEST_P(Heat, RefusesWhatHasNoMeaning) {
   settings.model = CDIFF_PERONA_MALIK;
   EXPECT_TRUE(has(refusal(image), "Source Array needs the Linear"));
   image.source = image.capacity = {};
-  settings.model = CDIFF_EDGE_ENHANCING;
-  EXPECT_TRUE(has(refusal(image), "Held Array needs"));
-  image.held = {};
   holdFaces({1});
   EXPECT_TRUE(has(refusal(image), "Value boundary needs"));
 }
