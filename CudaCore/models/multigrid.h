@@ -81,8 +81,9 @@ CD_FORMULA real cd_diagonal(const cd_real_chore* chore, cd_spot at) {
 
 // A value after a step of Jacobi's method, which the factor damps. 0 if the sample takes no part.
 CD_FORMULA real cd_relaxed(const cd_real_chore* chore, cd_spot at, real value, real residual) {
+  const real least = 1024 * REAL_LIMIT(MIN); // so that no factor makes the step infinite
   const real diagonal = cd_diagonal(chore, at);
-  const real step = chore->numbers.factor * real_reciprocal(real_max(diagonal, REAL_LIMIT(MIN)));
+  const real step = chore->numbers.factor * real_reciprocal(real_max(diagonal, least));
   return (diagonal > 0 ? 1 : (real)0) * real_fma(step, residual, value);
 }
 
@@ -148,16 +149,17 @@ CD_FORMULA cd_share cd_coarsen(const cd_real_chore* chore, cd_spot at) {
   return cd_no_share();
 }
 
-// The finer level has its residual in its spare field.
+// The finer level has its residual in `from`.
 CD_FORMULA cd_share cd_restrict(const cd_real_chore* chore, cd_spot at) {
-  *cd_own(chore, CD_RESIDUAL, at) = cd_sum_finer(chore, CD_SPARE, at, -1);
+  *cd_own(chore, CD_RESIDUAL, at) = cd_sum_finer(chore, chore->on.from, at, -1);
   return cd_no_share();
 }
 
+// Adds the coarser level's correction to `to`.
 CD_FORMULA cd_share cd_prolong(const cd_real_chore* chore, cd_spot at) {
   const int* halves = chore->on.to_coarser;
   const cd_spot parent = {at.x >> halves[0], at.y >> halves[1], at.z >> halves[2]};
-  *cd_own(chore, CD_CORRECTION, at) += *cd_in(&chore->on.coarser, CD_CORRECTION, parent);
+  *cd_own(chore, chore->on.to, at) += *cd_in(&chore->on.coarser, CD_CORRECTION, parent);
   return cd_no_share();
 }
 

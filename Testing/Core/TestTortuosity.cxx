@@ -80,6 +80,19 @@ TEST_P(Tortuosity, OfAMazeAlongAWeakAxisIsNotSettledTooSoon) {
   EXPECT_NEAR(report.effective_diffusivity[1] * 3 * (98 * 1e4 + 101) / 101, 1, 1e-4);
 }
 
+TEST_P(Tortuosity, OfPoresThatCoarseSamplesJoinTakesFewIterations) {
+  settings.filter = CDIFF_FILTER_DIFFUSION;
+  settings.gaussian_width = 2;
+  Image image = noise({80, 80, 80});
+  image.values = run(image);
+  for (double& value : image.values)
+    value = value < 0.494; // a porosity of about a third
+  settings.filter = CDIFF_FILTER_TORTUOSITY;
+  run(image);
+  EXPECT_NEAR(report.porosity, 0.35, 0.05);
+  EXPECT_LE(report.solver_iterations, 20);
+}
+
 TEST_P(Tortuosity, LetsOutWhatFlowsIn) {
   const Image pores = noise({24, 17, 15});
   Request request(
