@@ -103,9 +103,10 @@ static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
   const risk first = estimate_risk(self, self->start);
   risk least = first;
   for (int step = 0; step < MOST_STEPS; step++) {
+    // Past the usual count, what is thought to remain must still be an ever smaller share.
+    const double left = fmax(USUAL_STEPS - step, 0.5 * step * (MOST_STEPS - step) / MOST_STEPS);
     cd_expect_work(&linker->bricks,
-                   (double)cd_max(USUAL_STEPS - step, step / 2) *
-                       (demand->step_cost + demand->preparing_cost / CD_STEPS_AN_UPDATE));
+                   left * (demand->step_cost + demand->preparing_cost / CD_STEPS_AN_UPDATE));
     if (step % CD_STEPS_AN_UPDATE == 0)
       CD_TRY(cd_update_enhancer(enhancer));
     if (isinf(linker->longest_step))
