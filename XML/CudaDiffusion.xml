@@ -467,7 +467,9 @@
           Up to 8 values that mark missing data, such as -9999. Samples that hold one, in Scalars or
           in the Diffusivity Array, keep their values and exchange nothing.
         </Documentation>
-        <Hints><ShowLabel/></Hints>
+        <Hints>
+          <ShowComponentLabels><ComponentLabel component="0" label="Value"/></ShowComponentLabels>
+        </Hints>
       </DoubleVectorProperty>
 
       <IntVectorProperty name="BlockSize" label="Block Size" command="SetBlockSize"
@@ -747,7 +749,9 @@
           Up to 8 values that mark missing data, such as -9999. Samples that hold one keep their
           values and exchange nothing.
         </Documentation>
-        <Hints><ShowLabel/></Hints>
+        <Hints>
+          <ShowComponentLabels><ComponentLabel component="0" label="Value"/></ShowComponentLabels>
+        </Hints>
       </DoubleVectorProperty>
 
       <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
@@ -1022,7 +1026,9 @@
           Up to 8 values that mark missing data, such as -9999. Samples that hold one keep their
           values and exchange nothing.
         </Documentation>
-        <Hints><ShowLabel/></Hints>
+        <Hints>
+          <ShowComponentLabels><ComponentLabel component="0" label="Value"/></ShowComponentLabels>
+        </Hints>
       </DoubleVectorProperty>
 
       <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
@@ -1196,7 +1202,6 @@
           array conducts with 1 wherever it is not 0, and a real one holds the diffusivities.
         </Documentation>
         <Hints>
-          <ShowLabel/>
           <ShowComponentLabels>
             <ComponentLabel component="0" label="Label"/>
             <ComponentLabel component="1" label="Diffusivity"/>
@@ -1225,7 +1230,9 @@
         <Documentation>
           Up to 8 values that mark missing data. Samples that hold one are solid.
         </Documentation>
-        <Hints><ShowLabel/></Hints>
+        <Hints>
+          <ShowComponentLabels><ComponentLabel component="0" label="Value"/></ShowComponentLabels>
+        </Hints>
       </DoubleVectorProperty>
 
       <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing"
@@ -1349,7 +1356,9 @@
         <Documentation>
           Up to 8 values that mark a hole, such as -9999.
         </Documentation>
-        <Hints><ShowLabel/></Hints>
+        <Hints>
+          <ShowComponentLabels><ComponentLabel component="0" label="Value"/></ShowComponentLabels>
+        </Hints>
       </DoubleVectorProperty>
 
       <StringVectorProperty name="HoleArray" label="Hole Array" command="SetInputArrayToProcess"
