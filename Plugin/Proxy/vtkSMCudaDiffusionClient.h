@@ -38,8 +38,14 @@ ArrayName ResultOf(vtkSMProxy* filter);
 // Has a new representation show the result, where ParaView would show an outline or another array.
 void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation);
 
+// Has a new representation keep its slice through a failure of the filter.
+void KeepSlice(vtkSMProxy* filter, vtkSMProxy* representation);
+
 // Whatever was coloured by the earlier result is coloured by the present one.
 void FollowResult(vtkSMProxy* filter, const ArrayName& earlier);
+
+// After a change of Scalars, the result's colours span those, unless the user has locked them.
+void RefitColors(vtkSMProxy* filter);
 
 // After a failure of a filter in this process.
 void ReleaseViews(vtkSMProxy* filter);

@@ -6,7 +6,9 @@
 #include <vtkNew.h>
 #include <vtkPVDataInformation.h>
 #include <vtkPVDataRepresentation.h>
+#include <vtkSMDomain.h>
 #include <vtkSMPVRepresentationProxy.h>
+#include <vtkSMProperty.h>
 #include <vtkSMPropertyHelper.h>
 #include <vtkSMProxy.h>
 #include <vtkSMScalarBarWidgetRepresentationProxy.h>
@@ -52,8 +54,15 @@ bool ColorsDataOf(vtkSMProxy* filter, vtkSMProxy* representation)
     vtkSMPropertyHelper(representation, "Input").GetAsProxy() == filter;
 }
 
-// A colour map that is new gets the range.
-void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<Range> range)
+// The result does not exist yet. A concentration has a new map's range, of 0 to 1.
+std::optional<Range> RangeOfResult(vtkSMProxy* filter)
+{
+  return filter->GetProperty("Axis") ? std::nullopt : ScalarsOf(filter).Values;
+}
+
+// A colour map that is new, or to be refitted, gets the range.
+void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<Range> range,
+  bool refits = false)
 {
   const char* name = array.second.c_str();
   vtkSMPropertyHelper(representation, "ColorArrayName").SetInputArrayToProcess(array.first, name);
@@ -64,7 +73,7 @@ void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<R
       std::pair("ScalarOpacityFunction", maps->GetOpacityTransferFunction(name, session)) })
   {
     vtkSMPropertyHelper(representation, property, /*quiet=*/true).Set(map);
-    if (range && vtkSMPropertyHelper(map, "ScalarRangeInitialized").GetAsInt() == 0)
+    if (range && (refits || vtkSMPropertyHelper(map, "ScalarRangeInitialized").GetAsInt() == 0))
     {
       vtkSMTransferFunctionProxy::RescaleTransferFunction(map, range->data());
     }
@@ -88,6 +97,19 @@ void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap, vtkPVArra
     }
   }
 }
+
+// It listens to a representation's domain before the GUI does.
+struct MuteWhileEmpty : vtkCommand
+{
+  static MuteWhileEmpty* New() { return new MuteWhileEmpty; }
+
+  void Execute(vtkObject* domain, unsigned long, void*) override
+  {
+    vtkPVDataInformation* shown =
+      InputOf(vtkSMDomain::SafeDownCast(domain)->GetProperty()->GetParent());
+    this->SetAbortFlag(shown && shown->GetNumberOfPoints() == 0);
+  }
+};
 }
 
 //------------------------------------------------------------------------------
@@ -125,6 +147,18 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
 }
 
 //------------------------------------------------------------------------------
+// A failure leaves no output, and so a range of one slice, to which the slider would move.
+void KeepSlice(vtkSMProxy* filter, vtkSMProxy* representation)
+{
+  vtkSMProperty* slice = representation->GetProperty("Slice");
+  if (slice && ColorsDataOf(filter, representation))
+  {
+    slice->FindDomain("vtkSMDimensionsDomain")
+      ->AddObserver(vtkCommand::DomainModifiedEvent, vtkNew<MuteWhileEmpty>(), /*priority=*/1);
+  }
+}
+
+//------------------------------------------------------------------------------
 void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
 {
   for (vtkSMProxy* consumer : ConsumersOf(filter))
@@ -132,11 +166,28 @@ void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
     if (ColorsDataOf(filter, consumer) && ColorArrayOf(consumer) == earlier)
     {
       vtkSMProxy* earlierMap = vtkSMPropertyHelper(consumer, "LookupTable").GetAsProxy();
-      // The result does not exist yet. A concentration has a new map's range, of 0 to 1.
-      const Scalars scalars = ScalarsOf(filter);
-      ColorBy(
-        consumer, ResultOf(filter), filter->GetProperty("Axis") ? std::nullopt : scalars.Values);
-      ReplaceLegend(consumer, earlierMap, scalars.Array);
+      ColorBy(consumer, ResultOf(filter), RangeOfResult(filter));
+      ReplaceLegend(consumer, earlierMap, ScalarsOf(filter).Array);
+    }
+  }
+}
+
+//------------------------------------------------------------------------------
+void RefitColors(vtkSMProxy* filter)
+{
+  const std::optional<Range> range = RangeOfResult(filter);
+  for (vtkSMProxy* consumer : ConsumersOf(filter))
+  {
+    if (!range || !ColorsDataOf(filter, consumer) || ColorArrayOf(consumer) != ResultOf(filter))
+    {
+      continue;
+    }
+    vtkSMProxy* map = vtkSMPropertyHelper(consumer, "LookupTable").GetAsProxy();
+    if (map &&
+      vtkSMPropertyHelper(map, "AutomaticRescaleRangeMode").GetAsInt() !=
+        vtkSMTransferFunctionManager::NEVER)
+    {
+      ColorBy(consumer, ResultOf(filter), range, /*refits=*/true);
     }
   }
 }

@@ -64,11 +64,14 @@ void vtkSMCudaDiffusionProxy::OnRegister(vtkObject*, unsigned long, void* regist
   {
     this->FitSliders();
   }
-  else if (registered->GroupName == std::string("representations") &&
-    !this->GetSessionProxyManager()->GetInLoadXMLState())
+  else if (registered->GroupName == std::string("representations"))
   {
-    this->Result = vtkCudaDiffusion::ResultOf(this); // the input may have run only just now
-    vtkCudaDiffusion::ShowResult(this, registered->Proxy);
+    vtkCudaDiffusion::KeepSlice(this, registered->Proxy);
+    if (!this->GetSessionProxyManager()->GetInLoadXMLState())
+    {
+      this->NoteResult(); // the input may have run only just now
+      vtkCudaDiffusion::ShowResult(this, registered->Proxy);
+    }
   }
 }
 
@@ -95,6 +98,14 @@ void vtkSMCudaDiffusionProxy::FitSliders()
 }
 
 //------------------------------------------------------------------------------
+void vtkSMCudaDiffusionProxy::NoteResult()
+{
+  const vtkCudaDiffusion::Scalars scalars = vtkCudaDiffusion::ScalarsOf(this);
+  this->Result = vtkCudaDiffusion::ResultOf(this);
+  this->Scalars = scalars.Values ? scalars.Name.second : "";
+}
+
+//------------------------------------------------------------------------------
 void vtkSMCudaDiffusionProxy::PostUpdateData(bool usingCache)
 {
   this->UpdatePropertyInformation(this->GetProperty("Report"));
@@ -113,9 +124,15 @@ void vtkSMCudaDiffusionProxy::UpdateVTKObjects()
     }
   }
   this->Superclass::UpdateVTKObjects();
-  const auto earlier = std::exchange(this->Result, vtkCudaDiffusion::ResultOf(this));
+  const auto earlier = this->Result;
+  const std::string earlierScalars = this->Scalars;
+  this->NoteResult();
   if (earlier != this->Result)
   {
     vtkCudaDiffusion::FollowResult(this, earlier);
+  }
+  if (!earlierScalars.empty() && earlierScalars != this->Scalars)
+  {
+    vtkCudaDiffusion::RefitColors(this);
   }
 }

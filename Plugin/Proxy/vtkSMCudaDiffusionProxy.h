@@ -42,10 +42,12 @@ private:
   void OnProgress(vtkObject* filter, unsigned long, void*);
   void OnEnd(vtkObject* filter, unsigned long, void*);
   void FitSliders();
+  void NoteResult();
 
   vtkWeakPointer<vtkObject> Registry;
   unsigned long RegistryObserver = 0;
   std::pair<int, std::string> Result; // its association and its name, at the last Apply
+  std::string Scalars;                // that it was made from; empty while the input has not run
 };
 
 #endif

@@ -115,6 +115,28 @@ class Display(support.Case):
         smooth.ResultArrayName = "smooth"
         self.assertEqual(list(display.ColorArrayName), ["POINTS", "u"])
 
+    def test_a_named_result_takes_the_range_of_other_scalars_unless_it_is_locked(self):
+        smooth = simple.CudaDiffusion(two_arrays(), ResultArrayName="smooth")
+        display = simple.Show(smooth, self.view)
+        smooth.Scalars = ["POINTS", "v"]
+        self.assertEqual(look_of(display), ("Slice", ["POINTS", "smooth"], (500, 700)))
+        display.LookupTable.AutomaticRescaleRangeMode = "Never"
+        smooth.Scalars = ["POINTS", "u"]
+        self.assertEqual(look_of(display)[2], (500, 700))
+
+    def test_the_slider_of_the_slice_hears_of_no_empty_output(self):
+        smooth = simple.CudaDiffusion(simple.Wavelet())
+        slices = (
+            simple.Show(smooth, self.view).GetProperty("Slice").FindDomain("vtkSMDimensionsDomain")
+        )
+        ends = []
+        slices.AddObserver("DomainModifiedEvent", lambda *_: ends.append(slices.GetMaximum(0)))
+        for smooth.Iterations in (-1, 3):
+            with support.messages():
+                smooth.UpdatePipeline()
+                simple.Render(self.view)
+        self.assertEqual(set(ends), {20})
+
     def test_a_state_file_keeps_its_own_look(self):
         file = str(self.scratch() / "saved.pvsm")
         smooth = simple.CudaDiffusion(simple.Wavelet(), ResultArrayName="smooth")

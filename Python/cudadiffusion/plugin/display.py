@@ -15,8 +15,14 @@ def _color_array_of(representation: Any) -> ArrayName:
     return int(choice.GetElement(3) or 0), choice.GetElement(4) or ""
 
 
-def _color_by(representation: Any, array: ArrayName, values: Range | None) -> None:
-    """A colour map that is new gets the range."""
+def _range_of_result(proxy: Any) -> Range | None:
+    return None if proxy.GetProperty("Axis") else scalars_of(proxy).values
+
+
+def _color_by(
+    representation: Any, array: ArrayName, values: Range | None, refits: bool = False
+) -> None:
+    """A colour map that is new, or to be refitted, gets the range."""
     for index, text in enumerate(map(str, array), 3):
         representation.GetProperty("ColorArrayName").SetElement(index, text)
     maps, session = vtkSMTransferFunctionManager(), representation.GetSessionProxyManager()
@@ -26,7 +32,7 @@ def _color_by(representation: Any, array: ArrayName, values: Range | None) -> No
     ):
         if slot := representation.GetProperty(name):
             slot.SetProxy(0, function)
-        if values and not function.GetProperty("ScalarRangeInitialized").GetElement(0):
+        if values and (refits or not function.GetProperty("ScalarRangeInitialized").GetElement(0)):
             function.RescaleTransferFunction(*values, False)
     representation.UpdateVTKObjects()
 
@@ -77,15 +83,35 @@ def show_result(proxy: Any, representation: Any) -> None:
     _color_by(representation, result_of(proxy), None)
 
 
+def keep_slice(representation: Any) -> None:
+    """Through a failure, which leaves a range of one slice."""
+
+    def mute_while_empty(domain: Any, _event: str) -> None:
+        shown = input_of(domain.GetProperty().GetParent())
+        domain.GetCommand(observer).SetAbortFlag(bool(shown and not shown.GetNumberOfPoints()))
+
+    if plane := representation.GetProperty("Slice"):
+        slices = plane.FindDomain("vtkSMDimensionsDomain")
+        observer = slices.AddObserver("DomainModifiedEvent", mute_while_empty, 1)
+
+
 def follow_result(proxy: Any, earlier: ArrayName) -> None:
     """Whatever was coloured by the earlier result is coloured by the present one."""
     for representation in representations_of(proxy):
         if _color_array_of(representation) == earlier:
-            scalars = scalars_of(proxy)
-            values = None if proxy.GetProperty("Axis") else scalars.values
             earlier_map = representation.GetProperty("LookupTable").GetProxy(0)
-            _color_by(representation, result_of(proxy), values)
-            _replace_legend(representation, earlier_map, scalars.array)
+            _color_by(representation, result_of(proxy), _range_of_result(proxy))
+            _replace_legend(representation, earlier_map, scalars_of(proxy).array)
+
+
+def refit_colors(proxy: Any) -> None:
+    """After a change of Scalars, unless the user has locked them."""
+    for representation in representations_of(proxy):
+        colors = representation.GetProperty("LookupTable").GetProxy(0)
+        mode = colors and colors.GetProperty("AutomaticRescaleRangeMode").GetElement(0)
+        shows_result = _color_array_of(representation) == result_of(proxy)
+        if shows_result and mode != vtkSMTransferFunctionManager.NEVER:
+            _color_by(representation, result_of(proxy), _range_of_result(proxy), refits=True)
 
 
 def release_views(proxy: Any) -> None:
