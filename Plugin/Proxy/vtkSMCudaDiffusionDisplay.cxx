@@ -151,10 +151,10 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
 void KeepSlice(vtkSMProxy* filter, vtkSMProxy* representation)
 {
   vtkSMProperty* slice = representation->GetProperty("Slice");
-  if (slice && ColorsDataOf(filter, representation))
+  vtkSMDomain* slices = slice ? slice->FindDomain("vtkSMDimensionsDomain") : nullptr;
+  if (slices && ColorsDataOf(filter, representation))
   {
-    slice->FindDomain("vtkSMDimensionsDomain")
-      ->AddObserver(vtkCommand::DomainModifiedEvent, vtkNew<MuteWhileEmpty>(), /*priority=*/1);
+    slices->AddObserver(vtkCommand::DomainModifiedEvent, vtkNew<MuteWhileEmpty>(), /*priority=*/1);
   }
 }
 

@@ -90,8 +90,8 @@ def keep_slice(representation: Any) -> None:
         shown = input_of(domain.GetProperty().GetParent())
         domain.GetCommand(observer).SetAbortFlag(bool(shown and not shown.GetNumberOfPoints()))
 
-    if plane := representation.GetProperty("Slice"):
-        slices = plane.FindDomain("vtkSMDimensionsDomain")
+    plane = representation.GetProperty("Slice")
+    if slices := plane and plane.FindDomain("vtkSMDimensionsDomain"):
         observer = slices.AddObserver("DomainModifiedEvent", mute_while_empty, 1)
 
 
