@@ -84,7 +84,8 @@ static void descend(cd_levels* levels, int level) {
   if (level + 1 == levels->hierarchy.count)
     return;
   const cd_level_field z = field_after(steps), rest = field_after(steps + 1);
-  cd_work_and_exchange(levels, level, (cd_chore){.on = {CD_FIND_RESIDUAL, z, CD_RESIDUAL, rest}});
+  cd_work_and_exchange(levels, level,
+                       (cd_chore){.on = {CD_FIND_RESIDUAL, z, CD_RESIDUAL, .to = rest}});
   cd_work(levels, level + 1, (cd_chore){.on = {CD_RESTRICT, .from = rest}});
 }
 

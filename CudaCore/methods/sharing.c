@@ -123,7 +123,7 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
       conduct.on.from = component + brick->values;
       conduct.on.to = component + !brick->values;
       CD_TRY(cd_act(bricks, &conduct, cd_whole_brick(bricks)));
-      const cd_action keep = {.on = {CD_KEEP_HELD, conduct.on.from, conduct.on.to}};
+      const cd_action keep = {.on = {CD_KEEP_HELD, .from = conduct.on.from, .to = conduct.on.to}};
       CD_TRY(cd_act_on_held(bricks, keep, cd_whole_brick(bricks)));
     }
   }

@@ -52,7 +52,8 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
     self->step.on.from = bricks->brick.values;
     self->step.on.to = bricks->brick.values ^= 1;
     CD_TRY(cd_act(bricks, &self->step, cd_within_reach(bricks, left)));
-    const cd_action keep = {.on = {CD_KEEP_HELD, self->step.on.from, self->step.on.to}};
+    const cd_action keep = {
+        .on = {CD_KEEP_HELD, .from = self->step.on.from, .to = self->step.on.to}};
     CD_TRY(cd_act_on_held(bricks, keep, cd_within_reach(bricks, left)));
   }
   return CDIFF_OK;
