@@ -41,7 +41,7 @@ class _Work:
     def __init__(self, arguments: Arguments) -> None:
         self._filter, self.options = arguments.filter, arguments.options
         self._companions = {
-            key: CompanionFile(Path(self.options.pop(key)))
+            key: CompanionFile(Path(self.options.pop(key)), arguments.tensor_order)
             for key in COMPANIONS
             if names_a_file(self.options.get(key, ""))
         }

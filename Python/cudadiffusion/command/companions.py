@@ -12,27 +12,14 @@ from .failures import Failure, blamed_on
 from .formats import format_by_ending
 from .image import Image
 from .inputs import Inputs
+from .tensors import axes_of, turned
 
-# Where each entry of a matrix lies among six components.
-_DIAGONAL_FIRST = [[0, 3, 5], [3, 1, 4], [5, 4, 2]]
-_LOWER_TRIANGLE = [[0, 1, 3], [1, 2, 4], [3, 4, 5]]
 _SAME_PLACE = 1e-3  # of the spacing; NIfTI keeps its geometry in float
 
 
 def names_a_file(name: str) -> bool:
     """Or else it names an array of the input."""
     return format_by_ending(Path(name)) is not None and Path(name).is_file()
-
-
-def _turned(tensors: Any, axes: Any, is_lower_triangle: bool = False) -> Any:
-    """Into the frame in which their own axes are the columns of `axes`."""
-    if tensors.shape[-1] == 1 or (np.array_equal(axes, np.eye(3)) and not is_lower_triangle):
-        return tensors
-    if tensors.shape[-1] == 6:
-        tensors = tensors[..., _LOWER_TRIANGLE if is_lower_triangle else _DIAGONAL_FIRST]
-    axes = axes.astype(np.result_type(tensors, "f4"))
-    matrices = axes @ tensors.reshape(*tensors.shape[:3], 3, 3) @ axes.T
-    return matrices.reshape(*tensors.shape[:3], 9)
 
 
 def _size_of(image: Image) -> str:
@@ -46,7 +33,7 @@ def _corners(image: Image) -> Any:
 
 
 class CompanionFile:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, order: str | None) -> None:
         self.file = file
         (items,) = Inputs([file], {})
         with blamed_on(file):
@@ -59,7 +46,8 @@ class CompanionFile:
         values = np.moveaxis(image.values, 0, 3).reshape(*image.values.shape[1:4], -1)
         if values.shape[-1] not in (1, 6, 9):
             raise Failure(f"{file} has {values.shape[-1]} values a sample, and not 1, 6 or 9")
-        self._values = _turned(values, image.tensor_axes, image.is_lower_triangle)
+        order = order or ("nifti" if image.is_lower_triangle else "vtk")
+        self._values = turned(values, axes_of(image, order), order)
 
     def over(self, image: Image) -> Any:
         """By the image's z, y and x, and then by component if it holds tensors."""
@@ -72,5 +60,5 @@ class CompanionFile:
             text = f"{self.file} does not lie where the input does; their samples pair by index."
             warnings.warn(text, stacklevel=1)
         if {own.rows_from_top, image.rows_from_top} == {True, False}:
-            values = _turned(values[:, ::-1], np.diag([1, -1, 1]))
+            values = turned(values[:, ::-1], np.diag([1, -1, 1]))
         return values[..., 0] if values.shape[-1] == 1 else values

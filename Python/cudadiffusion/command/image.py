@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[float], bool]
 
+RAS = np.diag([-1.0, -1.0, 1.0])  # the axes that point right, forward and up, in ITK's frame
 METRES = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10}
 METRES |= {"inch": 0.0254}
 _SPELLINGS = dict.fromkeys(("µm", "μm", r"\u00b5m", "micron", "microns", "micrometer"), "um")

@@ -25,6 +25,7 @@ from .._properties import (
 from . import __doc__ as description
 from .failures import tell
 from .formats import FORMATS
+from .tensors import ORDERS
 
 # The option that chooses each filter but the default, and its help.
 _CHOOSERS = {
@@ -42,6 +43,7 @@ class Arguments(NamedTuple):
     inputs: list[Path]
     output: Path | None  # which only a measurement can do without
     overwrite: bool
+    tensor_order: str | None
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
 
@@ -103,6 +105,12 @@ def _make_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files, but never an input"
     )
+    parser.add_argument(
+        "--tensor-order",
+        choices=ORDERS,
+        type=str.lower,
+        help="whose order and axes the six values in the file of --diffusivity-array have",
+    )
     parser.add_argument("--version", action="version", version=__version__)
     _add_filters(parser)
     parser._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e20 would pass for an option
@@ -137,10 +145,17 @@ def _warn_of_idle(which: Filter, options: dict[str, Any]) -> None:
 def parse(arguments: list[str]) -> Arguments:
     parser = _make_parser()
     options = vars(parser.parse_args(arguments))
-    files = options.pop("inputs"), options.pop("output"), options.pop("overwrite")
+    inputs, output, overwrite = (
+        options.pop("inputs"),
+        options.pop("output"),
+        options.pop("overwrite"),
+    )
+    tensor_order = options.pop("tensor_order")
     which = options.pop("filter") or DIFFUSION
-    if files[1] is None and which is not TORTUOSITY:
+    if output is None and which is not TORTUOSITY:
         parser.error("the following arguments are required: -o/--output")
+    if tensor_order and "diffusivity_array" not in options:
+        parser.error("--tensor-order needs a file of tensors in --diffusivity-array.")
     try:
         _check_belonging(which, options)
         _check_values(which, options)
@@ -150,4 +165,5 @@ def parse(arguments: list[str]) -> Arguments:
     options = {key: value for key, value in options.items() if value not in ("", "None")}
     if which is TORTUOSITY:
         options.setdefault("axis", "x")
-    return Arguments(*files, which, {_ARRAYS.get(key, key): v for key, v in options.items()})
+    options = {_ARRAYS.get(key, key): value for key, value in options.items()}
+    return Arguments(inputs, output, overwrite, tensor_order, which, options)
