@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from ctypes import c_int64
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from . import _abi, _tensors
 from ._abi import library
-from ._core import Values
+from ._core import Values, is_data
 from ._libraries import NumPy, instance_of, library_of
 from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, STEADY_STATE, TORTUOSITY
 from ._request import Outcome, Request
@@ -43,6 +44,19 @@ def _usable_type(xp: NumPy, array: Any, subject: str) -> str:
 
 def _make_usable(xp: NumPy, array: Any, subject: str) -> Any:
     return array if _is_usable(xp, array) else xp.convert(array, _usable_type(xp, array, subject))
+
+
+def _refuse_likely_colour(xp: NumPy, array: Any, request: Request) -> None:
+    shape = tuple(array.shape)
+    if (
+        xp.type_of(array) == "uint8"
+        and shape[2:] in ((3,), (4,))
+        and "channel_axis" not in request.given
+    ):
+        raise ValueError(
+            f"Bytes with the shape {shape} may be a colour picture or a thin volume. Give "
+            "channel_axis=-1 for a picture, or channel_axis=None for a volume."
+        )
 
 
 def _take_channel_axis(request: Request, shape: tuple[int, ...]) -> int | None:
@@ -94,26 +108,39 @@ def _result_type(settings: _abi.Settings, given: str, channels: int, keeps_type:
     return _COMPLEX[name] if "complex" in usable else name
 
 
-def _check_out(xp: NumPy, out: Any, array: Any) -> None:
+def _check_out(xp: NumPy, out: Any, array: Any, wanted_type: str | None) -> None:
     if not xp.is_writable(out):
         raise ValueError("out must be a writable array of the image's kind, on its device.")
     if out.shape != array.shape:
         raise ValueError(f"out has the shape {tuple(out.shape)}, and not {tuple(array.shape)}.")
     if ("complex" in xp.type_of(out)) != ("complex" in xp.type_of(array)):
         raise ValueError("out must be complex if the image is, and only then.")
+    if wanted_type not in (None, xp.type_of(out)):
+        raise ValueError(f"output_type has no effect, since out holds {xp.type_of(out)} values.")
 
 
-def _make_walls(array: Any, hidden: Any, channel: int | None) -> tuple[Any, Any]:
+def find_missing(xp: NumPy, array: Any, markers: Sequence[float]) -> Any:
+    """The complex samples that have no data in either part. The core sees one part at a time."""
+    missing = False
+    for part in (array.real, array.imag):
+        missing = missing | ~is_data(part, xp.type_of(part))
+        for marker in markers:
+            with np.errstate(over="ignore"):  # a marker may be too large for a float
+                missing = missing | (part == marker)
+    return missing
+
+
+def _make_walls(xp: NumPy, array: Any, hidden: Any, channel: int | None) -> tuple[Any, Any]:
     """The values, and the samples that are valid. The core takes one mask for all channels, so
     where theirs differ, a copy has NaN in its place."""
-    if hidden is None:
+    if hidden is None or not hidden.any():
         return array, None
     common = hidden if channel is None else hidden.all(channel)
-    if channel is None or np.array_equal(common, hidden.any(channel)):
+    if channel is None or (common == hidden.any(channel)).all():
         return array, ~common
-    values = array.astype(np.result_type(array, "f4"))
-    values[hidden] = complex(np.nan, np.nan) if values.dtype.kind == "c" else np.nan
-    return values, None
+    if "complex" in xp.type_of(array):
+        return xp.module.where(hidden, complex(np.nan, np.nan), array), None
+    return np.where(hidden, np.nan, array.astype(np.result_type(array, "f4"))), None
 
 
 def _add_fluxes(
@@ -178,6 +205,7 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     request.refuse(("scalars", "result_array_name"), "an array")
     array, given_type = _make_usable(xp, given, "The image"), xp.type_of(given)
     shape = tuple(array.shape)
+    _refuse_likely_colour(xp, given, request)
     channel = _take_channel_axis(request, shape)
     space = shape if channel is None else shape[:channel] + shape[channel + 1 :]
     companions = {
@@ -188,26 +216,30 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     spacing = request.take_spacing(len(space), x_first)
     spacing = spacing if request.take_switch("use_image_spacing") else None
     out = request.given.pop("out", None)
-    values = request.take_settings(len(space), x_first)
+    channels = 1 if channel is None else shape[channel]
+    values = request.take_settings(space[::-1], channels, x_first)
     if (markers := values.get("NoDataValues")) and given_type in ("float16", "bfloat16"):
         stored = xp.convert(xp.adopt(markers), given_type).tolist()
         values["NoDataValues"] = list({*stored, *(markers if companions.keys() - {"mask"} else ())})
     settings = request.context.make_settings(values)
 
+    keeps_type = values.get("OutputType") == _SAME_AS_INPUT
     if out is None:
-        channels = 1 if channel is None else shape[channel]
-        keeps_type = values.get("OutputType") == _SAME_AS_INPUT and request.filter is not TORTUOSITY
         name = _result_type(settings, given_type, channels, keeps_type)
         out = xp.empty(shape, name, request.context)
         is_direct = _is_usable(xp, out)
     else:
-        _check_out(xp, out, array)
+        _check_out(xp, out, array, given_type if keeps_type else None)
+        xp.mark_as_changed(out)
         others = (array, *companions.values())
         is_direct = _is_usable(xp, out) and not any(xp.overlap(out, other) for other in others)
     result = out if is_direct else xp.empty(shape, _usable_type(xp, out, "out"), request.context)
 
-    walled, valid = _make_walls(array, hidden, channel)
     is_complex, reports = "complex" in given_type, []
+    if is_complex:
+        missing = find_missing(xp, array, values.get("NoDataValues", ()))
+        hidden = missing if hidden is None else missing | hidden
+    walled, valid = _make_walls(xp, array, hidden, channel)
     for part, made in (
         ((walled.real, result.real), (walled.imag, result.imag))
         if is_complex
@@ -217,9 +249,7 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
             xp, {"input": part, "output": made, "valid": valid, **companions}, channel
         )
         image.spacing = tuple(spacing or (1, 1, 1))
-        _add_fluxes(
-            xp, request, values, image, space if channel is None else (*space, shape[channel])
-        )
+        _add_fluxes(xp, request, values, image, space if channel is None else (*space, channels))
         if image.flux and is_complex:
             raise ValueError("A complex image has no flux. Solve for each of its parts.")
         if image.diffusivity_components or image.flux:
@@ -228,7 +258,8 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         reports.append(_run(request, settings, image, None if x_first else len(space)))
     if walled is not array:
         with np.errstate(invalid="ignore", over="ignore"):  # `out` may not hold what is hidden
-            np.copyto(result, array, "unsafe", hidden)
+            kept = hidden & (result != result) if request.filter is FILL_HOLES else hidden
+            result[kept] = xp.convert(array[kept], xp.type_of(result))
     if not is_direct:
         out[...] = result
     return out, reports
@@ -237,20 +268,20 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
 def filter_array(array: Any, request: Request, direction: Any = None) -> Outcome:
     """With a `direction`, whose columns are x, y and z in the world, the array holds the samples of
     an image: settings and positions list x first, and tensors are in world axes."""
-    if instance_of(array, "PIL.Image", "Image") and len(array.getbands()) > 1:
-        request.given.setdefault("channel_axis", -1)
+    has_bands = instance_of(array, "PIL.Image", "Image") and len(array.getbands()) > 1
+    if has_bands and request.given.get("channel_axis") is None:
+        request.given["channel_axis"] = -1
     if not isinstance(array, np.ma.MaskedArray):
         xp = library_of(array)
         with xp.on_its_device():
             return _filter(xp, xp.adopt(array), None, request, direction)
     if request.filter is FILL_HOLES:  # of which only those that stay NaN stay masked
+        _refuse_likely_colour(library_of(array), array, request)
         values, reports = filter_array(library_of(array).adopt(array), request, direction)
         return np.ma.array(values, mask=np.isnan(values), fill_value=array.fill_value), reports
     out = request.given.get("out")
     hidden = np.ma.getmask(array).copy()  # writing to `out` may change it
-    values, reports = _filter(
-        library_of(array), array.data, hidden if hidden.any() else None, request, direction
-    )
+    values, reports = _filter(library_of(array), array.data, hidden, request, direction)
     if out is None:
         return np.ma.array(values, mask=hidden, fill_value=array.fill_value), reports
     if isinstance(out, np.ma.MaskedArray):

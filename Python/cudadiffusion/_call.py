@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from . import _abi
 from ._arrays import filter_array
@@ -14,19 +15,12 @@ from ._libraries import instance_of
 from ._properties import Filter
 from ._request import Extras, Request
 
-_USERS_FRAME = 4  # past `apply`, `call` and the public function
+_USERS_FRAME = 4  # past `run`, the function that does the work, and the public one
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def apply(
-    which: Filter,
-    image: Any,
-    given: dict[str, Any],
-    watcher: Watcher | None,
-    direction: Any = None,
-    extras: Extras | None = None,
-) -> tuple[Any, _abi.Report]:
+def run(image: Any, request: Request, direction: Any = None) -> tuple[Any, _abi.Report]:
     """Filters an image of any kind. `direction` is that of `filter_array`."""
-    request = Request(which, dict(given), take_context(), watcher, extras or Extras())
     try:
         if instance_of(image, "SimpleITK", "Image"):
             result, reports = filter_itk_image(image, request)
@@ -41,25 +35,44 @@ def apply(
     return result, reports[0]
 
 
-def given_to(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """The keywords among a public function's `locals()` that are not at their defaults."""
-    defaults = function.__kwdefaults__ or {}
-    return {key: arguments[key] for key, usual in defaults.items() if arguments[key] is not usual}
+def apply(
+    which: Filter,
+    image: Any,
+    given: dict[str, Any],
+    watcher: Watcher | None,
+    direction: Any = None,
+    extras: Extras | None = None,
+) -> tuple[Any, _abi.Report]:
+    """For the command, whose messages name options."""
+    request = Request(
+        which, dict(given), take_context(), watcher, extras or Extras(), as_options=True
+    )
+    return run(image, request, direction)
 
 
-def call(which: Filter, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
-    """Does the work of a public function, whose `locals()` are the arguments."""
-    given = given_to(function, arguments)
-    watcher, wants_report = given.pop("progress", None), given.pop("return_report", False)
-    result, report = apply(which, arguments["image"], given, watcher)
+def filtered_image(image: Any, request: Request) -> Any:
+    wants_report = request.given.pop("return_report", False)
+    result, report = run(image, request)
     return (result, read_report(report)) if wants_report else result
 
 
-def solve(
-    which: Filter, function: Callable[..., Any], arguments: dict[str, Any]
-) -> tuple[Any, Extras, _abi.Report]:
-    """The same for one that has more than one result."""
-    given, extras = given_to(function, arguments), Extras()
-    watcher = given.pop("progress", None)
-    result, report = apply(which, arguments["image"], given, watcher, extras=extras)
-    return result, extras, report
+def calls(which: Filter, work: Callable[[Any, Request], Any]) -> Callable[[Function], Function]:
+    """Gives a declaration its body. `work` gets only the keywords that the caller wrote, which a
+    plain function could not tell from their defaults."""
+
+    def decorate(declared: Function) -> Function:
+        optional = {key for key, usual in (declared.__kwdefaults__ or {}).items() if usual is None}
+        optional.discard("channel_axis")  # whose None says that there are no channels
+
+        @functools.wraps(declared)
+        def function(image: Any, **keywords: Any) -> Any:
+            declared(image, **keywords)  # for the TypeError of an unknown keyword
+            given = {key: v for key, v in keywords.items() if v is not None or key not in optional}
+            if "spacing" in given and not given.get("use_image_spacing", True):
+                raise ValueError("spacing has no effect when use_image_spacing is off.")
+            watcher = given.pop("progress", None)
+            return work(image, Request(which, given, take_context(), watcher, Extras()))
+
+        return cast(Function, function)
+
+    return decorate

@@ -20,6 +20,11 @@ Watcher = Callable[[float], Any]
 Values = Mapping[str, Sequence[float]]
 
 
+def is_data(values: Any, kind: str) -> Any:
+    """Not NaN, and below the magnitude that the core takes for a fill value in that real type."""
+    return abs(values) < (1e36 if kind == "float32" else 1e300)
+
+
 class Cancelled(RuntimeError):
     """The progress callback asked to stop."""
 

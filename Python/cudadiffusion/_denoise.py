@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._call import call
+from ._call import calls, filtered_image
 from ._properties import DENOISE
 
 
+@calls(DENOISE, filtered_image)
 def denoise(
     image: Any,
     *,
@@ -83,4 +84,3 @@ def denoise(
     >>> report.tuning_reused
     True
     """
-    return call(DENOISE, denoise, locals())

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._call import call
+from ._call import calls, filtered_image
 from ._properties import DIFFUSION
 
 
+@calls(DIFFUSION, filtered_image)
 def diffuse(
     image: Any,
     *,
@@ -62,7 +63,8 @@ def diffuse(
 
     Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
     the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
-    Messages give positions in that order too, and call an array's last axis x.
+    Messages give positions in that order too, and call an array's last axis x. A keyword that
+    would have no effect, such as one of another model, is an error.
 
     Parameters
     ----------
@@ -79,7 +81,8 @@ def diffuse(
         diffusivity of 1, or 0.2 in the enhancing models. VTK Threshold has no time step, and its
         `diffusivity` is VTK's factor, which should not be above 1.
     gaussian_width
-        Linear: above 0, blurs by this standard deviation, in the units of `spacing`.
+        Linear: above 0, blurs by this standard deviation, in the units of `spacing`. With no
+        `iterations` or `time_step`, a width that is given as 0 blurs nothing.
     edge_function, contrast
         Perona-Malik: "Rational", "Exponential", "Tukey" or "Huber", and the slope that counts as an
         edge. Raise it to smooth across stronger edges; 0 measures it.
@@ -102,8 +105,8 @@ def diffuse(
         VTK Threshold: the slope from which a neighbour no longer counts; whether those across
         faces, edges and corners do; and whether twice the sample's gradient stands for the slope.
     spacing, use_image_spacing
-        The distance between samples, by axis: the image's own, or 1. With `use_image_spacing` off,
-        it is 1 whatever is given.
+        The distance between samples, by axis: the image's own, or 1. `use_image_spacing` off makes
+        an image's own 1.
     axis_weights
         Multiply the diffusivity, by axis. 0 keeps slices apart.
     boundary, face_values
@@ -124,7 +127,8 @@ def diffuse(
     no_data_values
         Up to 8 values, such as -9999, that make a sample a wall.
     channel_axis
-        The axis of channels or of time points. They never mix, but may share their edges.
+        The axis of channels or of time points. They never mix, but may share their edges. Bytes
+        shaped (h, w, 3) or (h, w, 4) need it: -1 for a picture, or None for a volume.
     scalars, result_array_name
         PyVista: the array to diffuse, if not the active one, and a name for the result beside it.
     output_type
@@ -162,4 +166,3 @@ def diffuse(
     >>> report.steps
     20
     """
-    return call(DIFFUSION, diffuse, locals())

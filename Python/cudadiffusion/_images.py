@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
 
 from . import _tensors
-from ._arrays import filter_array
+from ._arrays import filter_array, find_missing
 from ._libraries import instance_of, library_of
-from ._properties import COMPANIONS
-from ._request import Outcome, Request
+from ._properties import COMPANIONS, FILL_HOLES
+from ._request import Outcome, Request, as_list
 
 
 def direction_of(image: Any) -> Any:
@@ -21,6 +22,24 @@ def direction_of(image: Any) -> Any:
     space = min(axes, 3)
     direction[:space, :space] = np.reshape(image.GetDirection(), (axes, axes))[:space, :space]
     return direction
+
+
+def _as_unicode(text: str) -> str:
+    """SimpleITK gives bytes that are not UTF-8 as surrogates, and does not take those back."""
+    stored = text.encode(errors="surrogateescape")
+    return text if stored.decode(errors="replace") == text else stored.decode("latin-1")
+
+
+def _copy_metadata(image: Any, result: Any) -> None:
+    for key in image.GetMetaDataKeys():
+        if _as_unicode(key) == key:
+            result.SetMetaData(key, _as_unicode(image.GetMetaData(key)))
+        else:
+            warnings.warn(
+                f'The result lacks the metadata "{_as_unicode(key)}", since SimpleITK cannot look '
+                "up a key that is not UTF-8.",
+                stacklevel=6,
+            )
 
 
 def filter_itk_image(image: Any, request: Request) -> Outcome:
@@ -46,8 +65,7 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
         return made
 
     result, extras = like_the_image(values), request.extras
-    for key in image.GetMetaDataKeys():
-        result.SetMetaData(key, image.GetMetaData(key))
+    _copy_metadata(image, result)
     extras.results = [like_the_image(array) for array in extras.results]
     extras.fluxes = [like_the_image(flux[..., : image.GetDimension()]) for flux in extras.fluxes]
     return result, reports
@@ -91,6 +109,38 @@ def _add_companion(image: Any, keyword: str, given: Any) -> str:
     return name
 
 
+def _measure(data: Any, scalars: str | None) -> tuple[list[int], int]:
+    """The samples along x, y and z, and their channels. They are 0 where they are not known."""
+    from ._vtk.block import Catalogue
+
+    is_image = data.IsA("vtkImageData")
+    array = Catalogue(data, data.GetPointData().SCALARS).find(scalars) if is_image else None
+    if array is None:
+        return [0, 0, 0], 0
+    on_cells = array.GetNumberOfTuples() != data.GetNumberOfPoints()
+    return [n - (on_cells and n > 1) for n in data.GetDimensions()], array.GetNumberOfComponents()
+
+
+def _mark_missing_parts(
+    data: Any, image: Any, names: dict[str, Any], request: Request
+) -> list[str]:
+    """PyVista's complex numbers are two channels to the core, so a sample that has no data in
+    either joins the holes, or leaves the mask. Returns the names of the arrays that it adds to
+    `image`, the copy of `data`."""
+    scalars = request.given.get("scalars") or data.active_scalars_name
+    if scalars not in data.array_names or data[scalars].dtype.kind != "c":
+        return []
+    markers = as_list(request.given.get("no_data_values", ()))
+    missing = find_missing(library_of(None), np.asarray(data[scalars]), markers)
+    keyword, mark = ("holes", 1) if request.filter is FILL_HOLES else ("mask", 0)
+    given = image[names[keyword]] if names[keyword] in image.array_names else 1 - mark
+    fits = not names[keyword] or np.shape(given) == missing.shape  # or the core says why not
+    if not (missing.any() and fits):
+        return []
+    names[keyword] = _add_companion(image, keyword, np.where(missing, mark, given))
+    return [names[keyword]]
+
+
 def filter_vtk_data(data: Any, request: Request) -> Outcome:
     from ._vtk.run import Choice, run
 
@@ -106,6 +156,8 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         if given is not None and not isinstance(given, str):
             names[keyword] = _add_companion(source, keyword, given)
             added.append(names[keyword])
+    if is_pyvistas := instance_of(data, "pyvista", "ImageData"):
+        added += _mark_missing_parts(data, source, names, request)
     if spacing := request.take_spacing(3, x_first=True):
         source.SetSpacing(spacing)
     choice = Choice(
@@ -114,14 +166,20 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         companions={COMPANIONS[keyword]: name for keyword, name in names.items()},
         ignores_spacing=not request.take_switch("use_image_spacing"),
     )
-    values = request.take_settings(3, x_first=True)
+    size, channels = _measure(data, choice.scalars)
+    if any(size) and isinstance(boundary := request.given.get("boundary"), str):
+        # VTK gives a slice a third axis, which one choice for all axes does not mean.
+        request.given["boundary"] = [
+            boundary if n > 1 else "Insulated" for n in data.GetDimensions()
+        ]
+    values = request.take_settings(size, channels, x_first=True)
     report = run(request.context, values, choice, source, result, watcher=request.watcher)
     if spacing:
         result.SetSpacing(data.GetSpacing())
     for name in added:
         for association in (result.POINT, result.CELL):
             result.GetAttributes(association).RemoveArray(name)
-    if instance_of(data, "pyvista", "ImageData"):
+    if is_pyvistas:
         _keep_pyvistas_views(data, result, choice)
     return result, [report]
 
@@ -141,4 +199,5 @@ def _keep_pyvistas_views(image: Any, result: Any, choice: Any) -> None:
             elif array.dtype.kind == "c":
                 is_chosen = name == (choice.scalars or image.active_scalars_name)
                 for its in {name, choice.result if is_chosen else None} & {*after.keys()}:
-                    after.set_array(np.asarray(after[its]) @ np.array([1, 1j], array.dtype), its)
+                    parts = np.ascontiguousarray(after[its], np.result_type(after[its], array.real))
+                    after.set_array(parts.view(np.result_type(parts, "c8"))[:, 0], its)

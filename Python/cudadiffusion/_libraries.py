@@ -32,7 +32,7 @@ class NumPy:
             raise ValueError("The image is in host memory, so its other arrays must be too.")
         if instance_of(array, "torch", "Tensor"):
             array = array.detach()
-        if np.ma.is_masked(array) and array.dtype.kind in "biuf":
+        if np.ma.is_masked(array) and array.dtype.kind in "biufc":
             return array.astype(np.result_type(array, "f4")).filled(np.nan)
         return np.asarray(array)
 
@@ -46,6 +46,9 @@ class NumPy:
 
     def is_writable(self, array: Any) -> bool:
         return isinstance(array, np.ndarray) and array.flags.writeable
+
+    def mark_as_changed(self, array: Any) -> None:
+        """Before the core writes into it behind the library's back."""
 
     def convert(self, array: Any, name: str) -> Any:
         return array.astype(name)
@@ -124,7 +127,12 @@ class PyTorch(NumPy):
         return str(array.dtype).removeprefix("torch.")
 
     def is_plain(self, array: Any) -> bool:
-        return True
+        return not (array.is_conj() or array.is_neg())
+
+    def mark_as_changed(self, array: Any) -> None:
+        """Autograd then refuses to use it. A view shares its version, and any write raises that."""
+        if not array.is_inference():  # such a tensor has none
+            array[:0].zero_()
 
     def is_writable(self, array: Any) -> bool:
         is_tensor = isinstance(array, self.module.Tensor)

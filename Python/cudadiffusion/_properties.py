@@ -27,6 +27,18 @@ class SliderEnd(NamedTuple):
     models: tuple[int, ...]  # that it applies to, if not all
 
 
+class Term(NamedTuple):
+    """Another property has one of these values, or, if inverse, none of them."""
+
+    name: str
+    values: tuple[int, ...]
+    inverse: bool
+
+
+# It holds if each of its clauses has a term that does.
+Condition = tuple[tuple[Term, ...], ...]
+
+
 @dataclass(frozen=True)
 class Property:
     name: str
@@ -37,7 +49,8 @@ class Property:
     default: tuple[Any, ...]  # empty for a text
     choices: tuple[str, ...]  # in the order of their numbers
     help: str
-    models: tuple[int, ...]  # that it applies to, if not all
+    shown_if: Condition
+    enabled_if: Condition
     slider_ends: tuple[SliderEnd, ...]
 
     @property
@@ -72,6 +85,10 @@ class Filter:
         return {item.keyword: item for item in self.properties.values()}
 
 
+def as_option(keyword: str) -> str:
+    return "--" + keyword.rstrip("_").replace("_", "-")
+
+
 def _letters(text: str) -> str:
     return text.lower().replace(" ", "").replace("-", "").replace("_", "")
 
@@ -83,6 +100,22 @@ def _read_slider_end(hint: ElementTree.Element) -> SliderEnd:
         int(hint.get("spacing", 0)),
         tuple(map(int, hint.get("models", "").split())),
     )
+
+
+def _read_condition(element: ElementTree.Element, mode: str) -> Condition:
+    clauses = (
+        tuple(
+            Term(
+                term.attrib["property"],
+                tuple(map(int, term.get("values", term.get("value", "")).split())),
+                "inverse" in term.attrib,
+            )
+            for term in hint.iter()
+            if term.get("mode") == mode
+        )
+        for hint in element.iterfind("Hints/PropertyWidgetDecorator")
+    )
+    return tuple(filter(None, clauses))
 
 
 def _read_property(element: ElementTree.Element) -> Property:
@@ -97,11 +130,8 @@ def _read_property(element: ElementTree.Element) -> Property:
         tuple(map(kind, defaults.split())),
         tuple(entry.attrib["text"] for entry in element.iter("Entry")),
         re.sub(r"\s+", " ", element.findtext("Documentation", "")).strip(),
-        tuple(
-            int(model)
-            for hint in element.iterfind("Hints/*[@property='Model']")
-            for model in hint.get("values", hint.get("value", "")).split()
-        ),
+        _read_condition(element, "visibility"),
+        _read_condition(element, "enabled_state"),
         tuple(map(_read_slider_end, element.iter("SliderEnd"))),
     )
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from . import _abi
 from ._core import Context, Watcher
+from ._effect import Given
 from ._properties import TORTUOSITY, Filter
 
 # The result, and a report for each call of the core.
@@ -26,7 +27,7 @@ class Extras:
 
 @dataclass
 class Request:
-    """`given` holds the keywords that are not at their defaults. Each part of the call takes out
+    """`given` holds the keywords that the user gave. Each part of the call takes out
     those that it understands, and the rest are the core's settings."""
 
     filter: Filter
@@ -34,10 +35,11 @@ class Request:
     context: Context
     watcher: Watcher | None
     extras: Extras
+    as_options: bool = False  # whether they come from the command
 
     def refuse(self, keywords: tuple[str, ...], subject: str) -> None:
         for keyword in keywords:
-            if keyword in self.given:
+            if self.given.pop(keyword, None) is not None:
                 raise ValueError(f"{keyword} does not apply to {subject}.")
 
     def take_switch(self, keyword: str) -> bool:
@@ -80,9 +82,13 @@ class Request:
         if "phases" in self.given:
             self.given["phases"] = _flatten(self.given["phases"])
 
-    def take_settings(self, axes: int, x_first: bool) -> dict[str, list[float]]:
-        """All that is left, by the core's names."""
+    def take_settings(
+        self, size: Sequence[int], channels: int, x_first: bool
+    ) -> dict[str, list[float]]:
+        """All that is left, by the core's names. `size` lists x first, and has zeros if it is not
+        known."""
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
+        axes, has_pairs = len(size), len(_flatten(self.given.get("face_values"))) > 1
         self._turn_to_x_first(axes, x_first)
         for axis, choice in zip("xyz", self.take_by_axis("boundary", axes, x_first) or ()):
             self.given[f"boundary_{axis}"] = choice
@@ -94,6 +100,13 @@ class Request:
             item = self.filter.by_keyword[keyword]
             values = [item.number_of(value)] if item.choices else as_list(value)
             settings[item.name] = _numbers(keyword, values)
+        if settings.get("GaussianWidth") == [0] and "TimeStep" not in settings:
+            settings.setdefault("Iterations", [0])
+        self.context.make_settings(settings)  # which refuses a wrong count of values
+        given = Given(self.filter, settings, self.as_options)
+        given.check_settings()
+        given.check_channels(channels if all(size) else 0)
+        given.check_boundaries(size, has_pairs)
         return settings
 
 

@@ -1,5 +1,6 @@
 """The three filters of the steady solver as functions."""
 
+# mypy: disable-error-code="empty-body"
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
@@ -8,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ._call import call, solve
+from ._call import calls, filtered_image, run
 from ._core import Report, read_report
 from ._libraries import instance_of
 from ._properties import FILL_HOLES, STEADY_STATE, TORTUOSITY
-from ._request import Extras
+from ._request import Extras, Request
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,34 @@ def _fluxes(result: Any, extras: Extras, names: Sequence[str]) -> list[Any]:
     return [flux[..., :axes] if hasattr(flux, "ndim") else flux for flux in extras.fluxes]
 
 
+def _solve(image: Any, request: Request) -> SteadyState:
+    has_flux = request.given.get("compute_flux", True)
+    result, report = run(image, request)
+    flux = _fluxes(result, request.extras, ["Flux"])[0] if has_flux else None
+    return SteadyState(result, flux, read_report(report))
+
+
+def _measure(image: Any, request: Request) -> Transport:
+    axis, extras = request.given.get("axis", 0), request.extras
+    result, report = run(image, request)
+    figures = np.array([report.tortuosity, report.effective_diffusivity])
+    if str(axis).lower() != "all":
+        factor, effective = np.fmax.reduce(figures, 1).tolist()
+        flux = _fluxes(result, extras, ["Flux"])[0]
+        return Transport(factor, effective, report.porosity, result, flux, read_report(report))
+    results = [result, *(extras.results or (result, result))]
+    fluxes = _fluxes(result, extras, ["FluxX", "FluxY", "FluxZ"])
+    return Transport(
+        figures[0, extras.axes],
+        figures[1, extras.axes],
+        report.porosity,
+        tuple(results[each] for each in extras.axes),
+        tuple(fluxes[each] for each in extras.axes),
+        read_report(report),
+    )
+
+
+@calls(STEADY_STATE, _solve)
 def steady_state(
     image: Any,
     *,
@@ -98,11 +127,9 @@ def steady_state(
     >>> solved.values.round(2), solved.flux[:, 0].round(2)
     (array([7., 5., 3., 1.]), array([2., 2., 2., 2.]))
     """
-    result, extras, report = solve(STEADY_STATE, steady_state, locals())
-    flux = _fluxes(result, extras, ["Flux"])[0] if compute_flux else None
-    return SteadyState(result, flux, read_report(report))
 
 
+@calls(TORTUOSITY, _measure)
 def tortuosity(
     image: Any,
     *,
@@ -112,6 +139,7 @@ def tortuosity(
     use_image_spacing: bool = True,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
+    channel_axis: int | None = None,
     scalars: str | None = None,
     output_type: str = "Automatic",
     backend: str = "Automatic",
@@ -133,7 +161,7 @@ def tortuosity(
         integers and booleans conduct with 1 where they are not 0, and reals are diffusivities.
     mask, no_data_values
         Make samples solid.
-    spacing, use_image_spacing, scalars, output_type
+    spacing, use_image_spacing, channel_axis, scalars, output_type
         As for `diffuse`.
     backend, device, threads, memory_limit, progress
         As for `steady_state`.
@@ -146,24 +174,9 @@ def tortuosity(
     >>> measured.effective_diffusivity.round(3), measured.tortuosity.round(3)
     (array([1.5, 2. ]), array([1.333, 1.   ]))
     """
-    result, extras, report = solve(TORTUOSITY, tortuosity, locals())
-    figures = np.array([report.tortuosity, report.effective_diffusivity])
-    if str(axis).lower() != "all":
-        factor, effective = np.fmax.reduce(figures, 1).tolist()
-        flux = _fluxes(result, extras, ["Flux"])[0]
-        return Transport(factor, effective, report.porosity, result, flux, read_report(report))
-    results = [result, *(extras.results or (result, result))]
-    fluxes = _fluxes(result, extras, ["FluxX", "FluxY", "FluxZ"])
-    return Transport(
-        figures[0, extras.axes],
-        figures[1, extras.axes],
-        report.porosity,
-        tuple(results[each] for each in extras.axes),
-        tuple(fluxes[each] for each in extras.axes),
-        read_report(report),
-    )
 
 
+@calls(FILL_HOLES, filtered_image)
 def fill_holes(
     image: Any,
     *,
@@ -205,4 +218,3 @@ def fill_holes(
     >>> fill_holes(np.array([1, np.nan, -9999, 4]), no_data_values=-9999).round(2)
     array([1., 2., 3., 4.])
     """
-    return call(FILL_HOLES, fill_holes, locals())

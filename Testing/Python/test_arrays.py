@@ -68,9 +68,6 @@ class Values(common.Case):
             self.assert_near(result, wanted)
         result = diffuse(values, spacing=2, boundary="periodic", gaussian_width=2)
         self.assert_near(result, expected(values, boundary="Periodic", gaussian_width=1))
-        self.assert_same(
-            diffuse(values, spacing=(1, 2, 3), use_image_spacing=False), diffuse(values)
-        )
 
     def test_choices_are_in_any_letter_case(self):
         results = [
@@ -92,6 +89,23 @@ class Values(common.Case):
     def test_the_parts_of_complex_numbers_diffuse_independently(self):
         values = noise() + 1j * noise(seed=2)
         self.assert_same(diffuse(values), diffuse(values.real) + 1j * diffuse(values.imag))
+
+    def test_a_complex_sample_with_no_data_in_one_part_is_a_wall_in_both(self):
+        for bad in (complex(np.nan, 5), complex(5, np.nan), complex(7, 1e37), complex(3, -5)):
+            values = (noise((2, 10, 14)) + 1j * noise((2, 10, 14), seed=2)).astype("c8")
+            values[0, 4, 5] = bad
+            is_open = np.arange(140).reshape(10, 14) != 4 * 14 + 5
+            wanted = np.stack([diffuse(values[0], mask=is_open), diffuse(values[1])])
+            for result, same in (
+                (diffuse(values[0], no_data_values=-5), wanted[0]),
+                (diffuse(values, no_data_values=-5, channel_axis=0), wanted),
+            ):
+                self.assert_near(result.view("f4").clip(-9, 200), same.view("f4").clip(-9, 200))
+
+    def test_a_width_of_zero_blurs_nothing_unless_there_are_steps_to_take(self):
+        self.assert_same(diffuse(noise(), gaussian_width=0), noise())
+        for steps in ({"iterations": 3}, {"time_step": 0.1}):
+            self.assert_same(diffuse(noise(), gaussian_width=0, **steps), diffuse(noise(), **steps))
 
     def test_any_strides_give_the_same_bits(self):
         values = noise()
@@ -120,7 +134,7 @@ class Values(common.Case):
     def test_only_8_bit_colour_stays_8_bit(self):
         colour = noise((10, 14, 3), "u1")
         self.assertEqual(diffuse(colour, channel_axis=-1).dtype, "u1")
-        self.assertEqual(diffuse(colour).dtype, "f4")
+        self.assertEqual(diffuse(colour, channel_axis=None).dtype, "f4")
         self.assertEqual(diffuse(colour > 50, channel_axis=-1).dtype, "f4")
 
     def test_an_empty_array_is_no_error(self):
@@ -276,6 +290,59 @@ class Out(common.Case):
         cd.release_memory()
         for d, view in enumerate(views, 1):
             self.assert_same(view, diffuse(values, diffusivity=d)[1:])
+
+
+class NoEffect(common.Case):
+    def test_a_keyword_that_would_have_none_is_refused(self):
+        ends = {"boundary": ("Insulated", "Value", "Insulated")}
+        for settings, cause in (
+            ({"contrast": 3}, "contrast .* unless model is Perona-Malik"),
+            ({"conductance": 1}, "conductance .* ITK Gradient or ITK Curvature"),
+            ({"absolute_lambda": False}, "absolute_lambda .* Edge Enhancing"),
+            ({"model": "edge enhancing", "share_edges": False}, "share_edges"),
+            ({"model": "perona-malik", "share_edges": True}, "share_edges .* one channel"),
+            ({"model": "perona-malik", "gaussian_width": 0}, "gaussian_width .* Linear"),
+            ({"model": "vtk threshold", "time_step": 0.1}, "time_step"),
+            ({"gaussian_width": 2, "time_step": 0.1}, "time_step .* gaussian_width is 0"),
+            ({"gaussian_width": 2, "iterations": 0}, "gaussian_width .* iterations is 0"),
+            ({"face_values": 0}, "face_values .* unless boundary is Value[.]"),
+            ({"face_values": [(0, 0), (1, 0), (2, 0)], **ends}, "face_values .* along x"),
+            ({"face_values": [(9, 9), (1, 0), (0, 0)], **ends}, "face_values .* one sample"),
+            ({"boundary": "Value"}, "boundary .* along z, which has one sample"),
+            ({"boundary": ("Fixed", "Insulated", "Insulated")}, "boundary .* one sample"),
+            ({"axis_weights": (1, 0, 1), **ends}, "boundary .* weight of 0"),
+            ({"spacing": 2, "use_image_spacing": False}, "spacing .* use_image_spacing"),
+            ({"backend": "CPU", "block_size": 64}, "block_size .* backend is not CPU"),
+            ({"out": noise((1, 8, 9), "f8"), "output_type": "same as input"}, "output_type"),
+        ):
+            with self.subTest(cause), self.assertRaisesRegex(ValueError, f"^{cause}"):
+                diffuse(noise((1, 8, 9)), **settings)
+
+    def test_placeholders_and_automatic_values_pass(self):
+        values, faces = noise((1, 8, 9)), [(np.nan, np.nan), (1, 0), (0, 0)]
+        for settings, plain in (
+            ({"gaussian_width": 2, "time_step": 0}, {"gaussian_width": 2}),
+            ({"boundary": "Periodic"}, {"boundary": ("Insulated", "Periodic", "Periodic")}),
+            (
+                {"backend": "CPU", "block_size": 0, "mask": None, "scalars": None},
+                {"backend": "CPU"},
+            ),
+            ({"backend": "Automatic", "block_size": 64, "transfer": "pageable"}, {}),
+            (
+                {"boundary": ("Value", "Value", "Fixed"), "face_values": faces},
+                {"boundary": ("Insulated", "Value", "Fixed"), "face_values": (0, 0, 1, 0, 0, 0)},
+            ),
+        ):
+            self.assert_near(diffuse(values, **settings), diffuse(values, **plain))
+
+    def test_bytes_that_may_be_colour_need_a_channel_axis(self):
+        for function in (cd.diffuse, cd.denoise, cd.steady_state, cd.tortuosity, cd.fill_holes):
+            for image in (noise((9, 8, 3), "u1"), np.ma.masked_less(noise((9, 8, 4), "u1"), 9)):
+                with self.assertRaisesRegex(ValueError, "channel_axis=None"):
+                    function(image)
+        self.assertAlmostEqual(
+            cd.tortuosity(np.ones((9, 8, 3), "u1"), channel_axis=None).porosity, 1
+        )
 
 
 class Failures(common.Case):

@@ -37,6 +37,15 @@ class Itk(common.Case):
         self.assertEqual(found, (SPACING, ORIGIN, TURNED))
         self.assertEqual(result.GetMetaData("patient"), "nobody")
 
+    def test_metadata_in_latin_1(self):
+        file = self.scratch() / "in.nrrd"
+        SimpleITK.WriteImage(SimpleITK.GetImageFromArray(noise()), file)
+        fields = "unit:=µm\nGröße:=1\nencoding:".encode("latin-1")
+        file.write_bytes(file.read_bytes().replace(b"encoding:", fields, 1))
+        with self.assertWarnsRegex(UserWarning, "Größe") as caught:
+            self.assertEqual(cd.diffuse(SimpleITK.ReadImage(file)).GetMetaData("unit"), "µm")
+        self.assertEqual(caught.filename, __file__)
+
     def test_the_components_of_a_picture_never_mix(self):
         values = noise((10, 14, 3), "u1")
         result = cd.diffuse(SimpleITK.GetImageFromArray(values, isVector=True))
@@ -89,6 +98,23 @@ class PyVista(common.Case):
         self.assert_same(result["u"], image["u"])
         self.assert_same(result["wave"], image["wave"])
         self.assert_near(result["smooth"], expected(noise(), SPACING).ravel())
+
+    def test_a_complex_sample_with_no_data_in_one_part_has_none_in_the_other(self):
+        values, mask = noise() + 1j * noise(seed=2), noise(seed=3) > 9
+        values[2, 3, 4], mask[2, 3, 4] = complex(np.nan, 900), True
+        for function in (cd.diffuse, cd.fill_holes):
+            result = function(grid(values), mask=mask.ravel(), spacing=1)
+            wanted = function(values, mask=mask).ravel()
+            self.assert_near(result["u"].view("f4"), wanted.view("f4"))
+            self.assertEqual(result.point_data.keys(), ["u"])
+
+    def test_one_boundary_for_all_axes_passes_over_the_third_of_a_slice(self):
+        values, ends = noise((1, 10, 14)), {"boundary": "Value", "face_values": 5, "spacing": 1}
+        self.assert_same(
+            cd.diffuse(grid(values), **ends)["u"], cd.diffuse(values[0], **ends).ravel()
+        )
+        with self.assertRaisesRegex(ValueError, "one sample"):
+            cd.diffuse(grid(values, "cell_data"), **ends)
 
     def test_tensors_are_in_world_axes(self):
         for where in ("point_data", "cell_data"):

@@ -35,6 +35,12 @@ class Options(Files):
         self.assertEqual((found, list(Path().iterdir())), (["1", "3"], [Path("in.nii")]))
         self.assertIn("-o/--output", self.call("in.nii", "--denoise", status=2))
 
+    def test_a_width_of_zero_and_a_boundary_on_one_slice(self):
+        write_itk("in.mha", noise((1, 8, 9)))
+        self.convert("in.mha", "same.mha", "--gaussian-width", "0")
+        self.assert_same(read_itk("same.mha"), noise((1, 8, 9)))
+        self.assert_refused("--boundary-z .* one sample", "in.mha", "--boundary-z", "periodic")
+
     def test_a_bad_option_has_status_2(self):
         for option, cause in (
             ("--memory-limit 4000000000", "Memory Limit is 4000000000"),
@@ -43,6 +49,8 @@ class Options(Files):
             ("--model median", "invalid choice"),
             ("--denoise --lambda 1", "--lambda does not go with --denoise"),
             ("--strength 2", "--strength needs --denoise"),
+            ("--contrast 2", "--contrast has no effect unless --model is Perona-Malik"),
+            ("--face-values 1 0 0 0 0 0", "--face-values has no effect unless --boundary-x is"),
             ("--denoise --strength 101", "Strength is 101"),
         ):
             self.assertIn(

@@ -24,6 +24,8 @@ def random_case(seed):
     shape = [(11, 9, 13), (1, 37, 70), (17, 1, 21), (2, 3, 130)][seed % 4]
     boundary = random.choice(["Insulated", "Fixed", "Periodic", "Value"], 3)
     faces = random.choice([np.nan, 280, 291.5, 300], (3, 2))
+    boundary[np.equal(shape, 1)] = "Insulated"
+    faces[boundary != "Value"] = 0
     arrays = {
         "mask": random.random(shape) > 0.2,
         "diffusivity_array": np.where(pores(shape, seed), 1, [0.1, 1e-2, 1e-4][seed % 3]),
@@ -32,6 +34,8 @@ def random_case(seed):
         "diffusivity": 2.5,
     }
     ours = {"spacing": SPACING, "boundary": boundary, "face_values": faces, "backend": BACKEND}
+    if "Value" not in boundary:
+        del ours["face_values"]
     theirs = {"spacing": SPACING[::-1], "boundary": boundary[::-1], "face_values": faces[::-1]}
     return noise(shape, "f8", seed, 290, 292), ours | arrays, theirs | arrays
 
@@ -89,6 +93,17 @@ class Arrays(common.Case):
             np.testing.assert_array_equal(filled[~holes], values[~holes])
             self.assertFalse(np.ma.is_masked(filled))
 
+    def test_both_parts_of_a_complex_hole_are_filled(self):
+        line = np.arange(5) * (1 + 2j)
+        for bad in (np.ma.masked, complex(np.nan, 50), complex(50, np.nan), complex(-7, 0)):
+            image = (
+                np.ma.array(np.stack([line, line])) if bad is np.ma.masked else np.stack([line] * 2)
+            )
+            image[0, 2] = bad
+            for given, axis in ((image[0], None), (image, 0)):
+                filled = cd.fill_holes(given, no_data_values=-7, channel_axis=axis, backend=BACKEND)
+                self.assert_near(filled, np.broadcast_to(line, given.shape), 1e-3)
+
     def test_each_channel_has_its_flux(self):
         values = np.zeros((2, 4, 5))
         values[:, 0] = [[3], [6]]
@@ -104,6 +119,8 @@ class Arrays(common.Case):
             (cd.tortuosity, {"phases": [(1, 1), (1, 2)]}, "twice"),
             (cd.steady_state, {"face_values": (1, 2, 3)}, "a pair for each axis"),
             (cd.steady_state, {}, "held"),
+            (cd.steady_state, {"boundary": "Fixed", "face_values": 1}, "face_values has no effect"),
+            (cd.tortuosity, {"output_type": "same as input"}, "output_type has no effect"),
         ):
             with self.assertRaisesRegex(ValueError, words):
                 function(np.ones((4, 5)), **keywords)
@@ -113,7 +130,7 @@ class Arrays(common.Case):
         import cupy
 
         values, ours, _ = random_case(5)
-        ours["boundary"] = ("Value", "Periodic", "Fixed")
+        ours |= {"boundary": ("Insulated", "Periodic", "Value"), "face_values": 291}
         solved = cd.steady_state(cupy.asarray(values), **ours)
         self.assert_same(solved.flux.get(), cd.steady_state(values, **ours).flux)
         self.assert_same(cd.diffuse(cupy.asarray(values), **ours).get(), cd.diffuse(values, **ours))

@@ -1,5 +1,6 @@
 """The filters on PyTorch's tensors. The CUDA half takes those on a GPU, and CuPy's arrays."""
 
+import contextlib
 import importlib.util
 import json
 import unittest
@@ -65,6 +66,27 @@ class Tensors(common.Case):
         self.assert_near(given.cpu(), expected(noise()))
         with self.assertRaisesRegex(ValueError, "out must be"):
             cd.diffuse(given, out=noise())
+
+    def test_autograd_sees_a_write_into_out_even_if_the_call_then_fails(self):
+        for progress in (None, lambda done: True):
+            weight, out = torch.ones((), device=DEVICE, requires_grad=True), tensor(noise())
+            loss = (weight * out).sum()
+            with contextlib.suppress(RuntimeError):
+                cd.diffuse(tensor(noise(seed=2)), out=out, progress=progress)
+            with self.assertRaisesRegex(RuntimeError, "inplace"):
+                loss.backward()
+        with torch.inference_mode():
+            out = torch.zeros(noise().shape, device=DEVICE)
+        self.assert_near(cd.diffuse(tensor(noise()), out=out).cpu(), expected(noise()))
+
+    def test_complex_holes_and_bytes_that_may_be_colour(self):
+        line = np.stack([np.arange(5) * (1 + 2j)] * 2)
+        given = tensor(line.copy())
+        given[0, 2] = complex(np.nan, 50)
+        self.assert_near(cd.fill_holes(given, channel_axis=0).cpu(), line, 1e-3)
+        self.assert_near(cd.fill_holes(given[0]).cpu(), line[0], 1e-3)
+        with self.assertRaisesRegex(ValueError, "channel_axis"):
+            cd.diffuse(tensor(noise((9, 8, 3), "u1")))
 
     def test_either_order_of_import(self):
         work = "import cudadiffusion as cd, numpy; print(cd.diffuse(numpy.ones((99,) * 3)).sum())"

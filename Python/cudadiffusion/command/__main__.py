@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from .._core import Cancelled
-from .._properties import COMPANIONS
+from .._properties import COMPANIONS, TORTUOSITY
 from .companions import CompanionFile, names_a_file
 from .failures import Failure, blamed_on, tell
 from .formats import PICTURE, Format, format_to_write
@@ -74,7 +74,7 @@ def _measure(arguments: Arguments) -> None:
 def _write(arguments: Arguments, target: Path) -> None:
     output = format_to_write(target)
     work = _Work(arguments)
-    if output is PICTURE:
+    if output is PICTURE and arguments.filter is not TORTUOSITY:
         work.options.setdefault("output_type", "Same As Input")
     drafts = Drafts(target, work.sources, arguments.overwrite)
     with deferred_signals() as stops, drafts, suppress(Cancelled):

@@ -21,9 +21,9 @@ from .._properties import (
     TORTUOSITY,
     Filter,
     Property,
+    as_option,
 )
 from . import __doc__ as description
-from .failures import tell
 from .formats import FORMATS
 from .tensors import ORDERS
 
@@ -46,10 +46,6 @@ class Arguments(NamedTuple):
     tensor_order: str | None
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
-
-
-def _flag(keyword: str) -> str:
-    return "--" + keyword.rstrip("_").replace("_", "-")
 
 
 def _describe(item: Property) -> dict[str, Any]:
@@ -82,7 +78,7 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
                     keyword in _ARRAYS
                 )
                 group.add_argument(
-                    _flag(keyword),
+                    as_option(keyword),
                     dest=keyword,
                     default=argparse.SUPPRESS,
                     help=text,
@@ -122,9 +118,9 @@ def _check_belonging(which: Filter, options: dict[str, Any]) -> None:
         if keyword in which.by_keyword:
             continue
         if which is not DIFFUSION:
-            raise ValueError(f"{_flag(keyword)} does not go with {_CHOOSERS[which.name][0]}.")
+            raise ValueError(f"{as_option(keyword)} does not go with {_CHOOSERS[which.name][0]}.")
         flags = (_CHOOSERS[each.name][0] for each in FILTERS if keyword in each.by_keyword)
-        raise ValueError(f"{_flag(keyword)} needs {' or '.join(flags)}.")
+        raise ValueError(f"{as_option(keyword)} needs {' or '.join(flags)}.")
 
 
 def _check_values(which: Filter, options: dict[str, Any]) -> None:
@@ -133,13 +129,6 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         apply(which, np.empty((0, 0, 0)), numbers, None)
-
-
-def _warn_of_idle(which: Filter, options: dict[str, Any]) -> None:
-    model = DIFFUSION.properties["Model"].number_of(options.get("model", "Linear"))
-    for keyword, item in which.by_keyword.items():
-        if which is DIFFUSION and keyword in options and item.models and model not in item.models:
-            tell(f"Warning: {item.label} has no effect on this model.")
 
 
 def parse(arguments: list[str]) -> Arguments:
@@ -161,7 +150,6 @@ def parse(arguments: list[str]) -> Arguments:
         _check_values(which, options)
     except ValueError as refusal:
         parser.error(str(refusal))
-    _warn_of_idle(which, options)
     options = {key: value for key, value in options.items() if value not in ("", "None")}
     if which is TORTUOSITY:
         options.setdefault("axis", "x")
