@@ -41,7 +41,7 @@ set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -
 
 add_core_objects(core_host
   api/api.c api/blocks.c api/check.c api/collection.c api/diffuse.c api/entries.c api/filled.c
-  api/outputs.c api/report.c api/settings.c api/structs.c
+  api/outputs.c api/report.c api/settings.c
   methods/choice.c methods/combination.c methods/conjugate.c methods/convolution.c methods/cosine.c
   methods/cycle.c methods/denoising.c methods/enhancing.c methods/equations.c methods/excerpt.c
   methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c methods/noise.c
@@ -98,8 +98,8 @@ function(add_shared_core name kind)
 endfunction()
 
 add_shared_core(cuda_diffusion SHARED)
-set_target_properties(cuda_diffusion PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME Core)
+# Raise SOVERSION in a release that changes the layout of a struct.
+set_target_properties(cuda_diffusion PROPERTIES SOVERSION 2 EXPORT_NAME Core)
 target_include_directories(cuda_diffusion INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

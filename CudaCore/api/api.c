@@ -2,7 +2,6 @@
 #include "api/call.h"
 #include "api/check.h"
 #include "api/settings.h"
-#include "api/structs.h"
 #include "engine/node.h"
 #include "engine/problem.h"
 #include "methods/schedule.h"
@@ -24,30 +23,17 @@ void cdiff_default_settings(cdiff_settings* settings, size_t struct_size) {
 static cdiff_status read_settings(const cdiff_settings* given, cdiff_settings* settings,
                                   cd_message* message) {
   *settings = cd_default_settings();
-  return cd_read_struct(CD_SETTINGS_STRUCT, given, settings, message);
+  CD_TRY(CD_CHECK_STRUCT(cdiff_settings, given, message));
+  *settings = *given;
+  return CDIFF_OK;
 }
 
 cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
                        const double* values, int count) {
   cd_message unread;
   cd_message* message = context ? &context->message : &unread;
-  cdiff_settings current;
-  CD_TRY(read_settings(settings, &current, message));
-  CD_TRY(cd_set_setting(&current, settings->struct_size, name, values, count, message));
-  cd_write_struct(&current, settings);
-  return CDIFF_OK;
-}
-
-int cdiff_get(const cdiff_settings* settings, const char* name, double* values) {
-  cd_message unread;
-  cdiff_settings current;
-  return read_settings(settings, &current, &unread) == CDIFF_OK
-             ? cd_get_setting(&current, name, values)
-             : -1;
-}
-
-const char* cdiff_setting_name(int index) {
-  return cd_setting_name(index);
+  CD_TRY(CD_CHECK_STRUCT(cdiff_settings, settings, message));
+  return cd_set_setting(settings, name, values, count, message);
 }
 
 cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision) {
@@ -153,17 +139,16 @@ typedef struct request {
   cdiff_report* report;
 } request;
 
-// The pieces lie their own size apart, which may be that of an earlier release.
 static cdiff_status read_pieces(const request* given, cd_opened* opened, cd_message* message) {
   if (given->count < 0 || (given->count > 0 && !given->pieces))
     return cd_fail(message, CDIFF_INVALID, "The image is NULL, or the count of pieces negative.");
   opened->images = calloc(given->count + (size_t)1, sizeof *opened->images);
   if (!opened->images)
     return cd_fail_host_memory(message, "the list of pieces");
-  for (; opened->count < given->count; opened->count++)
-    CD_TRY(cd_read_struct(CD_IMAGE_STRUCT,
-                          (const char*)given->pieces + opened->count * given->pieces->struct_size,
-                          &opened->images[opened->count], message));
+  for (; opened->count < given->count; opened->count++) {
+    CD_TRY(CD_CHECK_STRUCT(cdiff_image, &given->pieces[opened->count], message));
+    opened->images[opened->count] = given->pieces[opened->count];
+  }
   return CDIFF_OK;
 }
 
@@ -174,7 +159,7 @@ static cdiff_status read_request(const request* given, cd_call* call, cd_opened*
   if (call->settings.filter == CDIFF_FILTER_DENOISE)
     cd_choose_denoising_model(&call->settings);
   if (given->report)
-    CD_TRY(cd_check_struct(CD_REPORT_STRUCT, given->report, message));
+    CD_TRY(CD_CHECK_STRUCT(cdiff_report, given->report, message));
   CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)
                            : read_pieces(given, opened, message));
   for (int i = 0; i < opened->count; i++)
@@ -198,7 +183,7 @@ static cdiff_status run_images(const request* given, cd_call* call, const cd_ope
     cd_pin_results(&context->results, context->cuda, call->node.free_bytes);
   context->message.text[0] = '\0';
   if (given->report)
-    cd_write_struct(&report, given->report);
+    cd_copy_report(&report, given->report);
   return CDIFF_OK;
 }
 
@@ -208,8 +193,8 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   cd_message* message = &context->message;
   cd_call call = {.context = context, .team = cd_lone_team(), .progress.share = 1};
   if (given->team) {
-    CD_TRY(cd_read_struct(CD_TEAM_STRUCT, given->team, &call.team, message));
-    CD_TRY(cd_check_team(&call.team, message));
+    CD_TRY(cd_check_team(given->team, message));
+    call.team = *given->team;
   }
   cd_prepare_for_forks();
   // Neither the caller's rounding nor its traps reach the run, and no flag that it raises is left.

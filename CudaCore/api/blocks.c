@@ -1,7 +1,6 @@
 // Blocks: the ranks outline theirs to each other, all find the same images, and each image runs.
 #include "api/call.h"
 #include "api/filled.h"
-#include "api/structs.h"
 #include "domain/grouping.h"
 
 #include <math.h>
@@ -59,7 +58,7 @@ static void finish_block(const cd_block* block, const cdiff_image* image,
   if (image->filled)
     cd_show_filled(block, image);
   if (block->given->report)
-    cd_write_struct(report, block->given->report);
+    cd_copy_report(report, block->given->report);
   for (int component = 0; image->flags && component < image->components; component++)
     cd_forget_range(image, component);
 }

@@ -24,6 +24,11 @@ typedef struct cd_call {
   bool used_gpu;
 } cd_call;
 
+static inline void cd_copy_report(const cdiff_report* report, cdiff_report* callers) {
+  *callers = *report;
+  callers->struct_size = sizeof *callers;
+}
+
 // Collective among `team`, which is the call's or a team of one: diffuses one image of checked
 // pieces, on the back end that suits it.
 cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* team,

@@ -1,6 +1,5 @@
 #include "api/check.h"
 
-#include "api/structs.h"
 #include "domain/piece.h"
 
 #include <math.h>
@@ -11,6 +10,18 @@ cdiff_status cd_check_whole(const char* name, double value, double least, double
     return CDIFF_OK;
   return cd_fail(message, CDIFF_INVALID, "%s is %.19g; it must be %sfrom %.0f to %.0f.", name,
                  value, value == rint(value) ? "" : "a whole number ", least, greatest);
+}
+
+cdiff_status cd_check_struct(const char* name, size_t size, const void* given,
+                             cd_message* message) {
+  if (!given)
+    return cd_fail(message, CDIFF_INVALID, "A pointer to a %s is NULL.", name);
+  if (*(const size_t*)given == size)
+    return CDIFF_OK;
+  return cd_fail(message, CDIFF_INVALID,
+                 "%s.struct_size is %zu, and must be %zu. Set it to sizeof(%s), and compile the "
+                 "program against this library's header.",
+                 name, *(const size_t*)given, size, name);
 }
 
 // Takes the value as an int, so that a negative one is told as it was given.
@@ -163,9 +174,9 @@ cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
 }
 
 static cdiff_status check_block(const cdiff_block* block, cd_message* message) {
-  CD_TRY(cd_check_struct(CD_BLOCK_STRUCT, block, message));
+  CD_TRY(CD_CHECK_STRUCT(cdiff_block, block, message));
   if (block->report)
-    CD_TRY(cd_check_struct(CD_REPORT_STRUCT, block->report, message));
+    CD_TRY(CD_CHECK_STRUCT(cdiff_report, block->report, message));
   if (block->count > 0 && !block->entries)
     return cd_fail(message, CDIFF_INVALID, "A block's entries are NULL.");
   for (int i = 0; i < block->count; i++)
@@ -174,7 +185,7 @@ static cdiff_status check_block(const cdiff_block* block, cd_message* message) {
 }
 
 cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message) {
-  CD_TRY(cd_check_struct(CD_COLLECTION_STRUCT, collection, message));
+  CD_TRY(CD_CHECK_STRUCT(cdiff_collection, collection, message));
   if (collection->refusal)
     return cd_fail(message, CDIFF_INVALID, "%s", collection->refusal);
   if (collection->count < 0 ||
@@ -186,6 +197,7 @@ cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message*
 }
 
 cdiff_status cd_check_team(const cdiff_team* team, cd_message* message) {
+  CD_TRY(CD_CHECK_STRUCT(cdiff_team, team, message));
   if (team->rank < 0 || team->rank >= team->ranks ||
       (team->ranks > 1 && !(team->reduce && team->swap)))
     return cd_fail(message, CDIFF_INVALID,

@@ -6,6 +6,10 @@
 cdiff_status cd_check_whole(const char* name, double value, double least, double greatest,
                             cd_message* message);
 
+// Fails unless the caller's struct is there, and starts with the size of its type.
+#define CD_CHECK_STRUCT(type, given, message) cd_check_struct(#type, sizeof(type), given, message)
+cdiff_status cd_check_struct(const char* name, size_t size, const void* given, cd_message* message);
+
 // Also drops the arrays that the filter has no use for.
 cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
                             cd_message* message);

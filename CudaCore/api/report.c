@@ -1,5 +1,5 @@
 // A report in words.
-#include "api/structs.h"
+#include "api/check.h"
 #include "engine/problem.h"
 
 #include <inttypes.h>
@@ -66,10 +66,10 @@ static void add_solution(page* self, const cdiff_report* report) {
 }
 
 int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field) {
-  cdiff_report report = {0};
   cd_message unread;
-  if (cd_read_struct(CD_REPORT_STRUCT, given, &report, &unread) != CDIFF_OK)
+  if (CD_CHECK_STRUCT(cdiff_report, given, &unread) != CDIFF_OK)
     return 0;
+  const cdiff_report report = *given;
   const double *effective = report.effective_diffusivity, *tortuosity = report.tortuosity;
   const cdiff_field in_time[] = {{"DiffusionTime", 1, .reals = {report.diffusion_time}},
                                  {"DiffusionSteps", .whole = report.steps}};
@@ -88,12 +88,12 @@ int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field)
 // NOLINTNEXTLINE(readability-non-const-parameter): the page writes to it
 size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity) {
   page self = {text, text ? capacity : 0, 0};
-  cdiff_report report = {0};
   cd_message message;
-  if (cd_read_struct(CD_REPORT_STRUCT, given, &report, &message) != CDIFF_OK) {
+  if (CD_CHECK_STRUCT(cdiff_report, given, &message) != CDIFF_OK) {
     add(&self, "%s", message.text);
     return self.length;
   }
+  const cdiff_report report = *given;
   add(&self, "Device: %s", report.device);
   if (report.filter == CDIFF_FILTER_DENOISE)
     add_tuning(&self, &report);

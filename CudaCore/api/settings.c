@@ -262,16 +262,11 @@ static cdiff_status check_fit(const setting* self, double value, cd_message* mes
   return fits ? CDIFF_OK : check_value(self, value, message);
 }
 
-cdiff_status cd_set_setting(cdiff_settings* settings, size_t given_size, const char* name,
-                            const double* values, int count, cd_message* message) {
+cdiff_status cd_set_setting(cdiff_settings* settings, const char* name, const double* values,
+                            int count, cd_message* message) {
   const setting* self = find(name);
   if (!self)
     return cd_fail(message, CDIFF_INVALID, "There is no setting named \"%s\".", name ? name : "");
-  if (self->offset >= given_size)
-    return cd_fail(message, CDIFF_INVALID,
-                   "These settings have the size of an earlier release's, which lack %s. Compile "
-                   "against the present header.",
-                   name);
   CD_TRY(check_count(self, count, message));
   if (count > 0 && !values)
     return cd_fail(message, CDIFF_INVALID, "The values of %s are NULL.", name);
@@ -283,9 +278,10 @@ cdiff_status cd_set_setting(cdiff_settings* settings, size_t given_size, const c
   return CDIFF_OK;
 }
 
-int cd_get_setting(const cdiff_settings* settings, const char* name, double* values) {
+int cdiff_get(const cdiff_settings* settings, const char* name, double* values) {
   const setting* self = find(name);
-  if (!self)
+  cd_message unread;
+  if (!self || CD_CHECK_STRUCT(cdiff_settings, settings, &unread) != CDIFF_OK)
     return -1;
   const int count = (int)cd_clamp(count_of(self, settings), 0, cd_max(self->count, 1));
   for (int i = 0; i < count; i++)
@@ -293,6 +289,6 @@ int cd_get_setting(const cdiff_settings* settings, const char* name, double* val
   return count;
 }
 
-const char* cd_setting_name(int index) {
+const char* cdiff_setting_name(int index) {
   return index >= 0 && index < SETTINGS ? table[index].name : NULL;
 }

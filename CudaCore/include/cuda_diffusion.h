@@ -16,8 +16,8 @@
  * two cuts; and a memory limit too small for the fastest method runs another, which the report
  * names.
  *
- * One thread at a time may use a context. Each struct starts with its own size, so that later
- * releases can add fields: those that a program's header lacks take their defaults.
+ * One thread at a time may use a context. Each struct starts with its own size, so that a program
+ * that was compiled against another release's header gets an error.
  */
 #ifndef CUDA_DIFFUSION_H
 #define CUDA_DIFFUSION_H
@@ -86,36 +86,64 @@ typedef struct cdiff_array {
 /* For each array of an image, NULL if it is dense, or else four distances in values, of any sign:
  * to the next sample along x, y and z, and to the next component. */
 typedef struct cdiff_strides {
-  const int64_t *input, *output, *mask, *valid, *diffusivity, *flags;
-  const int64_t *held, *source, *capacity, *holes, *flux, *filled;
+  const int64_t *input, *output, *valid, *flags, *flux, *filled;
+  const int64_t *mask, *diffusivity, *held, *source, *capacity, *holes;
 } cdiff_strides;
+
+typedef struct cdiff_solution {
+  void *output, *flux;
+} cdiff_solution;
 
 typedef enum cdiff_memory { CDIFF_HOST_MEMORY, CDIFF_DEVICE_MEMORY } cdiff_memory;
 
 /* A wall is a sample that keeps its value and exchanges nothing with its neighbours. Besides the
- * optional arrays below, a value that is no data makes one, in the input or in the diffusivity:
+ * optional arrays below, a value that is no data makes one, in the input or in a coefficient:
  * NaN, a magnitude from 1e36 in a float array or from 1e300 in a double one, and any of the
  * settings' no_data_values. */
-typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding): it is released */
+typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding): by meaning */
   size_t struct_size;
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */
   double spacing[3];
+  /* For tensors and the flux: a matrix, row by row, whose columns are the image's axes in the
+   * world. All 0 stands for the identity. A negative spacing reverses its axis. */
+  double direction[9];
   int components; /* each diffuses by itself, unless they share their edges */
   cdiff_array input;
   void* output;           /* apart from all that the others span; unspecified after a failure */
   cdiff_type output_type; /* integers are rounded and clamped once, at the end */
 
-  /* Optional, with one value a sample. */
+  /* Optional inputs, with one value a sample. */
   cdiff_array mask;        /* 0 or NaN is a wall */
-  cdiff_array valid;       /* a second mask, for the validity of resampled data */
   cdiff_array diffusivity; /* multiplies D; 0 is a wall, and negative an error unless masked */
-  const uint8_t* flags;    /* a sample with any of hidden_flags set is a wall */
+  cdiff_array held;     /* where it is neither 0 nor NaN, a sample keeps its value, and is felt */
+  cdiff_array source;   /* S in C du/dt = div(D k grad u) + S */
+  cdiff_array capacity; /* C; 0 is a wall, and negative an error unless masked */
+  cdiff_array holes;    /* filling: where it is neither 0 nor NaN, a sample has no data */
+  cdiff_array valid;    /* a second mask, for the validity of resampled data */
+  const uint8_t* flags; /* a sample with any of hidden_flags set is a wall */
   uint8_t hidden_flags;
+  /* Of the diffusivity: 0 or 1, or, for the linear model, a symmetric tensor in world axes, of 6
+   * (XX YY ZZ XY YZ XZ) or 9. A tensor of zeros is a wall, and so is one with a component that is
+   * no data. */
+  int diffusivity_components;
 
-  /* Optional: receives the output's least and greatest value for each component in turn, or NaNs
-   * where the run did not learn them (an image with walls, or nothing to do). */
+  /* Optional results. */
+  void* flux; /* steady states and tortuosity: -D k grad u in world axes, three for a component */
+  cdiff_type flux_type;
+  /* Tortuosity along all axes: the output and the flux above are for x, and these, which are laid
+   * out as those are, for y and z. */
+  cdiff_solution further[2];
+  uint8_t* filled; /* filling: 1 where a sample was filled, and else 0 */
+  /* The output's least and greatest value for each component in turn, or NaNs where the run did not
+   * learn them (an image with walls, or nothing to do). */
   double* range;
 
+  cdiff_strides strides;
+  /* Where all of the arrays lie. An image in device memory is not a piece, runs on the GPU that
+   * holds it, and must fit there with its working copies. The run starts after the work that is
+   * queued on `stream`, a cudaStream_t, and is complete when the call returns. */
+  cdiff_memory memory;
+  void* stream;
   /* Not 0: the context may keep the input on the GPU, and the caller promises that a later image
    * with this version has the same input and optional arrays. */
   uint64_t version;
@@ -124,39 +152,6 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   /* For a piece: the layers at the low and the high end of each axis that are copies of another
    * piece's samples, and may be out of date. Their values count only where no piece owns them. */
   int64_t ghosts[3][2];
-
-  cdiff_strides strides;
-
-  /* Where all of the arrays lie. An image in device memory is not a piece, runs on the GPU that
-   * holds it, and must fit there with its working copies. The run starts after the work that is
-   * queued on `stream`, a cudaStream_t, and is complete when the call returns. */
-  cdiff_memory memory;
-  void* stream;
-
-  /* Of the diffusivity: 0 or 1, or, for the linear model, a symmetric tensor in world axes, of 6
-   * (XX YY ZZ XY YZ XZ) or 9. A tensor of zeros is a wall, and so is one with a component that is
-   * no data. */
-  int diffusivity_components;
-  /* For tensors and the flux: a matrix, row by row, whose columns are the image's axes in the
-   * world. All 0 stands for the identity. A negative spacing reverses its axis. */
-  double direction[9];
-
-  /* Optional, with one value a sample. In the source and the capacity, no data makes a wall. */
-  cdiff_array held;     /* where it is neither 0 nor NaN, a sample keeps its value, and is felt */
-  cdiff_array source;   /* S in C du/dt = div(D k grad u) + S */
-  cdiff_array capacity; /* C; 0 is a wall, and negative an error unless masked */
-  cdiff_array holes;    /* filling: where it is neither 0 nor NaN, a sample has no data */
-
-  /* Optional results. */
-  void* flux; /* steady states and tortuosity: -D k grad u in world axes, three for a component */
-  cdiff_type flux_type;
-  uint8_t* filled; /* filling: 1 where a sample was filled, and else 0 */
-
-  /* Tortuosity along all axes: the output and the flux above are for x, and these, which are laid
-   * out as those are, for y and z. */
-  struct {
-    void *output, *flux;
-  } further[2];
 } cdiff_image;
 
 /* ---- Settings -------------------------------------------------------------------------------- */
@@ -235,7 +230,7 @@ typedef enum cdiff_transfer {
 typedef int (*cdiff_progress)(void* user, double fraction);
 
 /* Defaults are in brackets; all others are 0. */
-typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Padding): released */
+typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Padding): by meaning */
   size_t struct_size;
   cdiff_model model;
   int64_t iterations; /* [10] */
@@ -332,37 +327,39 @@ CDIFF_API cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_typ
 /* ---- Running --------------------------------------------------------------------------------- */
 
 /* What ran. Set struct_size before the call. */
-typedef struct cdiff_report {
+typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding): by meaning */
   size_t struct_size;
+  cdiff_filter filter;
+  int64_t images;    /* that the call diffused on this rank; the rest describes the first */
+  char warning[768]; /* empty if there is none */
+
+  /* How it ran. */
   cdiff_backend backend;
   char device[256]; /* the GPU's name, or a text that starts with "CPU" */
+  char method[32];  /* "Steps", "Convolution", "Series" or "Multigrid"; empty if none ran */
+  int block_size;   /* 0 on the CPU */
+  int64_t passes;   /* trips of each component through the working memory */
+  uint64_t working_bytes;
+  int input_reused; /* the input was still on the GPU */
+  double milliseconds;
+
+  /* Diffusion. */
   double time_step; /* of an iteration */
   int64_t substeps; /* in an iteration */
   int64_t steps;    /* in all, whether or not the method took each; at most INT64_MAX */
   double diffusion_time;
   double gaussian_width; /* linear: the sigma of an equal blur, at the peak diffusivity */
   double contrast[2];    /* Perona-Malik: the least and the greatest among the components */
-  int block_size;        /* 0 on the CPU */
-  int64_t passes;        /* trips of each component through the working memory */
-  uint64_t working_bytes;
-  int input_reused; /* the input was still on the GPU */
-  double milliseconds;
-  char warning[768]; /* empty if there is none */
-
-  char method[32]; /* "Steps", "Convolution", "Series" or "Multigrid"; empty if none ran */
-  int64_t images;  /* that the call diffused on this rank; the rest describes the first */
-  int reach;       /* with tensors: of the longest link, in samples along an axis */
+  int reach;             /* with tensors: of the longest link, in samples along an axis */
+  /* A later frame may start from this output, with the contrast above if that is not 0. */
+  int can_continue;
 
   /* Denoising. Edge enhancing repeats it in one iteration of time_step, with this absolute lambda
    * and a feature scale of 1. */
-  cdiff_filter filter;
   cdiff_noise noise_type;
   double noise[2]; /* sigma: the least and the greatest among the components */
   double lambda;
   int tuning_reused; /* the context still knew the tuning for this image */
-
-  /* A later frame may start from this output, with the contrast above if that is not 0. */
-  int can_continue;
 
   /* The steady solver. */
   int64_t solver_iterations; /* of all components and axes */
@@ -494,18 +491,17 @@ typedef struct cdiff_collection {
    * diffused: it sets image->output to `bytes` of image->output_type, and may set image->range. */
   const void* (*read)(void* user, int block, int entry);
   void (*create)(void* user, int block, int entry, size_t bytes, cdiff_image* image);
+  /* For the filters of the steady solver: adds an array to a block's output, beside an entry and
+   * with as many tuples, in place of any with its name. Returns its memory, or NULL if that is
+   * short. */
+  void* (*add)(void* user, int block, int entry, const char* name, cdiff_type type, int components);
   void* user;
 
   int prefers_cells;   /* where a point and a cell array would both do as the scalars */
   int ignores_spacing; /* lengths are in samples */
   /* Names of arrays, each NULL or empty for none. The result's must not be another entry's. */
-  const char *scalars, *result, *mask, *diffusivity;
-  const char *held, *source, *capacity, *holes;
-
-  /* For the filters of the steady solver: adds an array to a block's output, beside an entry and
-   * with as many tuples, in place of any with its name. Returns its memory, or NULL if that is
-   * short. */
-  void* (*add)(void* user, int block, int entry, const char* name, cdiff_type type, int components);
+  const char *scalars, *result;
+  const char *mask, *diffusivity, *held, *source, *capacity, *holes;
 } cdiff_collection;
 
 /* The entry that would be diffused, or -1: the named one, or else the active one, or else the only

@@ -158,7 +158,7 @@ def _add_fluxes(
     extras.results = [xp.empty(shape, kind, request.context) for _ in range(solves - 1)]
     image.flux = xp.address_of(extras.fluxes[0])
     image.further = tuple(
-        xp.address_of(array) for pair in zip(extras.results, extras.fluxes[1:]) for array in pair
+        tuple(map(xp.address_of, pair)) for pair in zip(extras.results, extras.fluxes[1:])
     )
 
 

@@ -14,9 +14,8 @@ from . import _abi
 
 XML = Path(__file__).with_name("CudaDiffusion.xml")
 # The keyword of each array beside the image, and the core's name for it.
-COMPANIONS = {
-    "diffusivity_array" if name == "diffusivity" else name: name for name in _abi.COMPANIONS
-}
+COMPANIONS = {"mask": "mask", "diffusivity_array": "diffusivity"}
+COMPANIONS |= {name: name for name in ("held", "source", "capacity", "holes")}
 _KINDS = {"IntVectorProperty": int, "DoubleVectorProperty": float, "StringVectorProperty": str}
 
 

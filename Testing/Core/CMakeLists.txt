@@ -54,10 +54,6 @@ target_link_libraries(TestSimulatedFaults PRIVATE fault_tests simulated_core)
 add_wrappers(TestSimulatedFaults FaultyCuda.cxx FaultyHost.cxx)
 add_simulated_suite(TestSimulatedFaults)
 
-add_executable(ProgramOfRelease1.0 Release-1.0/program.c)
-target_link_libraries(ProgramOfRelease1.0 PRIVATE cuda_diffusion project_warnings)
-add_test(NAME Core.ProgramOfRelease1.0 COMMAND ProgramOfRelease1.0)
-
 add_executable(Unload Unload.c)
 target_include_directories(Unload PRIVATE ${core}/include)
 target_link_libraries(Unload PRIVATE ${CMAKE_DL_LIBS} project_warnings)

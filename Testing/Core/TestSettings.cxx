@@ -46,14 +46,31 @@ TEST(Settings, ThatNoFieldCanHoldAreRefusedAndChangeNothing) {
   EXPECT_EQ(cdiff_get(&settings, "Sigma", nullptr), -1);
 }
 
-TEST(Settings, ThatAnEarlierStructLacksAreRefused) {
+TEST(Structs, OfAnotherSizeAreRefusedByName) {
   const Context context = makeContext();
   cdiff_settings settings = defaults();
-  settings.struct_size = offsetof(cdiff_settings, method);
-  const double one = 1;
-  EXPECT_EQ(cdiff_set(context.get(), &settings, "MemoryLimit", &one, 1), CDIFF_OK);
-  EXPECT_EQ(cdiff_set(context.get(), &settings, "Method", &one, 1), CDIFF_INVALID);
-  EXPECT_TRUE(has(cdiff_message(context.get()), "earlier release"));
+  cdiff_image image{};
+  cdiff_report report{};
+  cdiff_team team{};
+  image.struct_size = sizeof image, report.struct_size = sizeof report;
+  team.struct_size = sizeof team, team.ranks = 1;
+  const auto run = [&] {
+    return cdiff_run_pieces(context.get(), &settings, &image, 1, &team, &report);
+  };
+  for (const auto& [name, size] : {std::pair{"cdiff_settings", &settings.struct_size},
+                                   std::pair{"cdiff_image", &image.struct_size},
+                                   std::pair{"cdiff_report", &report.struct_size},
+                                   std::pair{"cdiff_team", &team.struct_size}}) {
+    const size_t right = *size;
+    for (const size_t wrong : {size_t(0), right - 8, right + 8}) {
+      *size = wrong;
+      EXPECT_EQ(run(), CDIFF_INVALID);
+      EXPECT_TRUE(has(cdiff_message(context.get()), (name + std::string(".struct_size")).c_str()));
+      EXPECT_TRUE(has(cdiff_message(context.get()), "compile"));
+    }
+    *size = right;
+    EXPECT_EQ(run(), CDIFF_OK);
+  }
 }
 
 TEST(Settings, ChooseTheResultsType) {

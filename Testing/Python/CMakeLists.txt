@@ -10,6 +10,8 @@ function(add_python_script name script interpreter)
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/${python_folder};${ARGN}")
 endfunction()
 
+add_test(NAME Schema.current COMMAND ${python} -B ${PROJECT_SOURCE_DIR}/Schema/generate --check)
+
 foreach(backend CPU CUDA)
   add_python_script(arrays/${backend} arrays ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(steady/${backend} steady ${python} CUDADIFFUSION_BACKEND=${backend})

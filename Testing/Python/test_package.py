@@ -25,7 +25,6 @@ WITHOUT_BUILD = {name: value for name, value in os.environ.items() if name != "P
 class Names(common.Case):
     def test_the_cores_settings_are_the_properties_with_the_same_defaults(self):
         core, values = _abi.library, (ctypes.c_double * 128)()
-        core.cdiff_setting_name.restype = ctypes.c_char_p
         settings = _core.Context().make_settings({})
         names = itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count()))
         names = {name.decode() for name in names} - {
@@ -43,6 +42,19 @@ class Names(common.Case):
             {item.name for item in properties} ^ names,
             {*ARRAYS, "UseImageSpacing", "ResultArrayName", "Animate"},
         )
+
+    def test_the_structs_lie_as_the_c_compiler_lays_them(self):
+        source = "#include <cuda_diffusion.h>\n"
+        structs = [v for v in vars(_abi).values() if hasattr(v, "_fields_") and v is not _abi.Sized]
+        self.assertIn(_abi.Settings, structs)
+        for struct in structs:
+            name = f"cdiff_{struct.__name__.lower()}"
+            facts = {f"sizeof({name})": ctypes.sizeof(struct)}
+            for field, _ in struct._fields_:
+                facts[f"offsetof({name}, {field.rstrip('_')})"] = getattr(struct, field).offset
+            source += "".join(f'_Static_assert({a} == {b}, "{a}");\n' for a, b in facts.items())
+        command = ["cc", "-fsyntax-only", "-I", common.ROOT / "CudaCore/include", "-xc", "-"]
+        subprocess.run(command, input=source, text=True, check=True)
 
     def test_the_keywords_are_the_properties_with_the_same_defaults(self):
         functions = cd.diffuse, cd.denoise, cd.steady_state, cd.tortuosity, cd.fill_holes

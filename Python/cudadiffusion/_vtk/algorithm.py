@@ -12,9 +12,9 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline 
 from vtkmodules.vtkCommonMisc import vtkErrorCode
 from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
-from .._abi import COMPANIONS, Report, library
+from .._abi import Report, library
 from .._core import Cancelled, Context, Values, read_report
-from .._properties import TORTUOSITY
+from .._properties import COMPANIONS, TORTUOSITY
 from .accessors import Accessors
 from .animation import Animation
 from .block import Block, Catalogue, core_type, result_type
@@ -95,7 +95,7 @@ class Algorithm(Accessors):
         return Choice(
             scalars=scalars.Get(name),
             result=next(iter(self._values.get("ResultArrayName", ())), None),
-            companions={use: choice.Get(name) for use, choice in zip(COMPANIONS, others)},
+            companions={use: choice.Get(name) for use, choice in zip(COMPANIONS.values(), others)},
             attribute=scalars.Get(vtkDataObject.FIELD_ATTRIBUTE_TYPE()),
             prefers_cells=scalars.Get(association) == vtkDataObject.FIELD_ASSOCIATION_CELLS,
             ignores_spacing=not self._get("UseImageSpacing"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ctypes import c_uint8
 from typing import Any
 
 import numpy as np
@@ -22,16 +23,20 @@ def _reduce(controller: Any, pointer: Any, count: int, reduction: int) -> None:
         values[:] = vtk_to_numpy(combined)
 
 
+def _bytes_at(address: int, count: int) -> Any:
+    return np.ctypeslib.as_array((c_uint8 * count).from_address(address))
+
+
 def _swap(controller: Any, peer: int, send: Any, sent: int, receive: Any, received: int) -> None:
     """The controller's calls block, so the lower rank of a pair sends first."""
     is_lower = controller.GetLocalProcessId() < peer
     for sends in (is_lower, not is_lower):
         if sends and sent > 0:
-            controller.Send(numpy_to_vtk(np.ctypeslib.as_array(send, (sent,))), peer, _HALO_TAG)
+            controller.Send(numpy_to_vtk(_bytes_at(send, sent)), peer, _HALO_TAG)
         elif not sends and received > 0:
             arrived = vtkUnsignedCharArray()
             controller.Receive(arrived, peer, _HALO_TAG)
-            np.ctypeslib.as_array(receive, (received,))[:] = vtk_to_numpy(arrived)
+            _bytes_at(receive, received)[:] = vtk_to_numpy(arrived)
 
 
 def make_team(controller: Any) -> _abi.Team:
