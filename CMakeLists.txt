@@ -10,36 +10,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
-if(NOT DEFINED CUDADIFFUSION_CUDA)
-  find_package(CUDAToolkit 12 QUIET)
-  if(NOT CUDAToolkit_FOUND)
-    message(STATUS "No CUDA Toolkit of version 12 or later: building for the CPU alone")
-  endif()
-endif()
-
-option(CUDADIFFUSION_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
 set(CUDADIFFUSION_HOST ParaView CACHE STRING "Build the filter for ParaView, for VTK, or None")
 set_property(CACHE CUDADIFFUSION_HOST PROPERTY STRINGS ParaView VTK None)
 option(CUDADIFFUSION_TESTS "Build the tests and the benchmark" OFF)
 option(CUDADIFFUSION_X86_VARIANTS "Compile the CPU loops for AVX2 and AVX-512 too" ON)
 
-if(CUDADIFFUSION_CUDA)
-  find_package(CUDAToolkit 12 REQUIRED)
-  # Code runs on the later desktop cards of its major version. Jetsons (sm_87, sm_110) and cards
-  # that are newer than these compile sm_80's PTX on first use.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(has_default_architectures ON)
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80 90-real)
-    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
-      list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
-    endif()
-  endif()
-  if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
-    set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}") # it need not be on the PATH
-  endif()
-  enable_language(CUDA)
-endif()
-
+include(CMake/Cuda.cmake)
 include(CudaCore/platform/system.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
@@ -56,6 +32,7 @@ if(SKBUILD) # pip is building a wheel
 endif()
 add_subdirectory(Python)
 
+include(CMake/DebianPythonModules.cmake)
 set(BUILD_SHARED_LIBS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 if(CUDADIFFUSION_HOST STREQUAL "ParaView")

@@ -24,4 +24,7 @@ install(TARGETS cuda_diffusion_python DESTINATION ${python_folder}/cudadiffusion
 if(CUDADIFFUSION_HOST STREQUAL "ParaView")
   configure_file(cuda-diffuse.py "${PROJECT_BINARY_DIR}/bin/cuda-diffuse" COPYONLY)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/cuda-diffuse" DESTINATION bin)
+  # Tools/setup makes this folder.
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/python3/file-libraries" DESTINATION lib/python3
+    OPTIONAL MESSAGE_NEVER USE_SOURCE_PERMISSIONS)
 endif()

@@ -4,7 +4,10 @@
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib/python3/site-packages"))
+sys.path[:0] = [
+    str(Path(__file__).resolve().parents[1] / "lib/python3" / folder)
+    for folder in ("site-packages", "file-libraries")
+]
 
 from cudadiffusion.command.__main__ import main
 

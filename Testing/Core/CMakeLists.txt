@@ -30,11 +30,9 @@ if(CUDADIFFUSION_CUDA)
   target_link_libraries(TestCore PRIVATE CUDA::toolkit)
   target_link_libraries(TestFaults PRIVATE CUDA::toolkit)
   add_wrappers(TestFaults FaultyCuda.cxx)
-  if(has_default_architectures)
-    list(JOIN CMAKE_CUDA_ARCHITECTURES , built)
-    add_test(NAME Core.Architectures COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER}
-      -DBUILT=${built} -P ${CMAKE_CURRENT_SOURCE_DIR}/Architectures.cmake)
-  endif()
+  list(JOIN all_architectures , built)
+  add_test(NAME Core.Architectures COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER}
+    -DBUILT=${built} -P ${CMAKE_CURRENT_SOURCE_DIR}/Architectures.cmake)
 endif()
 
 # The CUDA half of the same tests, on a simulated GPU.

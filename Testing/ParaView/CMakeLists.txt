@@ -22,6 +22,9 @@ function(add_script name backend)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set(variables ${environment} CUDADIFFUSION_BACKEND=${backend}
     CUDADIFFUSION_PLUGIN=${${plugin}_plugin} CUDADIFFUSION_OTHER_PLUGIN=${${other}_plugin})
+  if(name MATCHES "python|state") # for the usercustomize.py that ParaView 5.11.0 needs
+    list(APPEND variables PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}/plugin)
+  endif()
   # An exception in an observer is only printed.
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
     FAIL_REGULAR_EXPRESSION "File \"[^\"]*/cudadiffusion/plugin/"
