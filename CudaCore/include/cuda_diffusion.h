@@ -43,6 +43,7 @@ extern "C" {
 #define CDIFF_MAX_SUBSTEPS 10000     /* in one iteration, where every step is taken */
 #define CDIFF_MAX_NO_DATA 8          /* values */
 #define CDIFF_MAX_PHASES 64          /* of tortuosity */
+#define CDIFF_MAX_LABELS 128         /* that a report of tortuosity lists */
 #define CDIFF_MAX_SETTING 128        /* values of one setting */
 #define CDIFF_MAX_SCALE 40           /* noise_scale and feature_scale */
 #define CDIFF_MAX_REACH 255          /* samples along an axis, of the links of a tensor */
@@ -367,6 +368,16 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
   int64_t solved, cut_off;   /* samples; those that are cut off are joined to nothing held */
   double porosity;           /* the share of the samples that conduct */
   double effective_diffusivity[3], tortuosity[3]; /* NaN along an axis that was not solved */
+
+  /* Tortuosity: the labels in ascending order, and the share of the sample that each has. None if
+   * the values were read as diffusivities, and only those of the phases if there are too many. */
+  int label_count;
+  double labels[CDIFF_MAX_LABELS], label_shares[CDIFF_MAX_LABELS];
+  double label_diffusivities[CDIFF_MAX_LABELS];
+
+  /* If the settings list no no_data_values: the fill values that were found, and taken as those. */
+  int no_data_count;
+  double no_data_values[CDIFF_MAX_NO_DATA];
 } cdiff_report;
 
 /* A figure of a report that the filters add to their output's field data. */

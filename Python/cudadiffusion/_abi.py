@@ -23,6 +23,7 @@ MAX_ITERATIONS = 10000000
 MAX_SUBSTEPS = 10000
 MAX_NO_DATA = 8
 MAX_PHASES = 64
+MAX_LABELS = 128
 MAX_SETTING = 128
 MAX_SCALE = 40
 MAX_REACH = 255
@@ -258,6 +259,12 @@ class Report(Sized):
         ("porosity", ctypes.c_double),
         ("effective_diffusivity", ctypes.c_double * 3),
         ("tortuosity", ctypes.c_double * 3),
+        ("label_count", ctypes.c_int),
+        ("labels", ctypes.c_double * MAX_LABELS),
+        ("label_shares", ctypes.c_double * MAX_LABELS),
+        ("label_diffusivities", ctypes.c_double * MAX_LABELS),
+        ("no_data_count", ctypes.c_int),
+        ("no_data_values", ctypes.c_double * MAX_NO_DATA),
     )
 
 
