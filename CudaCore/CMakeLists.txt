@@ -46,9 +46,9 @@ add_core_objects(core_host
   methods/cycle.c methods/denoising.c methods/enhancing.c methods/equations.c methods/excerpt.c
   methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c methods/noise.c
   methods/schedule.c methods/series.c methods/sharing.c methods/solution.c methods/steady.c
-  methods/steps.c methods/tensors.c methods/threshold.c methods/tuning.c
+  methods/steps.c methods/tensors.c methods/threshold.c methods/tortuosity.c methods/tuning.c
   engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/frame.c
-  engine/ghosts.c engine/halo.c engine/hierarchy.c engine/levels.c engine/markers.c engine/node.c
+  engine/ghosts.c engine/halo.c engine/hierarchy.c engine/levels.c engine/fill_values.c engine/histogram.c engine/node.c
   engine/pass.c engine/plan.c engine/problem.c engine/results.c engine/shipper.c engine/stock.c
   engine/team.c engine/workspace.c
   backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c

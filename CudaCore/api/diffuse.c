@@ -10,9 +10,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Collective. The rates are those of an H100 and its host. They ignore the half second in which
-// CUDA starts, since an image is seldom diffused only once.
-static bool is_worth_a_gpu(const cd_job* job, double cost) {
+// The seconds that a GPU saves, whose speed is given as cd_gpu_speed does. The rates are those of
+// an H100 and its host. They ignore the half second in which CUDA starts, since an image is seldom
+// diffused only once.
+static double time_saved(const cd_job* job, cd_estimate estimate, double gpu_speed) {
   const double cpu_steps = 1.5e9;                          // a second and a thread
   const double gpu_steps = 8e11, bus_bytes = 15e9;         // a second
   const double gpu_latency = 1.5e-4, worth_a_start = 5e-4; // seconds
@@ -21,12 +22,22 @@ static bool is_worth_a_gpu(const cd_job* job, double cost) {
   double samples = 0;
   for (int i = 0; i < problem->own_pieces.count; i++)
     samples += cd_box_volume(&cd_own_piece(problem, i)->box);
-  const double bytes = samples * problem->components * (double)cd_type_bytes(problem->real_type);
+  const double values = samples * problem->components;
+  const double bytes = values * (double)cd_type_bytes(estimate.real_type);
   const double threads = fmax(1, fmin(job->node->threads, samples / samples_a_thread));
-  const double on_cpu = bytes / sizeof(float) * (cost + cpu_moves) / (cpu_steps * threads);
-  const double on_gpu = gpu_latency + bytes / bus_bytes + bytes / sizeof(float) * cost / gpu_steps;
-  const double least_saving = cd_is_gpu_started() ? 0 : worth_a_start;
-  return cd_team_max(&problem->team, on_cpu - on_gpu > least_saving) != 0;
+  const double on_cpu = bytes / sizeof(float) * (estimate.cost + cpu_moves) / (cpu_steps * threads);
+  const double on_gpu =
+      gpu_latency + bytes / bus_bytes + values * estimate.cost / (gpu_steps * gpu_speed);
+  return on_cpu - on_gpu - (cd_is_gpu_started() ? 0 : worth_a_start);
+}
+
+// Collective. Asking a GPU starts the driver, so a job that the fastest would not serve asks none.
+static bool is_worth_a_gpu(const cd_job* job, cd_estimate estimate) {
+  const bool is_worth =
+      time_saved(job, estimate, INFINITY) > 0 &&
+      time_saved(job, estimate, cd_gpu_speed(job->settings, job->node->rank, estimate.real_type)) >
+          0;
+  return cd_team_max(&job->problem->team, is_worth) != 0;
 }
 
 // A short run of steps is worth a guess: it hides behind its upload, and costs little if it has to
@@ -94,10 +105,10 @@ static cdiff_status run_on_a_backend(cd_call* call, const cd_job* job, const cd_
   cd_task forecast = cd_make_task(job, census);
   if (!cd_changes_anything(&forecast.schedule))
     return run_on(context->cpu, job, census);
-  double cost;
-  CD_TRY(cd_estimate_task(&forecast, &cost));
+  cd_estimate estimate;
+  CD_TRY(cd_estimate_task(&forecast, &estimate));
   if (choice == CDIFF_BACKEND_CUDA ||
-      (choice == CDIFF_BACKEND_AUTOMATIC && is_worth_a_gpu(job, cost))) {
+      (choice == CDIFF_BACKEND_AUTOMATIC && is_worth_a_gpu(job, estimate))) {
     const cdiff_status status = run_on(context->cuda, job, census);
     call->used_gpu |= status == CDIFF_OK;
     const bool cpu_may_do = status == CDIFF_NO_DEVICE || status == CDIFF_DEVICE_FAILED;
@@ -115,6 +126,9 @@ static cdiff_status run_job(cd_call* call, const cd_job* job) {
   for (int i = 0; !problem->on_device && i < problem->own_pieces.count; i++) {
     const cd_piece* piece = cd_own_piece(problem, i);
     const cd_array* output = &piece->arrays[CD_OUTPUT];
+    for (int use = 0; use < CD_USES; use++)
+      if (cd_is_written(use) && piece->arrays[use].data)
+        cd_wait_for_copies_of(piece->arrays[use].data);
     if (cd_is_dense(output, &piece->box, problem->components))
       cd_advise_huge_pages(output->data, cd_box_samples(&piece->box) * problem->components *
                                              cd_type_bytes(output->type));

@@ -51,9 +51,25 @@ static void add_tuning(page* self, const cdiff_report* report) {
         report->time_step, report->lambda);
 }
 
+static void add_labels(page* self, const cdiff_report* report) {
+  double rest = 1;
+  for (int i = 0; i < report->label_count; i++) {
+    add(self, "\nLabel %.15g: %.4g%%, diffusivity %g", report->labels[i],
+        100 * report->label_shares[i], report->label_diffusivities[i]);
+    rest -= report->label_shares[i];
+  }
+  const double rounding = 1e-13;
+  if (report->label_count == 0)
+    add(self, "\nThe values were read as diffusivities.");
+  else if (rest > rounding)
+    add(self, "\nOther values: %.4g%%, diffusivity 0", 100 * rest);
+}
+
 static void add_solution(page* self, const cdiff_report* report) {
-  if (!isnan(report->porosity))
+  if (!isnan(report->porosity)) {
+    add_labels(self, report);
     add(self, "\nPorosity: %.6g", report->porosity);
+  }
   for (int axis = 0; axis < 3; axis++)
     if (!isnan(report->tortuosity[axis]))
       add(self, "\nAlong %c: tortuosity %.5g, effective diffusivity %.5g", cd_axis_name(axis),
@@ -95,6 +111,8 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
   }
   const cdiff_report report = *given;
   add(&self, "Device: %s", report.device);
+  for (int i = 0; i < report.no_data_count; i++)
+    add(&self, "%s %.9g", i == 0 ? "\nTaken as no data:" : ",", report.no_data_values[i]);
   if (report.filter == CDIFF_FILTER_DENOISE)
     add_tuning(&self, &report);
   if (cd_solves(report.filter))

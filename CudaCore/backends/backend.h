@@ -115,6 +115,12 @@ cd_backend* cd_create_cuda_backend(void);
 // A fingerprint of the GPU that a rank starts with, or 0. It makes no CUDA context.
 double cd_gpu_identity(const cdiff_settings* settings, int node_rank);
 
+// The rate of that GPU in a real type, over an H100's in float, or 0. It makes no context either.
+double cd_gpu_speed(const cdiff_settings* settings, int node_rank, cdiff_type real_type);
+
+// Returns when all the work that this process has queued on its GPUs is done.
+void cd_wait_for_gpus(void);
+
 // Whether a run has paid for starting CUDA.
 bool cd_is_gpu_started(void);
 

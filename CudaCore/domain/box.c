@@ -41,6 +41,13 @@ cd_box cd_box_planes(cd_box box, int64_t first, int64_t last) {
   return box;
 }
 
+cd_box cd_box_face(cd_box box, int face) {
+  const int axis = face / 2;
+  box.low[axis] = face % 2 ? box.high[axis] - 1 : box.low[axis];
+  box.high[axis] = box.low[axis] + 1;
+  return box;
+}
+
 int cd_longest_axis(const cd_box* box) {
   int longest = 0;
   for (int axis = 1; axis < 3; axis++)

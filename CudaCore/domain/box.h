@@ -33,6 +33,9 @@ cd_box cd_box_relative(cd_box box, const int64_t origin[3]);
 // The part of the box in planes [first, last).
 cd_box cd_box_planes(cd_box box, int64_t first, int64_t last);
 
+// The layer of samples at one of its faces: x low, x high, y low and so on.
+cd_box cd_box_face(cd_box box, int face);
+
 int cd_longest_axis(const cd_box* box);
 
 static inline char cd_axis_name(int axis) {

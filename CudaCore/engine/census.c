@@ -1,7 +1,7 @@
 #include "engine/census.h"
 
+#include "engine/fill_values.h"
 #include "engine/frame.h"
-#include "engine/markers.h"
 
 #include <stdlib.h>
 
@@ -59,29 +59,43 @@ static cdiff_status weigh_coefficients(cd_census* census, const cd_job* job) {
 }
 
 // That of a uniform medium. It has no tallies if memory is short.
-static cd_census start_census(const cd_problem* problem) {
-  return (cd_census){.tallies = calloc(problem->components, sizeof(cd_tally)),
-                     .walls = problem->layout.has_gaps,
-                     .peak = 1,
-                     .ratio = 1,
-                     .greatest_diffusivity = 1};
+static cd_census start_census(const cd_job* job) {
+  cd_census census = {.tallies = calloc(job->problem->components, sizeof(cd_tally)),
+                      .markers.count = job->settings->no_data_count,
+                      .walls = job->problem->layout.has_gaps,
+                      .peak = 1,
+                      .ratio = 1,
+                      .greatest_diffusivity = 1};
+  memcpy(census.markers.values, job->settings->no_data_values, sizeof census.markers.values);
+  return census;
+}
+
+static cdiff_status tally_components(cd_census* census, const cd_job* job, cd_backend* backend) {
+  for (int component = 0; component < job->problem->components; component++) {
+    const cd_reading reading = cd_plain_reading(census, job, component);
+    CD_TRY(cd_tally_image(job, backend, &reading, &census->tallies[component]));
+    census->walls |= census->tallies[component].most[CD_ANY_WALL] > 0;
+  }
+  return CDIFF_OK;
 }
 
 cdiff_status cd_take_census(cd_census* census, const cd_job* job, cd_backend* backend) {
   const cd_problem* problem = job->problem;
-  *census = start_census(problem);
+  *census = start_census(job);
   CD_TRY(cd_agree_on_memory(&problem->team, census->tallies, "the components", job->message));
-  for (int component = 0; component < problem->components; component++) {
-    const cd_reading reading = cd_plain_reading(job->settings, component);
-    CD_TRY(cd_tally_image(job, backend, &reading, &census->tallies[component]));
-    census->walls |= census->tallies[component].most[CD_ANY_WALL] > 0;
+  CD_TRY(tally_components(census, job, backend));
+  cd_markers found = {0};
+  if (census->markers.count == 0)
+    CD_TRY(cd_find_fill_values(&found, census, job, backend));
+  if (found.count > 0) {
+    census->markers = found;
+    cd_report_fill_values(&found, job->report);
+    CD_TRY(tally_components(census, job, backend));
   }
   if (problem->varying || problem->has_source || problem->has_capacity ||
       job->settings->filter == CDIFF_FILTER_TORTUOSITY)
     CD_TRY(weigh_coefficients(census, job));
-  if (job->settings->filter == CDIFF_FILTER_TORTUOSITY) // a label may be any number
-    return CDIFF_OK;
-  return cd_warn_of_markers(census, job, backend);
+  return CDIFF_OK;
 }
 
 void cd_release_census(cd_census* census) {
@@ -97,9 +111,9 @@ void cd_guess_census(cd_census* census, const cd_job* job) {
   const cd_cut cut = cd_cut_by_samples(problem->pieces->box, samples);
   const cd_box box =
       cd_chunk_of(&cut, (cut.chunks[2] / 2 * cut.chunks[1] + cut.chunks[1] / 2) * cut.chunks[0]);
-  *census = start_census(problem);
+  *census = start_census(job);
   for (int component = 0; census->tallies && component < problem->components; component++) {
-    cd_reading reading = cd_plain_reading(job->settings, component);
+    cd_reading reading = cd_plain_reading(census, job, component);
     cd_tally* tally = &census->tallies[component];
     *tally = cd_empty_tally();
     cd_tally_on_host(&(cd_view){CD_INPUT_VALUES, box, problem->pieces, .reading = &reading}, box, 1,
@@ -114,7 +128,7 @@ void cd_guess_census(cd_census* census, const cd_job* job) {
 }
 
 bool cd_censuses_agree(const cd_census* a, const cd_census* b, const cd_job* job) {
-  bool agree = true;
+  bool agree = a->markers.count == b->markers.count;
   for (int component = 0; component < job->problem->components; component++) {
     const cd_reading first = cd_choose_reading(a, job, component, job->problem->real_type, false);
     const cd_reading second = cd_choose_reading(b, job, component, job->problem->real_type, false);

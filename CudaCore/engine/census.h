@@ -6,6 +6,7 @@
 // Zero is a census that was not taken.
 typedef struct cd_census {
   cd_tally* tallies;           // by component
+  cd_markers markers;          // the settings' no-data values, or else the fill values found
   bool walls;                  // in any component
   double greatest_diffusivity; // or 1
   double peak;                 // that over the capacity, as far as it bounds a step
@@ -14,8 +15,8 @@ typedef struct cd_census {
   bool is_guess;               // from a few samples
 } cd_census;
 
-// Collective. With no back end it reads the host's arrays. It warns of a value that looks like a
-// marker of missing data. Release the census whether or not this succeeds.
+// Collective. With no back end it reads the host's arrays. Release the census whether or not this
+// succeeds.
 cdiff_status cd_take_census(cd_census* census, const cd_job* job, cd_backend* backend);
 
 // Collective: one tally of all parts, as a reading sees them.

@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-cd_reading cd_plain_reading(const cdiff_settings* settings, int component) {
+cd_reading cd_plain_reading(const cd_census* census, const cd_job* job, int component) {
+  const cdiff_settings* settings = job->settings;
   cd_reading reading = {.component = component,
-                        .markers.count = settings->no_data_count,
+                        .markers = census->markers,
                         .scale = 1,
                         .bounds = {-INFINITY, INFINITY},
                         .filter = settings->filter,
                         .phase_count = settings->phase_count};
   memcpy(reading.phases, settings->phases, sizeof reading.phases);
-  memcpy(reading.markers.values, settings->no_data_values, sizeof reading.markers.values);
   return reading;
 }
 
@@ -59,7 +59,7 @@ cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int com
   const double* most = census->tallies[component].most;
   double least = -most[CD_MINUS_LEAST], greatest = most[CD_GREATEST];
   cd_widen_by_faces(job->problem, &least, &greatest);
-  cd_reading reading = cd_plain_reading(job->settings, component);
+  cd_reading reading = cd_plain_reading(census, job, component);
   reading.walls = most[CD_ANY_WALL] > 0 || job->problem->layout.has_gaps;
   reading.peak = census->greatest_diffusivity;
   if (least > greatest) // nothing but walls

@@ -7,7 +7,7 @@
 cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdiff_type real_type);
 
 // With no frame, and no walls.
-cd_reading cd_plain_reading(const cdiff_settings* settings, int component);
+cd_reading cd_plain_reading(const cd_census* census, const cd_job* job, int component);
 
 // Takes the values of the faces that are held into a range.
 void cd_widen_by_faces(const cd_problem* problem, double* least, double* greatest);

@@ -14,7 +14,10 @@ typedef struct cd_buffer {
   atomic_int state;
   bool is_scarce; // a large share of the free memory: never pinned, and offered back when idle
   bool is_pinned;
+  struct cd_buffer* next_pinned;
 } buffer;
+
+static buffer* first_pinned; // of all contexts
 
 static const size_t least_kept_bytes = CD_MIB;
 
@@ -49,11 +52,34 @@ static buffer* create(size_t bytes, bool kept) {
   return self;
 }
 
+static void set_pinned(buffer* self, bool is_pinned) {
+  self->is_pinned = is_pinned;
+#pragma omp critical(cd_pinned_results)
+  {
+    buffer** link = &first_pinned;
+    while (*link && *link != self)
+      link = &(*link)->next_pinned;
+    *link = is_pinned ? self : self->next_pinned;
+  }
+}
+
+void cd_wait_for_copies_of(const void* memory) {
+  bool is_pinned = false;
+#pragma omp critical(cd_pinned_results)
+  for (buffer* self = first_pinned; self; self = self->next_pinned)
+    is_pinned |= (uintptr_t)memory - (uintptr_t)result_of(self) < self->bytes;
+  if (is_pinned)
+    cd_wait_for_gpus();
+}
+
 static void drop(buffer** kept, const cd_backend* cuda) {
   buffer* const self = *kept;
   *kept = NULL;
-  if (self->is_pinned)
+  if (self->is_pinned) {
+    cd_wait_for_gpus();
+    set_pinned(self, false);
     cd_unpin(cuda, result_of(self));
+  }
   if (atomic_exchange(&self->state, ORPHANED) == IDLE)
     cd_host_free(self->block);
 }
@@ -70,6 +96,7 @@ void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes) 
       other_size = other_size && (*other_size)->state == IDLE ? other_size : kept;
     } else if ((*kept)->state == IDLE) {
       (*kept)->state = LENT;
+      cd_wait_for_copies_of(result_of(*kept));
       return result_of(*kept);
     }
   }
@@ -103,7 +130,8 @@ void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_by
     buffer* const self = results->kept[i];
     if (!self || self->is_pinned || self->is_scarce || is_scarce(self->bytes, (double)free_bytes))
       continue;
-    self->is_pinned = cd_pin(cuda, result_of(self), whole_pages(self->bytes));
+    if (cd_pin(cuda, result_of(self), whole_pages(self->bytes)))
+      set_pinned(self, true);
     cd_bequeath_pages(result_of(self), whole_pages(self->bytes));
   }
 }

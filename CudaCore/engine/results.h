@@ -21,6 +21,11 @@ void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes);
 // On any thread, at any time. It never calls CUDA, so it is safe while the process exits.
 void cd_give_back(void* result);
 
+// A copy from pinned memory runs on after the call that queued it, and callers do not know that
+// their result is pinned. So if the memory lies in a pinned result, of any context, this waits for
+// the GPUs.
+void cd_wait_for_copies_of(const void* memory);
+
 // After a run on a GPU. Only the second pins, so that one who runs once does not pay for it.
 void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_bytes);
 

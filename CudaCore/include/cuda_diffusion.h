@@ -100,7 +100,7 @@ typedef enum cdiff_memory { CDIFF_HOST_MEMORY, CDIFF_DEVICE_MEMORY } cdiff_memor
 /* A wall is a sample that keeps its value and exchanges nothing with its neighbours. Besides the
  * optional arrays below, a value that is no data makes one, in the input or in a coefficient:
  * NaN, a magnitude from 1e36 in a float array or from 1e300 in a double one, and any of the
- * settings' no_data_values. */
+ * settings' no_data_values or, if there are none, the fill values that the report lists. */
 typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding): by meaning */
   size_t struct_size;
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */

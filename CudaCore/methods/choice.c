@@ -43,12 +43,15 @@ static cdiff_status find_cheapest(const cd_task* task, double costs[METHODS], in
   return isinf(costs[*cheapest]) ? refuse(task) : CDIFF_OK;
 }
 
-cdiff_status cd_estimate_task(const cd_task* task, double* cost) {
+cdiff_status cd_estimate_task(const cd_task* task, cd_estimate* estimate) {
   double costs[METHODS];
   int cheapest;
-  const cdiff_status status = find_cheapest(task, costs, &cheapest);
-  *cost = costs[cheapest];
-  return status;
+  CD_TRY(find_cheapest(task, costs, &cheapest));
+  const cdiff_type asked = task->job->problem->real_type;
+  const cdiff_type type = methods[cheapest]->real_type ? methods[cheapest]->real_type(task) : asked;
+  *estimate = (cd_estimate){type, costs[cheapest] * (double)cd_type_bytes(asked) /
+                                      (double)cd_type_bytes(type)};
+  return CDIFF_OK;
 }
 
 cdiff_status cd_run_task(const cd_task* task, cd_engine* engine) {

@@ -6,8 +6,13 @@
 // With a census that was not taken, a guess that errs on the cheap side.
 cd_task cd_make_task(const cd_job* job, const cd_census* census);
 
-// Of the cheapest method, in linear steps a sample. Fails if none can do the task.
-cdiff_status cd_estimate_task(const cd_task* task, double* cost);
+typedef struct cd_estimate {
+  cdiff_type real_type;
+  double cost; // of a sample, in linear steps of that type
+} cd_estimate;
+
+// Of the cheapest method. Fails if none can do the task.
+cdiff_status cd_estimate_task(const cd_task* task, cd_estimate* estimate);
 
 // Collective. If the cheapest does not fit the memory, the next that is smaller runs.
 cdiff_status cd_run_task(const cd_task* task, cd_engine* engine);

@@ -15,6 +15,11 @@ static cdiff_status check_heat(const cd_job* job, cd_scheme scheme) {
     return cd_fail(job->message, CDIFF_INVALID,
                    "%s needs the Linear model, with no tensors. Choose that, or do without.",
                    given);
+  if (problem->has_source && job->settings->iterations > 0 &&
+      cd_make_schedule(job, 1).time_step == 0)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "Nothing diffuses, so there is no automatic time for the Source Array to act "
+                   "over. Set Time Step, and no Gaussian Width.");
   return CDIFF_OK;
 }
 

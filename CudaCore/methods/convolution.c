@@ -211,4 +211,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return status;
 }
 
-const cd_method cd_convolution_method = {"Convolution", CD_STENCIL, estimate, run};
+const cd_method cd_convolution_method = {"Convolution", CD_STENCIL, estimate, .run = run};

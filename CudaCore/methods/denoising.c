@@ -69,7 +69,7 @@ static cdiff_status denoise(cd_engine* engine, const cd_feed* feeds, double tuni
     return cd_copy_unchanged(engine);
   cd_narrow_progress(job, tuning_share, 1);
   cd_enhancer enhancer;
-  status = cd_start_enhancer(&enhancer, engine);
+  status = cd_start_enhancer(&enhancer, engine, engine->census.walls);
   enhancer.lambda = tuning.lambda;
   if (status == CDIFF_OK)
     status = cd_enhance(&enhancer, job->report->time_step);
@@ -101,4 +101,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return status;
 }
 
-const cd_method cd_denoising_method = {"Steps", CD_DENOISING, estimate, run};
+const cd_method cd_denoising_method = {"Steps", CD_DENOISING, estimate, .run = run};

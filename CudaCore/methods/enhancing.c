@@ -1,7 +1,8 @@
-// After the values, a volume's fields are used like this. A blur moves a field by one place.
+// After the values, a volume's fields are used like this. A second spare field follows if a blur
+// takes the mean over the orders of the axes.
 //
 //   gradient     [ spare ][ 6 products ][ 3 slopes ]
-//   structure    [ 6 entries ][                    ]
+//   structure    [ 6 entries ][        ][  spare   ]
 //   links        [ 6 weights ][ 3 words ][  sums   ]
 #include "methods/enhancing.h"
 
@@ -28,69 +29,88 @@ static cd_taps taps_along(const cd_problem* problem, int axis, double scale, boo
   return taps;
 }
 
-// Along the axis of a tensor's row.
-static cdiff_status blur(cd_bricks* bricks, int from, int to, int row, double scale,
-                         bool is_derivative) {
+// A Gaussian blur along every axis, which may be a derivative along one.
+typedef struct gaussian {
+  int from, to, via[2]; // fields; `via` hold the results of the passes before the last
+  double scale;
+  int derivative_row; // of a tensor, or -1
+} gaussian;
+
+// One pass for each axis. The last takes a share of the result, which it may add to what is there.
+static cdiff_status blur_in_order(cd_bricks* bricks, const gaussian* blur, const int rows[3],
+                                  double share, bool adds) {
   const cd_problem* problem = job_of(bricks)->problem;
-  const int axis = cd_is_planar(problem) ? 2 * row : row;
-  const cd_taps taps = taps_along(problem, axis, scale, is_derivative);
-  cd_action action = {
-      .on = {CD_BLUR, from, to, .count = taps.count, .axis = axis, .is_derivative = is_derivative}};
-  memcpy(action.numbers.taps, taps.at, sizeof taps.at);
-  return cd_act(bricks, &action, cd_whole_brick(bricks));
+  const int passes = cd_dimensions(cd_is_planar(problem));
+  for (int pass = 0; pass < passes; pass++) {
+    const int axis = cd_is_planar(problem) ? 2 * rows[pass] : rows[pass];
+    const bool is_last = pass == passes - 1, is_derivative = rows[pass] == blur->derivative_row;
+    const cd_taps taps = taps_along(problem, axis, blur->scale, is_derivative);
+    cd_action action = {
+        .on = {CD_BLUR, .from = pass == 0 ? blur->from : blur->via[passes - 1 - pass],
+               .to = is_last ? blur->to : blur->via[passes - 2 - pass], .count = taps.count,
+               .axis = axis, .adds = is_last && adds, .is_derivative = is_derivative}};
+    for (int k = 0; k < taps.count; k++)
+      action.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
+    CD_TRY(cd_act(bricks, &action, cd_whole_brick(bricks)));
+  }
+  return CDIFF_OK;
 }
 
-// Each slope is a blur along every axis, and a derivative along its own. The blurs take turns
-// between its field and the spare one, and end in its own.
-static cdiff_status add_products(cd_bricks* bricks, int component) {
+// Each pass stops at walls, so among them the passes do not commute. The mean over all their orders
+// treats the axes alike.
+static cdiff_status blur(cd_enhancer* self, const gaussian* blur) {
+  static const int of_plane[][3] = {{1, 0}, {0, 1}};
+  static const int of_volume[][3] = {{2, 1, 0}, {2, 0, 1}, {1, 2, 0},
+                                     {1, 0, 2}, {0, 2, 1}, {0, 1, 2}};
+  cd_bricks* bricks = &self->linker.bricks;
   const bool planar = cd_is_planar(job_of(bricks)->problem);
-  const int rows = cd_dimensions(planar), first = bricks->demand.values;
-  const int spare = first + (planar ? cd_link_count(planar) : 0);
-  const int slopes = first + cd_link_count(planar) + 1;
-  for (int slope = 0; slope < rows; slope++)
-    for (int row = rows - 1, from = component; row >= 0; row--) {
-      const int to = row % 2 ? spare : slopes + slope;
-      CD_TRY(blur(bricks, from, to, row, job_of(bricks)->settings->noise_scale, row == slope));
-      from = to;
-    }
-  const cd_action add = {
-      .on = {CD_ADD_PRODUCTS, slopes, first + rows % 2, .is_first = component == 0}};
-  return cd_act(bricks, &add, cd_whole_brick(bricks));
+  const int orders = !self->averages_orders ? 1 : planar ? 2 : 6;
+  for (int i = 0; i < orders; i++)
+    CD_TRY(blur_in_order(bricks, blur, planar ? of_plane[i] : of_volume[i], 1.0 / orders, i > 0));
+  return CDIFF_OK;
 }
 
-// The blurs of the products move all of them up or down by a field, starting at the end that is
-// free, so that the last leaves them just after the values.
-static cdiff_status find_structure(cd_bricks* bricks) {
+static cdiff_status find_structure(cd_enhancer* self) {
+  cd_bricks* bricks = &self->linker.bricks;
   const cd_job* job = job_of(bricks);
   const bool planar = cd_is_planar(job->problem);
-  const int entries = cd_link_count(planar), first = bricks->demand.values;
+  const int rows = cd_dimensions(planar), entries = cd_link_count(planar);
+  const int spare = bricks->demand.values, products = spare + 1, slopes = products + entries;
   if (bricks->brick.prepared == HAS_STRUCTURE)
     return CDIFF_OK;
   CD_TRY(cd_load_frozen_values(bricks));
-  for (int component = 0; component < job->problem->components; component++)
-    CD_TRY(add_products(bricks, component));
-  for (int row = cd_dimensions(planar) - 1; row >= 0; row--)
-    for (int i = 0; i < entries; i++) {
-      const bool rises = row % 2;
-      const int lower = first + (rises ? entries - 1 - i : i);
-      CD_TRY(blur(bricks, lower + !rises, lower + rises, row, job->settings->feature_scale, false));
+  for (int component = 0; component < job->problem->components; component++) {
+    for (int row = 0; row < rows; row++) {
+      const int second_spare = slopes + (self->averages_orders ? rows : row);
+      CD_TRY(blur(
+          self,
+          &(gaussian){
+              component, slopes + row, {spare, second_spare}, job->settings->noise_scale, row}));
     }
+    const cd_action add = {.on = {CD_ADD_PRODUCTS, slopes, products, .adds = component > 0}};
+    CD_TRY(cd_act(bricks, &add, cd_whole_brick(bricks)));
+  }
+  for (int field = products; field < slopes; field++)
+    CD_TRY(blur(
+        self,
+        &(gaussian){field, field - 1, {slopes, slopes + 1}, job->settings->feature_scale, -1}));
   bricks->brick.prepared = HAS_STRUCTURE;
   return CDIFF_OK;
 }
 
-static cdiff_status find_trace(void* found, cd_bricks* bricks) {
-  CD_TRY(find_structure(bricks));
+static cdiff_status find_trace(void* method, cd_bricks* bricks) {
+  cd_enhancer* self = method;
+  CD_TRY(find_structure(self));
   const cd_action find = {.on = {CD_FIND_TRACE, .from = bricks->demand.values}};
   CD_TRY(cd_act(bricks, &find, bricks->brick.own));
-  return cd_collect(bricks, found);
+  return cd_collect(bricks, self->linker.found);
 }
 
 static cdiff_status make_links(void* method, cd_bricks* bricks, cd_box box) {
-  const cd_enhancer* self = method;
+  cd_enhancer* self = method;
   const cd_job* job = job_of(bricks);
   const cdiff_settings* settings = job->settings;
-  CD_TRY(find_structure(bricks));
+  CD_TRY(find_structure(self));
   cd_action link = {.on = {CD_LINK_STRUCTURE, .to = bricks->demand.values,
                            .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
                            .is_conservative = settings->conservative}};
@@ -127,13 +147,14 @@ static cd_brick_demand demand_for(const cd_job* job, int values) {
   return demand;
 }
 
-cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine) {
+cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine, bool averages_orders) {
   const cd_job* job = engine->job;
   const int components = job->problem->components;
   const bool has_roots = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
   const int values = has_roots ? 2 * components : components;
   *self = (cd_enhancer){.linker = {.make = make_links, .method = self},
-                        .feeds = calloc(values, sizeof *self->feeds)};
+                        .feeds = calloc(values, sizeof *self->feeds),
+                        .averages_orders = averages_orders};
   CD_TRY(cd_agree_on_memory(&job->problem->team, self->feeds, "the components", job->message));
   if (has_roots)
     cd_choose_feeds(&engine->census, job, CD_INPUT_ROOTS, 0, components, self->feeds);
@@ -141,7 +162,8 @@ cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine) {
                   self->feeds + (values - components));
   const double scale = self->feeds->reading.scale;
   self->lambda = job->settings->lambda * scale * scale;
-  const cd_brick_demand demand = demand_for(job, values);
+  cd_brick_demand demand = demand_for(job, values);
+  demand.fields += averages_orders && !cd_is_planar(job->problem);
   return cd_open_bricks(&self->linker.bricks, engine, &demand, self->feeds, NULL);
 }
 
@@ -155,9 +177,10 @@ cdiff_status cd_update_enhancer(cd_enhancer* self) {
   const cd_job* job = job_of(bricks);
   cd_freeze_values(bricks);
   if (!job->settings->absolute_lambda) {
-    double found[CD_FINDINGS] = {0};
-    CD_TRY(cd_tour(bricks, find_trace, found));
-    self->lambda = job->settings->lambda * cd_team_max(&job->problem->team, found[CD_MOST]);
+    double* const trace = &self->linker.found[CD_MOST];
+    *trace = 0;
+    CD_TRY(cd_tour(bricks, find_trace, self));
+    self->lambda = job->settings->lambda * cd_team_max(&job->problem->team, *trace);
   }
   return cd_measure_links(&self->linker);
 }
@@ -189,11 +212,11 @@ cdiff_status cd_enhance(cd_enhancer* self, double time) {
 
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   cd_enhancer self;
-  cdiff_status status = cd_start_enhancer(&self, engine);
+  cdiff_status status = cd_start_enhancer(&self, engine, task->walls);
   if (status == CDIFF_OK)
     status = cd_enhance(&self, (double)task->job->settings->iterations * task->schedule.span);
   cd_stop_enhancer(&self);
   return status;
 }
 
-const cd_method cd_enhancing_method = {"Steps", CD_ENHANCING, cd_estimate_steps, run};
+const cd_method cd_enhancing_method = {"Steps", CD_ENHANCING, cd_estimate_steps, .run = run};

@@ -9,13 +9,14 @@ enum { CD_STEPS_AN_UPDATE = 5 };
 // Zero holds nothing.
 typedef struct cd_enhancer {
   cd_linker linker;
-  cd_feed* feeds; // the components that guide, and then, if those are roots, the components
-  double lambda;  // absolute, in working memory
+  cd_feed* feeds;       // the components that guide, and then, if those are roots, the components
+  double lambda;        // absolute, in working memory
+  bool averages_orders; // a blur is the mean over the orders of the axes, as walls call for
 } cd_enhancer;
 
 // With photon counts, their roots guide them. Stop the enhancer whether or not this succeeds, and
 // do not move it.
-cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine);
+cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine, bool averages_orders);
 void cd_stop_enhancer(cd_enhancer* self);
 
 // Links the values as they are.

@@ -2,15 +2,20 @@
 
 #include "methods/flood.h"
 
-double cd_unit_of_flux(const cd_equations* self) {
+// The finest spacing, or 1 if no axis diffuses.
+static double unit_of_length(const cd_equations* self) {
   const double finest = self->job->problem->metric.finest;
-  return self->job->settings->diffusivity * self->census->peak / (isinf(finest) ? 1 : finest);
+  return isinf(finest) ? 1 : finest;
+}
+
+double cd_unit_of_flux(const cd_equations* self) {
+  return self->job->settings->diffusivity * self->census->peak / unit_of_length(self);
 }
 
 cd_chore cd_chore_in_medium(const cd_equations* self, cd_chore_verb verb) {
   const cd_problem* problem = self->job->problem;
   const cd_reading* frame = &self->values.reading;
-  cd_chore chore = {.on.verb = verb};
+  cd_chore chore = {.on = {verb, .domain = self->domain}};
   for (int axis = 0; axis < 3; axis++) {
     const double closeness = problem->metric.closeness[axis];
     chore.numbers.weight[axis] = cd_face_weight(&problem->metric, axis);
@@ -24,34 +29,28 @@ cd_chore cd_chore_in_medium(const cd_equations* self, cd_chore_verb verb) {
 
 // ---- What is held -------------------------------------------------------------------------------
 
-// The samples beside one of the image's six faces.
-static cd_box layer_at(const cd_problem* problem, int face) {
-  const int axis = face / 2;
-  cd_box box = cd_image_box(problem);
-  box.low[axis] = face % 2 ? box.high[axis] - 1 : 0;
-  box.high[axis] = box.low[axis] + 1;
-  return box;
-}
-
-// Returns whether a sample may be held.
-static bool read_medium(cd_equations* self, int component) {
-  const cd_job* job = self->job;
-  const cd_problem* problem = job->problem;
-  self->values = (cd_feed){CD_INPUT_VALUES, cd_choose_reading(self->census, job, component,
-                                                              self->levels.real_type, false)};
-  self->values.reading.walls = true;
-  self->conductivities =
-      (cd_feed){CD_INPUT_CONDUCTIVITIES, cd_plain_reading(job->settings, component)};
-  self->conductivities.reading.scale = self->census->peak > 0 ? 1 / self->census->peak : 1;
+bool cd_load_conductivities(cd_equations* self) {
+  const cd_problem* problem = self->job->problem;
   cd_import_field(&self->levels, CD_CONDUCTIVITY, &self->conductivities);
-  bool may_hold = problem->has_held || job->settings->filter == CDIFF_FILTER_FILL_HOLES;
+  bool may_hold = problem->has_held || self->job->settings->filter == CDIFF_FILTER_FILL_HOLES;
   for (int face = 0; face < 6; face++)
     if (problem->boundary[face / 2] == CDIFF_FIXED) {
-      cd_work(&self->levels, 0, (cd_chore){.on = {CD_HOLD, .box = layer_at(problem, face)}});
+      cd_work(&self->levels, 0,
+              (cd_chore){.on = {CD_HOLD, .box = cd_box_face(self->domain, face)}});
       may_hold = true;
     }
   cd_exchange(&self->levels, 0, CD_CONDUCTIVITY);
   return may_hold;
+}
+
+static void choose_feeds(cd_equations* self, int component) {
+  const cd_job* job = self->job;
+  self->values = (cd_feed){CD_INPUT_VALUES, cd_choose_reading(self->census, job, component,
+                                                              self->levels.real_type, false)};
+  self->values.reading.walls = true;
+  self->conductivities =
+      (cd_feed){CD_INPUT_CONDUCTIVITIES, cd_plain_reading(self->census, job, component)};
+  self->conductivities.reading.scale = self->census->peak > 0 ? 1 / self->census->peak : 1;
 }
 
 // Reads the values in their frame, if any may be held, and finds the range of all that is held.
@@ -78,7 +77,7 @@ static bool choose_frame(cd_equations* self, bool may_hold) {
   if (self->held[0] > self->held[1])
     return false;
   const double most_added =
-      self->census->greatest_gain * self->job->problem->metric.finest / cd_unit_of_flux(self);
+      self->census->greatest_gain * unit_of_length(self) / cd_unit_of_flux(self);
   frame->offset = self->held[0] / 2 + self->held[1] / 2;
   frame->scale = cd_power_to_normalise(
       fmax(self->held[1] - self->held[0], isfinite(most_added) ? most_added : 0));
@@ -106,8 +105,8 @@ static bool flood_from_faces(cd_equations* self) {
       if (cd_is_tortuosity(self->job) &&
           face % 2 == 1) // to see whether the other face reaches this
         cd_flood(&self->levels);
-      const cd_yield seeds =
-          cd_reap(&self->levels, (cd_chore){.on = {CD_SEED, .box = layer_at(problem, face)}});
+      const cd_yield seeds = cd_reap(
+          &self->levels, (cd_chore){.on = {CD_SEED, .box = cd_box_face(self->domain, face)}});
       const double open = seeds.sums[0], reached_before = seeds.sums[1];
       holds |= open > 0;
       self->has_path = reached_before > 0;
@@ -125,9 +124,10 @@ static void guess(cd_equations* self) {
   for (int axis = 0; axis < 3; axis++) {
     const double low = cd_in_frame(&self->values.reading, problem->faces[axis][0]);
     const double high = cd_in_frame(&self->values.reading, problem->faces[axis][1]);
-    const double slope = (high - low) / (double)problem->size[axis];
+    const double slope = (high - low) / (double)cd_box_size(&self->domain, axis);
     if (!isnan(slope)) {
-      line = (cd_chore){line.on, .numbers.factor = low + slope / 2};
+      line = (cd_chore){line.on,
+                        .numbers.factor = low + slope * (0.5 - (double)self->domain.low[axis])};
       line.numbers.weight[axis] = slope;
     }
   }
@@ -135,9 +135,8 @@ static void guess(cd_equations* self) {
 }
 
 static void assemble(cd_equations* self) {
-  const double finest = self->job->problem->metric.finest;
-  if (self->census->greatest_gain > 0 && isfinite(finest)) {
-    const double scale = self->values.reading.scale * finest / cd_unit_of_flux(self);
+  if (self->census->greatest_gain > 0) {
+    const double scale = self->values.reading.scale * unit_of_length(self) / cd_unit_of_flux(self);
     cd_import_field(&self->levels, CD_LOAD, &(cd_feed){CD_INPUT_GAINS, {.scale = scale}});
   }
   const cd_yield found = cd_reap(&self->levels, cd_chore_in_medium(self, CD_ASSEMBLE));
@@ -157,8 +156,8 @@ static cdiff_status refuse_nothing_held(const cd_job* job) {
 }
 
 cdiff_status cd_pose_equations(cd_equations* self, int component) {
-  const bool may_hold = read_medium(self, component);
-  const bool holds_samples = choose_frame(self, may_hold);
+  choose_feeds(self, component);
+  const bool holds_samples = choose_frame(self, cd_load_conductivities(self));
   if (self->held[0] <= self->held[1] && self->census->greatest_gain == 0)
     bound_result(self);
   const bool holds_faces = flood_from_faces(self);

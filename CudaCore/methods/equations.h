@@ -7,6 +7,7 @@
 typedef struct cd_equations {
   const cd_job* job;
   const cd_census* census;
+  cd_box domain; // whose faces are the boundaries; all that lies outside it is a wall
   cd_levels levels;
 
   // Posing them fills these in.
@@ -21,6 +22,9 @@ typedef struct cd_equations {
 
 // Collective, on levels that are open. It fails if nothing is held.
 cdiff_status cd_pose_equations(cd_equations* self, int component);
+
+// Collective: fills the field CD_CONDUCTIVITY. Returns whether a sample may be held.
+bool cd_load_conductivities(cd_equations* self);
 
 // With the weights of the axes, the values of the faces, and the way to the world's axes.
 cd_chore cd_chore_in_medium(const cd_equations* self, cd_chore_verb verb);

@@ -112,7 +112,7 @@ static cdiff_status run_steps(const cd_task* task, cd_engine* engine) {
   return cd_run_components(task, engine, step_component);
 }
 
-const cd_method cd_heat_steps_method = {"Steps", CD_HEAT, estimate_steps, run_steps};
+const cd_method cd_heat_steps_method = {"Steps", CD_HEAT, estimate_steps, .run = run_steps};
 
 // ---- A series -----------------------------------------------------------------------------------
 
@@ -142,4 +142,5 @@ static cdiff_status run_series(const cd_task* task, cd_engine* engine) {
   return cd_run_components(task, engine, sum_component);
 }
 
-const cd_method cd_heat_series_method = {"Series", CD_HEAT, estimate_series, run_series};
+const cd_method cd_heat_series_method = {"Series", CD_HEAT, estimate_series, run_series,
+                                         cd_real_type_of_series};

@@ -19,6 +19,7 @@ typedef struct cd_method {
   // that every back end and every rank chooses alike.
   double (*estimate)(const cd_task* task);
   cdiff_status (*run)(const cd_task* task, cd_engine* engine);
+  cdiff_type (*real_type)(const cd_task* task); // NULL if that is always the problem's
 } cd_method;
 
 extern const cd_method cd_convolution_method, cd_series_method, cd_steps_method, cd_sharing_method,

@@ -63,13 +63,13 @@ cd_schedule cd_make_schedule(const cd_job* job, double peak) {
   const cd_metric* metric = &job->problem->metric;
   if (model->scheme == CD_STEADY)
     return (cd_schedule){*model, peak, .is_driven = job->problem->count > 0};
+  schedule.is_driven = job->problem->has_source && peak > 0 && settings->iterations > 0;
   if (isinf(metric->finest))
     return schedule;
 
   const double scaled = scaled_time_step(model, metric, settings);
   if (!given)
     schedule.time_step = scaled * pow(metric->finest, model->time_power);
-  schedule.is_driven = job->problem->has_source && peak > 0 && settings->iterations > 0;
   if (settings->diffusivity == 0 || peak == 0 || settings->iterations == 0)
     return schedule;
 

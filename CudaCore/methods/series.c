@@ -44,6 +44,10 @@ cd_series cd_design_series(const cd_task* task) {
   return self;
 }
 
+cdiff_type cd_real_type_of_series(const cd_task* task) {
+  return cd_design_series(task).real_type;
+}
+
 double cd_power_of_steps(double decay, double steps) {
   return decay < 1 ? exp(steps * log1p(-decay)) : pow(fmax(1 - decay, -1), steps);
 }
@@ -128,4 +132,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return status;
 }
 
-const cd_method cd_series_method = {"Series", CD_STENCIL, estimate, run};
+const cd_method cd_series_method = {"Series", CD_STENCIL, estimate, run, cd_real_type_of_series};

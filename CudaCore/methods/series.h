@@ -19,6 +19,8 @@ typedef struct cd_series {
 // The estimate of a series whose terms have this cost.
 double cd_cost_of_series(const cd_task* task, double cost);
 
+cdiff_type cd_real_type_of_series(const cd_task* task);
+
 // With no shares yet.
 cd_series cd_design_series(const cd_task* task);
 

@@ -188,4 +188,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
              : cd_run_components(task, engine, run_alone);
 }
 
-const cd_method cd_sharing_method = {"Steps", CD_SHARED_STENCIL, estimate, run};
+const cd_method cd_sharing_method = {"Steps", CD_SHARED_STENCIL, estimate, .run = run};

@@ -17,12 +17,12 @@ void cd_deliver_solution(cd_equations* self) {
   result.reading.walls = !cd_is_tortuosity(self->job); // a solid gets NaN, and not its label
   cd_work(levels, 0, (cd_chore){.on = {CD_FIND_RESULT, .to = CD_STATE}});
   cd_export_field(levels, CD_SPARE, &result);
-  result = (cd_feed){CD_FILLED_RESULT, cd_plain_reading(self->job->settings, 0)};
+  result = (cd_feed){CD_FILLED_RESULT, cd_plain_reading(self->census, self->job, 0)};
   if (has_output(problem, CD_FILLED))
     cd_export_field(levels, CD_STATE, &result);
   if (!has_output(problem, CD_FLUX))
     return;
-  cd_import_field(levels, CD_CONDUCTIVITY, &self->conductivities); // the solver took their field
+  cd_load_conductivities(self); // the solver took their field
   cd_work(levels, 0, cd_chore_in_medium(self, CD_FIND_FLUX));
   result.content = CD_FLUX_RESULT;
   result.reading.scale = self->open > 0 ? self->values.reading.scale / cd_unit_of_flux(self) : 1;
@@ -32,39 +32,14 @@ void cd_deliver_solution(cd_equations* self) {
   }
 }
 
-// With a drop of 1, what the sample dissipates is the current through it.
-static void report_transport(const cd_equations* self, double energy) {
-  const cd_problem* problem = self->job->problem;
-  cdiff_report* report = self->job->report;
-  const double share = self->census->peak / cd_image_volume(problem);
-  report->porosity = self->open / cd_image_volume(problem);
-  for (int axis = 0; axis < 3; axis++)
-    if (problem->boundary[axis] == CDIFF_VALUE) {
-      const int given = problem->order[axis];
-      const double length = (double)problem->size[axis] / problem->metric.closeness[axis] /
-                            self->values.reading.scale;
-      const double effective = share * energy * length * length;
-      report->effective_diffusivity[given] = effective;
-      report->tortuosity[given] =
-          self->has_path ? share * self->conductivity / effective : INFINITY;
-      if (!self->has_path)
-        cd_warn(report,
-                "No path leads through the sample along %c, so its effective diffusivity is 0. "
-                "Check which labels conduct.",
-                cd_axis_name(given));
-    }
-}
-
 void cd_report_solution(const cd_equations* self, const cd_outcome* outcome) {
   cdiff_report* report = self->job->report;
   report->solver_iterations += outcome->iterations;
   report->residual = fmax(report->residual, outcome->error);
   report->solved = cd_max(report->solved, self->unknown);
-  if (cd_is_tortuosity(self->job)) {
-    report_transport(self, outcome->energy);
-    if (!cd_holds_a_face(self->job->problem)) // along a flat axis, all would count as cut off
-      return;
-  }
+  // Along a flat axis, all would count as cut off.
+  if (cd_is_tortuosity(self->job) && !cd_holds_a_face(self->job->problem))
+    return;
   const int64_t cut_off = self->cut_off;
   if (self->has_stray_source && cut_off > report->cut_off)
     cd_warn(report,

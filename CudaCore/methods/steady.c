@@ -1,18 +1,19 @@
 // Steady states, and so tortuosity and the filling of holes, which differ in what is held.
 #include "methods/method.h"
 #include "methods/solution.h"
+#include "methods/tortuosity.h"
 
 #include <inttypes.h>
 
 // Among the faces. Walls can make a path that conducts only along the weakest axis.
-static double contrast_of(const cd_problem* problem, const cd_census* census) {
+static double contrast_of(const cd_problem* problem, double ratio, bool walls) {
   double least = INFINITY, greatest = 0;
   for (int axis = 0; axis < 3; axis++) {
     const double strength = cd_face_weight(&problem->metric, axis);
     least = strength > 0 ? fmin(least, strength) : least;
     greatest = fmax(greatest, strength);
   }
-  return census->ratio * (census->walls ? fmax(greatest / least, 1) : 1);
+  return ratio * (walls ? fmax(greatest / least, 1) : 1);
 }
 
 // Islands that conduct well make slow modes, and so do the long ways round in a maze.
@@ -20,7 +21,7 @@ static double slowness_of(const cd_equations* self) {
   const cd_problem* problem = self->job->problem;
   const cd_box image = cd_image_box(problem);
   const bool has_walls = self->open < cd_box_volume(&image);
-  return fmax(contrast_of(problem, self->census),
+  return fmax(contrast_of(problem, self->census->ratio, self->census->walls),
               has_walls ? (double)problem->size[cd_longest_axis(&image)] / 2 : 0);
 }
 
@@ -46,11 +47,12 @@ static cdiff_status solve(cd_equations* self, int component, cd_outcome* outcome
 }
 
 // Float serves where the differences inside the best conductor keep their digits.
-static cdiff_type choose_real_type(const cd_task* task, const cd_census* census) {
+static cdiff_type real_type_of(const cd_task* task) {
   const double greatest_contrast = 100, least_tolerance = 1e-5;
   const cdiff_settings* settings = task->job->settings;
   const cd_problem* problem = task->job->problem;
-  if (contrast_of(problem, census) > greatest_contrast || settings->tolerance < least_tolerance)
+  if (contrast_of(problem, task->ratio, task->walls) > greatest_contrast ||
+      settings->tolerance < least_tolerance)
     return CDIFF_FLOAT64;
   // The width of a label's type says nothing about the digits of a concentration.
   const bool has_labels = cd_is_tortuosity(task->job) && problem->input_type < CDIFF_FLOAT32;
@@ -61,15 +63,19 @@ static cdiff_type choose_real_type(const cd_task* task, const cd_census* census)
 // What stalls in float is tried again in double.
 static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component) {
   const cd_job* job = task->job;
+  cd_specimen specimen = {.bounds = cd_image_box(job->problem)};
+  if (cd_is_tortuosity(job))
+    CD_TRY(cd_examine_specimen(&specimen, engine));
   cd_outcome outcome = {0};
-  for (cdiff_type type = choose_real_type(task, &engine->census);
-       type <= CDIFF_FLOAT64 && !outcome.is_reached; type++) {
-    cd_equations self = {job, .census = &engine->census};
+  for (cdiff_type type = real_type_of(task); type <= CDIFF_FLOAT64 && !outcome.is_reached; type++) {
+    cd_equations self = {job, &engine->census, .domain = specimen.bounds};
     cdiff_status status = cd_open_levels(&self.levels, engine, type);
     if (status == CDIFF_OK)
       status = solve(&self, component, &outcome);
     cd_close_levels(&self.levels);
     CD_TRY(status);
+    if (outcome.is_reached && cd_is_tortuosity(job))
+      cd_report_transport(&specimen, &self, outcome.energy);
   }
   if (outcome.is_reached)
     return CDIFF_OK;
@@ -97,4 +103,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return cd_run_components(task, engine, run_component);
 }
 
-const cd_method cd_steady_method = {"Multigrid", CD_STEADY, estimate, run};
+const cd_method cd_steady_method = {"Multigrid", CD_STEADY, estimate, run, real_type_of};

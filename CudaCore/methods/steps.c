@@ -63,4 +63,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return cd_execute(engine, &(cd_program){demand, list, &self});
 }
 
-const cd_method cd_steps_method = {"Steps", CD_STENCIL, cd_estimate_steps, run};
+const cd_method cd_steps_method = {"Steps", CD_STENCIL, cd_estimate_steps, .run = run};

@@ -122,4 +122,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return cd_run_components(task, engine, run_component);
 }
 
-const cd_method cd_tensor_method = {"Steps", CD_GIVEN_TENSORS, estimate, run};
+const cd_method cd_tensor_method = {"Steps", CD_GIVEN_TENSORS, estimate, .run = run};

@@ -97,4 +97,4 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   return cd_run_components(task, engine, run_component);
 }
 
-const cd_method cd_threshold_method = {"Steps", CD_BELOW_THRESHOLD, cd_estimate_steps, run};
+const cd_method cd_threshold_method = {"Steps", CD_BELOW_THRESHOLD, cd_estimate_steps, .run = run};

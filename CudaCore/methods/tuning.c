@@ -156,7 +156,7 @@ static cdiff_status find_time(const tuner* self) {
   if (status == CDIFF_OK)
     status = cd_take_census(&engine.census, &job, NULL);
   if (status == CDIFF_OK)
-    status = cd_start_enhancer(&enhancer, &engine);
+    status = cd_start_enhancer(&enhancer, &engine, false); // its walls are mostly whole planes
   if (status == CDIFF_OK)
     status = search(self, &enhancer);
   cd_stop_enhancer(&enhancer);

@@ -83,7 +83,7 @@ typedef struct cd_operands {
   int from, to, with; // fields
   int count;          // of fields, or of taps
   int axis;
-  bool is_first, is_derivative;
+  bool adds, is_derivative;
   bool follows_coherence, is_conservative, by_gradient;
   cd_law law;
   cd_medium medium;

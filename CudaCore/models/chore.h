@@ -75,6 +75,7 @@ typedef struct cd_chore_operands {
   cd_chore_verb verb;
   cd_level_field from, with, to;
   cd_box box;
+  cd_box domain; // whose faces `ends` holds
 
   // The engine fills these in.
   cd_lattice own, finer, coarser;

@@ -98,7 +98,9 @@ CD_FORMULA cd_contact cd_contact_at(const cd_real_chore* chore, cd_spot at, int 
   const int64_t step = end ? chore->on.own.step[axis] : -chore->on.own.step[axis];
   const real* const k = cd_own(chore, CD_CONDUCTIVITY, at);
   const real face = chore->numbers.ends[axis][end], own = real_abs(*k), other = real_abs(k[step]);
-  const bool is_face = !isnan(face) && cd_along(at, axis) == (end ? chore->on.size[axis] - 1 : 0);
+  const cd_box* domain = &chore->on.domain;
+  const bool is_face =
+      !isnan(face) && cd_along(at, axis) == (end ? domain->high[axis] - 1 : domain->low[axis]);
   // The harmonic mean, in a form that has the same bits from either side.
   const real lesser = real_min(own, other), greater = real_max(own, other);
   const real share = lesser > 0 ? lesser * (greater / (lesser + greater)) : 0;
@@ -154,15 +156,25 @@ CD_FORMULA cd_share cd_find_result(const cd_real_chore* chore, cd_spot at) {
   return cd_no_share();
 }
 
+// How well a face tells the flux in a held sample: not at all if it is closed, and best if it leads
+// to a free sample.
+CD_FORMULA int cd_rank_of(cd_contact contact) {
+  return contact.conductance > 0 ? 2 - contact.is_held : 0;
+}
+
 // The mean of the fluxes through a sample's two faces, in the world's axes, in place of the faces.
+// A held sample supplies what leaves it, so there the flux is that of the better face alone.
 CD_FORMULA cd_share cd_find_flux(const cd_real_chore* chore, cd_spot at) {
   const real u = *cd_own(chore, CD_SOLUTION, at);
+  const int is_held = *cd_own(chore, CD_CONDUCTIVITY, at) < 0;
   real flux[3] = {0, 0, 0};
   CD_FOR_AXES(axis, false) {
     const cd_contact behind = cd_contact_at(chore, at, axis, 0);
     const cd_contact ahead = cd_contact_at(chore, at, axis, 1);
-    const real mean =
-        (behind.conductance * (behind.value - u) + ahead.conductance * (u - ahead.value)) / 2;
+    const int lead = is_held * (cd_rank_of(ahead) - cd_rank_of(behind));
+    const real share_ahead = lead > 0 ? 1 : lead < 0 ? 0 : (real)0.5;
+    const real mean = (1 - share_ahead) * behind.conductance * (behind.value - u) +
+                      share_ahead * ahead.conductance * (u - ahead.value);
     CD_FOR_AXES(world, false)
     flux[world] = real_fma(chore->numbers.turn[world][axis], mean, flux[world]);
   }

@@ -56,7 +56,7 @@ CD_FORMULA void cd_blur_across_rows(const cd_strip* strip, const real* from, rea
 }
 
 // Convolves `from` along an axis into `to`, with taps that are even, or odd for a derivative. Past
-// a wall or an end, the last open sample repeats. A wall stays one.
+// a wall or an end, the last open sample repeats. A wall stays one. It may add to what `to` holds.
 CD_FORMULA void cd_blur(const cd_strip* strip) {
   const cd_operands* on = &strip->action->on;
   const real* const from = cd_reals(strip, on->from);
@@ -68,12 +68,15 @@ CD_FORMULA void cd_blur(const cd_strip* strip) {
     cd_blur_across_rows(strip, from, sums);
   else
     CD_KNOWING(on->walls, cd_blur_to_ends, strip, from, sums);
+  if (on->adds) {
+    CD_EACH(i, strip) sums[i] += to[CD_AT(i)];
+  }
   CD_EACH(i, strip) to[CD_AT(i)] = sums[i];
 }
 
 CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
   const cd_operands* on = &strip->action->on;
-  const bool is_first = on->is_first;
+  const bool adds = on->adds;
   real gradient[3][CD_STRIP];
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++) {
@@ -85,7 +88,7 @@ CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
     real* const to = cd_reals(strip, on->to + n);
     const real *row = gradient[cd_row_of(planar, n)], *column = gradient[cd_column_of(planar, n)];
     CD_EACH(i, strip)
-    to[CD_AT(i)] = real_fma(row[i], column[i], is_first ? 0 : to[CD_AT(i)]);
+    to[CD_AT(i)] = real_fma(row[i], column[i], adds ? to[CD_AT(i)] : 0);
   }
 }
 

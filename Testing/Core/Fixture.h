@@ -72,6 +72,12 @@ protected:
   cdiff_status attempt(const Request& request);
   std::string message() const { return cdiff_message(context.get()); }
 
+  std::string reportText() const {
+    std::string text(cdiff_report_text(&report, nullptr, 0), ' ');
+    cdiff_report_text(&report, text.data(), text.size() + 1);
+    return text;
+  }
+
   // Expects success, and an untouched input.
   Values run(const Image& image, std::optional<cdiff_type> outputType = {});
 

@@ -208,20 +208,34 @@ Values gaussianTaps(double sigma, bool derivative) {
   return taps;
 }
 
-Values blur(const Grid& grid, Values u, double scale, const Vector& h, int derivativeAxis = -1) {
-  for (const int a : grid.axes) {
-    const Values taps = gaussianTaps(scale / h[a], a == derivativeAxis), before = u;
-    const int radius = int(taps.size() / 2);
-    for (int64_t i = 0; i < grid.image.samples(); i++) {
-      u[i] = taps[radius] * before[i];
-      for (const int sense : {-1, 1})
-        for (int64_t k = 1, j = i; k <= radius; k++) {
-          j = grid.next(j, a, sense);
-          u[i] += taps[radius + sense * k] * before[j];
-        }
-    }
+Values blurAlong(const Grid& grid, const Values& before, int axis, const Values& taps) {
+  const int radius = int(taps.size() / 2);
+  Values u(before.size());
+  for (int64_t i = 0; i < grid.image.samples(); i++) {
+    u[i] = taps[radius] * before[i];
+    for (const int sense : {-1, 1})
+      for (int64_t k = 1, j = i; k <= radius; k++) {
+        j = grid.next(j, axis, sense);
+        u[i] += taps[radius + sense * k] * before[j];
+      }
   }
   return u;
+}
+
+// The mean over every order of the axes, which differ only among walls.
+Values blur(const Grid& grid, const Values& u, double scale, const Vector& h,
+            int derivativeAxis = -1) {
+  std::vector<int> order = grid.axes;
+  const double orders = std::tgamma(order.size() + 1);
+  Values mean(u.size());
+  do {
+    Values blurred = u;
+    for (const int a : order)
+      blurred = blurAlong(grid, blurred, a, gaussianTaps(scale / h[a], a == derivativeAxis));
+    for (size_t i = 0; i < u.size(); i++)
+      mean[i] += blurred[i] / orders;
+  } while (std::next_permutation(order.begin(), order.end()));
+  return mean;
 }
 
 std::vector<Matrix> structureTensors(const Grid& grid, const Image& image, const Vector& h,

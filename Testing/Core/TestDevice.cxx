@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <cstring>
 #include <thread>
 
 namespace {
@@ -141,6 +143,59 @@ TEST_P(Device, PinsTwoResultsAtMostAndNoneForASingleRun) {
   cdiff_release_memory(context.get());
   EXPECT_EQ(std::count_if(lent.begin(), lent.end(), isPinned), 0);
   std::for_each(lent.begin(), lent.end(), cdiff_give_back);
+}
+
+// As PyTorch's to("cuda", non_blocking=True) does, which is asynchronous from pinned memory alone.
+TEST_P(Device, LeavesAResultAloneUntilTheCallersCopyOfItIsDone) {
+  enum Next { TakenAgain, WrittenByTheCpu, Released };
+  for (const Next next : {TakenAgain, WrittenByTheCpu, Released}) {
+    settings.backend = CDIFF_BACKEND_CUDA;
+    Request request(constant({64, 64, 64}, 1));
+    const size_t bytes = request.output.size();
+    void* const lent = request.description.output = cdiff_take_result(context.get(), bytes);
+    for (int i = 0; i < 2; i++)
+      ASSERT_EQ(attempt(request), CDIFF_OK);
+    DeviceArray copy(request.output);
+    cudaStream_t stream = nullptr;
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    cudaLaunchHostFunc(
+        stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); }, nullptr);
+    cudaMemcpyAsync(copy.data, lent, bytes, cudaMemcpyHostToDevice, stream);
+    if (next == WrittenByTheCpu) {
+      Request other(constant({64, 64, 64}, 2));
+      other.description.output = lent;
+      settings.backend = CDIFF_BACKEND_CPU;
+      ASSERT_EQ(cdiff_run(makeContext().get(), &settings, &other.description, nullptr), CDIFF_OK);
+    } else {
+      if (next == TakenAgain) {
+        cdiff_give_back(lent);
+        ASSERT_EQ(cdiff_take_result(context.get(), bytes), lent);
+      } else {
+        cdiff_release_memory(context.get());
+      }
+      std::memset(lent, 0, bytes);
+    }
+    cudaStreamDestroy(stream);
+    cudaDeviceSynchronize();
+    copy.fetch(request.output);
+    EXPECT_TRUE(sameBits(request.result(), Values(bytes / sizeof(float), 1))) << next;
+    cdiff_give_back(lent);
+    cdiff_release_memory(context.get());
+  }
+}
+
+TEST_P(Device, ArraysHaveTheirLabelsCounted) {
+  settings.filter = CDIFF_FILTER_TORTUOSITY;
+  Image image = noise({200, 70, 21}, CDIFF_UINT8);
+  for (double& label : image.values)
+    label = std::floor(label / 40);
+  const double phases[] = {1, 1, 2, 0.5};
+  ASSERT_EQ(cdiff_set(nullptr, &settings, "Phases", phases, 4), CDIFF_OK);
+  ASSERT_EQ(attempt(DeviceRequest(image)), CDIFF_OK) << message();
+  ASSERT_EQ(report.label_count, 3);
+  for (int i = 0; i < 3; i++)
+    EXPECT_EQ(report.label_shares[i],
+              double(std::count(image.values.begin(), image.values.end(), i)) / image.samples());
 }
 
 } // namespace

@@ -67,7 +67,6 @@ TEST_P(Enhancing, MatchesTheReferenceWithEachSetting) {
 }
 
 TEST_P(Enhancing, MatchesTheReferenceAmongWalls) {
-  settings.noise_scale = settings.feature_scale = 0;
   for (const cdiff_model model : bothModels)
     for (const Walls walls : {Walls::NotFinite, Walls::Mask})
       for (const Size& size : {Size{9, 8, 7}, Size{23, 1, 19}}) {
@@ -108,6 +107,28 @@ TEST_P(Enhancing, KeepsAnEdgeThatLinearDiffusionBlurs) {
     settings.model = model;
     EXPECT_EQ(bool(near(run(edge), edge.values, 0.05)), model != CDIFF_LINEAR) << model;
   }
+}
+
+TEST_P(Enhancing, AmongWallsDoesNotDependOnTheOrderOfTheAxes) {
+  const auto swapped = [](const Image& image, int a, int b) {
+    Image result = image;
+    std::swap(result.size[a], result.size[b]);
+    for (int64_t i = 0; i < image.samples(); i++) {
+      Size at = image.position(i);
+      std::swap(at[a], at[b]);
+      result[at] = image.values[i];
+    }
+    return result;
+  };
+  for (const cdiff_model model : bothModels)
+    for (const Size& size : {Size{9, 8, 7}, Size{23, 19, 1}})
+      for (int axis = 0; axis < 3; axis++) {
+        settings.model = model;
+        Image image = withWalls(bands(size, CDIFF_FLOAT64), Walls::NotFinite);
+        const Values turned = run(swapped(image, axis, (axis + 1) % 3));
+        image.values = run(image);
+        EXPECT_TRUE(near(turned, swapped(image, axis, (axis + 1) % 3).values, 1e-9)) << axis;
+      }
 }
 
 } // namespace

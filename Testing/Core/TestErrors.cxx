@@ -156,7 +156,7 @@ TEST_P(Errors, ExplainTooManySubstepsByTheirCause) {
   expectRefusal("use more Iterations",
                 [](auto& s, auto&) { s.model = CDIFF_ITK_GRADIENT, s.time_step = 1e9; });
   image.diffusivity.assign(image.samples(), 1);
-  image.diffusivity[17] = 1e20;
+  image.diffusivity[17] = 2e20;
   expectRefusal("greatest values of the Diffusivity Array", [](auto&, auto&) {});
   settings.method = CDIFF_METHOD_AUTOMATIC;
   expectRefusal("more than a series of 4194304 terms", [](auto&, auto&) {});

@@ -138,4 +138,19 @@ TEST_P(Heat, GoesOnFromAFrameToTheSameResult) {
   EXPECT_FALSE(report.can_continue);
 }
 
+TEST_P(Heat, FromASourceIsAddedThoughNoAxisDiffuses) {
+  settings.iterations = 3;
+  settings.axis_weights[0] = 0;
+  for (const int64_t length : {1, 4}) {
+    Image image = constant({length, 1, 1}, 1);
+    image.source.assign(length, 4);
+    image.capacity.assign(length, 2);
+    settings.time_step = 0.5;
+    EXPECT_TRUE(near(run(image), Values(length, 4), 1e-6));
+    settings.time_step = 0;
+    EXPECT_EQ(attempt(Request(image)), CDIFF_INVALID);
+    EXPECT_TRUE(has(message(), "Set Time Step"));
+  }
+}
+
 } // namespace

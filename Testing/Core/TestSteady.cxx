@@ -190,4 +190,33 @@ TEST_P(Steady, FillsNeitherIntoNorAcrossAMask) {
   EXPECT_TRUE(has(report.warning, "cuts 2 samples off"));
 }
 
+TEST_P(Steady, GivesAHeldSampleTheFluxThatLeavesIt) {
+  Image rod = constant({7, 1, 1}, 0, CDIFF_FLOAT64);
+  rod.values[0] = rod.values[1] = 8;
+  rod.held = {1, 1, 0, 0, 0, 1, 0};
+  rod.mask = {1, 1, 1, 1, 1, 1, 0};
+  const Values none(7, 0);
+  EXPECT_TRUE(near(fluxOf(rod), interleaved({{0, 2, 2, 2, 2, 2, 0}, none, none}), 1e-3));
+}
+
+TEST_P(Steady, HasOneFluxUpToTheCornersOfFixedBoundaries) {
+  Image plane = constant({6, 5, 4}, 0, CDIFF_FLOAT64);
+  for (int64_t i = 0; i < plane.samples(); i++) {
+    const Size at = plane.position(i);
+    plane.values[i] = double(at[0] - 2 * at[1] + 3 * at[2]);
+  }
+  useBoundary(CDIFF_FIXED);
+  const auto all = [&](double value) { return Values(plane.samples(), value); };
+  EXPECT_TRUE(near(fluxOf(plane), interleaved({all(-1), all(2), all(-3)}), 1e-3));
+}
+
+TEST_P(Steady, TellsOfASourceWhereNoAxisDiffuses) {
+  Image image = constant({4, 1, 1}, 0);
+  image.held = {1, 0, 0, 0};
+  image.source = {0, 1, 1, 1};
+  settings.axis_weights[0] = 0;
+  run(image);
+  EXPECT_TRUE(has(report.warning, "sources"));
+}
+
 } // namespace

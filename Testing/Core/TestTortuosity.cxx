@@ -138,4 +138,71 @@ TEST_P(Tortuosity, NamesWhatIsWrong) {
   }
 }
 
+TEST_P(Tortuosity, RefusesValuesThatItWouldHaveToGuessAt) {
+  const auto twoLabels = [](double solid, double pore, cdiff_type type) {
+    return labelled(
+        {9, 8, 7}, [=](Size at) { return at[1] < 2 ? solid : pore; }, type);
+  };
+  EXPECT_TRUE(has(refusal(twoLabels(1, 2, CDIFF_UINT8)), "the values 1 and 2."));
+  EXPECT_TRUE(has(refusal(twoLabels(-1, 1, CDIFF_INT64)), "the values -1 and 1."));
+  EXPECT_TRUE(has(refusal(labelled({3, 2, 2}, [](Size at) { return at[0]; })), "0, 1 and 2."));
+  const Image scan = labelled(
+      {30, 20, 10}, [](Size at) { return 900 + at[0] + 30 * at[1]; }, CDIFF_UINT16);
+  EXPECT_TRUE(has(refusal(scan), "values from 900 to 1499"));
+  for (const cdiff_type type : realTypes)
+    for (const double white : {255, 65535})
+      EXPECT_TRUE(has(refusal(twoLabels(0, white, type)), std::to_string(int(white))));
+  usePhases({1, 1});
+  EXPECT_TRUE(has(refusal(twoLabels(0, 255, CDIFF_UINT8)), "the values 0 and 255."));
+  usePhases({255, 1});
+  run(twoLabels(0, 255, CDIFF_FLOAT32));
+  EXPECT_NEAR(report.effective_diffusivity[0], 0.75, 1e-4);
+}
+
+TEST_P(Tortuosity, ListsEachLabelWithItsShareAndItsDiffusivity) {
+  usePhases({7, 0.5, 22, 3});
+  run(labelled({9, 8, 7}, [](Size at) { return at[1] < 2 ? 2 : at[1] < 3 ? 0 : 7; }));
+  EXPECT_TRUE(has(reportText(), "Label 0: 12.5%, diffusivity 0\nLabel 2: 25%, diffusivity 0\n"
+                                "Label 7: 62.5%, diffusivity 0.5\nLabel 22: 0%, diffusivity 3\n"));
+  EXPECT_TRUE(has(report.warning, "label 22"));
+  usePhases({});
+  run(noise({9, 8, 7}));
+  EXPECT_TRUE(has(reportText(), "read as diffusivities"));
+}
+
+TEST_P(Tortuosity, OfADrilledCoreLeavesOutWhatIsAroundIt) {
+  // Half of the core is straight pores, and the scan has two empty slices before it and one after.
+  const Image core = labelled({13, 12, 12}, [](Size at) {
+    const bool isInside = std::hypot(at[1] - 5.5, at[2] - 5.5) < 5 && at[0] >= 2 && at[0] < 12;
+    return isInside ? at[1] < 6 : 9;
+  });
+  Image masked = core, withNan = core;
+  withNan.type = CDIFF_FLOAT32;
+  for (int64_t i = 0; i < core.samples(); i++) {
+    masked.mask.push_back(core.values[i] != 9);
+    withNan.values[i] = core.values[i] == 9 ? NAN : core.values[i];
+  }
+  const auto expectHalf = [&](const Image& image) {
+    run(image);
+    EXPECT_EQ(report.porosity, 0.5);
+    EXPECT_NEAR(report.effective_diffusivity[0], 0.5, 1e-4);
+    EXPECT_NEAR(report.tortuosity[0], 1, 1e-4);
+    EXPECT_STREQ(report.warning, "");
+  };
+  expectHalf(masked);
+  expectHalf(withNan);
+  settings.no_data_values[settings.no_data_count++] = 9;
+  expectHalf(core);
+  masked.mask.assign(masked.samples(), 0);
+  EXPECT_TRUE(has(refusal(masked), "Mask Array"));
+}
+
+TEST_P(Tortuosity, AcrossADrilledCoreSaysThatItHasNoFaces) {
+  Image core = constant({40, 40, 2}, 1, CDIFF_UINT8);
+  for (int64_t i = 0; i < core.samples(); i++)
+    core.mask.push_back(std::hypot(core.position(i)[0] - 19.5, core.position(i)[1] - 19.5) < 19);
+  run(core);
+  EXPECT_TRUE(has(report.warning, "flat faces"));
+}
+
 } // namespace

@@ -75,11 +75,18 @@ def steady_state(
 
     flux = np.zeros((*u.shape, 3))
     for a in axes:
+        # Behind and ahead: the flux, and 0 for a closed face, 2 for one to a free sample, or 1.
         leaving = face[a] * (u - ahead(u, a)) / h[a]
-        flux[..., 2 - a] = (leaving + behind(leaving, a)) / 2
-    for a, end, value in held_faces(ends, face_values, axes):
-        entering = np.moveaxis(2 * w[a] * k * (value - u) / h[a], a, 0)[end]
-        np.moveaxis(flux[..., 2 - a], a, 0)[end] += entering / 2 * (1 if end == 0 else -1)
+        flows = np.stack([behind(leaving, a), leaving])
+        kinds = np.stack(
+            [behind((face[a] > 0) * (2 - fixed), a), (face[a] > 0) * (2 - ahead(fixed, a))]
+        )
+        for _, end, value in held_faces(ends, face_values, [a]):
+            entering = np.moveaxis(2 * w[a] * k * (value - u) / h[a], a, 0)[end]
+            np.moveaxis(flows[end], a, 0)[end] = entering * (1 if end == 0 else -1)
+            np.moveaxis(kinds[end], a, 0)[end] = 1
+        counts = ~fixed | (kinds == kinds.max(0))
+        flux[..., 2 - a] = (counts * flows).sum(0) / counts.sum(0)
     return Steady(np.where(reached, u, values), np.where(reached[..., None], flux, 0), reached)
 
 

@@ -32,6 +32,13 @@ double cd_gpu_identity(const cdiff_settings* settings, int node_rank) {
   return 0;
 }
 
+double cd_gpu_speed(const cdiff_settings* settings, int node_rank, cdiff_type real_type) {
+  (void)settings, (void)node_rank, (void)real_type;
+  return 0;
+}
+
+void cd_wait_for_gpus(void) {}
+
 bool cd_is_gpu_started(void) {
   return false;
 }

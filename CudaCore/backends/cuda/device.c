@@ -76,6 +76,30 @@ void cd_restore_context(void* context) {
   cudaGetLastError();
 }
 
+// Waiting on a GPU that has no context would start one.
+static bool has_context(int index) {
+  int (*get_device)(int*, int), (*get_state)(int, unsigned*, int*);
+  int device = 0, is_active = 0;
+  unsigned flags;
+  if (find_in_driver("cuDeviceGet", &get_device) &&
+      find_in_driver("cuDevicePrimaryCtxGetState", &get_state) && get_device(&device, index) == 0)
+    get_state(device, &flags, &is_active);
+  return is_active;
+}
+
+void cd_wait_for_gpus(void) {
+  int count = 0;
+  if (cd_is_cuda_inherited() || cudaGetDeviceCount(&count) != cudaSuccess)
+    return;
+  void* const context = cd_current_context();
+  if (context) // which need not be a primary one
+    cudaDeviceSynchronize();
+  for (int index = 0; index < count; index++)
+    if (has_context(index) && cudaSetDevice(index) == cudaSuccess)
+      cudaDeviceSynchronize();
+  cd_restore_context(context);
+}
+
 // ---- The choice ---------------------------------------------------------------------------------
 
 cudaError_t cd_describe_device(int index, cd_device* device) {
@@ -104,6 +128,21 @@ double cd_gpu_identity(const cdiff_settings* settings, int node_rank) {
     return cd_fingerprint(&properties.uuid, sizeof properties.uuid);
   cudaGetLastError();
   return 0;
+}
+
+// Double halves the rate where memory binds. On an H100, whose ratio is 2, a step in double takes
+// about a quarter of the units' peak, so from a ratio of 8 on it is they that bind.
+double cd_gpu_speed(const cdiff_settings* settings, int node_rank, cdiff_type real_type) {
+  const double multiprocessors_of_h100 = 132;
+  int count = 0, multiprocessors = 0, ratio = 2;
+  if (!cd_is_cuda_inherited() && cudaGetDeviceCount(&count) == cudaSuccess && count > 0) {
+    const int index = first_choice(settings, node_rank, count) % count; // the run refuses a bad one
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, index);
+    cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
+    cudaGetLastError();
+  }
+  return multiprocessors / multiprocessors_of_h100 /
+         (real_type == CDIFF_FLOAT64 ? fmax(2, ratio / 4.0) : 1);
 }
 
 static cdiff_status find_arrays(const cd_setup* setup, int* index) {

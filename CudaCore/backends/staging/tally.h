@@ -42,6 +42,8 @@ CD_RULE void cd_tally_heat(const cd_piece* piece, const cd_reading* reading, con
   most[CD_GREATEST_CAPACITY] = greatest;
   most[CD_GREATEST_RATE] = rate;
   most[CD_GREATEST_GAIN] = gain;
+  CD_ALONG(i, line) sources[i] = isnan(diffusivities[i]) ? NAN : sources[i];
+  cd_tally_range(line, sources, &most[CD_MINUS_LEAST_SOURCE]);
 }
 
 // Without `masks`, the input alone can make a wall, and only by its magnitude.

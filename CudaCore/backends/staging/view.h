@@ -17,6 +17,11 @@ static inline CD_HOST_DEVICE double cd_no_data_size(cdiff_type type) {
   return type == CDIFF_FLOAT32 ? 1e36 : 1e300;
 }
 
+// A number of the settings, to compare with an array's values.
+static inline CD_HOST_DEVICE double cd_as_stored(cdiff_type type, double x) {
+  return type == CDIFF_FLOAT32 ? (float)x : x;
+}
+
 // How one component is read and written. Working memory holds (value - offset) * scale.
 typedef struct cd_reading {
   int component;
@@ -40,9 +45,11 @@ enum {
   CD_MINUS_LEAST_DIFFUSIVITY, // of those that are data and not masked
   CD_GREATEST_DIFFUSIVITY,
   CD_MINUS_LEAST_OPEN_DIFFUSIVITY, // and not 0
+  CD_MINUS_LEAST_SOURCE,           // of those that are data and not masked
+  CD_GREATEST_SOURCE,
   CD_MINUS_LEAST_CAPACITY,
-  CD_MINUS_LEAST_OPEN_CAPACITY, // this and the rest, of the samples that conduct
-  CD_GREATEST_CAPACITY,
+  CD_GREATEST_CAPACITY, // this and the rest, of the samples that conduct
+  CD_MINUS_LEAST_OPEN_CAPACITY,
   CD_GREATEST_RATE, // diffusivity / capacity
   CD_GREATEST_GAIN, // |source| / capacity
   CD_TALLY_ENTRIES

@@ -12,11 +12,6 @@ CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line*
   }
 }
 
-// A number of the settings, to compare with an array's values.
-CD_FORMULA double cd_as_stored(cdiff_type type, double x) {
-  return type == CDIFF_FLOAT32 ? (float)x : x;
-}
-
 // With NaN for a marker too.
 CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers* markers,
                           bool zero_marks, const cd_line* line, double* to) {
@@ -25,7 +20,10 @@ CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers
     if (!zero_marks && markers->values[m] == 0)
       continue;
     const double marker = cd_as_stored(array->type, markers->values[m]);
-    CD_ALONG(i, line) to[i] = to[i] == marker ? NAN : to[i];
+    // An array of doubles may once have been one of floats.
+    const double widened =
+        array->type == CDIFF_FLOAT64 && (float)marker != 0 ? (float)marker : marker;
+    CD_ALONG(i, line) to[i] = to[i] == marker || to[i] == widened ? NAN : to[i];
   }
 }
 

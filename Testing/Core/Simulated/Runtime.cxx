@@ -122,6 +122,17 @@ int setContext(void* context) {
   return 0;
 }
 
+int getDevice(int* device, int index) {
+  *device = physical(index);
+  return 0;
+}
+
+int getContextState(int device, unsigned* flags, int* isActive) {
+  *flags = 0;
+  *isActive = simulated::gpus()[device].hasContext;
+  return 0;
+}
+
 } // namespace
 
 std::vector<simulated::Gpu>& simulated::gpus() {
@@ -178,8 +189,12 @@ cudaError_t cudaDriverGetVersion(int* version) {
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned,
                                              unsigned long long, void*) {
-  *function = std::string(name) == "cuCtxGetCurrent" ? reinterpret_cast<void*>(getContext)
-                                                     : reinterpret_cast<void*>(setContext);
+  const std::map<std::string, void*> functions = {
+      {"cuCtxGetCurrent", reinterpret_cast<void*>(getContext)},
+      {"cuCtxSetCurrent", reinterpret_cast<void*>(setContext)},
+      {"cuDeviceGet", reinterpret_cast<void*>(getDevice)},
+      {"cuDevicePrimaryCtxGetState", reinterpret_cast<void*>(getContextState)}};
+  *function = functions.at(name);
   return cudaSuccess;
 }
 
@@ -211,8 +226,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr, int index) {
-  *value = simulated::gpus()[physical(index)].doubleSlowdown;
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
+  if (index < 0 || index >= visibleCount())
+    return fail(cudaErrorInvalidDevice);
+  const simulated::Gpu& asked = simulated::gpus()[physical(index)];
+  *value =
+      attribute == cudaDevAttrMultiProcessorCount ? asked.multiprocessors : asked.doubleSlowdown;
   return cudaSuccess;
 }
 

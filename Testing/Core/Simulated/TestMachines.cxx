@@ -125,4 +125,17 @@ TEST_P(Machine, UploadsSamplesInTheirOwnTypeAndOnlyOnce) {
   }
 }
 
+TEST_P(Machine, ThatIsSlowInDoubleLeavesThatToTheCpu) {
+  settings.backend = CDIFF_BACKEND_AUTOMATIC;
+  settings.threads = 16;
+  settings.iterations = 100;
+  settings.device = 1;
+  gpus()[1].multiprocessors = 20;
+  const Image floats = noise({128, 128, 64}), doubles = noise(floats.size, CDIFF_FLOAT64);
+  EXPECT_EQ(deviceFor(doubles), "Simulated GPU 1");
+  gpus()[1].doubleSlowdown = 64;
+  EXPECT_EQ(deviceFor(doubles).substr(0, 3), "CPU");
+  EXPECT_EQ(deviceFor(floats), "Simulated GPU 1");
+}
+
 } // namespace
