@@ -4,6 +4,7 @@
 #include "vtkCudaDiffusionRunner.h"
 #include "vtkCudaDiffusionSettingVisitor.h"
 
+#include <vtkCommand.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkErrorCode.h>
 #include <vtkExtentTranslator.h>
@@ -61,6 +62,7 @@ vtkImageCudaAlgorithm::vtkImageCudaAlgorithm()
 {
   this->SetInputArrayToProcess(SCALARS_ARRAY, 0, 0,
     vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
+  this->AddObserver(vtkCommand::EndEvent, this, &vtkImageCudaAlgorithm::ForgetAbort);
 }
 
 //------------------------------------------------------------------------------
@@ -78,6 +80,14 @@ void vtkImageCudaAlgorithm::Modified()
 {
   this->Superclass::Modified();
   this->Runner->NoteModified();
+}
+
+//------------------------------------------------------------------------------
+// An abort is for one update, but newer executives leave the flag set. It is cleared before an
+// update, and again after the executive's last report of progress, which follows RequestData.
+void vtkImageCudaAlgorithm::ForgetAbort()
+{
+  this->AbortExecute = 0; // the setter would call Modified()
 }
 
 //------------------------------------------------------------------------------
@@ -194,6 +204,8 @@ vtkMultiProcessController* vtkImageCudaAlgorithm::GetSharingController(
 int vtkImageCudaAlgorithm::RequestUpdateExtent(
   vtkInformation*, vtkInformationVector** inputVector, vtkInformationVector* outputVector)
 {
+  this->ForgetAbort();
+
   // Every sample may depend on every other, so any request needs the whole image: from this process
   // alone, or shared among the ranks.
   vtkInformation* inInfo = inputVector[0]->GetInformationObject(0);
@@ -239,7 +251,6 @@ int vtkImageCudaAlgorithm::RequestData(
   }
   if (outcome.Status != CDIFF_OK)
   {
-    this->AbortExecute = 0; // newer executives leave it set, which would stop the next update too
     return this->Failure->StopPipeline();
   }
   if (!controller)

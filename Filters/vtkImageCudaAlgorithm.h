@@ -191,6 +191,7 @@ private:
 
   friend class vtkCudaDiffusion::Runner;
 
+  void ForgetAbort();
   vtkMultiProcessController* GetSharingController(vtkInformation* outInfo) const;
 
   std::vector<double> NoDataValues;

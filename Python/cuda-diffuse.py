@@ -4,10 +4,8 @@
 import sys
 from pathlib import Path
 
-sys.path[:0] = [
-    str(Path(__file__).resolve().parents[1] / "lib/python3" / folder)
-    for folder in ("site-packages", "file-libraries")
-]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib/python3/file-libraries"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib/python3/site-packages"))
 
 from cudadiffusion.command.__main__ import main
 

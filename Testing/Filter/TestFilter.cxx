@@ -301,6 +301,21 @@ TEST_P(Filter, ReportsProgressAndStopsOnAbort) {
   EXPECT_TRUE(errors.empty());
 }
 
+TEST_P(Filter, ForgetsAnAbortBeforeTheNextUpdate) {
+  const auto input = gridOf(image);
+  filter->SetMethod(vtkImageCudaDiffusion::METHOD_STEPS);
+  filter->SetIterations(2000);
+  const unsigned long aborting =
+      observe(vtkCommand::ProgressEvent, [&](void*) { filter->SetAbortExecute(1); });
+  EXPECT_EQ(diffuse(input)->GetNumberOfElements(vtkDataObject::POINT), 0);
+  EXPECT_FALSE(filter->GetAbortExecute());
+  filter->RemoveObserver(aborting);
+  const Values result = scalarsOf(diffuse(input));
+  EXPECT_EQ(result.size(), image.values.size());
+  filter->SetAbortExecute(1); // while it is idle
+  EXPECT_TRUE(sameBits(scalarsOf(diffuse(input)), result));
+}
+
 TEST_P(Filter, GivesOneErrorAndACodeForABadValue) {
   const auto input = gridOf(image);
   filter->SetModel(70);

@@ -8,6 +8,11 @@ from support import CELLS, POINTS, add_array, diffused, make_image, noise, outpu
 from vtkmodules.vtkCommonCore import vtkStringArray
 
 
+def cancel_at(event, algorithm):
+    """As ParaView's button does. Returns the observer."""
+    return algorithm.AddObserver(event, lambda *_: algorithm.SetAbortExecuteAndUpdateTime(), 1)
+
+
 class Arrays(support.Case):
     def test_each_type_gets_its_output_type(self):
         for dtype in "bBhHiIqQfd":
@@ -286,6 +291,35 @@ class BadInput(support.Case):
                 algorithm.RemoveObservers("ProgressEvent")
                 smooth.Diffusivity, smooth.Iterations = 1, 10
                 self.assertEqual(output_of(after).GetNumberOfPoints(), points)
+
+    def test_a_cancel_does_not_reach_the_next_update(self):
+        values, long_run = noise((4, 5, 6)), {"Method": "Steps", "Iterations": 2000}
+        expected = diffuse(values, iterations=2000, diffusivity=0.01)
+        for when, event, settings, says in (
+            ("while it runs", "ProgressEvent", {}, "cancelled"),
+            ("as it ends", "EndEvent", {}, "Steps: 2000"),
+            ("as it fails", "EndEvent", {"Diffusivity": -1}, "is -1"),
+            ("while it is idle", "ModifiedEvent", {}, "Steps: 2000"),
+        ):
+            with self.subTest(when):
+                smooth = support.diffusion(make_image(values), **long_run, **settings)
+                algorithm = smooth.GetClientSideObject()
+                observer = cancel_at(event, algorithm)
+                with support.messages():
+                    smooth.UpdatePipeline()
+                self.assertIn(says, smooth.Report)
+                smooth.Diffusivity = 0.01
+                algorithm.RemoveObserver(observer)
+                smooth.UpdatePipeline()
+                self.assertIn("Steps: 2000", smooth.Report)
+                self.assert_near(values_of(output_of(smooth)), expected, 1e-4)
+
+    def test_a_cancel_does_not_reach_a_later_filter(self):
+        smooth = support.diffusion(simple.Wavelet())
+        cancel_at("EndEvent", smooth.GetClientSideObject())
+        smooth.UpdatePipeline()
+        again = support.diffusion(smooth, Method="Steps", Iterations=2000)
+        self.assertEqual(output_of(again).GetNumberOfPoints(), 21**3)
 
     def test_a_fill_value_is_warned_of_until_it_is_declared(self):
         values = noise((4, 5, 6))

@@ -26,8 +26,8 @@ import os, subprocess
 from paraview.simple import *
 LoadPlugin({plugin!r}, ns=globals())
 smooth, reports = CudaDiffusion(Wavelet(), Model="Perona-Malik"), open("reports.txt", "w")
-for keys, iterations in (("ctrl+shift", 20), ("alt", 10**7)):
-    subprocess.run(["xdotool", "keydown", keys], check=True)
+for keys, iterations in (("keydown ctrl+shift", 20), ("keydown alt", 10**7), ("keyup alt", 2000)):
+    subprocess.run(["xdotool", *keys.split()], check=True)
     smooth.Iterations = iterations
     smooth.UpdatePipeline()
     print(smooth.Report, file=reports, flush=True)
@@ -74,12 +74,13 @@ class Gui(support.Case):
             self.assert_same(np.load(folder / "again.npy"), result)
             (folder / "again.npy").unlink()
 
-    def test_holding_three_modifiers_cancels_a_run(self):
+    def test_holding_three_modifiers_cancels_one_run(self):
         folder = self.scratch()
         (folder / "run.py").write_text(CANCEL.format(plugin=support.PLUGIN))
         gui = ["timeout", "200", "paraview", "--dr", "--script=run.py"]
         self.execute([support.ROOT / "Tools/with-display", *gui], cwd=folder)
-        self.assertRegex((folder / "reports.txt").read_text(), "(?s)Steps: 20 .*was cancelled")
+        reports = (folder / "reports.txt").read_text()
+        self.assertRegex(reports, "(?s)Steps: 20 .*was cancelled.*Steps: 2000 ")
 
 
 support.main()

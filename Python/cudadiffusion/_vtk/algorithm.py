@@ -53,6 +53,7 @@ class Algorithm(Accessors):
         self._fingerprint: list[Any] = []
         self._version = 0
         self._animation: Animation | None = None
+        self.AddObserver("EndEvent", lambda ended, _: ended.SetAbortExecute(0))
 
     def SetInputData(self, data: Any) -> None:
         self.SetInputDataObject(data)
@@ -212,6 +213,7 @@ class Algorithm(Accessors):
         return 1
 
     def RequestUpdateExtent(self, _: Any, inputs: Any, outputs: Any) -> int:
+        self.SetAbortExecute(0)  # an abort is for one update
         given = inputs[0].GetInformationObject(0)
         if given.Has(Pipeline.WHOLE_EXTENT()):
             given.Set(Pipeline.UPDATE_EXTENT(), given.Get(Pipeline.WHOLE_EXTENT()), 6)
@@ -263,7 +265,6 @@ class Algorithm(Accessors):
     def _stop_pipeline(self) -> int:
         """Empties the output, and keeps the executive from adding an error to the one that names
         the cause."""
-        self.SetAbortExecute(0)  # newer executives leave it set, which would stop the next update
         self.GetExecutive().GetOutputInformation(0).Get(vtkDataObject.DATA_OBJECT()).ReleaseData()
         if self.GetGlobalWarningDisplay():
             observer: int = self.GetExecutive().AddObserver(
