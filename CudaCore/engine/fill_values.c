@@ -46,7 +46,7 @@ static bool is_far(const suspect* self, const cd_tally* rest) {
     return false;
   if (self->is_greatest) // a large value among nothing but zeros is a pulse
     return self->value - greatest > least_gap && (least != 0 || greatest != 0);
-  if (self->value <= -INT16_MAX && self->value >= INT16_MIN && greatest == INT16_MAX)
+  if ((greatest == INT16_MAX || greatest == INT32_MAX) && fabs(self->value + greatest) <= 1)
     return false; // the signal is clipped at both ends
   return least - self->value > least_gap || (self->value < 0 && least >= 0);
 }

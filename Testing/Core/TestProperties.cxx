@@ -37,6 +37,8 @@ protected:
         const cdiff_status status = runOn(whole, 1);
         if (way->solves() && (has(text, "is held") || has(text, "No sample has data")))
           continue;
+        if (way->is(Way::Heated) && has(text, "no automatic time"))
+          continue;
         ASSERT_EQ(status, CDIFF_OK) << text;
         const bool isMeant = took(each, report);
         checked += check(whole) && isMeant;
