@@ -31,8 +31,8 @@ endif()
 
 foreach(bits 32 64)
   foreach(isa IN LISTS isas)
-    add_core_objects(core_loops_${bits}_${isa} backends/cpu/act.c backends/cpu/chore.c
-      backends/cpu/convolve.c backends/cpu/survey.c backends/cpu/sweep.c backends/cpu/term.c backends/staging/copy.c)
+    add_core_objects(core_loops_${bits}_${isa} backends/cpu/tile_launch.c backends/cpu/level_launch.c
+      backends/cpu/convolve.c backends/cpu/sum.c backends/cpu/sweep.c backends/cpu/chebyshev.c backends/staging/copy.c)
     target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
     target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
   endforeach()
@@ -40,33 +40,33 @@ endforeach()
 set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_core_objects(core_host
-  api/api.c api/blocks.c api/check.c api/collection.c api/diffuse.c api/entries.c api/filled.c
+  api/api.c api/blocks.c api/check.c api/collection.c api/run.c api/entries.c api/filled.c
   api/outputs.c api/report.c api/settings.c
-  methods/choice.c methods/combination.c methods/conjugate.c methods/convolution.c methods/cosine.c
-  methods/cycle.c methods/denoising.c methods/enhancing.c methods/equations.c methods/excerpt.c
-  methods/flood.c methods/gaussian.c methods/heat.c methods/linked.c methods/noise.c
-  methods/schedule.c methods/series.c methods/sharing.c methods/solution.c methods/steady.c
-  methods/steps.c methods/tensors.c methods/threshold.c methods/tortuosity.c methods/tuning.c
-  engine/bricks.c engine/census.c engine/cutting.c engine/engine.c engine/execute.c engine/frame.c
-  engine/ghosts.c engine/halo.c engine/hierarchy.c engine/levels.c engine/fill_values.c engine/histogram.c engine/node.c
-  engine/pass.c engine/plan.c engine/problem.c engine/results.c engine/shipper.c engine/stock.c
-  engine/team.c engine/workspace.c
-  backends/cpu/backend.c backends/cuda/tiling.c backends/staging/move.c
-  models/model.c
-  domain/box.c domain/finder.c domain/grouping.c domain/layout.c domain/outline.c domain/piece.c
+  solvers/choice.c filters/combination.c solvers/pcg.c solvers/convolution.c solvers/cosine.c
+  solvers/vcycle.c filters/denoise.c operators/enhancing.c operators/conduction.c solvers/denoising/subsample.c
+  operators/flood_fill.c operators/gaussian.c operators/conduction_step.c operators/links.c solvers/denoising/noise.c
+  solvers/schedule.c solvers/chebyshev.c operators/shared_edges.c solvers/solution.c solvers/steady.c
+  solvers/stepping.c operators/tensor_links.c operators/threshold.c filters/tortuosity.c solvers/denoising/tuning.c
+  runtime/tiles.c runtime/input_stats.c runtime/tiling.c runtime/engine.c runtime/wavefront.c runtime/normalization.c
+  runtime/ghosts.c runtime/halo.c runtime/hierarchy.c runtime/levels.c runtime/fill_values.c runtime/histogram.c runtime/node.c
+  runtime/wavefront_pass.c runtime/wavefront_plan.c runtime/problem.c runtime/result_pool.c runtime/transfer.c runtime/host_fields.c
+  runtime/comm.c runtime/workspace.c
+  backends/cpu/backend.c backends/cuda/launch_config.c backends/staging/copy_batch.c
+  operators/model.c
+  grid/box.c grid/box_tree.c grid/grouping.c grid/decomposition.c grid/block_geometry.c grid/piece.c
   platform/memory.c platform/status.c ${system_sources})
 set_source_files_properties(api/api.c PROPERTIES COMPILE_DEFINITIONS CD_VERSION="${PROJECT_VERSION}")
 set(core_libraries OpenMP::OpenMP_C Threads::Threads m)
 
 # The tests join these to a simulated GPU.
-set(cuda_host_sources backend.c device.c launcher.c mirror.c ring.c unified.c)
+set(cuda_host_sources backend.c device.c device_copy.c launcher.c ring.c unified.c)
 list(TRANSFORM cuda_host_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/backends/cuda/)
 set(cuda_host_sources ${cuda_host_sources} PARENT_SCOPE)
 set(objects_without_gpu ${core_objects} PARENT_SCOPE)
 
 if(CUDADIFFUSION_CUDA)
-  set(kernel_sources act.cu chore.cu convert.cu convolve.cu march.cu spread.cu survey.cu term.cu
-    window.cu)
+  set(kernel_sources chebyshev.cu convert.cu convolve.cu level_launch.cu march.cu scatter.cu sum.cu
+    tile_launch.cu window.cu)
   list(TRANSFORM kernel_sources PREPEND backends/cuda/)
   foreach(bits 32 64)
     add_core_objects(core_kernels_${bits} ${kernel_sources})

@@ -2,11 +2,11 @@
 #include "api/call.h"
 #include "api/check.h"
 #include "api/settings.h"
-#include "engine/node.h"
-#include "engine/problem.h"
-#include "methods/schedule.h"
-#include "methods/tuning.h"
 #include "platform/process.h"
+#include "runtime/node.h"
+#include "runtime/problem.h"
+#include "solvers/denoising/tuning.h"
+#include "solvers/schedule.h"
 
 #include <fenv.h>
 #include <stdlib.h>

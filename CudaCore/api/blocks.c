@@ -1,7 +1,7 @@
 // Blocks: the ranks outline theirs to each other, all find the same images, and each image runs.
 #include "api/call.h"
 #include "api/filled.h"
-#include "domain/grouping.h"
+#include "grid/grouping.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/collection.h"
-#include "engine/job.h"
-#include "engine/node.h"
-#include "engine/results.h"
+#include "runtime/job.h"
+#include "runtime/node.h"
+#include "runtime/result_pool.h"
 
 struct cdiff_context {
   cd_backend* cpu;

@@ -1,6 +1,6 @@
 #include "api/check.h"
 
-#include "domain/piece.h"
+#include "grid/piece.h"
 
 #include <math.h>
 

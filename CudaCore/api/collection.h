@@ -1,7 +1,7 @@
 // From a collection of blocks to images.
 #pragma once
 
-#include "domain/outline.h"
+#include "grid/block_geometry.h"
 #include "platform/status.h"
 
 // A call's images on this rank. Release them after a failure too.

@@ -1,6 +1,6 @@
 #include "api/entries.h"
 
-#include "domain/piece.h"
+#include "grid/piece.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // A block's named arrays, which become those of an image.
 #pragma once
 
-#include "domain/outline.h"
+#include "grid/block_geometry.h"
 #include "platform/status.h"
 
 // VTK's arrays that say which samples count, and their bits.

@@ -1,6 +1,6 @@
 // A report in words.
 #include "api/check.h"
-#include "engine/problem.h"
+#include "runtime/problem.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

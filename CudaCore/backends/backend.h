@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/stage.h"
-#include "backends/staging/move.h"
+#include "backends/staging/copy_batch.h"
 #include "platform/status.h"
 
 enum { CD_MAX_STREAMS = 16 };

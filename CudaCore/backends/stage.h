@@ -1,8 +1,8 @@
 // The work that methods ask of a back end's kernels.
 #pragma once
 
-#include "models/action.h"
-#include "models/chore.h"
+#include "kernels/level_launch.h"
+#include "kernels/tile_launch.h"
 
 // The fields of a section. Every stage reads the values and writes new ones to a spare field.
 enum {

@@ -12,5 +12,5 @@ else()
   # OpenMP's threads and CUDA's outlive a call, so the code that they run must never be unloaded.
   set(system_link_options LINKER:-z,nodelete)
 endif()
-set(system_sources allowance.c pages.c process.c)
+set(system_sources pages.c process.c quota.c)
 list(TRANSFORM system_sources PREPEND platform/${system}/)

@@ -6,7 +6,7 @@
 #include <vector>
 
 extern "C" {
-#include "engine/node.h"
+#include "runtime/node.h"
 }
 
 #include <omp.h>

@@ -4,7 +4,7 @@
 // run along. Each output adds its taps in the order of their positions. The zeros that pad the taps
 // add nothing, so the bits do not depend on where a panel lies.
 #include "backends/cpu/kernels.h"
-#include "models/real.h"
+#include "kernels/real.h"
 #include "platform/floating_point.h"
 
 #include <omp.h>

@@ -1,8 +1,8 @@
 // Several steps on one trip through memory. A thread marches a tile along z, keeping two planes
 // of each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
 // and so on. The last step writes to the field.
-#include "backends/cpu/tile.h"
-#include "models/update.h"
+#include "backends/cpu/cache_block.h"
+#include "kernels/update.h"
 #include "platform/floating_point.h"
 
 #include <omp.h>

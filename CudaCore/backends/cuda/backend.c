@@ -1,7 +1,7 @@
 // The CUDA back end. Between runs it keeps its streams and its ring, and its working memory and its
 // mirror if they are modest.
+#include "backends/cuda/device_copy.h"
 #include "backends/cuda/launcher.h"
-#include "backends/cuda/mirror.h"
 #include "backends/cuda/unified.h"
 
 #include <stdio.h>

@@ -6,8 +6,8 @@
 // compiler finds each face that they share only once.
 #pragma once
 
-#include "backends/cuda/tiles.cuh"
-#include "models/faces.h"
+#include "backends/cuda/indexing.cuh"
+#include "kernels/faces.h"
 
 namespace {
 

@@ -5,7 +5,7 @@
 //          z ^  | | | | | | | |   a line of CD_LINE samples each, and then the line that lies
 //            |  | | | | | | | |   gridDim.y further on
 //            +---> THREADS places of the box's plane, row after row
-#include "backends/cuda/tiles.cuh"
+#include "backends/cuda/indexing.cuh"
 #include "backends/staging/convert.h"
 
 namespace {

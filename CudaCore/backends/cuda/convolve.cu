@@ -9,7 +9,7 @@
 //
 // Each output adds its taps in the order of their positions. The zeros that pad the taps add
 // nothing, so the bits do not depend on where a panel lies.
-#include "backends/cuda/tiles.cuh"
+#include "backends/cuda/indexing.cuh"
 
 #include <cuda_pipeline_primitives.h>
 

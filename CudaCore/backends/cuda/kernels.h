@@ -1,7 +1,7 @@
 // The GPU's kernels as the C code sees them. Each function exists for float and for double.
 #pragma once
 
-#include "backends/cuda/tiling.h"
+#include "backends/cuda/launch_config.h"
 #include "backends/staging/view.h"
 
 #include <cuda_runtime_api.h>

@@ -13,7 +13,7 @@
 #pragma once
 
 #include "backends/cuda/patch.cuh"
-#include "models/update.h"
+#include "kernels/update.h"
 
 namespace {
 

@@ -2,8 +2,8 @@
 // shared memory and registers. march.cuh has the sketch, and march.cu the shapes.
 #pragma once
 
-#include "backends/cuda/tiles.cuh"
-#include "models/faces.h"
+#include "backends/cuda/indexing.cuh"
+#include "kernels/faces.h"
 
 #include <cuda_pipeline_primitives.h>
 

@@ -1,7 +1,7 @@
 // The kernel of the window laws, and of any block size: one step a launch, one column a thread.
 // column.cuh has the sketch.
 #include "backends/cuda/column.cuh"
-#include "models/update.h"
+#include "kernels/update.h"
 
 namespace {
 

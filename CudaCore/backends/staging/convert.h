@@ -3,7 +3,7 @@
 // `walls` is the reading's, as a constant where a kernel is compiled without them.
 #pragma once
 
-#include "backends/staging/tally.h"
+#include "backends/staging/extrema.h"
 
 CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piece,
                             const cd_reading* reading, const cd_line* line, real* __restrict to,

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "backends/staging/view.h"
-#include "models/real.h"
+#include "kernels/real.h"
 
 #ifdef __CUDACC__
 enum { CD_LINE = 8 };

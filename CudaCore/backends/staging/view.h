@@ -2,7 +2,7 @@
 // changes its type and its frame, components are separated, and walls become NaN.
 #pragma once
 
-#include "domain/piece.h"
+#include "grid/piece.h"
 
 #include <math.h>
 

@@ -1,0 +1,108 @@
+// One term of a series, tile by tile.
+#include "kernels/chebyshev.h"
+#include "backends/cpu/cache_block.h"
+#include "platform/floating_point.h"
+
+#include <omp.h>
+
+typedef struct term_row {
+  cd_real_coefficients coefficients;
+  real shares[2];
+  cd_planes planes;
+  int64_t start;       // of the row in the planes
+  real *to, *sides[2]; // at the row's first sample
+  int width;
+  int held[2]; // indices in the row
+  int all_held;
+} term_row;
+
+// A planar image has a pitch of 0, and so no flux along y.
+CD_FORMULA void add_sample(cd_medium medium, bool first, bool adds, const term_row* row, int x) {
+  cd_sample window[CD_WINDOW];
+  cd_read_window(medium, &row->planes, row->start + x, window);
+  const bool held = row->all_held | (x == row->held[0]) | (x == row->held[1]);
+  const cd_series_sample next =
+      cd_add_term(medium, false, &row->coefficients, first, row->shares, window, held,
+                  first ? 0 : row->sides[CD_CHANGE][x], first || !adds ? 0 : row->sides[CD_SUM][x]);
+  row->to[x] = next.value;
+  row->sides[CD_CHANGE][x] = next.change;
+  if (adds)
+    row->sides[CD_SUM][x] = next.sum;
+}
+
+// `row` is a copy, which the fields cannot alias.
+CD_FORMULA void add_row(cd_medium medium, bool first, bool adds, term_row row) {
+#pragma omp simd
+  for (int x = 0; x < row.width; x++)
+    add_sample(medium, first, adds, &row, x);
+}
+
+CD_FORMULA void add_row_in(cd_medium medium, const cd_term* term, const term_row* row) {
+  if (term->first)
+    add_row(medium, true, true, *row);
+  else if (term->adds)
+    add_row(medium, false, true, *row);
+  else
+    add_row(medium, false, false, *row);
+  if (term->last)
+    memcpy(row->to, row->sides[CD_SUM], row->width * sizeof(real));
+}
+
+static void add_plane(const cd_term* term, const cd_slab* slab, const cd_tile* tile, int z,
+                      term_row* row) {
+  const cd_grid* grid = &slab->grid;
+  for (int y = 0; y < tile->height; y++) {
+    const int at_y = (int)tile->box.low[1] + y;
+    const int64_t start = cd_plane_start(grid, z) + (int64_t)at_y * grid->pitch + tile->box.low[0];
+    row->start = y * row->planes.pitch;
+    row->to = (real*)slab->to + start;
+    for (int side = 0; side < 2; side++)
+      row->sides[side] = (real*)slab->sides[side] + start;
+    row->all_held = cd_is_held(grid, 2, z) || cd_is_held(grid, 1, at_y);
+    if (slab->medium == CD_VARYING)
+      add_row_in(CD_VARYING, term, row);
+    else
+      add_row_in(CD_WALLED, term, row);
+  }
+}
+
+static void add_tile(const cd_stage* stage, const cd_slab* slab, const cd_tile* tile) {
+  const cd_grid* grid = &slab->grid;
+  term_row row = {.coefficients = cd_narrow(&stage->coefficients),
+                  .shares = {(real)stage->term.shares[0], (real)stage->term.shares[1]},
+                  .planes.pitch = grid->planar ? 0 : tile->pitch,
+                  .width = tile->width};
+  for (int end = 0; end < 2; end++)
+    row.held[end] = (int)cd_max(grid->held[0][end] - tile->box.low[0], -1);
+  const int lowest = (int)tile->box.low[2] - 1;
+  for (int n = 0; n < cd_box_size(&tile->box, 2) + 2; n++) {
+    cd_load_plane(tile, grid, slab->from, lowest + n, cd_tile_plane(tile, n % 3));
+    if (slab->medium == CD_VARYING)
+      cd_load_plane(tile, grid, slab->resistance, lowest + n, cd_tile_plane(tile, 3 + n % 3));
+    if (n < 2)
+      continue;
+    for (int i = 0; i < 3; i++) {
+      row.planes.u[i] = cd_tile_plane(tile, (n - 2 + i) % 3);
+      row.planes.resistance[i] = cd_tile_plane(tile, 3 + (n - 2 + i) % 3);
+    }
+    add_plane(&stage->term, slab, tile, lowest + n - 1, &row);
+  }
+}
+
+void CD_VARIANT_NAME(cd_cpu_term)(cd_law law, const cd_stage* stage, const cd_slab* slab,
+                                  int threads, char* scratch) {
+  (void)law;
+  const int roomy_planes = 10; // six are used, and the side fields pass through the cache
+  const cd_cut tiles = cd_cut_slab(slab, 1, roomy_planes, threads);
+#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+  {
+    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
+#pragma omp for schedule(dynamic) nowait
+    for (int64_t i = 0; i < tiles.count; i++) {
+      const cd_tile tile = cd_make_tile(cd_chunk_of(&tiles, i), slab->grid.planar, 1,
+                                        scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+      add_tile(stage, slab, &tile);
+    }
+    cd_set_floating_point(state);
+  }
+}

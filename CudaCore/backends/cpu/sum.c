@@ -1,0 +1,73 @@
+// Sums over a box, tile by tile.
+#include "backends/cpu/cache_block.h"
+#include "kernels/statistics.h"
+#include "platform/floating_point.h"
+
+#include <omp.h>
+
+// Tiles are dealt to this many partial sums, so that the order does not depend on the threads.
+enum { PARTIAL_SUMS = 64 };
+
+CD_FORMULA cd_terms terms_at(cd_statistic statistic, const double closeness[3],
+                             const cd_planes* planes, int64_t i) {
+  cd_sample window[CD_WINDOW];
+  cd_read_window(CD_WALLED, planes, i, window);
+  return cd_statistic_terms(statistic, CD_WALLED, closeness, window);
+}
+
+CD_FORMULA void add_plane(cd_statistic statistic, const cd_survey* survey, const cd_tile* tile,
+                          const cd_planes* planes, cd_terms* sum) {
+  double first = 0, second = 0;
+  for (int y = 0; y < tile->height; y++) {
+#pragma omp simd reduction(+ : first, second)
+    for (int64_t x = 0; x < tile->width; x++) {
+      const cd_terms terms = terms_at(statistic, survey->closeness, planes, y * planes->pitch + x);
+      first += terms.first;
+      second += terms.second;
+    }
+  }
+  sum->first += first;
+  sum->second += second;
+}
+
+static void add_tile(const cd_survey* survey, const cd_tile* tile, cd_terms* sum) {
+  const int lowest = (int)tile->box.low[2] - 1;
+  for (int n = 0; n < cd_box_size(&tile->box, 2) + 2; n++) {
+    cd_load_plane(tile, &survey->grid, survey->from, lowest + n, cd_tile_plane(tile, n % 3));
+    if (n < 2)
+      continue;
+    cd_planes planes = {.pitch = survey->grid.planar ? 0 : tile->pitch};
+    for (int i = 0; i < 3; i++)
+      planes.u[i] = cd_tile_plane(tile, (n - 2 + i) % 3);
+    if (survey->statistic == CD_SLOPE_SIZES)
+      add_plane(CD_SLOPE_SIZES, survey, tile, &planes, sum);
+    else if (survey->statistic == CD_ROOT_SIZES)
+      add_plane(CD_ROOT_SIZES, survey, tile, &planes, sum);
+    else
+      add_plane(CD_GRADIENT_ENERGY, survey, tile, &planes, sum);
+  }
+}
+
+void CD_VARIANT_NAME(cd_cpu_survey)(const cd_survey* survey, int threads, char* scratch,
+                                    double sums[2]) {
+  const int roomy_planes = 12; // three are used; smaller tiles share out better
+  const bool planar = survey->grid.planar;
+  const cd_cut tiles = cd_cut_tiles(survey->box, planar, 1, roomy_planes, PARTIAL_SUMS);
+  cd_terms partial[PARTIAL_SUMS] = {0};
+#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+  {
+    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
+#pragma omp for schedule(dynamic) nowait
+    for (int n = 0; n < PARTIAL_SUMS; n++)
+      for (int64_t i = n; i < tiles.count; i += PARTIAL_SUMS) {
+        const cd_tile tile = cd_make_tile(cd_chunk_of(&tiles, i), planar, 1,
+                                          scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+        add_tile(survey, &tile, &partial[n]);
+      }
+    cd_set_floating_point(state);
+  }
+  for (int n = 0; n < PARTIAL_SUMS; n++) {
+    sums[0] += partial[n].first;
+    sums[1] += partial[n].second;
+  }
+}

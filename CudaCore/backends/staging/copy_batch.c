@@ -1,0 +1,65 @@
+#include "backends/staging/copy_batch.h"
+
+#include "platform/variants.h"
+
+enum { SAMPLES_A_THREAD = 65536 }; // at least
+
+#define DECLARE(variant) extern const cd_copier variant;
+CD_VARIANTS(DECLARE, cd_copier)
+
+const cd_copier* cd_copier_for(cdiff_type field_type) {
+  static const cd_copier* const variants[] = {CD_VARIANTS(CD_ADDRESS_OF, cd_copier)};
+  return variants[cd_best_variant(field_type)];
+}
+
+int cd_traffic_threads(const cd_traffic* traffic, int threads) {
+  int64_t samples = 0;
+  for (int i = 0; i < traffic->upload_count; i++)
+    samples += cd_box_samples(&traffic->uploads[i].box);
+  for (int i = 0; i < traffic->download_count; i++)
+    samples += cd_box_samples(&traffic->downloads[i].box);
+  return (int)cd_clamp(samples / SAMPLES_A_THREAD, 1,
+                       cd_min(threads, cd_max(1, traffic->upload_count + traffic->download_count)));
+}
+
+// A thread takes neighbouring moves, so that two seldom fault in the same huge page.
+void cd_move_directly(const cd_traffic* traffic, int threads) {
+#pragma omp parallel num_threads(cd_traffic_threads(traffic, threads))
+  {
+#pragma omp for schedule(static) nowait
+    for (int i = 0; i < traffic->download_count; i++) {
+      const cd_move* move = &traffic->downloads[i];
+      cd_copier_for(move->field.type)->scatter(move->view, &move->box, &move->field);
+    }
+#pragma omp for schedule(static) nowait
+    for (int i = 0; i < traffic->upload_count; i++) {
+      const cd_move* move = &traffic->uploads[i];
+      cd_copier_for(move->field.type)->gather(move->view, &move->box, &move->field);
+    }
+  }
+}
+
+void cd_copy_view(const cd_view* from, const cd_view* to, int threads) {
+  const cd_cut cut = cd_cut_by_samples(to->box, SAMPLES_A_THREAD);
+#pragma omp parallel for num_threads((int)cd_clamp(cut.count, 1, threads))
+  for (int64_t i = 0; i < cut.count; i++) {
+    const cd_box chunk = cd_chunk_of(&cut, i);
+    const cd_array there = cd_array_at(to->plain, to->box.low, chunk.low, 0);
+    cd_copier_for(there.type)->gather(from, &chunk, &there);
+  }
+}
+
+void cd_tally_on_host(const cd_view* input, cd_box box, int threads, cd_tally* tally) {
+  const cd_cut cut = cd_cut_by_samples(box, SAMPLES_A_THREAD);
+#pragma omp parallel num_threads((int)cd_clamp(cut.count, 1, threads))
+  {
+    cd_tally own = cd_empty_tally();
+#pragma omp for schedule(dynamic, 4) nowait
+    for (int64_t i = 0; i < cut.count; i++) {
+      const cd_box chunk = cd_chunk_of(&cut, i);
+      cd_copier_for(CDIFF_FLOAT64)->tally(input, &chunk, &own);
+    }
+#pragma omp critical(cd_range)
+    cd_merge_tally(tally, &own);
+  }
+}

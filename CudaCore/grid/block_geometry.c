@@ -1,0 +1,95 @@
+#include "grid/block_geometry.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double rounding = 1e-6;
+
+static bool is_all_ghosts(const uint8_t* flags, const int64_t size[3], const cd_box* box) {
+  for (int64_t z = box->low[2]; z < box->high[2]; z++)
+    for (int64_t y = box->low[1]; y < box->high[1]; y++)
+      for (int64_t x = box->low[0]; x < box->high[0]; x++)
+        if (!(flags[(z * size[1] + y) * size[0] + x] & 1))
+          return false;
+  return true;
+}
+
+// Counts the layers at each end that are ghosts throughout. It reads little more than those.
+static void peel(const uint8_t* flags, const int64_t size[3], int64_t layers[3][2]) {
+  cd_box rest = {.high = {size[0], size[1], size[2]}};
+  for (int axis = 0; axis < 3; axis++)
+    for (int end = 0; end < 2; end++)
+      for (layers[axis][end] = 0; flags && cd_box_samples(&rest) > 0; layers[axis][end]++) {
+        cd_box layer = rest;
+        layer.low[axis] = end ? rest.high[axis] - 1 : rest.low[axis];
+        layer.high[axis] = layer.low[axis] + 1;
+        if (!is_all_ghosts(flags, size, &layer))
+          break;
+        rest.low[axis] += !end;
+        rest.high[axis] -= end;
+      }
+}
+
+cd_outline cd_make_outline(const cd_block* block, cdiff_image* image, int rank) {
+  const cdiff_block* given = block->given;
+  int64_t(*const ghosts)[2] = image->ghosts;
+  cd_outline outline = {.rank = rank,
+                        .role = given->role,
+                        .place = given->place,
+                        .partition = given->partition,
+                        .on_cells = block->on_cells};
+  memcpy(outline.origin, given->origin, sizeof outline.origin);
+  memcpy(outline.spacing, given->spacing, sizeof outline.spacing);
+  memcpy(outline.direction, given->direction, sizeof outline.direction);
+
+  int64_t cells[3], of_cells[3][2];
+  for (int axis = 0; axis < 3; axis++)
+    cells[axis] = block->on_cells ? image->size[axis] : cd_max(image->size[axis] - 1, 1);
+  peel(block->cell_ghosts, cells, of_cells);
+  peel(block->on_cells ? NULL : block->point_ghosts, image->size, ghosts);
+  for (int axis = 0; axis < 3; axis++) {
+    const int64_t last = image->start[axis] + image->size[axis] - !block->on_cells;
+    outline.low[axis] = (double)(image->start[axis] + of_cells[axis][0]);
+    outline.high[axis] = (double)(last - of_cells[axis][1]);
+    for (int end = 0; end < 2; end++) {
+      ghosts[axis][end] = cd_max(ghosts[axis][end], of_cells[axis][end]);
+      outline.ghost_points[axis][end] = (double)(ghosts[axis][end] - of_cells[axis][end]);
+    }
+  }
+  return outline;
+}
+
+bool cd_is_same_spacing(double a, double b) {
+  return !(fabs(a - b) > rounding * fabs(b));
+}
+
+// Of a matrix, by rows, with one column replaced unless that is -1.
+static double determinant(const double matrix[9], int replaced, const double column[3]) {
+  double m[3][3];
+  for (int i = 0; i < 9; i++)
+    m[i / 3][i % 3] = i % 3 == replaced ? column[i / 3] : matrix[i];
+  double sum = 0;
+  for (int i = 0; i < 3; i++)
+    sum +=
+        m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
+  return sum;
+}
+
+bool cd_offset_on_grid(const cd_outline* block, const cd_outline* grid, int64_t offset[3]) {
+  const double off_grid = 1e-3; // samples; files keep an origin to as few as 6 digits
+  bool same = block->on_cells == grid->on_cells;
+  double shift[3];
+  for (int i = 0; i < 9; i++)
+    same &= !(fabs(block->direction[i] - grid->direction[i]) > rounding);
+  for (int axis = 0; axis < 3; axis++)
+    shift[axis] = block->origin[axis] - grid->origin[axis];
+  for (int axis = 0; axis < 3; axis++) {
+    const double scaled = determinant(grid->direction, axis, shift); // Cramer's rule
+    const double samples =
+        scaled == 0 ? 0 : scaled / determinant(grid->direction, -1, shift) / grid->spacing[axis];
+    same &= cd_is_same_spacing(block->spacing[axis], grid->spacing[axis]) &&
+            fabs(samples - round(samples)) < off_grid && fabs(samples) < INT32_MAX;
+    offset[axis] = same ? llround(samples) : 0;
+  }
+  return same;
+}

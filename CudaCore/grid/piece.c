@@ -1,0 +1,30 @@
+#include "grid/piece.h"
+
+#include <string.h>
+
+cd_array cd_array_of(const cdiff_image* image, cd_use use) {
+  const cdiff_strides* strides = &image->strides;
+  const struct {
+    cdiff_array array;
+    const int64_t* strides;
+  } given[] = {[CD_INPUT] = {image->input, strides->input},
+               [CD_OUTPUT] = {{image->output, image->output_type}, strides->output},
+               [CD_MASK] = {image->mask, strides->mask},
+               [CD_VALID] = {image->valid, strides->valid},
+               [CD_DIFFUSIVITY] = {image->diffusivity, strides->diffusivity},
+               [CD_FLAGS] = {{image->flags, CDIFF_UINT8}, strides->flags},
+               [CD_HELD] = {image->held, strides->held},
+               [CD_SOURCE] = {image->source, strides->source},
+               [CD_CAPACITY] = {image->capacity, strides->capacity},
+               [CD_HOLES] = {image->holes, strides->holes},
+               [CD_FLUX] = {{image->flux, image->flux_type}, strides->flux},
+               [CD_FILLED] = {{image->filled, CDIFF_UINT8}, strides->filled}};
+  if (!given[use].array.data)
+    return (cd_array){0};
+  const cd_box box = {.high = {image->size[0], image->size[1], image->size[2]}};
+  cd_array array = cd_dense_array((void*)given[use].array.data, given[use].array.type, &box,
+                                  cd_components_of(use, image));
+  if (given[use].strides)
+    memcpy(array.stride, given[use].strides, sizeof array.stride);
+  return array;
+}

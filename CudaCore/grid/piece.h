@@ -1,0 +1,98 @@
+// The caller's arrays, on the axes of grid.h.
+#pragma once
+
+#include "grid/box.h"
+
+enum { CD_COMPONENT_AXIS = 3 };
+
+typedef struct cd_array {
+  char* data; // NULL if there is no such array
+  cdiff_type type;
+  int64_t stride[4]; // in values: along x, y and z, and to the next component
+} cd_array;
+
+// The distance in values from the array's first sample, which lies at the corner, to another.
+static inline CD_HOST_DEVICE int64_t cd_offset_in(const cd_array* array, const int64_t corner[3],
+                                                  const int64_t at[3], int component) {
+  return (at[0] - corner[0]) * array->stride[0] + (at[1] - corner[1]) * array->stride[1] +
+         (at[2] - corner[2]) * array->stride[2] + component * array->stride[CD_COMPONENT_AXIS];
+}
+
+// The array as it is seen from another of its samples.
+static inline cd_array cd_array_at(cd_array array, const int64_t corner[3], const int64_t at[3],
+                                   int component) {
+  array.data += cd_offset_in(&array, corner, at, component) * cd_type_bytes(array.type);
+  return array;
+}
+
+// Components vary fastest, then x, y and z.
+static inline cd_array cd_dense_array(void* data, cdiff_type type, const cd_box* box,
+                                      int64_t components) {
+  const int64_t row = components * cd_box_size(box, 0);
+  const cd_array array = {(char*)data, type, {components, row, row * cd_box_size(box, 1), 1}};
+  return array;
+}
+
+static inline bool cd_is_dense(const cd_array* array, const cd_box* box, int64_t components) {
+  const cd_array dense = cd_dense_array(NULL, array->type, box, components);
+  bool is_dense = components == 1 || array->stride[CD_COMPONENT_AXIS] == 1;
+  for (int axis = 0; axis < 3; axis++)
+    is_dense &= cd_box_size(box, axis) == 1 || array->stride[axis] == dense.stride[axis];
+  return is_dense;
+}
+
+typedef enum cd_use {
+  CD_INPUT,
+  CD_OUTPUT,
+  CD_MASK,
+  CD_VALID,
+  CD_DIFFUSIVITY,
+  CD_FLAGS,
+  CD_HELD,
+  CD_SOURCE,
+  CD_CAPACITY,
+  CD_HOLES,
+  CD_FLUX,
+  CD_FILLED,
+  CD_USES
+} cd_use;
+
+static inline bool cd_is_written(int use) {
+  return use == CD_OUTPUT || use >= CD_FLUX;
+}
+
+static inline bool cd_is_tensor(int components) {
+  return components == 6 || components == 9;
+}
+
+static inline int cd_components_of(int use, const cdiff_image* image) {
+  if (use == CD_FLUX)
+    return 3 * image->components;
+  const bool is_tensor = use == CD_DIFFUSIVITY && cd_is_tensor(image->diffusivity_components);
+  return use <= CD_OUTPUT ? image->components : is_tensor ? image->diffusivity_components : 1;
+}
+
+typedef struct cd_piece {
+  cd_box box;
+  cd_box trusted; // the box without its ghosts
+  int rank;
+
+  // On its own rank.
+  cd_array arrays[CD_USES]; // each starts at the box's corner
+  uint8_t hidden_flags;
+  int diffusivity_components;
+  const cdiff_image* image;
+} cd_piece;
+
+// One of an image's arrays, on the image's own axes.
+cd_array cd_array_of(const cdiff_image* image, cd_use use);
+
+static inline bool cd_is_empty(const cdiff_image* image) {
+  return image->size[0] == 0 || image->size[1] == 0 || image->size[2] == 0;
+}
+
+// Tells the caller, if it asked, that the run did not learn the range of a component.
+static inline void cd_forget_range(const cdiff_image* image, int component) {
+  for (int end = 0; image->range && end < 2; end++)
+    image->range[2 * (int64_t)component + end] = NAN;
+}

@@ -1,0 +1,122 @@
+// What the formula of an action sees: a strip of samples along x. A CPU vectorises the loops over
+// it. A GPU thread unrolls them, and its samples lie a warp apart.
+#pragma once
+
+#include "kernels/faces.h"
+#include "kernels/tile_launch.h"
+
+#ifdef __CUDACC__
+enum { CD_STRIP = 4, CD_APART = 32 };
+#define CD_AT(i) ((i)*CD_APART) // from the strip's start
+#define CD_EACH_REDUCING(clauses, i, strip)                                                        \
+  CD_UNROLL                                                                                        \
+  for (int i = 0; i < CD_STRIP; i++)                                                               \
+    if (i < (strip)->count)
+#else
+enum { CD_STRIP = 128, CD_APART = 1 };
+#define CD_AT(i) (i)
+#define CD_EACH_REDUCING(clauses, i, strip)                                                        \
+  CD_PRAGMA(omp simd clauses)                                                                      \
+  for (int i = 0; i < (strip)->count; i++)
+#endif
+#define CD_EACH(i, strip) CD_EACH_REDUCING(, i, strip)
+
+// Calls formula(a constant that equals the flag, ...), so that its loops hold no test of it.
+#define CD_KNOWING(flag, formula, ...)                                                             \
+  ((flag) ? formula(true, __VA_ARGS__) : formula(false, __VA_ARGS__))
+
+typedef struct cd_real_action {
+  cd_operands on;
+  CD_NUMBERS(real) numbers;
+} cd_real_action;
+
+static inline cd_real_action cd_narrow_action(const cd_action* wide) {
+  cd_real_action narrow;
+  narrow.on = wide->on;
+  for (int i = 0; i < CD_MOST_TAPS; i++) {
+    const double x = wide->numbers.all[i];
+    narrow.numbers.all[i] = x == 0 ? 0 : x < 0 ? -cd_narrow_positive(-x) : cd_narrow_positive(x);
+  }
+  return narrow;
+}
+
+typedef struct cd_strip {
+  const cd_real_action* action;
+  int at[3];     // its first sample
+  int64_t start; // and where that lies in a field
+  int count;
+  double* found;
+} cd_strip;
+
+CD_FORMULA cd_strip cd_make_strip(const cd_real_action* action, int x, int y, int z, int count,
+                                  double* found) {
+  const cd_grid* grid = &action->on.grid;
+  const cd_strip strip = {
+      action, {x, y, z}, z * grid->plane + (int64_t)y * grid->pitch + x, count, found};
+  return strip;
+}
+
+// The strip's first sample in a field.
+CD_FORMULA real* cd_reals(const cd_strip* strip, int field) {
+  const cd_operands* on = &strip->action->on;
+  return (real*)on->fields + (field * on->field_samples + strip->start);
+}
+
+// The same in a field of whole numbers.
+CD_FORMULA real_bits* cd_words(const cd_strip* strip, int field) {
+  return (real_bits*)cd_reals(strip, field);
+}
+
+CD_FORMULA int64_t cd_stride_along(const cd_grid* grid, int axis) {
+  return axis == 0 ? 1 : axis == 1 ? grid->pitch : grid->plane;
+}
+
+CD_FORMULA void cd_note(const cd_strip* strip, int finding, double value) {
+  strip->found[finding] = value > strip->found[finding] ? value : strip->found[finding];
+}
+
+CD_FORMULA void cd_note_place(const cd_strip* strip, int finding, int i) {
+  const cd_operands* on = &strip->action->on;
+  int64_t place = on->first_place - CD_AT(i) * on->place_steps[0];
+  CD_UNROLL
+  for (int axis = 0; axis < 3; axis++)
+    place -= strip->at[axis] * on->place_steps[axis];
+  cd_note(strip, finding, (double)place);
+}
+
+// ---- Windows ------------------------------------------------------------------------------------
+
+// How far the samples before, at and after a windowed strip's lie from them, along each axis.
+typedef struct cd_surroundings {
+  int64_t steps[3][3];
+  bool is_held;
+} cd_surroundings;
+
+CD_FORMULA cd_surroundings cd_surround(const cd_strip* strip) {
+  const cd_grid* grid = &strip->action->on.grid;
+  cd_surroundings around = {{{0}}, false};
+  CD_FOR_AXES(axis, false) {
+    const int at = strip->at[axis];
+    around.steps[axis][0] = (cd_fold(grid, axis, at - 1) - at) * cd_stride_along(grid, axis);
+    around.steps[axis][2] = (cd_fold(grid, axis, at + 1) - at) * cd_stride_along(grid, axis);
+    around.is_held |= cd_is_held(grid, axis, at);
+  }
+  return around;
+}
+
+CD_FORMULA void cd_fill_window(cd_medium medium, const cd_surroundings* around, const real* value,
+                               const real* resistance, cd_sample* window) {
+  CD_UNROLL
+  for (int n = 0; n < CD_WINDOW; n++) {
+    const int64_t at =
+        around->steps[0][n % 3] + around->steps[1][n / 3 % 3] + around->steps[2][n / 9];
+    window[n].u = value[at];
+    window[n].resistance = medium == CD_VARYING ? resistance[at] : 0;
+  }
+}
+
+CD_FORMULA cd_real_coefficients cd_coefficients_of(const cd_strip* strip) {
+  cd_real_coefficients coefficients;
+  memcpy(&coefficients, &strip->action->numbers.step, sizeof coefficients);
+  return coefficients;
+}

@@ -1,0 +1,44 @@
+// The formulas of all verbs, for both back ends. Those here serve every model.
+#pragma once
+
+#include "kernels/conduction_step.h"
+#include "kernels/enhancing.h"
+#include "kernels/shared_edges.h"
+#include "kernels/structure_tensor.h"
+#include "kernels/tensor_links.h"
+#include "kernels/threshold.h"
+
+// Sets `to` to 0.
+CD_FORMULA void cd_clear(const cd_strip* strip) {
+  real_bits* const to = cd_words(strip, strip->action->on.to);
+  CD_EACH(i, strip) to[CD_AT(i)] = 0;
+}
+
+// Makes a wall in any of the `count` fields from `to` on a wall in all.
+CD_FORMULA void cd_join_walls(const cd_strip* strip) {
+  const cd_operands* on = &strip->action->on;
+  real* const first = cd_reals(strip, on->to);
+  for (int spreads = 0; spreads < 2; spreads++)
+    for (int field = 1; field < on->count; field++) {
+      real* const other = cd_reals(strip, on->to + field);
+      real *const from = spreads ? first : other, *const to = spreads ? other : first;
+      CD_EACH(i, strip) to[CD_AT(i)] = isnan(from[CD_AT(i)]) ? NAN : to[CD_AT(i)];
+    }
+}
+
+// Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
+CD_FORMULA void cd_keep_held(const cd_strip* strip) {
+  const cd_operands* on = &strip->action->on;
+  const real* const before = cd_reals(strip, on->from);
+  const real* const mobilities = cd_reals(strip, on->with);
+  real* const after = cd_reals(strip, on->to);
+  CD_EACH(i, strip)
+  after[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
+}
+
+// Clears the flows in `to` where the mobility in `with` is 0.
+CD_FORMULA void cd_stop_held(const cd_strip* strip) {
+  const real* const mobilities = cd_reals(strip, strip->action->on.with);
+  real_bits* const flows = cd_words(strip, strip->action->on.to);
+  CD_EACH(i, strip) flows[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? 0 : flows[CD_AT(i)];
+}

@@ -1,9 +1,0 @@
-// The heat equation: the flux across a face is the difference itself.
-#pragma once
-
-#include "models/real.h"
-
-CD_FORMULA real cd_linear_conductance(real slope) {
-  (void)slope;
-  return 1;
-}

@@ -1,0 +1,222 @@
+// After the values, a volume's fields are used like this. A second spare field follows if a blur
+// takes the mean over the orders of the axes.
+//
+//   gradient     [ spare ][ 6 products ][ 3 slopes ]
+//   structure    [ 6 entries ][        ][  spare   ]
+//   links        [ 6 weights ][ 3 words ][  sums   ]
+#include "operators/enhancing.h"
+
+#include "operators/gaussian.h"
+#include "solvers/method.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+enum { HAS_STRUCTURE = CD_UNPREPARED + 1 }; // how far a brick is prepared
+enum { STRUCTURE_COST = 120 };              // in linear steps
+
+// ---- The structure tensor -----------------------------------------------------------------------
+
+static const cd_job* job_of(const cd_bricks* bricks) {
+  return bricks->engine->job;
+}
+
+static cd_taps taps_along(const cd_problem* problem, int axis, double scale, bool is_derivative) {
+  const double closeness = problem->metric.closeness[axis];
+  cd_taps taps = cd_gaussian_taps(scale * closeness, is_derivative);
+  for (int k = 0; is_derivative && k < taps.count; k++)
+    taps.at[k] *= closeness;
+  return taps;
+}
+
+// A Gaussian blur along every axis, which may be a derivative along one.
+typedef struct gaussian {
+  int from, to, via[2]; // fields; `via` hold the results of the passes before the last
+  double scale;
+  int derivative_row; // of a tensor, or -1
+} gaussian;
+
+// One pass for each axis. The last takes a share of the result, which it may add to what is there.
+static cdiff_status blur_in_order(cd_bricks* bricks, const gaussian* blur, const int rows[3],
+                                  double share, bool adds) {
+  const cd_problem* problem = job_of(bricks)->problem;
+  const int passes = cd_dimensions(cd_is_planar(problem));
+  for (int pass = 0; pass < passes; pass++) {
+    const int axis = cd_is_planar(problem) ? 2 * rows[pass] : rows[pass];
+    const bool is_last = pass == passes - 1, is_derivative = rows[pass] == blur->derivative_row;
+    const cd_taps taps = taps_along(problem, axis, blur->scale, is_derivative);
+    cd_action action = {
+        .on = {CD_BLUR, .from = pass == 0 ? blur->from : blur->via[passes - 1 - pass],
+               .to = is_last ? blur->to : blur->via[passes - 2 - pass], .count = taps.count,
+               .axis = axis, .adds = is_last && adds, .is_derivative = is_derivative}};
+    for (int k = 0; k < taps.count; k++)
+      action.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
+    CD_TRY(cd_act(bricks, &action, cd_whole_brick(bricks)));
+  }
+  return CDIFF_OK;
+}
+
+// Each pass stops at walls, so among them the passes do not commute. The mean over all their orders
+// treats the axes alike.
+static cdiff_status blur(cd_enhancer* self, const gaussian* blur) {
+  static const int of_plane[][3] = {{1, 0}, {0, 1}};
+  static const int of_volume[][3] = {{2, 1, 0}, {2, 0, 1}, {1, 2, 0},
+                                     {1, 0, 2}, {0, 2, 1}, {0, 1, 2}};
+  cd_bricks* bricks = &self->linker.bricks;
+  const bool planar = cd_is_planar(job_of(bricks)->problem);
+  const int orders = !self->averages_orders ? 1 : planar ? 2 : 6;
+  for (int i = 0; i < orders; i++)
+    CD_TRY(blur_in_order(bricks, blur, planar ? of_plane[i] : of_volume[i], 1.0 / orders, i > 0));
+  return CDIFF_OK;
+}
+
+static cdiff_status find_structure(cd_enhancer* self) {
+  cd_bricks* bricks = &self->linker.bricks;
+  const cd_job* job = job_of(bricks);
+  const bool planar = cd_is_planar(job->problem);
+  const int rows = cd_dimensions(planar), entries = cd_link_count(planar);
+  const int spare = bricks->demand.values, products = spare + 1, slopes = products + entries;
+  if (bricks->brick.prepared == HAS_STRUCTURE)
+    return CDIFF_OK;
+  CD_TRY(cd_load_frozen_values(bricks));
+  for (int component = 0; component < job->problem->components; component++) {
+    for (int row = 0; row < rows; row++) {
+      const int second_spare = slopes + (self->averages_orders ? rows : row);
+      CD_TRY(blur(
+          self,
+          &(gaussian){
+              component, slopes + row, {spare, second_spare}, job->settings->noise_scale, row}));
+    }
+    const cd_action add = {.on = {CD_ADD_PRODUCTS, slopes, products, .adds = component > 0}};
+    CD_TRY(cd_act(bricks, &add, cd_whole_brick(bricks)));
+  }
+  for (int field = products; field < slopes; field++)
+    CD_TRY(blur(
+        self,
+        &(gaussian){field, field - 1, {slopes, slopes + 1}, job->settings->feature_scale, -1}));
+  bricks->brick.prepared = HAS_STRUCTURE;
+  return CDIFF_OK;
+}
+
+static cdiff_status find_trace(void* method, cd_bricks* bricks) {
+  cd_enhancer* self = method;
+  CD_TRY(find_structure(self));
+  const cd_action find = {.on = {CD_FIND_TRACE, .from = bricks->demand.values}};
+  CD_TRY(cd_act(bricks, &find, bricks->brick.own));
+  return cd_collect(bricks, self->linker.found);
+}
+
+static cdiff_status make_links(void* method, cd_bricks* bricks, cd_box box) {
+  cd_enhancer* self = method;
+  const cd_job* job = job_of(bricks);
+  const cdiff_settings* settings = job->settings;
+  CD_TRY(find_structure(self));
+  cd_action link = {.on = {CD_LINK_STRUCTURE, .to = bricks->demand.values,
+                           .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
+                           .is_conservative = settings->conservative}};
+  memcpy(link.numbers.link.closeness, job->problem->metric.closeness,
+         sizeof link.numbers.link.closeness);
+  link.numbers.link.lambda = fmax(self->lambda, DBL_MIN);
+  link.numbers.link.alpha = settings->alpha;
+  link.numbers.link.exponent = settings->exponent;
+  return cd_act(bricks, &link, box);
+}
+
+// ---- The enhancer -------------------------------------------------------------------------------
+
+static cd_brick_demand demand_for(const cd_job* job, int values) {
+  const cd_problem* problem = job->problem;
+  const cdiff_settings* settings = job->settings;
+  cd_brick_demand demand = {.fields = values + cd_linked_fields(cd_is_planar(problem)),
+                            .values = values,
+                            .basis = problem->components,
+                            .has_held = problem->has_held,
+                            .most_steps = CD_STEPS_AN_UPDATE,
+                            .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
+                            .step_cost = (double)CD_LINKED_STEP_COST * values};
+  const double* spacing = problem->metric.spacing;
+  const double coarsest = fmax(spacing[0], fmax(spacing[1], spacing[2]));
+  for (int axis = 0; axis < 3; axis++)
+    if (spacing[axis] > 0) {
+      demand.margin[axis] = taps_along(problem, axis, settings->noise_scale, true).count +
+                            taps_along(problem, axis, settings->feature_scale, false).count - 2;
+      // A link's length goes with the root of its tensor's anisotropy, in samples.
+      demand.greatest_reach[axis] =
+          (int64_t)fmin(ceil(coarsest / spacing[axis] / sqrt(settings->alpha)), CDIFF_MAX_REACH);
+    }
+  return demand;
+}
+
+cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine, bool averages_orders) {
+  const cd_job* job = engine->job;
+  const int components = job->problem->components;
+  const bool has_roots = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
+  const int values = has_roots ? 2 * components : components;
+  *self = (cd_enhancer){.linker = {.make = make_links, .method = self},
+                        .feeds = calloc(values, sizeof *self->feeds),
+                        .averages_orders = averages_orders};
+  CD_TRY(cd_agree_on_memory(&job->problem->team, self->feeds, "the components", job->message));
+  if (has_roots)
+    cd_choose_feeds(&engine->census, job, CD_INPUT_ROOTS, 0, components, self->feeds);
+  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, 0, components,
+                  self->feeds + (values - components));
+  const double scale = self->feeds->reading.scale;
+  self->lambda = job->settings->lambda * scale * scale;
+  cd_brick_demand demand = demand_for(job, values);
+  demand.fields += averages_orders && !cd_is_planar(job->problem);
+  return cd_open_bricks(&self->linker.bricks, engine, &demand, self->feeds, NULL);
+}
+
+void cd_stop_enhancer(cd_enhancer* self) {
+  cd_close_bricks(&self->linker.bricks);
+  free(self->feeds);
+}
+
+cdiff_status cd_update_enhancer(cd_enhancer* self) {
+  cd_bricks* bricks = &self->linker.bricks;
+  const cd_job* job = job_of(bricks);
+  cd_freeze_values(bricks);
+  if (!job->settings->absolute_lambda) {
+    double* const trace = &self->linker.found[CD_MOST];
+    *trace = 0;
+    CD_TRY(cd_tour(bricks, find_trace, self));
+    self->lambda = job->settings->lambda * cd_team_max(&job->problem->team, *trace);
+  }
+  return cd_measure_links(&self->linker);
+}
+
+cdiff_status cd_enhance(cd_enhancer* self, double time) {
+  cd_linker* linker = &self->linker;
+  cd_bricks* bricks = &linker->bricks;
+  const cd_job* job = job_of(bricks);
+  job->report->steps = job->report->substeps = 0;
+  linker->longest_step = 0.1; // about that of an open volume, for the first estimate
+  for (bool is_last = false; !is_last;) {
+    const double steps_left = cd_count_linked_steps(linker, time);
+    cd_expect_work(bricks,
+                   steps_left * bricks->demand.step_cost +
+                       ceil(steps_left / CD_STEPS_AN_UPDATE) * bricks->demand.preparing_cost);
+    CD_TRY(cd_update_enhancer(self));
+    const double needed = cd_count_linked_steps(linker, time);
+    is_last = needed <= CD_STEPS_AN_UPDATE;
+    const int steps = is_last ? (int)needed : CD_STEPS_AN_UPDATE;
+    const double dt = is_last ? time / needed : linker->longest_step;
+    CD_TRY(cd_step_along_links(linker, dt, steps));
+    time -= steps * dt;
+    job->report->steps += steps;
+  }
+  return cd_deliver(bricks, bricks->demand.values - job->problem->components);
+}
+
+// ---- The method ---------------------------------------------------------------------------------
+
+static cdiff_status run(const cd_task* task, cd_engine* engine) {
+  cd_enhancer self;
+  cdiff_status status = cd_start_enhancer(&self, engine, task->walls);
+  if (status == CDIFF_OK)
+    status = cd_enhance(&self, (double)task->job->settings->iterations * task->schedule.span);
+  cd_stop_enhancer(&self);
+  return status;
+}
+
+const cd_method cd_enhancing_method = {"Steps", CD_ENHANCING, cd_estimate_steps, .run = run};

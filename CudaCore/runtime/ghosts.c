@@ -1,0 +1,95 @@
+#include "runtime/ghosts.h"
+
+#include "backends/staging/copy_batch.h"
+
+#include <stdlib.h>
+
+// A box of a piece with ghosts that another piece owns.
+typedef struct debt {
+  const cd_piece *owner, *debtor;
+  cd_box box;
+} debt;
+
+typedef CD_LIST(debt) debts;
+
+// Pieces may differ in the type of their outputs, so there is room for the widest.
+typedef struct parcel {
+  cdiff_type type;
+  double values[];
+} parcel;
+
+static size_t parcel_bytes(const cd_problem* problem, const debt* item) {
+  return sizeof(parcel) + cd_box_samples(&item->box) * problem->components * sizeof(double);
+}
+
+// Those that this rank has a side in. All ranks list them in one order, so no swap waits for ever.
+static bool list_debts(const cd_problem* problem, debts* list) {
+  cd_numbers found = {0};
+  bool listed = true;
+  for (const cd_piece* piece = problem->pieces; piece < problem->pieces + problem->count; piece++) {
+    if (cd_box_samples(&piece->trusted) == cd_box_samples(&piece->box))
+      continue;
+    listed = listed && cd_find(&problem->layout.finder, &piece->box, &found);
+    for (int i = 0; listed && i < found.count; i++) {
+      const cd_part* part = &problem->layout.parts.items[found.items[i]];
+      const debt item = {&problem->pieces[part->piece], piece,
+                         cd_box_intersect(part->box, piece->box)};
+      if (item.owner != piece &&
+          (item.owner->rank == problem->team.rank || piece->rank == problem->team.rank))
+        listed = CD_APPEND(list, item);
+    }
+  }
+  free(found.items);
+  return listed;
+}
+
+static void copy_box(const cd_problem* problem, cd_box box, cd_array from, cd_array to) {
+  const cd_piece ends = {.box = box, .arrays = {[CD_INPUT] = from, [CD_OUTPUT] = to}};
+  for (int component = 0; component < problem->components; component++) {
+    const cd_reading reading = {.component = component, .walls = true, .scale = 1};
+    cd_copier_for(CDIFF_FLOAT64)
+        ->scatter(&(cd_view){CD_UNCHANGED, box, &ends, .reading = &reading}, &box,
+                  &(cd_array){.type = CDIFF_FLOAT64});
+  }
+}
+
+static cd_array output_at(const cd_piece* piece, const cd_box* box) {
+  return cd_array_at(piece->arrays[CD_OUTPUT], piece->box.low, box->low, 0);
+}
+
+static void settle(const cd_problem* problem, const debt* item, parcel* sent) {
+  const cdiff_team* team = &problem->team;
+  const bool sends = item->owner->rank == team->rank, receives = item->debtor->rank == team->rank;
+  const size_t bytes = parcel_bytes(problem, item);
+  cd_array packed = cd_dense_array(sent->values, CDIFF_FLOAT64, &item->box, problem->components);
+  if (sends) {
+    packed.type = sent->type = item->owner->arrays[CD_OUTPUT].type;
+    copy_box(problem, item->box, output_at(item->owner, &item->box), packed);
+  }
+  if (sends != receives)
+    team->swap(team->user, sends ? item->debtor->rank : item->owner->rank, sent, sends ? bytes : 0,
+               sent, receives ? bytes : 0);
+  if (receives) {
+    packed.type = sent->type;
+    copy_box(problem, item->box, packed, output_at(item->debtor, &item->box));
+  }
+}
+
+cdiff_status cd_mend_ghosts(const cd_job* job) {
+  const cd_problem* problem = job->problem;
+  if (problem->count < 2)
+    return CDIFF_OK;
+  debts list = {0};
+  const bool listed = list_debts(problem, &list);
+  size_t bytes = sizeof(parcel);
+  for (int i = 0; i < list.count; i++)
+    bytes = cd_max((int64_t)bytes, (int64_t)parcel_bytes(problem, &list.items[i]));
+  parcel* const sent = calloc(1, bytes);
+  const cdiff_status status =
+      cd_agree_on_memory(&problem->team, listed && sent, "the ghosts", job->message);
+  for (int i = 0; status == CDIFF_OK && sent && i < list.count; i++)
+    settle(problem, &list.items[i], sent);
+  free(sent);
+  free(list.items);
+  return status;
+}

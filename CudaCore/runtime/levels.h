@@ -1,0 +1,57 @@
+// The steady solver's hierarchy in working memory: chores on its levels, and moves of its fields.
+//
+// All is collective. A rank that fails does no more work but still takes part, and all learn of it
+// at the next yield.
+#pragma once
+
+#include "runtime/engine.h"
+#include "runtime/hierarchy.h"
+#include "runtime/progress.h"
+
+// Zero holds nothing.
+typedef struct cd_levels {
+  const cd_job* job;
+  cdiff_type real_type;
+  cd_hierarchy hierarchy;
+  cd_pacer pacer; // whose `done` is for the method to set, as a fraction
+  cdiff_status status;
+} cd_levels;
+
+static inline const cd_lattice* cd_finest_lattice(const cd_levels* self, int section) {
+  return &self->hierarchy.levels->lattices[section];
+}
+
+// Every field starts as 0. Close the levels whether or not this succeeds.
+cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_type);
+void cd_close_levels(cd_levels* self);
+
+// On this rank's parts of a level, or on what they have of the chore's box if that is not empty.
+void cd_work(cd_levels* self, int level, cd_chore chore);
+
+// The same on the finest level, with the yield of all ranks. After a failure it means nothing.
+cd_yield cd_reap(cd_levels* self, cd_chore chore);
+
+// Gives all ranks the status, and returns whether that is good.
+bool cd_is_sound(cd_levels* self);
+
+// Fills the halos of a field.
+void cd_exchange(cd_levels* self, int level, cd_level_field field);
+
+// cd_work, after which the halos of the chore's field `to` are filled.
+static inline void cd_work_and_exchange(cd_levels* self, int level, cd_chore chore) {
+  cd_work(self, level, chore);
+  cd_exchange(self, level, chore.on.to);
+}
+
+// To and from the caller's arrays, on the finest level. Both leave the halos filled.
+void cd_import_field(cd_levels* self, cd_level_field field, const cd_feed* feed);
+void cd_export_field(cd_levels* self, cd_level_field field, const cd_feed* result);
+
+// ---- Not collective, and for one section of the finest level ------------------------------------
+
+// On the chore's box, which may reach into the margin.
+void cd_work_on_section(cd_levels* self, int section, cd_chore chore);
+
+// Copies bytes between the host and the start of a field.
+void cd_move_bytes(cd_levels* self, int section, cd_level_field field, bool stores, void* host,
+                   int64_t first, int64_t count);

@@ -1,0 +1,26 @@
+// How the ranks of one machine share its cores, its memory and its GPUs.
+#pragma once
+
+#include "backends/backend.h"
+#include "platform/quota.h"
+
+// What a rank tells the others of itself.
+typedef struct cd_tenant {
+  double machine;
+  double output_bytes; // which it is about to fill
+  cd_allowance allowances[CD_ALLOWANCES];
+  double gpu;
+} cd_tenant;
+
+// `threads` is what the caller asked for, or 0.
+cd_node cd_share_node(const cd_tenant* tenants, int ranks, int rank, int threads);
+
+// The last reading of this process's allowances. Zero holds none.
+typedef struct cd_machine {
+  cd_allowance allowances[CD_ALLOWANCES];
+  double fresh_until;
+} cd_machine;
+
+// Collective.
+cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cdiff_settings* settings,
+                          const cdiff_team* team, double output_bytes, cd_message* message);

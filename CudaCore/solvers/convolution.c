@@ -1,0 +1,214 @@
+// N linear steps as a convolution along each axis, in a uniform medium with insulated or periodic
+// ends.
+//
+// The steps multiply a wave by (1 - s)^N, where s sums the axes' decays. The discrete heat kernel,
+// exp(-N s), is a product over the axes, and differs from that by 0.27 / N. Where that is too much,
+// four steps come first, at paces of h, h, a and -a times the schedule's:
+//
+//   (1 - h s)² (1 - a² s²) exp(-(N - 2 h) s),   with h² + a² = N / 2,
+//
+// is right to the second order. The two at pace h damp the fine waves that the others amplify.
+#include "solvers/chebyshev.h"
+#include "solvers/cosine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CORRECTIONS = 4 };
+
+typedef struct convolution {
+  const cd_task* task;
+  int corrections; // steps: none, or all
+  double paces[CORRECTIONS];
+  double time;          // of the kernel, in steps
+  double amplification; // of any wave by the corrections
+  cd_convolution axes[3];
+  int depth;
+} convolution;
+
+static bool is_float(const cd_task* task) {
+  return task->job->problem->real_type == CDIFF_FLOAT32;
+}
+
+// ---- The design ---------------------------------------------------------------------------------
+
+static double correct(const convolution* self, double decay) {
+  double gain = 1;
+  for (int i = 0; i < self->corrections; i++)
+    gain *= 1 - self->paces[i] * decay;
+  return gain;
+}
+
+// Also finds the amplification.
+static bool is_accurate(convolution* self) {
+  // Of any wave. An image mixes waves, and at worst triples this.
+  const double allowed = is_float(self->task) ? 1.1e-5 : 3e-10;
+  const double steps = self->task->schedule.steps;
+  const double greatest = cd_greatest_decay(&self->task->schedule);
+  const int points = 64;
+  const double spent = 24; // N s from which only the finest ripple can be left
+  double error = 0;
+  self->amplification = 1;
+  for (int i = 1; i <= points; i++) {
+    const double decays[2] = {fmin(spent / steps, greatest) * i / points, greatest * i / points};
+    for (int j = 0; j < 2; j++) {
+      const double gain = correct(self, decays[j]);
+      self->amplification = fmax(self->amplification, fabs(gain));
+      error = fmax(error,
+                   fabs(gain * exp(-self->time * decays[j]) - cd_power_of_steps(decays[j], steps)));
+    }
+  }
+  return error <= allowed;
+}
+
+static bool design(convolution* self, const cd_task* task) {
+  const double steps = task->schedule.steps;
+  *self = (convolution){.task = task, .time = steps};
+  if (is_accurate(self))
+    return true;
+  const double h = fmin(1 / cd_greatest_decay(&task->schedule), sqrt(steps / 2));
+  const double a = sqrt(fmax(steps / 2 - h * h, 0));
+  *self = (convolution){task, CORRECTIONS, {h, h, a, -a}, .time = steps - 2 * h};
+  return is_accurate(self);
+}
+
+static double variance_along(const convolution* self, int axis) {
+  return 2 * self->time * self->task->schedule.weight[axis];
+}
+
+// An insulated axis and its mirror image are one period.
+static int64_t period_of(const convolution* self, int axis) {
+  const cd_problem* problem = self->task->job->problem;
+  return problem->size[axis] * (problem->boundary[axis] == CDIFF_PERIODIC ? 1 : 2);
+}
+
+// The radius that some deviations take. No kernel needs more than half a period.
+static int64_t radius_for(const convolution* self, int axis, double deviations) {
+  const double radius = deviations * sqrt(variance_along(self, axis)) + deviations * deviations / 3;
+  const int64_t half_period = period_of(self, axis) / 2;
+  return variance_along(self, axis) > 0 ? (int64_t)ceil(fmin(radius, (double)half_period)) : 0;
+}
+
+static double cost_of(int64_t radius) {
+  const double trip = 4, tap = 0.05; // about the same on an H100 and on a core with AVX2
+  return trip + tap * (double)(2 * radius + 1);
+}
+
+// ---- The taps -----------------------------------------------------------------------------------
+
+static const double ample_deviations = 9; // past these, a tap is below 1e-18
+
+static double respond(const void* variance, double sine_squared) {
+  return exp(-2 * *(const double*)variance * sine_squared);
+}
+
+// Writes padded taps that sum to 1 into zeros, and returns their radius. `half` is scratch memory.
+static int make_taps(const convolution* self, int axis, double* half, double* padded) {
+  const double variance = variance_along(self, axis);
+  int64_t radius = radius_for(self, axis, ample_deviations);
+  const int64_t period = cd_min(period_of(self, axis), 2 * radius + 1);
+  cd_expand_in_cosines(respond, &variance, period, radius + 1, half);
+  if (2 * radius == period) // the two ends are one sample
+    half[radius] /= 2;
+
+  // A cut leaves an edge, through which the amplified fine waves would pass.
+  const double allowed = is_float(self->task) ? 1e-6 : 3e-11;
+  const double greatest_edge = 3 * allowed / self->amplification;
+  double lost = 0;
+  for (; radius > 0 && lost + 2 * half[radius] <= allowed && half[radius] <= greatest_edge;
+       radius--)
+    lost += 2 * half[radius];
+  for (int64_t j = -radius; j <= radius; j++)
+    padded[CD_TAP_PADDING + radius + j] = half[j < 0 ? -j : j] / (1 - lost);
+  return (int)radius;
+}
+
+static int64_t padded_size(int64_t radius) {
+  return 2 * (radius + CD_TAP_PADDING) + 1;
+}
+
+// Returns NULL if memory is short.
+static double* make_table(convolution* self, int64_t* size) {
+  int64_t room = 0;
+  for (int axis = 0; axis < 3; axis++)
+    room += padded_size(radius_for(self, axis, ample_deviations));
+  double* const table = calloc(room + room / 2, sizeof *table);
+  *size = 0;
+  for (int axis = 0; table && axis < 3; axis++)
+    if (variance_along(self, axis) > 0) {
+      const int radius = make_taps(self, axis, table + room, table + *size);
+      self->axes[axis] = (cd_convolution){axis, radius, *size + CD_TAP_PADDING};
+      *size += padded_size(radius);
+    }
+  return table;
+}
+
+// ---- The method ---------------------------------------------------------------------------------
+
+static bool is_convolved(const convolution* self, int axis) {
+  return variance_along(self, axis) > 0;
+}
+
+static cdiff_status list(void* method, const cd_round* round) {
+  const convolution* self = method;
+  cd_coefficients coefficients = {0};
+  memcpy(coefficients.weight, self->task->schedule.weight, sizeof coefficients.weight);
+  cd_add_sweeps(round, &coefficients, self->corrections, self->paces, self->depth, 1);
+  for (int axis = 0; axis < 3; axis++)
+    if (is_convolved(self, axis))
+      cd_add_stage(round, (cd_stage){.operation = CD_CONVOLUTION,
+                                     .reach = axis == 2 ? self->axes[axis].radius : 0,
+                                     .cost = cost_of(self->axes[axis].radius),
+                                     .convolution = self->axes[axis]});
+  return CDIFF_OK;
+}
+
+static double estimate(const cd_task* task) {
+  const cd_problem* problem = task->job->problem;
+  bool is_uniform = !task->walls && !problem->varying;
+  for (int axis = 0; axis < 3; axis++)
+    is_uniform &= problem->boundary[axis] != CDIFF_FIXED;
+  convolution self;
+  if (!cd_may_skip_steps(task) || !is_uniform || !design(&self, task))
+    return INFINITY;
+  const double usual_deviations = is_float(task) ? 5 : 7, full_panel = 16; // lines
+  double cost = self.corrections;
+  for (int axis = 0; axis < 3; axis++) {
+    const int across = cd_axis_across(&(cd_grid){.planar = cd_is_planar(problem)}, axis);
+    if (is_convolved(&self, axis))
+      cost += cost_of(radius_for(&self, axis, usual_deviations)) *
+              fmax(1, full_panel / (double)problem->size[across]);
+  }
+  return cost;
+}
+
+static cdiff_status run(const cd_task* task, cd_engine* engine) {
+  const cd_job* job = task->job;
+  convolution self;
+  design(&self, task);
+  cd_needs needs = cd_needs_of(task, job->problem->real_type);
+  needs.operations[CD_SWEEP] = self.corrections > 0;
+  needs.operations[CD_CONVOLUTION] = true;
+  CD_TRY(cd_load_kernels(engine, &needs));
+  self.depth = engine->traits.depth;
+  cd_demand demand = {.real_type = needs.real_type,
+                      .units = 1,
+                      .most_per_round = 1,
+                      .group = 1,
+                      .slack = self.corrections > 0 ? 2 * self.depth : 0,
+                      .cost = self.corrections,
+                      .bounded = true};
+  double* const table = make_table(&self, &demand.table_size);
+  demand.table = table;
+  for (int axis = 0; axis < 3; axis++) {
+    demand.reach[axis] = self.corrections + self.axes[axis].radius;
+    demand.cost += is_convolved(&self, axis) ? cost_of(self.axes[axis].radius) : 0;
+  }
+  cdiff_status status = cd_agree_on_memory(&job->problem->team, table, "the kernel", job->message);
+  if (status == CDIFF_OK)
+    status = cd_execute(engine, &(cd_program){demand, list, &self});
+  free(table);
+  return status;
+}
+
+const cd_method cd_convolution_method = {"Convolution", CD_STENCIL, estimate, .run = run};

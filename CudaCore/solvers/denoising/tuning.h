@@ -1,0 +1,20 @@
+// The settings of edge-enhancing diffusion that take most noise from an excerpt.
+#pragma once
+
+#include "solvers/denoising/subsample.h"
+
+// All are doubles, so that ranks can trade it. Values are as working memory has them.
+typedef struct cd_tuning {
+  double time, lambda;
+  double noise[2]; // the least and the greatest sigma among the components
+  double noise_grows, is_reused;
+  double has_labels;   // the share of the components that look like labels
+  double is_held_back; // by a few samples that would spread
+} cd_tuning;
+
+// Sets the model that denoising runs, all but its time and its lambda.
+void cd_choose_denoising_model(cdiff_settings* settings);
+
+// On this rank alone, for the excerpt of these feeds.
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_excerpt* excerpt,
+                     const cd_feed* feeds);

@@ -1,0 +1,16 @@
+// A multigrid V-cycle, which turns a residual into an estimate of the error. All is collective.
+#pragma once
+
+#include "runtime/levels.h"
+
+// Derives the equations of all levels from those of the finest.
+void cd_prepare_cycle(cd_levels* levels);
+
+// Of the correction z that a cycle made from the residual r.
+typedef struct cd_correction {
+  double product; // r . z
+  double size;    // the greatest |z|
+} cd_correction;
+
+// From the finest level's CD_RESIDUAL to its CD_CORRECTION.
+cd_correction cd_cycle(cd_levels* levels);
