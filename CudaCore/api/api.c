@@ -69,7 +69,7 @@ double cdiff_time_step(const cdiff_settings* settings, const int64_t size[3],
   cdiff_image image = {.components = 1};
   memcpy(image.size, size, sizeof image.size);
   memcpy(image.spacing, spacing, sizeof image.spacing);
-  const cdiff_team alone = cd_lone_team();
+  const cdiff_team alone = cd_comm_self();
   cd_problem problem;
   const bool is_posed = cd_pose_problem(&problem, &current, &image, 1, &alone, &unread) == CDIFF_OK;
   const double time_step =
@@ -99,7 +99,7 @@ cdiff_context* cdiff_create(void) {
 void cdiff_release_memory(cdiff_context* context) {
   if (!context || !context->cpu || !context->cuda)
     return;
-  context->memo = (cd_memo){0};
+  context->cache = (cd_cache){0};
   cd_release_results(&context->results, context->cuda);
   context->cpu->operations->release(context->cpu);
   context->cuda->operations->release(context->cuda);
@@ -135,7 +135,7 @@ typedef struct request {
   int count;
   const cdiff_collection* collection;
   bool has_blocks;
-  const cdiff_team* team;
+  const cdiff_team* comm;
   cdiff_report* report;
 } request;
 
@@ -174,11 +174,11 @@ static cdiff_status run_images(const request* given, cd_call* call, const cd_ope
   for (const cdiff_image* image = images; image < images + opened->count; image++)
     output_bytes += (double)(image->size[0] * image->size[1]) * (double)image->size[2] *
                     image->components * (double)cd_type_bytes(image->output_type);
-  CD_TRY(cd_find_node(&call->node, &context->machine, &call->settings, &call->team, output_bytes,
+  CD_TRY(cd_find_node(&call->node, &context->machine, &call->settings, &call->comm, output_bytes,
                       &context->message));
   cdiff_report report = {0};
   CD_TRY(given->has_blocks ? cd_diffuse_blocks(call, given->collection, opened, &report)
-                           : cd_diffuse(call, images, opened->count, &call->team, &report));
+                           : cd_diffuse(call, images, opened->count, &call->comm, &report));
   if (call->used_gpu && call->settings.transfer == CDIFF_PINNED)
     cd_pin_results(&context->results, context->cuda, call->node.free_bytes);
   context->message.text[0] = '\0';
@@ -191,10 +191,10 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   if (!context)
     return CDIFF_INVALID;
   cd_message* message = &context->message;
-  cd_call call = {.context = context, .team = cd_lone_team(), .progress.share = 1};
-  if (given->team) {
-    CD_TRY(cd_check_team(given->team, message));
-    call.team = *given->team;
+  cd_call call = {.context = context, .comm = cd_comm_self(), .progress.share = 1};
+  if (given->comm) {
+    CD_TRY(cd_check_team(given->comm, message));
+    call.comm = *given->comm;
   }
   cd_prepare_for_forks();
   // Neither the caller's rounding nor its traps reach the run, and no flag that it raises is left.
@@ -202,7 +202,7 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
   cd_opened opened = {0};
-  cdiff_status status = cd_agree(&call.team, read_request(given, &call, &opened), message);
+  cdiff_status status = cd_agree(&call.comm, read_request(given, &call, &opened), message);
   if (status == CDIFF_OK && opened.images)
     status = run_images(given, &call, &opened);
   cd_release_opened(&opened);
@@ -211,9 +211,9 @@ static cdiff_status run(cdiff_context* context, const request* given) {
 }
 
 cdiff_status cdiff_run_pieces(cdiff_context* context, const cdiff_settings* settings,
-                              const cdiff_image* pieces, int count, const cdiff_team* team,
+                              const cdiff_image* pieces, int count, const cdiff_team* comm,
                               cdiff_report* report) {
-  return run(context, &(request){settings, pieces, count, .team = team, .report = report});
+  return run(context, &(request){settings, pieces, count, .comm = comm, .report = report});
 }
 
 cdiff_status cdiff_run(cdiff_context* context, const cdiff_settings* settings,
@@ -231,8 +231,8 @@ cdiff_status cdiff_denoise(cdiff_context* context, const cdiff_settings* setting
 }
 
 cdiff_status cdiff_run_blocks(cdiff_context* context, const cdiff_settings* settings,
-                              const cdiff_collection* collection, const cdiff_team* team,
+                              const cdiff_collection* collection, const cdiff_team* comm,
                               cdiff_report* report) {
   return run(context, &(request){settings, .collection = collection, .has_blocks = true,
-                                 .team = team, .report = report});
+                                 .comm = comm, .report = report});
 }

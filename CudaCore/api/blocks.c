@@ -16,7 +16,7 @@ typedef struct sorter {
   cd_call* call;
   const cdiff_collection* collection;
   const cd_opened* own;
-  cd_table outlines;
+  cd_table geometries;
   cd_membership* groups;
   member* order;       // by image
   cdiff_image* chosen; // room for the pieces of one
@@ -30,14 +30,14 @@ static int compare_members(const void* first, const void* second) {
 
 // The number of a block among this rank's, or -1.
 static int own_number(const sorter* self, const member* item) {
-  const int number = item->block - self->outlines.first;
+  const int number = item->block - self->geometries.first;
   return number >= 0 && number < self->own->count ? number : -1;
 }
 
 static bool is_shared(const sorter* self, const member* first, const member* last) {
-  const cd_outline* outlines = self->outlines.rows;
-  return outlines[first->block].rank != outlines[last[-1].block].rank ||
-         (outlines[first->block].role == CDIFF_WHOLE &&
+  const cd_block_geometry* geometries = self->geometries.rows;
+  return geometries[first->block].rank != geometries[last[-1].block].rank ||
+         (geometries[first->block].role == CDIFF_WHOLE &&
           self->groups[first->block].group != CD_ALONE);
 }
 
@@ -64,7 +64,7 @@ static void finish_block(const cd_block* block, const cdiff_image* image,
 }
 
 static cdiff_status run_image(const sorter* self, const member* first, const member* last,
-                              const cdiff_team* team) {
+                              const cdiff_team* comm) {
   int count = 0;
   for (const member* item = first; item < last; item++)
     if (own_number(self, item) >= 0) {
@@ -73,10 +73,10 @@ static cdiff_status run_image(const sorter* self, const member* first, const mem
       for (int axis = 0; axis < 3; axis++)
         piece->start[axis] += self->groups[item->block].shift[axis];
     }
-  if (count == 0 && team->ranks == 1)
+  if (count == 0 && comm->ranks == 1)
     return CDIFF_OK;
   cdiff_report report;
-  CD_TRY(cd_diffuse(self->call, self->chosen, count, team, &report));
+  CD_TRY(cd_diffuse(self->call, self->chosen, count, comm, &report));
   for (const member* item = first; item < last; item++) {
     const int number = own_number(self, item);
     if (number >= 0)
@@ -89,15 +89,15 @@ static cdiff_status run_image(const sorter* self, const member* first, const mem
 
 static const member* end_of_image(const sorter* self, const member* first) {
   const member* last = first;
-  while (last < self->order + self->outlines.count && last->image == first->image)
+  while (last < self->order + self->geometries.count && last->image == first->image)
     last++;
   return last;
 }
 
 // Those that ranks share come first, since a rank may fail alone in the others.
 static cdiff_status run_images(const sorter* self) {
-  const member* const end = self->order + self->outlines.count;
-  const cdiff_team alone = cd_lone_team(), *team = &self->call->team;
+  const member* const end = self->order + self->geometries.count;
+  const cdiff_team alone = cd_comm_self(), *comm = &self->call->comm;
   double images = 0;
   for (const member *first = self->order, *last; first < end; first = last) {
     last = end_of_image(self, first);
@@ -110,29 +110,30 @@ static cdiff_status run_images(const sorter* self) {
          first = last) {
       last = end_of_image(self, first);
       if (is_shared(self, first, last) == shared)
-        status = run_image(self, first, last, shared ? team : &alone);
+        status = run_image(self, first, last, shared ? comm : &alone);
     }
   if (status == CDIFF_OK && self->report->images == 0)
     status = cd_diffuse(self->call, NULL, 0, &alone, self->report);
-  return cd_agree(team, status, &self->call->context->message);
+  return cd_agree(comm, status, &self->call->context->message);
 }
 
 static cdiff_status sort_and_run(sorter* self) {
-  const cdiff_team* team = &self->call->team;
+  const cdiff_team* comm = &self->call->comm;
   cd_message* message = &self->call->context->message;
-  const int count = self->outlines.count;
-  if (count == 0 && cd_team_max(team, self->collection->has_points != 0) != 0)
+  const int count = self->geometries.count;
+  if (count == 0 && cd_allreduce_max(comm, self->collection->has_points != 0) != 0)
     return cd_refuse_absent_scalars(self->collection,
-                                    cd_team_max(team, self->collection->count) != 0, message);
+                                    cd_allreduce_max(comm, self->collection->count) != 0, message);
   const double places = self->collection->places;
-  const double most_places = cd_team_max(team, places), least_places = -cd_team_max(team, -places);
+  const double most_places = cd_allreduce_max(comm, places),
+               least_places = -cd_allreduce_max(comm, -places);
   self->groups = calloc(count + 1, sizeof *self->groups);
   self->order = calloc(count + 1, sizeof *self->order);
   self->chosen = calloc(self->own->count + 1, sizeof *self->chosen);
   const bool grouped =
       self->groups && self->order && self->chosen &&
-      cd_form_groups(self->outlines.rows, count, most_places == least_places, self->groups);
-  const cdiff_status status = cd_agree_on_memory(team, grouped, "the list of blocks", message);
+      cd_form_groups(self->geometries.rows, count, most_places == least_places, self->groups);
+  const cdiff_status status = cd_agree_on_memory(comm, grouped, "the list of blocks", message);
   if (status != CDIFF_OK || !grouped)
     return status;
   for (int i = 0; i < count; i++)
@@ -143,26 +144,26 @@ static cdiff_status sort_and_run(sorter* self) {
 
 cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection,
                                const cd_opened* opened, cdiff_report* report) {
-  const cdiff_team* team = &call->team;
+  const cdiff_team* comm = &call->comm;
   sorter self = {.call = call, .collection = collection, .own = opened, .report = report};
-  cdiff_status status = cd_start_table(&self.outlines, team, opened->count, sizeof(cd_outline),
-                                       &call->context->message);
+  cdiff_status status = cd_start_table(&self.geometries, comm, opened->count,
+                                       sizeof(cd_block_geometry), &call->context->message);
   if (status == CDIFF_OK) {
-    cd_outline* const own = (cd_outline*)self.outlines.rows + self.outlines.first;
+    cd_block_geometry* const own = (cd_block_geometry*)self.geometries.rows + self.geometries.first;
     for (int i = 0; i < opened->count; i++)
-      own[i] = cd_make_outline(&opened->blocks[i], &opened->images[i], team->rank);
-    cd_complete_table(&self.outlines, team, sizeof *own);
+      own[i] = cd_find_block_geometry(&opened->blocks[i], &opened->images[i], comm->rank);
+    cd_complete_table(&self.geometries, comm, sizeof *own);
     status = sort_and_run(&self);
   }
-  free(self.outlines.rows);
+  free(self.geometries.rows);
   free(self.groups);
   free(self.order);
   free(self.chosen);
   if (status == CDIFF_OK) {
-    report->can_continue = cd_team_max(team, !report->can_continue) == 0;
+    report->can_continue = cd_allreduce_max(comm, !report->can_continue) == 0;
     cd_message warning;
     memcpy(warning.text, report->warning, sizeof warning.text);
-    cd_share_text(team, &warning);
+    cd_share_text(comm, &warning);
     memcpy(report->warning, warning.text, sizeof report->warning);
   }
   return status;

@@ -10,15 +10,15 @@ struct cdiff_context {
   cd_backend* cpu;
   cd_backend* cuda;
   cd_machine machine;
-  cd_results results;
-  cd_memo memo;
+  cd_result_pool results;
+  cd_cache cache;
   cd_message message;
 };
 
 typedef struct cd_call {
   cdiff_context* context;
   cdiff_settings settings;
-  cdiff_team team;
+  cdiff_team comm;
   cd_node node;
   cd_progress progress;
   bool used_gpu;
@@ -31,7 +31,7 @@ static inline void cd_copy_report(const cdiff_report* report, cdiff_report* call
 
 // Collective among `team`, which is the call's or a team of one: diffuses one image of checked
 // pieces, on the back end that suits it.
-cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* team,
+cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* comm,
                         cdiff_report* report);
 
 // Collective: groups checked blocks into images, and diffuses each. It sets the pieces' ghosts.

@@ -196,10 +196,10 @@ cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message*
   return CDIFF_OK;
 }
 
-cdiff_status cd_check_team(const cdiff_team* team, cd_message* message) {
-  CD_TRY(CD_CHECK_STRUCT(cdiff_team, team, message));
-  if (team->rank < 0 || team->rank >= team->ranks ||
-      (team->ranks > 1 && !(team->reduce && team->swap)))
+cdiff_status cd_check_team(const cdiff_team* comm, cd_message* message) {
+  CD_TRY(CD_CHECK_STRUCT(cdiff_team, comm, message));
+  if (comm->rank < 0 || comm->rank >= comm->ranks ||
+      (comm->ranks > 1 && !(comm->reduce && comm->swap)))
     return cd_fail(message, CDIFF_INVALID,
                    "A team needs a rank below its size, and both callbacks.");
   return CDIFF_OK;

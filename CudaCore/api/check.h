@@ -22,7 +22,7 @@ static inline int cd_count_solves(const cdiff_settings* settings) {
 void cd_turn_to_axis(cdiff_image* image, int axis);
 
 cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message);
-cdiff_status cd_check_team(const cdiff_team* team, cd_message* message);
+cdiff_status cd_check_team(const cdiff_team* comm, cd_message* message);
 
 // The input of tortuosity has one component.
 cdiff_status cd_check_labels(int components, cd_message* message);

@@ -37,7 +37,7 @@ static bool is_worth_a_gpu(const cd_job* job, cd_estimate estimate) {
       time_saved(job, estimate, INFINITY) > 0 &&
       time_saved(job, estimate, cd_gpu_speed(job->settings, job->node->rank, estimate.real_type)) >
           0;
-  return cd_team_max(&job->problem->team, is_worth) != 0;
+  return cd_allreduce_max(&job->problem->comm, is_worth) != 0;
 }
 
 // A short run of steps is worth a guess: it hides behind its upload, and costs little if it has to
@@ -47,12 +47,12 @@ static cd_admission choose_admission(const cd_task* task) {
   const cd_model* model = &task->schedule.model;
   const bool is_short = !cd_may_skip_steps(task) && model->statistic == CD_NO_STATISTIC &&
                         task->schedule.steps * model->cost <= greatest_cost;
-  return model->scheme != CD_STENCIL ? CD_UNMIRRORED : is_short ? CD_GUESSED : CD_MIRRORED;
+  return model->discretization != CD_STENCIL ? CD_NOT_COPIED : is_short ? CD_GUESSED : CD_COPIED;
 }
 
 static cdiff_status run_until_right(cd_engine* engine) {
   for (bool held = false; !held;) {
-    const cd_task task = cd_make_task(engine->job, &engine->census);
+    const cd_task task = cd_make_task(engine->job, &engine->stats);
     CD_TRY(cd_run_task(&task, engine));
     CD_TRY(cd_check_guess(engine, &held));
   }
@@ -61,55 +61,56 @@ static cdiff_status run_until_right(cd_engine* engine) {
 
 static cdiff_status run_engine(cd_engine* engine) {
   const cd_job* job = engine->job;
-  cd_task task = cd_make_task(job, &engine->census);
+  cd_task task = cd_make_task(job, &engine->stats);
   if (cd_changes_anything(&task.schedule)) {
     CD_TRY(cd_admit_input(engine, choose_admission(&task)));
-    task = cd_make_task(job, &engine->census);
+    task = cd_make_task(job, &engine->stats);
   }
   cd_report_schedule(&task.schedule, job);
   if (cd_changes_anything(&task.schedule)) {
     CD_TRY(run_until_right(engine));
-    return engine->census.walls || cd_solves(job->settings->filter) ? cd_mend_ghosts(job)
-                                                                    : CDIFF_OK;
+    return engine->stats.walls || cd_solves(job->settings->filter) ? cd_update_ghosts(job)
+                                                                   : CDIFF_OK;
   }
   if (!job->problem->on_device)
     snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");
   CD_TRY(cd_copy_unchanged(engine));
-  return cd_mend_ghosts(job);
+  return cd_update_ghosts(job);
 }
 
 // A failure leaves the report as it was.
-static cdiff_status run_on(cd_backend* backend, const cd_job* job, const cd_census* census) {
+static cdiff_status run_on(cd_backend* backend, const cd_job* job, const cd_input_stats* stats) {
   const cdiff_report before = *job->report;
   cd_engine engine;
   cdiff_status status = cd_start_engine(&engine, job, backend);
-  engine.census = *census;
+  engine.stats = *stats;
   if (status == CDIFF_OK)
     status = run_engine(&engine);
   cd_stop_engine(&engine, status == CDIFF_OK);
-  if (!census->tallies)
-    cd_release_census(&engine.census);
+  if (!stats->extrema)
+    cd_release_stats(&engine.stats);
   if (status != CDIFF_OK)
     *job->report = before;
   return status;
 }
 
-static cdiff_status run_on_a_backend(cd_call* call, const cd_job* job, const cd_census* census) {
+static cdiff_status run_on_a_backend(cd_call* call, const cd_job* job,
+                                     const cd_input_stats* stats) {
   const cdiff_context* context = call->context;
   const cdiff_backend choice = job->settings->backend;
   if (job->problem->on_device)
     return choice == CDIFF_BACKEND_CPU
                ? cd_fail(job->message, CDIFF_INVALID,
                          "The CPU cannot read an image in device memory. Set Backend to Automatic.")
-               : run_on(context->cuda, job, census);
-  cd_task forecast = cd_make_task(job, census);
+               : run_on(context->cuda, job, stats);
+  cd_task forecast = cd_make_task(job, stats);
   if (!cd_changes_anything(&forecast.schedule))
-    return run_on(context->cpu, job, census);
+    return run_on(context->cpu, job, stats);
   cd_estimate estimate;
   CD_TRY(cd_estimate_task(&forecast, &estimate));
   if (choice == CDIFF_BACKEND_CUDA ||
       (choice == CDIFF_BACKEND_AUTOMATIC && is_worth_a_gpu(job, estimate))) {
-    const cdiff_status status = run_on(context->cuda, job, census);
+    const cdiff_status status = run_on(context->cuda, job, stats);
     call->used_gpu |= status == CDIFF_OK;
     const bool cpu_may_do = status == CDIFF_NO_DEVICE || status == CDIFF_DEVICE_FAILED;
     if (choice == CDIFF_BACKEND_CUDA || !cpu_may_do)
@@ -117,7 +118,7 @@ static cdiff_status run_on_a_backend(cd_call* call, const cd_job* job, const cd_
     if (status == CDIFF_DEVICE_FAILED)
       cd_warn(job->report, "The CPU ran this job. %s", job->message->text);
   }
-  return run_on(context->cpu, job, census);
+  return run_on(context->cpu, job, stats);
 }
 
 static cdiff_status run_job(cd_call* call, const cd_job* job) {
@@ -134,13 +135,13 @@ static cdiff_status run_job(cd_call* call, const cd_job* job) {
                                              cd_type_bytes(output->type));
   }
   // The choice of a back end needs the cost, which depends on the peak of a diffusivity array.
-  cd_census census = {0};
+  cd_input_stats stats = {0};
   cdiff_status status = CDIFF_OK;
   if ((problem->varying || problem->has_capacity) && !problem->on_device)
-    status = cd_take_census(&census, job, NULL);
+    status = cd_gather_stats(&stats, job, NULL);
   if (status == CDIFF_OK)
-    status = run_on_a_backend(call, job, &census);
-  cd_release_census(&census);
+    status = run_on_a_backend(call, job, &stats);
+  cd_release_stats(&stats);
   return status;
 }
 
@@ -148,9 +149,9 @@ static cdiff_status run_job(cd_call* call, const cd_job* job) {
 // nothing of the input but one contrast.
 static bool can_continue(const cd_job* job) {
   const cd_problem* problem = job->problem;
-  const cd_scheme scheme = cd_make_schedule(job, 1).model.scheme;
-  bool can = scheme == CD_STENCIL || scheme == CD_SHARED_STENCIL || scheme == CD_HEAT ||
-             scheme == CD_BELOW_THRESHOLD;
+  const cd_discretization discretization = cd_make_schedule(job, 1).model.discretization;
+  bool can = discretization == CD_STENCIL || discretization == CD_SHARED_STENCIL ||
+             discretization == CD_HEAT || discretization == CD_BELOW_THRESHOLD;
   for (int i = 0; i < problem->own_pieces.count; i++) {
     const cd_array* arrays = cd_own_piece(problem, i)->arrays;
     can &= arrays[CD_OUTPUT].type == problem->real_type;
@@ -161,7 +162,7 @@ static bool can_continue(const cd_job* job) {
 }
 
 static cdiff_status pose_and_run(cd_call* call, const cdiff_settings* settings,
-                                 const cdiff_image* pieces, int count, const cdiff_team* team,
+                                 const cdiff_image* pieces, int count, const cdiff_team* comm,
                                  cdiff_report* report) {
   cd_problem problem;
   const cd_job job = {settings,
@@ -170,8 +171,8 @@ static cdiff_status pose_and_run(cd_call* call, const cdiff_settings* settings,
                       &call->progress,
                       report,
                       &call->context->message,
-                      &call->context->memo};
-  cdiff_status status = cd_pose_problem(&problem, settings, pieces, count, team, job.message);
+                      &call->context->cache};
+  cdiff_status status = cd_pose_problem(&problem, settings, pieces, count, comm, job.message);
   if (status == CDIFF_OK)
     status = run_job(call, &job);
   report->can_continue = status == CDIFF_OK && can_continue(&job);
@@ -181,11 +182,11 @@ static cdiff_status pose_and_run(cd_call* call, const cdiff_settings* settings,
 
 // Tortuosity is a steady state between two faces, for each axis that is asked for.
 static cdiff_status run_along_axes(cd_call* call, const cdiff_image* pieces, int count,
-                                   const cdiff_team* team, cdiff_report* report) {
+                                   const cdiff_team* comm, cdiff_report* report) {
   const int solves = cd_count_solves(&call->settings);
   cdiff_image* const turned = calloc(count + (size_t)1, sizeof *turned);
   cdiff_status status =
-      cd_agree_on_memory(team, turned, "the list of pieces", &call->context->message);
+      cd_agree_on_memory(comm, turned, "the list of pieces", &call->context->message);
   const cd_job whole = {.progress = &call->progress};
   for (int solve = 0; status == CDIFF_OK && turned && solve < solves; solve++) {
     cdiff_settings settings = call->settings;
@@ -198,14 +199,14 @@ static cdiff_status run_along_axes(cd_call* call, const cdiff_image* pieces, int
     }
     const cd_progress wide =
         cd_narrow_progress(&whole, solve / (double)solves, (solve + 1.0) / solves);
-    status = pose_and_run(call, &settings, turned, count, team, report);
+    status = pose_and_run(call, &settings, turned, count, comm, report);
     cd_widen_progress(&whole, wide);
   }
   free(turned);
   return status;
 }
 
-cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* team,
+cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* comm,
                         cdiff_report* report) {
   const double start = omp_get_wtime();
   const cdiff_settings* settings = &call->settings;
@@ -217,8 +218,8 @@ cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, con
                            .effective_diffusivity = {NAN, NAN, NAN},
                            .tortuosity = {NAN, NAN, NAN}};
   const cdiff_status status = settings->filter == CDIFF_FILTER_TORTUOSITY
-                                  ? run_along_axes(call, pieces, count, team, report)
-                                  : pose_and_run(call, settings, pieces, count, team, report);
+                                  ? run_along_axes(call, pieces, count, comm, report)
+                                  : pose_and_run(call, settings, pieces, count, comm, report);
   report->milliseconds = 1e3 * (omp_get_wtime() - start);
   return status;
 }

@@ -26,13 +26,13 @@ typedef struct cd_setup {
 } cd_setup;
 
 // The kernels that a method will use.
-typedef struct cd_needs {
+typedef struct cd_kernel_set {
   cdiff_type real_type;
-  cd_law law;
+  cd_stencil stencil;
   bool varying, planar;
   bool operations[CD_OPERATIONS];
-  bool actions;
-} cd_needs;
+  bool uses_box_kernels;
+} cd_kernel_set;
 
 // What the planner needs to know of a back end.
 typedef struct cd_traits {
@@ -52,7 +52,7 @@ typedef struct cd_backend cd_backend;
 
 // A mirror is a copy, in device memory, of the arrays of an image in one piece, in their own types.
 // While there is one, moves and tallies of that piece work on it, and results go on to the host.
-typedef struct cd_mirror_operations {
+typedef struct cd_device_copy_operations {
   // The bytes that it would take, or 0 if the piece cannot have one.
   int64_t (*measure)(cd_backend* self, const cd_piece* piece);
   // `filled` tells that it still holds this input from an earlier run.
@@ -61,36 +61,37 @@ typedef struct cd_mirror_operations {
   // while stages run.
   cdiff_status (*fill)(cd_backend* self, int64_t last);
   void (*close)(cd_backend* self);
-} cd_mirror_operations;
+} cd_device_copy_operations;
 
 typedef struct cd_backend_operations {
   // Starts a run, and fills in the traits and the report's device.
   cdiff_status (*begin)(cd_backend* self, const cd_setup* setup, cd_traits* traits,
                         cdiff_report* report);
   // Fills in the traits that depend on the kernels, and the report's block size.
-  cdiff_status (*load)(cd_backend* self, const cd_needs* needs, cd_traits* traits,
+  cdiff_status (*load)(cd_backend* self, const cd_kernel_set* kernels, cd_traits* traits,
                        cdiff_report* report);
   // Gives the run its working memory, whose first `constant_bytes` kernels only read. It takes
   // the place of any that the run had.
   cdiff_status (*reserve)(cd_backend* self, int64_t bytes, int64_t constant_bytes, void** memory);
   // Adds a box of the input to the tally.
-  cdiff_status (*tally)(cd_backend* self, const cd_view* input, cd_box box, cd_tally* tally);
+  cdiff_status (*scan)(cd_backend* self, const cd_view* input, cd_box box, cd_extrema* extrema);
   // There is at least one copy, and either all or none are of a mirror or of device arrays.
   // Later stages wait for the copies, but the copies do not wait for earlier stages. Those of a
   // mirror or of device arrays may still be running when this returns.
-  cdiff_status (*move)(cd_backend* self, const cd_traffic* traffic);
+  cdiff_status (*move)(cd_backend* self, const cd_copy_batch* batch);
   // Returns when all downloads are complete, and have merged their ranges.
   cdiff_status (*finish)(cd_backend* self);
   // Stages run in order, and may still be running when this returns.
   cdiff_status (*compute)(cd_backend* self, const cd_stage* stage, const cd_slab* slab);
   // Adds to the sums, after the stages before it.
-  cdiff_status (*survey)(cd_backend* self, const cd_survey* survey, double sums[2]);
+  cdiff_status (*sum)(cd_backend* self, const cd_sum_launch* sum, double sums[2]);
   // Actions run in order with the stages, and may still be running when this returns.
-  cdiff_status (*act)(cd_backend* self, const cd_action* action);
+  cdiff_status (*launch_on_tile)(cd_backend* self, const cd_tile_launch* params);
   // Merges the findings of the actions since the last call, or since `load`, into these.
-  cdiff_status (*collect)(cd_backend* self, double found[CD_FINDINGS]);
+  cdiff_status (*collect)(cd_backend* self, double found[CD_MAXIMA]);
   // Chores run in order too. With a yield to merge its own into, a chore is done when this returns.
-  cdiff_status (*work)(cd_backend* self, const cd_chore* chore, cd_yield* yield);
+  cdiff_status (*launch_on_level)(cd_backend* self, const cd_level_launch* params,
+                                  cd_reduction* reduction);
   // `wait` returns when the stages before the `mark` of the same number are done. The numbers run
   // from 0 to CD_MAX_STREAMS.
   cdiff_status (*mark)(cd_backend* self, int number);
@@ -99,7 +100,7 @@ typedef struct cd_backend_operations {
   void (*end)(cd_backend* self, bool succeeded);
   // Gives up what it keeps between runs.
   void (*release)(cd_backend* self);
-  const cd_mirror_operations* mirror; // NULL if it makes none
+  const cd_device_copy_operations* device_copy; // NULL if it makes none
 } cd_backend_operations;
 
 struct cd_backend {

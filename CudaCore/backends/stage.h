@@ -4,7 +4,7 @@
 #include "kernels/level_launch.h"
 #include "kernels/tile_launch.h"
 
-// The fields of a section. Every stage reads the values and writes new ones to a spare field.
+// The fields of a subdomain. Every stage reads the values and writes new ones to a spare field.
 enum {
   CD_VALUES,
   CD_FIRST_SIDE, // side fields are changed in place, each sample by itself
@@ -31,17 +31,17 @@ typedef struct cd_stage {
   double cost;                  // of a sample, in linear steps
   cd_coefficients coefficients; // of a sweep or a term
 
-  int steps;                   // of a sweep, whose reach is the back end's depth whatever these are
-  double paces[CD_MOST_STEPS]; // multiply the weights of each
+  int steps; // of a sweep, whose reach is the back end's depth whatever these are
+  double step_scales[CD_MOST_STEPS]; // multiply the weights of each
   cd_term term;
   cd_convolution convolution;
 } cd_stage;
 
 static inline cd_coefficients cd_coefficients_of_step(const cd_stage* sweep, int step) {
-  cd_coefficients paced = sweep->coefficients;
+  cd_coefficients scaled = sweep->coefficients;
   for (int axis = 0; axis < 3; axis++)
-    paced.weight[axis] *= step < sweep->steps ? sweep->paces[step] : 0;
-  return paced;
+    scaled.weight[axis] *= step < sweep->steps ? sweep->step_scales[step] : 0;
+  return scaled;
 }
 
 // Planes [first, last) of the fields that a stage works on.
@@ -59,11 +59,11 @@ static inline cd_box cd_slab_box(const cd_slab* slab) {
 }
 
 // Sums a statistic over a box, in an order that depends on the box alone.
-typedef struct cd_survey {
+typedef struct cd_sum_launch {
   cd_grid grid;
   cd_statistic statistic;
   bool walls;
   const void* from;
   cd_box box;
   double closeness[3];
-} cd_survey;
+} cd_sum_launch;

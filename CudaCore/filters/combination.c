@@ -2,7 +2,7 @@
 
 #include "solvers/schedule.h"
 
-static cdiff_status check_heat(const cd_job* job, cd_scheme scheme) {
+static cdiff_status check_heat(const cd_job* job, cd_discretization discretization) {
   const cdiff_boundary* boundary = job->settings->boundary;
   const cd_problem* problem = job->problem;
   const bool has_value =
@@ -11,7 +11,7 @@ static cdiff_status check_heat(const cd_job* job, cd_scheme scheme) {
                             : problem->has_capacity ? "A Capacity Array"
                             : has_value             ? "A Value boundary"
                                                     : NULL;
-  if (given && (job->settings->model != CDIFF_LINEAR || scheme == CD_GIVEN_TENSORS))
+  if (given && (job->settings->model != CDIFF_LINEAR || discretization == CD_GIVEN_TENSORS))
     return cd_fail(job->message, CDIFF_INVALID,
                    "%s needs the Linear model, with no tensors. Choose that, or do without.",
                    given);
@@ -39,21 +39,22 @@ static cdiff_status check_steady(const cd_job* job) {
 
 cdiff_status cd_check_combination(const cd_job* job) {
   const cdiff_settings* settings = job->settings;
-  const cd_scheme scheme = cd_make_schedule(job, 1).model.scheme;
-  if (scheme == CD_STEADY)
+  const cd_discretization discretization = cd_make_schedule(job, 1).model.discretization;
+  if (discretization == CD_STEADY)
     return check_steady(job);
-  CD_TRY(check_heat(job, scheme));
-  const char* const name = scheme == CD_DENOISING                    ? "Cuda Denoise"
-                           : scheme == CD_BELOW_THRESHOLD            ? "VTK Threshold"
-                           : scheme == CD_GIVEN_TENSORS              ? "Diffusion along tensors"
+  CD_TRY(check_heat(job, discretization));
+  const char* const name = discretization == CD_DENOISING            ? "Cuda Denoise"
+                           : discretization == CD_BELOW_THRESHOLD    ? "VTK Threshold"
+                           : discretization == CD_GIVEN_TENSORS      ? "Diffusion along tensors"
                            : settings->model == CDIFF_EDGE_ENHANCING ? "Edge Enhancing"
                                                                      : "Coherence Enhancing";
-  const bool is_stencil = scheme == CD_STENCIL || scheme == CD_SHARED_STENCIL || scheme == CD_HEAT;
+  const bool is_stencil = discretization == CD_STENCIL || discretization == CD_SHARED_STENCIL ||
+                          discretization == CD_HEAT;
   if (is_stencil && job->problem->diffusivity_components > 1)
     return cd_fail(job->message, CDIFF_INVALID,
                    "The Diffusivity Array holds tensors, which only the Linear model takes. Choose "
                    "that, or an array of one component.");
-  if (!is_stencil && scheme != CD_GIVEN_TENSORS && job->problem->varying)
+  if (!is_stencil && discretization != CD_GIVEN_TENSORS && job->problem->varying)
     return cd_fail(
         job->message, CDIFF_INVALID,
         "%s takes no Diffusivity Array. Set that to None; a Mask Array still makes walls.", name);
@@ -62,7 +63,7 @@ cdiff_status cd_check_combination(const cd_job* job) {
       return cd_fail(job->message, CDIFF_INVALID,
                      "%s needs Axis Weights of 1, and that of %c is %g.", name, cd_axis_name(axis),
                      settings->axis_weights[axis]);
-    if (scheme != CD_BELOW_THRESHOLD && settings->boundary[axis] != CDIFF_INSULATED)
+    if (discretization != CD_BELOW_THRESHOLD && settings->boundary[axis] != CDIFF_INSULATED)
       return cd_fail(job->message, CDIFF_INVALID,
                      "%s needs Insulated boundaries. Set Boundary %c to that.", name, "XYZ"[axis]);
   }

@@ -9,18 +9,19 @@
 #include <stdlib.h>
 
 // One rank tunes, since others' processors might round otherwise.
-static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine, const cd_feed* feeds) {
+static cdiff_status find_tuning(cd_tuning* tuning, const cd_engine* engine,
+                                const cd_field_source* sources) {
   const cd_job* job = engine->job;
-  const cdiff_team* team = &job->problem->team;
-  cd_excerpt excerpt;
-  cdiff_status status = cd_take_excerpt(&excerpt, engine, feeds);
+  const cdiff_team* comm = &job->problem->comm;
+  cd_subsample subsample;
+  cdiff_status status = cd_take_subsample(&subsample, engine, sources);
   if (status == CDIFF_OK) {
-    const bool tunes = team->rank == 0 && excerpt.samples > 0;
-    status = cd_agree_on(job, tunes ? cd_tune(tuning, engine, &excerpt, feeds) : CDIFF_OK);
+    const bool tunes = comm->rank == 0 && subsample.samples > 0;
+    status = cd_agree_on(job, tunes ? cd_tune(tuning, engine, &subsample, sources) : CDIFF_OK);
   }
-  free(excerpt.values);
+  free(subsample.values);
   if (status == CDIFF_OK) // the other ranks add zeros
-    cd_reduce(team, (double*)tuning, sizeof *tuning / sizeof(double), CDIFF_SUM);
+    cd_allreduce(comm, (double*)tuning, sizeof *tuning / sizeof(double), CDIFF_SUM);
   return status;
 }
 
@@ -37,7 +38,7 @@ static void report_tuning(const cd_engine* engine, const cd_tuning* tuning, doub
   const double least_noise = 1e-6; // of the range; less is the rounding of a clean image
   double least = 0;
   for (int component = 0; component < job->problem->components; component++)
-    least = fmin(least, -engine->census.tallies[component].most[CD_MINUS_LEAST]);
+    least = fmin(least, -engine->stats.extrema[component].most[CD_MINUS_LEAST]);
   if (tuning->has_labels > 0.5)
     cd_warn(report, "The array looks like labels: flat regions with steps between them. Denoising "
                     "mixes those into values that are no labels.");
@@ -57,19 +58,20 @@ static void report_tuning(const cd_engine* engine, const cd_tuning* tuning, doub
         least);
 }
 
-static cdiff_status denoise(cd_engine* engine, const cd_feed* feeds, double tuning_share) {
+static cdiff_status denoise(cd_engine* engine, const cd_field_source* sources,
+                            double tuning_share) {
   const cd_job* job = engine->job;
   cd_tuning tuning = {0};
   const cd_progress wide = cd_narrow_progress(job, 0, tuning_share);
-  cdiff_status status = find_tuning(&tuning, engine, feeds);
+  cdiff_status status = find_tuning(&tuning, engine, sources);
   cd_widen_progress(job, wide);
   CD_TRY(status);
-  report_tuning(engine, &tuning, feeds->reading.scale);
+  report_tuning(engine, &tuning, sources->conversion.scale);
   if (job->report->time_step == 0)
     return cd_copy_unchanged(engine);
   cd_narrow_progress(job, tuning_share, 1);
   cd_enhancer enhancer;
-  status = cd_start_enhancer(&enhancer, engine, engine->census.walls);
+  status = cd_start_enhancer(&enhancer, engine, engine->stats.walls);
   enhancer.lambda = tuning.lambda;
   if (status == CDIFF_OK)
     status = cd_enhance(&enhancer, job->report->time_step);
@@ -87,17 +89,17 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   const cd_problem* problem = job->problem;
   const double samples = cd_image_volume(problem);
-  const double tuned = 2 * fmin(samples, CD_EXCERPT_SAMPLES); // with its twin
-  cd_feed* feeds = calloc(problem->components, sizeof *feeds);
-  cdiff_status status = cd_agree_on_memory(&problem->team, feeds, "the components", job->message);
-  if (status == CDIFF_OK && feeds) {
-    cd_choose_feeds(&engine->census, job,
-                    job->settings->noise_type == CDIFF_PHOTON_COUNTS ? CD_INPUT_ROOTS
-                                                                     : CD_INPUT_VALUES,
-                    0, problem->components, feeds);
-    status = denoise(engine, feeds, tuned / (tuned + samples));
+  const double tuned = 2 * fmin(samples, CD_SUBSAMPLE_SAMPLES); // with its twin
+  cd_field_source* sources = calloc(problem->components, sizeof *sources);
+  cdiff_status status = cd_agree_on_memory(&problem->comm, sources, "the components", job->message);
+  if (status == CDIFF_OK && sources) {
+    cd_choose_sources(&engine->stats, job,
+                      job->settings->noise_type == CDIFF_PHOTON_COUNTS ? CD_INPUT_ROOTS
+                                                                       : CD_INPUT_VALUES,
+                      0, problem->components, sources);
+    status = denoise(engine, sources, tuned / (tuned + samples));
   }
-  free(feeds);
+  free(sources);
   return status;
 }
 

@@ -73,17 +73,17 @@ static cdiff_status check_labels(const cd_histogram* labels, const cd_job* job) 
 // Collective: whether the census shows that all samples count, and hold 0 or one other value.
 static bool is_whole_and_binary(const cd_engine* engine) {
   const cd_problem* problem = engine->job->problem;
-  const double* most = engine->census.tallies->most;
-  bool is_whole = !problem->layout.has_gaps && engine->census.markers.count == 0;
+  const double* most = engine->stats.extrema->most;
+  bool is_whole = !problem->decomposition.has_gaps && engine->stats.no_data.count == 0;
   for (int i = 0; i < problem->own_pieces.count; i++) {
     const cd_array* arrays = cd_own_piece(problem, i)->arrays;
     is_whole &= !arrays[CD_MASK].data && !arrays[CD_VALID].data && !arrays[CD_FLAGS].data;
   }
-  return cd_team_max(&problem->team, !is_whole) == 0 && problem->input_type < CDIFF_FLOAT32 &&
+  return cd_allreduce_max(&problem->comm, !is_whole) == 0 && problem->input_type < CDIFF_FLOAT32 &&
          engine->job->settings->phase_count == 0 && most[CD_GREATEST] == -most[CD_MINUS_LEAST];
 }
 
-// The faces are flat if each has at least half of the mean cross-section.
+// The faces are flat if each has at least half of the mean cross-subdomain.
 static cdiff_status examine_faces(cd_specimen* self, const cd_engine* engine) {
   for (int face = 0; face < 6 && self->samples < cd_box_volume(&self->bounds); face++)
     if (engine->job->problem->boundary[face / 2] == CDIFF_VALUE) {
@@ -101,7 +101,7 @@ cdiff_status cd_examine_specimen(cd_specimen* self, const cd_engine* engine) {
   *self = (cd_specimen){cd_image_volume(job->problem), cd_image_box(job->problem),
                         .has_flat_faces = true};
   if (is_whole_and_binary(engine)) { // the usual case, which needs no pass over the image
-    const double labels[] = {0, engine->census.tallies->most[CD_GREATEST]};
+    const double labels[] = {0, engine->stats.extrema->most[CD_GREATEST]};
     self->labels = cd_make_histogram(labels, 2);
     return CDIFF_OK;
   }
@@ -149,11 +149,11 @@ static void report_labels(const cd_specimen* self, const cd_job* job) {
 }
 
 // With a drop of 1, what the specimen dissipates is the current through it.
-void cd_report_transport(const cd_specimen* self, const cd_equations* equations, double energy) {
+void cd_report_transport(const cd_specimen* self, const cd_conduction* equations, double energy) {
   const cd_job* job = equations->job;
   const cd_problem* problem = job->problem;
   cdiff_report* report = job->report;
-  const double share = equations->census->peak / self->samples;
+  const double share = equations->stats->peak / self->samples;
   report->porosity = equations->open / self->samples;
   if (report->label_count == 0 && !holds_diffusivities(job))
     report_labels(self, job);
@@ -161,7 +161,7 @@ void cd_report_transport(const cd_specimen* self, const cd_equations* equations,
     if (problem->boundary[axis] == CDIFF_VALUE) {
       const int given = problem->order[axis];
       const double length = (double)cd_box_size(&self->bounds, axis) /
-                            problem->metric.closeness[axis] / equations->values.reading.scale;
+                            problem->metric.closeness[axis] / equations->values.conversion.scale;
       const double effective = share * energy * length * length;
       report->effective_diffusivity[given] = effective;
       report->tortuosity[given] =

@@ -16,4 +16,4 @@ typedef struct cd_specimen {
 cdiff_status cd_examine_specimen(cd_specimen* self, const cd_engine* engine);
 
 // `energy` is what the solution dissipates.
-void cd_report_transport(const cd_specimen* self, const cd_equations* equations, double energy);
+void cd_report_transport(const cd_specimen* self, const cd_conduction* equations, double energy);

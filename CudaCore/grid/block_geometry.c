@@ -30,17 +30,17 @@ static void peel(const uint8_t* flags, const int64_t size[3], int64_t layers[3][
       }
 }
 
-cd_outline cd_make_outline(const cd_block* block, cdiff_image* image, int rank) {
+cd_block_geometry cd_find_block_geometry(const cd_block* block, cdiff_image* image, int rank) {
   const cdiff_block* given = block->given;
   int64_t(*const ghosts)[2] = image->ghosts;
-  cd_outline outline = {.rank = rank,
-                        .role = given->role,
-                        .place = given->place,
-                        .partition = given->partition,
-                        .on_cells = block->on_cells};
-  memcpy(outline.origin, given->origin, sizeof outline.origin);
-  memcpy(outline.spacing, given->spacing, sizeof outline.spacing);
-  memcpy(outline.direction, given->direction, sizeof outline.direction);
+  cd_block_geometry geometry = {.rank = rank,
+                                .role = given->role,
+                                .place = given->place,
+                                .partition = given->partition,
+                                .on_cells = block->on_cells};
+  memcpy(geometry.origin, given->origin, sizeof geometry.origin);
+  memcpy(geometry.spacing, given->spacing, sizeof geometry.spacing);
+  memcpy(geometry.direction, given->direction, sizeof geometry.direction);
 
   int64_t cells[3], of_cells[3][2];
   for (int axis = 0; axis < 3; axis++)
@@ -49,14 +49,14 @@ cd_outline cd_make_outline(const cd_block* block, cdiff_image* image, int rank) 
   peel(block->on_cells ? NULL : block->point_ghosts, image->size, ghosts);
   for (int axis = 0; axis < 3; axis++) {
     const int64_t last = image->start[axis] + image->size[axis] - !block->on_cells;
-    outline.low[axis] = (double)(image->start[axis] + of_cells[axis][0]);
-    outline.high[axis] = (double)(last - of_cells[axis][1]);
+    geometry.low[axis] = (double)(image->start[axis] + of_cells[axis][0]);
+    geometry.high[axis] = (double)(last - of_cells[axis][1]);
     for (int end = 0; end < 2; end++) {
       ghosts[axis][end] = cd_max(ghosts[axis][end], of_cells[axis][end]);
-      outline.ghost_points[axis][end] = (double)(ghosts[axis][end] - of_cells[axis][end]);
+      geometry.ghost_points[axis][end] = (double)(ghosts[axis][end] - of_cells[axis][end]);
     }
   }
-  return outline;
+  return geometry;
 }
 
 bool cd_is_same_spacing(double a, double b) {
@@ -75,7 +75,8 @@ static double determinant(const double matrix[9], int replaced, const double col
   return sum;
 }
 
-bool cd_offset_on_grid(const cd_outline* block, const cd_outline* grid, int64_t offset[3]) {
+bool cd_offset_on_grid(const cd_block_geometry* block, const cd_block_geometry* grid,
+                       int64_t offset[3]) {
   const double off_grid = 1e-3; // samples; files keep an origin to as few as 6 digits
   bool same = block->on_cells == grid->on_cells;
   double shift[3];

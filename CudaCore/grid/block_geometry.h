@@ -13,18 +13,19 @@ typedef struct cd_block {
 } cd_block;
 
 // What the ranks tell each other of a block. It travels as doubles.
-typedef struct cd_outline {
+typedef struct cd_block_geometry {
   double rank, role, place, partition, on_cells;
   double origin[3], spacing[3], direction[9];
   double low[3], high[3];    // the first and the last point, without ghost cells
   double ghost_points[3][2]; // layers within those
-} cd_outline;
+} cd_block_geometry;
 
 // Also sets the image's layers of ghosts.
-cd_outline cd_make_outline(const cd_block* block, cdiff_image* image, int rank);
+cd_block_geometry cd_find_block_geometry(const cd_block* block, cdiff_image* image, int rank);
 
 // Whether two blocks lie on one grid, and if so by how many samples the first's origin is ahead.
-bool cd_offset_on_grid(const cd_outline* block, const cd_outline* grid, int64_t offset[3]);
+bool cd_offset_on_grid(const cd_block_geometry* block, const cd_block_geometry* grid,
+                       int64_t offset[3]);
 
 // Files keep a spacing to about 7 digits.
 bool cd_is_same_spacing(double a, double b);

@@ -55,8 +55,8 @@ int cd_longest_axis(const cd_box* box) {
   return longest;
 }
 
-cd_cut cd_cut_by_shape(cd_box box, const int64_t shape[3]) {
-  cd_cut cut = {.box = box, .count = 1};
+cd_chunks cd_cut_by_shape(cd_box box, const int64_t shape[3]) {
+  cd_chunks cut = {.box = box, .count = 1};
   for (int axis = 0; axis < 3; axis++) {
     cut.shape[axis] = cd_max(1, shape[axis]);
     cut.chunks[axis] = cd_divide_up(cd_box_size(&box, axis), cut.shape[axis]);
@@ -65,13 +65,13 @@ cd_cut cd_cut_by_shape(cd_box box, const int64_t shape[3]) {
   return cut;
 }
 
-cd_cut cd_cut_by_samples(cd_box box, int64_t samples) {
+cd_chunks cd_cut_by_samples(cd_box box, int64_t samples) {
   const int64_t rows = samples / cd_max(1, cd_box_size(&box, 0));
   const int64_t planes = rows / cd_max(1, cd_box_size(&box, 1));
   return cd_cut_by_shape(box, (int64_t[]){samples, rows, planes});
 }
 
-cd_box cd_chunk_of(const cd_cut* cut, int64_t index) {
+cd_box cd_chunk_of(const cd_chunks* cut, int64_t index) {
   cd_box chunk = cut->box;
   for (int axis = 0; axis < 3; axis++) {
     chunk.low[axis] += index % cut->chunks[axis] * cut->shape[axis];

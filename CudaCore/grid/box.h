@@ -43,16 +43,16 @@ static inline char cd_axis_name(int axis) {
 }
 
 // A box cut into chunks of at most a given shape, numbered with x fastest.
-typedef struct cd_cut {
+typedef struct cd_chunks {
   cd_box box;
   int64_t shape[3];
   int64_t chunks[3]; // along each axis
   int64_t count;
-} cd_cut;
+} cd_chunks;
 
-cd_cut cd_cut_by_shape(cd_box box, const int64_t shape[3]);
+cd_chunks cd_cut_by_shape(cd_box box, const int64_t shape[3]);
 
 // Into whole planes, whole rows or parts of a row, of at most that many samples.
-cd_cut cd_cut_by_samples(cd_box box, int64_t samples);
+cd_chunks cd_cut_by_samples(cd_box box, int64_t samples);
 
-cd_box cd_chunk_of(const cd_cut* cut, int64_t index);
+cd_box cd_chunk_of(const cd_chunks* cut, int64_t index);

@@ -1,7 +1,7 @@
 // A tree with no pointers: the middle node of a run of nodes is its root, and knows its bounds.
 #include "grid/box_tree.h"
 
-typedef struct cd_finder_node {
+typedef struct cd_box_tree_node {
   cd_box box, bounds;
   int number;
   int64_t key;
@@ -46,9 +46,9 @@ static void arrange(node* nodes, run some) {
   nodes[middle_of(some)].bounds = bounds;
 }
 
-bool cd_build_finder(cd_finder* finder, const cd_box* first, size_t stride, int count) {
+bool cd_build_box_tree(cd_box_tree* tree, const cd_box* first, size_t stride, int count) {
   node* const nodes = calloc(count + 1, sizeof *nodes);
-  *finder = (cd_finder){nodes, count};
+  *tree = (cd_box_tree){nodes, count};
   if (!nodes)
     return false;
   for (int i = 0; i < count; i++)
@@ -65,12 +65,12 @@ bool cd_build_finder(cd_finder* finder, const cd_box* first, size_t stride, int 
   return true;
 }
 
-bool cd_find(const cd_finder* finder, const cd_box* box, cd_numbers* found) {
+bool cd_find_boxes(const cd_box_tree* tree, const cd_box* box, cd_numbers* found) {
   found->count = 0;
-  run stack[DEEPEST] = {{0, finder->count}};
+  run stack[DEEPEST] = {{0, tree->count}};
   for (int depth = 1; depth > 0;) {
     const run some = stack[--depth];
-    const node* const root = &finder->nodes[middle_of(some)];
+    const node* const root = &tree->nodes[middle_of(some)];
     if (some.first == some.last || !cd_boxes_meet(&root->bounds, box))
       continue;
     if (cd_boxes_meet(&root->box, box) && !CD_APPEND(found, root->number))
@@ -81,7 +81,7 @@ bool cd_find(const cd_finder* finder, const cd_box* box, cd_numbers* found) {
   return true;
 }
 
-void cd_release_finder(cd_finder* finder) {
-  free(finder->nodes);
-  *finder = (cd_finder){0};
+void cd_release_box_tree(cd_box_tree* tree) {
+  free(tree->nodes);
+  *tree = (cd_box_tree){0};
 }

@@ -9,27 +9,27 @@ enum { CD_NOBODY = -1 };
 // The parts cover the image, and do not overlap.
 typedef struct cd_part {
   cd_box box;
-  int piece, section; // CD_NOBODY in a gap between the pieces
+  int piece, subdomain; // CD_NOBODY in a gap between the pieces
 } cd_part;
 
 // A box that is computed as one, with a halo: all of a rank's pieces if they nearly fill it, or
 // else one piece.
-typedef struct cd_section {
+typedef struct cd_subdomain {
   cd_box box;
   int rank;
   int first_piece, last_piece; // one past the last, as for the parts
   int first_part, last_part;
   int64_t owned; // samples in its parts
-} cd_section;
+} cd_subdomain;
 
-typedef struct cd_layout {
-  CD_LIST(cd_part) parts;       // in the order of their pieces, and then the gaps
-  CD_LIST(cd_section) sections; // in the order of their ranks
-  cd_finder finder;             // of the parts
+typedef struct cd_decomposition {
+  CD_LIST(cd_part) parts;           // in the order of their pieces, and then the gaps
+  CD_LIST(cd_subdomain) subdomains; // in the order of their ranks
+  cd_box_tree tree;                 // of the parts
   bool has_gaps;
-} cd_layout;
+} cd_decomposition;
 
 // For pieces in the order of their ranks. False if memory is short; release the layout either way.
-bool cd_lay_out(cd_layout* layout, const cd_piece* pieces, int count, cd_box image);
+bool cd_decompose(cd_decomposition* decomposition, const cd_piece* pieces, int count, cd_box image);
 
-void cd_release_layout(cd_layout* layout);
+void cd_release_decomposition(cd_decomposition* decomposition);

@@ -9,7 +9,7 @@ typedef struct candidate {
 } candidate;
 
 typedef struct grouper {
-  const cd_outline* blocks;
+  const cd_block_geometry* blocks;
   cd_membership* members;
   bool same_places;
   bool out_of_memory;
@@ -24,7 +24,7 @@ static int compare_candidates(const void* first, const void* second) {
 }
 
 // A block's cells (`overhang` 0) or points (1).
-static cd_box box_of(const cd_outline* block, const int64_t shift[3], int overhang) {
+static cd_box box_of(const cd_block_geometry* block, const int64_t shift[3], int overhang) {
   cd_box box;
   for (int axis = 0; axis < 3; axis++) {
     box.low[axis] = (int64_t)block->low[axis] + shift[axis];
@@ -38,7 +38,7 @@ static bool tile(grouper* self, const candidate* some, int count, int overhang, 
   double volume = 0;
   cd_box whole = {0};
   for (int i = 0; i < count; i++) {
-    cd_outline block = self->blocks[some[i].block];
+    cd_block_geometry block = self->blocks[some[i].block];
     for (int axis = 0; trimmed && axis < 3; axis++) {
       block.low[axis] += block.ghost_points[axis][0];
       block.high[axis] -= block.ghost_points[axis][1];
@@ -49,13 +49,13 @@ static bool tile(grouper* self, const candidate* some, int count, int overhang, 
   }
   if (volume != cd_box_volume(&whole))
     return false;
-  cd_finder finder;
-  bool searched = cd_build_finder(&finder, self->boxes, sizeof(cd_box), count), apart = true;
+  cd_box_tree tree;
+  bool searched = cd_build_box_tree(&tree, self->boxes, sizeof(cd_box), count), apart = true;
   for (int i = 0; searched && apart && i < count; i++) {
-    searched = cd_find(&finder, &self->boxes[i], self->found);
+    searched = cd_find_boxes(&tree, &self->boxes[i], self->found);
     apart = self->found->count == 1;
   }
-  cd_release_finder(&finder);
+  cd_release_box_tree(&tree);
   self->out_of_memory |= !searched;
   return searched && apart;
 }
@@ -70,10 +70,10 @@ static bool tile_somehow(grouper* self, const candidate* some, int count, bool o
 
 // `as_split` asks that they lie as a source splits one image: with one origin, and one to a rank.
 static bool join(grouper* self, const candidate* some, int count, bool as_split) {
-  const cd_outline* first = &self->blocks[some[0].block];
+  const cd_block_geometry* first = &self->blocks[some[0].block];
   bool joins = count > 1 || first->role == CDIFF_WHOLE;
   for (int i = 0; joins && i < count; i++) {
-    const cd_outline* block = &self->blocks[some[i].block];
+    const cd_block_geometry* block = &self->blocks[some[i].block];
     int64_t* shift = self->members[some[i].block].shift;
     joins = cd_offset_on_grid(block, first, shift) || count == 1;
     if (as_split)
@@ -123,12 +123,12 @@ static void key_by_cluster(grouper* self, candidate* some, int count) {
     self->boxes[i] = box_of(&self->blocks[some[i].block], shift, 1);
     self->roots[i] = i;
   }
-  cd_finder finder;
-  bool searched = cd_build_finder(&finder, self->boxes, sizeof(cd_box), count);
+  cd_box_tree tree;
+  bool searched = cd_build_box_tree(&tree, self->boxes, sizeof(cd_box), count);
   for (int i = 0; searched && i < count; i++) {
-    const cd_outline* block = &self->blocks[some[i].block];
+    const cd_block_geometry* block = &self->blocks[some[i].block];
     const cd_box reach = box_of(block, (int64_t[3]){0}, 2);
-    searched = cd_find(&finder, &reach, self->found);
+    searched = cd_find_boxes(&tree, &reach, self->found);
     for (int hit = 0; searched && hit < self->found->count; hit++) {
       const int other = self->found->items[hit];
       if (cd_offset_on_grid(&self->blocks[some[other].block], block, shift) &&
@@ -136,14 +136,14 @@ static void key_by_cluster(grouper* self, candidate* some, int count) {
         self->roots[root_of(self->roots, other)] = root_of(self->roots, i);
     }
   }
-  cd_release_finder(&finder);
+  cd_release_box_tree(&tree);
   self->out_of_memory |= !searched;
   for (int i = 0; i < count; i++)
     some[i].key = root_of(self->roots, i);
 }
 
 static void group_place(grouper* self, candidate* some, int count) {
-  const cd_outline* first = &self->blocks[some[0].block];
+  const cd_block_geometry* first = &self->blocks[some[0].block];
   if (first->role == CDIFF_BLOCK) {
     if (self->same_places)
       join(self, some, count, true);
@@ -161,7 +161,7 @@ static void group_place(grouper* self, candidate* some, int count) {
   join_splits(self, some, count);
 }
 
-bool cd_form_groups(const cd_outline* blocks, int count, bool ranks_have_same_places,
+bool cd_form_groups(const cd_block_geometry* blocks, int count, bool ranks_have_same_places,
                     cd_membership* members) {
   candidate* all = calloc(count + 1, sizeof *all);
   cd_numbers found = {0};

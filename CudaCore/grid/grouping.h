@@ -11,5 +11,5 @@ typedef struct cd_membership {
 } cd_membership;
 
 // For blocks in the order of their ranks. Returns false if memory is short.
-bool cd_form_groups(const cd_outline* blocks, int count, bool ranks_have_same_places,
+bool cd_form_groups(const cd_block_geometry* blocks, int count, bool ranks_have_same_places,
                     cd_membership* members);

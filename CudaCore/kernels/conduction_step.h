@@ -1,5 +1,5 @@
 // The heat equation with capacities, sources, and samples and faces that are held. One pair of
-// verbs serves steps and the recurrence of series.h:
+// kernels serves steps and the recurrence of series.h:
 //
 //   change = memory * change + mobility * inflow + length * gain
 //   value += change
@@ -12,18 +12,18 @@
 #include "kernels/update.h"
 
 CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
-  const cd_real_action* action = strip->action;
+  const cd_tile_params* params = strip->params;
   const cd_surroundings around = cd_surround(strip);
   const real moves = around.is_held ? 0 : 1;
-  const real memory = action->numbers.heat.memory, length = action->numbers.heat.length;
+  const real memory = params->numbers.heat.memory, length = params->numbers.heat.length;
   cd_real_coefficients coefficients;
   real weights[3], targets[3]; // of the face that the strip lies at along each axis
   CD_FOR_AXES(axis, planar) {
     const bool is_low = strip->at[axis] == 0;
-    const bool is_high = strip->at[axis] == action->on.grid.size[axis] - 1;
-    const real* weight = action->numbers.heat.face_weight[axis];
-    const real* value = action->numbers.heat.face_value[axis];
-    coefficients.weight[axis] = action->numbers.heat.weight[axis];
+    const bool is_high = strip->at[axis] == params->on.grid.size[axis] - 1;
+    const real* weight = params->numbers.heat.face_weight[axis];
+    const real* value = params->numbers.heat.face_value[axis];
+    coefficients.weight[axis] = params->numbers.heat.weight[axis];
     coefficients.slope_scale[axis] = 0;
     weights[axis] = is_low ? weight[0] : is_high ? weight[1] : 0;
     targets[axis] = is_low ? value[0] : value[1];
@@ -31,8 +31,8 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
   real* const changes = cd_reals(strip, CD_HEAT_CHANGE);
   const real* const values = cd_reals(strip, CD_HEAT_VALUE);
   const real* const resistances = cd_reals(strip, CD_HEAT_RESISTANCE);
-  const real* const mobilities = cd_reals(strip, CD_HEAT_MOBILITY);
-  const real* const gains = cd_reals(strip, CD_HEAT_GAIN);
+  const real* const inverse_capacities = cd_reals(strip, CD_HEAT_INVERSE_CAPACITY);
+  const real* const heating_rates = cd_reals(strip, CD_HEAT_HEATING_RATE);
   CD_EACH(i, strip) {
     const int at = CD_AT(i);
     cd_sample window[CD_WINDOW];
@@ -41,18 +41,18 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
     CD_FOR_AXES(axis, planar) outer = real_fma(weights[axis], targets[axis] - values[at], outer);
     const real inflow = cd_add_face_fluxes(CD_LINEAR, CD_VARYING, planar, &coefficients, window,
                                            outer * real_reciprocal(resistances[at]));
-    const real rest = real_fma(length, gains[at], memory * changes[at]);
-    changes[at] = moves * real_fma(mobilities[at], inflow, rest);
+    const real rest = real_fma(length, heating_rates[at], memory * changes[at]);
+    changes[at] = moves * real_fma(inverse_capacities[at], inflow, rest);
   }
 }
 
 CD_FORMULA void cd_find_change(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_find_change_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_find_change_in, strip);
 }
 
 // The factor is its share in the sum.
 CD_FORMULA void cd_add_change(const cd_strip* strip) {
-  const real share = strip->action->numbers.factor;
+  const real share = strip->params->numbers.factor;
   const real* const changes = cd_reals(strip, CD_HEAT_CHANGE);
   real *const values = cd_reals(strip, CD_HEAT_VALUE), *const sums = cd_reals(strip, CD_HEAT_SUM);
   real value[CD_STRIP], sum[CD_STRIP];

@@ -31,10 +31,10 @@ CD_FORMULA real cd_enhanced_diffusivity(bool squares, const cd_enhancement* with
 CD_FORMULA void cd_enhance_one(bool squares, bool planar, const cd_strip* strip,
                                const cd_enhancement* with, cd_simplices* all, int i) {
   cd_tensor structure = {{0}};
-  const bool is_wall = isnan(cd_reals(strip, strip->action->on.to)[CD_AT(i)]);
+  const bool is_wall = isnan(cd_reals(strip, strip->params->on.to)[CD_AT(i)]);
   CD_UNROLL
   for (int n = 0; n < cd_link_count(planar); n++) {
-    const real entry = cd_reals(strip, strip->action->on.to + n)[CD_AT(i)];
+    const real entry = cd_reals(strip, strip->params->on.to + n)[CD_AT(i)];
     structure.at[n] = isnan(entry) ? 0 : entry;
   }
   if (planar)
@@ -52,18 +52,18 @@ CD_FORMULA void cd_enhance_one(bool squares, bool planar, const cd_strip* strip,
 }
 
 CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
-  const cd_real_action* action = strip->action;
-  const real* closeness = action->numbers.link.closeness;
-  const bool coheres = action->on.follows_coherence, conserves = action->on.is_conservative;
-  const cd_enhancement with = {action->numbers.link.lambda,
-                               action->numbers.link.alpha,
-                               action->numbers.link.exponent,
+  const cd_tile_params* params = strip->params;
+  const real* closeness = params->numbers.link.closeness;
+  const bool coheres = params->on.follows_coherence, conserves = params->on.is_conservative;
+  const cd_enhancement with = {params->numbers.link.lambda,
+                               params->numbers.link.alpha,
+                               params->numbers.link.exponent,
                                {closeness[0], closeness[1], closeness[2]},
                                (real)(coheres ? -1 : 1),
                                (real)(coheres || conserves ? 0 : -1),
                                (real)coheres,
                                (real)(coheres && conserves),
-                               coheres ? action->numbers.link.alpha : 1,
+                               coheres ? params->numbers.link.alpha : 1,
                                (real)(closeness[2] == 0)};
   cd_simplices all;
   // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
@@ -77,5 +77,5 @@ CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
 
 // Turns the structure tensors at `to` into links, between the walls of the field `with`.
 CD_FORMULA void cd_link_structure(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_link_structure_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_link_structure_in, strip);
 }

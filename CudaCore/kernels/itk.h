@@ -23,28 +23,29 @@ CD_FORMULA real cd_itk_square(cd_medium medium, bool planar,
 }
 
 // Across that face.
-CD_FORMULA real cd_itk_flux(cd_law law, cd_medium medium, bool planar,
+CD_FORMULA real cd_itk_flux(cd_stencil stencil, cd_medium medium, bool planar,
                             const cd_real_coefficients* coefficients, const cd_sample* window,
                             int at, int axis) {
   const int next = at + cd_window_stride(axis);
   const real difference = cd_difference_ahead(medium, window, at, axis);
   const real slope = difference * coefficients->slope_scale[axis];
   const real square = cd_itk_square(medium, planar, coefficients, window, at, axis, slope);
-  const real undamped = law == CD_ITK_GRADIENT
+  const real undamped = stencil == CD_ITK_GRADIENT
                             ? difference
                             : slope * real_reciprocal_sqrt(coefficients->flatness + square);
   return cd_conduct(medium, window[at], window[next],
                     undamped * real_decay(coefficients->falloff, square));
 }
 
-CD_FORMULA real cd_itk_add_fluxes(cd_law law, cd_medium medium, bool planar,
+CD_FORMULA real cd_itk_add_fluxes(cd_stencil stencil, cd_medium medium, bool planar,
                                   const cd_real_coefficients* coefficients, const cd_sample* window,
                                   real sum) {
   CD_FOR_AXES(axis, planar) {
     const int before = CD_CENTRE - cd_window_stride(axis);
-    sum = cd_add_net_flux(sum, coefficients->weight[axis],
-                          cd_itk_flux(law, medium, planar, coefficients, window, before, axis),
-                          cd_itk_flux(law, medium, planar, coefficients, window, CD_CENTRE, axis));
+    sum = cd_add_net_flux(
+        sum, coefficients->weight[axis],
+        cd_itk_flux(stencil, medium, planar, coefficients, window, before, axis),
+        cd_itk_flux(stencil, medium, planar, coefficients, window, CD_CENTRE, axis));
   }
   return sum;
 }

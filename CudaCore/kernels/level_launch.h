@@ -7,14 +7,14 @@
 // load. One that takes no part has no ground and no faces.
 typedef enum cd_level_field {
   CD_FACES, // three: the conductances ahead along each axis
-  CD_GROUND = CD_FACES + 3,
+  CD_DIAGONAL = CD_FACES + 3,
   CD_RESIDUAL,
   CD_CORRECTION, // the residual after a cycle
   CD_SPARE,
   CD_COARSE_FIELDS,
   CD_DIRECTION = CD_COARSE_FIELDS,
   CD_SOLUTION,
-  CD_LOAD,
+  CD_RHS,
   CD_FINE_FIELDS,
 
   // Before and after the iterations.
@@ -24,46 +24,46 @@ typedef enum cd_level_field {
 
 enum { CD_CLOSED, CD_UNREACHED, CD_REACHED }; // the states
 
-// X(verb, formula, YIELDS or SILENT). The formula is done on each sample, in any order.
-#define CD_CHORES(X)                                                                               \
-  X(CD_ZERO, cd_zero, SILENT)                                                                      \
-  X(CD_HOLD, cd_hold, SILENT)                                                                      \
-  X(CD_MARK, cd_mark, YIELDS)                                                                      \
-  X(CD_SEED, cd_seed, YIELDS)                                                                      \
-  X(CD_PACK, cd_pack, SILENT)                                                                      \
-  X(CD_UNPACK, cd_unpack, SILENT)                                                                  \
-  X(CD_GUESS, cd_guess, SILENT)                                                                    \
-  X(CD_ASSEMBLE, cd_assemble, YIELDS)                                                              \
-  X(CD_COARSEN, cd_coarsen, SILENT)                                                                \
-  X(CD_RELAX_FIRST, cd_relax_first, SILENT)                                                        \
-  X(CD_RELAX, cd_relax, SILENT)                                                                    \
-  X(CD_RELAX_LAST, cd_relax_last, YIELDS)                                                          \
-  X(CD_FIND_RESIDUAL, cd_find_residual, SILENT)                                                    \
-  X(CD_RESTRICT, cd_restrict, SILENT)                                                              \
-  X(CD_PROLONG, cd_prolong, SILENT)                                                                \
-  X(CD_TURN, cd_turn, SILENT)                                                                      \
-  X(CD_FIND_CURVATURE, cd_find_curvature, YIELDS)                                                  \
-  X(CD_ADVANCE, cd_advance, YIELDS)                                                                \
-  X(CD_FIND_ENERGY, cd_find_energy, YIELDS)                                                        \
-  X(CD_FIND_RESULT, cd_find_result, SILENT)                                                        \
-  X(CD_FIND_FLUX, cd_find_flux, SILENT)
+// X(kernel, formula, YIELDS or SILENT). The formula is done on each sample, in any order.
+#define CD_LEVEL_KERNELS(X)                                                                        \
+  X(CD_ZERO, cd_zero, NO_REDUCTION)                                                                \
+  X(CD_HOLD, cd_hold, NO_REDUCTION)                                                                \
+  X(CD_MARK, cd_mark, REDUCES)                                                                     \
+  X(CD_SEED, cd_seed, REDUCES)                                                                     \
+  X(CD_PACK, cd_pack, NO_REDUCTION)                                                                \
+  X(CD_UNPACK, cd_unpack, NO_REDUCTION)                                                            \
+  X(CD_GUESS, cd_guess, NO_REDUCTION)                                                              \
+  X(CD_ASSEMBLE, cd_assemble, REDUCES)                                                             \
+  X(CD_COARSEN, cd_coarsen, NO_REDUCTION)                                                          \
+  X(CD_SMOOTH_FIRST, cd_smooth_first, NO_REDUCTION)                                                \
+  X(CD_SMOOTH, cd_smooth, NO_REDUCTION)                                                            \
+  X(CD_SMOOTH_LAST, cd_smooth_last, REDUCES)                                                       \
+  X(CD_FIND_RESIDUAL, cd_find_residual, NO_REDUCTION)                                              \
+  X(CD_RESTRICT, cd_restrict, NO_REDUCTION)                                                        \
+  X(CD_PROLONG, cd_prolong, NO_REDUCTION)                                                          \
+  X(CD_UPDATE_DIRECTION, cd_update_direction, NO_REDUCTION)                                        \
+  X(CD_APPLY_TO_DIRECTION, cd_apply_to_direction, REDUCES)                                         \
+  X(CD_UPDATE_SOLUTION, cd_update_solution, REDUCES)                                               \
+  X(CD_FIND_ENERGY, cd_find_energy, REDUCES)                                                       \
+  X(CD_FIND_RESULT, cd_find_result, NO_REDUCTION)                                                  \
+  X(CD_FIND_FLUX, cd_find_flux, NO_REDUCTION)
 
-#define CD_CHORE_VERB(verb, ...) verb,
-typedef enum cd_chore_verb { CD_CHORES(CD_CHORE_VERB) } cd_chore_verb;
+#define CD_LEVEL_KERNEL_ID(kernel, ...) kernel,
+typedef enum cd_level_kernel { CD_LEVEL_KERNELS(CD_LEVEL_KERNEL_ID) } cd_level_kernel;
 
-// A section's fields on one level. Each has a margin of one sample, which holds its halo or zeros,
-// so no formula tests for an end.
-typedef struct cd_lattice {
+// A subdomain's fields on one level. Each has a margin of one sample, which holds its halo or
+// zeros, so no formula tests for an end.
+typedef struct cd_level_data {
   void* fields;
   int64_t field_samples;
   int64_t origin; // the place in a field of the level's sample at 0
   int64_t stride[3];
   int64_t step[3]; // to a neighbour; 0 along an axis that does not conduct
   cd_box box;      // with the margin
-} cd_lattice;
+} cd_level_data;
 
 // The host writes doubles, and a kernel sees them in its real type.
-#define CD_CHORE_NUMBERS(T)                                                                        \
+#define CD_LEVEL_NUMBERS(T)                                                                        \
   struct {                                                                                         \
     T factor;                                                                                      \
     T weight[3];  /* of the faces along each axis */                                               \
@@ -71,34 +71,34 @@ typedef struct cd_lattice {
     T turn[3][3]; /* from the grid's axes to the world's */                                        \
   }
 
-typedef struct cd_chore_operands {
-  cd_chore_verb verb;
+typedef struct cd_level_args {
+  cd_level_kernel kernel;
   cd_level_field from, with, to;
   cd_box box;
   cd_box domain; // whose faces `ends` holds
 
   // The engine fills these in.
-  cd_lattice own, finer, coarser;
+  cd_level_data own, finer, coarser;
   int size[3];                      // of the finer level, or of this one if it is the finest
   int from_finer[3], to_coarser[3]; // 1 along the axes on which two samples become one
-} cd_chore_operands;
+} cd_level_args;
 
-typedef struct cd_chore {
-  cd_chore_operands on;
-  CD_CHORE_NUMBERS(double) numbers;
-} cd_chore;
+typedef struct cd_level_launch {
+  cd_level_args on;
+  CD_LEVEL_NUMBERS(double) numbers;
+} cd_level_launch;
 
 // Two sums and two maxima over a box. The sums are taken in an order that depends on the box alone.
-typedef struct cd_yield {
+typedef struct cd_reduction {
   double sums[2], most[2];
-} cd_yield;
+} cd_reduction;
 
-static inline CD_HOST_DEVICE cd_yield cd_no_yield(void) {
-  const cd_yield none = {{0, 0}, {-HUGE_VAL, -HUGE_VAL}};
+static inline CD_HOST_DEVICE cd_reduction cd_empty_reduction(void) {
+  const cd_reduction none = {{0, 0}, {-HUGE_VAL, -HUGE_VAL}};
   return none;
 }
 
-static inline CD_HOST_DEVICE void cd_merge_yield(cd_yield* into, const cd_yield* from) {
+static inline CD_HOST_DEVICE void cd_merge_reduction(cd_reduction* into, const cd_reduction* from) {
   for (int i = 0; i < 2; i++) {
     into->sums[i] += from->sums[i];
     into->most[i] = from->most[i] > into->most[i] ? from->most[i] : into->most[i];

@@ -74,9 +74,9 @@ CD_FORMULA void cd_put_tensor(bool planar, cd_simplices* all, int i, const cd_te
   all->tolerance[i] = cd_tolerance_of(planar, &simplex);
 }
 
-CD_FORMULA real_bits cd_mend_one(bool planar, cd_simplices* all, int i) {
+CD_FORMULA real_bits cd_flip_one(bool planar, cd_simplices* all, int i) {
   cd_simplex simplex = cd_get_simplex(planar, all, i);
-  const bool changed = cd_mend_simplex(planar, &simplex, all->tolerance[i], CDIFF_MAX_REACH);
+  const bool changed = cd_flip_simplex(planar, &simplex, all->tolerance[i], CDIFF_MAX_REACH);
   cd_put_simplex(planar, all, i, &simplex);
   return changed;
 }
@@ -124,7 +124,7 @@ CD_FORMULA void cd_put_words(bool planar, const cd_strip* strip, int links, int 
 // Looks at all samples within reach of a strip, if that is quicker than following its links.
 CD_FORMULA bool cd_may_meet_walls(const cd_strip* strip, const int reach[3]) {
   const int most_looks = CD_APART == 1 ? 400 : 30; // for each sample; a CPU's are vectorised
-  const cd_grid* grid = &strip->action->on.grid;
+  const cd_grid* grid = &strip->params->on.grid;
   int low[3], high[3], looks = 1;
   CD_FOR_AXES(axis, false) {
     const int length = axis == 0 ? (strip->count - 1) * CD_APART + 1 : 1;
@@ -136,7 +136,7 @@ CD_FORMULA bool cd_may_meet_walls(const cd_strip* strip, const int reach[3]) {
   for (int z = low[2]; z < high[2] && !found; z++)
     for (int y = low[1]; y < high[1]; y++) {
       const real* const row =
-          cd_reals(strip, strip->action->on.with) + (z * grid->plane + (int64_t)y * grid->pitch);
+          cd_reals(strip, strip->params->on.with) + (z * grid->plane + (int64_t)y * grid->pitch);
       for (int x = low[0]; x < high[0]; x++)
         found |= isnan(row[x]);
     }
@@ -144,7 +144,7 @@ CD_FORMULA bool cd_may_meet_walls(const cd_strip* strip, const int reach[3]) {
 }
 
 CD_FORMULA void cd_close_at_walls(bool planar, const cd_strip* strip, int i) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const real* const value = cd_reals(strip, on->with) + CD_AT(i);
   real_bits words[3] = {0};
   cd_get_words(planar, strip, on->to, i, words);
@@ -168,9 +168,9 @@ typedef struct cd_extent {
 // Opens the links that have a weight and stay in the grid.
 CD_FORMULA cd_extent cd_store_links(bool planar, const cd_strip* strip, const cd_simplices* all,
                                     int i) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const cd_simplex simplex = cd_get_simplex(planar, all, i);
-  cd_extent extent = {{0}, !cd_is_mended(planar, &simplex, all->tolerance[i])};
+  cd_extent extent = {{0}, !cd_is_obtuse(planar, &simplex, all->tolerance[i])};
   real_bits words[3] = {0};
   CD_UNROLL
   for (int n = 0; n < cd_dimensions(planar); n++) {
@@ -201,7 +201,7 @@ CD_FORMULA cd_extent cd_store_links(bool planar, const cd_strip* strip, const cd
 CD_FORMULA void cd_link(bool planar, const cd_strip* strip, cd_simplices* all) {
   for (real_bits changed = 1; changed != 0;) {
     changed = 0;
-    CD_EACH_REDUCING(reduction(| : changed), i, strip) changed |= cd_mend_one(planar, all, i);
+    CD_EACH_REDUCING(reduction(| : changed), i, strip) changed |= cd_flip_one(planar, all, i);
   }
   int x = 0, y = 0, z = 0, too_far = 0;
   CD_EACH_REDUCING(reduction(max : x, y, z, too_far), i, strip) {
@@ -218,15 +218,15 @@ CD_FORMULA void cd_link(bool planar, const cd_strip* strip, cd_simplices* all) {
   if (too_far != 0)
     cd_note_place(strip, CD_TOO_FAR, CD_STRIP - too_far);
   const int reach[3] = {x, y, z};
-  if (strip->action->on.walls && cd_may_meet_walls(strip, reach))
+  if (strip->params->on.walls && cd_may_meet_walls(strip, reach))
     for (int i = 0; i < strip->count; i++)
       cd_close_at_walls(planar, strip, i);
 }
 
 // ---- Using them ---------------------------------------------------------------------------------
 //
-// CD_SPREAD_FLOWS and CD_SPREAD_LOADS take the links at `with` and the values `from`, and add to
-// the whole numbers in `to`. The factor turns a weight, or one times a difference, into those.
+// CD_SCATTER_FLOWS and CD_SCATTER_WEIGHTS take the links at `with` and the values `from`, and add
+// to the whole numbers in `to`. The factor turns a weight, or one times a difference, into those.
 
 // What a link's start gains and its end loses. Cut toward 0, it can make no new extreme.
 CD_FORMULA real_bits cd_flow(real rate, real start, real end) {
@@ -235,14 +235,14 @@ CD_FORMULA real_bits cd_flow(real rate, real start, real end) {
 }
 
 // What both ends gain. Rounded up, it can make no step too long.
-CD_FORMULA real_bits cd_load(real rate) {
+CD_FORMULA real_bits cd_rounded_weight(real rate) {
   const real_signed_bits whole = (real_signed_bits)rate;
   return (real_bits)(whole + ((real)whole < rate));
 }
 
 // Finds the greatest of the loads in `from`.
-CD_FORMULA void cd_find_load(const cd_strip* strip) {
-  const real_bits* const from = cd_words(strip, strip->action->on.from);
+CD_FORMULA void cd_max_weight_sum(const cd_strip* strip) {
+  const real_bits* const from = cd_words(strip, strip->params->on.from);
   real_bits most = 0;
   CD_EACH_REDUCING(reduction(max : most), i, strip)
   most = from[CD_AT(i)] > most ? from[CD_AT(i)] : most;
@@ -250,10 +250,10 @@ CD_FORMULA void cd_find_load(const cd_strip* strip) {
 }
 
 // Adds the flows in `from`, times the factor, to the values `to`, and clears them.
-CD_FORMULA void cd_settle(const cd_strip* strip) {
-  real_bits* const flows = cd_words(strip, strip->action->on.from);
-  real* const values = cd_reals(strip, strip->action->on.to);
-  const real quantum = strip->action->numbers.factor;
+CD_FORMULA void cd_apply_flows(const cd_strip* strip) {
+  real_bits* const flows = cd_words(strip, strip->params->on.from);
+  real* const values = cd_reals(strip, strip->params->on.to);
+  const real quantum = strip->params->numbers.factor;
   real settled[CD_STRIP];
   CD_EACH(i, strip)
   settled[i] = real_fma((real)(real_signed_bits)flows[CD_AT(i)], quantum, values[CD_AT(i)]);

@@ -5,16 +5,16 @@
 #include "kernels/stencils.h"
 
 // How the samples of a model are joined. Each scheme has methods of its own.
-typedef enum cd_scheme {
-  CD_STENCIL,         // by a law, one component at a time
-  CD_SHARED_STENCIL,  // by a law that sees all components
+typedef enum cd_discretization {
+  CD_STENCIL,         // by a stencil, one component at a time
+  CD_SHARED_STENCIL,  // by a stencil that sees all components
   CD_BELOW_THRESHOLD, // to those neighbours that differ little
   CD_GIVEN_TENSORS,   // by the links of the diffusivity array
   CD_ENHANCING,       // by those of the image's own structure
   CD_DENOISING,       // the same, for a time that the image sets too
   CD_HEAT,            // linearly, with sources, capacities, or what is held
   CD_STEADY           // the same, for ever
-} cd_scheme;
+} cd_discretization;
 
 // What the field holds. Each medium gives the bits of the one before it where the two agree.
 typedef enum cd_medium {
@@ -64,8 +64,8 @@ static inline double cd_face_weight(const cd_metric* metric, int axis) {
 }
 
 typedef struct cd_model {
-  cd_scheme scheme; // unless the image or the filter calls for another
-  cd_law law;
+  cd_discretization discretization; // unless the image or the filter calls for another
+  cd_stencil stencil;
   double automatic_step; // or 0, for half the stability limit
   int time_power;        // the stability limit goes with this power of the spacing
   int weight_power;      // and a weight with this power of the closeness

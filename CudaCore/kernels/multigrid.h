@@ -4,13 +4,13 @@
 #include "kernels/faces.h"
 #include "kernels/level_launch.h"
 
-typedef struct cd_real_chore {
-  cd_chore_operands on;
-  CD_CHORE_NUMBERS(real) numbers;
-} cd_real_chore;
+typedef struct cd_level_params {
+  cd_level_args on;
+  CD_LEVEL_NUMBERS(real) numbers;
+} cd_level_params;
 
-static inline cd_real_chore cd_narrow_chore(const cd_chore* wide) {
-  cd_real_chore narrow;
+static inline cd_level_params cd_make_level_params(const cd_level_launch* wide) {
+  cd_level_params narrow;
   narrow.on = wide->on;
   narrow.numbers.factor = (real)wide->numbers.factor;
   for (int axis = 0; axis < 3; axis++) {
@@ -23,105 +23,107 @@ static inline cd_real_chore cd_narrow_chore(const cd_chore* wide) {
   return narrow;
 }
 
-// One sample's share of a cd_yield.
-typedef struct cd_share {
+// One sample's share of a cd_reduction.
+typedef struct cd_contribution {
   real sum, second_sum, most, second_most;
-} cd_share;
+} cd_contribution;
 
-CD_FORMULA cd_share cd_share_of(real sum, real second_sum, real most, real second_most) {
-  const cd_share share = {sum, second_sum, most, second_most};
+CD_FORMULA cd_contribution cd_contribute(real sum, real second_sum, real most, real second_most) {
+  const cd_contribution share = {sum, second_sum, most, second_most};
   return share;
 }
 
-CD_FORMULA cd_share cd_no_share(void) {
-  return cd_share_of(0, 0, 0, 0);
+CD_FORMULA cd_contribution cd_no_contribution(void) {
+  return cd_contribute(0, 0, 0, 0);
 }
 
-typedef struct cd_spot {
+typedef struct cd_index {
   int64_t x, y, z;
-} cd_spot;
+} cd_index;
 
-CD_FORMULA int64_t cd_along(cd_spot at, int axis) {
+CD_FORMULA int64_t cd_along(cd_index at, int axis) {
   return axis == 0 ? at.x : axis == 1 ? at.y : at.z;
 }
 
-CD_FORMULA real* cd_in(const cd_lattice* lattice, int field, cd_spot at) {
-  return (real*)lattice->fields +
-         (field * lattice->field_samples + lattice->origin + at.y * lattice->stride[1] +
-          at.z * lattice->stride[2]) +
+CD_FORMULA real* cd_in(const cd_level_data* data, int field, cd_index at) {
+  return (real*)data->fields +
+         (field * data->field_samples + data->origin + at.y * data->stride[1] +
+          at.z * data->stride[2]) +
          at.x;
 }
 
-CD_FORMULA real* cd_own(const cd_real_chore* chore, int field, cd_spot at) {
-  return cd_in(&chore->on.own, field, at);
+CD_FORMULA real* cd_own(const cd_level_params* params, int field, cd_index at) {
+  return cd_in(&params->on.own, field, at);
 }
 
 // ---- The operator -------------------------------------------------------------------------------
 
 // On differences, so that a strong face between nearly equal values does not drown a weak one.
-CD_FORMULA real cd_outflow(const cd_real_chore* chore, int field, cd_spot at) {
-  const real* const u = cd_own(chore, field, at);
-  real sum = *cd_own(chore, CD_GROUND, at) * *u;
+CD_FORMULA real cd_apply_operator(const cd_level_params* params, int field, cd_index at) {
+  const real* const u = cd_own(params, field, at);
+  real sum = *cd_own(params, CD_DIAGONAL, at) * *u;
   CD_FOR_AXES(axis, false) {
-    const int64_t step = chore->on.own.step[axis];
-    const real* const face = cd_own(chore, CD_FACES + axis, at);
+    const int64_t step = params->on.own.step[axis];
+    const real* const face = cd_own(params, CD_FACES + axis, at);
     sum += real_fma(face[0], *u - u[step], face[-step] * (*u - u[-step]));
   }
   return sum;
 }
 
-CD_FORMULA real cd_diagonal(const cd_real_chore* chore, cd_spot at) {
-  real sum = *cd_own(chore, CD_GROUND, at);
+CD_FORMULA real cd_matrix_diagonal(const cd_level_params* params, cd_index at) {
+  real sum = *cd_own(params, CD_DIAGONAL, at);
   CD_FOR_AXES(axis, false) {
-    const real* const face = cd_own(chore, CD_FACES + axis, at);
-    sum += face[0] + face[-chore->on.own.step[axis]];
+    const real* const face = cd_own(params, CD_FACES + axis, at);
+    sum += face[0] + face[-params->on.own.step[axis]];
   }
   return sum;
 }
 
 // A value after a step of Jacobi's method, which the factor damps. 0 if the sample takes no part.
-CD_FORMULA real cd_relaxed(const cd_real_chore* chore, cd_spot at, real value, real residual) {
+CD_FORMULA real cd_jacobi_step(const cd_level_params* params, cd_index at, real value,
+                               real residual) {
   const real least = 1024 * REAL_LIMIT(MIN); // so that no factor makes the step infinite
-  const real diagonal = cd_diagonal(chore, at);
-  const real step = chore->numbers.factor * real_reciprocal(real_max(diagonal, least));
+  const real diagonal = cd_matrix_diagonal(params, at);
+  const real step = params->numbers.factor * real_reciprocal(real_max(diagonal, least));
   return (diagonal > 0 ? 1 : (real)0) * real_fma(step, residual, value);
 }
 
 // ---- The cycle ----------------------------------------------------------------------------------
 
 // A step from 0, into `to`.
-CD_FORMULA cd_share cd_relax_first(const cd_real_chore* chore, cd_spot at) {
-  *cd_own(chore, chore->on.to, at) = cd_relaxed(chore, at, 0, *cd_own(chore, CD_RESIDUAL, at));
-  return cd_no_share();
+CD_FORMULA cd_contribution cd_smooth_first(const cd_level_params* params, cd_index at) {
+  *cd_own(params, params->on.to, at) =
+      cd_jacobi_step(params, at, 0, *cd_own(params, CD_RESIDUAL, at));
+  return cd_no_contribution();
 }
 
 // A step from `from` into `to`. Yields its product with the residual, and its greatest size.
-CD_FORMULA cd_share cd_relax_last(const cd_real_chore* chore, cd_spot at) {
-  const real residual = *cd_own(chore, CD_RESIDUAL, at);
-  const real next = cd_relaxed(chore, at, *cd_own(chore, chore->on.from, at),
-                               residual - cd_outflow(chore, chore->on.from, at));
-  *cd_own(chore, chore->on.to, at) = next;
-  return cd_share_of(next * residual, 0, real_abs(next), 0);
+CD_FORMULA cd_contribution cd_smooth_last(const cd_level_params* params, cd_index at) {
+  const real residual = *cd_own(params, CD_RESIDUAL, at);
+  const real next = cd_jacobi_step(params, at, *cd_own(params, params->on.from, at),
+                                   residual - cd_apply_operator(params, params->on.from, at));
+  *cd_own(params, params->on.to, at) = next;
+  return cd_contribute(next * residual, 0, real_abs(next), 0);
 }
 
-CD_FORMULA cd_share cd_relax(const cd_real_chore* chore, cd_spot at) {
-  cd_relax_last(chore, at);
-  return cd_no_share();
+CD_FORMULA cd_contribution cd_smooth(const cd_level_params* params, cd_index at) {
+  cd_smooth_last(params, at);
+  return cd_no_contribution();
 }
 
 // What `from` leaves of the load in `with`, into `to`.
-CD_FORMULA cd_share cd_find_residual(const cd_real_chore* chore, cd_spot at) {
-  *cd_own(chore, chore->on.to, at) =
-      *cd_own(chore, chore->on.with, at) - cd_outflow(chore, chore->on.from, at);
-  return cd_no_share();
+CD_FORMULA cd_contribution cd_find_residual(const cd_level_params* params, cd_index at) {
+  *cd_own(params, params->on.to, at) =
+      *cd_own(params, params->on.with, at) - cd_apply_operator(params, params->on.from, at);
+  return cd_no_contribution();
 }
 
 // The sum of a field over the finer samples that make up this one. Along `last_axis`, if that is
 // one, only the last of them counts.
-CD_FORMULA real cd_sum_finer(const cd_real_chore* chore, int field, cd_spot at, int last_axis) {
-  const cd_chore_operands* on = &chore->on;
-  const cd_spot first = {at.x << on->from_finer[0], at.y << on->from_finer[1],
-                         at.z << on->from_finer[2]};
+CD_FORMULA real cd_sum_finer(const cd_level_params* params, int field, cd_index at, int last_axis) {
+  const cd_level_args* on = &params->on;
+  const cd_index first = {at.x << on->from_finer[0], at.y << on->from_finer[1],
+                          at.z << on->from_finer[2]};
   const real* const values = cd_in(&on->finer, field, first);
   real counts[3][2];
   CD_FOR_AXES(axis, false) {
@@ -141,51 +143,52 @@ CD_FORMULA real cd_sum_finer(const cd_real_chore* chore, int field, cd_spot at, 
 }
 
 // Parallel faces add up. The weights scale them, and the factor the ground.
-CD_FORMULA cd_share cd_coarsen(const cd_real_chore* chore, cd_spot at) {
+CD_FORMULA cd_contribution cd_coarsen(const cd_level_params* params, cd_index at) {
   CD_FOR_AXES(axis, false)
-  *cd_own(chore, CD_FACES + axis, at) =
-      chore->numbers.weight[axis] * cd_sum_finer(chore, CD_FACES + axis, at, axis);
-  *cd_own(chore, CD_GROUND, at) = chore->numbers.factor * cd_sum_finer(chore, CD_GROUND, at, -1);
-  return cd_no_share();
+  *cd_own(params, CD_FACES + axis, at) =
+      params->numbers.weight[axis] * cd_sum_finer(params, CD_FACES + axis, at, axis);
+  *cd_own(params, CD_DIAGONAL, at) =
+      params->numbers.factor * cd_sum_finer(params, CD_DIAGONAL, at, -1);
+  return cd_no_contribution();
 }
 
 // The finer level has its residual in `from`.
-CD_FORMULA cd_share cd_restrict(const cd_real_chore* chore, cd_spot at) {
-  *cd_own(chore, CD_RESIDUAL, at) = cd_sum_finer(chore, chore->on.from, at, -1);
-  return cd_no_share();
+CD_FORMULA cd_contribution cd_restrict(const cd_level_params* params, cd_index at) {
+  *cd_own(params, CD_RESIDUAL, at) = cd_sum_finer(params, params->on.from, at, -1);
+  return cd_no_contribution();
 }
 
 // Adds the coarser level's correction to `to`.
-CD_FORMULA cd_share cd_prolong(const cd_real_chore* chore, cd_spot at) {
-  const int* halves = chore->on.to_coarser;
-  const cd_spot parent = {at.x >> halves[0], at.y >> halves[1], at.z >> halves[2]};
-  *cd_own(chore, chore->on.to, at) += *cd_in(&chore->on.coarser, CD_CORRECTION, parent);
-  return cd_no_share();
+CD_FORMULA cd_contribution cd_prolong(const cd_level_params* params, cd_index at) {
+  const int* halves = params->on.to_coarser;
+  const cd_index parent = {at.x >> halves[0], at.y >> halves[1], at.z >> halves[2]};
+  *cd_own(params, params->on.to, at) += *cd_in(&params->on.coarser, CD_CORRECTION, parent);
+  return cd_no_contribution();
 }
 
 // ---- Conjugate gradients ------------------------------------------------------------------------
 
 // The factor is what remains of the last direction.
-CD_FORMULA cd_share cd_turn(const cd_real_chore* chore, cd_spot at) {
-  real* const direction = cd_own(chore, CD_DIRECTION, at);
-  *direction = real_fma(chore->numbers.factor, *direction, *cd_own(chore, CD_CORRECTION, at));
-  return cd_no_share();
+CD_FORMULA cd_contribution cd_update_direction(const cd_level_params* params, cd_index at) {
+  real* const direction = cd_own(params, CD_DIRECTION, at);
+  *direction = real_fma(params->numbers.factor, *direction, *cd_own(params, CD_CORRECTION, at));
+  return cd_no_contribution();
 }
 
 // Leaves the direction's outflow in the spare field, and yields their product.
-CD_FORMULA cd_share cd_find_curvature(const cd_real_chore* chore, cd_spot at) {
-  const real outflow = cd_outflow(chore, CD_DIRECTION, at);
-  const real direction = *cd_own(chore, CD_DIRECTION, at);
-  *cd_own(chore, CD_SPARE, at) = outflow;
-  return cd_share_of(outflow * direction, 0, 0, 0);
+CD_FORMULA cd_contribution cd_apply_to_direction(const cd_level_params* params, cd_index at) {
+  const real outflow = cd_apply_operator(params, CD_DIRECTION, at);
+  const real direction = *cd_own(params, CD_DIRECTION, at);
+  *cd_own(params, CD_SPARE, at) = outflow;
+  return cd_contribute(outflow * direction, 0, 0, 0);
 }
 
 // By the factor. Yields the solution's greatest value, and minus its least.
-CD_FORMULA cd_share cd_advance(const cd_real_chore* chore, cd_spot at) {
-  real* const solution = cd_own(chore, CD_SOLUTION, at);
-  real* const residual = cd_own(chore, CD_RESIDUAL, at);
-  const real next = real_fma(chore->numbers.factor, *cd_own(chore, CD_DIRECTION, at), *solution);
-  *residual = real_fma(-chore->numbers.factor, *cd_own(chore, CD_SPARE, at), *residual);
+CD_FORMULA cd_contribution cd_update_solution(const cd_level_params* params, cd_index at) {
+  real* const solution = cd_own(params, CD_SOLUTION, at);
+  real* const residual = cd_own(params, CD_RESIDUAL, at);
+  const real next = real_fma(params->numbers.factor, *cd_own(params, CD_DIRECTION, at), *solution);
+  *residual = real_fma(-params->numbers.factor, *cd_own(params, CD_SPARE, at), *residual);
   *solution = next;
-  return cd_share_of(0, 0, next, -next);
+  return cd_contribute(0, 0, next, -next);
 }

@@ -28,7 +28,7 @@ typedef int64_t real_signed_bits;
 
 #define CD_PRAGMA(words) _Pragma(#words)
 
-// Formulas take their law and medium as arguments, which are constants once they are inlined.
+// Formulas take their stencil and medium as arguments, which are constants once they are inlined.
 #ifdef __CUDACC__
 #define CD_FORMULA static __device__ __forceinline__
 #define CD_UNROLL _Pragma("unroll")

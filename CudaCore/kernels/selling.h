@@ -57,7 +57,7 @@ CD_FORMULA bool cd_is_within(real_bits offset, int reach) {
 
 // Flips at each edge in turn whose weight is below -tolerance, unless that would pass the reach.
 // Returns whether it changed anything.
-CD_FORMULA bool cd_mend_simplex(bool planar, cd_simplex* simplex, real tolerance, int reach) {
+CD_FORMULA bool cd_flip_simplex(bool planar, cd_simplex* simplex, real tolerance, int reach) {
   real* const w = simplex->weights;
   real_bits* const corners = simplex->corners;
   bool changed = false;
@@ -95,7 +95,7 @@ CD_FORMULA real cd_tolerance_of(bool planar, const cd_simplex* simplex) {
   return sum * (REAL_LIMIT(EPSILON) / 2);
 }
 
-CD_FORMULA bool cd_is_mended(bool planar, const cd_simplex* simplex, real tolerance) {
+CD_FORMULA bool cd_is_obtuse(bool planar, const cd_simplex* simplex, real tolerance) {
   bool mended = true;
   CD_UNROLL
   for (int edge = 0; edge < cd_link_count(planar); edge++)

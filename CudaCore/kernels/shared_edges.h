@@ -8,7 +8,7 @@
 CD_FORMULA void cd_add_squares_at(bool is_itk, bool planar, const cd_strip* strip,
                                   const cd_surroundings* around,
                                   const cd_real_coefficients* coefficients, int i) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   cd_sample window[CD_WINDOW];
   cd_fill_window(CD_WALLED, around, cd_reals(strip, on->from) + CD_AT(i), NULL, window);
   CD_FOR_AXES(axis, planar) {
@@ -24,7 +24,7 @@ CD_FORMULA void cd_add_squares_in(bool planar, const cd_strip* strip) {
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
   // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
-  if (strip->action->on.law == CD_ITK_GRADIENT) {
+  if (strip->params->on.stencil == CD_ITK_GRADIENT) {
     CD_EACH(i, strip) cd_add_squares_at(true, planar, strip, &around, &coefficients, i);
   } else {
     CD_EACH(i, strip) cd_add_squares_at(false, planar, strip, &around, &coefficients, i);
@@ -33,17 +33,17 @@ CD_FORMULA void cd_add_squares_in(bool planar, const cd_strip* strip) {
 
 // Adds the squared slopes of the component `from` to the faces at `to`.
 CD_FORMULA void cd_add_squares(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_add_squares_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_add_squares_in, strip);
 }
 
-// Turns the squared slopes of the faces `to` into the law's conductances.
+// Turns the squared slopes of the faces `to` into the stencil's conductances.
 CD_FORMULA void cd_damp(const cd_strip* strip) {
-  real* const faces = cd_reals(strip, strip->action->on.to);
-  const real falloff = strip->action->numbers.step.falloff;
-#define CD_DAMP_FACES(LAW, conductance)                                                            \
-  case LAW: CD_EACH(i, strip) faces[CD_AT(i)] = conductance(real_sqrt(faces[CD_AT(i)])); break;
-  switch (strip->action->on.law) {
-    CD_FACE_LAWS(CD_DAMP_FACES) // NOLINT(bugprone-branch-clone): the laws differ
+  real* const faces = cd_reals(strip, strip->params->on.to);
+  const real falloff = strip->params->numbers.step.falloff;
+#define CD_DAMP_FACES(STENCIL, conductance)                                                        \
+  case STENCIL: CD_EACH(i, strip) faces[CD_AT(i)] = conductance(real_sqrt(faces[CD_AT(i)])); break;
+  switch (strip->params->on.stencil) {
+    CD_FACE_STENCILS(CD_DAMP_FACES) // NOLINT(bugprone-branch-clone): the stencils differ
   default: CD_EACH(i, strip) faces[CD_AT(i)] = real_decay(falloff, faces[CD_AT(i)]);
   }
 }
@@ -51,7 +51,7 @@ CD_FORMULA void cd_damp(const cd_strip* strip) {
 CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* strip,
                               const cd_surroundings* around,
                               const cd_real_coefficients* coefficients, int i) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   cd_sample window[CD_WINDOW];
   cd_fill_window(medium, around, cd_reals(strip, on->from) + CD_AT(i),
                  cd_reals(strip, on->with + CD_SHARED_RESISTANCE) + CD_AT(i), window);
@@ -72,7 +72,7 @@ CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* str
 
 // ITK's curvature model has no faces to share, and takes a whole step at once.
 CD_FORMULA void cd_curve_in(bool planar, const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
   const real* const from = cd_reals(strip, on->from);
@@ -89,15 +89,15 @@ CD_FORMULA void cd_curve_in(bool planar, const cd_strip* strip) {
 
 // As cd_conduct_shared, in a varying medium.
 CD_FORMULA void cd_curve(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_curve_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_curve_in, strip);
 }
 
 CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
-  real* const to = cd_reals(strip, strip->action->on.to);
+  real* const to = cd_reals(strip, strip->params->on.to);
   // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
-  if (strip->action->on.medium == CD_VARYING) {
+  if (strip->params->on.medium == CD_VARYING) {
     CD_EACH(i, strip)
     to[CD_AT(i)] = cd_conduct_at(CD_VARYING, planar, strip, &around, &coefficients, i);
   } else {
@@ -109,5 +109,5 @@ CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
 // One step of `from` into `to`, through the three fields of faces at `with`, and in a varying
 // medium the resistances after them.
 CD_FORMULA void cd_conduct_shared(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_conduct_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_conduct_in, strip);
 }

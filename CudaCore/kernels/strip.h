@@ -25,13 +25,13 @@ enum { CD_STRIP = 128, CD_APART = 1 };
 #define CD_KNOWING(flag, formula, ...)                                                             \
   ((flag) ? formula(true, __VA_ARGS__) : formula(false, __VA_ARGS__))
 
-typedef struct cd_real_action {
-  cd_operands on;
-  CD_NUMBERS(real) numbers;
-} cd_real_action;
+typedef struct cd_tile_params {
+  cd_tile_args on;
+  CD_TILE_NUMBERS(real) numbers;
+} cd_tile_params;
 
-static inline cd_real_action cd_narrow_action(const cd_action* wide) {
-  cd_real_action narrow;
+static inline cd_tile_params cd_make_tile_params(const cd_tile_launch* wide) {
+  cd_tile_params narrow;
   narrow.on = wide->on;
   for (int i = 0; i < CD_MOST_TAPS; i++) {
     const double x = wide->numbers.all[i];
@@ -41,24 +41,24 @@ static inline cd_real_action cd_narrow_action(const cd_action* wide) {
 }
 
 typedef struct cd_strip {
-  const cd_real_action* action;
+  const cd_tile_params* params;
   int at[3];     // its first sample
   int64_t start; // and where that lies in a field
   int count;
   double* found;
 } cd_strip;
 
-CD_FORMULA cd_strip cd_make_strip(const cd_real_action* action, int x, int y, int z, int count,
+CD_FORMULA cd_strip cd_make_strip(const cd_tile_params* params, int x, int y, int z, int count,
                                   double* found) {
-  const cd_grid* grid = &action->on.grid;
+  const cd_grid* grid = &params->on.grid;
   const cd_strip strip = {
-      action, {x, y, z}, z * grid->plane + (int64_t)y * grid->pitch + x, count, found};
+      params, {x, y, z}, z * grid->plane + (int64_t)y * grid->pitch + x, count, found};
   return strip;
 }
 
 // The strip's first sample in a field.
 CD_FORMULA real* cd_reals(const cd_strip* strip, int field) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   return (real*)on->fields + (field * on->field_samples + strip->start);
 }
 
@@ -71,17 +71,17 @@ CD_FORMULA int64_t cd_stride_along(const cd_grid* grid, int axis) {
   return axis == 0 ? 1 : axis == 1 ? grid->pitch : grid->plane;
 }
 
-CD_FORMULA void cd_note(const cd_strip* strip, int finding, double value) {
-  strip->found[finding] = value > strip->found[finding] ? value : strip->found[finding];
+CD_FORMULA void cd_note(const cd_strip* strip, int maximum, double value) {
+  strip->found[maximum] = value > strip->found[maximum] ? value : strip->found[maximum];
 }
 
-CD_FORMULA void cd_note_place(const cd_strip* strip, int finding, int i) {
-  const cd_operands* on = &strip->action->on;
+CD_FORMULA void cd_note_place(const cd_strip* strip, int maximum, int i) {
+  const cd_tile_args* on = &strip->params->on;
   int64_t place = on->first_place - CD_AT(i) * on->place_steps[0];
   CD_UNROLL
   for (int axis = 0; axis < 3; axis++)
     place -= strip->at[axis] * on->place_steps[axis];
-  cd_note(strip, finding, (double)place);
+  cd_note(strip, maximum, (double)place);
 }
 
 // ---- Windows ------------------------------------------------------------------------------------
@@ -93,7 +93,7 @@ typedef struct cd_surroundings {
 } cd_surroundings;
 
 CD_FORMULA cd_surroundings cd_surround(const cd_strip* strip) {
-  const cd_grid* grid = &strip->action->on.grid;
+  const cd_grid* grid = &strip->params->on.grid;
   cd_surroundings around = {{{0}}, false};
   CD_FOR_AXES(axis, false) {
     const int at = strip->at[axis];
@@ -117,6 +117,6 @@ CD_FORMULA void cd_fill_window(cd_medium medium, const cd_surroundings* around, 
 
 CD_FORMULA cd_real_coefficients cd_coefficients_of(const cd_strip* strip) {
   cd_real_coefficients coefficients;
-  memcpy(&coefficients, &strip->action->numbers.step, sizeof coefficients);
+  memcpy(&coefficients, &strip->params->numbers.step, sizeof coefficients);
   return coefficients;
 }

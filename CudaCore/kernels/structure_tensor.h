@@ -18,7 +18,7 @@ CD_FORMULA real cd_add_taps(real tap, real sign, real before, real after, real s
 }
 
 CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* from, real* sums) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const int64_t stride = cd_stride_along(&on->grid, on->axis);
   const int first = on->axis == 0 ? strip->at[0] : on->axis == 1 ? strip->at[1] : strip->at[2];
   const int apart = on->axis == 0 ? CD_APART : 0, size = on->grid.size[on->axis];
@@ -29,7 +29,7 @@ CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* f
     stopped[0][i] = stopped[1][i] = 0;
   }
   for (int k = 1; k < on->count; k++) {
-    const real tap = strip->action->numbers.taps[k];
+    const real tap = strip->params->numbers.taps[k];
     CD_EACH(i, strip) {
       const int at = first + i * apart;
       cd_extend(walls, at >= k, from + (CD_AT(i) - k * stride), &last[0][i], &stopped[0][i]);
@@ -41,13 +41,13 @@ CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* f
 
 // The same with no walls, along y or z, where the ends are as far from all of a strip.
 CD_FORMULA void cd_blur_across_rows(const cd_strip* strip, const real* from, real* sums) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const int64_t stride = cd_stride_along(&on->grid, on->axis);
   const int at = on->axis == 1 ? strip->at[1] : strip->at[2], last = on->grid.size[on->axis] - 1;
   const real sign = on->is_derivative ? -1 : 1;
   const real *before = from, *after = from;
   for (int k = 1; k < on->count; k++) {
-    const real tap = strip->action->numbers.taps[k];
+    const real tap = strip->params->numbers.taps[k];
     before -= k <= at ? stride : 0;
     after += k <= last - at ? stride : 0;
     CD_EACH(i, strip)
@@ -58,10 +58,10 @@ CD_FORMULA void cd_blur_across_rows(const cd_strip* strip, const real* from, rea
 // Convolves `from` along an axis into `to`, with taps that are even, or odd for a derivative. Past
 // a wall or an end, the last open sample repeats. A wall stays one. It may add to what `to` holds.
 CD_FORMULA void cd_blur(const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const real* const from = cd_reals(strip, on->from);
   real* const to = cd_reals(strip, on->to);
-  const real centre = strip->action->numbers.taps[0];
+  const real centre = strip->params->numbers.taps[0];
   real sums[CD_STRIP];
   CD_EACH(i, strip) sums[i] = centre * from[CD_AT(i)];
   if (!on->walls && on->axis != 0)
@@ -75,7 +75,7 @@ CD_FORMULA void cd_blur(const cd_strip* strip) {
 }
 
 CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const bool adds = on->adds;
   real gradient[3][CD_STRIP];
   CD_UNROLL
@@ -94,12 +94,12 @@ CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
 
 // Adds the gradient in the fields at `from` times its transpose to those at `to`, or sets them.
 CD_FORMULA void cd_add_products(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_add_products_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_add_products_in, strip);
 }
 
 // Finds the greatest trace of the tensors at `from`.
 CD_FORMULA void cd_find_trace(const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const real *const first = cd_reals(strip, on->from), *const second = first + on->field_samples;
   const real* const third = second + on->field_samples;
   const real has_third = on->grid.planar ? 0 : 1;

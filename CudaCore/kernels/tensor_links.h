@@ -12,12 +12,12 @@ enum { CD_THIN_REACH = 3 };
 
 // On the grid's axes.
 CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
-  const cd_real_action* action = strip->action;
+  const cd_tile_params* params = strip->params;
   real given[3][3], size = 0, skew = 0;
   CD_UNROLL
   for (int n = 0; n < 9; n++) {
-    const int field = action->on.count == 9 ? n : cd_entry_at(false, n / 3, n % 3);
-    given[n / 3][n % 3] = cd_reals(strip, action->on.to + field)[CD_AT(i)];
+    const int field = params->on.count == 9 ? n : cd_entry_at(false, n / 3, n % 3);
+    given[n / 3][n % 3] = cd_reals(strip, params->on.to + field)[CD_AT(i)];
     size = real_max(size, real_abs(given[n / 3][n % 3]));
   }
   cd_tensor in_world, turned = {{0}};
@@ -32,9 +32,9 @@ CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
   CD_UNROLL
   for (int n = 0; n < cd_link_count(planar); n++) {
     real image[3];
-    cd_apply(&in_world, action->numbers.link.turn[cd_axis_of(planar, cd_row_of(planar, n))], image);
+    cd_apply(&in_world, params->numbers.link.turn[cd_axis_of(planar, cd_row_of(planar, n))], image);
     turned.at[n] =
-        cd_dot(action->numbers.link.turn[cd_axis_of(planar, cd_column_of(planar, n))], image);
+        cd_dot(params->numbers.link.turn[cd_axis_of(planar, cd_column_of(planar, n))], image);
   }
   return turned;
 }
@@ -43,16 +43,16 @@ CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
 CD_FORMULA bool cd_link_thin(bool planar, cd_simplices* all, int i) {
   cd_simplex simplex = cd_get_simplex(planar, all, i);
   all->tolerance[i] *= 2 * CD_NEGLIGIBLE / REAL_LIMIT(EPSILON);
-  while (cd_mend_simplex(planar, &simplex, all->tolerance[i], CD_THIN_REACH))
+  while (cd_flip_simplex(planar, &simplex, all->tolerance[i], CD_THIN_REACH))
     continue;
   cd_put_simplex(planar, all, i, &simplex);
-  return cd_is_mended(planar, &simplex, all->tolerance[i]);
+  return cd_is_obtuse(planar, &simplex, all->tolerance[i]);
 }
 
 CD_FORMULA void cd_admit_tensor(bool planar, const cd_strip* strip, cd_simplices* all, int i) {
-  const real* closeness = strip->action->numbers.link.closeness;
+  const real* closeness = strip->params->numbers.link.closeness;
   const cd_tensor none = {{0}};
-  const bool is_wall = isnan(cd_reals(strip, strip->action->on.with)[CD_AT(i)]);
+  const bool is_wall = isnan(cd_reals(strip, strip->params->on.with)[CD_AT(i)]);
   cd_tensor t = is_wall ? none : cd_read_tensor(planar, strip, i);
   const cd_spectrum spectrum = cd_spectrum_of(planar, t);
   const real least = cd_least_value(planar, &spectrum);
@@ -79,5 +79,5 @@ CD_FORMULA void cd_link_tensors_in(bool planar, const cd_strip* strip) {
 
 // Turns the `count` components at `to` into links, between the walls of the field `with`.
 CD_FORMULA void cd_link_tensors(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_link_tensors_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_link_tensors_in, strip);
 }

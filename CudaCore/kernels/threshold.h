@@ -45,10 +45,10 @@ CD_FORMULA real cd_step_at(bool by_gradient, bool planar, const cd_surroundings*
 }
 
 CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const cd_surroundings around = cd_surround(strip);
   cd_thresholds with;
-  memcpy(&with, &strip->action->numbers.threshold, sizeof strip->action->numbers.threshold);
+  memcpy(&with, &strip->params->numbers.threshold, sizeof strip->params->numbers.threshold);
   CD_FOR_AXES(axis, false) {
     with.ends[axis][0] = around.steps[axis][0] == 0 ? NAN : 0;
     with.ends[axis][2] = around.steps[axis][2] == 0 ? NAN : 0;
@@ -69,5 +69,5 @@ CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
 
 // One step of `from` into `to`.
 CD_FORMULA void cd_step_below_threshold(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, cd_step_below_in, strip);
+  CD_KNOWING(strip->params->on.grid.planar, cd_step_below_in, strip);
 }

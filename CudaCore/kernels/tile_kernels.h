@@ -1,4 +1,4 @@
-// The formulas of all verbs, for both back ends. Those here serve every model.
+// The formulas of all kernels, for both back ends. Those here serve every model.
 #pragma once
 
 #include "kernels/conduction_step.h"
@@ -10,35 +10,35 @@
 
 // Sets `to` to 0.
 CD_FORMULA void cd_clear(const cd_strip* strip) {
-  real_bits* const to = cd_words(strip, strip->action->on.to);
+  real_bits* const to = cd_words(strip, strip->params->on.to);
   CD_EACH(i, strip) to[CD_AT(i)] = 0;
 }
 
 // Makes a wall in any of the `count` fields from `to` on a wall in all.
 CD_FORMULA void cd_join_walls(const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   real* const first = cd_reals(strip, on->to);
-  for (int spreads = 0; spreads < 2; spreads++)
+  for (int scatters = 0; scatters < 2; scatters++)
     for (int field = 1; field < on->count; field++) {
       real* const other = cd_reals(strip, on->to + field);
-      real *const from = spreads ? first : other, *const to = spreads ? other : first;
+      real *const from = scatters ? first : other, *const to = scatters ? other : first;
       CD_EACH(i, strip) to[CD_AT(i)] = isnan(from[CD_AT(i)]) ? NAN : to[CD_AT(i)];
     }
 }
 
 // Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
 CD_FORMULA void cd_keep_held(const cd_strip* strip) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   const real* const before = cd_reals(strip, on->from);
-  const real* const mobilities = cd_reals(strip, on->with);
+  const real* const inverse_capacities = cd_reals(strip, on->with);
   real* const after = cd_reals(strip, on->to);
   CD_EACH(i, strip)
-  after[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
+  after[CD_AT(i)] = inverse_capacities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
 }
 
 // Clears the flows in `to` where the mobility in `with` is 0.
 CD_FORMULA void cd_stop_held(const cd_strip* strip) {
-  const real* const mobilities = cd_reals(strip, strip->action->on.with);
-  real_bits* const flows = cd_words(strip, strip->action->on.to);
-  CD_EACH(i, strip) flows[CD_AT(i)] = mobilities[CD_AT(i)] == 0 ? 0 : flows[CD_AT(i)];
+  const real* const inverse_capacities = cd_reals(strip, strip->params->on.with);
+  real_bits* const flows = cd_words(strip, strip->params->on.to);
+  CD_EACH(i, strip) flows[CD_AT(i)] = inverse_capacities[CD_AT(i)] == 0 ? 0 : flows[CD_AT(i)];
 }

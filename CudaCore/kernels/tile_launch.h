@@ -1,21 +1,21 @@
-// An action is one small kernel over a box of a brick, whose fields lie one after another.
+// An action is one small kernel over a box of a tile, whose fields lie one after another.
 #pragma once
 
 #include "grid/grid.h"
 #include "kernels/model.h"
 
-// X(verb, formula, its cost in linear steps, its kind of strip, the findings that it makes). The
+// X(kernel, formula, its cost in linear steps, its kind of strip, the findings that it makes). The
 // formula is done on each strip of the box, in any order.
-#define CD_STRIP_VERBS(X)                                                                          \
+#define CD_STRIP_KERNELS(X)                                                                        \
   X(CD_CLEAR, cd_clear, 1, CD_LIGHT, 0)                                                            \
   X(CD_JOIN_WALLS, cd_join_walls, 4, CD_LIGHT, 0)                                                  \
   X(CD_BLUR, cd_blur, 4, CD_LIGHT, 0)                                                              \
   X(CD_ADD_PRODUCTS, cd_add_products, 8, CD_LIGHT, 0)                                              \
   X(CD_FIND_TRACE, cd_find_trace, 3, CD_LIGHT, 1)                                                  \
   X(CD_LINK_STRUCTURE, cd_link_structure, 80, CD_HEAVY, CD_TOO_FAR + 1)                            \
-  X(CD_LINK_TENSORS, cd_link_tensors, 80, CD_HEAVY, CD_FINDINGS)                                   \
-  X(CD_FIND_LOAD, cd_find_load, 1, CD_LIGHT, 1)                                                    \
-  X(CD_SETTLE, cd_settle, 3, CD_LIGHT, 0)                                                          \
+  X(CD_LINK_TENSORS, cd_link_tensors, 80, CD_HEAVY, CD_MAXIMA)                                     \
+  X(CD_MAX_WEIGHT_SUM, cd_max_weight_sum, 1, CD_LIGHT, 1)                                          \
+  X(CD_APPLY_FLOWS, cd_apply_flows, 3, CD_LIGHT, 0)                                                \
   X(CD_ADD_SQUARES, cd_add_squares, 10, CD_WINDOWED, 0)                                            \
   X(CD_DAMP, cd_damp, 3, CD_LIGHT, 0)                                                              \
   X(CD_CONDUCT, cd_conduct_shared, 6, CD_WINDOWED, 0)                                              \
@@ -26,11 +26,13 @@
   X(CD_ADD_CHANGE, cd_add_change, 4, CD_LIGHT, 0)                                                  \
   X(CD_THRESHOLD, cd_step_below_threshold, 15, CD_WINDOWED, 0)
 
-// X(verb, its cost). These add to both ends of each link that starts in the box.
-#define CD_LINK_VERBS(X) X(CD_SPREAD_LOADS, 25) X(CD_SPREAD_FLOWS, 25)
+// X(kernel, its cost). These add to both ends of each link that starts in the box.
+#define CD_SCATTER_KERNELS(X) X(CD_SCATTER_WEIGHTS, 25) X(CD_SCATTER_FLOWS, 25)
 
-#define CD_VERB(verb, ...) verb,
-typedef enum cd_verb { CD_STRIP_VERBS(CD_VERB) CD_LINK_VERBS(CD_VERB) } cd_verb;
+#define CD_KERNEL_ID(kernel, ...) kernel,
+typedef enum cd_tile_kernel {
+  CD_STRIP_KERNELS(CD_KERNEL_ID) CD_SCATTER_KERNELS(CD_KERNEL_ID)
+} cd_tile_kernel;
 
 typedef enum cd_strip_kind {
   CD_LIGHT,   // it waits on memory
@@ -38,7 +40,7 @@ typedef enum cd_strip_kind {
   CD_WINDOWED // it reads the samples around each; those at the ends of a row come by themselves
 } cd_strip_kind;
 
-// Maxima of numbers that are at least 0, so that they merge alike among threads, bricks and ranks.
+// Maxima of numbers that are at least 0, so that they merge alike among threads, tiles and ranks.
 // A place is the count of the image's samples from that one to the last, so the first one wins.
 enum {
   CD_MOST,                   // trace or load
@@ -47,13 +49,13 @@ enum {
   CD_ASYMMETRIC,             // and of those that are no diffusivities
   CD_INDEFINITE,
   CD_SOFTENED, // and of one that was too thin to be linked as it was
-  CD_FINDINGS
+  CD_MAXIMA
 };
 
 enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
 
-// What a verb computes with. The host writes doubles, and a kernel sees them in its real type.
-#define CD_NUMBERS(T)                                                                              \
+// What a kernel computes with. The host writes doubles, and a kernel sees them in its real type.
+#define CD_TILE_NUMBERS(T)                                                                         \
   union {                                                                                          \
     T all[CD_MOST_TAPS];                                                                           \
     T taps[CD_MOST_TAPS]; /* from the centre on */                                                 \
@@ -78,14 +80,14 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
   }
 
 // An action but for its numbers. Each formula says what it takes.
-typedef struct cd_operands {
-  cd_verb verb;
+typedef struct cd_tile_args {
+  cd_tile_kernel kernel;
   int from, to, with; // fields
   int count;          // of fields, or of taps
   int axis;
   bool adds, is_derivative;
   bool follows_coherence, is_conservative, by_gradient;
-  cd_law law;
+  cd_stencil stencil;
   cd_medium medium;
   int reach[3]; // that no link passes
 
@@ -96,12 +98,12 @@ typedef struct cd_operands {
   void* fields;
   int64_t field_samples;
   int64_t first_place, place_steps[3]; // of the grid's corner, and from a sample to the next
-} cd_operands;
+} cd_tile_args;
 
-typedef struct cd_action {
-  cd_operands on;
-  CD_NUMBERS(double) numbers;
-} cd_action;
+typedef struct cd_tile_launch {
+  cd_tile_args on;
+  CD_TILE_NUMBERS(double) numbers;
+} cd_tile_launch;
 
 // The fields of heat.h. The first three change, and the others are coefficients.
 enum {
@@ -109,8 +111,8 @@ enum {
   CD_HEAT_VALUE,
   CD_HEAT_SUM,
   CD_HEAT_RESISTANCE,
-  CD_HEAT_MOBILITY,
-  CD_HEAT_GAIN,
+  CD_HEAT_INVERSE_CAPACITY,
+  CD_HEAT_HEATING_RATE,
   CD_HEAT_FIELDS
 };
 
@@ -132,6 +134,6 @@ static inline int cd_flow_bits(cdiff_type real_type) {
   return 8 * (int)cd_type_bytes(real_type) - 2;
 }
 
-static inline int cd_load_bits(cdiff_type real_type) {
+static inline int cd_weight_bits(cdiff_type real_type) {
   return 8 * (int)cd_type_bytes(real_type) - 10;
 }

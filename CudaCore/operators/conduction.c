@@ -3,63 +3,67 @@
 #include "operators/flood_fill.h"
 
 // The finest spacing, or 1 if no axis diffuses.
-static double unit_of_length(const cd_equations* self) {
+static double unit_of_length(const cd_conduction* self) {
   const double finest = self->job->problem->metric.finest;
   return isinf(finest) ? 1 : finest;
 }
 
-double cd_unit_of_flux(const cd_equations* self) {
-  return self->job->settings->diffusivity * self->census->peak / unit_of_length(self);
+double cd_unit_of_flux(const cd_conduction* self) {
+  return self->job->settings->diffusivity * self->stats->peak / unit_of_length(self);
 }
 
-cd_chore cd_chore_in_medium(const cd_equations* self, cd_chore_verb verb) {
+cd_level_launch cd_chore_in_medium(const cd_conduction* self, cd_level_kernel kernel) {
   const cd_problem* problem = self->job->problem;
-  const cd_reading* frame = &self->values.reading;
-  cd_chore chore = {.on = {verb, .domain = self->domain}};
+  const cd_conversion* frame = &self->values.conversion;
+  cd_level_launch params = {.on = {kernel, .domain = self->domain}};
   for (int axis = 0; axis < 3; axis++) {
     const double closeness = problem->metric.closeness[axis];
-    chore.numbers.weight[axis] = cd_face_weight(&problem->metric, axis);
+    params.numbers.weight[axis] = cd_face_weight(&problem->metric, axis);
     for (int end = 0; end < 2; end++)
-      chore.numbers.ends[axis][end] = cd_in_frame(frame, problem->faces[axis][end]);
+      params.numbers.ends[axis][end] = cd_normalized(frame, problem->faces[axis][end]);
     for (int world = 0; world < 3 && closeness > 0; world++)
-      chore.numbers.turn[world][axis] = problem->direction[world][problem->order[axis]] / closeness;
+      params.numbers.turn[world][axis] =
+          problem->direction[world][problem->order[axis]] / closeness;
   }
-  return chore;
+  return params;
 }
 
 // ---- What is held -------------------------------------------------------------------------------
 
-bool cd_load_conductivities(cd_equations* self) {
+bool cd_load_conductivities(cd_conduction* self) {
   const cd_problem* problem = self->job->problem;
   cd_import_field(&self->levels, CD_CONDUCTIVITY, &self->conductivities);
   bool may_hold = problem->has_held || self->job->settings->filter == CDIFF_FILTER_FILL_HOLES;
   for (int face = 0; face < 6; face++)
     if (problem->boundary[face / 2] == CDIFF_FIXED) {
-      cd_work(&self->levels, 0,
-              (cd_chore){.on = {CD_HOLD, .box = cd_box_face(self->domain, face)}});
+      cd_launch_on_level(
+          &self->levels, 0,
+          (cd_level_launch){.on = {CD_HOLD, .box = cd_box_face(self->domain, face)}});
       may_hold = true;
     }
   cd_exchange(&self->levels, 0, CD_CONDUCTIVITY);
   return may_hold;
 }
 
-static void choose_feeds(cd_equations* self, int component) {
+static void choose_feeds(cd_conduction* self, int component) {
   const cd_job* job = self->job;
-  self->values = (cd_feed){CD_INPUT_VALUES, cd_choose_reading(self->census, job, component,
+  self->values =
+      (cd_field_source){CD_INPUT_VALUES, cd_choose_conversion(self->stats, job, component,
                                                               self->levels.real_type, false)};
-  self->values.reading.walls = true;
+  self->values.conversion.walls = true;
   self->conductivities =
-      (cd_feed){CD_INPUT_CONDUCTIVITIES, cd_plain_reading(self->census, job, component)};
-  self->conductivities.reading.scale = self->census->peak > 0 ? 1 / self->census->peak : 1;
+      (cd_field_source){CD_INPUT_CONDUCTIVITIES, cd_plain_conversion(self->stats, job, component)};
+  self->conductivities.conversion.scale = self->stats->peak > 0 ? 1 / self->stats->peak : 1;
 }
 
 // Reads the values in their frame, if any may be held, and finds the range of all that is held.
 // Returns whether a sample is.
-static bool find_held(cd_equations* self, bool may_hold) {
-  const cd_reading* frame = &self->values.reading;
+static bool find_held(cd_conduction* self, bool may_hold) {
+  const cd_conversion* frame = &self->values.conversion;
   if (may_hold)
     cd_import_field(&self->levels, CD_SOLUTION, &self->values);
-  const cd_yield found = cd_reap(&self->levels, (cd_chore){.on.verb = CD_MARK});
+  const cd_reduction found =
+      cd_reduce_on_finest(&self->levels, (cd_level_launch){.on.kernel = CD_MARK});
   self->conductivity = found.sums[0];
   self->open = found.sums[1];
   self->held[0] = frame->offset - found.most[1] / frame->scale;
@@ -71,13 +75,13 @@ static bool find_held(cd_equations* self, bool may_hold) {
 
 // What is not held may be far larger, so only a first look at the values gives their frame. Returns
 // whether a sample is held.
-static bool choose_frame(cd_equations* self, bool may_hold) {
-  cd_reading* frame = &self->values.reading;
+static bool choose_frame(cd_conduction* self, bool may_hold) {
+  cd_conversion* frame = &self->values.conversion;
   const bool holds_samples = find_held(self, may_hold);
   if (self->held[0] > self->held[1])
     return false;
   const double most_added =
-      self->census->greatest_gain * unit_of_length(self) / cd_unit_of_flux(self);
+      self->stats->greatest_heating_rate * unit_of_length(self) / cd_unit_of_flux(self);
   frame->offset = self->held[0] / 2 + self->held[1] / 2;
   frame->scale = cd_power_to_normalise(
       fmax(self->held[1] - self->held[0], isfinite(most_added) ? most_added : 0));
@@ -88,58 +92,62 @@ static bool choose_frame(cd_equations* self, bool may_hold) {
 
 // With no source, no value lies beyond those that are held. Their range was rounded in the frame,
 // maybe past the input's.
-static void bound_result(cd_equations* self) {
-  cd_reading* frame = &self->values.reading;
-  const cd_reading input =
-      cd_choose_reading(self->census, self->job, frame->component, self->levels.real_type, true);
+static void bound_result(cd_conduction* self) {
+  cd_conversion* frame = &self->values.conversion;
+  const cd_conversion input =
+      cd_choose_conversion(self->stats, self->job, frame->component, self->levels.real_type, true);
   frame->bounds[0] = fmax(self->held[0], input.bounds[0]);
   frame->bounds[1] = fmin(self->held[1], input.bounds[1]);
 }
 
 // Returns whether any open sample lies at a face that is held.
-static bool flood_from_faces(cd_equations* self) {
+static bool flood_from_faces(cd_conduction* self) {
   const cd_problem* problem = self->job->problem;
   bool holds = false;
   for (int face = 0; face < 6; face++)
     if (!isnan(problem->faces[face / 2][face % 2])) {
       if (cd_is_tortuosity(self->job) &&
           face % 2 == 1) // to see whether the other face reaches this
-        cd_flood(&self->levels);
-      const cd_yield seeds = cd_reap(
-          &self->levels, (cd_chore){.on = {CD_SEED, .box = cd_box_face(self->domain, face)}});
+        cd_flood_fill(&self->levels);
+      const cd_reduction seeds = cd_reduce_on_finest(
+          &self->levels,
+          (cd_level_launch){.on = {CD_SEED, .box = cd_box_face(self->domain, face)}});
       const double open = seeds.sums[0], reached_before = seeds.sums[1];
       holds |= open > 0;
       self->has_path = reached_before > 0;
     }
-  cd_flood(&self->levels);
+  cd_flood_fill(&self->levels);
   return holds;
 }
 
 // ---- The equations ------------------------------------------------------------------------------
 
 // A straight line between the last pair of faces that are both held, or else 0.
-static void guess(cd_equations* self) {
+static void guess(cd_conduction* self) {
   const cd_problem* problem = self->job->problem;
-  cd_chore line = {.on = {CD_GUESS, .to = CD_SOLUTION}};
+  cd_level_launch line = {.on = {CD_GUESS, .to = CD_SOLUTION}};
   for (int axis = 0; axis < 3; axis++) {
-    const double low = cd_in_frame(&self->values.reading, problem->faces[axis][0]);
-    const double high = cd_in_frame(&self->values.reading, problem->faces[axis][1]);
+    const double low = cd_normalized(&self->values.conversion, problem->faces[axis][0]);
+    const double high = cd_normalized(&self->values.conversion, problem->faces[axis][1]);
     const double slope = (high - low) / (double)cd_box_size(&self->domain, axis);
     if (!isnan(slope)) {
-      line = (cd_chore){line.on,
-                        .numbers.factor = low + slope * (0.5 - (double)self->domain.low[axis])};
+      line = (cd_level_launch){line.on, .numbers.factor =
+                                            low + slope * (0.5 - (double)self->domain.low[axis])};
       line.numbers.weight[axis] = slope;
     }
   }
-  cd_work_and_exchange(&self->levels, 0, line);
+  cd_launch_and_exchange(&self->levels, 0, line);
 }
 
-static void assemble(cd_equations* self) {
-  if (self->census->greatest_gain > 0) {
-    const double scale = self->values.reading.scale * unit_of_length(self) / cd_unit_of_flux(self);
-    cd_import_field(&self->levels, CD_LOAD, &(cd_feed){CD_INPUT_GAINS, {.scale = scale}});
+static void assemble(cd_conduction* self) {
+  if (self->stats->greatest_heating_rate > 0) {
+    const double scale =
+        self->values.conversion.scale * unit_of_length(self) / cd_unit_of_flux(self);
+    cd_import_field(&self->levels, CD_RHS,
+                    &(cd_field_source){CD_INPUT_HEATING_RATES, {.scale = scale}});
   }
-  const cd_yield found = cd_reap(&self->levels, cd_chore_in_medium(self, CD_ASSEMBLE));
+  const cd_reduction found =
+      cd_reduce_on_finest(&self->levels, cd_chore_in_medium(self, CD_ASSEMBLE));
   self->unknown = (int64_t)found.sums[0];
   self->cut_off = (int64_t)found.sums[1];
   self->has_stray_source = found.most[0] > 0;
@@ -155,13 +163,13 @@ static cdiff_status refuse_nothing_held(const cd_job* job) {
                  "or a Value or Fixed boundary on an axis of more than one sample.");
 }
 
-cdiff_status cd_pose_equations(cd_equations* self, int component) {
+cdiff_status cd_pose_equations(cd_conduction* self, int component) {
   choose_feeds(self, component);
   const bool holds_samples = choose_frame(self, cd_load_conductivities(self));
-  if (self->held[0] <= self->held[1] && self->census->greatest_gain == 0)
+  if (self->held[0] <= self->held[1] && self->stats->greatest_heating_rate == 0)
     bound_result(self);
   const bool holds_faces = flood_from_faces(self);
-  if (!cd_is_sound(&self->levels))
+  if (!cd_agree_on_levels(&self->levels))
     return self->levels.status;
   if (!holds_samples && !holds_faces && !cd_is_tortuosity(self->job))
     return refuse_nothing_held(self->job);

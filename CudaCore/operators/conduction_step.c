@@ -11,72 +11,75 @@ enum { TERM_COST = 12 };                                                 // in l
 typedef struct heater {
   const cd_task* task;
   const cd_series* series; // NULL for steps
-  cd_bricks bricks;
-  cd_feed feeds[CD_HEAT_FIELDS];
+  cd_tiles tiles;
+  cd_field_source sources[CD_HEAT_FIELDS];
 } heater;
 
 // The series takes a step times 4 / decay, and half of that in its first term.
-static cd_action change_for(const heater* self, int64_t term) {
+static cd_tile_launch change_for(const heater* self, int64_t term) {
   const cd_problem* problem = self->task->job->problem;
-  const cd_reading* reading = &self->feeds[CD_HEAT_VALUE].reading;
+  const cd_conversion* conversion = &self->sources[CD_HEAT_VALUE].conversion;
   const double length = self->series ? (term == 1 ? 2 : 4) / self->series->decay : 1;
-  cd_action action = {.on.verb = CD_FIND_CHANGE};
-  action.numbers.heat.memory = self->series != NULL;
-  action.numbers.heat.length = length;
+  cd_tile_launch params = {.on.kernel = CD_FIND_CHANGE};
+  params.numbers.heat.memory = self->series != NULL;
+  params.numbers.heat.length = length;
   for (int axis = 0; axis < 3; axis++) {
     const double weight = length * self->task->schedule.weight[axis];
-    action.numbers.heat.weight[axis] = weight;
+    params.numbers.heat.weight[axis] = weight;
     for (int end = 0; end < 2; end++)
       if (!isnan(problem->faces[axis][end])) {
-        action.numbers.heat.face_weight[axis][end] = weight;
-        action.numbers.heat.face_value[axis][end] = cd_in_frame(reading, problem->faces[axis][end]);
+        params.numbers.heat.face_weight[axis][end] = weight;
+        params.numbers.heat.face_value[axis][end] =
+            cd_normalized(conversion, problem->faces[axis][end]);
       }
   }
-  return action;
+  return params;
 }
 
-static cdiff_status advance_brick(void* method, cd_bricks* bricks, int64_t done, int terms) {
+static cdiff_status advance_tile(void* method, cd_tiles* tiles, int64_t done, int terms) {
   const heater* self = method;
-  CD_TRY(cd_load_values(bricks));
-  if (!bricks->brick.prepared)
-    CD_TRY(cd_load_coefficients(bricks, CARRIED));
-  bricks->brick.prepared = 1;
+  CD_TRY(cd_load_values(tiles));
+  if (!tiles->tile.prepared)
+    CD_TRY(cd_load_coefficients(tiles, CARRIED));
+  tiles->tile.prepared = 1;
   for (int i = 1; i <= terms; i++) {
-    const cd_box box = cd_within_reach(bricks, terms - i);
-    const cd_action change = change_for(self, done + i);
-    cd_action add = {.on.verb = CD_ADD_CHANGE};
+    const cd_box box = cd_within_reach(tiles, terms - i);
+    const cd_tile_launch change = change_for(self, done + i);
+    cd_tile_launch add = {.on.kernel = CD_ADD_CHANGE};
     add.numbers.factor = self->series ? self->series->shares[done + i] : 1;
-    CD_TRY(cd_act(bricks, &change, box));
-    CD_TRY(cd_act(bricks, &add, box));
+    CD_TRY(cd_launch_on_tile(tiles, &change, box));
+    CD_TRY(cd_launch_on_tile(tiles, &add, box));
   }
   return CDIFF_OK;
 }
 
 static void choose_feeds(heater* self, const cd_engine* engine, int component) {
   const cd_job* job = engine->job;
-  const cd_census* census = &engine->census;
+  const cd_input_stats* stats = &engine->stats;
   const cd_schedule* schedule = &self->task->schedule;
   const double step = schedule->time_step / schedule->substeps;
-  const double most_added = step * census->greatest_gain;
-  cd_reading values = cd_choose_reading(census, job, component, job->problem->real_type, true);
+  const double most_added = step * stats->greatest_heating_rate;
+  cd_conversion values = cd_choose_conversion(stats, job, component, job->problem->real_type, true);
   values.scale = cd_power_to_normalise(fmax(values.bounds[1] - values.bounds[0], most_added));
   if (most_added > 0)
     cd_drop_bounds(&values);
-  cd_feed* feeds = self->feeds;
-  feeds[CD_HEAT_CHANGE] = feeds[CD_HEAT_VALUE] = feeds[CD_HEAT_SUM] =
-      (cd_feed){CD_INPUT_VALUES, values};
-  feeds[CD_HEAT_CHANGE].reading.scale = 0; // so that it starts as 0
+  cd_field_source* sources = self->sources;
+  sources[CD_HEAT_CHANGE] = sources[CD_HEAT_VALUE] = sources[CD_HEAT_SUM] =
+      (cd_field_source){CD_INPUT_VALUES, values};
+  sources[CD_HEAT_CHANGE].conversion.scale = 0; // so that it starts as 0
   // The schedule's weights are for the peak, and resistances for the greatest diffusivity.
-  const double greatest = census->greatest_diffusivity;
-  feeds[CD_HEAT_RESISTANCE] = (cd_feed){CD_INPUT_RESISTANCES, {.peak = greatest}};
-  feeds[CD_HEAT_MOBILITY] = (cd_feed){CD_INPUT_MOBILITIES, {.scale = greatest / census->peak}};
-  feeds[CD_HEAT_GAIN] = (cd_feed){CD_INPUT_GAINS, {.scale = step * values.scale}};
+  const double greatest = stats->greatest_diffusivity;
+  sources[CD_HEAT_RESISTANCE] = (cd_field_source){CD_INPUT_RESISTANCES, {.peak = greatest}};
+  sources[CD_HEAT_INVERSE_CAPACITY] =
+      (cd_field_source){CD_INPUT_INVERSE_CAPACITIES, {.scale = greatest / stats->peak}};
+  sources[CD_HEAT_HEATING_RATE] =
+      (cd_field_source){CD_INPUT_HEATING_RATES, {.scale = step * values.scale}};
 }
 
 static cdiff_status advance(heater* self, int64_t terms) {
-  cd_expect_work(&self->bricks, (double)terms * TERM_COST);
-  CD_TRY(cd_take_steps(&self->bricks, advance_brick, self, terms));
-  return cd_deliver(&self->bricks, CD_HEAT_SUM);
+  cd_expect_work(&self->tiles, (double)terms * TERM_COST);
+  CD_TRY(cd_take_steps(&self->tiles, advance_tile, self, terms));
+  return cd_deliver(&self->tiles, CD_HEAT_SUM);
 }
 
 static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component,
@@ -84,18 +87,18 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   const double terms = series ? series->degree : task->schedule.steps;
   heater self = {task, .series = series};
   choose_feeds(&self, engine, component);
-  const cd_brick_demand demand = {.fields = CD_HEAT_FIELDS,
-                                  .values = CARRIED,
-                                  .basis = BASIS,
-                                  .reach = {1, 1, 1},
-                                  .most_steps = (int)fmin(terms, CD_MOST_TOUR_STEPS),
-                                  .preparing_cost = BASIS * engine->traits.move_cost / 2,
-                                  .step_cost = TERM_COST};
+  const cd_tile_spec spec = {.fields = CD_HEAT_FIELDS,
+                             .values = CARRIED,
+                             .basis = BASIS,
+                             .reach = {1, 1, 1},
+                             .most_steps = (int)fmin(terms, CD_MOST_PASS_STEPS),
+                             .preparing_cost = BASIS * engine->traits.move_cost / 2,
+                             .step_cost = TERM_COST};
   cdiff_status status =
-      cd_open_bricks(&self.bricks, engine, &demand, self.feeds, self.feeds + CARRIED);
+      cd_open_tiles(&self.tiles, engine, &spec, self.sources, self.sources + CARRIED);
   if (status == CDIFF_OK)
     status = advance(&self, (int64_t)terms);
-  cd_close_bricks(&self.bricks);
+  cd_close_tiles(&self.tiles);
   return status;
 }
 
@@ -121,7 +124,7 @@ static double estimate_series(const cd_task* task) {
   return cd_cost_of_series(task, TERM_COST);
 }
 
-// Bricks compute in their problem's real type, and a long series may need a wider one.
+// Tiles compute in their problem's real type, and a long series may need a wider one.
 static cdiff_status sum_component(const cd_task* task, cd_engine* engine, int component) {
   cd_series series = cd_design_series(task);
   cd_problem problem = *task->job->problem;

@@ -12,13 +12,13 @@
 #include <float.h>
 #include <stdlib.h>
 
-enum { HAS_STRUCTURE = CD_UNPREPARED + 1 }; // how far a brick is prepared
+enum { HAS_STRUCTURE = CD_UNPREPARED + 1 }; // how far a tile is prepared
 enum { STRUCTURE_COST = 120 };              // in linear steps
 
 // ---- The structure tensor -----------------------------------------------------------------------
 
-static const cd_job* job_of(const cd_bricks* bricks) {
-  return bricks->engine->job;
+static const cd_job* job_of(const cd_tiles* tiles) {
+  return tiles->engine->job;
 }
 
 static cd_taps taps_along(const cd_problem* problem, int axis, double scale, bool is_derivative) {
@@ -37,21 +37,21 @@ typedef struct gaussian {
 } gaussian;
 
 // One pass for each axis. The last takes a share of the result, which it may add to what is there.
-static cdiff_status blur_in_order(cd_bricks* bricks, const gaussian* blur, const int rows[3],
+static cdiff_status blur_in_order(cd_tiles* tiles, const gaussian* blur, const int rows[3],
                                   double share, bool adds) {
-  const cd_problem* problem = job_of(bricks)->problem;
+  const cd_problem* problem = job_of(tiles)->problem;
   const int passes = cd_dimensions(cd_is_planar(problem));
   for (int pass = 0; pass < passes; pass++) {
     const int axis = cd_is_planar(problem) ? 2 * rows[pass] : rows[pass];
     const bool is_last = pass == passes - 1, is_derivative = rows[pass] == blur->derivative_row;
     const cd_taps taps = taps_along(problem, axis, blur->scale, is_derivative);
-    cd_action action = {
+    cd_tile_launch params = {
         .on = {CD_BLUR, .from = pass == 0 ? blur->from : blur->via[passes - 1 - pass],
                .to = is_last ? blur->to : blur->via[passes - 2 - pass], .count = taps.count,
                .axis = axis, .adds = is_last && adds, .is_derivative = is_derivative}};
     for (int k = 0; k < taps.count; k++)
-      action.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
-    CD_TRY(cd_act(bricks, &action, cd_whole_brick(bricks)));
+      params.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
+    CD_TRY(cd_launch_on_tile(tiles, &params, cd_whole_tile(tiles)));
   }
   return CDIFF_OK;
 }
@@ -62,23 +62,23 @@ static cdiff_status blur(cd_enhancer* self, const gaussian* blur) {
   static const int of_plane[][3] = {{1, 0}, {0, 1}};
   static const int of_volume[][3] = {{2, 1, 0}, {2, 0, 1}, {1, 2, 0},
                                      {1, 0, 2}, {0, 2, 1}, {0, 1, 2}};
-  cd_bricks* bricks = &self->linker.bricks;
-  const bool planar = cd_is_planar(job_of(bricks)->problem);
+  cd_tiles* tiles = &self->linker.tiles;
+  const bool planar = cd_is_planar(job_of(tiles)->problem);
   const int orders = !self->averages_orders ? 1 : planar ? 2 : 6;
   for (int i = 0; i < orders; i++)
-    CD_TRY(blur_in_order(bricks, blur, planar ? of_plane[i] : of_volume[i], 1.0 / orders, i > 0));
+    CD_TRY(blur_in_order(tiles, blur, planar ? of_plane[i] : of_volume[i], 1.0 / orders, i > 0));
   return CDIFF_OK;
 }
 
 static cdiff_status find_structure(cd_enhancer* self) {
-  cd_bricks* bricks = &self->linker.bricks;
-  const cd_job* job = job_of(bricks);
+  cd_tiles* tiles = &self->linker.tiles;
+  const cd_job* job = job_of(tiles);
   const bool planar = cd_is_planar(job->problem);
   const int rows = cd_dimensions(planar), entries = cd_link_count(planar);
-  const int spare = bricks->demand.values, products = spare + 1, slopes = products + entries;
-  if (bricks->brick.prepared == HAS_STRUCTURE)
+  const int spare = tiles->spec.values, products = spare + 1, slopes = products + entries;
+  if (tiles->tile.prepared == HAS_STRUCTURE)
     return CDIFF_OK;
-  CD_TRY(cd_load_frozen_values(bricks));
+  CD_TRY(cd_load_frozen_values(tiles));
   for (int component = 0; component < job->problem->components; component++) {
     for (int row = 0; row < rows; row++) {
       const int second_spare = slopes + (self->averages_orders ? rows : row);
@@ -87,64 +87,64 @@ static cdiff_status find_structure(cd_enhancer* self) {
           &(gaussian){
               component, slopes + row, {spare, second_spare}, job->settings->noise_scale, row}));
     }
-    const cd_action add = {.on = {CD_ADD_PRODUCTS, slopes, products, .adds = component > 0}};
-    CD_TRY(cd_act(bricks, &add, cd_whole_brick(bricks)));
+    const cd_tile_launch add = {.on = {CD_ADD_PRODUCTS, slopes, products, .adds = component > 0}};
+    CD_TRY(cd_launch_on_tile(tiles, &add, cd_whole_tile(tiles)));
   }
   for (int field = products; field < slopes; field++)
     CD_TRY(blur(
         self,
         &(gaussian){field, field - 1, {slopes, slopes + 1}, job->settings->feature_scale, -1}));
-  bricks->brick.prepared = HAS_STRUCTURE;
+  tiles->tile.prepared = HAS_STRUCTURE;
   return CDIFF_OK;
 }
 
-static cdiff_status find_trace(void* method, cd_bricks* bricks) {
+static cdiff_status find_trace(void* method, cd_tiles* tiles) {
   cd_enhancer* self = method;
   CD_TRY(find_structure(self));
-  const cd_action find = {.on = {CD_FIND_TRACE, .from = bricks->demand.values}};
-  CD_TRY(cd_act(bricks, &find, bricks->brick.own));
-  return cd_collect(bricks, self->linker.found);
+  const cd_tile_launch find = {.on = {CD_FIND_TRACE, .from = tiles->spec.values}};
+  CD_TRY(cd_launch_on_tile(tiles, &find, tiles->tile.own));
+  return cd_collect(tiles, self->linker.found);
 }
 
-static cdiff_status make_links(void* method, cd_bricks* bricks, cd_box box) {
+static cdiff_status make_links(void* method, cd_tiles* tiles, cd_box box) {
   cd_enhancer* self = method;
-  const cd_job* job = job_of(bricks);
+  const cd_job* job = job_of(tiles);
   const cdiff_settings* settings = job->settings;
   CD_TRY(find_structure(self));
-  cd_action link = {.on = {CD_LINK_STRUCTURE, .to = bricks->demand.values,
-                           .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
-                           .is_conservative = settings->conservative}};
+  cd_tile_launch link = {.on = {CD_LINK_STRUCTURE, .to = tiles->spec.values,
+                                .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
+                                .is_conservative = settings->conservative}};
   memcpy(link.numbers.link.closeness, job->problem->metric.closeness,
          sizeof link.numbers.link.closeness);
   link.numbers.link.lambda = fmax(self->lambda, DBL_MIN);
   link.numbers.link.alpha = settings->alpha;
   link.numbers.link.exponent = settings->exponent;
-  return cd_act(bricks, &link, box);
+  return cd_launch_on_tile(tiles, &link, box);
 }
 
 // ---- The enhancer -------------------------------------------------------------------------------
 
-static cd_brick_demand demand_for(const cd_job* job, int values) {
+static cd_tile_spec spec_for(const cd_job* job, int values) {
   const cd_problem* problem = job->problem;
   const cdiff_settings* settings = job->settings;
-  cd_brick_demand demand = {.fields = values + cd_linked_fields(cd_is_planar(problem)),
-                            .values = values,
-                            .basis = problem->components,
-                            .has_held = problem->has_held,
-                            .most_steps = CD_STEPS_AN_UPDATE,
-                            .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
-                            .step_cost = (double)CD_LINKED_STEP_COST * values};
+  cd_tile_spec spec = {.fields = values + cd_linked_fields(cd_is_planar(problem)),
+                       .values = values,
+                       .basis = problem->components,
+                       .has_held = problem->has_held,
+                       .most_steps = CD_STEPS_AN_UPDATE,
+                       .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
+                       .step_cost = (double)CD_LINKED_STEP_COST * values};
   const double* spacing = problem->metric.spacing;
   const double coarsest = fmax(spacing[0], fmax(spacing[1], spacing[2]));
   for (int axis = 0; axis < 3; axis++)
     if (spacing[axis] > 0) {
-      demand.margin[axis] = taps_along(problem, axis, settings->noise_scale, true).count +
-                            taps_along(problem, axis, settings->feature_scale, false).count - 2;
+      spec.margin[axis] = taps_along(problem, axis, settings->noise_scale, true).count +
+                          taps_along(problem, axis, settings->feature_scale, false).count - 2;
       // A link's length goes with the root of its tensor's anisotropy, in samples.
-      demand.greatest_reach[axis] =
+      spec.greatest_reach[axis] =
           (int64_t)fmin(ceil(coarsest / spacing[axis] / sqrt(settings->alpha)), CDIFF_MAX_REACH);
     }
-  return demand;
+  return spec;
 }
 
 cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine, bool averages_orders) {
@@ -153,49 +153,48 @@ cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine, bool averag
   const bool has_roots = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
   const int values = has_roots ? 2 * components : components;
   *self = (cd_enhancer){.linker = {.make = make_links, .method = self},
-                        .feeds = calloc(values, sizeof *self->feeds),
+                        .sources = calloc(values, sizeof *self->sources),
                         .averages_orders = averages_orders};
-  CD_TRY(cd_agree_on_memory(&job->problem->team, self->feeds, "the components", job->message));
+  CD_TRY(cd_agree_on_memory(&job->problem->comm, self->sources, "the components", job->message));
   if (has_roots)
-    cd_choose_feeds(&engine->census, job, CD_INPUT_ROOTS, 0, components, self->feeds);
-  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, 0, components,
-                  self->feeds + (values - components));
-  const double scale = self->feeds->reading.scale;
+    cd_choose_sources(&engine->stats, job, CD_INPUT_ROOTS, 0, components, self->sources);
+  cd_choose_sources(&engine->stats, job, CD_INPUT_VALUES, 0, components,
+                    self->sources + (values - components));
+  const double scale = self->sources->conversion.scale;
   self->lambda = job->settings->lambda * scale * scale;
-  cd_brick_demand demand = demand_for(job, values);
-  demand.fields += averages_orders && !cd_is_planar(job->problem);
-  return cd_open_bricks(&self->linker.bricks, engine, &demand, self->feeds, NULL);
+  cd_tile_spec spec = spec_for(job, values);
+  spec.fields += averages_orders && !cd_is_planar(job->problem);
+  return cd_open_tiles(&self->linker.tiles, engine, &spec, self->sources, NULL);
 }
 
 void cd_stop_enhancer(cd_enhancer* self) {
-  cd_close_bricks(&self->linker.bricks);
-  free(self->feeds);
+  cd_close_tiles(&self->linker.tiles);
+  free(self->sources);
 }
 
 cdiff_status cd_update_enhancer(cd_enhancer* self) {
-  cd_bricks* bricks = &self->linker.bricks;
-  const cd_job* job = job_of(bricks);
-  cd_freeze_values(bricks);
+  cd_tiles* tiles = &self->linker.tiles;
+  const cd_job* job = job_of(tiles);
+  cd_freeze_values(tiles);
   if (!job->settings->absolute_lambda) {
     double* const trace = &self->linker.found[CD_MOST];
     *trace = 0;
-    CD_TRY(cd_tour(bricks, find_trace, self));
-    self->lambda = job->settings->lambda * cd_team_max(&job->problem->team, *trace);
+    CD_TRY(cd_for_each_tile(tiles, find_trace, self));
+    self->lambda = job->settings->lambda * cd_allreduce_max(&job->problem->comm, *trace);
   }
   return cd_measure_links(&self->linker);
 }
 
 cdiff_status cd_enhance(cd_enhancer* self, double time) {
   cd_linker* linker = &self->linker;
-  cd_bricks* bricks = &linker->bricks;
-  const cd_job* job = job_of(bricks);
+  cd_tiles* tiles = &linker->tiles;
+  const cd_job* job = job_of(tiles);
   job->report->steps = job->report->substeps = 0;
   linker->longest_step = 0.1; // about that of an open volume, for the first estimate
   for (bool is_last = false; !is_last;) {
     const double steps_left = cd_count_linked_steps(linker, time);
-    cd_expect_work(bricks,
-                   steps_left * bricks->demand.step_cost +
-                       ceil(steps_left / CD_STEPS_AN_UPDATE) * bricks->demand.preparing_cost);
+    cd_expect_work(tiles, steps_left * tiles->spec.step_cost +
+                              ceil(steps_left / CD_STEPS_AN_UPDATE) * tiles->spec.preparing_cost);
     CD_TRY(cd_update_enhancer(self));
     const double needed = cd_count_linked_steps(linker, time);
     is_last = needed <= CD_STEPS_AN_UPDATE;
@@ -205,7 +204,7 @@ cdiff_status cd_enhance(cd_enhancer* self, double time) {
     time -= steps * dt;
     job->report->steps += steps;
   }
-  return cd_deliver(bricks, bricks->demand.values - job->problem->components);
+  return cd_deliver(tiles, tiles->spec.values - job->problem->components);
 }
 
 // ---- The method ---------------------------------------------------------------------------------

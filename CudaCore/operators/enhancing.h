@@ -9,7 +9,8 @@ enum { CD_STEPS_AN_UPDATE = 5 };
 // Zero holds nothing.
 typedef struct cd_enhancer {
   cd_linker linker;
-  cd_feed* feeds;       // the components that guide, and then, if those are roots, the components
+  cd_field_source*
+      sources;          // the components that guide, and then, if those are roots, the components
   double lambda;        // absolute, in working memory
   bool averages_orders; // a blur is the mean over the orders of the axes, as walls call for
 } cd_enhancer;

@@ -1,4 +1,4 @@
-// The host floods each section's bits, a word at a time, and halos carry that on to the next.
+// The host floods each subdomain's bits, a word at a time, and halos carry that on to the next.
 #include "operators/flood_fill.h"
 
 #include <stdlib.h>
@@ -96,12 +96,12 @@ static bool flood_bits(cd_levels* levels, const bits* self) {
 }
 
 // Returns whether anything changed.
-static bool flood_section(cd_levels* levels, int section) {
-  const cd_lattice* lattice = cd_finest_lattice(levels, section);
-  const cd_box* box = &lattice->box;
+static bool flood_subdomain(cd_levels* levels, int subdomain) {
+  const cd_level_data* data = cd_finest_data(levels, subdomain);
+  const cd_box* box = &data->box;
   const int64_t count = cd_count_words(box), bytes = count * (int64_t)sizeof(uint64_t);
   bits self = {cd_words_a_row(box), cd_box_size(box, 1), cd_box_size(box, 2),
-               .joins = {lattice->step[0] != 0, lattice->step[1] != 0, lattice->step[2] != 0}};
+               .joins = {data->step[0] != 0, data->step[1] != 0, data->step[2] != 0}};
   self.open = malloc(2 * bytes + self.rows * self.planes + 1);
   if (!self.open) {
     levels->status = cd_fail_host_memory(levels->job->message, "finding what is joined");
@@ -110,28 +110,29 @@ static bool flood_section(cd_levels* levels, int section) {
   self.reached = self.open + count;
   self.is_stale = (bool*)(self.reached + count);
   // The bits pass through the spare field, which must hold numbers again afterwards.
-  cd_chore pack = {.on = {CD_PACK, .box = *box}};
+  cd_level_launch pack = {.on = {CD_PACK, .box = *box}};
   pack.on.box.low[0] = 0;
   pack.on.box.high[0] = self.words;
-  cd_work_on_section(levels, section, pack);
-  cd_move_bytes(levels, section, CD_SPARE, true, self.open, 0, 2 * bytes);
+  cd_launch_on_subdomain(levels, subdomain, pack);
+  cd_move_bytes(levels, subdomain, CD_SPARE, true, self.open, 0, 2 * bytes);
   const bool changed = levels->status == CDIFF_OK && flood_bits(levels, &self);
   if (changed) {
-    cd_move_bytes(levels, section, CD_SPARE, false, self.open, bytes, bytes);
-    cd_work_on_section(levels, section, (cd_chore){.on = {CD_UNPACK, .box = *box}});
+    cd_move_bytes(levels, subdomain, CD_SPARE, false, self.open, bytes, bytes);
+    cd_launch_on_subdomain(levels, subdomain, (cd_level_launch){.on = {CD_UNPACK, .box = *box}});
   }
-  cd_work_on_section(levels, section, (cd_chore){.on = {CD_ZERO, .to = CD_SPARE, .box = *box}});
+  cd_launch_on_subdomain(levels, subdomain,
+                         (cd_level_launch){.on = {CD_ZERO, .to = CD_SPARE, .box = *box}});
   free(self.open);
   return changed;
 }
 
-void cd_flood(cd_levels* levels) {
+void cd_flood_fill(cd_levels* levels) {
   const cd_problem* problem = levels->job->problem;
-  for (bool changed = true; changed && cd_is_sound(levels);) {
+  for (bool changed = true; changed && cd_agree_on_levels(levels);) {
     cd_exchange(levels, 0, CD_STATE);
     changed = false;
-    for (int i = 0; i < problem->own_sections.count && levels->status == CDIFF_OK; i++)
-      changed |= flood_section(levels, i);
-    changed = levels->hierarchy.has_halos && cd_team_max(&problem->team, changed) != 0;
+    for (int i = 0; i < problem->own_subdomains.count && levels->status == CDIFF_OK; i++)
+      changed |= flood_subdomain(levels, i);
+    changed = levels->hierarchy.has_halos && cd_allreduce_max(&problem->comm, changed) != 0;
   }
 }

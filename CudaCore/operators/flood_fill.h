@@ -4,4 +4,4 @@
 #include "runtime/levels.h"
 
 // Collective: spreads CD_REACHED in the finest level's states.
-void cd_flood(cd_levels* levels);
+void cd_flood_fill(cd_levels* levels);

@@ -5,65 +5,66 @@
 #include <string.h>
 
 static const cd_job* job_of(const cd_linker* self) {
-  return self->bricks.engine->job;
+  return self->tiles.engine->job;
 }
 
 static int sums_field(const cd_linker* self) {
-  return self->bricks.demand.values + cd_linked_fields(cd_is_planar(job_of(self)->problem)) - 1;
+  return self->tiles.spec.values + cd_linked_fields(cd_is_planar(job_of(self)->problem)) - 1;
 }
 
 static cdiff_status clear_sums(cd_linker* self) {
-  const cd_action clear = {.on = {CD_CLEAR, .to = sums_field(self)}};
-  return cd_act(&self->bricks, &clear, cd_whole_brick(&self->bricks));
+  const cd_tile_launch clear = {.on = {CD_CLEAR, .to = sums_field(self)}};
+  return cd_launch_on_tile(&self->tiles, &clear, cd_whole_tile(&self->tiles));
 }
 
 // Those that a tour's steps use.
 static cdiff_status make_links(cd_linker* self) {
-  cd_bricks* bricks = &self->bricks;
-  if (bricks->brick.prepared == CD_LINKED)
+  cd_tiles* tiles = &self->tiles;
+  if (tiles->tile.prepared == CD_LINKED)
     return CDIFF_OK;
-  CD_TRY(self->make(self->method, bricks, cd_within_reach(bricks, bricks->cutting.steps)));
-  bricks->brick.prepared = CD_LINKED;
+  CD_TRY(self->make(self->method, tiles, cd_within_reach(tiles, tiles->tiling.steps)));
+  tiles->tile.prepared = CD_LINKED;
   CD_TRY(clear_sums(self));
-  return cd_collect(bricks, self->found);
+  return cd_collect(tiles, self->found);
 }
 
-// Over the links that start within so many steps of the brick's own samples. Each carries half of
+// Over the links that start within so many steps of the tile's own samples. Each carries half of
 // its weight ahead, and half behind.
-static cdiff_status spread(cd_linker* self, cd_verb verb, int value, double factor, int steps) {
-  cd_action action = {
-      .on = {verb, .from = value, .to = sums_field(self), .with = self->bricks.demand.values}};
+static cdiff_status scatter(cd_linker* self, cd_tile_kernel kernel, int value, double factor,
+                            int steps) {
+  cd_tile_launch params = {
+      .on = {kernel, .from = value, .to = sums_field(self), .with = self->tiles.spec.values}};
   for (int axis = 0; axis < 3; axis++)
-    action.on.reach[axis] = (int)self->found[CD_REACH + axis];
-  action.numbers.factor = factor / 2;
-  return cd_act(&self->bricks, &action, cd_within_reach(&self->bricks, steps));
+    params.on.reach[axis] = (int)self->found[CD_REACH + axis];
+  params.numbers.factor = factor / 2;
+  return cd_launch_on_tile(&self->tiles, &params, cd_within_reach(&self->tiles, steps));
 }
 
 // ---- Measuring ----------------------------------------------------------------------------------
 
 typedef struct weighing {
   cd_linker* linker;
-  double quantum, found[CD_FINDINGS];
+  double quantum, found[CD_MAXIMA];
 } weighing;
 
-static cdiff_status weigh_brick(void* method, cd_bricks* bricks) {
+static cdiff_status weigh_tile(void* method, cd_tiles* tiles) {
   weighing* self = method;
   cd_linker* linker = self->linker;
   CD_TRY(make_links(linker));
-  CD_TRY(spread(linker, CD_SPREAD_LOADS, 0, 1 / self->quantum, 1));
-  const cd_action find = {.on = {CD_FIND_LOAD, .from = sums_field(linker)}};
-  CD_TRY(cd_act(bricks, &find, bricks->brick.own));
-  CD_TRY(cd_collect(bricks, self->found));
+  CD_TRY(scatter(linker, CD_SCATTER_WEIGHTS, 0, 1 / self->quantum, 1));
+  const cd_tile_launch find = {.on = {CD_MAX_WEIGHT_SUM, .from = sums_field(linker)}};
+  CD_TRY(cd_launch_on_tile(tiles, &find, tiles->tile.own));
+  CD_TRY(cd_collect(tiles, self->found));
   return clear_sums(linker);
 }
 
 // The greatest sum of the weights at a sample, to some millionths of a unit.
 static cdiff_status find_load(cd_linker* self, double unit, double* load) {
   const cd_problem* problem = job_of(self)->problem;
-  weighing scales = {self, .quantum = ldexp(unit, -cd_load_bits(problem->real_type))};
-  CD_TRY(cd_tour(&self->bricks, weigh_brick, &scales));
-  cd_reduce(&problem->team, self->found, CD_FINDINGS, CDIFF_MAX);
-  *load = cd_team_max(&problem->team, scales.found[CD_MOST]) * scales.quantum;
+  weighing scales = {self, .quantum = ldexp(unit, -cd_weight_bits(problem->real_type))};
+  CD_TRY(cd_for_each_tile(&self->tiles, weigh_tile, &scales));
+  cd_allreduce(&problem->comm, self->found, CD_MAXIMA, CDIFF_MAX);
+  *load = cd_allreduce_max(&problem->comm, scales.found[CD_MOST]) * scales.quantum;
   return CDIFF_OK;
 }
 
@@ -102,7 +103,7 @@ cdiff_status cd_measure_links(cd_linker* self) {
       reach[axis] = (int)self->found[CD_REACH + axis];
       job->report->reach = (int)cd_max(job->report->reach, reach[axis]);
     }
-    CD_TRY(cd_allow_reach(&self->bricks, reach, &held));
+    CD_TRY(cd_allow_reach(&self->tiles, reach, &held));
     if (held && load > 0 && load < unit / 4 && unit > least_unit) { // too few digits
       unit = 1 / cd_power_to_normalise(load);
       held = false;
@@ -124,28 +125,28 @@ typedef struct stepping {
   double dt;
 } stepping;
 
-static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, int steps) {
+static cdiff_status step_tile(void* method, cd_tiles* tiles, int64_t done, int steps) {
   (void)done;
   const stepping* self = method;
   cd_linker* linker = self->linker;
   CD_TRY(make_links(linker));
-  CD_TRY(cd_load_values(bricks));
-  const cd_action stop = {.on = {CD_STOP_HELD, .to = sums_field(linker)}};
-  for (int value = 0; value < bricks->demand.values; value++) {
-    const double range = cd_range_of_feed(&bricks->feeds[value]);
+  CD_TRY(cd_load_values(tiles));
+  const cd_tile_launch stop = {.on = {CD_STOP_HELD, .to = sums_field(linker)}};
+  for (int value = 0; value < tiles->spec.values; value++) {
+    const double range = cd_range_of_source(&tiles->sources[value]);
     const double above_range = 2 / cd_power_to_normalise(range); // a power of two
     const double quantum = ldexp(above_range, -cd_flow_bits(job_of(linker)->problem->real_type));
-    cd_action settle = {.on = {CD_SETTLE, .from = sums_field(linker), .to = value}};
+    cd_tile_launch settle = {.on = {CD_APPLY_FLOWS, .from = sums_field(linker), .to = value}};
     settle.numbers.factor = quantum;
     for (int left = steps; range > 0 && left > 0; left--) {
-      CD_TRY(spread(linker, CD_SPREAD_FLOWS, value, self->dt / quantum, left));
-      CD_TRY(cd_act_on_held(bricks, stop, cd_within_reach(bricks, left + 1)));
-      CD_TRY(cd_act(bricks, &settle, cd_within_reach(bricks, left + 1)));
+      CD_TRY(scatter(linker, CD_SCATTER_FLOWS, value, self->dt / quantum, left));
+      CD_TRY(cd_launch_on_held(tiles, stop, cd_within_reach(tiles, left + 1)));
+      CD_TRY(cd_launch_on_tile(tiles, &settle, cd_within_reach(tiles, left + 1)));
     }
   }
   return CDIFF_OK;
 }
 
 cdiff_status cd_step_along_links(cd_linker* self, double dt, int64_t steps) {
-  return cd_take_steps(&self->bricks, step_brick, &(stepping){self, dt}, steps);
+  return cd_take_steps(&self->tiles, step_tile, &(stepping){self, dt}, steps);
 }

@@ -1,24 +1,24 @@
 // Explicit steps along the links of tensors, wherever those come from.
 //
-// A brick's fields are the values, then the links, then one for sums. A method may use all but the
+// A tile's fields are the values, then the links, then one for sums. A method may use all but the
 // values, and more after them, to make the links.
 #pragma once
 
 #include "runtime/tiles.h"
 
-// How far a brick is prepared: a method's own marks lie between these.
+// How far a tile is prepared: a method's own marks lie between these.
 enum { CD_UNPREPARED, CD_LINKED = 100 };
 
-// Makes the links that start in a box of the brick.
-typedef cdiff_status cd_make_links(void* method, cd_bricks* bricks, cd_box box);
+// Makes the links that start in a box of the tile.
+typedef cdiff_status cd_make_links(void* method, cd_tiles* tiles, cd_box box);
 
 typedef struct cd_linker {
-  cd_bricks bricks;
+  cd_tiles tiles;
   cd_make_links* make;
   void* method;
 
   // Of the links that were last measured.
-  double found[CD_FINDINGS];
+  double found[CD_MAXIMA];
   double longest_step; // that keeps a margin from the one that would make a new extreme
 } cd_linker;
 

@@ -29,7 +29,7 @@ void cd_scale_slopes(const cd_metric* metric, double unit, cd_coefficients* coef
 }
 
 static const struct {
-  cd_law law;
+  cd_stencil stencil;
   double share; // of the typical slope in the automatic contrast; each cuts off at another slope
 } edge_functions[] = {[CDIFF_RATIONAL] = {CD_RATIONAL, 0.4},
                       [CDIFF_EXPONENTIAL] = {CD_EXPONENTIAL, 0.75},
@@ -89,7 +89,7 @@ static const cd_model models[] = {
 cd_model cd_model_for(const cdiff_settings* settings) {
   cd_model model = models[settings->model];
   if (settings->model == CDIFF_PERONA_MALIK) {
-    model.law = edge_functions[settings->edge_function].law;
+    model.stencil = edge_functions[settings->edge_function].stencil;
     model.statistic = settings->contrast > 0 ? CD_NO_STATISTIC : CD_SLOPE_SIZES;
   }
   return model;

@@ -9,7 +9,7 @@
 
 typedef struct sharer {
   const cd_task* task;
-  cd_bricks bricks;
+  cd_tiles tiles;
   int first, components; // of the image, that run together
   int faces;             // the first of their fields
   cd_coefficients coefficients;
@@ -21,63 +21,64 @@ static bool has_resistances(const cd_problem* problem) {
   return problem->varying || problem->has_held;
 }
 
-static cd_action action_for(const sharer* self, cd_verb verb) {
-  cd_action action = {
-      .on = {verb, .to = self->faces, .with = self->faces, .law = self->task->schedule.model.law,
+static cd_tile_launch action_for(const sharer* self, cd_tile_kernel kernel) {
+  cd_tile_launch params = {
+      .on = {kernel, .to = self->faces, .with = self->faces,
+             .stencil = self->task->schedule.model.stencil,
              .medium = has_resistances(self->task->job->problem) ? CD_VARYING : CD_WALLED}};
-  memcpy(&action.numbers.step, &self->coefficients, sizeof self->coefficients);
+  memcpy(&params.numbers.step, &self->coefficients, sizeof self->coefficients);
   for (int axis = 0; axis < 3; axis++) // so that a sum of squares is their mean
-    action.numbers.step.slope_scale[axis] /= sqrt(self->components);
-  return action;
+    params.numbers.step.slope_scale[axis] /= sqrt(self->components);
+  return params;
 }
 
 static int step_between_axes(const sharer* self) {
   return cd_is_planar(self->task->job->problem) ? 2 : 1;
 }
 
-static cdiff_status act_on_faces(sharer* self, cd_verb verb) {
-  cd_action action = action_for(self, verb);
+static cdiff_status launch_on_faces(sharer* self, cd_tile_kernel kernel) {
+  cd_tile_launch params = action_for(self, kernel);
   for (int axis = 0; axis < 3; axis += step_between_axes(self)) {
-    action.on.to = self->faces + axis;
-    CD_TRY(cd_act(&self->bricks, &action, cd_whole_brick(&self->bricks)));
+    params.on.to = self->faces + axis;
+    CD_TRY(cd_launch_on_tile(&self->tiles, &params, cd_whole_tile(&self->tiles)));
   }
   return CDIFF_OK;
 }
 
 static cdiff_status square_slopes(sharer* self) {
-  cd_bricks* bricks = &self->bricks;
-  CD_TRY(act_on_faces(self, CD_CLEAR));
-  cd_action add = action_for(self, CD_ADD_SQUARES);
+  cd_tiles* tiles = &self->tiles;
+  CD_TRY(launch_on_faces(self, CD_CLEAR));
+  cd_tile_launch add = action_for(self, CD_ADD_SQUARES);
   for (int component = 0; component < self->components; component++) {
-    add.on.from = bricks->brick.values + component;
-    CD_TRY(cd_act(bricks, &add, cd_whole_brick(bricks)));
+    add.on.from = tiles->tile.values + component;
+    CD_TRY(cd_launch_on_tile(tiles, &add, cd_whole_tile(tiles)));
   }
   return CDIFF_OK;
 }
 
 // ---- Tuning -------------------------------------------------------------------------------------
 
-static cdiff_status sum_slopes(void* method, cd_bricks* bricks) {
+static cdiff_status sum_slopes(void* method, cd_tiles* tiles) {
   sharer* self = method;
-  CD_TRY(cd_load_values(bricks));
+  CD_TRY(cd_load_values(tiles));
   CD_TRY(square_slopes(self));
   for (int axis = 0; axis < 3; axis += step_between_axes(self))
-    CD_TRY(cd_survey_brick(bricks, CD_ROOT_SIZES, self->faces + axis, (double[3]){0}, self->sums));
+    CD_TRY(cd_sum_tile(tiles, CD_ROOT_SIZES, self->faces + axis, (double[3]){0}, self->sums));
   return CDIFF_OK;
 }
 
 // ITK's vector filter, unlike its scalar one, leaves the spacing out of this.
-static cdiff_status sum_energy(void* method, cd_bricks* bricks) {
+static cdiff_status sum_energy(void* method, cd_tiles* tiles) {
   sharer* self = method;
   const cd_metric* metric = &self->task->job->problem->metric;
   double closeness[3];
   for (int axis = 0; axis < 3; axis++)
     closeness[axis] =
         self->task->job->settings->share_edges ? metric->weight[axis] > 0 : metric->closeness[axis];
-  CD_TRY(cd_load_values(bricks));
+  CD_TRY(cd_load_values(tiles));
   for (int component = 0; component < self->components; component++)
-    CD_TRY(cd_survey_brick(bricks, CD_GRADIENT_ENERGY, bricks->brick.values + component, closeness,
-                           self->sums));
+    CD_TRY(cd_sum_tile(tiles, CD_GRADIENT_ENERGY, tiles->tile.values + component, closeness,
+                       self->sums));
   return CDIFF_OK;
 }
 
@@ -89,42 +90,45 @@ static cdiff_status tune(sharer* self) {
   self->sums[0] = self->sums[1] = 0;
   cd_scale_slopes(metric, 1, &self->coefficients);
   if (statistic != CD_NO_STATISTIC)
-    CD_TRY(cd_tour(&self->bricks, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy, self));
-  cd_reduce(&job->problem->team, self->sums, 2, CDIFF_SUM);
+    CD_TRY(cd_for_each_tile(&self->tiles, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy,
+                            self));
+  cd_allreduce(&job->problem->comm, self->sums, 2, CDIFF_SUM);
   if (statistic == CD_GRADIENT_ENERGY && job->settings->share_edges)
     self->sums[0] *= metric->finest * metric->finest;
   memcpy(self->coefficients.weight, schedule->weight, sizeof schedule->weight);
   cd_report_contrast(job, self->first,
-                     schedule->model.tune(job->settings, metric, self->bricks.feeds->reading.scale,
-                                          self->sums, &self->coefficients));
+                     schedule->model.tune(job->settings, metric,
+                                          self->tiles.sources->conversion.scale, self->sums,
+                                          &self->coefficients));
   return CDIFF_OK;
 }
 
 // ---- Stepping -----------------------------------------------------------------------------------
 
-static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, int steps) {
+static cdiff_status step_tile(void* method, cd_tiles* tiles, int64_t done, int steps) {
   (void)done;
   sharer* self = method;
-  cd_brick* brick = &bricks->brick;
-  CD_TRY(cd_load_values(bricks));
-  if (!brick->prepared)
-    CD_TRY(cd_load_coefficients(bricks, self->faces + CD_SHARED_RESISTANCE));
-  brick->prepared = 1;
+  cd_tile* tile = &tiles->tile;
+  CD_TRY(cd_load_values(tiles));
+  if (!tile->prepared)
+    CD_TRY(cd_load_coefficients(tiles, self->faces + CD_SHARED_RESISTANCE));
+  tile->prepared = 1;
   const bool curves = self->task->job->settings->model == CDIFF_ITK_CURVATURE;
-  cd_action conduct = action_for(self, curves ? CD_CURVE : CD_CONDUCT);
-  for (int step = 0; step < steps; step++, brick->values ^= 1) {
+  cd_tile_launch conduct = action_for(self, curves ? CD_CURVE : CD_CONDUCT);
+  for (int step = 0; step < steps; step++, tile->values ^= 1) {
     if (!curves) {
       CD_TRY(square_slopes(self));
-      CD_TRY(act_on_faces(self, CD_DAMP));
+      CD_TRY(launch_on_faces(self, CD_DAMP));
     }
     for (int i = 0; i < self->components; i++) {
       // In the order in which each goes to a field that is free.
-      const int component = brick->values == 1 ? i : self->components - 1 - i;
-      conduct.on.from = component + brick->values;
-      conduct.on.to = component + !brick->values;
-      CD_TRY(cd_act(bricks, &conduct, cd_whole_brick(bricks)));
-      const cd_action keep = {.on = {CD_KEEP_HELD, .from = conduct.on.from, .to = conduct.on.to}};
-      CD_TRY(cd_act_on_held(bricks, keep, cd_whole_brick(bricks)));
+      const int component = tile->values == 1 ? i : self->components - 1 - i;
+      conduct.on.from = component + tile->values;
+      conduct.on.to = component + !tile->values;
+      CD_TRY(cd_launch_on_tile(tiles, &conduct, cd_whole_tile(tiles)));
+      const cd_tile_launch keep = {
+          .on = {CD_KEEP_HELD, .from = conduct.on.from, .to = conduct.on.to}};
+      CD_TRY(cd_launch_on_held(tiles, keep, cd_whole_tile(tiles)));
     }
   }
   return CDIFF_OK;
@@ -132,14 +136,14 @@ static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, in
 
 static cdiff_status diffuse(sharer* self) {
   const cd_schedule* schedule = &self->task->schedule;
-  cd_expect_work(&self->bricks, schedule->steps * self->bricks.demand.step_cost);
+  cd_expect_work(&self->tiles, schedule->steps * self->tiles.spec.step_cost);
   const int64_t steps = (int64_t)schedule->steps;
   const int64_t steps_a_tuning = schedule->model.every_step ? 1 : steps;
   for (int64_t done = 0; done < steps; done += steps_a_tuning) {
     CD_TRY(tune(self));
-    CD_TRY(cd_take_steps(&self->bricks, step_brick, self, steps_a_tuning));
+    CD_TRY(cd_take_steps(&self->tiles, step_tile, self, steps_a_tuning));
   }
-  return cd_deliver(&self->bricks, 0);
+  return cd_deliver(&self->tiles, 0);
 }
 
 static const double step_cost = 20; // of a component
@@ -154,27 +158,27 @@ static cdiff_status run_together(const cd_task* task, cd_engine* engine, int fir
   const cd_schedule* schedule = &task->schedule;
   sharer self = {task, .first = first, .components = count, .faces = count + 1};
   const int basis = has_resistances(problem);
-  const cd_brick_demand demand = {
+  const cd_tile_spec spec = {
       .fields = self.faces + CD_SHARED_RESISTANCE + basis,
       .values = self.components,
       .basis = basis,
       .has_held = problem->has_held,
       .reach = {1, 1, 1},
-      .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_TOUR_STEPS),
+      .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_PASS_STEPS),
       .step_cost = step_cost * self.components};
-  const cd_feed resistances = {CD_INPUT_RESISTANCES, {.peak = schedule->peak}};
-  cd_feed* feeds = calloc(self.components, sizeof *feeds);
-  cdiff_status status = cd_agree_on_memory(&problem->team, feeds, "the components", job->message);
-  if (status == CDIFF_OK && feeds) {
-    cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, first, count, feeds);
+  const cd_field_source resistances = {CD_INPUT_RESISTANCES, {.peak = schedule->peak}};
+  cd_field_source* sources = calloc(self.components, sizeof *sources);
+  cdiff_status status = cd_agree_on_memory(&problem->comm, sources, "the components", job->message);
+  if (status == CDIFF_OK && sources) {
+    cd_choose_sources(&engine->stats, job, CD_INPUT_VALUES, first, count, sources);
     if (job->settings->model == CDIFF_ITK_CURVATURE)
-      cd_drop_bounds(&feeds->reading);
-    status = cd_open_bricks(&self.bricks, engine, &demand, feeds, &resistances);
+      cd_drop_bounds(&sources->conversion);
+    status = cd_open_tiles(&self.tiles, engine, &spec, sources, &resistances);
   }
   if (status == CDIFF_OK)
     status = diffuse(&self);
-  cd_close_bricks(&self.bricks);
-  free(feeds);
+  cd_close_tiles(&self.tiles);
+  free(sources);
   return status;
 }
 

@@ -6,8 +6,8 @@ enum { MOST_COMPONENTS = 9 };
 
 typedef struct tensors {
   cd_linker linker;
-  cd_action link;
-  cd_feed value, components[MOST_COMPONENTS];
+  cd_tile_launch link;
+  cd_field_source value, components[MOST_COMPONENTS];
 } tensors;
 
 // The inverse of the direction, with its rows on the grid's axes. Those of flat axes stay 0.
@@ -32,14 +32,14 @@ static cdiff_status find_turn(const cd_job* job, double turn[3][3]) {
   return CDIFF_OK;
 }
 
-static cdiff_status make_links(void* method, cd_bricks* bricks, cd_box box) {
+static cdiff_status make_links(void* method, cd_tiles* tiles, cd_box box) {
   const tensors* self = method;
-  CD_TRY(cd_load_values(bricks));
-  CD_TRY(cd_load_coefficients(bricks, self->link.on.to));
-  return cd_act(bricks, &self->link, box);
+  CD_TRY(cd_load_values(tiles));
+  CD_TRY(cd_load_coefficients(tiles, self->link.on.to));
+  return cd_launch_on_tile(tiles, &self->link, box);
 }
 
-static cdiff_status check_tensors(const cd_job* job, const double found[CD_FINDINGS], bool warns) {
+static cdiff_status check_tensors(const cd_job* job, const double found[CD_MAXIMA], bool warns) {
   if (found[CD_ASYMMETRIC] > 0)
     return cd_fail(job->message, CDIFF_INVALID,
                    "The Diffusivity Array's tensor at %s is not symmetric. Average it with its "
@@ -62,7 +62,7 @@ static cdiff_status check_tensors(const cd_job* job, const double found[CD_FINDI
 static cdiff_status diffuse(tensors* self, const cd_task* task, double time) {
   cd_linker* linker = &self->linker;
   cdiff_report* report = task->job->report;
-  const bool is_first = self->value.reading.component == 0;
+  const bool is_first = self->value.conversion.component == 0;
   CD_TRY(cd_measure_links(linker));
   CD_TRY(check_tensors(task->job, linker->found, is_first));
   const double steps = cd_count_linked_steps(linker, time);
@@ -76,9 +76,9 @@ static cdiff_status diffuse(tensors* self, const cd_task* task, double time) {
         task->schedule.time_step, substeps, CDIFF_MAX_SUBSTEPS);
   report->substeps = 0;
   report->steps = cd_max(is_first ? 0 : report->steps, (int64_t)steps);
-  cd_expect_work(&linker->bricks, steps * CD_LINKED_STEP_COST);
+  cd_expect_work(&linker->tiles, steps * CD_LINKED_STEP_COST);
   CD_TRY(cd_step_along_links(linker, time / steps, (int64_t)steps));
-  return cd_deliver(&linker->bricks, 0);
+  return cd_deliver(&linker->tiles, 0);
 }
 
 static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component) {
@@ -91,24 +91,24 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   CD_TRY(find_turn(job, self.link.numbers.link.turn));
   memcpy(self.link.numbers.link.closeness, problem->metric.closeness,
          sizeof problem->metric.closeness);
-  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.value);
+  cd_choose_sources(&engine->stats, job, CD_INPUT_VALUES, component, 1, &self.value);
   for (int i = 0; i < count; i++)
-    self.components[i] = (cd_feed){CD_INPUT_TENSORS, {.component = i, .scale = scale}};
-  const cd_brick_demand demand = {
+    self.components[i] = (cd_field_source){CD_INPUT_TENSORS, {.component = i, .scale = scale}};
+  const cd_tile_spec spec = {
       .fields = 1 + (int)cd_max(count, cd_linked_fields(cd_is_planar(problem))),
       .values = 1,
       .basis = count,
       .has_held = problem->has_held,
-      .most_steps = CD_MOST_TOUR_STEPS,
+      .most_steps = CD_MOST_PASS_STEPS,
       .preparing_cost = CD_LINKING_COST + count * engine->traits.move_cost / 2,
       .step_cost = CD_LINKED_STEP_COST};
   cdiff_status status =
-      cd_open_bricks(&self.linker.bricks, engine, &demand, &self.value, self.components);
+      cd_open_tiles(&self.linker.tiles, engine, &spec, &self.value, self.components);
   if (status == CDIFF_OK)
     status = diffuse(&self, task,
                      (double)job->settings->iterations * task->schedule.span /
                          (task->schedule.peak * scale));
-  cd_close_bricks(&self.linker.bricks);
+  cd_close_tiles(&self.linker.tiles);
   return status;
 }
 

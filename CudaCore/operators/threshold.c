@@ -3,9 +3,9 @@
 #include "solvers/method.h"
 
 typedef struct thresholder {
-  cd_bricks bricks;
-  cd_feed feed;
-  cd_action step;
+  cd_tiles tiles;
+  cd_field_source source;
+  cd_tile_launch step;
 } thresholder;
 
 // A difference is under a limit just if it is under the next number of its type.
@@ -16,7 +16,7 @@ static double round_up(double limit, cdiff_type real_type) {
 
 // A neighbour is known by the axes that it lies apart along, as bits. Its weight falls with its
 // distance, and all weights sum to the factor.
-static void choose_numbers(const cd_job* job, double scale, cd_action* step) {
+static void choose_numbers(const cd_job* job, double scale, cd_tile_launch* step) {
   const cdiff_settings* settings = job->settings;
   const cd_metric* metric = &job->problem->metric;
   int thick_axes = 0, dimensions = 0;
@@ -44,46 +44,45 @@ static void choose_numbers(const cd_job* job, double scale, cd_action* step) {
   step->numbers.threshold.greatest_square = pow(settings->threshold * metric->finest * scale, 2);
 }
 
-static cdiff_status step_brick(void* method, cd_bricks* bricks, int64_t done, int steps) {
+static cdiff_status step_tile(void* method, cd_tiles* tiles, int64_t done, int steps) {
   (void)done;
   thresholder* self = method;
-  CD_TRY(cd_load_values(bricks));
+  CD_TRY(cd_load_values(tiles));
   for (int left = steps - 1; left >= 0; left--) {
-    self->step.on.from = bricks->brick.values;
-    self->step.on.to = bricks->brick.values ^= 1;
-    CD_TRY(cd_act(bricks, &self->step, cd_within_reach(bricks, left)));
-    const cd_action keep = {
+    self->step.on.from = tiles->tile.values;
+    self->step.on.to = tiles->tile.values ^= 1;
+    CD_TRY(cd_launch_on_tile(tiles, &self->step, cd_within_reach(tiles, left)));
+    const cd_tile_launch keep = {
         .on = {CD_KEEP_HELD, .from = self->step.on.from, .to = self->step.on.to}};
-    CD_TRY(cd_act_on_held(bricks, keep, cd_within_reach(bricks, left)));
+    CD_TRY(cd_launch_on_held(tiles, keep, cd_within_reach(tiles, left)));
   }
   return CDIFF_OK;
 }
 
 static cdiff_status diffuse(thresholder* self, int64_t steps) {
-  cd_expect_work(&self->bricks, (double)steps * self->bricks.demand.step_cost);
-  CD_TRY(cd_take_steps(&self->bricks, step_brick, self, steps));
-  return cd_deliver(&self->bricks, 0);
+  cd_expect_work(&self->tiles, (double)steps * self->tiles.spec.step_cost);
+  CD_TRY(cd_take_steps(&self->tiles, step_tile, self, steps));
+  return cd_deliver(&self->tiles, 0);
 }
 
 static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component) {
   const cd_job* job = task->job;
   const cdiff_settings* settings = job->settings;
   thresholder self = {.step.on = {CD_THRESHOLD, .by_gradient = settings->gradient_threshold}};
-  cd_choose_feeds(&engine->census, job, CD_INPUT_VALUES, component, 1, &self.feed);
-  choose_numbers(job, self.feed.reading.scale, &self.step);
+  cd_choose_sources(&engine->stats, job, CD_INPUT_VALUES, component, 1, &self.source);
+  choose_numbers(job, self.source.conversion.scale, &self.step);
   if (settings->diffusivity > 1)
-    cd_drop_bounds(&self.feed.reading);
-  const cd_brick_demand demand = {.fields = 2,
-                                  .values = 1,
-                                  .has_held = job->problem->has_held,
-                                  .reach = {1, 1, 1},
-                                  .most_steps =
-                                      (int)cd_min(settings->iterations, CD_MOST_TOUR_STEPS),
-                                  .step_cost = task->schedule.model.cost};
-  cdiff_status status = cd_open_bricks(&self.bricks, engine, &demand, &self.feed, NULL);
+    cd_drop_bounds(&self.source.conversion);
+  const cd_tile_spec spec = {.fields = 2,
+                             .values = 1,
+                             .has_held = job->problem->has_held,
+                             .reach = {1, 1, 1},
+                             .most_steps = (int)cd_min(settings->iterations, CD_MOST_PASS_STEPS),
+                             .step_cost = task->schedule.model.cost};
+  cdiff_status status = cd_open_tiles(&self.tiles, engine, &spec, &self.source, NULL);
   if (status == CDIFF_OK)
     status = diffuse(&self, settings->iterations);
-  cd_close_bricks(&self.bricks);
+  cd_close_tiles(&self.tiles);
   return status;
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 
 // Processes of one machine with the same `holder` draw on the same amount.
-typedef struct cd_allowance {
+typedef struct cd_quota {
   double amount; // infinite if there is no such limit
   double holder;
-} cd_allowance;
+} cd_quota;
 
 enum {
   CD_MACHINE_CORES,
@@ -14,8 +14,8 @@ enum {
   CD_QUOTA_CORES,
   CD_MACHINE_BYTES, // that can be allocated without swapping
   CD_GROUP_BYTES,   // or being killed
-  CD_ALLOWANCES
+  CD_QUOTAS
 };
 
 // `root` comes before /proc and /sys in paths, and is "" on a real machine.
-void cd_read_allowances(const char* root, cd_allowance allowances[CD_ALLOWANCES]);
+void cd_read_quotas(const char* root, cd_quota quotas[CD_QUOTAS]);

@@ -7,21 +7,21 @@
 #include <stdbool.h>
 
 // A team of one, for a caller that has none.
-cdiff_team cd_lone_team(void);
+cdiff_team cd_comm_self(void);
 
-void cd_reduce(const cdiff_team* team, double* values, size_t count, cdiff_reduction reduction);
+void cd_allreduce(const cdiff_team* comm, double* values, size_t count, cdiff_reduction reduction);
 
-double cd_team_max(const cdiff_team* team, double value);
+double cd_allreduce_max(const cdiff_team* comm, double value);
 
 // Gives every rank the status and the message of the first rank that failed.
-cdiff_status cd_agree(const cdiff_team* team, cdiff_status status, cd_message* message);
+cdiff_status cd_agree(const cdiff_team* comm, cdiff_status status, cd_message* message);
 
 // cd_agree on an allocation.
-cdiff_status cd_agree_on_memory(const cdiff_team* team, bool allocated, const char* purpose,
+cdiff_status cd_agree_on_memory(const cdiff_team* comm, bool allocated, const char* purpose,
                                 cd_message* message);
 
 // Gives every rank the text of the first rank that has one.
-void cd_share_text(const cdiff_team* team, cd_message* text);
+void cd_share_text(const cdiff_team* comm, cd_message* text);
 
 // The rows of all ranks, in their order. A row is a struct of doubles.
 typedef struct cd_table {
@@ -31,8 +31,8 @@ typedef struct cd_table {
 } cd_table;
 
 // Makes a table with room for `count` rows of this rank, which it should fill, and then...
-cdiff_status cd_start_table(cd_table* table, const cdiff_team* team, int count, size_t row_bytes,
+cdiff_status cd_start_table(cd_table* table, const cdiff_team* comm, int count, size_t row_bytes,
                             cd_message* message);
 
 // ...gives it the others' rows.
-void cd_complete_table(const cd_table* table, const cdiff_team* team, size_t row_bytes);
+void cd_complete_table(const cd_table* table, const cdiff_team* comm, size_t row_bytes);

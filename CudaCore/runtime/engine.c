@@ -33,64 +33,65 @@ void cd_stop_engine(cd_engine* engine, bool succeeded) {
   engine->backend->operations->end(engine->backend, succeeded);
 }
 
-static cdiff_status mirror_input(cd_engine* engine, cd_admission admission) {
+static cdiff_status device_copy_input(cd_engine* engine, cd_admission admission) {
   const int64_t batch_bytes = 1024 * CD_MIB; // between two chances to cancel
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   cd_backend* backend = engine->backend;
-  const cd_mirror_operations* mirror = backend->operations->mirror;
-  if (!mirror || problem->on_device)
+  const cd_device_copy_operations* device_copy = backend->operations->device_copy;
+  if (!device_copy || problem->on_device)
     return CDIFF_OK;
-  const bool is_whole = problem->count == 1 && problem->team.ranks == 1;
+  const bool is_whole = problem->count == 1 && problem->comm.ranks == 1;
   const int64_t bytes =
-      is_whole && admission != CD_UNMIRRORED ? mirror->measure(backend, problem->pieces) : 0;
+      is_whole && admission != CD_NOT_COPIED ? device_copy->measure(backend, problem->pieces) : 0;
   if (bytes == 0 ||
       bytes + least_resident_bytes(job, false) > cd_budget(job->settings, &engine->traits)) {
-    mirror->close(backend);
+    device_copy->close(backend);
     return CDIFF_OK;
   }
   bool filled = false;
-  CD_TRY(mirror->open(backend, problem->pieces, &filled));
-  engine->mirror_bytes = bytes;
+  CD_TRY(device_copy->open(backend, problem->pieces, &filled));
+  engine->device_copy_bytes = bytes;
   job->report->input_reused = filled;
   if (admission == CD_GUESSED && !filled && !problem->varying &&
       bytes > engine->traits.slab_bytes / 2)
-    cd_guess_census(&engine->census, job);
+    cd_guess_stats(&engine->stats, job);
   const int64_t planes = problem->size[2];
   const int64_t batch = cd_divide_up(planes, cd_divide_up(bytes, batch_bytes));
-  for (int64_t first = 0; !filled && !engine->census.is_guess && first < planes; first += batch) {
-    CD_TRY(mirror->fill(backend, cd_min(first + batch, planes)));
+  for (int64_t first = 0; !filled && !engine->stats.is_guess && first < planes; first += batch) {
+    CD_TRY(device_copy->fill(backend, cd_min(first + batch, planes)));
     CD_TRY(cd_report_progress(job, 0));
   }
   return CDIFF_OK;
 }
 
 cdiff_status cd_admit_input(cd_engine* engine, cd_admission admission) {
-  CD_TRY(cd_agree_on(engine->job, mirror_input(engine, admission)));
-  return engine->census.tallies ? CDIFF_OK
-                                : cd_take_census(&engine->census, engine->job, engine->backend);
+  CD_TRY(cd_agree_on(engine->job, device_copy_input(engine, admission)));
+  return engine->stats.extrema ? CDIFF_OK
+                               : cd_gather_stats(&engine->stats, engine->job, engine->backend);
 }
 
 cdiff_status cd_check_guess(cd_engine* engine, bool* held) {
   *held = true;
-  if (!engine->census.is_guess)
+  if (!engine->stats.is_guess)
     return CDIFF_OK;
-  cd_census guess = engine->census;
-  const cdiff_status status = cd_take_census(&engine->census, engine->job, engine->backend);
-  *held = status == CDIFF_OK && cd_censuses_agree(&guess, &engine->census, engine->job);
-  cd_release_census(&guess);
+  cd_input_stats guess = engine->stats;
+  const cdiff_status status = cd_gather_stats(&engine->stats, engine->job, engine->backend);
+  *held = status == CDIFF_OK && cd_stats_agree(&guess, &engine->stats, engine->job);
+  cd_release_stats(&guess);
   return status;
 }
 
-void cd_tell_ranges(const cd_problem* problem, const cd_reading* reading, const cd_tally* ranges) {
+void cd_tell_ranges(const cd_problem* problem, const cd_conversion* conversion,
+                    const cd_extrema* ranges) {
   for (int i = 0; i < problem->own_pieces.count; i++) {
     const cdiff_image* image = cd_own_piece(problem, i)->image;
     const double* most = ranges[i].most;
     const double ends[2] = {0 - most[CD_MINUS_LEAST], most[CD_GREATEST]};
     for (int end = 0; image->range && end < 2; end++)
-      image->range[2 * (int64_t)reading->component + end] =
-          reading->walls ? NAN
-                         : cd_copier_for(CDIFF_FLOAT64)->stored(image->output_type, ends[end]);
+      image->range[2 * (int64_t)conversion->component + end] =
+          conversion->walls ? NAN
+                            : cd_copier_for(CDIFF_FLOAT64)->stored(image->output_type, ends[end]);
   }
 }
 
@@ -100,15 +101,17 @@ static cdiff_status fetch_from_device(const cd_engine* engine, const cd_view* fr
   cd_backend* backend = engine->backend;
   void* memory = NULL;
   CD_TRY(backend->operations->reserve(backend, CD_MOVE_BYTES, 0, &memory));
-  const cd_cut cut = cd_cut_by_samples(to->box, cd_move_samples(false, to->plain.type));
+  const cd_chunks cut = cd_cut_by_samples(to->box, cd_move_samples(false, to->plain.type));
   for (int64_t i = 0; i < cut.count; i++) {
     const cd_box chunk = cd_chunk_of(&cut, i);
     const cd_array there = cd_dense_array(memory, to->plain.type, &chunk, 1);
     CD_TRY(backend->operations->move(
-        backend, &(cd_traffic){.uploads = &(cd_move){from, chunk, there}, .upload_count = 1}));
+        backend,
+        &(cd_copy_batch){.uploads = &(cd_box_copy){from, chunk, there}, .upload_count = 1}));
     CD_TRY(cd_catch_up(backend));
     CD_TRY(backend->operations->move(
-        backend, &(cd_traffic){.downloads = &(cd_move){to, chunk, there}, .download_count = 1}));
+        backend,
+        &(cd_copy_batch){.downloads = &(cd_box_copy){to, chunk, there}, .download_count = 1}));
   }
   return CDIFF_OK;
 }
@@ -122,21 +125,21 @@ cdiff_status cd_fetch(const cd_engine* engine, const cd_view* from, const cd_vie
 
 static cdiff_status copy_component(const cd_engine* engine, const cd_piece* piece, int component) {
   const cd_job* job = engine->job;
-  const cd_reading reading = {.component = component, .walls = true, .scale = 1};
-  cd_tally range = cd_empty_tally();
-  const cd_view view = {CD_UNCHANGED, piece->box, piece, &reading, .range = &range};
-  const cd_cut cut =
+  const cd_conversion conversion = {.component = component, .walls = true, .scale = 1};
+  cd_extrema range = cd_empty_extrema();
+  const cd_view view = {CD_UNCHANGED, piece->box, piece, &conversion, .range = &range};
+  const cd_chunks cut =
       cd_cut_by_samples(piece->box, cd_move_samples(job->problem->on_device, CDIFF_FLOAT64));
-  cd_move moves[CD_MOST_MOVES];
+  cd_box_copy moves[CD_MOST_MOVES];
   for (int64_t next = 0; next < cut.count;) {
-    cd_traffic traffic = {.downloads = moves};
-    while (traffic.download_count < cd_moves_at_once(job) && next < cut.count)
-      moves[traffic.download_count++] =
-          (cd_move){&view, cd_chunk_of(&cut, next++), {.type = CDIFF_FLOAT64}};
+    cd_copy_batch batch = {.downloads = moves};
+    while (batch.download_count < cd_moves_at_once(job) && next < cut.count)
+      moves[batch.download_count++] =
+          (cd_box_copy){&view, cd_chunk_of(&cut, next++), {.type = CDIFF_FLOAT64}};
     if (job->problem->on_device)
-      CD_TRY(engine->backend->operations->move(engine->backend, &traffic));
+      CD_TRY(engine->backend->operations->move(engine->backend, &batch));
     else
-      cd_move_directly(&traffic, job->node->threads);
+      cd_move_directly(&batch, job->node->threads);
   }
   cd_forget_range(piece->image, component);
   return engine->backend->operations->finish(engine->backend);
@@ -151,8 +154,8 @@ cdiff_status cd_copy_unchanged(const cd_engine* engine) {
   return cd_agree_on(engine->job, status);
 }
 
-cdiff_status cd_load_kernels(cd_engine* engine, const cd_needs* needs) {
+cdiff_status cd_load_kernels(cd_engine* engine, const cd_kernel_set* kernels) {
   cd_backend* backend = engine->backend;
-  return cd_agree_on(
-      engine->job, backend->operations->load(backend, needs, &engine->traits, engine->job->report));
+  return cd_agree_on(engine->job, backend->operations->load(backend, kernels, &engine->traits,
+                                                            engine->job->report));
 }

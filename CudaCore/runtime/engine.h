@@ -9,9 +9,9 @@ typedef struct cd_engine {
   const cd_job* job;
   cd_backend* backend;
   cd_traits traits;
-  cd_census census;
-  int64_t mirror_bytes; // 0 if there is none
-  bool did_not_fit;     // why the last program failed; a smaller one may run
+  cd_input_stats stats;
+  int64_t device_copy_bytes; // 0 if there is none
+  bool did_not_fit;          // why the last program failed; a smaller one may run
 } cd_engine;
 
 // Stop the engine whether or not this succeeds.
@@ -19,8 +19,8 @@ cdiff_status cd_start_engine(cd_engine* engine, const cd_job* job, cd_backend* b
 void cd_stop_engine(cd_engine* engine, bool succeeded);
 
 typedef enum cd_admission {
-  CD_UNMIRRORED, // as bricks need it
-  CD_MIRRORED,   // where there is room
+  CD_NOT_COPIED, // as tiles need it
+  CD_COPIED,     // where there is room
   // A census needs all of the input, so nothing could be computed while it arrives. This lets a
   // guess stand in for it. After the program, which must not be bounded, call cd_check_guess.
   CD_GUESSED
@@ -39,10 +39,11 @@ cdiff_status cd_copy_unchanged(const cd_engine* engine);
 cdiff_status cd_fetch(const cd_engine* engine, const cd_view* from, const cd_view* to);
 
 // Tells each of this rank's pieces the range of its result.
-void cd_tell_ranges(const cd_problem* problem, const cd_reading* reading, const cd_tally* ranges);
+void cd_tell_ranges(const cd_problem* problem, const cd_conversion* conversion,
+                    const cd_extrema* ranges);
 
 // Then the traits tell the depth of a sweep.
-cdiff_status cd_load_kernels(cd_engine* engine, const cd_needs* needs);
+cdiff_status cd_load_kernels(cd_engine* engine, const cd_kernel_set* kernels);
 
 // ---- Programs -----------------------------------------------------------------------------------
 
@@ -54,14 +55,14 @@ typedef struct cd_round {
 } cd_round;
 
 typedef struct cd_program {
-  cd_demand demand;
+  cd_wavefront_spec spec;
   // Calls cd_add_stage for the units of a round, after any cd_sum.
   cdiff_status (*list)(void* method, const cd_round* round);
   void* method;
 } cd_program;
 
 // Runs a program on each component, from the input to the output.
-cdiff_status cd_execute(cd_engine* engine, const cd_program* program);
+cdiff_status cd_run_wavefront(cd_engine* engine, const cd_program* program);
 
 void cd_add_stage(const cd_round* round, cd_stage stage);
 

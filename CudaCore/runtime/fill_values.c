@@ -26,8 +26,8 @@ static double as_fill_value(double value) {
 }
 
 // Its fill value is 0 if it is none.
-static suspect look_at(const cd_job* job, const cd_tally* tally, int range, bool is_greatest) {
-  const double value = is_greatest ? tally->most[range + 1] : -tally->most[range];
+static suspect look_at(const cd_job* job, const cd_extrema* extrema, int range, bool is_greatest) {
+  const double value = is_greatest ? extrema->most[range + 1] : -extrema->most[range];
   suspect self = {value, as_fill_value(value), range, is_greatest};
   const double huge = 1e20;
   if (range == CD_MINUS_LEAST_DIFFUSIVITY && job->problem->diffusivity_components > 1 &&
@@ -39,7 +39,7 @@ static suspect look_at(const cd_job* job, const cd_tally* tally, int range, bool
   return self;
 }
 
-static bool is_far(const suspect* self, const cd_tally* rest) {
+static bool is_far(const suspect* self, const cd_extrema* rest) {
   const double least = -rest->most[self->range], greatest = rest->most[self->range + 1];
   const double least_gap = 0.25 * (greatest - least);
   if (least > greatest)
@@ -52,7 +52,7 @@ static bool is_far(const suspect* self, const cd_tally* rest) {
 }
 
 // Returns whether it is new to the list, and fits.
-static bool add(cd_markers* list, double value) {
+static bool add(cd_no_data* list, double value) {
   for (int i = 0; i < list->count; i++)
     if (list->values[i] == value)
       return false;
@@ -64,14 +64,14 @@ static bool add(cd_markers* list, double value) {
 
 // One fill value may hide another, so the ranges shrink until no end is one. Then each is held
 // against what remains.
-static cdiff_status search_component(cd_markers* found, const cd_census* census, const cd_job* job,
-                                     cd_backend* backend, int component) {
+static cdiff_status search_component(cd_no_data* found, const cd_input_stats* stats,
+                                     const cd_job* job, cd_backend* backend, int component) {
   static const int ranges[] = {CD_MINUS_LEAST, CD_MINUS_LEAST_DIFFUSIVITY, CD_MINUS_LEAST_SOURCE,
                                CD_MINUS_LEAST_CAPACITY};
   enum { ENDS = 2 * sizeof ranges / sizeof *ranges };
   const int first_end = job->settings->filter == CDIFF_FILTER_TORTUOSITY ? 2 : 0; // past the labels
-  cd_reading without = cd_plain_reading(census, job, component);
-  cd_tally rest = census->tallies[component];
+  cd_conversion without = cd_plain_conversion(stats, job, component);
+  cd_extrema rest = stats->extrema[component];
   suspect suspects[ENDS * (CDIFF_MAX_NO_DATA + 1)];
   int count = 0;
   for (;;) {
@@ -79,11 +79,11 @@ static cdiff_status search_component(cd_markers* found, const cd_census* census,
     for (int end = first_end; end < ENDS; end++) {
       suspects[count] = look_at(job, &rest, ranges[end / 2], end % 2);
       if (suspects[count].fill_value != 0)
-        is_new |= add(&without.markers, suspects[count++].fill_value);
+        is_new |= add(&without.no_data, suspects[count++].fill_value);
     }
     if (!is_new)
       break;
-    CD_TRY(cd_tally_image(job, backend, &without, &rest));
+    CD_TRY(cd_scan_image(job, backend, &without, &rest));
   }
   for (int i = 0; i < count; i++)
     if (is_far(&suspects[i], &rest))
@@ -91,15 +91,15 @@ static cdiff_status search_component(cd_markers* found, const cd_census* census,
   return CDIFF_OK;
 }
 
-cdiff_status cd_find_fill_values(cd_markers* found, const cd_census* census, const cd_job* job,
+cdiff_status cd_find_fill_values(cd_no_data* found, const cd_input_stats* stats, const cd_job* job,
                                  cd_backend* backend) {
-  *found = (cd_markers){0};
+  *found = (cd_no_data){0};
   for (int component = 0; component < job->problem->components; component++)
-    CD_TRY(search_component(found, census, job, backend, component));
+    CD_TRY(search_component(found, stats, job, backend, component));
   return CDIFF_OK;
 }
 
-void cd_report_fill_values(const cd_markers* found, cdiff_report* report) {
+void cd_report_fill_values(const cd_no_data* found, cdiff_report* report) {
   if (report->no_data_count > 0) // by the solve along an earlier axis
     return;
   report->no_data_count = found->count;

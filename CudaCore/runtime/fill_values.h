@@ -5,7 +5,7 @@
 
 // Collective: finds the usual fill values that lie far from the other values of their array. With
 // no back end it reads the host's arrays.
-cdiff_status cd_find_fill_values(cd_markers* found, const cd_census* census, const cd_job* job,
+cdiff_status cd_find_fill_values(cd_no_data* found, const cd_input_stats* stats, const cd_job* job,
                                  cd_backend* backend);
 
-void cd_report_fill_values(const cd_markers* found, cdiff_report* report);
+void cd_report_fill_values(const cd_no_data* found, cdiff_report* report);

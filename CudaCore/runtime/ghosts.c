@@ -29,13 +29,13 @@ static bool list_debts(const cd_problem* problem, debts* list) {
   for (const cd_piece* piece = problem->pieces; piece < problem->pieces + problem->count; piece++) {
     if (cd_box_samples(&piece->trusted) == cd_box_samples(&piece->box))
       continue;
-    listed = listed && cd_find(&problem->layout.finder, &piece->box, &found);
+    listed = listed && cd_find_boxes(&problem->decomposition.tree, &piece->box, &found);
     for (int i = 0; listed && i < found.count; i++) {
-      const cd_part* part = &problem->layout.parts.items[found.items[i]];
+      const cd_part* part = &problem->decomposition.parts.items[found.items[i]];
       const debt item = {&problem->pieces[part->piece], piece,
                          cd_box_intersect(part->box, piece->box)};
       if (item.owner != piece &&
-          (item.owner->rank == problem->team.rank || piece->rank == problem->team.rank))
+          (item.owner->rank == problem->comm.rank || piece->rank == problem->comm.rank))
         listed = CD_APPEND(list, item);
     }
   }
@@ -46,9 +46,9 @@ static bool list_debts(const cd_problem* problem, debts* list) {
 static void copy_box(const cd_problem* problem, cd_box box, cd_array from, cd_array to) {
   const cd_piece ends = {.box = box, .arrays = {[CD_INPUT] = from, [CD_OUTPUT] = to}};
   for (int component = 0; component < problem->components; component++) {
-    const cd_reading reading = {.component = component, .walls = true, .scale = 1};
+    const cd_conversion conversion = {.component = component, .walls = true, .scale = 1};
     cd_copier_for(CDIFF_FLOAT64)
-        ->scatter(&(cd_view){CD_UNCHANGED, box, &ends, .reading = &reading}, &box,
+        ->scatter(&(cd_view){CD_UNCHANGED, box, &ends, .conversion = &conversion}, &box,
                   &(cd_array){.type = CDIFF_FLOAT64});
   }
 }
@@ -58,8 +58,8 @@ static cd_array output_at(const cd_piece* piece, const cd_box* box) {
 }
 
 static void settle(const cd_problem* problem, const debt* item, parcel* sent) {
-  const cdiff_team* team = &problem->team;
-  const bool sends = item->owner->rank == team->rank, receives = item->debtor->rank == team->rank;
+  const cdiff_team* comm = &problem->comm;
+  const bool sends = item->owner->rank == comm->rank, receives = item->debtor->rank == comm->rank;
   const size_t bytes = parcel_bytes(problem, item);
   cd_array packed = cd_dense_array(sent->values, CDIFF_FLOAT64, &item->box, problem->components);
   if (sends) {
@@ -67,7 +67,7 @@ static void settle(const cd_problem* problem, const debt* item, parcel* sent) {
     copy_box(problem, item->box, output_at(item->owner, &item->box), packed);
   }
   if (sends != receives)
-    team->swap(team->user, sends ? item->debtor->rank : item->owner->rank, sent, sends ? bytes : 0,
+    comm->swap(comm->user, sends ? item->debtor->rank : item->owner->rank, sent, sends ? bytes : 0,
                sent, receives ? bytes : 0);
   if (receives) {
     packed.type = sent->type;
@@ -75,7 +75,7 @@ static void settle(const cd_problem* problem, const debt* item, parcel* sent) {
   }
 }
 
-cdiff_status cd_mend_ghosts(const cd_job* job) {
+cdiff_status cd_update_ghosts(const cd_job* job) {
   const cd_problem* problem = job->problem;
   if (problem->count < 2)
     return CDIFF_OK;
@@ -86,7 +86,7 @@ cdiff_status cd_mend_ghosts(const cd_job* job) {
     bytes = cd_max((int64_t)bytes, (int64_t)parcel_bytes(problem, &list.items[i]));
   parcel* const sent = calloc(1, bytes);
   const cdiff_status status =
-      cd_agree_on_memory(&problem->team, listed && sent, "the ghosts", job->message);
+      cd_agree_on_memory(&problem->comm, listed && sent, "the ghosts", job->message);
   for (int i = 0; status == CDIFF_OK && sent && i < list.count; i++)
     settle(problem, &list.items[i], sent);
   free(sent);

@@ -5,4 +5,4 @@
 #include "runtime/job.h"
 
 // Collective: copies the outputs of the owners over those of their ghosts.
-cdiff_status cd_mend_ghosts(const cd_job* job);
+cdiff_status cd_update_ghosts(const cd_job* job);

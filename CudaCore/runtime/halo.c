@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-// A box of a part that lies in a section's field. All ranks list them in the same order.
+// A box of a part that lies in a subdomain's field. All ranks list them in the same order.
 typedef struct loan {
   int part, borrower;
   cd_box box;       // as the borrower sees it
@@ -18,11 +18,12 @@ typedef struct builder {
 } builder;
 
 static const cd_part* part_of(const builder* self, const loan* item) {
-  return &self->problem->layout.parts.items[item->part];
+  return &self->problem->decomposition.parts.items[item->part];
 }
 
-static int rank_of(const builder* self, int section) {
-  return section == CD_NOBODY ? CD_NOBODY : self->problem->layout.sections.items[section].rank;
+static int rank_of(const builder* self, int subdomain) {
+  return subdomain == CD_NOBODY ? CD_NOBODY
+                                : self->problem->decomposition.subdomains.items[subdomain].rank;
 }
 
 static size_t bytes_of(const builder* self, const loan* item) {
@@ -39,14 +40,14 @@ static bool list_loans_of_copy(builder* self, int borrower, cd_box field, const 
     back[axis] = -item.shift[axis];
   }
   const cd_box sought = cd_box_relative(field, item.shift);
-  if (!cd_find(&problem->layout.finder, &sought, &self->found))
+  if (!cd_find_boxes(&problem->decomposition.tree, &sought, &self->found))
     return false;
   for (int i = 0; i < self->found.count; i++) {
     item.part = self->found.items[i];
     const cd_part* part = part_of(self, &item);
-    const bool is_its_own = part->section == borrower && !(copy[0] || copy[1] || copy[2]);
-    const bool concerns_this_rank = rank_of(self, borrower) == problem->team.rank ||
-                                    rank_of(self, part->section) == problem->team.rank;
+    const bool is_its_own = part->subdomain == borrower && !(copy[0] || copy[1] || copy[2]);
+    const bool concerns_this_rank = rank_of(self, borrower) == problem->comm.rank ||
+                                    rank_of(self, part->subdomain) == problem->comm.rank;
     item.box = cd_box_relative(cd_box_intersect(part->box, sought), back);
     if (!is_its_own && concerns_this_rank && !CD_APPEND(&self->loans, item))
       return false;
@@ -56,14 +57,15 @@ static bool list_loans_of_copy(builder* self, int borrower, cd_box field, const 
 
 static bool list_loans(builder* self, const cd_plan* plan) {
   const cd_problem* problem = self->problem;
-  for (int borrower = 0; borrower < problem->layout.sections.count; borrower++) {
-    const cd_box field = cd_field_box(problem, plan, problem->layout.sections.items[borrower].box);
+  for (int borrower = 0; borrower < problem->decomposition.subdomains.count; borrower++) {
+    const cd_box field =
+        cd_field_box(problem, plan, problem->decomposition.subdomains.items[borrower].box);
     cd_box periods; // the copies of the image that the field touches
     for (int axis = 0; axis < 3; axis++) {
       periods.low[axis] = -cd_divide_up(cd_max(0, -field.low[axis]), problem->size[axis]);
       periods.high[axis] = cd_divide_up(field.high[axis], problem->size[axis]);
     }
-    const cd_cut copies = cd_cut_by_shape(periods, (int64_t[]){1, 1, 1});
+    const cd_chunks copies = cd_cut_by_shape(periods, (int64_t[]){1, 1, 1});
     for (int64_t i = 0; i < copies.count; i++) {
       const cd_box copy = cd_chunk_of(&copies, i);
       if (!list_loans_of_copy(self, borrower, field, copy.low))
@@ -81,24 +83,24 @@ static cd_view view_at(const builder* self, cd_box box, char* buffer, size_t sta
 static bool place(const builder* self, const loan* item, bool has_buffers) {
   const cd_problem* problem = self->problem;
   cd_halo* halo = self->halo;
-  const int own = problem->team.rank, first = problem->own_sections.first;
-  const int lender = part_of(self, item)->section;
+  const int own = problem->comm.rank, first = problem->own_subdomains.first;
+  const int lender = part_of(self, item)->subdomain;
   const int lending = rank_of(self, lender), borrowing = rank_of(self, item->borrower);
   if (lending == CD_NOBODY) {
     const cd_array filler = {.data = (char*)&halo->filler, .type = self->real_type};
-    return !has_buffers || CD_APPEND(&halo->sections[item->borrower - first].borrowed,
+    return !has_buffers || CD_APPEND(&halo->subdomains[item->borrower - first].borrowed,
                                      cd_plain_view(item->box, filler));
   }
   cd_peer* peer = &halo->peers[lending == own ? borrowing : lending];
   bool placed = true;
   if (has_buffers && lending == own) {
     const cd_box box = cd_box_relative(item->box, item->shift);
-    cd_section_halo* section = &halo->sections[lender - first];
-    placed = CD_APPEND(&section->lent, view_at(self, box, peer->lent, peer->lent_bytes)) &&
-             CD_APPEND(&section->lenders, item->part - problem->own_parts.first);
+    cd_subdomain_halo* subdomain = &halo->subdomains[lender - first];
+    placed = CD_APPEND(&subdomain->lent, view_at(self, box, peer->lent, peer->lent_bytes)) &&
+             CD_APPEND(&subdomain->lenders, item->part - problem->own_parts.first);
   }
   if (has_buffers && borrowing == own)
-    placed = placed && CD_APPEND(&halo->sections[item->borrower - first].borrowed,
+    placed = placed && CD_APPEND(&halo->subdomains[item->borrower - first].borrowed,
                                  view_at(self, item->box, peer->borrowed, peer->borrowed_bytes));
   peer->lent_bytes += lending == own ? bytes_of(self, item) : 0;
   peer->borrowed_bytes += borrowing == own ? bytes_of(self, item) : 0;
@@ -130,49 +132,50 @@ static bool allocate_buffers(const cd_halo* halo, int own_rank) {
 
 bool cd_create_halo(cd_halo* halo, const cd_problem* problem, const cd_plan* plan,
                     cdiff_type real_type, double filler) {
-  *halo = (cd_halo){.sections = calloc(problem->own_sections.count + 1, sizeof *halo->sections),
-                    .peers = calloc(problem->team.ranks, sizeof *halo->peers),
-                    .filler.as_double = filler};
-  if (!halo->sections || !halo->peers)
+  *halo =
+      (cd_halo){.subdomains = calloc(problem->own_subdomains.count + 1, sizeof *halo->subdomains),
+                .peers = calloc(problem->comm.ranks, sizeof *halo->peers),
+                .filler.as_double = filler};
+  if (!halo->subdomains || !halo->peers)
     return false;
-  halo->section_count = problem->own_sections.count;
-  halo->peer_count = problem->team.ranks;
+  halo->subdomain_count = problem->own_subdomains.count;
+  halo->peer_count = problem->comm.ranks;
   if (real_type == CDIFF_FLOAT32)
     halo->filler.as_float = (float)filler;
   builder self = {.halo = halo, .problem = problem, .real_type = real_type};
   const bool created = list_loans(&self, plan) && place_all(&self, false) &&
-                       allocate_buffers(halo, problem->team.rank) && place_all(&self, true);
+                       allocate_buffers(halo, problem->comm.rank) && place_all(&self, true);
   free(self.loans.items);
   free(self.found.items);
   return created;
 }
 
 void cd_release_halo(cd_halo* halo) {
-  for (int i = 0; i < halo->section_count; i++) {
-    free(halo->sections[i].lent.items);
-    free(halo->sections[i].lenders.items);
-    free(halo->sections[i].borrowed.items);
+  for (int i = 0; i < halo->subdomain_count; i++) {
+    free(halo->subdomains[i].lent.items);
+    free(halo->subdomains[i].lenders.items);
+    free(halo->subdomains[i].borrowed.items);
   }
   for (int i = 0; i < halo->peer_count; i++)
     free(halo->peers[i].borrowed);
-  free(halo->sections);
+  free(halo->subdomains);
   free(halo->peers);
 }
 
-void cd_lend_from_host(const cd_halo* halo, int section, const cd_view* parts, int threads) {
-  const cd_section_halo* self = &halo->sections[section];
+void cd_lend_from_host(const cd_halo* halo, int subdomain, const cd_view* parts, int threads) {
+  const cd_subdomain_halo* self = &halo->subdomains[subdomain];
   for (int i = 0; i < self->lent.count; i++)
     cd_copy_view(&parts[self->lenders.items[i]], &self->lent.items[i], threads);
 }
 
 // Ranks meet their peers in the order of rank XOR peer. Both of a pair then come to it at the same
 // turn, and the pairs of one turn share no rank, so blocking swaps cannot deadlock.
-void cd_swap_halos(const cd_halo* halo, const cdiff_team* team) {
-  for (int turn = 1; turn < 2 * team->ranks; turn++) {
-    const int rank = team->rank ^ turn;
-    const cd_peer* peer = rank < team->ranks ? &halo->peers[rank] : NULL;
+void cd_swap_halos(const cd_halo* halo, const cdiff_team* comm) {
+  for (int turn = 1; turn < 2 * comm->ranks; turn++) {
+    const int rank = comm->rank ^ turn;
+    const cd_peer* peer = rank < comm->ranks ? &halo->peers[rank] : NULL;
     if (peer && peer->borrowed)
-      team->swap(team->user, rank, peer->lent, peer->lent_bytes, peer->borrowed,
+      comm->swap(comm->user, rank, peer->lent, peer->lent_bytes, peer->borrowed,
                  peer->borrowed_bytes);
   }
 }

@@ -1,4 +1,4 @@
-// The samples of one field that sections lend each other, for neighbours on any rank and for
+// The samples of one field that subdomains lend each other, for neighbours on any rank and for
 // periodic ends alike.
 #pragma once
 
@@ -6,12 +6,12 @@
 
 typedef CD_LIST(cd_view) cd_views;
 
-// Boxes of one of this rank's sections, each with its place in a peer's buffer.
-typedef struct cd_section_halo {
+// Boxes of one of this rank's subdomains, each with its place in a peer's buffer.
+typedef struct cd_subdomain_halo {
   cd_views lent;
   cd_numbers lenders; // for each of those, the number of its part among this rank's
   cd_views borrowed;  // all of the field but its own parts; in a gap, a view repeats the filler
-} cd_section_halo;
+} cd_subdomain_halo;
 
 typedef struct cd_peer {
   char *lent, *borrowed;
@@ -20,8 +20,8 @@ typedef struct cd_peer {
 
 // Zero holds nothing.
 typedef struct cd_halo {
-  cd_section_halo* sections;
-  int section_count;
+  cd_subdomain_halo* subdomains;
+  int subdomain_count;
   cd_peer* peers; // by rank
   int peer_count;
   union {
@@ -36,8 +36,8 @@ bool cd_create_halo(cd_halo* halo, const cd_problem* problem, const cd_plan* pla
 
 void cd_release_halo(cd_halo* halo);
 
-// Fills what a section lends from host arrays, with a view for each of this rank's parts.
-void cd_lend_from_host(const cd_halo* halo, int section, const cd_view* parts, int threads);
+// Fills what a subdomain lends from host arrays, with a view for each of this rank's parts.
+void cd_lend_from_host(const cd_halo* halo, int subdomain, const cd_view* parts, int threads);
 
 // Collective: turns what is lent into what is borrowed.
-void cd_swap_halos(const cd_halo* halo, const cdiff_team* team);
+void cd_swap_halos(const cd_halo* halo, const cdiff_team* comm);

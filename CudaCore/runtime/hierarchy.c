@@ -4,7 +4,7 @@
 
 enum { MOST_LEVELS = 1 + 3 * 29 }; // the image, and each of the longest axes halved by itself
 
-static const cd_plan halo_plan = {.in_bricks = true, .halo = {1, 1, 1}};
+static const cd_plan halo_plan = {.in_tiles = true, .halo = {1, 1, 1}};
 
 // Only the axes that conduct about as well as the best, since relaxing smooths along those alone.
 // Returns whether there is any.
@@ -29,43 +29,43 @@ static cd_box halve(cd_box box, const int halves[3]) {
 }
 
 static bool derive_problem(cd_level* level, const cd_problem* finer) {
-  const cd_layout* from = &finer->layout;
-  cd_layout* layout = &level->problem.layout;
+  const cd_decomposition* from = &finer->decomposition;
+  cd_decomposition* decomposition = &level->problem.decomposition;
   level->problem = *finer;
-  *layout = (cd_layout){.has_gaps = from->has_gaps};
+  *decomposition = (cd_decomposition){.has_gaps = from->has_gaps};
   memcpy(level->problem.size, halve(cd_image_box(finer), level->from_finer).high,
          sizeof finer->size);
   bool made = true;
   for (int i = 0; made && i < from->parts.count; i++) {
     cd_part part = from->parts.items[i];
     part.box = halve(part.box, level->from_finer);
-    made = CD_APPEND(&layout->parts, part);
+    made = CD_APPEND(&decomposition->parts, part);
   }
-  for (int i = 0; made && i < from->sections.count; i++) {
-    cd_section section = from->sections.items[i];
-    section.box = halve(section.box, level->from_finer);
-    made = CD_APPEND(&layout->sections, section);
+  for (int i = 0; made && i < from->subdomains.count; i++) {
+    cd_subdomain subdomain = from->subdomains.items[i];
+    subdomain.box = halve(subdomain.box, level->from_finer);
+    made = CD_APPEND(&decomposition->subdomains, subdomain);
   }
-  return made && cd_build_finder(&layout->finder, &layout->parts.items->box, sizeof(cd_part),
-                                 layout->parts.count);
+  return made && cd_build_box_tree(&decomposition->tree, &decomposition->parts.items->box,
+                                   sizeof(cd_part), decomposition->parts.count);
 }
 
-static cd_lattice lay_out(const cd_problem* problem, cd_box box) {
+static cd_level_data lay_out(const cd_problem* problem, cd_box box) {
   for (int axis = 0; axis < 3; axis++) {
     box.low[axis] -= problem->metric.weight[axis] > 0;
     box.high[axis] += problem->metric.weight[axis] > 0;
   }
   const int64_t pitch = cd_round_up(cd_box_size(&box, 0), CD_ROW_ALIGNMENT);
   const int64_t plane = pitch * cd_box_size(&box, 1);
-  cd_lattice lattice = {.field_samples = plane * cd_box_size(&box, 2) + CD_FIELD_GAP,
-                        .origin = CD_LATTICE_LEAD,
+  cd_level_data data = {.field_samples = plane * cd_box_size(&box, 2) + CD_FIELD_GAP,
+                        .origin = CD_LEVEL_LEAD,
                         .stride = {1, pitch, plane},
                         .box = box};
   for (int axis = 0; axis < 3; axis++) {
-    lattice.origin -= box.low[axis] * lattice.stride[axis];
-    lattice.step[axis] = problem->metric.weight[axis] > 0 ? lattice.stride[axis] : 0;
+    data.origin -= box.low[axis] * data.stride[axis];
+    data.step[axis] = problem->metric.weight[axis] > 0 ? data.stride[axis] : 0;
   }
-  return lattice;
+  return data;
 }
 
 static bool add_level(cd_hierarchy* self, const cd_problem* finer, const int halves[3],
@@ -73,17 +73,17 @@ static bool add_level(cd_hierarchy* self, const cd_problem* finer, const int hal
   cd_level* level = &self->levels[self->count++];
   const cd_problem* problem = &level->problem;
   memcpy(level->from_finer, halves, sizeof level->from_finer);
-  level->lattices = calloc(finer->own_sections.count + (size_t)1, sizeof *level->lattices);
-  if (!level->lattices || !derive_problem(level, finer))
+  level->data = calloc(finer->own_subdomains.count + (size_t)1, sizeof *level->data);
+  if (!level->data || !derive_problem(level, finer))
     return false;
-  for (int i = 0; i < problem->own_sections.count; i++)
-    level->lattices[i] = lay_out(problem, cd_own_section(problem, i)->box);
+  for (int i = 0; i < problem->own_subdomains.count; i++)
+    level->data[i] = lay_out(problem, cd_own_subdomain(problem, i)->box);
   return !self->has_halos || cd_create_halo(&level->halo, problem, &halo_plan, real_type, 0);
 }
 
 bool cd_build_hierarchy(cd_hierarchy* self, const cd_problem* problem, cdiff_type real_type) {
   *self = (cd_hierarchy){calloc(MOST_LEVELS, sizeof(cd_level)),
-                         .has_halos = problem->layout.sections.count > 1};
+                         .has_halos = problem->decomposition.subdomains.count > 1};
   double strengths[3];
   for (int axis = 0; axis < 3; axis++) {
     strengths[axis] = cd_face_weight(&problem->metric, axis);
@@ -102,8 +102,8 @@ bool cd_build_hierarchy(cd_hierarchy* self, const cd_problem* problem, cdiff_typ
 void cd_release_hierarchy(cd_hierarchy* self) {
   for (int i = 0; i < self->count; i++) {
     cd_release_halo(&self->levels[i].halo);
-    cd_release_layout(&self->levels[i].problem.layout);
-    free(self->levels[i].lattices);
+    cd_release_decomposition(&self->levels[i].problem.decomposition);
+    free(self->levels[i].data);
   }
   free(self->levels);
 }

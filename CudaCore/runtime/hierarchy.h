@@ -8,13 +8,13 @@
 enum { CD_LONGEST_LEVEL = 2 * CDIFF_MAX_AXIS };
 
 // Samples before a lattice's first, so that its rows are aligned after their margin.
-enum { CD_LATTICE_LEAD = CD_ROW_ALIGNMENT - 1 };
+enum { CD_LEVEL_LEAD = CD_ROW_ALIGNMENT - 1 };
 
 typedef struct cd_level {
   cd_problem problem; // with its own size and layout, which has no pieces
   int from_finer[3];  // 1 along the axes on which two samples became one
   cd_halo halo;
-  cd_lattice* lattices; // for this rank's sections
+  cd_level_data* data; // for this rank's subdomains
 } cd_level;
 
 // Zero holds nothing.

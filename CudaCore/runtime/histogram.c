@@ -78,7 +78,7 @@ static void count_row(cd_histogram* self, const double* values, cd_box row, bool
 
 static void count_view(cd_histogram* self, const cd_histogram* empty, const cd_view* view,
                        int threads) {
-  const cd_cut rows = cd_cut_by_shape(view->box, (int64_t[]){CHUNK_SAMPLES, 1, 1});
+  const cd_chunks rows = cd_cut_by_shape(view->box, (int64_t[]){CHUNK_SAMPLES, 1, 1});
 #pragma omp parallel num_threads(threads)
   {
     cd_histogram own = *empty;
@@ -98,11 +98,11 @@ static cdiff_status count_own_parts(cd_histogram* self, const cd_engine* engine,
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   const cd_histogram empty = *self;
-  const cd_reading reading = {.markers = engine->census.markers, .walls = true, .scale = 1};
+  const cd_conversion conversion = {.no_data = engine->stats.no_data, .walls = true, .scale = 1};
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_view from =
-        cd_view_of_part(problem, cd_own_part(problem, i), CD_INPUT_VALUES, &reading);
-    const cd_cut cut = cd_cut_by_samples(cd_box_intersect(from.box, box), buffer_samples);
+        cd_view_of_part(problem, cd_own_part(problem, i), CD_INPUT_VALUES, &conversion);
+    const cd_chunks cut = cd_cut_by_samples(cd_box_intersect(from.box, box), buffer_samples);
     for (int64_t number = 0; number < cut.count; number++) {
       const cd_box chunk = cd_chunk_of(&cut, number);
       const cd_view to = cd_plain_view(chunk, cd_dense_array(buffer, CDIFF_FLOAT64, &chunk, 1));
@@ -118,12 +118,12 @@ static cdiff_status count_own_parts(cd_histogram* self, const cd_engine* engine,
 
 cdiff_status cd_count_values(cd_histogram* histogram, const cd_engine* engine, cd_box box) {
   const cd_job* job = engine->job;
-  const cdiff_team* team = &job->problem->team;
+  const cdiff_team* comm = &job->problem->comm;
   const int64_t samples =
       (int64_t)fmin((double)CHUNK_SAMPLES * job->node->threads, cd_box_volume(&box));
   double* const buffer = malloc((samples + 1) * sizeof *buffer);
   cd_table table;
-  cdiff_status status = cd_start_table(&table, team, 1, sizeof *histogram, job->message);
+  cdiff_status status = cd_start_table(&table, comm, 1, sizeof *histogram, job->message);
   cd_histogram* const of_ranks = table.rows;
   if (status == CDIFF_OK) {
     of_ranks[table.first] = *histogram;
@@ -132,7 +132,7 @@ cdiff_status cd_count_values(cd_histogram* histogram, const cd_engine* engine, c
                     : cd_fail_host_memory(job->message, "counting the labels"));
   }
   if (status == CDIFF_OK)
-    cd_complete_table(&table, team, sizeof *histogram);
+    cd_complete_table(&table, comm, sizeof *histogram);
   for (int rank = 0; status == CDIFF_OK && rank < table.count; rank++)
     merge(histogram, &of_ranks[rank]);
   free(table.rows);

@@ -4,25 +4,28 @@
 
 #include <stdlib.h>
 
-static bool create_views(cd_stock* stock, const cd_problem* problem, int fields) {
+static bool create_views(cd_host_fields* stock, const cd_problem* problem, int fields) {
   stock->views = calloc((size_t)fields * problem->own_parts.count + 1, sizeof *stock->views);
   return stock->views;
 }
 
-bool cd_stock_feeds(cd_stock* stock, const cd_problem* problem, const cd_feed* feeds, int fields) {
+bool cd_stock_feeds(cd_host_fields* stock, const cd_problem* problem,
+                    const cd_field_source* sources, int fields) {
   if (!create_views(stock, problem, fields))
     return false;
   cd_view* view = stock->views;
-  for (const cd_feed* feed = feeds; feed < feeds + fields; feed++)
+  for (const cd_field_source* source = sources; source < sources + fields; source++)
     for (int i = 0; i < problem->own_parts.count; i++)
-      *view++ = cd_view_of_part(problem, cd_own_part(problem, i), feed->content, &feed->reading);
+      *view++ =
+          cd_view_of_part(problem, cd_own_part(problem, i), source->content, &source->conversion);
   return true;
 }
 
-bool cd_stock_room(cd_stock* stock, const cd_problem* problem, cdiff_type real_type, int fields) {
+bool cd_stock_room(cd_host_fields* stock, const cd_problem* problem, cdiff_type real_type,
+                   int fields) {
   int64_t samples = 1;
-  for (int i = 0; i < problem->own_sections.count; i++)
-    samples += fields * cd_own_section(problem, i)->owned;
+  for (int i = 0; i < problem->own_subdomains.count; i++)
+    samples += fields * cd_own_subdomain(problem, i)->owned;
   char* next = stock->memory = cd_host_allocate(samples * cd_type_bytes(real_type));
   if (!next || !create_views(stock, problem, fields))
     return false;
@@ -36,7 +39,7 @@ bool cd_stock_room(cd_stock* stock, const cd_problem* problem, cdiff_type real_t
   return true;
 }
 
-void cd_release_stock(cd_stock* stock) {
+void cd_release_stock(cd_host_fields* stock) {
   free(stock->views);
   cd_host_free(stock->memory);
 }
@@ -55,9 +58,9 @@ void cd_lend_supply(cd_supply* supply, const cd_job* job) {
   const cd_problem* problem = job->problem;
   for (int field = 0; !supply->is_lent && field < supply->fields; field++) {
     const cd_view* parts = supply->stock->views + (size_t)field * problem->own_parts.count;
-    for (int i = 0; i < problem->own_sections.count; i++)
+    for (int i = 0; i < problem->own_subdomains.count; i++)
       cd_lend_from_host(&supply->halos[field], i, parts, job->node->threads);
-    cd_swap_halos(&supply->halos[field], &problem->team);
+    cd_swap_halos(&supply->halos[field], &problem->comm);
   }
   supply->is_lent = true;
 }

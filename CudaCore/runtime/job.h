@@ -18,7 +18,7 @@ typedef struct cd_job {
   cd_progress* progress;
   cdiff_report* report;
   cd_message* message;
-  cd_memo* memo;
+  cd_cache* cache;
 } cd_job;
 
 // Tells the caller which fraction of the job is done, and fails if it cancels.
@@ -46,5 +46,5 @@ static inline void cd_widen_progress(const cd_job* job, cd_progress wide) {
 }
 
 static inline cdiff_status cd_agree_on(const cd_job* job, cdiff_status status) {
-  return cd_agree(&job->problem->team, status, job->message);
+  return cd_agree(&job->problem->comm, status, job->message);
 }

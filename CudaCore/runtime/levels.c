@@ -6,59 +6,61 @@
 
 // ---- Chores -------------------------------------------------------------------------------------
 
-static void run_chore(cd_levels* self, int level, int section, cd_chore chore, cd_yield* yield) {
+static void run_chore(cd_levels* self, int level, int subdomain, cd_level_launch params,
+                      cd_reduction* reduction) {
   const double cost = 6; // in linear steps
   const cd_level* own = &self->hierarchy.levels[level];
   const cd_level* finer = level > 0 ? own - 1 : own;
   const cd_level* coarser = level + 1 < self->hierarchy.count ? own + 1 : own;
-  cd_chore_operands* on = &chore.on;
+  cd_level_args* on = &params.on;
   if (self->status != CDIFF_OK || cd_box_samples(&on->box) == 0)
     return;
-  on->own = own->lattices[section];
-  on->finer = finer->lattices[section];
-  on->coarser = coarser->lattices[section];
+  on->own = own->data[subdomain];
+  on->finer = finer->data[subdomain];
+  on->coarser = coarser->data[subdomain];
   for (int axis = 0; axis < 3; axis++) {
     on->size[axis] = (int)finer->problem.size[axis];
     on->from_finer[axis] = own->from_finer[axis];
     on->to_coarser[axis] = coarser->from_finer[axis];
   }
   cd_backend* backend = self->pacer.backend;
-  self->status = backend->operations->work(backend, &chore, yield);
+  self->status = backend->operations->launch_on_level(backend, &params, reduction);
   if (self->status == CDIFF_OK)
     self->status = cd_pace(&self->pacer, cost * cd_box_volume(&on->box));
 }
 
-static void run_on_parts(cd_levels* self, int level, cd_chore chore, cd_yield* yield) {
+static void run_on_parts(cd_levels* self, int level, cd_level_launch params,
+                         cd_reduction* reduction) {
   const cd_problem* problem = &self->hierarchy.levels[level].problem;
-  const cd_box within = cd_box_samples(&chore.on.box) > 0 ? chore.on.box : cd_image_box(problem);
+  const cd_box within = cd_box_samples(&params.on.box) > 0 ? params.on.box : cd_image_box(problem);
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_part* part = cd_own_part(problem, i);
-    chore.on.box = cd_box_intersect(part->box, within);
-    run_chore(self, level, part->section - problem->own_sections.first, chore, yield);
+    params.on.box = cd_box_intersect(part->box, within);
+    run_chore(self, level, part->subdomain - problem->own_subdomains.first, params, reduction);
   }
 }
 
-void cd_work(cd_levels* self, int level, cd_chore chore) {
-  run_on_parts(self, level, chore, NULL);
+void cd_launch_on_level(cd_levels* self, int level, cd_level_launch params) {
+  run_on_parts(self, level, params, NULL);
 }
 
-void cd_work_on_section(cd_levels* self, int section, cd_chore chore) {
-  run_chore(self, 0, section, chore, NULL);
+void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch params) {
+  run_chore(self, 0, subdomain, params, NULL);
 }
 
-bool cd_is_sound(cd_levels* self) {
+bool cd_agree_on_levels(cd_levels* self) {
   self->status = cd_agree_on(self->job, self->status);
   return self->status == CDIFF_OK;
 }
 
-cd_yield cd_reap(cd_levels* self, cd_chore chore) {
-  cd_yield yield = cd_no_yield();
-  run_on_parts(self, 0, chore, &yield);
-  if (!cd_is_sound(self))
-    return cd_no_yield();
-  cd_reduce(&self->job->problem->team, yield.sums, 2, CDIFF_SUM);
-  cd_reduce(&self->job->problem->team, yield.most, 2, CDIFF_MAX);
-  return yield;
+cd_reduction cd_reduce_on_finest(cd_levels* self, cd_level_launch params) {
+  cd_reduction reduction = cd_empty_reduction();
+  run_on_parts(self, 0, params, &reduction);
+  if (!cd_agree_on_levels(self))
+    return cd_empty_reduction();
+  cd_allreduce(&self->job->problem->comm, reduction.sums, 2, CDIFF_SUM);
+  cd_allreduce(&self->job->problem->comm, reduction.most, 2, CDIFF_MAX);
+  return reduction;
 }
 
 // ---- Opening ------------------------------------------------------------------------------------
@@ -71,11 +73,11 @@ static cd_level_field fields_of(int level) {
 static double share_out(const cd_levels* self, char* memory) {
   double bytes = 0;
   for (int level = 0; level < self->hierarchy.count; level++)
-    for (int i = 0; i < self->job->problem->own_sections.count; i++) {
-      cd_lattice* lattice = &self->hierarchy.levels[level].lattices[i];
-      lattice->fields = memory ? memory + (int64_t)bytes : NULL;
-      bytes += (double)lattice->field_samples * fields_of(level) *
-               (double)cd_type_bytes(self->real_type);
+    for (int i = 0; i < self->job->problem->own_subdomains.count; i++) {
+      cd_level_data* data = &self->hierarchy.levels[level].data[i];
+      data->fields = memory ? memory + (int64_t)bytes : NULL;
+      bytes +=
+          (double)data->field_samples * fields_of(level) * (double)cd_type_bytes(self->real_type);
     }
   return bytes;
 }
@@ -108,8 +110,8 @@ static cdiff_status take_memory(cd_levels* self, const cd_engine* engine) {
 
 static void clear_fields(cd_levels* self) {
   for (int level = 0; level < self->hierarchy.count; level++)
-    for (int i = 0; i < self->job->problem->own_sections.count; i++) {
-      cd_chore clear = {.on = {CD_ZERO, .box = self->hierarchy.levels[level].lattices[i].box}};
+    for (int i = 0; i < self->job->problem->own_subdomains.count; i++) {
+      cd_level_launch clear = {.on = {CD_ZERO, .box = self->hierarchy.levels[level].data[i].box}};
       for (clear.on.to = 0; clear.on.to < fields_of(level); clear.on.to++)
         run_chore(self, level, i, clear, NULL);
     }
@@ -124,10 +126,11 @@ cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_
       return cd_fail(job->message, CDIFF_INVALID,
                      "The pieces span more than %d samples along an axis. Run them one by one.",
                      CD_LONGEST_LEVEL);
-  CD_TRY(cd_load_kernels(engine, &(cd_needs){.real_type = real_type, .actions = true}));
+  CD_TRY(
+      cd_load_kernels(engine, &(cd_kernel_set){.real_type = real_type, .uses_box_kernels = true}));
   self->pacer = (cd_pacer){job, engine->backend, engine->traits.batch_work, .in_all = 1};
   const bool built = cd_build_hierarchy(&self->hierarchy, problem, real_type);
-  CD_TRY(cd_agree_on_memory(&problem->team, built, "the solver's levels", job->message));
+  CD_TRY(cd_agree_on_memory(&problem->comm, built, "the solver's levels", job->message));
   CD_TRY(cd_agree_on(job, take_memory(self, engine)));
   clear_fields(self);
   return CDIFF_OK;
@@ -139,8 +142,8 @@ void cd_close_levels(cd_levels* self) {
 
 // ---- Moves --------------------------------------------------------------------------------------
 
-static char* start_of(const cd_levels* self, const cd_lattice* lattice, cd_level_field field) {
-  return (char*)lattice->fields + field * lattice->field_samples * cd_type_bytes(self->real_type);
+static char* start_of(const cd_levels* self, const cd_level_data* data, cd_level_field field) {
+  return (char*)data->fields + field * data->field_samples * cd_type_bytes(self->real_type);
 }
 
 static cdiff_status ship(const cd_levels* self, bool stores, cd_array field, cd_box box,
@@ -152,62 +155,62 @@ static cdiff_status ship(const cd_levels* self, bool stores, cd_array field, cd_
   return stores ? self->pacer.backend->operations->finish(self->pacer.backend) : CDIFF_OK;
 }
 
-static void move_views(cd_levels* self, const cd_lattice* lattice, cd_level_field field,
+static void move_views(cd_levels* self, const cd_level_data* data, cd_level_field field,
                        bool stores, const cd_view* views, int count) {
   if (self->status != CDIFF_OK || count == 0)
     return;
-  char* const first =
-      start_of(self, lattice, field) + CD_LATTICE_LEAD * cd_type_bytes(self->real_type);
-  const cd_array array = {first, self->real_type, {1, lattice->stride[1], lattice->stride[2]}};
-  self->status = ship(self, stores, array, lattice->box, views, count);
+  char* const first = start_of(self, data, field) + CD_LEVEL_LEAD * cd_type_bytes(self->real_type);
+  const cd_array array = {first, self->real_type, {1, data->stride[1], data->stride[2]}};
+  self->status = ship(self, stores, array, data->box, views, count);
 }
 
-void cd_move_bytes(cd_levels* self, int section, cd_level_field field, bool stores, void* host,
+void cd_move_bytes(cd_levels* self, int subdomain, cd_level_field field, bool stores, void* host,
                    int64_t first, int64_t count) {
   const cd_box all = {.high = {count, 1, 1}};
   const cd_view view =
       cd_plain_view(all, cd_dense_array((char*)host + first, CDIFF_UINT8, &all, 1));
-  char* const there = start_of(self, cd_finest_lattice(self, section), field) + first;
+  char* const there = start_of(self, cd_finest_data(self, subdomain), field) + first;
   if (self->status == CDIFF_OK)
     self->status = ship(self, stores, cd_dense_array(there, CDIFF_UINT8, &all, 1), all, &view, 1);
 }
 
 void cd_exchange(cd_levels* self, int level, cd_level_field field) {
   const cd_level* own = &self->hierarchy.levels[level];
-  const cd_section_halo* sections = own->halo.sections;
-  for (int i = 0; i < own->halo.section_count; i++)
-    move_views(self, &own->lattices[i], field, true, sections[i].lent.items,
-               sections[i].lent.count);
+  const cd_subdomain_halo* subdomains = own->halo.subdomains;
+  for (int i = 0; i < own->halo.subdomain_count; i++)
+    move_views(self, &own->data[i], field, true, subdomains[i].lent.items,
+               subdomains[i].lent.count);
   if (self->hierarchy.has_halos)
-    cd_swap_halos(&own->halo, &own->problem.team);
-  for (int i = 0; i < own->halo.section_count; i++)
-    move_views(self, &own->lattices[i], field, false, sections[i].borrowed.items,
-               sections[i].borrowed.count);
+    cd_swap_halos(&own->halo, &own->problem.comm);
+  for (int i = 0; i < own->halo.subdomain_count; i++)
+    move_views(self, &own->data[i], field, false, subdomains[i].borrowed.items,
+               subdomains[i].borrowed.count);
 }
 
-void cd_import_field(cd_levels* self, cd_level_field field, const cd_feed* feed) {
+void cd_import_field(cd_levels* self, cd_level_field field, const cd_field_source* source) {
   const cd_problem* problem = self->job->problem;
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_part* part = cd_own_part(problem, i);
-    const cd_view view = cd_view_of_part(problem, part, feed->content, &feed->reading);
-    move_views(self, cd_finest_lattice(self, part->section - problem->own_sections.first), field,
+    const cd_view view = cd_view_of_part(problem, part, source->content, &source->conversion);
+    move_views(self, cd_finest_data(self, part->subdomain - problem->own_subdomains.first), field,
                false, &view, 1);
   }
   cd_exchange(self, 0, field);
 }
 
-void cd_export_field(cd_levels* self, cd_level_field field, const cd_feed* result) {
+void cd_export_field(cd_levels* self, cd_level_field field, const cd_field_source* result) {
   const cd_problem* problem = self->job->problem;
   cd_exchange(self, 0, field);
-  for (int number = 0; number < problem->own_sections.count; number++) {
-    const cd_section* section = cd_own_section(problem, number);
-    for (const cd_piece* piece = &problem->pieces[section->first_piece];
-         piece < &problem->pieces[section->last_piece]; piece++) {
-      cd_tally range = cd_empty_tally();
-      const cd_view view = {result->content, piece->box, piece, &result->reading, .range = &range};
-      move_views(self, cd_finest_lattice(self, number), field, true, &view, 1);
+  for (int number = 0; number < problem->own_subdomains.count; number++) {
+    const cd_subdomain* subdomain = cd_own_subdomain(problem, number);
+    for (const cd_piece* piece = &problem->pieces[subdomain->first_piece];
+         piece < &problem->pieces[subdomain->last_piece]; piece++) {
+      cd_extrema range = cd_empty_extrema();
+      const cd_view view = {result->content, piece->box, piece, &result->conversion,
+                            .range = &range};
+      move_views(self, cd_finest_data(self, number), field, true, &view, 1);
       if (result->content == CD_RESULT)
-        cd_forget_range(piece->image, result->reading.component);
+        cd_forget_range(piece->image, result->conversion.component);
     }
   }
 }

@@ -17,8 +17,8 @@ typedef struct cd_levels {
   cdiff_status status;
 } cd_levels;
 
-static inline const cd_lattice* cd_finest_lattice(const cd_levels* self, int section) {
-  return &self->hierarchy.levels->lattices[section];
+static inline const cd_level_data* cd_finest_data(const cd_levels* self, int subdomain) {
+  return &self->hierarchy.levels->data[subdomain];
 }
 
 // Every field starts as 0. Close the levels whether or not this succeeds.
@@ -26,32 +26,33 @@ cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_
 void cd_close_levels(cd_levels* self);
 
 // On this rank's parts of a level, or on what they have of the chore's box if that is not empty.
-void cd_work(cd_levels* self, int level, cd_chore chore);
+void cd_launch_on_level(cd_levels* self, int level, cd_level_launch params);
 
 // The same on the finest level, with the yield of all ranks. After a failure it means nothing.
-cd_yield cd_reap(cd_levels* self, cd_chore chore);
+cd_reduction cd_reduce_on_finest(cd_levels* self, cd_level_launch params);
 
 // Gives all ranks the status, and returns whether that is good.
-bool cd_is_sound(cd_levels* self);
+bool cd_agree_on_levels(cd_levels* self);
 
 // Fills the halos of a field.
 void cd_exchange(cd_levels* self, int level, cd_level_field field);
 
-// cd_work, after which the halos of the chore's field `to` are filled.
-static inline void cd_work_and_exchange(cd_levels* self, int level, cd_chore chore) {
-  cd_work(self, level, chore);
-  cd_exchange(self, level, chore.on.to);
+// cd_launch_on_level, after which the halos of the chore's field `to` are filled.
+static inline void cd_launch_and_exchange(cd_levels* self, int level, cd_level_launch params) {
+  cd_launch_on_level(self, level, params);
+  cd_exchange(self, level, params.on.to);
 }
 
 // To and from the caller's arrays, on the finest level. Both leave the halos filled.
-void cd_import_field(cd_levels* self, cd_level_field field, const cd_feed* feed);
-void cd_export_field(cd_levels* self, cd_level_field field, const cd_feed* result);
+void cd_import_field(cd_levels* self, cd_level_field field, const cd_field_source* source);
+void cd_export_field(cd_levels* self, cd_level_field field, const cd_field_source* result);
 
-// ---- Not collective, and for one section of the finest level ------------------------------------
+// ---- Not collective, and for one subdomain of the finest level
+// ------------------------------------
 
 // On the chore's box, which may reach into the margin.
-void cd_work_on_section(cd_levels* self, int section, cd_chore chore);
+void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch params);
 
 // Copies bytes between the host and the start of a field.
-void cd_move_bytes(cd_levels* self, int section, cd_level_field field, bool stores, void* host,
+void cd_move_bytes(cd_levels* self, int subdomain, cd_level_field field, bool stores, void* host,
                    int64_t first, int64_t count);

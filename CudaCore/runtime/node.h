@@ -5,22 +5,22 @@
 #include "platform/quota.h"
 
 // What a rank tells the others of itself.
-typedef struct cd_tenant {
+typedef struct cd_rank_resources {
   double machine;
   double output_bytes; // which it is about to fill
-  cd_allowance allowances[CD_ALLOWANCES];
+  cd_quota quotas[CD_QUOTAS];
   double gpu;
-} cd_tenant;
+} cd_rank_resources;
 
 // `threads` is what the caller asked for, or 0.
-cd_node cd_share_node(const cd_tenant* tenants, int ranks, int rank, int threads);
+cd_node cd_share_node(const cd_rank_resources* resources, int ranks, int rank, int threads);
 
-// The last reading of this process's allowances. Zero holds none.
+// The last reading of this process's quotas. Zero holds none.
 typedef struct cd_machine {
-  cd_allowance allowances[CD_ALLOWANCES];
+  cd_quota quotas[CD_QUOTAS];
   double fresh_until;
 } cd_machine;
 
 // Collective.
 cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cdiff_settings* settings,
-                          const cdiff_team* team, double output_bytes, cd_message* message);
+                          const cdiff_team* comm, double output_bytes, cd_message* message);

@@ -2,21 +2,22 @@
 
 #include <string.h>
 
-cd_reading cd_plain_reading(const cd_census* census, const cd_job* job, int component) {
+cd_conversion cd_plain_conversion(const cd_input_stats* stats, const cd_job* job, int component) {
   const cdiff_settings* settings = job->settings;
-  cd_reading reading = {.component = component,
-                        .markers = census->markers,
-                        .scale = 1,
-                        .bounds = {-INFINITY, INFINITY},
-                        .filter = settings->filter,
-                        .phase_count = settings->phase_count};
-  memcpy(reading.phases, settings->phases, sizeof reading.phases);
-  return reading;
+  cd_conversion conversion = {.component = component,
+                              .no_data = stats->no_data,
+                              .scale = 1,
+                              .bounds = {-INFINITY, INFINITY},
+                              .filter = settings->filter,
+                              .phase_count = settings->phase_count};
+  memcpy(conversion.phases, settings->phases, sizeof conversion.phases);
+  return conversion;
 }
 
-cdiff_status cd_check_magnitudes(const cd_census* census, const cd_job* job, cdiff_type real_type) {
+cdiff_status cd_check_magnitudes(const cd_input_stats* stats, const cd_job* job,
+                                 cdiff_type real_type) {
   for (int component = 0; component < job->problem->components; component++) {
-    const double* most = census->tallies[component].most;
+    const double* most = stats->extrema[component].most;
     if (fmax(most[CD_MINUS_LEAST], most[CD_GREATEST]) >= cd_no_data_size(real_type))
       return cd_fail(job->message, CDIFF_INVALID,
                      "The array has magnitudes of 1e36 or more, which float arithmetic cannot "
@@ -54,44 +55,46 @@ static double choose_scale(double magnitude, cdiff_type real_type) {
   return ldexp(1, (int)cd_min(power, greatest_power) / 2 * 2);
 }
 
-cd_reading cd_choose_reading(const cd_census* census, const cd_job* job, int component,
-                             cdiff_type real_type, bool bounded) {
-  const double* most = census->tallies[component].most;
+cd_conversion cd_choose_conversion(const cd_input_stats* stats, const cd_job* job, int component,
+                                   cdiff_type real_type, bool bounded) {
+  const double* most = stats->extrema[component].most;
   double least = -most[CD_MINUS_LEAST], greatest = most[CD_GREATEST];
   cd_widen_by_faces(job->problem, &least, &greatest);
-  cd_reading reading = cd_plain_reading(census, job, component);
-  reading.walls = most[CD_ANY_WALL] > 0 || job->problem->layout.has_gaps;
-  reading.peak = census->greatest_diffusivity;
+  cd_conversion conversion = cd_plain_conversion(stats, job, component);
+  conversion.walls = most[CD_ANY_WALL] > 0 || job->problem->decomposition.has_gaps;
+  conversion.peak = stats->greatest_diffusivity;
   if (least > greatest) // nothing but walls
-    return reading;
-  reading.offset = choose_offset(
+    return conversion;
+  conversion.offset = choose_offset(
       least, greatest, real_type == CDIFF_FLOAT32 && job->problem->input_type == CDIFF_FLOAT32);
-  reading.scale = choose_scale(fmax(reading.offset - least, greatest - reading.offset), real_type);
+  conversion.scale =
+      choose_scale(fmax(conversion.offset - least, greatest - conversion.offset), real_type);
   if (bounded) {
-    reading.bounds[0] = least;
-    reading.bounds[1] = greatest;
+    conversion.bounds[0] = least;
+    conversion.bounds[1] = greatest;
   }
-  return reading;
+  return conversion;
 }
 
-void cd_choose_feeds(const cd_census* census, const cd_job* job, cd_content content, int first,
-                     int count, cd_feed* feeds) {
+void cd_choose_sources(const cd_input_stats* stats, const cd_job* job, cd_content content,
+                       int first, int count, cd_field_source* sources) {
   double widest = 0;
   bool walls = false;
   for (int i = 0; i < count; i++) {
-    cd_reading reading = cd_choose_reading(census, job, first + i, job->problem->real_type, true);
+    cd_conversion conversion =
+        cd_choose_conversion(stats, job, first + i, job->problem->real_type, true);
     for (int end = 0; end < 2; end++) {
-      const double bound = isinf(reading.bounds[end]) ? 0 : reading.bounds[end];
-      reading.bounds[end] = content == CD_INPUT_ROOTS ? sqrt(fmax(bound, 0)) : bound;
+      const double bound = isinf(conversion.bounds[end]) ? 0 : conversion.bounds[end];
+      conversion.bounds[end] = content == CD_INPUT_ROOTS ? sqrt(fmax(bound, 0)) : bound;
     }
     if (content == CD_INPUT_ROOTS)
-      reading.offset = choose_offset(reading.bounds[0], reading.bounds[1], false);
-    widest = fmax(widest, reading.bounds[1] - reading.bounds[0]);
-    walls |= reading.walls;
-    feeds[i] = (cd_feed){content, reading};
+      conversion.offset = choose_offset(conversion.bounds[0], conversion.bounds[1], false);
+    widest = fmax(widest, conversion.bounds[1] - conversion.bounds[0]);
+    walls |= conversion.walls;
+    sources[i] = (cd_field_source){content, conversion};
   }
   for (int i = 0; i < count; i++) {
-    feeds[i].reading.scale = cd_power_to_normalise(widest);
-    feeds[i].reading.walls = walls;
+    sources[i].conversion.scale = cd_power_to_normalise(widest);
+    sources[i].conversion.walls = walls;
   }
 }

@@ -142,7 +142,7 @@ static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_
         piece->has_capacity != rows->has_capacity)
       return cd_fail(message, CDIFF_INVALID,
                      "The pieces of one image must have the same arrays, types and components.");
-    if (piece->on_device != 0 && (problem->count > 1 || problem->team.ranks > 1))
+    if (piece->on_device != 0 && (problem->count > 1 || problem->comm.ranks > 1))
       return cd_fail(message, CDIFF_INVALID,
                      "An image in device memory must be whole, and have no team.");
     for (int axis = 0; axis < 3; axis++) {
@@ -159,15 +159,16 @@ static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_
   return CDIFF_OK;
 }
 
-static void find_own_sections(cd_problem* problem) {
-  const cd_layout* layout = &problem->layout;
-  for (int i = layout->sections.count - 1; i >= 0; i--) {
-    const cd_section* section = &layout->sections.items[i];
-    if (section->rank != problem->team.rank)
+static void find_own_subdomains(cd_problem* problem) {
+  const cd_decomposition* decomposition = &problem->decomposition;
+  for (int i = decomposition->subdomains.count - 1; i >= 0; i--) {
+    const cd_subdomain* subdomain = &decomposition->subdomains.items[i];
+    if (subdomain->rank != problem->comm.rank)
       continue;
-    problem->own_sections = (cd_stretch){i, problem->own_sections.count + 1};
-    problem->own_parts = (cd_stretch){
-        section->first_part, problem->own_parts.count + section->last_part - section->first_part};
+    problem->own_subdomains = (cd_stretch){i, problem->own_subdomains.count + 1};
+    problem->own_parts =
+        (cd_stretch){subdomain->first_part,
+                     problem->own_parts.count + subdomain->last_part - subdomain->first_part};
   }
 }
 
@@ -193,37 +194,37 @@ static cdiff_status read_rows(cd_problem* problem, const cdiff_settings* setting
   CD_TRY(check_pieces(problem, rows, message));
 
   const bool laid_out =
-      cd_lay_out(&problem->layout, problem->pieces, problem->count, cd_image_box(problem));
-  find_own_sections(problem);
-  return cd_agree_on_memory(&problem->team, laid_out, "the list of pieces", message);
+      cd_decompose(&problem->decomposition, problem->pieces, problem->count, cd_image_box(problem));
+  find_own_subdomains(problem);
+  return cd_agree_on_memory(&problem->comm, laid_out, "the list of pieces", message);
 }
 
 static cdiff_status list_pieces(cd_problem* problem, const cdiff_settings* settings,
                                 const cdiff_image* images, int count, const cd_table* table,
                                 cd_message* message) {
   problem->pieces = calloc(table->count, sizeof *problem->pieces);
-  CD_TRY(cd_agree_on_memory(&problem->team, problem->pieces, "the list of pieces", message));
+  CD_TRY(cd_agree_on_memory(&problem->comm, problem->pieces, "the list of pieces", message));
   problem->count = table->count;
   problem->own_pieces.first = table->first;
   row* const rows = table->rows;
   for (int i = 0, next = table->first; i < count; i++)
     if (!cd_is_empty(&images[i])) {
-      rows[next] = describe_piece(&images[i], problem->team.rank);
+      rows[next] = describe_piece(&images[i], problem->comm.rank);
       problem->pieces[next++].image = &images[i];
     }
-  cd_complete_table(table, &problem->team, sizeof *rows);
+  cd_complete_table(table, &problem->comm, sizeof *rows);
   return read_rows(problem, settings, rows, message);
 }
 
 cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings,
-                             const cdiff_image* images, int count, const cdiff_team* team,
+                             const cdiff_image* images, int count, const cdiff_team* comm,
                              cd_message* message) {
-  *problem = (cd_problem){.team = *team, .metric.finest = INFINITY};
+  *problem = (cd_problem){.comm = *comm, .metric.finest = INFINITY};
   for (int i = 0; i < count; i++)
     problem->own_pieces.count += !cd_is_empty(&images[i]);
   cd_table table;
   cdiff_status status =
-      cd_start_table(&table, team, problem->own_pieces.count, sizeof(row), message);
+      cd_start_table(&table, comm, problem->own_pieces.count, sizeof(row), message);
   if (status == CDIFF_OK && table.count > 0)
     status = list_pieces(problem, settings, images, count, &table, message);
   free(table.rows);
@@ -231,6 +232,6 @@ cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings
 }
 
 void cd_release_problem(cd_problem* problem) {
-  cd_release_layout(&problem->layout);
+  cd_release_decomposition(&problem->decomposition);
   free(problem->pieces);
 }

@@ -12,11 +12,11 @@ typedef struct cd_stretch {
 } cd_stretch;
 
 typedef struct cd_problem {
-  cdiff_team team;
+  cdiff_team comm;
   cd_piece* pieces; // that are not empty, in the order of their ranks
   int count;
-  cd_layout layout;
-  cd_stretch own_pieces, own_parts, own_sections; // of this rank
+  cd_decomposition decomposition;
+  cd_stretch own_pieces, own_parts, own_subdomains; // of this rank
 
   int64_t size[3];
   int order[3];           // the image's own axis for each of these
@@ -36,7 +36,7 @@ typedef struct cd_problem {
 
 // Collective. Release the problem whether or not this succeeds.
 cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings,
-                             const cdiff_image* images, int count, const cdiff_team* team,
+                             const cdiff_image* images, int count, const cdiff_team* comm,
                              cd_message* message);
 
 void cd_release_problem(cd_problem* problem);
@@ -70,15 +70,15 @@ static inline const cd_piece* cd_own_piece(const cd_problem* problem, int number
 }
 
 static inline const cd_part* cd_own_part(const cd_problem* problem, int number) {
-  return &problem->layout.parts.items[problem->own_parts.first + number];
+  return &problem->decomposition.parts.items[problem->own_parts.first + number];
 }
 
-static inline const cd_section* cd_own_section(const cd_problem* problem, int number) {
-  return &problem->layout.sections.items[problem->own_sections.first + number];
+static inline const cd_subdomain* cd_own_subdomain(const cd_problem* problem, int number) {
+  return &problem->decomposition.subdomains.items[problem->own_subdomains.first + number];
 }
 
 // Of one of this rank's parts, in the caller's arrays. The reading must outlast it.
 static inline cd_view cd_view_of_part(const cd_problem* problem, const cd_part* part,
-                                      cd_content content, const cd_reading* reading) {
-  return (cd_view){content, part->box, &problem->pieces[part->piece], .reading = reading};
+                                      cd_content content, const cd_conversion* conversion) {
+  return (cd_view){content, part->box, &problem->pieces[part->piece], .conversion = conversion};
 }

@@ -44,10 +44,10 @@ static buffer* create(size_t bytes, bool kept) {
   buffer* const self = (buffer*)(block + lead);
   *self = (buffer){.block = block, .bytes = bytes, .state = kept ? LENT : ORPHANED};
   if (kept) {
-    cd_allowance allowances[CD_ALLOWANCES];
-    cd_read_allowances("", allowances);
-    self->is_scarce = is_scarce(
-        bytes, fmin(allowances[CD_MACHINE_BYTES].amount, allowances[CD_GROUP_BYTES].amount));
+    cd_quota quotas[CD_QUOTAS];
+    cd_read_quotas("", quotas);
+    self->is_scarce =
+        is_scarce(bytes, fmin(quotas[CD_MACHINE_BYTES].amount, quotas[CD_GROUP_BYTES].amount));
   }
   return self;
 }
@@ -84,7 +84,7 @@ static void drop(buffer** kept, const cd_backend* cuda) {
     cd_host_free(self->block);
 }
 
-void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes) {
+void* cd_take_result(cd_result_pool* results, const cd_backend* cuda, size_t bytes) {
   if (bytes > 8 * (size_t)CDIFF_MAX_VALUES)
     return NULL;
   buffer **vacancy = NULL, **other_size = NULL;
@@ -121,7 +121,7 @@ void cd_give_back(void* result) {
     cd_host_free(self->block);
 }
 
-void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_bytes) {
+void cd_pin_results(cd_result_pool* results, const cd_backend* cuda, int64_t free_bytes) {
   if (!results->ran) {
     results->ran = true;
     return;
@@ -136,7 +136,7 @@ void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_by
   }
 }
 
-void cd_release_results(cd_results* results, const cd_backend* cuda) {
+void cd_release_results(cd_result_pool* results, const cd_backend* cuda) {
   for (int i = 0; i < CD_KEPT_RESULTS; i++)
     if (results->kept[i])
       drop(&results->kept[i], cuda);

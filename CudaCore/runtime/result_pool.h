@@ -10,13 +10,13 @@
 enum { CD_KEPT_RESULTS = 2 };
 
 // Zero holds nothing.
-typedef struct cd_results {
+typedef struct cd_result_pool {
   struct cd_buffer* kept[CD_KEPT_RESULTS];
   bool ran; // on a GPU, since a buffer of another size was asked for
-} cd_results;
+} cd_result_pool;
 
 // NULL if memory is short.
-void* cd_take_result(cd_results* results, const cd_backend* cuda, size_t bytes);
+void* cd_take_result(cd_result_pool* results, const cd_backend* cuda, size_t bytes);
 
 // On any thread, at any time. It never calls CUDA, so it is safe while the process exits.
 void cd_give_back(void* result);
@@ -27,7 +27,7 @@ void cd_give_back(void* result);
 void cd_wait_for_copies_of(const void* memory);
 
 // After a run on a GPU. Only the second pins, so that one who runs once does not pay for it.
-void cd_pin_results(cd_results* results, const cd_backend* cuda, int64_t free_bytes);
+void cd_pin_results(cd_result_pool* results, const cd_backend* cuda, int64_t free_bytes);
 
 // Buffers that are lent out stay valid, unpinned, until they are given back.
-void cd_release_results(cd_results* results, const cd_backend* cuda);
+void cd_release_results(cd_result_pool* results, const cd_backend* cuda);

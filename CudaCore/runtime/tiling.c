@@ -1,6 +1,6 @@
 #include "runtime/tiling.h"
 
-// The greatest brick of a shape, with its halo, in a section whose own halo ends at `field`.
+// The greatest tile of a shape, with its halo, in a subdomain whose own halo ends at `field`.
 static cd_box pad(const cd_plan* plan, const cd_box* field, const int64_t shape[3]) {
   cd_box padded = {0};
   for (int axis = 0; axis < 3; axis++)
@@ -9,12 +9,12 @@ static cd_box pad(const cd_plan* plan, const cd_box* field, const int64_t shape[
   return padded;
 }
 
-// Thinner bricks would be nearly all halo.
+// Thinner tiles would be nearly all halo.
 static int64_t least_thickness(const cd_plan* plan, int axis) {
   return cd_max(plan->halo[axis], axis == 0 ? CD_ROW_ALIGNMENT : 1);
 }
 
-// The axis on which thinner bricks waste least, or -1. Long rows move and compute best.
+// The axis on which thinner tiles waste least, or -1. Long rows move and compute best.
 static int find_axis_to_cut(const cd_plan* plan, const cd_box* field, const int64_t shape[3]) {
   int best = -1;
   double best_gain = 0;
@@ -30,14 +30,14 @@ static int find_axis_to_cut(const cd_plan* plan, const cd_box* field, const int6
   return best;
 }
 
-cd_cut cd_cut_section(const cd_cutting* cutting, const cd_problem* problem, int section) {
-  const cd_plan* plan = &cutting->plan;
-  const cd_box box = cd_own_section(problem, section)->box;
+cd_chunks cd_cut_subdomain(const cd_tiling* tiling, const cd_problem* problem, int subdomain) {
+  const cd_plan* plan = &tiling->plan;
+  const cd_box box = cd_own_subdomain(problem, subdomain)->box;
   const cd_box field = cd_field_box(problem, plan, box);
   int64_t shape[3] = {cd_box_size(&box, 0), cd_box_size(&box, 1), cd_box_size(&box, 2)};
   for (int axis; (axis = find_axis_to_cut(plan, &field, shape)) >= 0;) {
     const cd_box padded = pad(plan, &field, shape);
-    if (cd_box_volume(&padded) <= (double)cutting->room)
+    if (cd_box_volume(&padded) <= (double)tiling->room)
       break;
     const int64_t size = cd_box_size(&box, axis), thinner = shape[axis] - 1 - shape[axis] / 16;
     shape[axis] =
@@ -49,88 +49,88 @@ cd_cut cd_cut_section(const cd_cutting* cutting, const cd_problem* problem, int 
   return cd_cut_by_shape(box, shape);
 }
 
-typedef struct cutter {
+typedef struct tiler {
   const cd_job* job;
-  const cd_brick_demand* demand;
+  const cd_tile_spec* spec;
   const cd_traits* traits;
   int64_t budget;
-} cutter;
+} tiler;
 
-// The largest bricks that fit the budget, or if none do, the smallest. No steps stand for the
+// The largest tiles that fit the budget, or if none do, the smallest. No steps stand for the
 // whole.
-static cd_cutting cut_for(const cutter* self, const int64_t reach[3], int steps) {
+static cd_tiling cut_for(const tiler* self, const int64_t reach[3], int steps) {
   const cd_problem* problem = self->job->problem;
-  const cd_brick_demand* demand = self->demand;
+  const cd_tile_spec* spec = self->spec;
   const double real_bytes = (double)cd_type_bytes(problem->real_type);
-  cd_cutting cutting = {.is_whole = steps == 0,
-                        .steps = steps > 0 ? steps : demand->most_steps,
-                        .plan.in_bricks = steps > 0};
-  cd_plan* plan = &cutting.plan;
+  cd_tiling tiling = {.is_whole = steps == 0,
+                      .steps = steps > 0 ? steps : spec->most_steps,
+                      .plan.in_tiles = steps > 0};
+  cd_plan* plan = &tiling.plan;
   for (int axis = 0; steps > 0 && axis < 3; axis++)
     plan->halo[axis] =
-        problem->metric.weight[axis] > 0 ? demand->margin[axis] + steps * reach[axis] : 0;
-  const int supplied = demand->values + demand->basis + demand->has_held;
+        problem->metric.weight[axis] > 0 ? spec->margin[axis] + steps * reach[axis] : 0;
+  const int supplied = spec->values + spec->basis + spec->has_held;
   plan->halo_bytes = cd_cap_size(cd_halo_samples(problem, plan) * supplied * real_bytes);
   const int64_t spare = self->budget - cd_counted_bytes(plan, self->job->settings, self->traits);
-  cutting.room = cutting.is_whole || self->traits->must_fit
-                     ? INT64_MAX
-                     : spare / demand->fields / (int64_t)real_bytes - CD_FIELD_GAP;
+  tiling.room = tiling.is_whole || self->traits->must_fit
+                    ? INT64_MAX
+                    : spare / spec->fields / (int64_t)real_bytes - CD_FIELD_GAP;
   double largest = 0;
-  for (int i = 0; i < problem->own_sections.count; i++) {
-    const cd_cut cut = cd_cut_section(&cutting, problem, i);
+  for (int i = 0; i < problem->own_subdomains.count; i++) {
+    const cd_chunks cut = cd_cut_subdomain(&tiling, problem, i);
     const cd_box field = cd_field_box(problem, plan, cut.box);
     const cd_box padded = pad(plan, &field, cut.shape);
     largest = fmax(largest, cd_box_volume(&padded) + CD_FIELD_GAP);
-    cutting.bricks += cut.count;
-    cutting.samples += (double)cut.count * cd_box_volume(&padded);
+    tiling.tiles += cut.count;
+    tiling.samples += (double)cut.count * cd_box_volume(&padded);
   }
   plan->field_samples = cd_cap_size(largest);
-  plan->bytes = cd_cap_size(largest * demand->fields * real_bytes);
-  return cutting;
+  plan->bytes = cd_cap_size(largest * spec->fields * real_bytes);
+  return tiling;
 }
 
 // Of `most_steps`, in linear steps. Infinite if it does not fit.
-static double estimate_time(const cutter* self, const cd_cutting* cutting) {
-  const cd_brick_demand* demand = self->demand;
-  if (cd_counted_bytes(&cutting->plan, self->job->settings, self->traits) > self->budget)
+static double estimate_time(const tiler* self, const cd_tiling* tiling) {
+  const cd_tile_spec* spec = self->spec;
+  if (cd_counted_bytes(&tiling->plan, self->job->settings, self->traits) > self->budget)
     return INFINITY;
-  if (cutting->is_whole)
-    return self->job->problem->layout.sections.count == 1 ? 0 : INFINITY;
-  const double of_tour =
-      self->traits->move_cost * demand->values + (cutting->bricks > 1 ? demand->preparing_cost : 0);
-  return cutting->samples * (of_tour * (double)cd_divide_up(demand->most_steps, cutting->steps) +
-                             demand->step_cost * demand->most_steps);
+  if (tiling->is_whole)
+    return self->job->problem->decomposition.subdomains.count == 1 ? 0 : INFINITY;
+  const double of_pass =
+      self->traits->move_cost * spec->values + (tiling->tiles > 1 ? spec->preparing_cost : 0);
+  return tiling->samples * (of_pass * (double)cd_divide_up(spec->most_steps, tiling->steps) +
+                            spec->step_cost * spec->most_steps);
 }
 
-static cdiff_status refuse(const cutter* self) {
+static cdiff_status refuse(const tiler* self) {
   const cd_job* job = self->job;
   int64_t reach[3];
   for (int axis = 0; axis < 3; axis++)
-    reach[axis] = cd_max(self->demand->reach[axis], self->demand->greatest_reach[axis]);
-  cutter with_nothing = *self;
+    reach[axis] = cd_max(self->spec->reach[axis], self->spec->greatest_reach[axis]);
+  tiler with_nothing = *self;
   with_nothing.budget = 0;
-  const cd_cutting least = cut_for(&with_nothing, reach, 1), whole = cut_for(self, reach, 0);
+  const cd_tiling least = cut_for(&with_nothing, reach, 1), whole = cut_for(self, reach, 0);
   int64_t needed = cd_counted_bytes(&least.plan, job->settings, self->traits);
-  if (job->problem->layout.sections.count == 1)
+  if (job->problem->decomposition.subdomains.count == 1)
     needed = cd_min(needed, cd_counted_bytes(&whole.plan, job->settings, self->traits));
-  needed = (int64_t)cd_team_max(&job->problem->team, (double)needed);
+  needed = (int64_t)cd_allreduce_max(&job->problem->comm, (double)needed);
   return cd_agree_on(job, needed > self->budget ? cd_refuse_memory(job, self->traits, needed, 0)
                                                 : CDIFF_OK);
 }
 
-cdiff_status cd_choose_cutting(cd_cutting* cutting, const cd_job* job,
-                               const cd_brick_demand* demand, const cd_traits* traits) {
-  const cutter self = {job, demand, traits, cd_budget(job->settings, traits)};
-  double times[CD_MOST_TOUR_STEPS + 1];
-  for (int steps = 0; steps <= demand->most_steps; steps++) {
-    const cd_cutting candidate = cut_for(&self, demand->reach, steps);
+cdiff_status cd_choose_tiling(cd_tiling* tiling, const cd_job* job, const cd_tile_spec* spec,
+                              const cd_traits* traits) {
+  const tiler self = {job, spec, traits, cd_budget(job->settings, traits)};
+  double times[CD_MOST_PASS_STEPS + 1];
+  for (int steps = 0; steps <= spec->most_steps; steps++) {
+    const cd_tiling candidate = cut_for(&self, spec->reach, steps);
     times[steps] = estimate_time(&self, &candidate);
   }
-  cd_reduce(&job->problem->team, times, demand->most_steps + 1, CDIFF_MAX);
+  cd_allreduce(&job->problem->comm, times, spec->most_steps + 1, CDIFF_MAX);
   int best = 0;
-  for (int steps = 1; steps <= demand->most_steps; steps++)
+  for (int steps = 1; steps <= spec->most_steps; steps++)
     best = times[steps] < times[best] ? steps : best;
-  *cutting = cut_for(&self, demand->reach, best);
-  CD_TRY(cd_agree_on(job, cd_check_extents(job->problem, &cutting->plan, job->message)));
+  *tiling = cut_for(&self, spec->reach, best);
+  CD_TRY(cd_agree_on(job, cd_check_extents(job->problem, &tiling->plan, job->message)));
   return isinf(times[best]) ? refuse(&self) : CDIFF_OK;
 }

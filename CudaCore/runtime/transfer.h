@@ -8,7 +8,7 @@ typedef struct cd_shipper {
   bool stores;
   cd_box box; // in the image; the views' other samples stay
   int count;
-  cd_move moves[CD_MOST_MOVES];
+  cd_box_copy moves[CD_MOST_MOVES];
 } cd_shipper;
 
 // Waits for the back end's kernels.

@@ -8,7 +8,7 @@ typedef struct range {
 } range;
 
 typedef struct queue {
-  cd_move moves[CD_MOST_MOVES];
+  cd_box_copy moves[CD_MOST_MOVES];
   int count;
 } queue;
 
@@ -46,12 +46,12 @@ static char* field_after(const cd_fields* fields, int field, int stages) {
 
 static cdiff_status flush(wavefront* self) {
   const cd_runner* runner = self->runner;
-  const cd_traffic traffic = {self->uploads.moves, self->uploads.count, self->downloads.moves,
-                              self->downloads.count};
-  if (traffic.upload_count + traffic.download_count == 0)
+  const cd_copy_batch batch = {self->uploads.moves, self->uploads.count, self->downloads.moves,
+                               self->downloads.count};
+  if (batch.upload_count + batch.download_count == 0)
     return CDIFF_OK;
   self->uploads.count = self->downloads.count = 0;
-  CD_TRY(runner->backend->operations->move(runner->backend, &traffic));
+  CD_TRY(runner->backend->operations->move(runner->backend, &batch));
   return cd_tell_progress(&runner->pacer);
 }
 
@@ -61,7 +61,7 @@ static cdiff_status queue_box(wavefront* self, queue* moves, const cd_view* view
   const cd_runner* runner = self->runner;
   const cd_grid* grid = &self->fields->grid;
   const cd_array ring = {field, runner->real_type, {1, grid->pitch, grid->plane}};
-  const cd_cut cut =
+  const cd_chunks cut =
       cd_cut_by_samples(box, cd_move_samples(runner->device_converts, runner->real_type));
   for (int64_t i = 0; i < cut.count; i++) {
     if (moves->count == cd_moves_at_once(runner->job))
@@ -70,7 +70,7 @@ static cdiff_status queue_box(wavefront* self, queue* moves, const cd_view* view
     cd_box at = cd_box_relative(chunk, self->fields->box.low);
     at.low[2] %= grid->capacity;
     moves->moves[moves->count++] =
-        (cd_move){view, chunk, cd_array_at(ring, (int64_t[3]){0}, at.low, 0)};
+        (cd_box_copy){view, chunk, cd_array_at(ring, (int64_t[3]){0}, at.low, 0)};
   }
   return CDIFF_OK;
 }
@@ -140,42 +140,42 @@ static cdiff_status launch(const wavefront* self, int number, range planes) {
   return CDIFF_OK;
 }
 
-cdiff_status cd_survey_section(cd_pacer* pacer, cd_survey* survey, const cd_section* section,
-                               const int64_t corner[3], cd_box within, double sums[2]) {
+cdiff_status cd_sum_subdomain(cd_pacer* pacer, cd_sum_launch* sum, const cd_subdomain* subdomain,
+                              const int64_t corner[3], cd_box within, double sums[2]) {
   const double cost = 4; // in linear steps; it only sizes batches
-  const cd_part* parts = pacer->job->problem->layout.parts.items;
-  const bool owns_all = section->owned == cd_box_samples(&section->box);
-  const cd_cut batches = cd_cut_by_samples(within, (int64_t)(pacer->batch_work / cost));
+  const cd_part* parts = pacer->job->problem->decomposition.parts.items;
+  const bool owns_all = subdomain->owned == cd_box_samples(&subdomain->box);
+  const cd_chunks batches = cd_cut_by_samples(within, (int64_t)(pacer->batch_work / cost));
   for (int64_t number = 0; number < batches.count; number++) {
     const cd_box batch = cd_chunk_of(&batches, number);
-    for (int i = section->first_part; i < (owns_all ? section->first_part + 1 : section->last_part);
-         i++) {
-      const cd_box owned = owns_all ? section->box : parts[i].box;
-      survey->box = cd_box_intersect(cd_box_relative(owned, corner), batch);
-      if (cd_box_samples(&survey->box) > 0)
-        CD_TRY(pacer->backend->operations->survey(pacer->backend, survey, sums));
+    for (int i = subdomain->first_part;
+         i < (owns_all ? subdomain->first_part + 1 : subdomain->last_part); i++) {
+      const cd_box owned = owns_all ? subdomain->box : parts[i].box;
+      sum->box = cd_box_intersect(cd_box_relative(owned, corner), batch);
+      if (cd_box_samples(&sum->box) > 0)
+        CD_TRY(pacer->backend->operations->sum(pacer->backend, sum, sums));
     }
     CD_TRY(cd_pace(pacer, cost * cd_box_volume(&batch)));
   }
   return CDIFF_OK;
 }
 
-static cdiff_status survey(const wavefront* self, range planes) {
+static cdiff_status sum(const wavefront* self, range planes) {
   cd_runner* runner = self->runner;
   const cd_fields* fields = self->fields;
-  cd_survey work = {fields->grid, self->pass->statistic, runner->walls,
-                    .from = fields->of[CD_VALUES]};
+  cd_sum_launch work = {fields->grid, self->pass->statistic, runner->walls,
+                        .from = fields->of[CD_VALUES]};
   memcpy(work.closeness, runner->job->problem->metric.closeness, sizeof work.closeness);
   const cd_box all = cd_box_relative(fields->box, fields->box.low);
   if (planes.first >= planes.last)
     return CDIFF_OK;
-  return cd_survey_section(&runner->pacer, &work, self->pass->surveyed, fields->box.low,
-                           cd_box_planes(all, planes.first, planes.last), runner->sums);
+  return cd_sum_subdomain(&runner->pacer, &work, self->pass->summed, fields->box.low,
+                          cd_box_planes(all, planes.first, planes.last), runner->sums);
 }
 
 static cdiff_status compute(const wavefront* self, int64_t slab) {
-  if (self->pass->surveyed)
-    return survey(self, slab_range(self, slab, 1));
+  if (self->pass->summed)
+    return sum(self, slab_range(self, slab, 1));
   int64_t shift = 0;
   for (int number = 0; number < self->pass->stage_count; number++) {
     shift += lag_of(self->pass, number);
@@ -205,7 +205,7 @@ cdiff_status cd_run_pass(cd_runner* runner, cd_fields* fields, const cd_pass* pa
   self.fields = fields;
   self.pass = pass;
   self.uploads.count = self.downloads.count = 0;
-  int64_t shift = pass->surveyed != NULL;
+  int64_t shift = pass->summed != NULL;
   for (int number = 0; number < pass->stage_count; number++)
     shift += lag_of(pass, number);
   const int64_t span = fields->grid.size[2] + shift;

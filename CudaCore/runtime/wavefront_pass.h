@@ -1,4 +1,4 @@
-// One trip of a wavefront along a section's z axis: load, then compute or survey, then store.
+// One trip of a wavefront along a subdomain's z axis: load, then compute or survey, then store.
 //
 //   plane ->     ....stored|  stage 3  |  stage 2  |  stage 1  |loading|....
 //
@@ -10,7 +10,7 @@
 #include "runtime/progress.h"
 #include "runtime/wavefront_plan.h"
 
-// A section in working memory.
+// A subdomain in working memory.
 typedef struct cd_fields {
   cd_box box;
   cd_grid grid;
@@ -30,7 +30,7 @@ typedef struct cd_pass {
   int load_count;
   const cd_stage* stages;
   int stage_count;
-  const cd_section* surveyed; // instead of stages
+  const cd_subdomain* summed; // instead of stages
   cd_statistic statistic;
   cd_shipment stores[CD_FIELDS];
   int store_count;
@@ -55,9 +55,9 @@ typedef struct cd_runner {
 // The back end is idle when this returns success.
 cdiff_status cd_run_pass(cd_runner* runner, cd_fields* fields, const cd_pass* pass);
 
-// Adds to the sums what a section owns of a box of a field, whose corner is given in the image.
-cdiff_status cd_survey_section(cd_pacer* pacer, cd_survey* survey, const cd_section* section,
-                               const int64_t corner[3], cd_box within, double sums[2]);
+// Adds to the sums what a subdomain owns of a box of a field, whose corner is given in the image.
+cdiff_status cd_sum_subdomain(cd_pacer* pacer, cd_sum_launch* sum, const cd_subdomain* subdomain,
+                              const int64_t corner[3], cd_box within, double sums[2]);
 
 // The most samples in one move.
 static inline int64_t cd_move_samples(bool device_converts, cdiff_type real_type) {

@@ -4,15 +4,15 @@
 #include <math.h>
 
 // Whether kernels find the far side of a periodic axis in the field itself.
-static bool wraps(const cd_problem* problem, const cd_plan* plan, cd_box section, int axis) {
-  return problem->boundary[axis] == CDIFF_PERIODIC && !plan->in_bricks &&
-         cd_box_size(&section, axis) == problem->size[axis] && !(axis == 2 && plan->streamed);
+static bool wraps(const cd_problem* problem, const cd_plan* plan, cd_box subdomain, int axis) {
+  return problem->boundary[axis] == CDIFF_PERIODIC && !plan->in_tiles &&
+         cd_box_size(&subdomain, axis) == problem->size[axis] && !(axis == 2 && plan->streamed);
 }
 
-cd_box cd_field_box(const cd_problem* problem, const cd_plan* plan, cd_box section) {
-  cd_box box = section;
+cd_box cd_field_box(const cd_problem* problem, const cd_plan* plan, cd_box subdomain) {
+  cd_box box = subdomain;
   for (int axis = 0; axis < 3; axis++) {
-    if (problem->metric.weight[axis] == 0 || wraps(problem, plan, section, axis))
+    if (problem->metric.weight[axis] == 0 || wraps(problem, plan, subdomain, axis))
       continue;
     box.low[axis] -= plan->halo[axis];
     box.high[axis] += plan->halo[axis];
@@ -24,13 +24,13 @@ cd_box cd_field_box(const cd_problem* problem, const cd_plan* plan, cd_box secti
   return box;
 }
 
-cd_grid cd_field_grid(const cd_problem* problem, const cd_plan* plan, cd_box section) {
-  const cd_box box = cd_field_box(problem, plan, section);
+cd_grid cd_field_grid(const cd_problem* problem, const cd_plan* plan, cd_box subdomain) {
+  const cd_box box = cd_field_box(problem, plan, subdomain);
   cd_grid grid = {.planar = cd_is_planar(problem)};
   for (int axis = 0; axis < 3; axis++) {
     const bool fixed = problem->boundary[axis] == CDIFF_FIXED;
     grid.size[axis] = (int)cd_box_size(&box, axis);
-    grid.wraps[axis] = wraps(problem, plan, section, axis);
+    grid.wraps[axis] = wraps(problem, plan, subdomain, axis);
     grid.held[axis][0] = fixed && box.low[axis] == 0 ? 0 : CD_NOT_HELD;
     grid.held[axis][1] =
         fixed && box.high[axis] == problem->size[axis] ? grid.size[axis] - 1 : CD_NOT_HELD;
@@ -44,7 +44,7 @@ cd_grid cd_field_grid(const cd_problem* problem, const cd_plan* plan, cd_box sec
 typedef struct planner {
   const cdiff_settings* settings;
   const cd_problem* problem;
-  const cd_demand* demand;
+  const cd_wavefront_spec* spec;
   const cd_traits* traits;
   int64_t budget; // bytes
   int64_t most_units;
@@ -59,9 +59,9 @@ typedef struct footprint {
 
 static footprint measure(const cd_problem* problem, const cd_plan* plan) {
   footprint total = {.widest_plane = 1};
-  for (int i = 0; i < problem->own_sections.count; i++) {
-    const cd_section* section = cd_own_section(problem, i);
-    const cd_grid grid = cd_field_grid(problem, plan, section->box);
+  for (int i = 0; i < problem->own_subdomains.count; i++) {
+    const cd_subdomain* subdomain = cd_own_subdomain(problem, i);
+    const cd_grid grid = cd_field_grid(problem, plan, subdomain->box);
     total.widest_plane = cd_max(total.widest_plane, grid.plane);
     total.most_planes = cd_max(total.most_planes, grid.size[2]);
     total.samples += (double)grid.plane * grid.size[2];
@@ -71,21 +71,21 @@ static footprint measure(const cd_problem* problem, const cd_plan* plan) {
 
 double cd_halo_samples(const cd_problem* problem, const cd_plan* plan) {
   double borrowed = 0;
-  for (int i = 0; i < problem->own_sections.count; i++) {
-    const cd_section* section = cd_own_section(problem, i);
-    const cd_box box = cd_field_box(problem, plan, section->box);
-    borrowed += cd_box_volume(&box) - (double)section->owned;
+  for (int i = 0; i < problem->own_subdomains.count; i++) {
+    const cd_subdomain* subdomain = cd_own_subdomain(problem, i);
+    const cd_box box = cd_field_box(problem, plan, subdomain->box);
+    borrowed += cd_box_volume(&box) - (double)subdomain->owned;
   }
-  return problem->team.ranks > 1 ? 2 * borrowed : borrowed; // about as much is lent
+  return problem->comm.ranks > 1 ? 2 * borrowed : borrowed; // about as much is lent
 }
 
 static int64_t to_bytes(const planner* self, double samples) {
-  return cd_cap_size(samples * (double)cd_type_bytes(self->demand->real_type));
+  return cd_cap_size(samples * (double)cd_type_bytes(self->spec->real_type));
 }
 
 // All but the spare one.
 static int count_fields(const planner* self) {
-  return 1 + self->demand->sides + self->problem->varying;
+  return 1 + self->spec->sides + self->problem->varying;
 }
 
 bool cd_is_limited(const cdiff_settings* settings, const cd_traits* traits) {
@@ -109,20 +109,19 @@ static bool fits(const planner* self, const cd_plan* plan) {
 // A plan with no fields yet.
 static cd_plan start_plan(const planner* self, bool streamed, int64_t units, int streams,
                           footprint* fields) {
-  const cd_demand* demand = self->demand;
+  const cd_wavefront_spec* spec = self->spec;
   const int64_t alignment = 256; // of the fields that follow the table
   cd_plan plan = {.streamed = streamed, .units_per_round = units, .streams = streams};
   for (int axis = 0; axis < 3; axis++)
-    plan.halo[axis] = units * demand->reach[axis];
+    plan.halo[axis] = units * spec->reach[axis];
   *fields = measure(self->problem, &plan);
   plan.halo_bytes = to_bytes(self, cd_halo_samples(self->problem, &plan) * count_fields(self));
-  plan.bytes = plan.table_bytes =
-      cd_round_up(to_bytes(self, (double)demand->table_size), alignment);
+  plan.bytes = plan.table_bytes = cd_round_up(to_bytes(self, (double)spec->table_size), alignment);
   // A stage also reads its reach on either side of its slab. This holds that of a sweep to an
   // eighth.
   const int64_t least_planes_a_unit = 16;
   plan.slab = cd_max(self->traits->slab_bytes / to_bytes(self, (double)fields->widest_plane),
-                     least_planes_a_unit * demand->group);
+                     least_planes_a_unit * spec->group);
   return plan;
 }
 
@@ -140,11 +139,11 @@ static cd_plan plan_resident(const planner* self, int64_t units) {
 
 // The thickest slabs that fit the budget, or if none does, slabs of one plane.
 static cd_plan plan_ring(const planner* self, int64_t units, int streams) {
-  const cd_demand* demand = self->demand;
+  const cd_wavefront_spec* spec = self->spec;
   footprint fields;
   cd_plan plan = start_plan(self, true, units, streams, &fields);
   const int64_t trailing = // planes that stages still read
-      (cd_round_up(units, demand->group) + demand->group) * demand->reach[2] + demand->slack;
+      (cd_round_up(units, spec->group) + spec->group) * spec->reach[2] + spec->slack;
   const int64_t room = (self->budget - counted_bytes(self, &plan)) /
                        to_bytes(self, (double)fields.widest_plane * (count_fields(self) + 1));
   if (room < fields.most_planes)
@@ -156,14 +155,14 @@ static cd_plan plan_ring(const planner* self, int64_t units, int streams) {
 
 // More units a round mean fewer trips, but thinner slabs and deeper halos.
 static double estimate_time(const planner* self, const cd_plan* plan) {
-  const cd_demand* demand = self->demand;
-  const double computing = (double)cd_round_up(plan->units_per_round, demand->group) *
-                           demand->cost * (1 + 2.0 * demand->group / (double)plan->slab);
-  const double moving = self->traits->move_cost * (1 + demand->sides);
+  const cd_wavefront_spec* spec = self->spec;
+  const double computing = (double)cd_round_up(plan->units_per_round, spec->group) * spec->cost *
+                           (1 + 2.0 * spec->group / (double)plan->slab);
+  const double moving = self->traits->move_cost * (1 + spec->sides);
   // The share of the shorter of the two that shows. One slab at a time hides nothing; on an H100,
   // three hid about three quarters of the kernels' time.
   const double unhidden = plan->streams > 1 ? 0.25 : 1;
-  return (double)cd_divide_up(demand->units, plan->units_per_round) *
+  return (double)cd_divide_up(spec->units, plan->units_per_round) *
          measure(self->problem, plan).samples *
          (fmax(computing, moving) + unhidden * fmin(computing, moving));
 }
@@ -193,11 +192,11 @@ static cd_plan choose(const planner* self, cd_plan_bounds bounds) {
   if (bounds.streamed)
     return plan_streamed(self);
   const cd_problem* problem = self->problem;
-  const bool is_lone = problem->layout.sections.count == 1;
+  const bool is_lone = problem->decomposition.subdomains.count == 1;
   cd_plan resident = plan_resident(self, self->most_units);
   while (!is_lone && !fits(self, &resident) && resident.units_per_round > 1) // thinner halos
     resident = plan_resident(self, resident.units_per_round - 1);
-  if (self->traits->must_fit || bounds.mirror_bytes > 0)
+  if (self->traits->must_fit || bounds.device_copy_bytes > 0)
     return resident;
   if (!fits(self, &resident)) {
     const cd_plan streamed = plan_streamed(self);
@@ -205,7 +204,7 @@ static cd_plan choose(const planner* self, cd_plan_bounds bounds) {
   }
   // On the host, a ring that makes one trip does the same work in less fresh memory.
   if (self->traits->is_host && is_lone && problem->boundary[2] != CDIFF_PERIODIC &&
-      !self->demand->surveys && self->most_units == self->demand->units) {
+      !self->spec->sums && self->most_units == self->spec->units) {
     const cd_plan ring = plan_ring(self, self->most_units, self->streams);
     if (ring.bytes < resident.bytes)
       return ring;
@@ -243,8 +242,8 @@ cdiff_status cd_refuse_memory(const cd_job* job, const cd_traits* traits, int64_
 
 // Kernels count the samples of a plane, and along an axis, in 32 bits.
 cdiff_status cd_check_extents(const cd_problem* problem, const cd_plan* plan, cd_message* message) {
-  for (int i = 0; i < problem->own_sections.count; i++) {
-    const cd_box box = cd_field_box(problem, plan, cd_own_section(problem, i)->box);
+  for (int i = 0; i < problem->own_subdomains.count; i++) {
+    const cd_box box = cd_field_box(problem, plan, cd_own_subdomain(problem, i)->box);
     const double plane =
         (double)cd_round_up(cd_box_size(&box, 0), CD_ROW_ALIGNMENT) * (double)cd_box_size(&box, 1);
     if (plane > CDIFF_MAX_PLANE)
@@ -263,25 +262,25 @@ int64_t cd_budget(const cdiff_settings* settings, const cd_traits* traits) {
   return cd_is_limited(settings, traits) ? (int64_t)settings->memory_limit : traits->free_bytes;
 }
 
-cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_demand* demand,
+cdiff_status cd_make_plan(cd_plan* plan, const cd_job* job, const cd_wavefront_spec* spec,
                           const cd_traits* traits, cd_plan_bounds bounds) {
-  const int64_t most_units_among_sections = 8; // deeper halos cost more work than they save trips
+  const int64_t most_units_among_subdomains = 8; // deeper halos cost more work than they save trips
   const cdiff_settings* settings = job->settings;
   planner self = {.settings = settings,
                   .problem = job->problem,
-                  .demand = demand,
+                  .spec = spec,
                   .traits = traits,
-                  .budget = cd_budget(settings, traits) - bounds.mirror_bytes,
+                  .budget = cd_budget(settings, traits) - bounds.device_copy_bytes,
                   .most_units =
-                      cd_min(cd_min(demand->units, demand->most_per_round), bounds.units_per_round),
+                      cd_min(cd_min(spec->units, spec->most_per_round), bounds.units_per_round),
                   .streams = traits->streams};
-  if (job->problem->layout.sections.count > 1)
-    self.most_units = cd_min(self.most_units, most_units_among_sections);
+  if (job->problem->decomposition.subdomains.count > 1)
+    self.most_units = cd_min(self.most_units, most_units_among_subdomains);
   if (settings->streams > 0 && !traits->must_fit)
     self.streams = (int)cd_min(settings->streams, CD_MAX_STREAMS);
   *plan = choose(&self, bounds);
   CD_TRY(cd_check_extents(job->problem, plan, job->message));
   return fits(&self, plan)
              ? CDIFF_OK
-             : cd_refuse_memory(job, traits, counted_bytes(&self, plan), bounds.mirror_bytes);
+             : cd_refuse_memory(job, traits, counted_bytes(&self, plan), bounds.device_copy_bytes);
 }

@@ -5,18 +5,18 @@
 #include "runtime/halo.h"
 #include "runtime/wavefront_pass.h"
 
-typedef struct cd_section_state {
+typedef struct cd_subdomain_state {
   cd_fields fields;
   bool loaded;             // its own parts of the fields that change are in working memory
   bool halo_loaded;        // and their halos
   bool resistances_loaded; // with their halo
-} cd_section_state;
+} cd_subdomain_state;
 
 // Zero holds nothing.
 typedef struct cd_workspace {
-  cd_reading reading;         // of the component under way, which the views point to
-  cd_section_state* sections; // of this rank
-  double samples;             // in their fields
+  cd_conversion conversion;       // of the component under way, which the views point to
+  cd_subdomain_state* subdomains; // of this rank
+  double samples;                 // in their fields
   char* table;
   cd_halo halos[CD_FIELDS];
 
@@ -27,14 +27,16 @@ typedef struct cd_workspace {
 
   // For each of its pieces.
   cd_view* results;
-  cd_tally* ranges;
+  cd_extrema* ranges;
 } cd_workspace;
 
 // Release the workspace whether or not this succeeds, and do not move it.
-cdiff_status cd_create_workspace(cd_workspace* self, const cd_job* job, const cd_demand* demand,
-                                 const cd_plan* plan, cd_backend* backend);
+cdiff_status cd_create_workspace(cd_workspace* self, const cd_job* job,
+                                 const cd_wavefront_spec* spec, const cd_plan* plan,
+                                 cd_backend* backend);
 
 void cd_release_workspace(cd_workspace* self);
 
 // Points the views at a component.
-void cd_start_component(cd_workspace* self, const cd_problem* problem, const cd_reading* reading);
+void cd_start_component(cd_workspace* self, const cd_problem* problem,
+                        const cd_conversion* conversion);

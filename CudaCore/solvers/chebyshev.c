@@ -62,7 +62,7 @@ cdiff_status cd_find_shares(cd_series* self, const cd_job* job) {
   const int64_t degree = (int64_t)self->degree;
   self->shares = malloc((degree + 1) * sizeof *self->shares);
   const cdiff_status status =
-      cd_agree_on_memory(&job->problem->team, self->shares, "the series", job->message);
+      cd_agree_on_memory(&job->problem->comm, self->shares, "the series", job->message);
   if (status != CDIFF_OK || !self->shares)
     return status;
   cd_expand_in_cosines(respond, self, 2 * degree, degree + 1, self->shares);
@@ -112,20 +112,20 @@ static double estimate(const cd_task* task) {
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   cd_series self = cd_design_series(task);
-  cd_needs needs = cd_needs_of(task, self.real_type);
-  needs.operations[CD_TERM] = true;
-  CD_TRY(cd_load_kernels(engine, &needs));
-  const cd_demand demand = {.real_type = self.real_type,
-                            .units = (int64_t)self.degree,
-                            .most_per_round = CD_MOST_UNITS,
-                            .group = 1,
-                            .reach = {1, 1, 1},
-                            .sides = 2,
-                            .cost = term_cost,
-                            .bounded = true};
+  cd_kernel_set kernels = cd_needs_of(task, self.real_type);
+  kernels.operations[CD_TERM] = true;
+  CD_TRY(cd_load_kernels(engine, &kernels));
+  const cd_wavefront_spec spec = {.real_type = self.real_type,
+                                  .units = (int64_t)self.degree,
+                                  .most_per_round = CD_MOST_UNITS,
+                                  .group = 1,
+                                  .reach = {1, 1, 1},
+                                  .sides = 2,
+                                  .cost = term_cost,
+                                  .bounded = true};
   cdiff_status status = cd_find_shares(&self, job);
   if (status == CDIFF_OK)
-    status = cd_execute(engine, &(cd_program){demand, list, &self});
+    status = cd_run_wavefront(engine, &(cd_program){spec, list, &self});
   free(self.shares);
   if (status == CDIFF_OK)
     cd_warn_of_rest(&self, task);

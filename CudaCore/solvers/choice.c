@@ -11,12 +11,12 @@ static const cd_method* const methods[] = {
     &cd_heat_series_method, &cd_heat_steps_method, &cd_steady_method};
 enum { METHODS = sizeof methods / sizeof(const cd_method*) };
 
-cd_task cd_make_task(const cd_job* job, const cd_census* census) {
-  const bool known = census->tallies != NULL;
+cd_task cd_make_task(const cd_job* job, const cd_input_stats* stats) {
+  const bool known = stats->extrema != NULL;
   return (cd_task){.job = job,
-                   .schedule = cd_make_schedule(job, known ? census->peak : 1),
-                   .walls = known ? census->walls : job->problem->layout.has_gaps,
-                   .ratio = known ? census->ratio : 1};
+                   .schedule = cd_make_schedule(job, known ? stats->peak : 1),
+                   .walls = known ? stats->walls : job->problem->decomposition.has_gaps,
+                   .ratio = known ? stats->ratio : 1};
 }
 
 static cdiff_status refuse(const cd_task* task) {
@@ -28,7 +28,7 @@ static cdiff_status refuse(const cd_task* task) {
   snprintf(limit, sizeof limit, "and at most %d are allowed", CDIFF_MAX_SUBSTEPS);
   return cd_refuse_schedule(&task->schedule, task->job, limit,
                             task->job->settings->model == CDIFF_LINEAR &&
-                                    task->schedule.model.scheme != CD_GIVEN_TENSORS
+                                    task->schedule.model.discretization != CD_GIVEN_TENSORS
                                 ? "set Method to Automatic"
                                 : "use more Iterations of a shorter Time Step");
 }
@@ -36,8 +36,9 @@ static cdiff_status refuse(const cd_task* task) {
 static cdiff_status find_cheapest(const cd_task* task, double costs[METHODS], int* cheapest) {
   *cheapest = 0;
   for (int i = 0; i < METHODS; i++) {
-    costs[i] =
-        methods[i]->scheme == task->schedule.model.scheme ? methods[i]->estimate(task) : INFINITY;
+    costs[i] = methods[i]->discretization == task->schedule.model.discretization
+                   ? methods[i]->estimate(task)
+                   : INFINITY;
     *cheapest = costs[i] <= costs[*cheapest] ? i : *cheapest;
   }
   return isinf(costs[*cheapest]) ? refuse(task) : CDIFF_OK;

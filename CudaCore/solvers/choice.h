@@ -4,7 +4,7 @@
 #include "solvers/method.h"
 
 // With a census that was not taken, a guess that errs on the cheap side.
-cd_task cd_make_task(const cd_job* job, const cd_census* census);
+cd_task cd_make_task(const cd_job* job, const cd_input_stats* stats);
 
 typedef struct cd_estimate {
   cdiff_type real_type;

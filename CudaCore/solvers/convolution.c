@@ -19,7 +19,7 @@ enum { CORRECTIONS = 4 };
 typedef struct convolution {
   const cd_task* task;
   int corrections; // steps: none, or all
-  double paces[CORRECTIONS];
+  double step_scales[CORRECTIONS];
   double time;          // of the kernel, in steps
   double amplification; // of any wave by the corrections
   cd_convolution axes[3];
@@ -35,7 +35,7 @@ static bool is_float(const cd_task* task) {
 static double correct(const convolution* self, double decay) {
   double gain = 1;
   for (int i = 0; i < self->corrections; i++)
-    gain *= 1 - self->paces[i] * decay;
+    gain *= 1 - self->step_scales[i] * decay;
   return gain;
 }
 
@@ -153,7 +153,7 @@ static cdiff_status list(void* method, const cd_round* round) {
   const convolution* self = method;
   cd_coefficients coefficients = {0};
   memcpy(coefficients.weight, self->task->schedule.weight, sizeof coefficients.weight);
-  cd_add_sweeps(round, &coefficients, self->corrections, self->paces, self->depth, 1);
+  cd_add_sweeps(round, &coefficients, self->corrections, self->step_scales, self->depth, 1);
   for (int axis = 0; axis < 3; axis++)
     if (is_convolved(self, axis))
       cd_add_stage(round, (cd_stage){.operation = CD_CONVOLUTION,
@@ -186,27 +186,27 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_job* job = task->job;
   convolution self;
   design(&self, task);
-  cd_needs needs = cd_needs_of(task, job->problem->real_type);
-  needs.operations[CD_SWEEP] = self.corrections > 0;
-  needs.operations[CD_CONVOLUTION] = true;
-  CD_TRY(cd_load_kernels(engine, &needs));
+  cd_kernel_set kernels = cd_needs_of(task, job->problem->real_type);
+  kernels.operations[CD_SWEEP] = self.corrections > 0;
+  kernels.operations[CD_CONVOLUTION] = true;
+  CD_TRY(cd_load_kernels(engine, &kernels));
   self.depth = engine->traits.depth;
-  cd_demand demand = {.real_type = needs.real_type,
-                      .units = 1,
-                      .most_per_round = 1,
-                      .group = 1,
-                      .slack = self.corrections > 0 ? 2 * self.depth : 0,
-                      .cost = self.corrections,
-                      .bounded = true};
-  double* const table = make_table(&self, &demand.table_size);
-  demand.table = table;
+  cd_wavefront_spec spec = {.real_type = kernels.real_type,
+                            .units = 1,
+                            .most_per_round = 1,
+                            .group = 1,
+                            .slack = self.corrections > 0 ? 2 * self.depth : 0,
+                            .cost = self.corrections,
+                            .bounded = true};
+  double* const table = make_table(&self, &spec.table_size);
+  spec.table = table;
   for (int axis = 0; axis < 3; axis++) {
-    demand.reach[axis] = self.corrections + self.axes[axis].radius;
-    demand.cost += is_convolved(&self, axis) ? cost_of(self.axes[axis].radius) : 0;
+    spec.reach[axis] = self.corrections + self.axes[axis].radius;
+    spec.cost += is_convolved(&self, axis) ? cost_of(self.axes[axis].radius) : 0;
   }
-  cdiff_status status = cd_agree_on_memory(&job->problem->team, table, "the kernel", job->message);
+  cdiff_status status = cd_agree_on_memory(&job->problem->comm, table, "the kernel", job->message);
   if (status == CDIFF_OK)
-    status = cd_execute(engine, &(cd_program){demand, list, &self});
+    status = cd_run_wavefront(engine, &(cd_program){spec, list, &self});
   free(table);
   return status;
 }

@@ -1,4 +1,4 @@
-// A method is a way to the result of a schedule's steps. It lists stages, or actions on bricks, and
+// A method is a way to the result of a schedule's steps. It lists stages, or actions on tiles, and
 // the engine runs them.
 #pragma once
 
@@ -14,7 +14,7 @@ typedef struct cd_task {
 
 typedef struct cd_method {
   const char* name;
-  cd_scheme scheme;
+  cd_discretization discretization;
   // In linear steps a sample; infinite if it cannot do the task. It depends on the task alone, so
   // that every back end and every rank chooses alike.
   double (*estimate)(const cd_task* task);
@@ -31,7 +31,8 @@ static inline bool cd_may_skip_steps(const cd_task* task) {
   const cdiff_settings* settings = task->job->settings;
   const double always_taken = 100;
   return settings->method == CDIFF_METHOD_AUTOMATIC && settings->model == CDIFF_LINEAR &&
-         (task->schedule.model.scheme == CD_STENCIL || task->schedule.model.scheme == CD_HEAT) &&
+         (task->schedule.model.discretization == CD_STENCIL ||
+          task->schedule.model.discretization == CD_HEAT) &&
          task->schedule.steps > always_taken;
 }
 
@@ -65,13 +66,13 @@ static inline void cd_report_contrast(const cd_job* job, int component, double c
 }
 
 // The kernels of a task in a real type, with no operation yet.
-static inline cd_needs cd_needs_of(const cd_task* task, cdiff_type real_type) {
-  return (cd_needs){.real_type = real_type,
-                    .law = task->schedule.model.law,
-                    .varying = task->job->problem->varying,
-                    .planar = cd_is_planar(task->job->problem)};
+static inline cd_kernel_set cd_needs_of(const cd_task* task, cdiff_type real_type) {
+  return (cd_kernel_set){.real_type = real_type,
+                         .stencil = task->schedule.model.stencil,
+                         .varying = task->job->problem->varying,
+                         .planar = cd_is_planar(task->job->problem)};
 }
 
 // Adds sweeps of at most `depth` steps. `paces` multiply the weights of each, or are NULL.
 void cd_add_sweeps(const cd_round* round, const cd_coefficients* coefficients, int64_t steps,
-                   const double* paces, int depth, double cost);
+                   const double* step_scales, int depth, double cost);

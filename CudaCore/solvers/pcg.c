@@ -23,8 +23,8 @@ typedef struct row {
 
 typedef struct solver {
   cd_levels* levels;
-  const cd_goal* goal;
-  cd_outcome outcome;
+  const cd_pcg_goal* goal;
+  cd_pcg_result outcome;
   double least_eigenvalue; // a bound that only falls
   double range;            // of the solution
   row* rows;               // since the last start
@@ -70,23 +70,25 @@ static bool iterate(solver* self, cd_correction z) {
   double beta = 0, last_alpha = 1, lowest = z.product;
   for (int idle = 0; idle < PATIENCE && self->outcome.iterations < MOST_ITERATIONS; idle++) {
     // p = z + beta p
-    cd_work_and_exchange(levels, 0,
-                         (cd_chore){.on = {CD_TURN, .to = CD_DIRECTION}, .numbers.factor = beta});
+    cd_launch_and_exchange(
+        levels, 0,
+        (cd_level_launch){.on = {CD_UPDATE_DIRECTION, .to = CD_DIRECTION}, .numbers.factor = beta});
     // alpha = r . z / p . A p
     const double product = z.product;
     const double alpha =
-        product / cd_reap(levels, (cd_chore){.on.verb = CD_FIND_CURVATURE}).sums[0];
+        product /
+        cd_reduce_on_finest(levels, (cd_level_launch){.on.kernel = CD_APPLY_TO_DIRECTION}).sums[0];
     if (!(alpha > 0 && isfinite(alpha)))
       return false;
     // u += alpha p, and r -= alpha A p
-    const cd_yield ends =
-        cd_reap(levels, (cd_chore){.on.verb = CD_ADVANCE, .numbers.factor = alpha});
+    const cd_reduction ends = cd_reduce_on_finest(
+        levels, (cd_level_launch){.on.kernel = CD_UPDATE_SOLUTION, .numbers.factor = alpha});
     self->range = fmax(self->goal->held_range, ends.most[0] + ends.most[1]);
     self->rows[self->count++] =
         (row){1 / alpha + beta / last_alpha, beta / last_alpha / last_alpha};
     self->outcome.iterations++;
 
-    z = cd_cycle(levels);
+    z = cd_vcycle(levels);
     if (is_accurate(self, z))
       return true;
     levels->pacer.done = share_done(self);
@@ -105,11 +107,13 @@ static bool converge(solver* self) {
   for (int starts = 0; starts < MOST_STARTS; starts++) {
     cd_exchange(levels, 0, CD_SOLUTION);
     if (self->goal->energy_tolerance > 0)
-      self->outcome.energy = cd_reap(levels, (cd_chore){.on.verb = CD_FIND_ENERGY}).sums[0];
+      self->outcome.energy =
+          cd_reduce_on_finest(levels, (cd_level_launch){.on.kernel = CD_FIND_ENERGY}).sums[0];
     // r = b - A u
-    cd_work(levels, 0,
-            (cd_chore){.on = {CD_FIND_RESIDUAL, CD_SOLUTION, CD_LOAD, .to = CD_RESIDUAL}});
-    const cd_correction z = cd_cycle(levels);
+    cd_launch_on_level(
+        levels, 0,
+        (cd_level_launch){.on = {CD_FIND_RESIDUAL, CD_SOLUTION, CD_RHS, .to = CD_RESIDUAL}});
+    const cd_correction z = cd_vcycle(levels);
     const double error_of_recurrence = self->outcome.error;
     self->count = 0;
     const bool is_exact = z.size <= 0 && z.product == 0;
@@ -126,16 +130,16 @@ static bool converge(solver* self) {
   return false;
 }
 
-cd_outcome cd_solve(cd_levels* levels, const cd_goal* goal) {
+cd_pcg_result cd_pcg(cd_levels* levels, const cd_pcg_goal* goal) {
   const double least_slowness = 4, greatest_slowness = 1e7;
   const double slowness = fmin(fmax(goal->slowness, least_slowness), greatest_slowness);
   solver self = {levels, goal, .least_eigenvalue = 1 / slowness, .range = goal->held_range,
                  .rows = malloc(MOST_ITERATIONS * sizeof *self.rows)};
   if (!self.rows && levels->status == CDIFF_OK)
     levels->status = cd_fail_host_memory(levels->job->message, "the solver");
-  if (cd_is_sound(levels) && self.rows) {
-    cd_prepare_cycle(levels);
-    self.outcome.is_reached = converge(&self);
+  if (cd_agree_on_levels(levels) && self.rows) {
+    cd_set_up_vcycle(levels);
+    self.outcome.converged = converge(&self);
   }
   free(self.rows);
   return self.outcome;

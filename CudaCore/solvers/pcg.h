@@ -3,19 +3,19 @@
 
 #include "runtime/levels.h"
 
-typedef struct cd_goal {
+typedef struct cd_pcg_goal {
   double tolerance;        // of the error, as a share of the solution's range
   double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
   double held_range;       // which lies around 0
   double slowness;         // of the slowest mode that may hide from the first iterations
-} cd_goal;
+} cd_pcg_goal;
 
-typedef struct cd_outcome {
-  bool is_reached;
+typedef struct cd_pcg_result {
+  bool converged;
   int64_t iterations;
   double error;  // estimated, as a share of the solution's range
   double energy; // that the flows dissipate, if that is wanted
-} cd_outcome;
+} cd_pcg_result;
 
 // Collective: solves the equations of the finest level, from the guess in its solution.
-cd_outcome cd_solve(cd_levels* levels, const cd_goal* goal);
+cd_pcg_result cd_pcg(cd_levels* levels, const cd_pcg_goal* goal);

@@ -34,20 +34,20 @@ static cd_model choose_model(const cd_job* job) {
   cd_model model = cd_model_for(settings);
   const cd_problem* problem = job->problem;
   if (cd_solves(settings->filter))
-    model.scheme = CD_STEADY;
+    model.discretization = CD_STEADY;
   else if (settings->filter == CDIFF_FILTER_DENOISE)
-    model.scheme = CD_DENOISING;
+    model.discretization = CD_DENOISING;
   else if (settings->model == CDIFF_LINEAR && job->problem->diffusivity_components > 1)
-    model.scheme = CD_GIVEN_TENSORS;
+    model.discretization = CD_GIVEN_TENSORS;
   else if (settings->model == CDIFF_LINEAR && (problem->has_held || problem->has_source ||
                                                problem->has_capacity || cd_holds_a_face(problem)))
-    model.scheme = CD_HEAT;
+    model.discretization = CD_HEAT;
   // ITK measures a vector image otherwise than a scalar one, even if it has one component.
-  else if (model.scheme == CD_STENCIL &&
+  else if (model.discretization == CD_STENCIL &&
            (problem->has_held ||
             (settings->share_edges &&
              (problem->components > 1 || settings->model == CDIFF_ITK_GRADIENT))))
-    model.scheme = CD_SHARED_STENCIL;
+    model.discretization = CD_SHARED_STENCIL;
   return model;
 }
 
@@ -61,7 +61,7 @@ cd_schedule cd_make_schedule(const cd_job* job, double peak) {
                           .steps = (double)settings->iterations};
   const cd_model* model = &schedule.model;
   const cd_metric* metric = &job->problem->metric;
-  if (model->scheme == CD_STEADY)
+  if (model->discretization == CD_STEADY)
     return (cd_schedule){*model, peak, .is_driven = job->problem->count > 0};
   schedule.is_driven = job->problem->has_source && peak > 0 && settings->iterations > 0;
   if (isinf(metric->finest))

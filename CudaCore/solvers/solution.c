@@ -7,32 +7,33 @@ static bool has_output(const cd_problem* problem, cd_use use) {
   bool found = false;
   for (int i = 0; i < problem->own_pieces.count; i++)
     found |= cd_own_piece(problem, i)->arrays[use].data != NULL;
-  return cd_team_max(&problem->team, found) != 0;
+  return cd_allreduce_max(&problem->comm, found) != 0;
 }
 
-void cd_deliver_solution(cd_equations* self) {
+void cd_deliver_solution(cd_conduction* self) {
   cd_levels* levels = &self->levels;
   const cd_problem* problem = self->job->problem;
-  cd_feed result = {CD_RESULT, self->values.reading};
-  result.reading.walls = !cd_is_tortuosity(self->job); // a solid gets NaN, and not its label
-  cd_work(levels, 0, (cd_chore){.on = {CD_FIND_RESULT, .to = CD_STATE}});
+  cd_field_source result = {CD_RESULT, self->values.conversion};
+  result.conversion.walls = !cd_is_tortuosity(self->job); // a solid gets NaN, and not its label
+  cd_launch_on_level(levels, 0, (cd_level_launch){.on = {CD_FIND_RESULT, .to = CD_STATE}});
   cd_export_field(levels, CD_SPARE, &result);
-  result = (cd_feed){CD_FILLED_RESULT, cd_plain_reading(self->census, self->job, 0)};
+  result = (cd_field_source){CD_FILLED_RESULT, cd_plain_conversion(self->stats, self->job, 0)};
   if (has_output(problem, CD_FILLED))
     cd_export_field(levels, CD_STATE, &result);
   if (!has_output(problem, CD_FLUX))
     return;
   cd_load_conductivities(self); // the solver took their field
-  cd_work(levels, 0, cd_chore_in_medium(self, CD_FIND_FLUX));
+  cd_launch_on_level(levels, 0, cd_chore_in_medium(self, CD_FIND_FLUX));
   result.content = CD_FLUX_RESULT;
-  result.reading.scale = self->open > 0 ? self->values.reading.scale / cd_unit_of_flux(self) : 1;
+  result.conversion.scale =
+      self->open > 0 ? self->values.conversion.scale / cd_unit_of_flux(self) : 1;
   for (int world = 0; world < 3; world++) {
-    result.reading.component = 3 * self->values.reading.component + world;
+    result.conversion.component = 3 * self->values.conversion.component + world;
     cd_export_field(levels, CD_FACES + world, &result);
   }
 }
 
-void cd_report_solution(const cd_equations* self, const cd_outcome* outcome) {
+void cd_report_solution(const cd_conduction* self, const cd_pcg_result* outcome) {
   cdiff_report* report = self->job->report;
   report->solver_iterations += outcome->iterations;
   report->residual = fmax(report->residual, outcome->error);

@@ -17,29 +17,29 @@ static double contrast_of(const cd_problem* problem, double ratio, bool walls) {
 }
 
 // Islands that conduct well make slow modes, and so do the long ways round in a maze.
-static double slowness_of(const cd_equations* self) {
+static double slowness_of(const cd_conduction* self) {
   const cd_problem* problem = self->job->problem;
   const cd_box image = cd_image_box(problem);
   const bool has_walls = self->open < cd_box_volume(&image);
-  return fmax(contrast_of(problem, self->census->ratio, self->census->walls),
+  return fmax(contrast_of(problem, self->stats->ratio, self->stats->walls),
               has_walls ? (double)problem->size[cd_longest_axis(&image)] / 2 : 0);
 }
 
-static cd_goal goal_of(const cd_equations* self) {
+static cd_pcg_goal goal_of(const cd_conduction* self) {
   const double of_concentration = 1e-3, of_diffusivity = 5e-5; // the second is half of the promise
   const bool is_transport = cd_is_tortuosity(self->job);
-  return (cd_goal){.tolerance = is_transport ? of_concentration : self->job->settings->tolerance,
-                   .energy_tolerance = is_transport && self->has_path ? of_diffusivity : 0,
-                   .held_range =
-                       fmax(self->held[1] - self->held[0], 0) * self->values.reading.scale,
-                   .slowness = slowness_of(self)};
+  return (cd_pcg_goal){
+      .tolerance = is_transport ? of_concentration : self->job->settings->tolerance,
+      .energy_tolerance = is_transport && self->has_path ? of_diffusivity : 0,
+      .held_range = fmax(self->held[1] - self->held[0], 0) * self->values.conversion.scale,
+      .slowness = slowness_of(self)};
 }
 
-static cdiff_status solve(cd_equations* self, int component, cd_outcome* outcome) {
+static cdiff_status solve(cd_conduction* self, int component, cd_pcg_result* outcome) {
   CD_TRY(cd_pose_equations(self, component));
-  const cd_goal goal = goal_of(self);
-  *outcome = cd_solve(&self->levels, &goal);
-  if (cd_is_sound(&self->levels) && outcome->is_reached) {
+  const cd_pcg_goal goal = goal_of(self);
+  *outcome = cd_pcg(&self->levels, &goal);
+  if (cd_agree_on_levels(&self->levels) && outcome->converged) {
     cd_deliver_solution(self);
     cd_report_solution(self, outcome);
   }
@@ -66,18 +66,18 @@ static cdiff_status run_component(const cd_task* task, cd_engine* engine, int co
   cd_specimen specimen = {.bounds = cd_image_box(job->problem)};
   if (cd_is_tortuosity(job))
     CD_TRY(cd_examine_specimen(&specimen, engine));
-  cd_outcome outcome = {0};
-  for (cdiff_type type = real_type_of(task); type <= CDIFF_FLOAT64 && !outcome.is_reached; type++) {
-    cd_equations self = {job, &engine->census, .domain = specimen.bounds};
+  cd_pcg_result outcome = {0};
+  for (cdiff_type type = real_type_of(task); type <= CDIFF_FLOAT64 && !outcome.converged; type++) {
+    cd_conduction self = {job, &engine->stats, .domain = specimen.bounds};
     cdiff_status status = cd_open_levels(&self.levels, engine, type);
     if (status == CDIFF_OK)
       status = solve(&self, component, &outcome);
     cd_close_levels(&self.levels);
     CD_TRY(status);
-    if (outcome.is_reached && cd_is_tortuosity(job))
+    if (outcome.converged && cd_is_tortuosity(job))
       cd_report_transport(&specimen, &self, outcome.energy);
   }
-  if (outcome.is_reached)
+  if (outcome.converged)
     return CDIFF_OK;
   return cd_fail(job->message, CDIFF_INVALID,
                  "The solver stalled after %" PRId64

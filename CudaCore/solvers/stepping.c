@@ -10,7 +10,7 @@ typedef struct stepper {
 } stepper;
 
 void cd_add_sweeps(const cd_round* round, const cd_coefficients* coefficients, int64_t steps,
-                   const double* paces, int depth, double cost) {
+                   const double* step_scales, int depth, double cost) {
   for (int64_t first = 0; first < steps; first += depth) {
     cd_stage sweep = {.operation = CD_SWEEP,
                       .reach = depth,
@@ -18,7 +18,7 @@ void cd_add_sweeps(const cd_round* round, const cd_coefficients* coefficients, i
                       .steps = (int)cd_min(depth, steps - first)};
     sweep.cost = cost * sweep.steps;
     for (int step = 0; step < sweep.steps; step++)
-      sweep.paces[step] = paces ? paces[first + step] : 1;
+      sweep.step_scales[step] = step_scales ? step_scales[first + step] : 1;
     cd_add_stage(round, sweep);
   }
 }
@@ -49,18 +49,18 @@ static cdiff_status list(void* method, const cd_round* round) {
 
 static cdiff_status run(const cd_task* task, cd_engine* engine) {
   const cd_model* model = &task->schedule.model;
-  cd_needs needs = cd_needs_of(task, task->job->problem->real_type);
-  needs.operations[CD_SWEEP] = true;
-  CD_TRY(cd_load_kernels(engine, &needs));
+  cd_kernel_set kernels = cd_needs_of(task, task->job->problem->real_type);
+  kernels.operations[CD_SWEEP] = true;
+  CD_TRY(cd_load_kernels(engine, &kernels));
   stepper self = {.task = task, .depth = engine->traits.depth};
-  const cd_demand demand = {.real_type = needs.real_type,
-                            .units = (int64_t)task->schedule.steps,
-                            .most_per_round = model->every_step ? 1 : CD_MOST_UNITS,
-                            .group = self.depth,
-                            .reach = {1, 1, 1},
-                            .cost = model->cost,
-                            .surveys = model->statistic != CD_NO_STATISTIC};
-  return cd_execute(engine, &(cd_program){demand, list, &self});
+  const cd_wavefront_spec spec = {.real_type = kernels.real_type,
+                                  .units = (int64_t)task->schedule.steps,
+                                  .most_per_round = model->every_step ? 1 : CD_MOST_UNITS,
+                                  .group = self.depth,
+                                  .reach = {1, 1, 1},
+                                  .cost = model->cost,
+                                  .sums = model->statistic != CD_NO_STATISTIC};
+  return cd_run_wavefront(engine, &(cd_program){spec, list, &self});
 }
 
 const cd_method cd_steps_method = {"Steps", CD_STENCIL, cd_estimate_steps, .run = run};

@@ -10,27 +10,27 @@
 static const double softening = 0.5;
 
 static void exchange_equations(cd_levels* levels, int level) {
-  for (cd_level_field field = CD_FACES; field <= CD_GROUND; field++)
+  for (cd_level_field field = CD_FACES; field <= CD_DIAGONAL; field++)
     cd_exchange(levels, level, field);
 }
 
 // The ground may lie along any axis, so it is softened only if all that conduct were halved.
-static cd_chore coarsening(const cd_level* level) {
-  cd_chore chore = {.on.verb = CD_COARSEN, .numbers.factor = softening};
+static cd_level_launch coarsening(const cd_level* level) {
+  cd_level_launch params = {.on.kernel = CD_COARSEN, .numbers.factor = softening};
   for (int axis = 0; axis < 3; axis++) {
     if (level->problem.size[axis] == 1) // a periodic face would join a sample to itself
       continue;
-    chore.numbers.weight[axis] = level->from_finer[axis] ? softening : 1;
+    params.numbers.weight[axis] = level->from_finer[axis] ? softening : 1;
     if (!level->from_finer[axis] && level->problem.metric.weight[axis] > 0)
-      chore.numbers.factor = 1;
+      params.numbers.factor = 1;
   }
-  return chore;
+  return params;
 }
 
-void cd_prepare_cycle(cd_levels* levels) {
+void cd_set_up_vcycle(cd_levels* levels) {
   exchange_equations(levels, 0);
   for (int level = 1; level < levels->hierarchy.count; level++) {
-    cd_work(levels, level, coarsening(&levels->hierarchy.levels[level]));
+    cd_launch_on_level(levels, level, coarsening(&levels->hierarchy.levels[level]));
     exchange_equations(levels, level);
   }
 }
@@ -54,11 +54,12 @@ static int greatest_common_divisor(int a, int b) {
 }
 
 // Together the steps are a Chebyshev polynomial of the fourth kind (Lottes, 2023), and each has one
-// of its roots. Taken a golden section apart, they let no mode and no rounding grow far on the way.
+// of its roots. Taken a golden subdomain apart, they let no mode and no rounding grow far on the
+// way.
 static double damping_of(int step, int steps) {
-  const double of_one_step = 0.8, golden_section = 0.382;
+  const double of_one_step = 0.8, golden_subdomain = 0.382;
   const int period = 2 * steps + 1;
-  int stride = (int)rint(golden_section * period);
+  int stride = (int)rint(golden_subdomain * period);
   while (greatest_common_divisor(period, stride) > 1)
     stride++;
   return steps == 1 ? of_one_step : 0.5 / pow(sin(M_PI * (step + 1) * stride / period), 2);
@@ -70,9 +71,9 @@ static cd_level_field field_after(int steps) {
 }
 
 // z += damping (r - A z) / diagonal, after `done` steps of the level's cycle.
-static cd_chore relaxation(cd_chore_verb verb, int done, int steps) {
-  return (cd_chore){.on = {verb, .from = field_after(done), .to = field_after(done + 1)},
-                    .numbers.factor = damping_of(done % steps, steps)};
+static cd_level_launch smoothing(cd_level_kernel kernel, int done, int steps) {
+  return (cd_level_launch){.on = {kernel, .from = field_after(done), .to = field_after(done + 1)},
+                           .numbers.factor = damping_of(done % steps, steps)};
 }
 
 // ---- The cycle ----------------------------------------------------------------------------------
@@ -80,29 +81,30 @@ static cd_chore relaxation(cd_chore_verb verb, int done, int steps) {
 static void descend(cd_levels* levels, int level) {
   const int steps = count_steps(levels, level);
   for (int done = 0; done < steps; done++)
-    cd_work_and_exchange(levels, level, relaxation(done ? CD_RELAX : CD_RELAX_FIRST, done, steps));
+    cd_launch_and_exchange(levels, level,
+                           smoothing(done ? CD_SMOOTH : CD_SMOOTH_FIRST, done, steps));
   if (level + 1 == levels->hierarchy.count)
     return;
   const cd_level_field z = field_after(steps), rest = field_after(steps + 1);
-  cd_work_and_exchange(levels, level,
-                       (cd_chore){.on = {CD_FIND_RESIDUAL, z, CD_RESIDUAL, .to = rest}});
-  cd_work(levels, level + 1, (cd_chore){.on = {CD_RESTRICT, .from = rest}});
+  cd_launch_and_exchange(levels, level,
+                         (cd_level_launch){.on = {CD_FIND_RESIDUAL, z, CD_RESIDUAL, .to = rest}});
+  cd_launch_on_level(levels, level + 1, (cd_level_launch){.on = {CD_RESTRICT, .from = rest}});
 }
 
 // Up to the finer level.
 static void ascend(cd_levels* levels, int level) {
   const int steps = count_steps(levels, level);
   for (int done = steps; done < 2 * steps; done++)
-    cd_work_and_exchange(levels, level, relaxation(CD_RELAX, done, steps));
+    cd_launch_and_exchange(levels, level, smoothing(CD_SMOOTH, done, steps));
   const cd_level_field finer_z = field_after(count_steps(levels, level - 1));
-  cd_work_and_exchange(levels, level - 1, (cd_chore){.on = {CD_PROLONG, .to = finer_z}});
+  cd_launch_and_exchange(levels, level - 1, (cd_level_launch){.on = {CD_PROLONG, .to = finer_z}});
 }
 
-cd_correction cd_cycle(cd_levels* levels) {
+cd_correction cd_vcycle(cd_levels* levels) {
   for (int level = 0; level < levels->hierarchy.count; level++)
     descend(levels, level);
   for (int level = levels->hierarchy.count - 1; level > 0; level--)
     ascend(levels, level);
-  const cd_yield yield = cd_reap(levels, relaxation(CD_RELAX_LAST, 1, 1));
-  return (cd_correction){.product = yield.sums[0], .size = yield.most[0]};
+  const cd_reduction reduction = cd_reduce_on_finest(levels, smoothing(CD_SMOOTH_LAST, 1, 1));
+  return (cd_correction){.product = reduction.sums[0], .size = reduction.most[0]};
 }

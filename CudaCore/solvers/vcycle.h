@@ -4,7 +4,7 @@
 #include "runtime/levels.h"
 
 // Derives the equations of all levels from those of the finest.
-void cd_prepare_cycle(cd_levels* levels);
+void cd_set_up_vcycle(cd_levels* levels);
 
 // Of the correction z that a cycle made from the residual r.
 typedef struct cd_correction {
@@ -13,4 +13,4 @@ typedef struct cd_correction {
 } cd_correction;
 
 // From the finest level's CD_RESIDUAL to its CD_CORRECTION.
-cd_correction cd_cycle(cd_levels* levels);
+cd_correction cd_vcycle(cd_levels* levels);

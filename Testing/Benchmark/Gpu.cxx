@@ -109,7 +109,7 @@ void printBlockSizes() {
   for (const int threads : {32, 64, 128, 192, 256, 512, 1024}) {
     job.settings.block_size = threads;
     const double rate = job.rate(gpu.stepSeconds());
-    cd_needs needs{};
+    cd_kernel_set needs{};
     needs.real_type = CDIFF_FLOAT32;
     needs.operations[CD_SWEEP] = true;
     cd_device described;

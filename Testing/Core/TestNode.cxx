@@ -31,9 +31,9 @@ protected:
   }
 
   double amount(int which) const {
-    cd_allowance allowances[CD_ALLOWANCES];
-    cd_read_allowances(root.c_str(), allowances);
-    return allowances[which].amount;
+    cd_quota quotas[CD_QUOTAS];
+    cd_read_quotas(root.c_str(), quotas);
+    return quotas[which].amount;
   }
 
   std::filesystem::path root = testing::TempDir() + "confined-" + std::to_string(getpid());
@@ -90,13 +90,13 @@ protected:
   }
 
   // Four on one machine, and one on another.
-  static cd_tenant on(double machine) {
+  static cd_rank_resources on(double machine) {
     return {machine,
             gibibyte,
             {{64, 0}, {64, 1}, {INFINITY, 0}, {100 * gibibyte, 0}, {INFINITY, 0}},
             1};
   }
-  std::vector<cd_tenant> tenants{on(1), on(2), on(1), on(1), on(1)};
+  std::vector<cd_rank_resources> tenants{on(1), on(2), on(1), on(1), on(1)};
   int before = omp_get_max_threads();
 };
 
@@ -113,14 +113,14 @@ TEST_F(Ranks, ShareTheirOwnMachineAlone) {
 
 TEST_F(Ranks, ShareALimitOnlyWithThoseUnderIt) {
   for (int rank = 0; rank < 5; rank++) {
-    tenants[rank].allowances[CD_SET_CORES] = {6, double(rank)};
-    tenants[rank].allowances[CD_GROUP_BYTES] = {10 * gibibyte, rank < 3 ? 1.0 : 2.0};
+    tenants[rank].quotas[CD_SET_CORES] = {6, double(rank)};
+    tenants[rank].quotas[CD_GROUP_BYTES] = {10 * gibibyte, rank < 3 ? 1.0 : 2.0};
     tenants[rank].gpu = rank;
   }
   EXPECT_EQ(nodeOf(0).threads, 6);
   EXPECT_EQ(nodeOf(0).free_bytes, 4 * gibibyte);
   EXPECT_EQ(nodeOf(0).gpu_sharers, 1);
-  tenants[0].allowances[CD_QUOTA_CORES] = {0.5, 9};
+  tenants[0].quotas[CD_QUOTA_CORES] = {0.5, 9};
   EXPECT_EQ(nodeOf(0).threads, 1);
 }
 

@@ -73,8 +73,8 @@ TEST(Tiling, FillsFewMultiprocessorsAndMany) {
   const cd_shape shape = cd_find_march_f32(0, CD_OPEN, false).shape;
   const cd_grid grid = gridOf(shape, 256);
   for (const int multiprocessors : {4, 14, 40, 132}) {
-    const cd_launch launch =
-        cd_tile(&shape, cd_fit_block(&shape, 0, turingSharedBytes), multiprocessors, &grid, 256);
+    const cd_launch_config launch = cd_configure_launch(
+        &shape, cd_fit_block(&shape, 0, turingSharedBytes), multiprocessors, &grid, 256);
     const int64_t blocks = int64_t(launch.blocks[0]) * launch.blocks[1];
     EXPECT_GT(double(blocks) / double(cd_round_up(blocks, multiprocessors)), 0.85);
     EXPECT_GE(launch.depth * launch.blocks[1], 256);
@@ -89,7 +89,7 @@ TEST(Tiling, WritesEverySampleOnceAndAwayFromSpoiledEdges) {
         for (int size = 1; size < 600 && cd_fit_block(&shape, threads, hopperSharedBytes) > 0;
              size++) {
           const cd_grid grid = gridOf(shape, size, wraps);
-          const cd_launch launch = cd_tile(&shape, threads, 10, &grid, 1);
+          const cd_launch_config launch = cd_configure_launch(&shape, threads, 10, &grid, 1);
           expectExactCover(launch.tiles[0], size, wraps, shape.lanes * shape.cells, shape.cells,
                            shape.halo);
           if (!grid.planar)

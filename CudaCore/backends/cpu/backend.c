@@ -12,11 +12,11 @@ typedef struct cpu_backend {
   cd_backend base;
   cd_message* message;
   int threads;
-  cd_needs needs;
+  cd_kernel_set kernels;
   void* memory;
   char* scratch;
   int scratch_threads;
-  double found[CD_FINDINGS];
+  double found[CD_MAXIMA];
 } cpu_backend;
 
 // Steps a sweep. More save trips to memory, and spend more on halos. A plane has halos on one axis
@@ -28,13 +28,13 @@ static const double move_cost = 8; // linear steps; a rough figure, which only r
 // twice this size, up to a second on a Zen 3 core.
 static const double batch_bytes_a_thread = 3.2e8;
 
-static int depth_for(const cd_needs* needs) {
-  if (!cd_is_face_law(needs->law))
+static int depth_for(const cd_kernel_set* kernels) {
+  if (!cd_is_face_stencil(kernels->stencil))
     return 1;
-  if (needs->planar)
+  if (kernels->planar)
     return PLANAR_STEPS;
   const bool is_light =
-      needs->law == CD_LINEAR && !needs->varying && needs->real_type == CDIFF_FLOAT32;
+      kernels->stencil == CD_LINEAR && !kernels->varying && kernels->real_type == CDIFF_FLOAT32;
   return is_light ? LINEAR_FLOAT_STEPS : VOLUME_STEPS;
 }
 
@@ -56,15 +56,15 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
   return CDIFF_OK;
 }
 
-static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* traits,
+static cdiff_status load(cd_backend* base, const cd_kernel_set* kernels, cd_traits* traits,
                          cdiff_report* report) {
   (void)report;
   cpu_backend* self = (cpu_backend*)base;
-  self->needs = *needs;
+  self->kernels = *kernels;
   memset(self->found, 0, sizeof self->found);
-  traits->depth = depth_for(needs);
+  traits->depth = depth_for(kernels);
   traits->batch_work =
-      batch_bytes_a_thread * self->threads / (double)cd_type_bytes(needs->real_type);
+      batch_bytes_a_thread * self->threads / (double)cd_type_bytes(kernels->real_type);
   return CDIFF_OK;
 }
 
@@ -92,13 +92,13 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
   return *memory ? CDIFF_OK : cd_fail_host_memory(self->message, "the working copies of the image");
 }
 
-static cdiff_status tally(cd_backend* base, const cd_view* input, cd_box box, cd_tally* into) {
-  cd_tally_on_host(input, box, ((cpu_backend*)base)->threads, into);
+static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_extrema* into) {
+  cd_scan_on_host(input, box, ((cpu_backend*)base)->threads, into);
   return CDIFF_OK;
 }
 
-static cdiff_status move(cd_backend* base, const cd_traffic* traffic) {
-  cd_move_directly(traffic, ((cpu_backend*)base)->threads);
+static cdiff_status move(cd_backend* base, const cd_copy_batch* batch) {
+  cd_move_directly(batch, ((cpu_backend*)base)->threads);
   return CDIFF_OK;
 }
 
@@ -109,34 +109,35 @@ static cdiff_status finish(cd_backend* base) {
 
 static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_slab* slab) {
   const cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_stage(stage->operation, self->needs.real_type)(self->needs.law, stage, slab,
-                                                             self->threads, self->scratch);
+  cd_find_cpu_stage(stage->operation, self->kernels.real_type)(self->kernels.stencil, stage, slab,
+                                                               self->threads, self->scratch);
   return CDIFF_OK;
 }
 
-static cdiff_status survey(cd_backend* base, const cd_survey* request, double sums[2]) {
+static cdiff_status sum(cd_backend* base, const cd_sum_launch* request, double sums[2]) {
   const cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_survey(self->needs.real_type)(request, self->threads, self->scratch, sums);
+  cd_find_cpu_sum(self->kernels.real_type)(request, self->threads, self->scratch, sums);
   return CDIFF_OK;
 }
 
-static cdiff_status act(cd_backend* base, const cd_action* action) {
+static cdiff_status launch_on_tile(cd_backend* base, const cd_tile_launch* params) {
   cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_act(self->needs.real_type)(action, self->threads, self->found);
+  cd_find_cpu_tile_launch(self->kernels.real_type)(params, self->threads, self->found);
   return CDIFF_OK;
 }
 
-static cdiff_status collect(cd_backend* base, double found[CD_FINDINGS]) {
+static cdiff_status collect(cd_backend* base, double found[CD_MAXIMA]) {
   cpu_backend* self = (cpu_backend*)base;
-  for (int i = 0; i < CD_FINDINGS; i++)
+  for (int i = 0; i < CD_MAXIMA; i++)
     found[i] = fmax(found[i], self->found[i]);
   memset(self->found, 0, sizeof self->found);
   return CDIFF_OK;
 }
 
-static cdiff_status work(cd_backend* base, const cd_chore* chore, cd_yield* yield) {
+static cdiff_status launch_on_level(cd_backend* base, const cd_level_launch* params,
+                                    cd_reduction* reduction) {
   const cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_chore(self->needs.real_type)(chore, self->threads, yield);
+  cd_find_cpu_level_launch(self->kernels.real_type)(params, self->threads, reduction);
   return CDIFF_OK;
 }
 
@@ -156,14 +157,14 @@ cd_backend* cd_create_cpu_backend(void) {
   static const cd_backend_operations operations = {.begin = begin,
                                                    .load = load,
                                                    .reserve = reserve,
-                                                   .tally = tally,
+                                                   .scan = scan,
                                                    .move = move,
                                                    .finish = finish,
                                                    .compute = compute,
-                                                   .survey = survey,
-                                                   .act = act,
+                                                   .sum = sum,
+                                                   .launch_on_tile = launch_on_tile,
                                                    .collect = collect,
-                                                   .work = work,
+                                                   .launch_on_level = launch_on_level,
                                                    .mark = already_done,
                                                    .wait = already_done,
                                                    .end = end,

@@ -10,22 +10,23 @@
 
 enum { CD_VECTOR = 64 / sizeof(real) }; // rows start on a cache line
 
-typedef struct cd_tile {
+typedef struct cd_cache_block {
   cd_box box;
   int halo[2];
   int width, height; // without the halo
   int pitch;
   int plane;
   real* planes; // the first plane's sample at the box's corner
-} cd_tile;
+} cd_cache_block;
 
-static inline int64_t cd_tile_pitch(int64_t width, int halo) {
+static inline int64_t cd_block_pitch(int64_t width, int halo) {
   return cd_round_up(width + 2 * (int64_t)halo, CD_VECTOR);
 }
 
 // The largest tiles of which `planes` planes fit a thread's scratch, and at least `wanted` of them
 // if the box is deep enough.
-static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes, int wanted) {
+static inline cd_chunks cd_cut_into_blocks(cd_box box, bool planar, int halo, int planes,
+                                           int wanted) {
   const int64_t room = CD_SCRATCH_BYTES / (int64_t)sizeof(real) / planes - 4L * CD_VECTOR;
   // Wide rows read faster from memory, and leave room for fewer of them.
   const int64_t planar_row = 8192 / sizeof(real); // two pages
@@ -34,7 +35,7 @@ static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes,
   int64_t shape[3];
   const int64_t across = cd_max(1, cd_divide_up(cd_box_size(&box, 0), widest - CD_VECTOR / 2));
   shape[0] = cd_round_up(cd_divide_up(cd_box_size(&box, 0), across), CD_VECTOR / 2);
-  const int64_t highest = planar ? 1 : room / cd_tile_pitch(shape[0], halo) - 2 * (int64_t)halo;
+  const int64_t highest = planar ? 1 : room / cd_block_pitch(shape[0], halo) - 2 * (int64_t)halo;
   const int64_t down = cd_max(1, cd_divide_up(cd_box_size(&box, 1), highest));
   shape[1] = cd_divide_up(cd_box_size(&box, 1), down);
   const int64_t least_samples = 16384; // fewer are not worth a thread
@@ -45,30 +46,30 @@ static inline cd_cut cd_cut_tiles(cd_box box, bool planar, int halo, int planes,
   return cd_cut_by_shape(box, shape);
 }
 
-static inline cd_cut cd_cut_slab(const cd_slab* slab, int halo, int planes, int threads) {
+static inline cd_chunks cd_cut_slab(const cd_slab* slab, int halo, int planes, int threads) {
   const cd_box box = cd_slab_box(slab);
   const int tiles_a_thread = 3; // so that a slow thread holds the others up by less
-  return cd_cut_tiles(box, slab->grid.planar, halo, planes,
-                      threads > 1 ? tiles_a_thread * threads : 1);
+  return cd_cut_into_blocks(box, slab->grid.planar, halo, planes,
+                            threads > 1 ? tiles_a_thread * threads : 1);
 }
 
-static inline cd_tile cd_make_tile(cd_box box, bool planar, int halo, char* scratch) {
-  cd_tile tile = {.box = box, .halo = {halo, planar ? 0 : halo}};
+static inline cd_cache_block cd_make_cache_block(cd_box box, bool planar, int halo, char* scratch) {
+  cd_cache_block tile = {.box = box, .halo = {halo, planar ? 0 : halo}};
   tile.width = (int)cd_box_size(&box, 0);
   tile.height = (int)cd_box_size(&box, 1);
-  tile.pitch = (int)cd_tile_pitch(tile.width, halo);
+  tile.pitch = (int)cd_block_pitch(tile.width, halo);
   // The spare vectors take the first row's halo, and reads that a loop's ends make past a plane.
   tile.plane = tile.pitch * (tile.height + 2 * tile.halo[1]) + CD_VECTOR;
   tile.planes = (real*)scratch + 3L * CD_VECTOR + (int64_t)tile.halo[1] * tile.pitch;
   return tile;
 }
 
-static inline real* cd_tile_plane(const cd_tile* tile, int number) {
+static inline real* cd_block_plane(const cd_cache_block* tile, int number) {
   return tile->planes + (int64_t)number * tile->plane;
 }
 
-static inline void cd_load_plane(const cd_tile* tile, const cd_grid* grid, const void* field, int z,
-                                 real* to) {
+static inline void cd_load_plane(const cd_cache_block* tile, const cd_grid* grid, const void* field,
+                                 int z, real* to) {
   const real* plane = (const real*)field + cd_plane_start(grid, z);
   const int corner = (int)tile->box.low[0];
   const int first = corner - tile->halo[0], last = corner + tile->width + tile->halo[0];

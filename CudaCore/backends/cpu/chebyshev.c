@@ -48,7 +48,7 @@ CD_FORMULA void add_row_in(cd_medium medium, const cd_term* term, const term_row
     memcpy(row->to, row->sides[CD_SUM], row->width * sizeof(real));
 }
 
-static void add_plane(const cd_term* term, const cd_slab* slab, const cd_tile* tile, int z,
+static void add_plane(const cd_term* term, const cd_slab* slab, const cd_cache_block* tile, int z,
                       term_row* row) {
   const cd_grid* grid = &slab->grid;
   for (int y = 0; y < tile->height; y++) {
@@ -66,7 +66,7 @@ static void add_plane(const cd_term* term, const cd_slab* slab, const cd_tile* t
   }
 }
 
-static void add_tile(const cd_stage* stage, const cd_slab* slab, const cd_tile* tile) {
+static void add_tile(const cd_stage* stage, const cd_slab* slab, const cd_cache_block* tile) {
   const cd_grid* grid = &slab->grid;
   term_row row = {.coefficients = cd_narrow(&stage->coefficients),
                   .shares = {(real)stage->term.shares[0], (real)stage->term.shares[1]},
@@ -76,31 +76,32 @@ static void add_tile(const cd_stage* stage, const cd_slab* slab, const cd_tile* 
     row.held[end] = (int)cd_max(grid->held[0][end] - tile->box.low[0], -1);
   const int lowest = (int)tile->box.low[2] - 1;
   for (int n = 0; n < cd_box_size(&tile->box, 2) + 2; n++) {
-    cd_load_plane(tile, grid, slab->from, lowest + n, cd_tile_plane(tile, n % 3));
+    cd_load_plane(tile, grid, slab->from, lowest + n, cd_block_plane(tile, n % 3));
     if (slab->medium == CD_VARYING)
-      cd_load_plane(tile, grid, slab->resistance, lowest + n, cd_tile_plane(tile, 3 + n % 3));
+      cd_load_plane(tile, grid, slab->resistance, lowest + n, cd_block_plane(tile, 3 + n % 3));
     if (n < 2)
       continue;
     for (int i = 0; i < 3; i++) {
-      row.planes.u[i] = cd_tile_plane(tile, (n - 2 + i) % 3);
-      row.planes.resistance[i] = cd_tile_plane(tile, 3 + (n - 2 + i) % 3);
+      row.planes.u[i] = cd_block_plane(tile, (n - 2 + i) % 3);
+      row.planes.resistance[i] = cd_block_plane(tile, 3 + (n - 2 + i) % 3);
     }
     add_plane(&stage->term, slab, tile, lowest + n - 1, &row);
   }
 }
 
-void CD_VARIANT_NAME(cd_cpu_term)(cd_law law, const cd_stage* stage, const cd_slab* slab,
+void CD_VARIANT_NAME(cd_cpu_term)(cd_stencil stencil, const cd_stage* stage, const cd_slab* slab,
                                   int threads, char* scratch) {
-  (void)law;
+  (void)stencil;
   const int roomy_planes = 10; // six are used, and the side fields pass through the cache
-  const cd_cut tiles = cd_cut_slab(slab, 1, roomy_planes, threads);
+  const cd_chunks tiles = cd_cut_slab(slab, 1, roomy_planes, threads);
 #pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int64_t i = 0; i < tiles.count; i++) {
-      const cd_tile tile = cd_make_tile(cd_chunk_of(&tiles, i), slab->grid.planar, 1,
-                                        scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+      const cd_cache_block tile =
+          cd_make_cache_block(cd_chunk_of(&tiles, i), slab->grid.planar, 1,
+                              scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
       add_tile(stage, slab, &tile);
     }
     cd_set_floating_point(state);

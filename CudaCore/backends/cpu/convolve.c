@@ -113,15 +113,15 @@ static void convolve_panel(const panel* self, const cd_convolution* convolution,
   store(self, first, count, sums);
 }
 
-void CD_VARIANT_NAME(cd_cpu_convolve)(cd_law law, const cd_stage* stage, const cd_slab* slab,
-                                      int threads, char* scratch) {
-  (void)law;
+void CD_VARIANT_NAME(cd_cpu_convolve)(cd_stencil stencil, const cd_stage* stage,
+                                      const cd_slab* slab, int threads, char* scratch) {
+  (void)stencil;
   _Static_assert((OUTPUTS + INPUTS) * sizeof(position) <= CD_SCRATCH_BYTES, "a panel must fit");
   const int axis = stage->convolution.axis, across = cd_axis_across(&slab->grid, axis);
   int64_t shape[3] = {1, 1, 1};
   shape[axis] = OUTPUTS;
   shape[across] = LINES;
-  const cd_cut panels = cd_cut_by_shape(cd_slab_box(slab), shape);
+  const cd_chunks panels = cd_cut_by_shape(cd_slab_box(slab), shape);
 #pragma omp parallel num_threads((int)cd_min(threads, panels.count))
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);

@@ -7,37 +7,41 @@
 
 #include <omp.h>
 
-// ---- The inner loop, once for each law, medium and dimension ------------------------------------
+// ---- The inner loop, once for each stencil, medium and dimension
+// ------------------------------------
 
 typedef void update_loop(const cd_real_coefficients* coefficients, const cd_planes* from,
                          int64_t first, int64_t count, real* to);
 
-CD_FORMULA real update_sample(cd_law law, cd_medium medium, bool planar,
+CD_FORMULA real update_sample(cd_stencil stencil, cd_medium medium, bool planar,
                               const cd_real_coefficients* coefficients, const cd_planes* from,
                               int64_t i) {
   cd_sample window[CD_WINDOW];
   cd_read_window(medium, from, i, window);
-  return cd_update(law, medium, planar, coefficients, window);
+  return cd_update(stencil, medium, planar, coefficients, window);
 }
 
-#define DEFINE_LOOP(LAW, MEDIUM, PLANAR)                                                           \
-  static void update_##LAW##_##MEDIUM##_##PLANAR(const cd_real_coefficients* coefficients,         \
-                                                 const cd_planes* from, int64_t first,             \
-                                                 int64_t count, real* to) {                        \
+#define DEFINE_LOOP(STENCIL, MEDIUM, PLANAR)                                                       \
+  static void update_##STENCIL##_##MEDIUM##_##PLANAR(const cd_real_coefficients* coefficients,     \
+                                                     const cd_planes* from, int64_t first,         \
+                                                     int64_t count, real* to) {                    \
     const cd_real_coefficients own = *coefficients; /* copies, which `to` cannot alias */          \
     const cd_planes planes = *from;                                                                \
     CD_PRAGMA(omp simd)                                                                            \
     for (int64_t i = 0; i < count; i++)                                                            \
-      to[i] = update_sample(LAW, MEDIUM, PLANAR, &own, &planes, first + i);                        \
+      to[i] = update_sample(STENCIL, MEDIUM, PLANAR, &own, &planes, first + i);                    \
   }
-#define LOOP_ENTRY(LAW, MEDIUM, PLANAR) [LAW][MEDIUM][PLANAR] = update_##LAW##_##MEDIUM##_##PLANAR,
-#define FOR_MEDIA(X, LAW, PLANAR)                                                                  \
-  X(LAW, CD_OPEN, PLANAR) X(LAW, CD_WALLED, PLANAR) X(LAW, CD_VARYING, PLANAR)
-#define DEFINE_LOOPS(LAW, formula) FOR_MEDIA(DEFINE_LOOP, LAW, 0) FOR_MEDIA(DEFINE_LOOP, LAW, 1)
-#define LOOP_ENTRIES(LAW, formula) FOR_MEDIA(LOOP_ENTRY, LAW, 0) FOR_MEDIA(LOOP_ENTRY, LAW, 1)
+#define LOOP_ENTRY(STENCIL, MEDIUM, PLANAR)                                                        \
+  [STENCIL][MEDIUM][PLANAR] = update_##STENCIL##_##MEDIUM##_##PLANAR,
+#define FOR_MEDIA(X, STENCIL, PLANAR)                                                              \
+  X(STENCIL, CD_OPEN, PLANAR) X(STENCIL, CD_WALLED, PLANAR) X(STENCIL, CD_VARYING, PLANAR)
+#define DEFINE_LOOPS(STENCIL, formula)                                                             \
+  FOR_MEDIA(DEFINE_LOOP, STENCIL, 0) FOR_MEDIA(DEFINE_LOOP, STENCIL, 1)
+#define LOOP_ENTRIES(STENCIL, formula)                                                             \
+  FOR_MEDIA(LOOP_ENTRY, STENCIL, 0) FOR_MEDIA(LOOP_ENTRY, STENCIL, 1)
 
-CD_LAWS(DEFINE_LOOPS)
-static update_loop* const loops[][CD_VARYING + 1][2] = {CD_LAWS(LOOP_ENTRIES)};
+CD_STENCILS(DEFINE_LOOPS)
+static update_loop* const loops[][CD_VARYING + 1][2] = {CD_STENCILS(LOOP_ENTRIES)};
 
 // ---- One tile -----------------------------------------------------------------------------------
 
@@ -46,7 +50,7 @@ typedef struct march {
   int steps;
   update_loop* loop;
   cd_real_coefficients coefficients[CD_MOST_STEPS];
-  cd_tile tile;
+  cd_cache_block tile;
   int lowest; // the first plane that the tile reads
 } march;
 
@@ -60,20 +64,20 @@ static int scratch_planes(const march* self) {
 }
 
 // A step writes plane z over the plane z - 1 that it reads for the last time, sample by sample, and
-// so finds those lines in the cache. A window law could not, but it takes only one step.
+// so finds those lines in the cache. A window stencil could not, but it takes only one step.
 static real* plane_after(const march* self, int steps, int z) {
-  return cd_tile_plane(&self->tile, (z - steps - self->lowest) % value_planes(self));
+  return cd_block_plane(&self->tile, (z - steps - self->lowest) % value_planes(self));
 }
 
 static real* resistance_plane(const march* self, int z) {
-  return cd_tile_plane(&self->tile, value_planes(self) + (z - self->lowest) % (self->steps + 2));
+  return cd_block_plane(&self->tile, value_planes(self) + (z - self->lowest) % (self->steps + 2));
 }
 
 // Puts back the samples that fixed boundaries hold, within `margin` of the tile.
 static void restore_held(const march* self, int z, int margin, const real* before, real* after,
                          int64_t after_pitch) {
   const cd_grid* grid = &self->slab->grid;
-  const cd_tile* tile = &self->tile;
+  const cd_cache_block* tile = &self->tile;
   if (!cd_holds_any(grid))
     return;
   const int rows = tile->halo[1] > 0 ? margin : 0;
@@ -93,7 +97,7 @@ static void restore_held(const march* self, int z, int margin, const real* befor
 // Makes plane z of a step, counted from 1, out of three planes of the step before.
 static void update_plane(const march* self, int step, int z) {
   const cd_slab* slab = self->slab;
-  const cd_tile* tile = &self->tile;
+  const cd_cache_block* tile = &self->tile;
   cd_planes from = {.pitch = tile->halo[1] > 0 ? tile->pitch : 0};
   for (int i = 0; i < 3; i++) {
     from.u[i] = plane_after(self, step - 1, z - 1 + i);
@@ -128,22 +132,22 @@ static void march_tile(const march* self) {
   }
 }
 
-void CD_VARIANT_NAME(cd_cpu_sweep)(cd_law law, const cd_stage* stage, const cd_slab* slab,
+void CD_VARIANT_NAME(cd_cpu_sweep)(cd_stencil stencil, const cd_stage* stage, const cd_slab* slab,
                                    int threads, char* scratch) {
   const bool planar = slab->grid.planar;
-  march self = {.slab = slab, .steps = stage->steps, .loop = loops[law][slab->medium][planar]};
+  march self = {.slab = slab, .steps = stage->steps, .loop = loops[stencil][slab->medium][planar]};
   for (int step = 0; step < stage->steps; step++) {
-    const cd_coefficients paced = cd_coefficients_of_step(stage, step);
-    self.coefficients[step] = cd_narrow(&paced);
+    const cd_coefficients scaled = cd_coefficients_of_step(stage, step);
+    self.coefficients[step] = cd_narrow(&scaled);
   }
-  const cd_cut tiles = cd_cut_slab(slab, self.steps, scratch_planes(&self), threads);
+  const cd_chunks tiles = cd_cut_slab(slab, self.steps, scratch_planes(&self), threads);
 #pragma omp parallel num_threads((int)cd_min(threads, tiles.count)) firstprivate(self)
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int64_t i = 0; i < tiles.count; i++) {
-      self.tile = cd_make_tile(cd_chunk_of(&tiles, i), planar, self.steps,
-                               scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+      self.tile = cd_make_cache_block(cd_chunk_of(&tiles, i), planar, self.steps,
+                                      scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
       self.lowest = (int)self.tile.box.low[2] - self.steps;
       march_tile(&self);
     }

@@ -3,10 +3,10 @@
 #include "kernels/tile_kernels.h"
 #include "platform/floating_point.h"
 
-// A strip of a heavy verb takes as long as its slowest sample, so those are short.
+// A strip of a heavy kernel takes as long as its slowest sample, so those are short.
 enum { HEAVY_STRIP = 32 };
 
-typedef void act_on_tile(const cd_real_action* action, const cd_box* tile, double* found);
+typedef void box_kernel(const cd_tile_params* params, const cd_box* tile, double* found);
 
 CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int end) {
   const int last = grid->size[0] - 1;
@@ -16,19 +16,20 @@ CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int 
 }
 
 // `action` is a copy, which the fields cannot alias.
-#define ACT_ON_TILE(name, formula, kind)                                                           \
-  static void name(const cd_real_action* given, const cd_box* tile, double* found) {               \
-    const cd_real_action action = *given;                                                          \
+#define DEFINE_BOX_KERNEL(name, formula, kind)                                                     \
+  static void name(const cd_tile_params* given, const cd_box* tile, double* found) {               \
+    const cd_tile_params params = *given;                                                          \
     for (int z = (int)tile->low[2]; z < tile->high[2]; z++)                                        \
       for (int y = (int)tile->low[1]; y < tile->high[1]; y++)                                      \
         for (int x = (int)tile->low[0], count; x < tile->high[0]; x += count) {                    \
-          count = strip_length(kind, &action.on.grid, x, (int)tile->high[0]);                      \
-          const cd_strip strip = cd_make_strip(&action, x, y, z, count, found);                    \
+          count = strip_length(kind, &params.on.grid, x, (int)tile->high[0]);                      \
+          const cd_strip strip = cd_make_strip(&params, x, y, z, count, found);                    \
           formula(&strip);                                                                         \
         }                                                                                          \
   }
-#define DEFINE(verb, formula, cost, kind, findings) ACT_ON_TILE(formula##_on_tile, formula, kind)
-CD_STRIP_VERBS(DEFINE)
+#define DEFINE(kernel, formula, cost, kind, maxima)                                                \
+  DEFINE_BOX_KERNEL(formula##_on_tile, formula, kind)
+CD_STRIP_KERNELS(DEFINE)
 
 // ---- Links --------------------------------------------------------------------------------------
 
@@ -40,12 +41,12 @@ typedef struct lanes {
 } lanes;
 
 CD_FORMULA void unpack(bool planar, const cd_strip* strip, lanes* links, int i) {
-  const cd_operands* on = &strip->action->on;
+  const cd_tile_args* on = &strip->params->on;
   real_bits words[3] = {0};
   cd_get_words(planar, strip, on->with, i, words);
   CD_UNROLL
   for (int link = 0; link < cd_link_count(planar); link++) {
-    const real rate = cd_reals(strip, on->with + link)[i] * strip->action->numbers.factor;
+    const real rate = cd_reals(strip, on->with + link)[i] * strip->params->numbers.factor;
     int64_t offset = 0;
     CD_FOR_AXES(axis, planar)
     offset +=
@@ -60,9 +61,9 @@ CD_FORMULA void unpack(bool planar, const cd_strip* strip, lanes* links, int i) 
 }
 
 // Only the accesses to the far ends are not vectorised.
-CD_FORMULA void spread(bool planar, bool is_flow, const cd_strip* strip) {
-  const real* const values = cd_reals(strip, strip->action->on.from);
-  real_bits* const sums = cd_words(strip, strip->action->on.to);
+CD_FORMULA void scatter(bool planar, bool is_flow, const cd_strip* strip) {
+  const real* const values = cd_reals(strip, strip->params->on.from);
+  real_bits* const sums = cd_words(strip, strip->params->on.to);
   const int gathered = is_flow ? strip->count : 0;
   lanes links;
   real far[CD_STRIP];
@@ -75,7 +76,7 @@ CD_FORMULA void spread(bool planar, bool is_flow, const cd_strip* strip) {
     for (int i = 0; i < gathered; i++)
       far[i] = values[i + ends[i]];
     CD_EACH(i, strip) {
-      amounts[i] = is_flow ? cd_flow(rates[i], values[i], far[i]) : cd_load(rates[i]);
+      amounts[i] = is_flow ? cd_flow(rates[i], values[i], far[i]) : cd_rounded_weight(rates[i]);
       own[i] += amounts[i];
     }
     CD_PRAGMA(GCC unroll 8)
@@ -85,49 +86,50 @@ CD_FORMULA void spread(bool planar, bool is_flow, const cd_strip* strip) {
   CD_EACH(i, strip) sums[i] += own[i];
 }
 
-CD_FORMULA void spread_flows(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, spread, true, strip);
+CD_FORMULA void scatter_flows(const cd_strip* strip) {
+  CD_KNOWING(strip->params->on.grid.planar, scatter, true, strip);
 }
 
-CD_FORMULA void spread_loads(const cd_strip* strip) {
-  CD_KNOWING(strip->action->on.grid.planar, spread, false, strip);
+CD_FORMULA void scatter_weights(const cd_strip* strip) {
+  CD_KNOWING(strip->params->on.grid.planar, scatter, false, strip);
 }
 
-ACT_ON_TILE(spread_flows_on_tile, spread_flows, CD_LIGHT)
-ACT_ON_TILE(spread_loads_on_tile, spread_loads, CD_LIGHT)
+DEFINE_BOX_KERNEL(scatter_flows_on_tile, scatter_flows, CD_LIGHT)
+DEFINE_BOX_KERNEL(scatter_weights_on_tile, scatter_weights, CD_LIGHT)
 
 // ---- Tiles --------------------------------------------------------------------------------------
 
 // Tiles are at least twice the reach wide, so those that are two apart along some axis add to no
 // sample in common. That gives eight colours, and the threads take one at a time.
-static int colour_of(const cd_cut* tiles, int64_t number) {
+static int colour_of(const cd_chunks* tiles, int64_t number) {
   const int64_t row = number / tiles->chunks[0];
   return (int)(number % tiles->chunks[0] % 2 + row % tiles->chunks[1] % 2 * 2 +
                row / tiles->chunks[1] % 2 * 4);
 }
 
-void CD_VARIANT_NAME(cd_cpu_act)(const cd_action* given, int threads, double found[CD_FINDINGS]) {
-#define ADDRESS(verb, formula, ...) [verb] = formula##_on_tile,
-  static act_on_tile* const verbs[] = {[CD_SPREAD_LOADS] = spread_loads_on_tile,
-                                       [CD_SPREAD_FLOWS] = spread_flows_on_tile,
-                                       CD_STRIP_VERBS(ADDRESS)};
-  const cd_real_action action = cd_narrow_action(given);
-  const bool spreads = action.on.verb >= CD_SPREAD_LOADS;
+void CD_VARIANT_NAME(cd_cpu_tile_launch)(const cd_tile_launch* given, int threads,
+                                         double found[CD_MAXIMA]) {
+#define ADDRESS(kernel, formula, ...) [kernel] = formula##_on_tile,
+  static box_kernel* const kernels[] = {[CD_SCATTER_WEIGHTS] = scatter_weights_on_tile,
+                                        [CD_SCATTER_FLOWS] = scatter_flows_on_tile,
+                                        CD_STRIP_KERNELS(ADDRESS)};
+  const cd_tile_params params = cd_make_tile_params(given);
+  const bool scatters = params.on.kernel >= CD_SCATTER_WEIGHTS;
   int64_t shape[3] = {1024, 16, 16}; // the planes that a blur along z reads stay in the cache
   for (int axis = 0; axis < 3; axis++)
-    shape[axis] = cd_max(shape[axis], 2 * (int64_t)action.on.reach[axis]);
-  const cd_cut tiles = cd_cut_by_shape(action.on.box, shape);
+    shape[axis] = cd_max(shape[axis], 2 * (int64_t)params.on.reach[axis]);
+  const cd_chunks tiles = cd_cut_by_shape(params.on.box, shape);
 #pragma omp parallel num_threads((int)cd_clamp(tiles.count, 1, threads))                           \
     reduction(max                                                                                  \
-              : found[:CD_FINDINGS])
+              : found[:CD_MAXIMA])
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
-    for (int colour = 0; colour < (spreads ? 8 : 1); colour++) {
+    for (int colour = 0; colour < (scatters ? 8 : 1); colour++) {
 #pragma omp for schedule(dynamic)
       for (int64_t i = 0; i < tiles.count; i++)
-        if (!spreads || colour_of(&tiles, i) == colour) {
+        if (!scatters || colour_of(&tiles, i) == colour) {
           const cd_box tile = cd_chunk_of(&tiles, i);
-          verbs[action.on.verb](&action, &tile, found);
+          kernels[params.on.kernel](&params, &tile, found);
         }
     }
     cd_set_floating_point(state);

@@ -16,12 +16,12 @@ static const int64_t slab_bytes = 128 * CD_MIB;        // 64 and 256 were slower
 enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
 
 // What kernels tell the host.
-typedef struct findings {
-  double sums[CD_SURVEY_BLOCKS][2];
-  cd_keyed_tally tally;
-  cd_yield yields[CD_CHORE_BLOCKS];
-  unsigned long long of_actions[CD_FINDINGS]; // the bits of doubles
-} findings;
+typedef struct maxima {
+  double sums[CD_SUM_BLOCKS][2];
+  cd_keyed_extrema extrema;
+  cd_reduction reductions[CD_REDUCTION_BLOCKS];
+  unsigned long long of_tiles[CD_MAXIMA]; // the bits of doubles
+} maxima;
 
 typedef struct cuda_backend {
   cd_backend base;
@@ -36,24 +36,24 @@ typedef struct cuda_backend {
   cd_device device;    // its index outlasts the rest, and is -1 before the first run
   cudaStream_t stream; // of the kernels; NULL if nothing is kept
   cudaEvent_t marks[CD_MAX_STREAMS + 1];
-  findings* found;
-  cd_yield yields[CD_CHORE_BLOCKS]; // on their way from there
+  maxima* found;
+  cd_reduction reductions[CD_REDUCTION_BLOCKS]; // on their way from there
   cd_ring ring;
-  cd_mirror mirror;
+  cd_device_copy device_copy;
   char* memory;
   int64_t bytes;
 } cuda_backend;
 
-static cdiff_status check(const cuda_backend* self, cudaError_t error, const char* action) {
-  return cd_check_cuda(error, action, self->setup.message);
+static cdiff_status check(const cuda_backend* self, cudaError_t error, const char* params) {
+  return cd_check_cuda(error, params, self->setup.message);
 }
 
 static bool is_unified(const cuda_backend* self) {
   return self->setup.settings->transfer == CDIFF_UNIFIED && !self->setup.on_device;
 }
 
-static cd_conduit conduit_of(cuda_backend* self) {
-  return (cd_conduit){&self->ring, self->stream, &self->found->tally};
+static cd_copy_context context_of(cuda_backend* self) {
+  return (cd_copy_context){&self->ring, self->stream, &self->found->extrema};
 }
 
 // ---- What it keeps ------------------------------------------------------------------------------
@@ -83,7 +83,7 @@ static void release(cd_backend* base) {
   if (self->found)
     cudaFree(self->found);
   self->found = NULL;
-  cd_release_mirror(&self->mirror);
+  cd_release_device_copy(&self->device_copy);
   release_fields(self);
   cd_restore_context(context);
 }
@@ -108,7 +108,7 @@ static cudaError_t open_device(cuda_backend* self, int index) {
 // ---- The start and the end of a run -------------------------------------------------------------
 
 static cudaError_t follow_callers_stream(cuda_backend* self) {
-  cd_adopt_piece(&self->mirror, self->setup.on_device);
+  cd_adopt_piece(&self->device_copy, self->setup.on_device);
   CD_TRY_CUDA(cudaEventRecord(self->marks[0], self->setup.on_device->image->stream));
   CD_TRY_CUDA(cudaStreamWaitEvent(self->stream, self->marks[0], 0));
   return cudaStreamWaitEvent(self->ring.down, self->marks[0], 0);
@@ -125,7 +125,7 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
   self->callers_context = cd_current_context();
   int index;
   int64_t share;
-  CD_TRY(cd_choose_device(setup, self->device.index, self->bytes + self->mirror.bytes, &index,
+  CD_TRY(cd_choose_device(setup, self->device.index, self->bytes + self->device_copy.bytes, &index,
                           &share));
   CD_TRY(check(self, open_device(self, index), "start"));
   if (setup->on_device)
@@ -149,22 +149,22 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
   return CDIFF_OK;
 }
 
-static cudaError_t clear_findings(const cuda_backend* self) {
-  return cudaMemsetAsync(self->found->of_actions, 0, sizeof self->found->of_actions, self->stream);
+static cudaError_t clear_maxima(const cuda_backend* self) {
+  return cudaMemsetAsync(self->found->of_tiles, 0, sizeof self->found->of_tiles, self->stream);
 }
 
-static cdiff_status load(cd_backend* base, const cd_needs* needs, cd_traits* traits,
+static cdiff_status load(cd_backend* base, const cd_kernel_set* kernels, cd_traits* traits,
                          cdiff_report* report) {
   cuda_backend* self = (cuda_backend*)base;
-  CD_TRY(check(
-      self,
-      cd_prepare_launcher(&self->launcher, needs, self->setup.settings->block_size, &self->device),
-      "load a kernel"));
+  CD_TRY(check(self,
+               cd_prepare_launcher(&self->launcher, kernels, self->setup.settings->block_size,
+                                   &self->device),
+               "load a kernel"));
   traits->depth = self->launcher.depth;
   traits->batch_work = batch_work_a_multiprocessor * self->device.multiprocessors /
-                       (needs->real_type == CDIFF_FLOAT64 ? self->device.double_slowdown : 1);
+                       (kernels->real_type == CDIFF_FLOAT64 ? self->device.double_slowdown : 1);
   report->block_size = self->launcher.threads;
-  return needs->actions ? check(self, clear_findings(self), "load a kernel") : CDIFF_OK;
+  return kernels->uses_box_kernels ? check(self, clear_maxima(self), "load a kernel") : CDIFF_OK;
 }
 
 static cudaError_t allocate(cuda_backend* self, int64_t bytes, int64_t constant_bytes) {
@@ -196,73 +196,75 @@ static void end(cd_backend* base, bool succeeded) {
   cuda_backend* self = (cuda_backend*)base;
   if (cd_is_cuda_inherited())
     return;
-  self->mirror.piece = NULL;
+  self->device_copy.piece = NULL;
   if (!succeeded)
     release(base);
-  if (self->mirror.bytes + self->bytes > self->keep_bytes)
+  if (self->device_copy.bytes + self->bytes > self->keep_bytes)
     release_fields(self);
-  if (self->mirror.bytes > self->keep_bytes)
-    cd_release_mirror(&self->mirror);
+  if (self->device_copy.bytes > self->keep_bytes)
+    cd_release_device_copy(&self->device_copy);
   cd_restore_context(self->callers_context);
 }
 
 // ---- Moves --------------------------------------------------------------------------------------
 
-static int64_t measure_mirror(cd_backend* base, const cd_piece* piece) {
-  return is_unified((cuda_backend*)base) ? 0 : cd_mirror_bytes(piece);
+static int64_t measure_device_copy(cd_backend* base, const cd_piece* piece) {
+  return is_unified((cuda_backend*)base) ? 0 : cd_device_copy_bytes(piece);
 }
 
-static cdiff_status open_mirror(cd_backend* base, const cd_piece* piece, bool* filled) {
+static cdiff_status open_device_copy(cd_backend* base, const cd_piece* piece, bool* filled) {
   cuda_backend* self = (cuda_backend*)base;
-  if (self->mirror.bytes < cd_mirror_bytes(piece)) // the last run's fields were counted as free
+  if (self->device_copy.bytes <
+      cd_device_copy_bytes(piece)) // the last run's fields were counted as free
     release_fields(self);
-  return check(self, cd_open_mirror(&self->mirror, piece, filled), "allocate a copy of the image");
+  return check(self, cd_open_device_copy(&self->device_copy, piece, filled),
+               "allocate a copy of the image");
 }
 
-static cdiff_status fill_mirror(cd_backend* base, int64_t last) {
+static cdiff_status fill_device_copy(cd_backend* base, int64_t last) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_conduit conduit = conduit_of(self);
-  return check(self, cd_fill_mirror(&self->mirror, &conduit, last), "copy the image");
+  const cd_copy_context context = context_of(self);
+  return check(self, cd_fill_device_copy(&self->device_copy, &context, last), "copy the image");
 }
 
-static void close_mirror(cd_backend* base) {
-  cd_release_mirror(&((cuda_backend*)base)->mirror);
+static void close_device_copy(cd_backend* base) {
+  cd_release_device_copy(&((cuda_backend*)base)->device_copy);
 }
 
-static cdiff_status tally(cd_backend* base, const cd_view* input, cd_box box, cd_tally* into) {
+static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_extrema* into) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_conduit conduit = conduit_of(self);
-  if (cd_is_mirrored(&self->mirror, input))
-    return check(self, cd_tally_mirror(&self->mirror, &conduit, input, box, into),
+  const cd_copy_context context = context_of(self);
+  if (cd_is_on_device(&self->device_copy, input))
+    return check(self, cd_scan_device_copy(&self->device_copy, &context, input, box, into),
                  "scan the image");
-  cd_tally_on_host(input, box, self->setup.node->threads, into);
+  cd_scan_on_host(input, box, self->setup.node->threads, into);
   return CDIFF_OK;
 }
 
-static cudaError_t move_mirrored(cuda_backend* self, const cd_traffic* traffic) {
-  const cd_conduit conduit = conduit_of(self);
-  for (int i = 0; i < traffic->download_count; i++)
-    CD_TRY_CUDA(cd_export(&self->mirror, &conduit, &traffic->downloads[i]));
-  for (int i = 0; i < traffic->upload_count; i++)
-    CD_TRY_CUDA(cd_import(&self->mirror, &conduit, &traffic->uploads[i]));
+static cudaError_t move_on_device(cuda_backend* self, const cd_copy_batch* batch) {
+  const cd_copy_context context = context_of(self);
+  for (int i = 0; i < batch->download_count; i++)
+    CD_TRY_CUDA(cd_export(&self->device_copy, &context, &batch->downloads[i]));
+  for (int i = 0; i < batch->upload_count; i++)
+    CD_TRY_CUDA(cd_import(&self->device_copy, &context, &batch->uploads[i]));
   return cudaSuccess;
 }
 
-static cdiff_status move(cd_backend* base, const cd_traffic* traffic) {
+static cdiff_status move(cd_backend* base, const cd_copy_batch* batch) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_move* any = traffic->upload_count > 0 ? traffic->uploads : traffic->downloads;
+  const cd_box_copy* any = batch->upload_count > 0 ? batch->uploads : batch->downloads;
   const cudaError_t error =
-      cd_is_mirrored(&self->mirror, any->view) ? move_mirrored(self, traffic)
+      cd_is_on_device(&self->device_copy, any->view) ? move_on_device(self, batch)
       : is_unified(self)
-          ? cd_unified_move(self->device.index, self->setup.node->threads, traffic, self->stream)
-          : cd_ring_move(&self->ring, traffic, self->stream);
+          ? cd_unified_move(self->device.index, self->setup.node->threads, batch, self->stream)
+          : cd_ring_move(&self->ring, batch, self->stream);
   return check(self, error, "copy the image");
 }
 
 static cdiff_status finish(cd_backend* base) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_conduit conduit = conduit_of(self);
-  return check(self, cd_finish_exports(&self->mirror, &conduit), "copy the image");
+  const cd_copy_context context = context_of(self);
+  return check(self, cd_finish_exports(&self->device_copy, &context), "copy the image");
 }
 
 // ---- Kernels ------------------------------------------------------------------------------------
@@ -273,63 +275,66 @@ static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_sl
                "launch a kernel");
 }
 
-static cudaError_t add_sums(const cuda_backend* self, const cd_survey* request, double sums[2]) {
-  double of_blocks[CD_SURVEY_BLOCKS][2];
-  CD_FOR_REAL(self->launcher.real_type, cd_launch_survey)
+static cudaError_t add_sums(const cuda_backend* self, const cd_sum_launch* request,
+                            double sums[2]) {
+  double of_blocks[CD_SUM_BLOCKS][2];
+  CD_FOR_REAL(self->launcher.real_type, cd_launch_sum)
   (request, self->found->sums[0], self->stream);
   CD_TRY_CUDA(cudaGetLastError());
   CD_TRY_CUDA(cudaMemcpyAsync(of_blocks, self->found->sums, sizeof of_blocks,
                               cudaMemcpyDeviceToHost, self->stream));
   CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
-  for (int i = 0; i < 2 * CD_SURVEY_BLOCKS; i++)
+  for (int i = 0; i < 2 * CD_SUM_BLOCKS; i++)
     sums[i % 2] += of_blocks[i / 2][i % 2];
   return cudaSuccess;
 }
 
-static cdiff_status survey(cd_backend* base, const cd_survey* request, double sums[2]) {
+static cdiff_status sum(cd_backend* base, const cd_sum_launch* request, double sums[2]) {
   const cuda_backend* self = (cuda_backend*)base;
   return check(self, add_sums(self, request, sums), "sum over the image");
 }
 
-static cdiff_status act(cd_backend* base, const cd_action* action) {
+static cdiff_status launch_on_tile(cd_backend* base, const cd_tile_launch* params) {
   const cuda_backend* self = (cuda_backend*)base;
-  CD_FOR_REAL(self->launcher.real_type, cd_launch_action)
-  (action, self->found->of_actions, self->stream);
+  CD_FOR_REAL(self->launcher.real_type, cd_launch_tile)
+  (params, self->found->of_tiles, self->stream);
   return check(self, cudaGetLastError(), "launch a kernel");
 }
 
-static cudaError_t merge_findings(const cuda_backend* self, double found[CD_FINDINGS]) {
-  double fresh[CD_FINDINGS];
-  CD_TRY_CUDA(cudaMemcpyAsync(fresh, self->found->of_actions, sizeof fresh, cudaMemcpyDeviceToHost,
+static cudaError_t merge_maxima(const cuda_backend* self, double found[CD_MAXIMA]) {
+  double fresh[CD_MAXIMA];
+  CD_TRY_CUDA(cudaMemcpyAsync(fresh, self->found->of_tiles, sizeof fresh, cudaMemcpyDeviceToHost,
                               self->stream));
   CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
-  for (int i = 0; i < CD_FINDINGS; i++)
+  for (int i = 0; i < CD_MAXIMA; i++)
     found[i] = fmax(found[i], fresh[i]);
-  return clear_findings(self);
+  return clear_maxima(self);
 }
 
-static cdiff_status collect(cd_backend* base, double found[CD_FINDINGS]) {
+static cdiff_status collect(cd_backend* base, double found[CD_MAXIMA]) {
   const cuda_backend* self = (cuda_backend*)base;
-  return check(self, merge_findings(self, found), "run a kernel");
+  return check(self, merge_maxima(self, found), "run a kernel");
 }
 
-static cudaError_t do_chore(cuda_backend* self, const cd_chore* chore, cd_yield* yield) {
+static cudaError_t launch_and_reduce(cuda_backend* self, const cd_level_launch* params,
+                                     cd_reduction* reduction) {
   const int count = CD_FOR_REAL(self->launcher.real_type,
-                                cd_launch_chore)(chore, self->found->yields, self->stream);
+                                cd_launch_level)(params, self->found->reductions, self->stream);
   CD_TRY_CUDA(cudaGetLastError());
-  if (!yield)
+  if (!reduction)
     return cudaSuccess;
-  CD_TRY_CUDA(cudaMemcpyAsync(self->yields, self->found->yields, count * sizeof *yield,
+  CD_TRY_CUDA(cudaMemcpyAsync(self->reductions, self->found->reductions, count * sizeof *reduction,
                               cudaMemcpyDeviceToHost, self->stream));
   CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
   for (int i = 0; i < count; i++)
-    cd_merge_yield(yield, &self->yields[i]);
+    cd_merge_reduction(reduction, &self->reductions[i]);
   return cudaSuccess;
 }
 
-static cdiff_status work(cd_backend* base, const cd_chore* chore, cd_yield* yield) {
+static cdiff_status launch_on_level(cd_backend* base, const cd_level_launch* params,
+                                    cd_reduction* reduction) {
   cuda_backend* self = (cuda_backend*)base;
-  return check(self, do_chore(self, chore, yield), "run a kernel");
+  return check(self, launch_and_reduce(self, params, reduction), "run a kernel");
 }
 
 static cdiff_status mark(cd_backend* base, int number) {
@@ -343,24 +348,24 @@ static cdiff_status wait_for(cd_backend* base, int number) {
 }
 
 cd_backend* cd_create_cuda_backend(void) {
-  static const cd_mirror_operations mirror = {measure_mirror, open_mirror, fill_mirror,
-                                              close_mirror};
+  static const cd_device_copy_operations device_copy = {measure_device_copy, open_device_copy,
+                                                        fill_device_copy, close_device_copy};
   static const cd_backend_operations operations = {.begin = begin,
                                                    .load = load,
                                                    .reserve = reserve,
-                                                   .tally = tally,
+                                                   .scan = scan,
                                                    .move = move,
                                                    .finish = finish,
                                                    .compute = compute,
-                                                   .survey = survey,
-                                                   .act = act,
+                                                   .sum = sum,
+                                                   .launch_on_tile = launch_on_tile,
                                                    .collect = collect,
-                                                   .work = work,
+                                                   .launch_on_level = launch_on_level,
                                                    .mark = mark,
                                                    .wait = wait_for,
                                                    .end = end,
                                                    .release = release,
-                                                   .mirror = &mirror};
+                                                   .device_copy = &device_copy};
   cuda_backend* self = calloc(1, sizeof *self);
   if (self) {
     self->base.operations = &operations;

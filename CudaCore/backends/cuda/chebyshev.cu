@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(CDIFF_MAX_BLOCK_SIZE)
 }
 
 template <cd_medium MEDIUM, bool PLANAR>
-void launch_term(const cd_stage* stage, const cd_slab* slab, const cd_launch* launch,
+void launch_term(const cd_stage* stage, const cd_slab* slab, const cd_launch_config* launch,
                  cudaStream_t stream) {
   const cd_term& term = stage->term;
   add_term<MEDIUM, PLANAR>
@@ -49,6 +49,6 @@ template <cd_medium MEDIUM> cd_kernel find(bool planar) {
 
 } // namespace
 
-extern "C" cd_kernel CD_REAL_NAME(cd_find_term)(cd_law, cd_medium medium, bool planar) {
+extern "C" cd_kernel CD_REAL_NAME(cd_find_term)(cd_stencil, cd_medium medium, bool planar) {
   return medium == CD_VARYING ? find<CD_VARYING>(planar) : find<CD_WALLED>(planar);
 }

@@ -115,13 +115,13 @@ private:
 
 struct ColumnArguments {
   cd_slab slab;
-  cd_launch launch;
+  cd_launch_config launch;
   cd_real_coefficients coefficients;
   Planes planes;
 };
 
 inline ColumnArguments column_arguments(const cd_coefficients& coefficients, const cd_slab* slab,
-                                        const cd_launch* launch) {
+                                        const cd_launch_config* launch) {
   return {*slab, *launch, cd_narrow(&coefficients), planes_from(&slab->grid, slab->first - 1)};
 }
 

@@ -16,7 +16,7 @@ template <bool GENERAL> constexpr int BLOCKS = GENERAL ? 2 : 4;
 
 // Calls visit(line, its first sample in the field) on each of the thread's lines.
 template <bool GENERAL, class Visit>
-__device__ void walk_lines(const cd_conversion& conversion, Visit visit) {
+__device__ void walk_lines(const cd_convert_args& conversion, Visit visit) {
   const cd_box& box = conversion.box;
   const unsigned width = cd_box_size(&box, 0), place = blockIdx.x * THREADS + threadIdx.x;
   if (place >= width * cd_box_size(&box, 1))
@@ -34,49 +34,49 @@ __device__ void walk_lines(const cd_conversion& conversion, Visit visit) {
   }
 }
 
-template <int ENTRIES> __device__ void publish(const cd_tally& own, cd_keyed_tally* tally) {
+template <int ENTRIES> __device__ void publish(const cd_extrema& own, cd_keyed_extrema* extrema) {
   CD_UNROLL
   for (int i = 0; i < ENTRIES; i++) {
     double most = own.most[i];
     for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
       most = cd_greater(most, __shfl_down_sync(~0u, most, distance));
     // Most warps find nothing new, and looking costs less than an atomic.
-    if (threadIdx.x % CD_WARP == 0 && cd_key_of(most) > __ldcg(&tally->most[i]))
-      atomicMax(&tally->most[i], cd_key_of(most));
+    if (threadIdx.x % CD_WARP == 0 && cd_key_of(most) > __ldcg(&extrema->most[i]))
+      atomicMax(&extrema->most[i], cd_key_of(most));
   }
 }
 
 template <bool GENERAL>
 __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
-    import_lines(const __grid_constant__ cd_conversion work) {
+    import_lines(const __grid_constant__ cd_convert_args work) {
   walk_lines<GENERAL>(work, [&](const cd_line& line, real* samples) {
-    cd_import_line(GENERAL ? work.content : CD_INPUT_VALUES, GENERAL, &work.piece, &work.reading,
+    cd_import_line(GENERAL ? work.content : CD_INPUT_VALUES, GENERAL, &work.piece, &work.conversion,
                    &line, samples, work.field.stride[2]);
   });
 }
 
 template <bool GENERAL>
 __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
-    export_lines(const __grid_constant__ cd_conversion work) {
-  cd_tally range = cd_empty_tally();
+    export_lines(const __grid_constant__ cd_convert_args work) {
+  cd_extrema range = cd_empty_extrema();
   walk_lines<GENERAL>(work, [&](const cd_line& line, const real* samples) {
-    cd_export_line(GENERAL ? work.content : CD_RESULT, GENERAL && work.reading.walls, &work.piece,
-                   &work.reading, &line, samples, work.field.stride[2], &range);
+    cd_export_line(GENERAL ? work.content : CD_RESULT, GENERAL && work.conversion.walls,
+                   &work.piece, &work.conversion, &line, samples, work.field.stride[2], &range);
   });
-  publish<CD_RANGE_ENTRIES>(range, work.tally);
+  publish<CD_RANGE_ENTRIES>(range, work.extrema);
 }
 
 template <bool GENERAL>
 __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
-    tally_lines(const __grid_constant__ cd_conversion work) {
-  cd_tally own = cd_empty_tally();
+    scan_lines(const __grid_constant__ cd_convert_args work) {
+  cd_extrema own = cd_empty_extrema();
   walk_lines<GENERAL>(work, [&](const cd_line& line, real*) {
-    cd_tally_line(GENERAL, &work.piece, &work.reading, &line, &own);
+    cd_scan_line(GENERAL, &work.piece, &work.conversion, &line, &own);
   });
-  publish<GENERAL ? CD_TALLY_ENTRIES : CD_ANY_WALL + 1>(own, work.tally);
+  publish<GENERAL ? CD_EXTREMA_ENTRIES : CD_ANY_WALL + 1>(own, work.extrema);
 }
 
-void launch(void (*kernel)(cd_conversion), const cd_conversion* work, cudaStream_t stream) {
+void launch(void (*kernel)(cd_convert_args), const cd_convert_args* work, cudaStream_t stream) {
   const int64_t ample_blocks = 4096; // fill any GPU, and leave each thread several lines
   const int64_t across =
       cd_divide_up(cd_box_size(&work->box, 0) * cd_box_size(&work->box, 1), THREADS);
@@ -87,22 +87,22 @@ void launch(void (*kernel)(cd_conversion), const cd_conversion* work, cudaStream
 
 } // namespace
 
-extern "C" void CD_REAL_NAME(cd_launch_import)(const cd_conversion* work, cudaStream_t stream) {
-  const bool general = work->reading.walls || work->content != CD_INPUT_VALUES;
+extern "C" void CD_REAL_NAME(cd_launch_import)(const cd_convert_args* work, cudaStream_t stream) {
+  const bool general = work->conversion.walls || work->content != CD_INPUT_VALUES;
   launch(general ? import_lines<true> : import_lines<false>, work, stream);
 }
 
-extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_conversion* work, cudaStream_t stream) {
-  const bool general = work->reading.walls || work->content != CD_RESULT;
+extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_convert_args* work, cudaStream_t stream) {
+  const bool general = work->conversion.walls || work->content != CD_RESULT;
   launch(general ? export_lines<true> : export_lines<false>, work, stream);
 }
 
 #if CD_REAL_BITS == 64
-extern "C" void cd_launch_tally_f64(const cd_conversion* work, cudaStream_t stream) {
+extern "C" void cd_launch_scan_f64(const cd_convert_args* work, cudaStream_t stream) {
   bool general =
-      work->reading.markers.count > 0 || cd_has_coefficients(&work->piece, &work->reading);
+      work->conversion.no_data.count > 0 || cd_has_coefficients(&work->piece, &work->conversion);
   for (int use = CD_MASK; use < CD_USES; use++)
     general |= work->piece.arrays[use].data != nullptr;
-  launch(general ? tally_lines<true> : tally_lines<false>, work, stream);
+  launch(general ? scan_lines<true> : scan_lines<false>, work, stream);
 }
 #endif

@@ -13,7 +13,7 @@ static int64_t room_for(const cd_piece* piece, int use) {
   return cd_round_up(bytes_of(piece, use, cd_box_size(&piece->box, 2)), alignment);
 }
 
-int64_t cd_mirror_bytes(const cd_piece* piece) {
+int64_t cd_device_copy_bytes(const cd_piece* piece) {
   int64_t bytes = 0;
   for (int use = 0; use < CD_USES; use++) {
     const cd_array* array = &piece->arrays[use];
@@ -24,121 +24,128 @@ int64_t cd_mirror_bytes(const cd_piece* piece) {
   return bytes;
 }
 
-static bool holds_input_of(const cd_mirror* mirror, const cd_piece* piece) {
-  bool same = mirror->version != 0 && mirror->planes == piece->box.high[2] &&
-              mirror->version == piece->image->version &&
-              mirror->components == piece->image->components &&
-              mirror->on_device.diffusivity_components == piece->diffusivity_components &&
-              memcmp(&mirror->on_device.box, &piece->box, sizeof piece->box) == 0;
+static bool holds_input_of(const cd_device_copy* device_copy, const cd_piece* piece) {
+  bool same = device_copy->version != 0 && device_copy->planes == piece->box.high[2] &&
+              device_copy->version == piece->image->version &&
+              device_copy->components == piece->image->components &&
+              device_copy->on_device.diffusivity_components == piece->diffusivity_components &&
+              memcmp(&device_copy->on_device.box, &piece->box, sizeof piece->box) == 0;
   for (int use = 0; use < CD_USES; use++) {
-    const cd_array *kept = &mirror->on_device.arrays[use], *given = &piece->arrays[use];
+    const cd_array *kept = &device_copy->on_device.arrays[use], *given = &piece->arrays[use];
     same &= !kept->data == !given->data && kept->type == given->type;
   }
   return same;
 }
 
-cudaError_t cd_open_mirror(cd_mirror* mirror, const cd_piece* piece, bool* filled) {
-  *filled = holds_input_of(mirror, piece);
-  const int64_t bytes = cd_mirror_bytes(piece);
-  if (mirror->bytes != bytes) {
-    cd_release_mirror(mirror);
+cudaError_t cd_open_device_copy(cd_device_copy* device_copy, const cd_piece* piece, bool* filled) {
+  *filled = holds_input_of(device_copy, piece);
+  const int64_t bytes = cd_device_copy_bytes(piece);
+  if (device_copy->bytes != bytes) {
+    cd_release_device_copy(device_copy);
     void* memory = NULL;
     CD_TRY_CUDA(cudaMalloc(&memory, bytes));
-    *mirror = (cd_mirror){.memory = memory, .bytes = bytes};
+    *device_copy = (cd_device_copy){.memory = memory, .bytes = bytes};
   }
-  mirror->version = piece->image->version;
-  mirror->planes = *filled ? mirror->planes : 0;
-  mirror->piece = piece;
-  mirror->on_device = *piece;
-  mirror->components = piece->image->components;
-  char* next = mirror->memory;
+  device_copy->version = piece->image->version;
+  device_copy->planes = *filled ? device_copy->planes : 0;
+  device_copy->piece = piece;
+  device_copy->on_device = *piece;
+  device_copy->components = piece->image->components;
+  char* next = device_copy->memory;
   for (int use = 0; use < CD_USES; use++) {
     if (piece->arrays[use].data)
-      mirror->on_device.arrays[use].data = next;
+      device_copy->on_device.arrays[use].data = next;
     next += room_for(piece, use);
   }
   return cudaSuccess;
 }
 
-void cd_adopt_piece(cd_mirror* mirror, const cd_piece* piece) {
-  cd_release_mirror(mirror);
-  *mirror = (cd_mirror){.piece = piece, .on_device = *piece, .planes = piece->box.high[2]};
+void cd_adopt_piece(cd_device_copy* device_copy, const cd_piece* piece) {
+  cd_release_device_copy(device_copy);
+  *device_copy =
+      (cd_device_copy){.piece = piece, .on_device = *piece, .planes = piece->box.high[2]};
 }
 
-void cd_release_mirror(cd_mirror* mirror) {
-  if (mirror->memory)
-    cudaFree(mirror->memory);
-  *mirror = (cd_mirror){0};
+void cd_release_device_copy(cd_device_copy* device_copy) {
+  if (device_copy->memory)
+    cudaFree(device_copy->memory);
+  *device_copy = (cd_device_copy){0};
 }
 
-static cudaError_t copy_planes(const cd_mirror* mirror, const cd_conduit* conduit, int use,
-                               int64_t first, int64_t last) {
-  const int64_t start = bytes_of(mirror->piece, use, first);
-  return cd_ring_copy(conduit->ring, mirror->piece->arrays[use].data + start,
-                      mirror->on_device.arrays[use].data + start,
-                      bytes_of(mirror->piece, use, last - first), use == CD_OUTPUT,
-                      conduit->kernels);
+static cudaError_t copy_planes(const cd_device_copy* device_copy, const cd_copy_context* context,
+                               int use, int64_t first, int64_t last) {
+  const int64_t start = bytes_of(device_copy->piece, use, first);
+  return cd_ring_copy(context->ring, device_copy->piece->arrays[use].data + start,
+                      device_copy->on_device.arrays[use].data + start,
+                      bytes_of(device_copy->piece, use, last - first), use == CD_OUTPUT,
+                      context->kernels);
 }
 
-cudaError_t cd_fill_mirror(cd_mirror* mirror, const cd_conduit* conduit, int64_t last) {
-  for (int use = 0; use < CD_USES && mirror->planes < last; use++)
-    if (use != CD_OUTPUT && mirror->piece->arrays[use].data)
-      CD_TRY_CUDA(copy_planes(mirror, conduit, use, mirror->planes, last));
-  mirror->planes = cd_max(mirror->planes, last);
+cudaError_t cd_fill_device_copy(cd_device_copy* device_copy, const cd_copy_context* context,
+                                int64_t last) {
+  for (int use = 0; use < CD_USES && device_copy->planes < last; use++)
+    if (use != CD_OUTPUT && device_copy->piece->arrays[use].data)
+      CD_TRY_CUDA(copy_planes(device_copy, context, use, device_copy->planes, last));
+  device_copy->planes = cd_max(device_copy->planes, last);
   return cudaSuccess;
 }
 
 // A lone piece has its corner at 0.
-static cudaError_t convert(const cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move,
-                           cd_launch_conversion* launch, cudaStream_t stream) {
-  const cd_conversion conversion = {move->view->content, mirror->on_device, *move->view->reading,
-                                    move->box,           move->field,       conduit->tally};
+static cudaError_t convert(const cd_device_copy* device_copy, const cd_copy_context* context,
+                           const cd_box_copy* move, cd_launch_convert* launch,
+                           cudaStream_t stream) {
+  const cd_convert_args conversion = {
+      move->view->content, device_copy->on_device, *move->view->conversion, move->box,
+      move->field,         context->extrema};
   launch(&conversion, stream);
   return cudaGetLastError();
 }
 
-static cudaError_t clear_tally(const cd_conduit* conduit, cudaStream_t stream) {
-  return cudaMemsetAsync(conduit->tally, 0, sizeof *conduit->tally, stream);
+static cudaError_t clear_extrema(const cd_copy_context* context, cudaStream_t stream) {
+  return cudaMemsetAsync(context->extrema, 0, sizeof *context->extrema, stream);
 }
 
-static cudaError_t fetch_tally(const cd_conduit* conduit, cudaStream_t stream, cd_tally* into) {
-  cd_keyed_tally keyed;
+static cudaError_t fetch_extrema(const cd_copy_context* context, cudaStream_t stream,
+                                 cd_extrema* into) {
+  cd_keyed_extrema keyed;
   CD_TRY_CUDA(
-      cudaMemcpyAsync(&keyed, conduit->tally, sizeof keyed, cudaMemcpyDeviceToHost, stream));
+      cudaMemcpyAsync(&keyed, context->extrema, sizeof keyed, cudaMemcpyDeviceToHost, stream));
   CD_TRY_CUDA(cudaStreamSynchronize(stream));
-  for (int i = 0; i < CD_TALLY_ENTRIES; i++)
+  for (int i = 0; i < CD_EXTREMA_ENTRIES; i++)
     into->most[i] = fmax(into->most[i], cd_value_of_key(keyed.most[i]));
   return cudaSuccess;
 }
 
-cudaError_t cd_tally_mirror(const cd_mirror* mirror, const cd_conduit* conduit,
-                            const cd_view* input, cd_box box, cd_tally* tally) {
-  const cd_move move = {.view = input, .box = box};
-  CD_TRY_CUDA(clear_tally(conduit, conduit->kernels));
-  CD_TRY_CUDA(convert(mirror, conduit, &move, cd_launch_tally_f64, conduit->kernels));
-  return fetch_tally(conduit, conduit->kernels, tally);
+cudaError_t cd_scan_device_copy(const cd_device_copy* device_copy, const cd_copy_context* context,
+                                const cd_view* input, cd_box box, cd_extrema* extrema) {
+  const cd_box_copy move = {.view = input, .box = box};
+  CD_TRY_CUDA(clear_extrema(context, context->kernels));
+  CD_TRY_CUDA(convert(device_copy, context, &move, cd_launch_scan_f64, context->kernels));
+  return fetch_extrema(context, context->kernels, extrema);
 }
 
-cudaError_t cd_import(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move) {
-  CD_TRY_CUDA(cd_fill_mirror(mirror, conduit, move->box.high[2]));
-  return convert(mirror, conduit, move, CD_FOR_REAL(move->field.type, cd_launch_import),
-                 conduit->kernels);
+cudaError_t cd_import(cd_device_copy* device_copy, const cd_copy_context* context,
+                      const cd_box_copy* move) {
+  CD_TRY_CUDA(cd_fill_device_copy(device_copy, context, move->box.high[2]));
+  return convert(device_copy, context, move, CD_FOR_REAL(move->field.type, cd_launch_import),
+                 context->kernels);
 }
 
-cudaError_t cd_export(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move) {
-  cudaStream_t stream = conduit->ring->down;
-  if (!mirror->range)
-    CD_TRY_CUDA(clear_tally(conduit, stream));
-  mirror->range = move->view->range;
+cudaError_t cd_export(cd_device_copy* device_copy, const cd_copy_context* context,
+                      const cd_box_copy* move) {
+  cudaStream_t stream = context->ring->down;
+  if (!device_copy->range)
+    CD_TRY_CUDA(clear_extrema(context, stream));
+  device_copy->range = move->view->range;
   CD_TRY_CUDA(
-      convert(mirror, conduit, move, CD_FOR_REAL(move->field.type, cd_launch_export), stream));
-  if (mirror->memory && move->view->reading->component == mirror->components - 1)
-    return copy_planes(mirror, conduit, CD_OUTPUT, move->box.low[2], move->box.high[2]);
+      convert(device_copy, context, move, CD_FOR_REAL(move->field.type, cd_launch_export), stream));
+  if (device_copy->memory && move->view->conversion->component == device_copy->components - 1)
+    return copy_planes(device_copy, context, CD_OUTPUT, move->box.low[2], move->box.high[2]);
   return cudaSuccess;
 }
 
-cudaError_t cd_finish_exports(cd_mirror* mirror, const cd_conduit* conduit) {
-  cd_tally* const range = mirror->range;
-  mirror->range = NULL;
-  return range ? fetch_tally(conduit, conduit->ring->down, range) : cudaSuccess;
+cudaError_t cd_finish_exports(cd_device_copy* device_copy, const cd_copy_context* context) {
+  cd_extrema* const range = device_copy->range;
+  device_copy->range = NULL;
+  return range ? fetch_extrema(context, context->ring->down, range) : cudaSuccess;
 }

@@ -7,10 +7,10 @@
 #include "backends/cuda/ring.h"
 
 // Zero holds nothing.
-typedef struct cd_mirror {
+typedef struct cd_device_copy {
   // Of this run.
   const cd_piece* piece; // as the engine knows it; NULL if nothing is mirrored
-  cd_tally* range;       // that the exports under way will add to
+  cd_extrema* range;     // that the exports under way will add to
 
   // Kept.
   cd_piece on_device;
@@ -19,34 +19,37 @@ typedef struct cd_mirror {
   int64_t planes;   // of it that are here
   char* memory;
   int64_t bytes;
-} cd_mirror;
+} cd_device_copy;
 
 // What a mirror works with.
-typedef struct cd_conduit {
+typedef struct cd_copy_context {
   cd_ring* ring;
   cudaStream_t kernels;
-  cd_keyed_tally* tally; // in device memory
-} cd_conduit;
+  cd_keyed_extrema* extrema; // in device memory
+} cd_copy_context;
 
 // 0 if an array is not dense.
-int64_t cd_mirror_bytes(const cd_piece* piece);
+int64_t cd_device_copy_bytes(const cd_piece* piece);
 
-cudaError_t cd_open_mirror(cd_mirror* mirror, const cd_piece* piece, bool* filled);
-cudaError_t cd_fill_mirror(cd_mirror* mirror, const cd_conduit* conduit, int64_t last);
-void cd_release_mirror(cd_mirror* mirror);
+cudaError_t cd_open_device_copy(cd_device_copy* device_copy, const cd_piece* piece, bool* filled);
+cudaError_t cd_fill_device_copy(cd_device_copy* device_copy, const cd_copy_context* context,
+                                int64_t last);
+void cd_release_device_copy(cd_device_copy* device_copy);
 
 // For the caller's device arrays.
-void cd_adopt_piece(cd_mirror* mirror, const cd_piece* piece);
+void cd_adopt_piece(cd_device_copy* device_copy, const cd_piece* piece);
 
-static inline bool cd_is_mirrored(const cd_mirror* mirror, const cd_view* view) {
-  return mirror->piece && view->piece == mirror->piece;
+static inline bool cd_is_on_device(const cd_device_copy* device_copy, const cd_view* view) {
+  return device_copy->piece && view->piece == device_copy->piece;
 }
 
-cudaError_t cd_tally_mirror(const cd_mirror* mirror, const cd_conduit* conduit,
-                            const cd_view* input, cd_box box, cd_tally* tally);
+cudaError_t cd_scan_device_copy(const cd_device_copy* device_copy, const cd_copy_context* context,
+                                const cd_view* input, cd_box box, cd_extrema* extrema);
 
-cudaError_t cd_import(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move);
+cudaError_t cd_import(cd_device_copy* device_copy, const cd_copy_context* context,
+                      const cd_box_copy* move);
 
 // For whole planes. The last component takes them on to the host.
-cudaError_t cd_export(cd_mirror* mirror, const cd_conduit* conduit, const cd_move* move);
-cudaError_t cd_finish_exports(cd_mirror* mirror, const cd_conduit* conduit);
+cudaError_t cd_export(cd_device_copy* device_copy, const cd_copy_context* context,
+                      const cd_box_copy* move);
+cudaError_t cd_finish_exports(cd_device_copy* device_copy, const cd_copy_context* context);

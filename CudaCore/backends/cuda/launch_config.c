@@ -53,9 +53,9 @@ static int block_depth(int64_t blocks_per_plane, int resident_blocks, int planes
   return (int)best_depth;
 }
 
-cd_launch cd_tile(const cd_shape* shape, int threads, int resident_blocks, const cd_grid* grid,
-                  int planes) {
-  cd_launch launch = {.threads = threads};
+cd_launch_config cd_configure_launch(const cd_shape* shape, int threads, int resident_blocks,
+                                     const cd_grid* grid, int planes) {
+  cd_launch_config launch = {.threads = threads};
   launch.tiles[0] = tile_axis(grid, 0, shape->lanes * shape->cells,
                               (int)cd_round_up(shape->halo, shape->cells), shape->cells);
   if (shape->rows > 0) {

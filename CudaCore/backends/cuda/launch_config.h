@@ -40,17 +40,17 @@ static inline CD_HOST_DEVICE cd_span cd_span_of(const cd_axis_tiles* tiles, int 
   return span;
 }
 
-typedef struct cd_launch {
+typedef struct cd_launch_config {
   cd_axis_tiles tiles[2];
   int depth; // planes that a block writes
   int threads;
   int blocks[2]; // over a plane, and along z
-} cd_launch;
+} cd_launch_config;
 
 // The block size with which a shape runs on a device, or 0 if it cannot, or would mostly compute
 // halo. `requested` is in whole warps, or 0 for the best.
 int cd_fit_block(const cd_shape* shape, int requested, int shared_bytes_per_block);
 
 // `resident_blocks` is how many the whole device runs at once.
-cd_launch cd_tile(const cd_shape* shape, int threads, int resident_blocks, const cd_grid* grid,
-                  int planes);
+cd_launch_config cd_configure_launch(const cd_shape* shape, int threads, int resident_blocks,
+                                     const cd_grid* grid, int planes);

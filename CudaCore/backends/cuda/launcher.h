@@ -19,7 +19,7 @@ typedef struct cd_launcher {
 } cd_launcher;
 
 // For the current device.
-cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_needs* needs, int block_size,
+cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_kernel_set* kernels, int block_size,
                                 const cd_device* device);
 
 cudaError_t cd_launch_stage(const cd_launcher* launcher, const cd_stage* stage, const cd_slab* slab,

@@ -12,8 +12,8 @@
 
 namespace {
 
-constexpr int WARPS = CD_ACTION_THREADS / CD_WARP, LAYERS = 8; // 2 and 4 were slower on an H100
-constexpr bool YIELDS = true, SILENT = false;
+constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP, LAYERS = 8; // 2 and 4 were slower on an H100
+constexpr bool REDUCES = true, NO_REDUCTION = false;
 
 // The blocks on a multiprocessor, which limit the registers. One of Turing holds 1024 threads.
 #if __CUDA_ARCH__ == 750
@@ -22,20 +22,20 @@ constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3;
 constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 3;
 #endif
 
-__device__ cd_yield merge_in_warp(cd_yield own) {
+__device__ cd_reduction merge_in_warp(cd_reduction own) {
   for (int distance = CD_WARP / 2; distance > 0; distance /= 2) {
-    cd_yield other;
+    cd_reduction other;
     for (int i = 0; i < 2; i++) {
       other.sums[i] = __shfl_down_sync(~0u, own.sums[i], distance);
       other.most[i] = __shfl_down_sync(~0u, own.most[i], distance);
     }
-    cd_merge_yield(&own, &other);
+    cd_merge_reduction(&own, &other);
   }
   return own;
 }
 
-__device__ void publish(cd_yield own, cd_yield* yields) {
-  __shared__ cd_yield of_warps[WARPS];
+__device__ void publish(cd_reduction own, cd_reduction* reductions) {
+  __shared__ cd_reduction of_warps[WARPS];
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
   own = merge_in_warp(own);
   if (thread % CD_WARP == 0)
@@ -43,15 +43,16 @@ __device__ void publish(cd_yield own, cd_yield* yields) {
   __syncthreads();
   if (thread == 0) {
     for (int warp = 1; warp < WARPS; warp++)
-      cd_merge_yield(&own, &of_warps[warp]);
-    yields[blockIdx.x] = own;
+      cd_merge_reduction(&own, &of_warps[warp]);
+    reductions[blockIdx.x] = own;
   }
 }
 
-template <cd_share FORMULA(const cd_real_chore*, cd_spot), bool HAS_YIELD>
-__global__ void __launch_bounds__(CD_ACTION_THREADS, BLOCKS)
-    work(const __grid_constant__ cd_real_chore chore, const uint3 tiles, cd_yield* yields) {
-  const cd_box& box = chore.on.box;
+template <cd_contribution FORMULA(const cd_level_params*, cd_index), bool HAS_REDUCTION>
+__global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
+    work(const __grid_constant__ cd_level_params params, const uint3 tiles,
+         cd_reduction* reductions) {
+  const cd_box& box = params.on.box;
   double sums[2] = {0, 0};
   real most[2] = {-INFINITY, -INFINITY};
   for (unsigned tile = blockIdx.x; tile < tiles.x * tiles.y * tiles.z; tile += gridDim.x) {
@@ -63,7 +64,7 @@ __global__ void __launch_bounds__(CD_ACTION_THREADS, BLOCKS)
     real column[2] = {0, 0};
 #pragma unroll 1
     for (int z = first; z < last; z++) {
-      const cd_share share = FORMULA(&chore, {x, y, z});
+      const cd_contribution share = FORMULA(&params, {x, y, z});
       column[0] += share.sum;
       column[1] += share.second_sum;
       most[0] = real_max(most[0], share.most);
@@ -72,32 +73,33 @@ __global__ void __launch_bounds__(CD_ACTION_THREADS, BLOCKS)
     sums[0] += column[0];
     sums[1] += column[1];
   }
-  if constexpr (HAS_YIELD)
-    publish({{sums[0], sums[1]}, {most[0], most[1]}}, yields);
+  if constexpr (HAS_REDUCTION)
+    publish({{sums[0], sums[1]}, {most[0], most[1]}}, reductions);
 }
 
-template <cd_share FORMULA(const cd_real_chore*, cd_spot), bool HAS_YIELD>
-int launch(const cd_chore* chore, cd_yield* yields, cudaStream_t stream) {
-  const cd_box& box = chore->on.box;
+template <cd_contribution FORMULA(const cd_level_params*, cd_index), bool HAS_REDUCTION>
+int launch(const cd_level_launch* params, cd_reduction* reductions, cudaStream_t stream) {
+  const cd_box& box = params->on.box;
   const unsigned rows = cd_box_size(&box, 1) == 1        ? 1
                         : cd_box_size(&box, 0) > CD_WARP ? WARPS / 2
                                                          : WARPS;
-  const dim3 threads(CD_ACTION_THREADS / rows, rows);
+  const dim3 threads(CD_BLOCK_THREADS / rows, rows);
   const uint3 tiles = {(unsigned)cd_divide_up(cd_box_size(&box, 0), threads.x),
                        (unsigned)cd_divide_up(cd_box_size(&box, 1), rows),
                        (unsigned)cd_divide_up(cd_box_size(&box, 2), LAYERS)};
-  const int blocks =
-      (int)cd_min((int64_t)tiles.x * tiles.y * tiles.z, HAS_YIELD ? CD_CHORE_BLOCKS : INT32_MAX);
-  work<FORMULA, HAS_YIELD><<<blocks, threads, 0, stream>>>(cd_narrow_chore(chore), tiles, yields);
-  return HAS_YIELD ? blocks : 0;
+  const int blocks = (int)cd_min((int64_t)tiles.x * tiles.y * tiles.z,
+                                 HAS_REDUCTION ? CD_REDUCTION_BLOCKS : INT32_MAX);
+  work<FORMULA, HAS_REDUCTION>
+      <<<blocks, threads, 0, stream>>>(cd_make_level_params(params), tiles, reductions);
+  return HAS_REDUCTION ? blocks : 0;
 }
 
 } // namespace
 
-extern "C" int CD_REAL_NAME(cd_launch_chore)(const cd_chore* chore, cd_yield* yields,
-                                             cudaStream_t stream) {
-#define LAUNCH(verb, formula, has_yield)                                                           \
-  case verb: return launch<formula, has_yield>(chore, yields, stream);
-  switch (chore->on.verb) { CD_CHORES(LAUNCH) }
+extern "C" int CD_REAL_NAME(cd_launch_level)(const cd_level_launch* params,
+                                             cd_reduction* reductions, cudaStream_t stream) {
+#define LAUNCH(kernel, formula, has_reduction)                                                     \
+  case kernel: return launch<formula, has_reduction>(params, reductions, stream);
+  switch (params->on.kernel) { CD_LEVEL_KERNELS(LAUNCH) }
   return 0;
 }

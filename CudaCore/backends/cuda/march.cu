@@ -27,32 +27,35 @@ struct VaryingPlaneShape : PlaneShape {
   static constexpr int CELLS = WIDEST_RUN, STEPS = 4, BLOCKS = 2;
 };
 
-template <class Volume, class Plane, cd_law LAW, cd_medium MEDIUM> cd_kernel describe(bool planar) {
-  return planar ? describe_march<Plane, LAW, MEDIUM>() : describe_march<Volume, LAW, MEDIUM>();
+template <class Volume, class Plane, cd_stencil STENCIL, cd_medium MEDIUM>
+cd_kernel describe(bool planar) {
+  return planar ? describe_march<Plane, STENCIL, MEDIUM>()
+                : describe_march<Volume, STENCIL, MEDIUM>();
 }
 
 // Edge functions in double, or with a diffusivity array, are bound by their arithmetic, and are
 // left to the window kernel.
-template <cd_law LAW> cd_kernel find(cd_medium medium, bool planar) {
-  if constexpr (LAW == CD_LINEAR)
+template <cd_stencil STENCIL> cd_kernel find(cd_medium medium, bool planar) {
+  if constexpr (STENCIL == CD_LINEAR)
     if (medium == CD_VARYING)
-      return describe<VaryingVolumeShape, VaryingPlaneShape, LAW, CD_VARYING>(planar);
-  if constexpr (LAW == CD_LINEAR || CD_REAL_BITS == 32) {
+      return describe<VaryingVolumeShape, VaryingPlaneShape, STENCIL, CD_VARYING>(planar);
+  if constexpr (STENCIL == CD_LINEAR || CD_REAL_BITS == 32) {
     if (medium == CD_WALLED)
-      return describe<VolumeShape, PlaneShape, LAW, CD_WALLED>(planar);
+      return describe<VolumeShape, PlaneShape, STENCIL, CD_WALLED>(planar);
     if (medium == CD_OPEN)
-      return describe<VolumeShape, PlaneShape, LAW, CD_OPEN>(planar);
+      return describe<VolumeShape, PlaneShape, STENCIL, CD_OPEN>(planar);
   }
   return {};
 }
 
 } // namespace
 
-extern "C" cd_kernel CD_REAL_NAME(cd_find_march)(cd_law law, cd_medium medium, bool planar) {
-#define FIND(LAW, conductance)                                                                     \
-  case LAW: return find<LAW>(medium, planar);
-  switch (law) {
-    CD_FACE_LAWS(FIND)
+extern "C" cd_kernel CD_REAL_NAME(cd_find_march)(cd_stencil stencil, cd_medium medium,
+                                                 bool planar) {
+#define FIND(STENCIL, conductance)                                                                 \
+  case STENCIL: return find<STENCIL>(medium, planar);
+  switch (stencil) {
+    CD_FACE_STENCILS(FIND)
   default: return {};
   }
 }

@@ -1,4 +1,4 @@
-// The kernel of the face laws: several steps on one trip through memory.
+// The kernel of the face stencils: several steps on one trip through memory.
 //
 //           LANES threads
 //       +-----+-----+-----+-----+   A block marches a tile along z. Each thread keeps its patch
@@ -21,13 +21,13 @@ namespace {
 
 // Each face's flux is found once and serves the samples on both sides; `z_flux` carries it from a
 // plane to the next. The sums are cd_update's, in the same order.
-template <class Shape, cd_law LAW, cd_medium MEDIUM>
+template <class Shape, cd_stencil STENCIL, cd_medium MEDIUM>
 __device__ Patch<Shape> step_patch(const cd_real_coefficients* coefficients, const real* weight,
                                    const Patch<Shape>& now, const Patch<Shape>& next,
                                    const Row<Shape>& before, const Row<Shape>& after, unsigned held,
                                    Run<Shape> (&z_flux)[Shape::ROWS]) {
   const auto flux = [=](int axis, cd_sample low, cd_sample high) {
-    return cd_face_flux(LAW, MEDIUM, coefficients, axis, low, high);
+    return cd_face_flux(STENCIL, MEDIUM, coefficients, axis, low, high);
   };
   const int lane = threadIdx.x % Shape::LANES;
   Patch<Shape> result = now;
@@ -68,7 +68,7 @@ __device__ Patch<Shape> step_patch(const cd_real_coefficients* coefficients, con
 // ---- The march ----------------------------------------------------------------------------------
 
 // CD_OPEN holds no samples: a fixed boundary takes the walled kernel.
-template <class Shape, cd_law LAW, cd_medium MEDIUM>
+template <class Shape, cd_stencil STENCIL, cd_medium MEDIUM>
 __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
     march(const __grid_constant__ MarchArguments<Shape> arguments) {
   const int thread = threadIdx.x, threads = blockDim.x;
@@ -116,18 +116,18 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
       Row<Shape> row_before = {}, row_after = {};
       if (!Shape::PLANAR) {
         const int shown = ARRIVING_RUNS<Shape, MEDIUM> * CD_WARP + step * 2 * ROW;
-        const int reading = shown + (i & 1) * Shape::STEPS * 2 * ROW;
+        const int conversion = shown + (i & 1) * Shape::STEPS * 2 * ROW;
         const int writing = shown + (~i & 1) * Shape::STEPS * 2 * ROW;
-        row_before = shared_row<Shape, MEDIUM>(before + reading);
-        row_after = shared_row<Shape, MEDIUM>(after + reading);
+        row_before = shared_row<Shape, MEDIUM>(before + conversion);
+        row_after = shared_row<Shape, MEDIUM>(after + conversion);
         share_row<Shape, MEDIUM>(mine + writing, next.rows[0]);
         share_row<Shape, MEDIUM>(mine + writing + ROW, next.rows[Shape::ROWS - 1]);
       }
       const unsigned held =
           cd_is_held(&arguments.slab.grid, 2, z - 1 - step) ? ~0u : place.held_samples;
-      const Patch<Shape> result =
-          step_patch<Shape, LAW, MEDIUM>(&arguments.coefficients, arguments.weight[step], now[step],
-                                         next, row_before, row_after, held, z_flux[step]);
+      const Patch<Shape> result = step_patch<Shape, STENCIL, MEDIUM>(
+          &arguments.coefficients, arguments.weight[step], now[step], next, row_before, row_after,
+          held, z_flux[step]);
       now[step] = next;
       next = result;
       // Never taken. Without a branch here ptxas starts all steps at once, and spills registers.
@@ -141,8 +141,8 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
   }
 }
 
-template <class Shape, cd_law LAW, cd_medium MEDIUM>
-void launch_march(const cd_stage* stage, const cd_slab* slab, const cd_launch* launch,
+template <class Shape, cd_stencil STENCIL, cd_medium MEDIUM>
+void launch_march(const cd_stage* stage, const cd_slab* slab, const cd_launch_config* launch,
                   cudaStream_t stream) {
   MarchArguments<Shape> arguments = {*slab,
                                      *launch,
@@ -150,19 +150,19 @@ void launch_march(const cd_stage* stage, const cd_slab* slab, const cd_launch* l
                                      {},
                                      planes_from(&slab->grid, slab->first - Shape::STEPS)};
   for (int step = 0; step < Shape::STEPS; step++) {
-    const cd_coefficients paced = cd_coefficients_of_step(stage, step);
-    memcpy(arguments.weight[step], cd_narrow(&paced).weight, sizeof arguments.weight[step]);
+    const cd_coefficients scaled = cd_coefficients_of_step(stage, step);
+    memcpy(arguments.weight[step], cd_narrow(&scaled).weight, sizeof arguments.weight[step]);
   }
-  march<Shape, LAW, MEDIUM>
+  march<Shape, STENCIL, MEDIUM>
       <<<dim3(launch->blocks[0], launch->blocks[1]), launch->threads,
          launch->threads * SHARED_RUNS<Shape, MEDIUM> * sizeof(Run<Shape>), stream>>>(arguments);
 }
 
-template <class Shape, cd_law LAW, cd_medium MEDIUM> cd_kernel describe_march() {
-  return {(const void*)march<Shape, LAW, MEDIUM>,
+template <class Shape, cd_stencil STENCIL, cd_medium MEDIUM> cd_kernel describe_march() {
+  return {(const void*)march<Shape, STENCIL, MEDIUM>,
           {Shape::LANES, Shape::CELLS, Shape::PLANAR ? 0 : Shape::ROWS, Shape::STEPS, Shape::STEPS,
            Shape::THREADS, SHARED_RUNS<Shape, MEDIUM> * (int)sizeof(Run<Shape>)},
-          launch_march<Shape, LAW, MEDIUM>};
+          launch_march<Shape, STENCIL, MEDIUM>};
 }
 
 } // namespace

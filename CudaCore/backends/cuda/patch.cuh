@@ -15,7 +15,7 @@ template <class Shape> struct Patch { Row<Shape> rows[Shape::ROWS]; };
 
 template <class Shape> struct MarchArguments {
   cd_slab slab;
-  cd_launch launch;
+  cd_launch_config launch;
   cd_real_coefficients coefficients;
   real weight[Shape::STEPS][3]; // 0 in the steps beyond the stage's, which then change nothing
   Planes planes;

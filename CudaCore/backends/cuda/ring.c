@@ -6,7 +6,7 @@
 typedef struct lane {
   const cd_ring* ring;
   cd_slot* slots;
-  const cd_move* downloading[2]; // into each slot
+  const cd_box_copy* downloading[2]; // into each slot
 } lane;
 
 // As few 2D copies as will do. compute-sanitizer's initcheck cannot follow a 3D copy.
@@ -44,14 +44,14 @@ static cudaError_t prepare(const lane* self, cd_slot* slot) {
   return slot->memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
-static cd_array staged(const cd_slot* slot, const cd_move* move) {
+static cd_array staged(const cd_slot* slot, const cd_box_copy* move) {
   return cd_dense_array(slot->memory, move->field.type, &move->box, 1);
 }
 
 // Frees a slot for its next move.
 static cudaError_t finish(lane* self, int number) {
   const cd_slot* slot = &self->slots[number];
-  const cd_move* move = self->downloading[number];
+  const cd_box_copy* move = self->downloading[number];
   self->downloading[number] = NULL;
   if (slot->copied)
     CD_TRY_CUDA(cudaEventSynchronize(slot->copied));
@@ -62,7 +62,7 @@ static cudaError_t finish(lane* self, int number) {
   return cudaSuccess;
 }
 
-static cudaError_t start(lane* self, int number, const cd_move* move, bool is_download) {
+static cudaError_t start(lane* self, int number, const cd_box_copy* move, bool is_download) {
   cd_slot* slot = &self->slots[number];
   CD_TRY_CUDA(prepare(self, slot));
   const cd_array on_host = staged(slot, move);
@@ -78,16 +78,15 @@ static cudaError_t start(lane* self, int number, const cd_move* move, bool is_do
 }
 
 // A lane takes neighbouring moves, so that two threads seldom fault in the same huge page.
-static cudaError_t run_lane(lane* self, const cd_traffic* traffic, int index, int lanes) {
-  int up = traffic->upload_count * index / lanes, down = traffic->download_count * index / lanes;
-  const int last_up = traffic->upload_count * (index + 1) / lanes;
-  const int last_down = traffic->download_count * (index + 1) / lanes;
+static cudaError_t run_lane(lane* self, const cd_copy_batch* batch, int index, int lanes) {
+  int up = batch->upload_count * index / lanes, down = batch->download_count * index / lanes;
+  const int last_up = batch->upload_count * (index + 1) / lanes;
+  const int last_down = batch->download_count * (index + 1) / lanes;
   int slot = 0;
   for (; up < last_up || down < last_down; slot ^= 1) {
     const bool is_download = down < last_down && (slot == 0 || up == last_up);
     CD_TRY_CUDA(finish(self, slot));
-    CD_TRY_CUDA(start(self, slot,
-                      is_download ? &traffic->downloads[down++] : &traffic->uploads[up++],
+    CD_TRY_CUDA(start(self, slot, is_download ? &batch->downloads[down++] : &batch->uploads[up++],
                       is_download));
   }
   for (int i = 0; i < 2; i++, slot ^= 1)
@@ -101,15 +100,15 @@ static cudaError_t wait_for_uploads(const cd_ring* ring, cudaStream_t kernels) {
   return cudaStreamWaitEvent(kernels, ring->uploaded, 0);
 }
 
-cudaError_t cd_ring_move(cd_ring* ring, const cd_traffic* traffic, cudaStream_t kernels) {
+cudaError_t cd_ring_move(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels) {
   cudaError_t failure = cudaSuccess;
-#pragma omp parallel num_threads(cd_traffic_threads(traffic, ring->threads))
+#pragma omp parallel num_threads(cd_batch_threads(batch, ring->threads))
   {
     lane self = {.ring = ring, .slots = ring->slots[omp_get_thread_num()]};
     void* const context = cd_current_context(); // these threads also run the caller's loops
     cudaError_t error = cudaSetDevice(ring->device);
     if (error == cudaSuccess)
-      error = run_lane(&self, traffic, omp_get_thread_num(), omp_get_num_threads());
+      error = run_lane(&self, batch, omp_get_thread_num(), omp_get_num_threads());
     cd_restore_context(context);
 #pragma omp critical(cd_ring)
     failure = failure == cudaSuccess ? error : failure;
@@ -141,18 +140,18 @@ cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes,
   const cd_view view = cd_plain_view(all, cd_dense_array(host, CDIFF_UINT8, &all, 1));
   const cd_array there = cd_dense_array(device, CDIFF_UINT8, &all, 1);
   // A small array is cut finer, so that every slot takes part.
-  const cd_cut cut = cd_cut_by_samples(
+  const cd_chunks cut = cd_cut_by_samples(
       all, cd_clamp(cd_round_up(bytes / (2 * (int64_t)ring->threads), CD_MOVE_BYTES / 8),
                     CD_MOVE_BYTES / 8, CD_MOVE_BYTES));
-  cd_move moves[CD_MOST_MOVES];
+  cd_box_copy moves[CD_MOST_MOVES];
   for (int64_t next = 0; next < cut.count;) {
     int count = 0;
     for (; count < CD_MOST_MOVES && next < cut.count; count++) {
       const cd_box chunk = cd_chunk_of(&cut, next++);
-      moves[count] = (cd_move){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
+      moves[count] = (cd_box_copy){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
     }
-    const cd_traffic traffic = {moves, is_download ? 0 : count, moves, is_download ? count : 0};
-    CD_TRY_CUDA(cd_ring_move(ring, &traffic, kernels));
+    const cd_copy_batch batch = {moves, is_download ? 0 : count, moves, is_download ? count : 0};
+    CD_TRY_CUDA(cd_ring_move(ring, &batch, kernels));
   }
   return cudaSuccess;
 }

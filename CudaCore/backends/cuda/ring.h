@@ -27,7 +27,7 @@ typedef struct cd_ring {
 cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup);
 
 // The last uploads may still be under way when this returns; `kernels` is made to wait for them.
-cudaError_t cd_ring_move(cd_ring* ring, const cd_traffic* traffic, cudaStream_t kernels);
+cudaError_t cd_ring_move(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels);
 
 // The same for bytes as they are. Those in pinned memory need no slot, and a download into it may
 // still be under way on `down`.

@@ -12,7 +12,7 @@
 
 namespace {
 
-constexpr int WARPS = CD_ACTION_THREADS / CD_WARP;
+constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP;
 
 template <bool PLANAR> struct Tile {
   static constexpr int RIM = PLANAR ? 4 : 1; // in a volume, 2 was a sixth slower on an H100
@@ -33,7 +33,7 @@ template <bool PLANAR, class Visit>
 __device__ void walk_tile(const cd_grid& grid, const int corner[3], Visit visit) {
   using T = Tile<PLANAR>;
   CD_UNROLL
-  for (int first = 0; first < T::SAMPLES; first += CD_ACTION_THREADS) {
+  for (int first = 0; first < T::SAMPLES; first += CD_BLOCK_THREADS) {
     const unsigned n = first + threadIdx.y * CD_WARP + threadIdx.x;
     const unsigned x = corner[0] - T::RIM + n % T::WIDTH;
     const unsigned y = corner[1] - T::RIM_Y + n / T::WIDTH % T::HEIGHT;
@@ -46,20 +46,20 @@ __device__ void walk_tile(const cd_grid& grid, const int corner[3], Visit visit)
 template <bool IS_FLOW, bool PLANAR>
 __device__ void spread_from(const cd_strip& strip, const real* values, real_bits* sums) {
   using T = Tile<PLANAR>;
-  const cd_operands& on = strip.action->on;
+  const cd_tile_args& on = strip.params->on;
   real_bits words[3] = {}, own = 0;
   real rates[6];
   cd_get_words(PLANAR, &strip, on.with, 0, words);
   CD_UNROLL
   for (int link = 0; link < cd_link_count(PLANAR); link++)
-    rates[link] = __ldcs(cd_reals(&strip, on.with + link)) * strip.action->numbers.factor;
+    rates[link] = __ldcs(cd_reals(&strip, on.with + link)) * strip.params->numbers.factor;
   const real value = IS_FLOW ? *values : 0;
   const auto exchange = [&](int link, const real* ends, real_bits* end_sums, auto offset) {
     CD_UNROLL
     for (int side = 0; side < 2; side++, offset = -offset)
       if (cd_is_open(words, link, side)) {
         const real_bits amount =
-            IS_FLOW ? cd_flow(rates[link], value, ends[offset]) : cd_load(rates[link]);
+            IS_FLOW ? cd_flow(rates[link], value, ends[offset]) : cd_rounded_weight(rates[link]);
         own += amount;
         add_atomically(end_sums + offset, IS_FLOW ? -amount : amount);
       }
@@ -78,16 +78,16 @@ __device__ void spread_from(const cd_strip& strip, const real* values, real_bits
 }
 
 template <bool IS_FLOW, bool PLANAR>
-__global__ void __launch_bounds__(CD_ACTION_THREADS)
-    spread(const __grid_constant__ cd_real_action action, const uint2 tiles) {
+__global__ void __launch_bounds__(CD_BLOCK_THREADS)
+    scatter(const __grid_constant__ cd_tile_params params, const uint2 tiles) {
   using T = Tile<PLANAR>;
   __shared__ real values[IS_FLOW ? T::SAMPLES : 1];
   __shared__ real_bits sums[T::SAMPLES];
-  const cd_operands& on = action.on;
+  const cd_tile_args& on = params.on;
   const int corner[3] = {int(on.box.low[0] + blockIdx.x % tiles.x * T::X),
                          int(on.box.low[1] + blockIdx.x / tiles.x % tiles.y * T::Y),
                          int(on.box.low[2] + blockIdx.x / tiles.x / tiles.y * T::Z)};
-  const cd_strip origin = cd_make_strip(&action, 0, 0, 0, 1, nullptr);
+  const cd_strip origin = cd_make_strip(&params, 0, 0, 0, 1, nullptr);
   walk_tile<PLANAR>(on.grid, corner, [&](int n, int64_t at) {
     sums[n] = 0;
     if constexpr (IS_FLOW)
@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(CD_ACTION_THREADS)
     for (int z = PLANAR ? threadIdx.y : 0; z < depth; z += PLANAR ? WARPS : 1) {
       const int n = x + T::RIM + T::WIDTH * (y + T::RIM_Y + T::HEIGHT * (z + T::RIM));
       spread_from<IS_FLOW, PLANAR>(
-          cd_make_strip(&action, corner[0] + x, corner[1] + y, corner[2] + z, 1, nullptr),
+          cd_make_strip(&params, corner[0] + x, corner[1] + y, corner[2] + z, 1, nullptr),
           values + (IS_FLOW ? n : 0), sums + n);
     }
   __syncthreads();
@@ -112,19 +112,19 @@ __global__ void __launch_bounds__(CD_ACTION_THREADS)
   });
 }
 
-template <bool PLANAR> void launch(const cd_action* action, cudaStream_t stream) {
+template <bool PLANAR> void launch(const cd_tile_launch* params, cudaStream_t stream) {
   using T = Tile<PLANAR>;
-  const cd_box& box = action->on.box;
+  const cd_box& box = params->on.box;
   const uint2 tiles = {(unsigned)cd_divide_up(cd_box_size(&box, 0), T::X),
                        (unsigned)cd_divide_up(cd_box_size(&box, 1), T::Y)};
   const unsigned blocks = tiles.x * tiles.y * cd_divide_up(cd_box_size(&box, 2), T::Z);
   const auto kernel =
-      action->on.verb == CD_SPREAD_FLOWS ? spread<true, PLANAR> : spread<false, PLANAR>;
-  kernel<<<blocks, dim3(CD_WARP, WARPS), 0, stream>>>(cd_narrow_action(action), tiles);
+      params->on.kernel == CD_SCATTER_FLOWS ? scatter<true, PLANAR> : scatter<false, PLANAR>;
+  kernel<<<blocks, dim3(CD_WARP, WARPS), 0, stream>>>(cd_make_tile_params(params), tiles);
 }
 
 } // namespace
 
-extern "C" void CD_REAL_NAME(cd_launch_spread)(const cd_action* action, cudaStream_t stream) {
-  action->on.grid.planar ? launch<true>(action, stream) : launch<false>(action, stream);
+extern "C" void CD_REAL_NAME(cd_launch_scatter)(const cd_tile_launch* params, cudaStream_t stream) {
+  params->on.grid.planar ? launch<true>(params, stream) : launch<false>(params, stream);
 }

@@ -25,8 +25,8 @@ __device__ double sum_warp(double value) {
 
 template <cd_statistic STATISTIC, cd_medium MEDIUM>
 __global__ void __launch_bounds__(THREADS, BLOCKS)
-    sum_ribbons(const __grid_constant__ cd_survey survey, const Planes planes, double* sums) {
-  const cd_box& box = survey.box;
+    sum_ribbons(const __grid_constant__ cd_sum_launch args, const Planes planes, double* sums) {
+  const cd_box& box = args.box;
   const int lane = threadIdx.x % CD_WARP, warp = threadIdx.x / CD_WARP;
   const int64_t rows = box.high[1] - box.low[1];
   const int64_t left = box.low[0] - box.low[0] % Shape::CELLS;
@@ -35,23 +35,23 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
   cd_terms sum = {0, 0};
   // A block's warps take neighbouring rows, and so share them in the L1 cache.
   for (int64_t ribbon = blockIdx.x * WARPS + warp; ribbon < rows * across * layers;
-       ribbon += CD_SURVEY_BLOCKS * WARPS) {
+       ribbon += CD_SUM_BLOCKS * WARPS) {
     const int x = left + (ribbon / rows % across * CD_WARP + lane) * Shape::CELLS;
     const int first = box.low[2] + ribbon / rows / across * RIBBON_DEPTH;
     const int last = min(first + RIBBON_DEPTH, (int)box.high[2]);
     if (x >= box.high[0])
       continue;
-    Column<Shape, MEDIUM> column(survey.from, nullptr, survey.grid, planes, x,
+    Column<Shape, MEDIUM> column(args.from, nullptr, args.grid, planes, x,
                                  box.low[1] + ribbon % rows, first);
     const int first_cell = (int)box.low[0] - x, last_cell = (int)box.high[0] - x;
 #pragma unroll 3
     for (int z = first; z < last; z++) {
-      column.move_to(survey.grid, planes, z);
+      column.move_to(args.grid, planes, z);
       CD_UNROLL
       for (int cell = 0; cell < Shape::CELLS; cell++) {
         cd_sample window[CD_WINDOW];
         column.get_window(0, cell, window);
-        const cd_terms terms = cd_statistic_terms(STATISTIC, MEDIUM, survey.closeness, window);
+        const cd_terms terms = cd_statistic_terms(STATISTIC, MEDIUM, args.closeness, window);
         if (cell >= first_cell && cell < last_cell)
           sum = {sum.first + terms.first, sum.second + terms.second};
       }
@@ -75,13 +75,13 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
 
 } // namespace
 
-extern "C" void CD_REAL_NAME(cd_launch_survey)(const cd_survey* survey, double* sums,
-                                               cudaStream_t stream) {
+extern "C" void CD_REAL_NAME(cd_launch_sum)(const cd_sum_launch* args, double* sums,
+                                            cudaStream_t stream) {
   // Only the energy is summed at every step, and so is worth a kernel without walls.
-  const auto kernel = survey->statistic == CD_SLOPE_SIZES  ? sum_ribbons<CD_SLOPE_SIZES, CD_WALLED>
-                      : survey->statistic == CD_ROOT_SIZES ? sum_ribbons<CD_ROOT_SIZES, CD_OPEN>
-                      : survey->walls ? sum_ribbons<CD_GRADIENT_ENERGY, CD_WALLED>
-                                      : sum_ribbons<CD_GRADIENT_ENERGY, CD_OPEN>;
-  kernel<<<CD_SURVEY_BLOCKS, THREADS, 0, stream>>>(
-      *survey, planes_from(&survey->grid, (int)survey->box.low[2] - 1), sums);
+  const auto kernel = args->statistic == CD_SLOPE_SIZES  ? sum_ribbons<CD_SLOPE_SIZES, CD_WALLED>
+                      : args->statistic == CD_ROOT_SIZES ? sum_ribbons<CD_ROOT_SIZES, CD_OPEN>
+                      : args->walls ? sum_ribbons<CD_GRADIENT_ENERGY, CD_WALLED>
+                                    : sum_ribbons<CD_GRADIENT_ENERGY, CD_OPEN>;
+  kernel<<<CD_SUM_BLOCKS, THREADS, 0, stream>>>(
+      *args, planes_from(&args->grid, (int)args->box.low[2] - 1), sums);
 }

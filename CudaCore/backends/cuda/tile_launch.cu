@@ -1,5 +1,5 @@
-// The verbs that work strip by strip. A warp takes a stretch of a row, a block the rows beside it,
-// and each thread goes on through a few layers, so that it seldom publishes its findings.
+// The kernels that work strip by strip. A warp takes a stretch of a row, a block the rows beside
+// it, and each thread goes on through a few layers, so that it seldom publishes its findings.
 //
 //   across ^  warp 7  [ 32 ][ 32 ][ 32 ][ 32 ]      one sample of each for a thread
 //          |  ...
@@ -10,7 +10,7 @@
 
 namespace {
 
-constexpr int WARPS = CD_ACTION_THREADS / CD_WARP, LAYERS = 4;
+constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP, LAYERS = 4;
 
 template <cd_strip_kind KIND> constexpr int LENGTH = KIND == CD_LIGHT ? CD_STRIP : 1;
 
@@ -19,9 +19,9 @@ struct Blocks {
   bool across_z;
 };
 
-template <int FINDINGS> __device__ void publish(const double* own, unsigned long long* found) {
+template <int MAXIMA> __device__ void publish(const double* own, unsigned long long* found) {
   CD_UNROLL
-  for (int i = 0; i < FINDINGS; i++) {
+  for (int i = 0; i < MAXIMA; i++) {
     double most = own[i];
     for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
       most = fmax(most, __shfl_down_sync(~0u, most, distance));
@@ -39,11 +39,11 @@ template <int FINDINGS> __device__ void publish(const double* own, unsigned long
   }
 }
 
-template <void FORMULA(const cd_strip*), cd_strip_kind KIND, int FINDINGS>
-__global__ void __launch_bounds__(CD_ACTION_THREADS)
-    act(const __grid_constant__ cd_real_action action, const Blocks blocks,
-        unsigned long long* found) {
-  const cd_box& box = action.on.box;
+template <void FORMULA(const cd_strip*), cd_strip_kind KIND, int MAXIMA>
+__global__ void __launch_bounds__(CD_BLOCK_THREADS)
+    launch_on_tile(const __grid_constant__ cd_tile_params params, const Blocks blocks,
+                   unsigned long long* found) {
+  const cd_box& box = params.on.box;
   const int across = blocks.across_z ? 2 : 1, through = 3 - across;
   const unsigned row_of_blocks = blockIdx.x / blocks.along_x;
   const int x = box.low[0] + blockIdx.x % blocks.along_x * (CD_WARP * LENGTH<KIND>)+threadIdx.x;
@@ -51,41 +51,41 @@ __global__ void __launch_bounds__(CD_ACTION_THREADS)
   const int first = box.low[through] + row_of_blocks / blocks.across * LAYERS;
   const int last = min(first + LAYERS, (int)box.high[through]);
   const int count = min(LENGTH<KIND>, ((int)box.high[0] - x + CD_WARP - 1) / CD_WARP);
-  double own[CD_FINDINGS] = {};
+  double own[CD_MAXIMA] = {};
   if (count > 0 && row < box.high[across]) {
 #pragma unroll 1
     for (int layer = first; layer < last; layer++) {
       const int y = blocks.across_z ? layer : row, z = blocks.across_z ? row : layer;
-      const cd_strip strip = cd_make_strip(&action, x, y, z, LENGTH<KIND> == 1 ? 1 : count, own);
+      const cd_strip strip = cd_make_strip(&params, x, y, z, LENGTH<KIND> == 1 ? 1 : count, own);
       FORMULA(&strip);
     }
   }
-  if constexpr (FINDINGS > 0)
-    publish<FINDINGS>(own, found);
+  if constexpr (MAXIMA > 0)
+    publish<MAXIMA>(own, found);
 }
 
-template <void FORMULA(const cd_strip*), cd_strip_kind KIND, int FINDINGS>
-void launch(const cd_action* action, unsigned long long* found, cudaStream_t stream) {
+template <void FORMULA(const cd_strip*), cd_strip_kind KIND, int MAXIMA>
+void launch(const cd_tile_launch* params, unsigned long long* found, cudaStream_t stream) {
   // A block's rows are neighbours along the axis of a blur, which then finds them in the L1 cache.
-  const cd_operands& on = action->on;
-  const bool across_z = on.grid.planar || (on.verb == CD_BLUR && on.axis == 2);
+  const cd_tile_args& on = params->on;
+  const bool across_z = on.grid.planar || (on.kernel == CD_BLUR && on.axis == 2);
   const Blocks blocks = {(unsigned)cd_divide_up(cd_box_size(&on.box, 0), CD_WARP * LENGTH<KIND>),
                          (unsigned)cd_divide_up(cd_box_size(&on.box, across_z ? 2 : 1), WARPS),
                          across_z};
   const unsigned through = cd_divide_up(cd_box_size(&on.box, across_z ? 1 : 2), LAYERS);
-  act<FORMULA, KIND, FINDINGS>
+  launch_on_tile<FORMULA, KIND, MAXIMA>
       <<<blocks.along_x * blocks.across * through, dim3(CD_WARP, WARPS), 0, stream>>>(
-          cd_narrow_action(action), blocks, found);
+          cd_make_tile_params(params), blocks, found);
 }
 
 } // namespace
 
-extern "C" void CD_REAL_NAME(cd_launch_action)(const cd_action* action, unsigned long long* found,
-                                               cudaStream_t stream) {
-#define LAUNCH(verb, formula, cost, kind, findings)                                                \
-  case verb: return launch<formula, kind, findings>(action, found, stream);
-  switch (action->on.verb) {
-    CD_STRIP_VERBS(LAUNCH)
-  default: return CD_REAL_NAME(cd_launch_spread)(action, stream);
+extern "C" void CD_REAL_NAME(cd_launch_tile)(const cd_tile_launch* params,
+                                             unsigned long long* found, cudaStream_t stream) {
+#define LAUNCH(kernel, formula, cost, kind, maxima)                                                \
+  case kernel: return launch<formula, kind, maxima>(params, found, stream);
+  switch (params->on.kernel) {
+    CD_STRIP_KERNELS(LAUNCH)
+  default: return CD_REAL_NAME(cd_launch_scatter)(params, stream);
   }
 }

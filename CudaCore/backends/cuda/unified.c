@@ -23,8 +23,8 @@ cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes,
                        cudaMemAdviseSetPreferredLocation, location(device));
 }
 
-static cudaError_t prefetch(const cd_move* moves, int count, int device, cudaStream_t stream) {
-  for (const cd_move* move = moves; move < moves + count; move++) {
+static cudaError_t prefetch(const cd_box_copy* moves, int count, int device, cudaStream_t stream) {
+  for (const cd_box_copy* move = moves; move < moves + count; move++) {
     const int64_t* high = move->box.high;
     const int64_t last[3] = {high[0] - 1, high[1] - 1, high[2] - 1};
     const int64_t samples = cd_offset_in(&move->field, move->box.low, last, 0) + 1;
@@ -34,11 +34,11 @@ static cudaError_t prefetch(const cd_move* moves, int count, int device, cudaStr
   return cudaSuccess;
 }
 
-cudaError_t cd_unified_move(int device, int threads, const cd_traffic* traffic,
+cudaError_t cd_unified_move(int device, int threads, const cd_copy_batch* batch,
                             cudaStream_t stream) {
-  CD_TRY_CUDA(prefetch(traffic->uploads, traffic->upload_count, cudaCpuDeviceId, stream));
-  CD_TRY_CUDA(prefetch(traffic->downloads, traffic->download_count, cudaCpuDeviceId, stream));
+  CD_TRY_CUDA(prefetch(batch->uploads, batch->upload_count, cudaCpuDeviceId, stream));
+  CD_TRY_CUDA(prefetch(batch->downloads, batch->download_count, cudaCpuDeviceId, stream));
   CD_TRY_CUDA(cudaStreamSynchronize(stream));
-  cd_move_directly(traffic, threads);
-  return prefetch(traffic->uploads, traffic->upload_count, device, stream);
+  cd_move_directly(batch, threads);
+  return prefetch(batch->uploads, batch->upload_count, device, stream);
 }

@@ -6,13 +6,13 @@
 #include "backends/staging/extrema.h"
 
 CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piece,
-                            const cd_reading* reading, const cd_line* line, real* __restrict to,
-                            int64_t step) {
+                            const cd_conversion* conversion, const cd_line* line,
+                            real* __restrict to, int64_t step) {
   double values[CD_LINE], diffusivities[CD_LINE];
-  double offset = reading->offset, scale = reading->scale;
+  double offset = conversion->offset, scale = conversion->scale;
   if (content == CD_INPUT_RESISTANCES) { // a wall's is never used, but must be a number
-    const double greatest = REAL_LIMIT(MAX) / 4, half_peak = reading->peak / 2;
-    const cd_markers none = {0, {0}};
+    const double greatest = REAL_LIMIT(MAX) / 4, half_peak = conversion->peak / 2;
+    const cd_no_data none = {0, {0}};
     cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, &none, line, diffusivities);
     CD_ALONG(i, line) {
       const double resistance = half_peak / diffusivities[i];
@@ -21,15 +21,15 @@ CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piec
     offset = 0;
     scale = 1;
   } else if (content == CD_INPUT_TENSORS) {
-    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], reading->component, line, values);
-  } else if (content == CD_INPUT_MOBILITIES || content == CD_INPUT_GAINS) {
-    cd_read_mobilities(piece, content == CD_INPUT_GAINS, line, values);
+    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], conversion->component, line, values);
+  } else if (content == CD_INPUT_INVERSE_CAPACITIES || content == CD_INPUT_HEATING_RATES) {
+    cd_read_inverse_capacities(piece, content == CD_INPUT_HEATING_RATES, line, values);
   } else if (content == CD_INPUT_CONDUCTIVITIES) {
-    cd_read_conductivities(piece, reading, line, values);
+    cd_read_conductivities(piece, conversion, line, values);
   } else if (walls) {
-    cd_read_samples(piece, reading, line, values, diffusivities);
+    cd_read_samples(piece, conversion, line, values, diffusivities);
   } else {
-    cd_read_line(&piece->arrays[CD_INPUT], reading->component, line, values);
+    cd_read_line(&piece->arrays[CD_INPUT], conversion->component, line, values);
   }
   if (content == CD_INPUT_ROOTS) {
     CD_ALONG(i, line) values[i] = sqrt(values[i] < 0 ? 0 : values[i]);
@@ -64,11 +64,11 @@ CD_RULE void cd_write_around_walls(const cd_piece* piece, int component, const c
 
 // Adding 0 clears the sign of a zero, which depends on how steps were grouped.
 CD_RULE void cd_export_line(cd_content content, bool walls, const cd_piece* piece,
-                            const cd_reading* reading, const cd_line* line,
-                            const real* __restrict from, int64_t step, cd_tally* range) {
+                            const cd_conversion* conversion, const cd_line* line,
+                            const real* __restrict from, int64_t step, cd_extrema* range) {
   double values[CD_LINE];
-  const double offset = reading->offset + 0, unscale = 1 / reading->scale;
-  const double least = reading->bounds[0], greatest = reading->bounds[1];
+  const double offset = conversion->offset + 0, unscale = 1 / conversion->scale;
+  const double least = conversion->bounds[0], greatest = conversion->bounds[1];
 #define CD_EXPORT_LOOP(STEP)                                                                       \
   CD_ALONG(i, line) {                                                                              \
     const double value = from[i * (STEP)] * unscale + offset;                                      \
@@ -83,11 +83,11 @@ CD_RULE void cd_export_line(cd_content content, bool walls, const cd_piece* piec
   if (content == CD_FLUX_RESULT || content == CD_FILLED_RESULT) {
     const cd_array* array = &piece->arrays[content == CD_FLUX_RESULT ? CD_FLUX : CD_FILLED];
     if (array->data) // another piece may be the one that asks for it
-      cd_write_line(array, reading->component, line, values);
+      cd_write_line(array, conversion->component, line, values);
     return;
   }
-  if (cd_tally_range(line, values, range->most) && walls)
-    cd_write_around_walls(piece, reading->component, line, values);
+  if (cd_scan_range(line, values, range->most) && walls)
+    cd_write_around_walls(piece, conversion->component, line, values);
   else
-    cd_write_line(&piece->arrays[CD_OUTPUT], reading->component, line, values);
+    cd_write_line(&piece->arrays[CD_OUTPUT], conversion->component, line, values);
 }

@@ -9,7 +9,7 @@
 typedef struct walk {
   const cd_view* view;
   const cd_array* field;
-  cd_tally tally;
+  cd_extrema extrema;
 } walk;
 
 // `line` is counted from the corner of the view's array, and `samples` is its start in the field.
@@ -50,7 +50,7 @@ static void gather_line(walk* self, const cd_line* line, char* samples) {
     copy_reals((real*)samples, step, (real*)cd_start_of(&view->plain, line, 0),
                view->plain.stride[line->axis], line->count);
   else
-    cd_import_line(view->content, view->reading->walls, view->piece, view->reading, line,
+    cd_import_line(view->content, view->conversion->walls, view->piece, view->conversion, line,
                    (real*)samples, step);
 }
 
@@ -61,14 +61,14 @@ static void scatter_line(walk* self, const cd_line* line, char* samples) {
     copy_reals((real*)cd_start_of(&view->plain, line, 0), view->plain.stride[line->axis],
                (real*)samples, step, line->count);
   else
-    cd_export_line(view->content, view->reading->walls, view->piece, view->reading, line,
-                   (real*)samples, step, &self->tally);
+    cd_export_line(view->content, view->conversion->walls, view->piece, view->conversion, line,
+                   (real*)samples, step, &self->extrema);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): it is a visit_line
-static void tally_line(walk* self, const cd_line* line, char* samples) {
+static void scan_line(walk* self, const cd_line* line, char* samples) {
   (void)samples;
-  cd_tally_line(true, self->view->piece, self->view->reading, line, &self->tally);
+  cd_scan_line(true, self->view->piece, self->view->conversion, line, &self->extrema);
 }
 
 // The start of a box that is one stretch of memory both in a plain view and in the field, or NULL.
@@ -92,18 +92,18 @@ static void scatter(const cd_view* to, const cd_box* box, const cd_array* from) 
     memcpy(stretch, from->data, cd_box_samples(box) * cd_type_bytes(from->type));
     return;
   }
-  walk self = {to, from, cd_empty_tally()};
+  walk self = {to, from, cd_empty_extrema()};
   walk_box(&self, box, scatter_line);
   if (to->range) {
 #pragma omp critical(cd_range)
-    cd_merge_tally(to->range, &self.tally);
+    cd_merge_extrema(to->range, &self.extrema);
   }
 }
 
-static void tally(const cd_view* input, const cd_box* box, cd_tally* into) {
+static void scan(const cd_view* input, const cd_box* box, cd_extrema* into) {
   walk self = {input, NULL, *into};
-  walk_box(&self, box, tally_line);
-  *into = self.tally;
+  walk_box(&self, box, scan_line);
+  *into = self.extrema;
 }
 
 static double stored(cdiff_type type, double x) {
@@ -113,4 +113,4 @@ static double stored(cdiff_type type, double x) {
   return x;
 }
 
-const cd_copier CD_VARIANT_NAME(cd_copier) = {gather, scatter, tally, stored};
+const cd_copier CD_VARIANT_NAME(cd_copier) = {gather, scatter, scan, stored};

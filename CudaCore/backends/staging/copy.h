@@ -7,7 +7,7 @@
 typedef struct cd_copier {
   void (*gather)(const cd_view* from, const cd_box* box, const cd_array* to);
   void (*scatter)(const cd_view* to, const cd_box* box, const cd_array* from);
-  void (*tally)(const cd_view* input, const cd_box* box, cd_tally* into);
+  void (*scan)(const cd_view* input, const cd_box* box, cd_extrema* into);
   double (*stored)(cdiff_type type, double x); // the value that a type stores for x
 } cd_copier;
 

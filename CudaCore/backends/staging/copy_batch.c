@@ -12,35 +12,35 @@ const cd_copier* cd_copier_for(cdiff_type field_type) {
   return variants[cd_best_variant(field_type)];
 }
 
-int cd_traffic_threads(const cd_traffic* traffic, int threads) {
+int cd_batch_threads(const cd_copy_batch* batch, int threads) {
   int64_t samples = 0;
-  for (int i = 0; i < traffic->upload_count; i++)
-    samples += cd_box_samples(&traffic->uploads[i].box);
-  for (int i = 0; i < traffic->download_count; i++)
-    samples += cd_box_samples(&traffic->downloads[i].box);
+  for (int i = 0; i < batch->upload_count; i++)
+    samples += cd_box_samples(&batch->uploads[i].box);
+  for (int i = 0; i < batch->download_count; i++)
+    samples += cd_box_samples(&batch->downloads[i].box);
   return (int)cd_clamp(samples / SAMPLES_A_THREAD, 1,
-                       cd_min(threads, cd_max(1, traffic->upload_count + traffic->download_count)));
+                       cd_min(threads, cd_max(1, batch->upload_count + batch->download_count)));
 }
 
 // A thread takes neighbouring moves, so that two seldom fault in the same huge page.
-void cd_move_directly(const cd_traffic* traffic, int threads) {
-#pragma omp parallel num_threads(cd_traffic_threads(traffic, threads))
+void cd_move_directly(const cd_copy_batch* batch, int threads) {
+#pragma omp parallel num_threads(cd_batch_threads(batch, threads))
   {
 #pragma omp for schedule(static) nowait
-    for (int i = 0; i < traffic->download_count; i++) {
-      const cd_move* move = &traffic->downloads[i];
+    for (int i = 0; i < batch->download_count; i++) {
+      const cd_box_copy* move = &batch->downloads[i];
       cd_copier_for(move->field.type)->scatter(move->view, &move->box, &move->field);
     }
 #pragma omp for schedule(static) nowait
-    for (int i = 0; i < traffic->upload_count; i++) {
-      const cd_move* move = &traffic->uploads[i];
+    for (int i = 0; i < batch->upload_count; i++) {
+      const cd_box_copy* move = &batch->uploads[i];
       cd_copier_for(move->field.type)->gather(move->view, &move->box, &move->field);
     }
   }
 }
 
 void cd_copy_view(const cd_view* from, const cd_view* to, int threads) {
-  const cd_cut cut = cd_cut_by_samples(to->box, SAMPLES_A_THREAD);
+  const cd_chunks cut = cd_cut_by_samples(to->box, SAMPLES_A_THREAD);
 #pragma omp parallel for num_threads((int)cd_clamp(cut.count, 1, threads))
   for (int64_t i = 0; i < cut.count; i++) {
     const cd_box chunk = cd_chunk_of(&cut, i);
@@ -49,17 +49,17 @@ void cd_copy_view(const cd_view* from, const cd_view* to, int threads) {
   }
 }
 
-void cd_tally_on_host(const cd_view* input, cd_box box, int threads, cd_tally* tally) {
-  const cd_cut cut = cd_cut_by_samples(box, SAMPLES_A_THREAD);
+void cd_scan_on_host(const cd_view* input, cd_box box, int threads, cd_extrema* extrema) {
+  const cd_chunks cut = cd_cut_by_samples(box, SAMPLES_A_THREAD);
 #pragma omp parallel num_threads((int)cd_clamp(cut.count, 1, threads))
   {
-    cd_tally own = cd_empty_tally();
+    cd_extrema own = cd_empty_extrema();
 #pragma omp for schedule(dynamic, 4) nowait
     for (int64_t i = 0; i < cut.count; i++) {
       const cd_box chunk = cd_chunk_of(&cut, i);
-      cd_copier_for(CDIFF_FLOAT64)->tally(input, &chunk, &own);
+      cd_copier_for(CDIFF_FLOAT64)->scan(input, &chunk, &own);
     }
 #pragma omp critical(cd_range)
-    cd_merge_tally(tally, &own);
+    cd_merge_extrema(extrema, &own);
   }
 }

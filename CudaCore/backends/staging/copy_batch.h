@@ -6,30 +6,30 @@
 // The most that one thread takes at a time. On an H100, moves of 0.5 and 4 MiB were slower.
 #define CD_MOVE_BYTES (2 * CD_MIB)
 
-enum { CD_MOST_MOVES = 256 }; // each way, in one cd_traffic
+enum { CD_MOST_MOVES = 256 }; // each way, in one cd_copy_batch
 
-typedef struct cd_move {
+typedef struct cd_box_copy {
   const cd_view* view;
   cd_box box;
   cd_array field; // from the box's corner on
-} cd_move;
+} cd_box_copy;
 
 // Uploads and downloads that may run in any order, and at once.
-typedef struct cd_traffic {
-  const cd_move* uploads;
+typedef struct cd_copy_batch {
+  const cd_box_copy* uploads;
   int upload_count;
-  const cd_move* downloads;
+  const cd_box_copy* downloads;
   int download_count;
-} cd_traffic;
+} cd_copy_batch;
 
 // The threads that are worth waking for it.
-int cd_traffic_threads(const cd_traffic* traffic, int threads);
+int cd_batch_threads(const cd_copy_batch* batch, int threads);
 
 // For working memory that the host can address.
-void cd_move_directly(const cd_traffic* traffic, int threads);
+void cd_move_directly(const cd_copy_batch* batch, int threads);
 
 // Copies all of a plain view's box out of another view of host arrays.
 void cd_copy_view(const cd_view* from, const cd_view* to, int threads);
 
 // Adds a box of an input on the host to the tally.
-void cd_tally_on_host(const cd_view* input, cd_box box, int threads, cd_tally* tally);
+void cd_scan_on_host(const cd_view* input, cd_box box, int threads, cd_extrema* extrema);

@@ -1,4 +1,4 @@
-// A line's share of a cd_tally.
+// A line's share of a cd_extrema.
 #pragma once
 
 #include "backends/staging/walls.h"
@@ -9,7 +9,7 @@ CD_FORMULA double cd_greater(double most, double x) {
 }
 
 // Returns whether it met a NaN.
-CD_RULE bool cd_tally_range(const cd_line* line, const double* values, double most[2]) {
+CD_RULE bool cd_scan_range(const cd_line* line, const double* values, double most[2]) {
   double minus_least = most[0], greatest = most[1], wall = 0;
   CD_ALONG_REDUCING(reduction(max : minus_least, greatest, wall), i, line) {
     minus_least = cd_greater(minus_least, -values[i]);
@@ -21,14 +21,14 @@ CD_RULE bool cd_tally_range(const cd_line* line, const double* values, double mo
   return wall > 0;
 }
 
-CD_RULE void cd_tally_heat(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
-                           const double* diffusivities, double* most) {
+CD_RULE void cd_scan_heat(const cd_piece* piece, const cd_conversion* conversion,
+                          const cd_line* line, const double* diffusivities, double* most) {
   double capacities[CD_LINE], sources[CD_LINE];
-  cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &reading->markers, line, capacities);
-  cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &reading->markers, line, sources);
+  cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &conversion->no_data, line, capacities);
+  cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &conversion->no_data, line, sources);
   double minus_least = most[CD_MINUS_LEAST_CAPACITY];
   double minus_open = most[CD_MINUS_LEAST_OPEN_CAPACITY], greatest = most[CD_GREATEST_CAPACITY];
-  double rate = most[CD_GREATEST_RATE], gain = most[CD_GREATEST_GAIN];
+  double rate = most[CD_GREATEST_RATE], gain = most[CD_GREATEST_HEATING_RATE];
   CD_ALONG_REDUCING(reduction(max : minus_least, minus_open, greatest, rate, gain), i, line) {
     const double open = diffusivities[i] > 0 ? capacities[i] : NAN;
     minus_least = cd_greater(minus_least, isnan(diffusivities[i]) ? NAN : -capacities[i]);
@@ -41,28 +41,28 @@ CD_RULE void cd_tally_heat(const cd_piece* piece, const cd_reading* reading, con
   most[CD_MINUS_LEAST_OPEN_CAPACITY] = minus_open;
   most[CD_GREATEST_CAPACITY] = greatest;
   most[CD_GREATEST_RATE] = rate;
-  most[CD_GREATEST_GAIN] = gain;
+  most[CD_GREATEST_HEATING_RATE] = gain;
   CD_ALONG(i, line) sources[i] = isnan(diffusivities[i]) ? NAN : sources[i];
-  cd_tally_range(line, sources, &most[CD_MINUS_LEAST_SOURCE]);
+  cd_scan_range(line, sources, &most[CD_MINUS_LEAST_SOURCE]);
 }
 
 // Without `masks`, the input alone can make a wall, and only by its magnitude.
-CD_RULE void cd_tally_line(bool masks, const cd_piece* piece, const cd_reading* reading,
-                           const cd_line* line, cd_tally* tally) {
+CD_RULE void cd_scan_line(bool masks, const cd_piece* piece, const cd_conversion* conversion,
+                          const cd_line* line, cd_extrema* extrema) {
   double values[CD_LINE], diffusivities[CD_LINE];
   if (masks)
-    cd_read_samples(piece, reading, line, values, diffusivities);
+    cd_read_samples(piece, conversion, line, values, diffusivities);
   else
-    cd_read_finite(&piece->arrays[CD_INPUT], reading->component, line, values);
-  if (cd_tally_range(line, values, &tally->most[CD_MINUS_LEAST]))
-    tally->most[CD_ANY_WALL] = 1;
-  if (!masks || !cd_has_coefficients(piece, reading))
+    cd_read_finite(&piece->arrays[CD_INPUT], conversion->component, line, values);
+  if (cd_scan_range(line, values, &extrema->most[CD_MINUS_LEAST]))
+    extrema->most[CD_ANY_WALL] = 1;
+  if (!masks || !cd_has_coefficients(piece, conversion))
     return;
   if (piece->arrays[CD_SOURCE].data || piece->arrays[CD_CAPACITY].data)
-    cd_tally_heat(piece, reading, line, diffusivities, tally->most);
-  cd_tally_range(line, diffusivities, &tally->most[CD_MINUS_LEAST_DIFFUSIVITY]);
-  double most = tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY];
+    cd_scan_heat(piece, conversion, line, diffusivities, extrema->most);
+  cd_scan_range(line, diffusivities, &extrema->most[CD_MINUS_LEAST_DIFFUSIVITY]);
+  double most = extrema->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY];
   CD_ALONG_REDUCING(reduction(max : most), i, line)
   most = cd_greater(most, diffusivities[i] > 0 ? -diffusivities[i] : NAN);
-  tally->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY] = most;
+  extrema->most[CD_MINUS_LEAST_OPEN_DIFFUSIVITY] = most;
 }

@@ -7,10 +7,10 @@
 #include <math.h>
 
 // The settings' no-data values.
-typedef struct cd_markers {
+typedef struct cd_no_data {
   int count;
   double values[CDIFF_MAX_NO_DATA];
-} cd_markers;
+} cd_no_data;
 
 // The magnitude from which a value of a type marks missing data.
 static inline CD_HOST_DEVICE double cd_no_data_size(cdiff_type type) {
@@ -23,9 +23,9 @@ static inline CD_HOST_DEVICE double cd_as_stored(cdiff_type type, double x) {
 }
 
 // How one component is read and written. Working memory holds (value - offset) * scale.
-typedef struct cd_reading {
+typedef struct cd_conversion {
   int component;
-  cd_markers markers;
+  cd_no_data no_data;
   bool walls; // if not, no sample is tested for one
   double offset, scale;
   double peak;      // of the diffusivities
@@ -33,7 +33,7 @@ typedef struct cd_reading {
   cdiff_filter filter;
   int phase_count; // of the values in `phases`
   double phases[2 * CDIFF_MAX_PHASES];
-} cd_reading;
+} cd_conversion;
 
 // Each entry is a maximum, so that tallies merge alike among threads, pieces and ranks. It is minus
 // infinity if no sample counted.
@@ -50,49 +50,49 @@ enum {
   CD_MINUS_LEAST_CAPACITY,
   CD_GREATEST_CAPACITY, // this and the rest, of the samples that conduct
   CD_MINUS_LEAST_OPEN_CAPACITY,
-  CD_GREATEST_RATE, // diffusivity / capacity
-  CD_GREATEST_GAIN, // |source| / capacity
-  CD_TALLY_ENTRIES
+  CD_GREATEST_RATE,         // diffusivity / capacity
+  CD_GREATEST_HEATING_RATE, // |source| / capacity
+  CD_EXTREMA_ENTRIES
 };
 
-typedef struct cd_tally {
-  double most[CD_TALLY_ENTRIES];
-} cd_tally;
+typedef struct cd_extrema {
+  double most[CD_EXTREMA_ENTRIES];
+} cd_extrema;
 
-static inline CD_HOST_DEVICE cd_tally cd_empty_tally(void) {
-  cd_tally tally;
-  for (int i = 0; i < CD_TALLY_ENTRIES; i++)
-    tally.most[i] = -HUGE_VAL;
-  return tally;
+static inline CD_HOST_DEVICE cd_extrema cd_empty_extrema(void) {
+  cd_extrema extrema;
+  for (int i = 0; i < CD_EXTREMA_ENTRIES; i++)
+    extrema.most[i] = -HUGE_VAL;
+  return extrema;
 }
 
-static inline void cd_merge_tally(cd_tally* into, const cd_tally* from) {
-  for (int i = 0; i < CD_TALLY_ENTRIES; i++)
+static inline void cd_merge_extrema(cd_extrema* into, const cd_extrema* from) {
+  for (int i = 0; i < CD_EXTREMA_ENTRIES; i++)
     into->most[i] = fmax(into->most[i], from->most[i]);
 }
 
 typedef enum cd_content {
-  CD_INPUT_VALUES,         // read only
-  CD_INPUT_ROOTS,          // read only: of the values, or 0 for a negative one
-  CD_INPUT_TENSORS,        // read only: one of their components, which is anything in a wall
-  CD_INPUT_RESISTANCES,    // read only: peak / (2 * diffusivity)
-  CD_INPUT_MOBILITIES,     // read only: 1 / capacity, or 0 where a sample is held
-  CD_INPUT_GAINS,          // read only: that times the source, which is anything in a wall
-  CD_INPUT_CONDUCTIVITIES, // read only: 0 in a wall, and negative where a sample is held
-  CD_FLUX_RESULT,          // written only, to the flux
-  CD_FILLED_RESULT,        // written only, to that array
-  CD_RESULT,               // written only; a wall gets the input's value
-  CD_UNCHANGED,            // written only: the input's values, whatever the field holds
-  CD_PLAIN                 // an array of the field's own type
+  CD_INPUT_VALUES,             // read only
+  CD_INPUT_ROOTS,              // read only: of the values, or 0 for a negative one
+  CD_INPUT_TENSORS,            // read only: one of their components, which is anything in a wall
+  CD_INPUT_RESISTANCES,        // read only: peak / (2 * diffusivity)
+  CD_INPUT_INVERSE_CAPACITIES, // read only: 1 / capacity, or 0 where a sample is held
+  CD_INPUT_HEATING_RATES,      // read only: that times the source, which is anything in a wall
+  CD_INPUT_CONDUCTIVITIES,     // read only: 0 in a wall, and negative where a sample is held
+  CD_FLUX_RESULT,              // written only, to the flux
+  CD_FILLED_RESULT,            // written only, to that array
+  CD_RESULT,                   // written only; a wall gets the input's value
+  CD_UNCHANGED,                // written only: the input's values, whatever the field holds
+  CD_PLAIN                     // an array of the field's own type
 } cd_content;
 
 typedef struct cd_view {
   cd_content content;
   cd_box box;
   const cd_piece* piece;
-  const cd_reading* reading;
-  cd_tally* range; // of a result, which merges its own into this
-  cd_array plain;  // starts at the box's corner
+  const cd_conversion* conversion;
+  cd_extrema* range; // of a result, which merges its own into this
+  cd_array plain;    // starts at the box's corner
 } cd_view;
 
 static inline cd_view cd_plain_view(cd_box box, cd_array array) {

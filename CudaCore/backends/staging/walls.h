@@ -13,13 +13,13 @@ CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line*
 }
 
 // With NaN for a marker too.
-CD_RULE void cd_read_data(const cd_array* array, int component, const cd_markers* markers,
+CD_RULE void cd_read_data(const cd_array* array, int component, const cd_no_data* no_data,
                           bool zero_marks, const cd_line* line, double* to) {
   cd_read_finite(array, component, line, to);
-  for (int m = 0; m < markers->count; m++) {
-    if (!zero_marks && markers->values[m] == 0)
+  for (int m = 0; m < no_data->count; m++) {
+    if (!zero_marks && no_data->values[m] == 0)
       continue;
-    const double marker = cd_as_stored(array->type, markers->values[m]);
+    const double marker = cd_as_stored(array->type, no_data->values[m]);
     // An array of doubles may once have been one of floats.
     const double widened =
         array->type == CDIFF_FLOAT64 && (float)marker != 0 ? (float)marker : marker;
@@ -58,47 +58,47 @@ CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* 
 
 // The greatest magnitude among a tensor's components, or NaN if one is no data. A marker of 0 is
 // passed over, since most tensors hold some zeros.
-CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_markers* markers,
+CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_no_data* no_data,
                                   const cd_line* line, double* sizes) {
   const cd_array* array = &piece->arrays[CD_DIFFUSIVITY];
   CD_ALONG(i, line) sizes[i] = 0;
   for (int component = 0; component < piece->diffusivity_components; component++) {
     double entries[CD_LINE];
-    cd_read_data(array, component, markers, false, line, entries);
+    cd_read_data(array, component, no_data, false, line, entries);
     CD_ALONG(i, line)
     sizes[i] = fabs(entries[i]) <= sizes[i] || isnan(sizes[i]) ? sizes[i] : fabs(entries[i]);
   }
 }
 
 // Turns the input of tortuosity into diffusivities.
-CD_RULE void cd_look_up_phases(const cd_reading* reading, cdiff_type type, const cd_line* line,
-                               const double* labels, double* diffusivities) {
+CD_RULE void cd_look_up_phases(const cd_conversion* conversion, cdiff_type type,
+                               const cd_line* line, const double* labels, double* diffusivities) {
   // With no phases, a real conducts with its value and an integer with 1; with phases, a label that
   // is not listed is solid. These are factors of 0 and 1, so that the loop vectorises.
-  const double of_others = reading->phase_count == 0;
+  const double of_others = conversion->phase_count == 0;
   const double as_given = of_others * (type >= CDIFF_FLOAT32);
   CD_ALONG(i, line)
   diffusivities[i] = isnan(labels[i]) || labels[i] == 0
                          ? labels[i]
                          : as_given * labels[i] + (of_others - as_given);
-  for (int n = 0; n < reading->phase_count; n += 2) {
-    const double label = cd_as_stored(type, reading->phases[n]);
-    const double diffusivity = reading->phases[n + 1];
+  for (int n = 0; n < conversion->phase_count; n += 2) {
+    const double label = cd_as_stored(type, conversion->phases[n]);
+    const double diffusivity = conversion->phases[n + 1];
     CD_ALONG(i, line) diffusivities[i] = labels[i] == label ? diffusivity : diffusivities[i];
   }
 }
 
 static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
-                                                      const cd_reading* reading) {
+                                                      const cd_conversion* conversion) {
   return piece->arrays[CD_DIFFUSIVITY].data || piece->arrays[CD_SOURCE].data ||
-         piece->arrays[CD_CAPACITY].data || reading->filter == CDIFF_FILTER_TORTUOSITY;
+         piece->arrays[CD_CAPACITY].data || conversion->filter == CDIFF_FILTER_TORTUOSITY;
 }
 
 // With a value that stands in if the array is absent.
-CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_markers* markers,
+CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_no_data* no_data,
                                  const cd_line* line, double* to) {
   if (array->data) {
-    cd_read_data(array, 0, markers, true, line, to);
+    cd_read_data(array, 0, no_data, true, line, to);
   } else {
     CD_ALONG(i, line) to[i] = usual;
   }
@@ -106,25 +106,25 @@ CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_m
 
 // A component with NaN in its walls. If there are coefficients, also the diffusivities: NaN where
 // any coefficient is masked or no data, and 0 where there is no capacity.
-CD_RULE void cd_read_samples(const cd_piece* piece, const cd_reading* reading, const cd_line* line,
-                             double* values, double* diffusivities) {
-  const cd_markers* markers = &reading->markers;
-  cd_read_data(&piece->arrays[CD_INPUT], reading->component, markers, true, line, values);
-  if (!cd_has_coefficients(piece, reading)) {
+CD_RULE void cd_read_samples(const cd_piece* piece, const cd_conversion* conversion,
+                             const cd_line* line, double* values, double* diffusivities) {
+  const cd_no_data* no_data = &conversion->no_data;
+  cd_read_data(&piece->arrays[CD_INPUT], conversion->component, no_data, true, line, values);
+  if (!cd_has_coefficients(piece, conversion)) {
     cd_apply_masks(piece, line, values);
     return;
   }
-  if (reading->filter == CDIFF_FILTER_TORTUOSITY)
-    cd_look_up_phases(reading, piece->arrays[CD_INPUT].type, line, values, diffusivities);
+  if (conversion->filter == CDIFF_FILTER_TORTUOSITY)
+    cd_look_up_phases(conversion, piece->arrays[CD_INPUT].type, line, values, diffusivities);
   else if (piece->diffusivity_components > 1)
-    cd_read_tensor_sizes(piece, markers, line, diffusivities);
+    cd_read_tensor_sizes(piece, no_data, line, diffusivities);
   else
-    cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, markers, line, diffusivities);
+    cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, no_data, line, diffusivities);
   for (int use = CD_SOURCE; use <= CD_CAPACITY; use++)
     if (piece->arrays[use].data) {
       const double wall = use == CD_CAPACITY ? 0 : NAN; // no source compares with that
       double other[CD_LINE];
-      cd_read_data(&piece->arrays[use], 0, markers, true, line, other);
+      cd_read_data(&piece->arrays[use], 0, no_data, true, line, other);
       CD_ALONG(i, line)
       diffusivities[i] = isnan(other[i])                            ? NAN
                          : other[i] <= wall && diffusivities[i] > 0 ? 0
@@ -136,12 +136,12 @@ CD_RULE void cd_read_samples(const cd_piece* piece, const cd_reading* reading, c
 
 // 0 in a wall, and negative where a sample is held. For filling, a sample with data is held, and
 // only the mask makes a wall.
-CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_reading* reading,
+CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_conversion* conversion,
                                     const cd_line* line, double* to) {
   double values[CD_LINE];
   CD_ALONG(i, line) to[i] = 1;
-  cd_read_samples(piece, reading, line, values, to);
-  if (reading->filter == CDIFF_FILTER_FILL_HOLES) {
+  cd_read_samples(piece, conversion, line, values, to);
+  if (conversion->filter == CDIFF_FILTER_FILL_HOLES) {
     CD_ALONG(i, line) to[i] = isnan(values[i]) ? 1 : -1;
     cd_replace_where(&piece->arrays[CD_MASK], false, 0, line, to);
     return;
@@ -155,9 +155,9 @@ CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_reading* rea
 }
 
 // 1 / capacity, times the source if it is asked for, and 0 where a sample is held.
-CD_RULE void cd_read_mobilities(const cd_piece* piece, bool with_source, const cd_line* line,
-                                double* to) {
-  const cd_markers none = {0, {0}};
+CD_RULE void cd_read_inverse_capacities(const cd_piece* piece, bool with_source,
+                                        const cd_line* line, double* to) {
+  const cd_no_data none = {0, {0}};
   double capacities[CD_LINE];
   CD_ALONG(i, line) to[i] = 1;
   if (with_source)

@@ -79,7 +79,7 @@ static double quota_in_version_2(const char* folder) {
 
 static const struct {
   const char* controller; // version 2 names none
-  int allowance;
+  int quota;
   double (*read)(const char* folder);
 } limits[] = {{"memory", CD_GROUP_BYTES, room_in_version_1},
               {"", CD_GROUP_BYTES, room_in_version_2},
@@ -96,7 +96,7 @@ static bool lists(const char* controllers, const char* controller) {
 // Every ancestor's limit binds too. A container may see its own group as the top, and none of the
 // folders that its path names.
 static void climb(const char* root, const char* controller, const char* group,
-                  double (*read)(const char*), cd_allowance* tightest) {
+                  double (*read)(const char*), cd_quota* tightest) {
   char folder[PATH_BYTES];
   snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root, controller);
   const size_t top = strlen(folder);
@@ -105,11 +105,11 @@ static void climb(const char* root, const char* controller, const char* group,
     *end = '\0';
     const double amount = read(folder);
     if (amount < tightest->amount)
-      *tightest = (cd_allowance){amount, cd_fingerprint(folder, strlen(folder))};
+      *tightest = (cd_quota){amount, cd_fingerprint(folder, strlen(folder))};
   }
 }
 
-static void read_groups(const char* root, cd_allowance allowances[CD_ALLOWANCES]) {
+static void read_groups(const char* root, cd_quota quotas[CD_QUOTAS]) {
   FILE* file = open_in(root, "proc/self/cgroup");
   if (!file)
     return;
@@ -123,25 +123,24 @@ static void read_groups(const char* root, cd_allowance allowances[CD_ALLOWANCES]
     *group = '\0';
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
       if (lists(controllers + 1, limits[i].controller))
-        climb(root, limits[i].controller, group + 1, limits[i].read,
-              &allowances[limits[i].allowance]);
+        climb(root, limits[i].controller, group + 1, limits[i].read, &quotas[limits[i].quota]);
   }
   fclose(file);
 }
 
-void cd_read_allowances(const char* root, cd_allowance allowances[CD_ALLOWANCES]) {
-  for (int i = 0; i < CD_ALLOWANCES; i++)
-    allowances[i] = (cd_allowance){INFINITY, 0};
-  allowances[CD_MACHINE_CORES].amount = (double)sysconf(_SC_NPROCESSORS_ONLN);
+void cd_read_quotas(const char* root, cd_quota quotas[CD_QUOTAS]) {
+  for (int i = 0; i < CD_QUOTAS; i++)
+    quotas[i] = (cd_quota){INFINITY, 0};
+  quotas[CD_MACHINE_CORES].amount = (double)sysconf(_SC_NPROCESSORS_ONLN);
 
   // OpenMP counts, since it may have bound this thread to one core of the set.
   cpu_set_t set = {0};
   sched_getaffinity(0, sizeof set, &set);
-  allowances[CD_SET_CORES] = (cd_allowance){omp_get_num_procs(), cd_fingerprint(&set, sizeof set)};
+  quotas[CD_SET_CORES] = (cd_quota){omp_get_num_procs(), cd_fingerprint(&set, sizeof set)};
 
   // The count of free pages leaves out the file cache, which fills a machine that has read a scan.
-  allowances[CD_MACHINE_BYTES].amount =
+  quotas[CD_MACHINE_BYTES].amount =
       fmin(1024 * read_number(root, "proc/meminfo", "MemAvailable:", 0),
            (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
-  read_groups(root, allowances);
+  read_groups(root, quotas);
 }

@@ -13,20 +13,20 @@ enum { LEAST_SIDE = 5, LEAST_WINDOWS = 16, NO_AXIS = 3 };
 
 enum { SECOND_DIFFERENCE = -2, PLAIN_SUM = 1 }; // the weight of the middle one of three samples
 
-static const double* values_of(const cd_excerpt* excerpt, int component) {
-  return excerpt->values + component * excerpt->samples;
+static const double* values_of(const cd_subsample* subsample, int component) {
+  return subsample->values + component * subsample->samples;
 }
 
 // ---- Windows ------------------------------------------------------------------------------------
 
 // Replaces each value with a weighted sum of three, from it on along each of some axes. Those that
 // pass an end become NaN, as do those that meet a wall.
-static void filter(const cd_excerpt* excerpt, int axes, int doubled_axis, double middle_weight,
+static void filter(const cd_subsample* subsample, int axes, int doubled_axis, double middle_weight,
                    double* values) {
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t line = cd_stride_in(excerpt, axis) * excerpt->size[axis];
-    const int64_t apart = cd_stride_in(excerpt, axis) * (axis == doubled_axis ? 2 : 1);
-    for (double* v = values; axes >> axis & 1 && v < values + excerpt->samples; v += line) {
+    const int64_t line = cd_stride_in(subsample, axis) * subsample->size[axis];
+    const int64_t apart = cd_stride_in(subsample, axis) * (axis == doubled_axis ? 2 : 1);
+    for (double* v = values; axes >> axis & 1 && v < values + subsample->samples; v += line) {
       for (int64_t i = 0; i < line - 2 * apart; i++)
         v[i] = (v[i] + v[i + 2 * apart]) + middle_weight * v[i + apart];
       for (int64_t i = line - 2 * apart; i < line; i++)
@@ -88,12 +88,12 @@ static double sigma_of(double* sizes, int64_t count) {
 
 // A masked or saturated region says nothing about the noise, so differences of 0 do not count. NaN
 // if there are too few windows.
-static double typical_difference(const cd_excerpt* excerpt, int component, int axes,
+static double typical_difference(const cd_subsample* subsample, int component, int axes,
                                  int doubled_axis, double* scratch) {
-  memcpy(scratch, values_of(excerpt, component), excerpt->samples * sizeof *scratch);
-  filter(excerpt, axes, doubled_axis, SECOND_DIFFERENCE, scratch);
+  memcpy(scratch, values_of(subsample, component), subsample->samples * sizeof *scratch);
+  filter(subsample, axes, doubled_axis, SECOND_DIFFERENCE, scratch);
   int64_t windows = 0, count = 0;
-  for (int64_t i = 0; i < excerpt->samples; i++) {
+  for (int64_t i = 0; i < subsample->samples; i++) {
     const double size = fabs(scratch[i]);
     windows += !isnan(size);
     scratch[count] = size;
@@ -192,16 +192,16 @@ static bool find_usual_bins(const double counts[BINS], int usual[2]) {
 // Compares the usual dark windows with the usual bright ones. A square root must make their noise
 // more alike, which it does not for the background of a magnitude image. It takes four scratch
 // arrays.
-static bool grows_with_brightness(const cd_excerpt* excerpt, int component, int axes, double zero,
-                                  double* scratch) {
-  const int64_t samples = excerpt->samples;
+static bool grows_with_brightness(const cd_subsample* subsample, int component, int axes,
+                                  double zero, double* scratch) {
+  const int64_t samples = subsample->samples;
   double *const sizes = scratch, *const means = sizes + samples, *const bins = means + samples;
   for (int64_t i = 0; i < samples; i++) {
-    sizes[i] = values_of(excerpt, component)[i];
+    sizes[i] = values_of(subsample, component)[i];
     means[i] = sizes[i] - zero;
   }
-  filter(excerpt, axes, NO_AXIS, SECOND_DIFFERENCE, sizes);
-  filter(excerpt, axes, NO_AXIS, PLAIN_SUM, means);
+  filter(subsample, axes, NO_AXIS, SECOND_DIFFERENCE, sizes);
+  filter(subsample, axes, NO_AXIS, PLAIN_SUM, means);
   double counts[BINS] = {0};
   int usual[2];
   sort_into_bins(sizes, means, samples, bins, counts);
@@ -220,14 +220,14 @@ static bool grows_with_brightness(const cd_excerpt* excerpt, int component, int 
 // ---- Measuring ----------------------------------------------------------------------------------
 
 // Returns whether the noise is white, as the detail of a clean image is not.
-static bool measure_along(cd_noise* noise, const cd_excerpt* excerpt, int component, int axes,
+static bool measure_along(cd_noise* noise, const cd_subsample* subsample, int component, int axes,
                           double* scratch, int threads) {
   double sizes[NO_AXIS + 1] = {0};
 #pragma omp parallel for num_threads((int)cd_min(threads, NO_AXIS + 1))
   for (int doubled = 0; doubled <= NO_AXIS; doubled++)
     if (doubled == NO_AXIS || axes >> doubled & 1)
-      sizes[doubled] = typical_difference(excerpt, component, axes, doubled,
-                                          scratch + doubled * excerpt->samples);
+      sizes[doubled] = typical_difference(subsample, component, axes, doubled,
+                                          scratch + doubled * subsample->samples);
   noise->is_measured = !isnan(sizes[NO_AXIS]);
   noise->sigma = noise->is_measured ? sizes[NO_AXIS] : 0;
   const double white_ratio = 1.2;
@@ -242,30 +242,30 @@ static bool measure_along(cd_noise* noise, const cd_excerpt* excerpt, int compon
   return is_white;
 }
 
-bool cd_measure_noise(cd_noise* noise, const cd_excerpt* excerpt, int component, double zero,
+bool cd_measure_noise(cd_noise* noise, const cd_subsample* subsample, int component, double zero,
                       int threads) {
   *noise = (cd_noise){0};
-  double* const scratch = malloc((NO_AXIS + 1) * excerpt->samples * sizeof *scratch);
+  double* const scratch = malloc((NO_AXIS + 1) * subsample->samples * sizeof *scratch);
   if (!scratch)
     return false;
   int long_axes = 0;
   for (int axis = 0; axis < 3; axis++)
-    long_axes |= (excerpt->box_size[axis] >= LEAST_SIDE) << axis;
+    long_axes |= (subsample->box_size[axis] >= LEAST_SIDE) << axis;
   enum { X = 1, Y = 2, Z = 4 }; // walls may leave windows on fewer axes only
   static const int choices[] = {X | Y | Z, X | Y, X | Z, Y | Z, X, Y, Z};
   for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
     if ((choices[i] & ~long_axes) == 0)
-      noise->grows = measure_along(noise, excerpt, component, choices[i], scratch, threads) &&
-                     grows_with_brightness(excerpt, component, choices[i], zero, scratch);
+      noise->grows = measure_along(noise, subsample, component, choices[i], scratch, threads) &&
+                     grows_with_brightness(subsample, component, choices[i], zero, scratch);
   free(scratch);
   return true;
 }
 
-bool cd_looks_like_labels(const cd_excerpt* excerpt, int component) {
-  const double* v = values_of(excerpt, component);
+bool cd_looks_like_labels(const cd_subsample* subsample, int component) {
+  const double* v = values_of(subsample, component);
   int64_t changes = 0, steps = 0;
-  for (const double* row = v; row < v + excerpt->samples; row += excerpt->size[0])
-    for (int64_t x = 2; x < excerpt->size[0] - 3; x++) {
+  for (const double* row = v; row < v + subsample->samples; row += subsample->size[0])
+    for (int64_t x = 2; x < subsample->size[0] - 3; x++) {
       const bool changes_here = fabs(row[x + 1] - row[x]) > 0;
       changes += changes_here;
       steps += changes_here & (row[x - 1] == row[x]) & (row[x + 1] == row[x + 2]) &
@@ -276,12 +276,12 @@ bool cd_looks_like_labels(const cd_excerpt* excerpt, int component) {
 
 // ---- The probe ----------------------------------------------------------------------------------
 
-static void blur_along(const cd_excerpt* excerpt, int axis, double blur, const double* from,
+static void blur_along(const cd_subsample* subsample, int axis, double blur, const double* from,
                        double* to, int threads) {
   const cd_taps taps = cd_gaussian_taps(blur, false);
-  const int64_t stride = cd_stride_in(excerpt, axis), size = excerpt->size[axis];
+  const int64_t stride = cd_stride_in(subsample, axis), size = subsample->size[axis];
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < excerpt->samples; i++) {
+  for (int64_t i = 0; i < subsample->samples; i++) {
     const int64_t at = i / stride % size;
     to[i] = 0;
     for (int k = 1 - taps.count; k < taps.count; k++)
@@ -289,33 +289,33 @@ static void blur_along(const cd_excerpt* excerpt, int axis, double blur, const d
   }
 }
 
-static bool is_flat_at(const cd_excerpt* excerpt, const double* values, int64_t i) {
+static bool is_flat_at(const cd_subsample* subsample, const double* values, int64_t i) {
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t stride = cd_stride_in(excerpt, axis), at = i / stride % excerpt->size[axis];
+    const int64_t stride = cd_stride_in(subsample, axis), at = i / stride % subsample->size[axis];
     if ((at > 0 && fabs(values[i - stride] - values[i]) > 0) ||
-        (at + 1 < excerpt->size[axis] && fabs(values[i + stride] - values[i]) > 0))
+        (at + 1 < subsample->size[axis] && fabs(values[i + stride] - values[i]) > 0))
       return false;
   }
   return true;
 }
 
-void cd_make_probe(const cd_noise* noise, const cd_excerpt* excerpt, int component, double* probe,
-                   double* scratch, int threads) {
+void cd_make_probe(const cd_noise* noise, const cd_subsample* subsample, int component,
+                   double* probe, double* scratch, int threads) {
   double size = noise->sigma;
   for (int axis = 0; axis < 3; axis++)
     size /= size_after(noise->blur[axis], 0);
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < excerpt->samples; i++) {
+  for (int64_t i = 0; i < subsample->samples; i++) {
     const uint64_t bits =
-        cd_mix((uint64_t)(i * excerpt->components + component + 1) * CD_GOLDEN_BITS);
+        cd_mix((uint64_t)(i * subsample->components + component + 1) * CD_GOLDEN_BITS);
     probe[i] = bits >> 63 ? -size : size;
   }
   for (int axis = 0; axis < 3; axis++)
     if (noise->blur[axis] > 0) {
-      memcpy(scratch, probe, excerpt->samples * sizeof *probe);
-      blur_along(excerpt, axis, noise->blur[axis], scratch, probe, threads);
+      memcpy(scratch, probe, subsample->samples * sizeof *probe);
+      blur_along(subsample, axis, noise->blur[axis], scratch, probe, threads);
     }
 #pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < excerpt->samples; i++)
-    probe[i] = is_flat_at(excerpt, values_of(excerpt, component), i) ? 0 : probe[i];
+  for (int64_t i = 0; i < subsample->samples; i++)
+    probe[i] = is_flat_at(subsample, values_of(subsample, component), i) ? 0 : probe[i];
 }

@@ -7,17 +7,17 @@ enum { BOX_SAMPLES = 1 << 15, MOST_BOXES = 16 };
 typedef struct picker {
   const cd_engine* engine;
   const cd_problem* problem;
-  const cd_feed* feeds;
-  cd_cut candidates;
+  const cd_field_source* sources;
+  cd_chunks candidates;
   int64_t stride; // among them, from one that is tried to the next
   int count;
   int64_t chosen[MOST_BOXES];
 } picker;
 
 // A thin image has wider boxes. Small ones are mostly edge, and large ones see less of the image.
-static cd_cut cut_candidates(const cd_problem* problem) {
+static cd_chunks cut_candidates(const cd_problem* problem) {
   const double volume = cd_image_volume(problem);
-  const double wanted = volume <= CD_EXCERPT_SAMPLES ? volume : BOX_SAMPLES;
+  const double wanted = volume <= CD_SUBSAMPLE_SAMPLES ? volume : BOX_SAMPLES;
   int64_t shape[3] = {1, 1, 1};
   for (int64_t side = 1; (double)(shape[0] * shape[1] * shape[2]) < wanted; side += 1 + side / 32)
     for (int axis = 0; axis < 3; axis++)
@@ -48,19 +48,19 @@ static cd_box box_of(const picker* self, int64_t candidate) {
 }
 
 static cd_view view_of(const picker* self, const cd_part* part, int component) {
-  const cd_feed* feed = &self->feeds[component];
-  return cd_view_of_part(self->problem, part, feed->content, &feed->reading);
+  const cd_field_source* source = &self->sources[component];
+  return cd_view_of_part(self->problem, part, source->content, &source->conversion);
 }
 
 // ---- Choosing -----------------------------------------------------------------------------------
 
-static cdiff_status tally_box(const picker* self, cd_box box, int component, cd_tally* tally) {
+static cdiff_status scan_box(const picker* self, cd_box box, int component, cd_extrema* extrema) {
   cd_backend* backend = self->engine->backend;
-  *tally = cd_empty_tally();
+  *extrema = cd_empty_extrema();
   for (int i = 0; i < self->problem->own_parts.count; i++) {
     const cd_view view = view_of(self, cd_own_part(self->problem, i), component);
     if (cd_boxes_meet(&view.box, &box))
-      CD_TRY(backend->operations->tally(backend, &view, cd_box_intersect(view.box, box), tally));
+      CD_TRY(backend->operations->scan(backend, &view, cd_box_intersect(view.box, box), extrema));
   }
   return CDIFF_OK;
 }
@@ -69,10 +69,10 @@ static cdiff_status tally_box(const picker* self, cd_box box, int component, cd_
 static cdiff_status has_content(const picker* self, cd_box box, bool* found) {
   *found = false;
   for (int component = 0; component < self->problem->components && !*found; component++) {
-    cd_tally tally;
-    CD_TRY(cd_agree_on(self->engine->job, tally_box(self, box, component, &tally)));
-    cd_reduce(&self->problem->team, tally.most, CD_RANGE_ENTRIES, CDIFF_MAX);
-    *found = tally.most[CD_GREATEST] > -tally.most[CD_MINUS_LEAST];
+    cd_extrema extrema;
+    CD_TRY(cd_agree_on(self->engine->job, scan_box(self, box, component, &extrema)));
+    cd_allreduce(&self->problem->comm, extrema.most, CD_RANGE_ENTRIES, CDIFF_MAX);
+    *found = extrema.most[CD_GREATEST] > -extrema.most[CD_MINUS_LEAST];
   }
   return CDIFF_OK;
 }
@@ -104,16 +104,16 @@ static void fill_with_walls(const cd_view* view) {
 // What other ranks own stays 0.
 static cdiff_status fetch_box(const picker* self, cd_box box, int component, cd_array into) {
   const cd_problem* problem = self->problem;
-  const cd_layout* layout = &problem->layout;
-  for (const cd_part* part = layout->parts.items; part < layout->parts.items + layout->parts.count;
-       part++) {
+  const cd_decomposition* decomposition = &problem->decomposition;
+  for (const cd_part* part = decomposition->parts.items;
+       part < decomposition->parts.items + decomposition->parts.count; part++) {
     if (!cd_boxes_meet(&part->box, &box))
       continue;
     const cd_box common = cd_box_intersect(part->box, box);
     const cd_view to = cd_plain_view(common, cd_array_at(into, box.low, common.low, 0));
     if (part->piece == CD_NOBODY) {
       fill_with_walls(&to);
-    } else if (problem->pieces[part->piece].rank == problem->team.rank) {
+    } else if (problem->pieces[part->piece].rank == problem->comm.rank) {
       const cd_view from = view_of(self, part, component);
       CD_TRY(cd_fetch(self->engine, &from, &to));
     }
@@ -121,10 +121,10 @@ static cdiff_status fetch_box(const picker* self, cd_box box, int component, cd_
   return CDIFF_OK;
 }
 
-static cdiff_status fetch_boxes(const picker* self, const cd_excerpt* excerpt) {
-  const int64_t of_box = excerpt->samples / self->count;
-  double* next = excerpt->values;
-  for (int component = 0; component < excerpt->components; component++)
+static cdiff_status fetch_boxes(const picker* self, const cd_subsample* subsample) {
+  const int64_t of_box = subsample->samples / self->count;
+  double* next = subsample->values;
+  for (int component = 0; component < subsample->components; component++)
     for (int i = 0; i < self->count; i++, next += of_box) {
       const cd_box box = box_of(self, self->chosen[i]);
       CD_TRY(fetch_box(self, box, component, cd_dense_array(next, CDIFF_FLOAT64, &box, 1)));
@@ -134,37 +134,38 @@ static cdiff_status fetch_boxes(const picker* self, const cd_excerpt* excerpt) {
   return CDIFF_OK;
 }
 
-static void join_walls(const cd_excerpt* excerpt) {
-  for (int64_t i = 0; excerpt->components > 1 && i < excerpt->samples; i++) {
+static void join_walls(const cd_subsample* subsample) {
+  for (int64_t i = 0; subsample->components > 1 && i < subsample->samples; i++) {
     bool is_wall = false;
-    for (int component = 0; component < excerpt->components; component++)
-      is_wall |= isnan(excerpt->values[component * excerpt->samples + i]);
-    for (int component = 0; is_wall && component < excerpt->components; component++)
-      excerpt->values[component * excerpt->samples + i] = NAN;
+    for (int component = 0; component < subsample->components; component++)
+      is_wall |= isnan(subsample->values[component * subsample->samples + i]);
+    for (int component = 0; is_wall && component < subsample->components; component++)
+      subsample->values[component * subsample->samples + i] = NAN;
   }
 }
 
-cdiff_status cd_take_excerpt(cd_excerpt* excerpt, const cd_engine* engine, const cd_feed* feeds) {
+cdiff_status cd_take_subsample(cd_subsample* subsample, const cd_engine* engine,
+                               const cd_field_source* sources) {
   const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
-  picker self = {engine, problem, feeds, .candidates = cut_candidates(problem)};
+  picker self = {engine, problem, sources, .candidates = cut_candidates(problem)};
   self.stride = choose_stride(self.candidates.count);
-  *excerpt = (cd_excerpt){.components = problem->components};
+  *subsample = (cd_subsample){.components = problem->components};
   CD_TRY(choose_boxes(&self));
   if (self.count == 0)
     return CDIFF_OK;
-  excerpt->samples = 1;
+  subsample->samples = 1;
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t size = excerpt->box_size[axis] = self.candidates.shape[axis];
-    excerpt->size[axis] = axis == cd_last_axis(problem->size) ? self.count * (size + 1) : size;
-    excerpt->samples *= excerpt->size[axis];
+    const int64_t size = subsample->box_size[axis] = self.candidates.shape[axis];
+    subsample->size[axis] = axis == cd_last_axis(problem->size) ? self.count * (size + 1) : size;
+    subsample->samples *= subsample->size[axis];
   }
-  const size_t values = excerpt->samples * excerpt->components;
-  excerpt->values = calloc(values, sizeof *excerpt->values);
-  CD_TRY(
-      cd_agree_on_memory(&problem->team, excerpt->values, "an excerpt of the image", job->message));
-  CD_TRY(cd_agree_on(job, fetch_boxes(&self, excerpt)));
-  cd_reduce(&problem->team, excerpt->values, values, CDIFF_SUM);
-  join_walls(excerpt);
+  const size_t values = subsample->samples * subsample->components;
+  subsample->values = calloc(values, sizeof *subsample->values);
+  CD_TRY(cd_agree_on_memory(&problem->comm, subsample->values, "an excerpt of the image",
+                            job->message));
+  CD_TRY(cd_agree_on(job, fetch_boxes(&self, subsample)));
+  cd_allreduce(&problem->comm, subsample->values, values, CDIFF_SUM);
+  join_walls(subsample);
   return CDIFF_OK;
 }

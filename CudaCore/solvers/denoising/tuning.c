@@ -1,7 +1,7 @@
 // Lambda follows from the noise. The time is where Stein's unbiased risk estimate stops falling,
 // which is the squared error against the unknown clean image, up to a constant.
 //
-// That needs the share of the noise that survives. A twin measures it: the excerpt plus a faint
+// That needs the share of the noise that survives. A twin measures it: the subsample plus a faint
 // probe that resembles the noise. The two are stacked as one image, and so take the same steps.
 #include "solvers/denoising/tuning.h"
 
@@ -17,9 +17,9 @@ enum { MOST_STEPS = 200, USUAL_STEPS = 30 }; // white noise takes 10 to 35, blur
 
 typedef struct tuner {
   const cd_engine* engine;
-  const cd_excerpt* excerpt;
+  const cd_subsample* subsample;
   cd_tuning* tuning;
-  double *start, *now; // for each component, the excerpt and then its twin
+  double *start, *now; // for each component, the subsample and then its twin
 } tuner;
 
 void cd_choose_denoising_model(cdiff_settings* settings) {
@@ -30,12 +30,14 @@ void cd_choose_denoising_model(cdiff_settings* settings) {
 
 // ---- The noise ----------------------------------------------------------------------------------
 
-static cdiff_status add_component(const tuner* self, int component, const cd_reading* reading) {
+static cdiff_status add_component(const tuner* self, int component,
+                                  const cd_conversion* conversion) {
   const cd_job* job = self->engine->job;
-  const cd_excerpt* excerpt = self->excerpt;
-  const double given = job->settings->noise_level * reading->scale;
+  const cd_subsample* subsample = self->subsample;
+  const double given = job->settings->noise_level * conversion->scale;
   cd_noise noise;
-  if (!cd_measure_noise(&noise, excerpt, component, cd_in_frame(reading, 0), job->node->threads))
+  if (!cd_measure_noise(&noise, subsample, component, cd_normalized(conversion, 0),
+                        job->node->threads))
     return cd_fail_host_memory(job->message, "measuring the noise");
   if (!noise.is_measured && given == 0)
     return cd_fail(
@@ -49,14 +51,14 @@ static cdiff_status add_component(const tuner* self, int component, const cd_rea
   tuning->noise[0] = component == 0 ? noise.sigma : fmin(tuning->noise[0], noise.sigma);
   tuning->noise[1] = fmax(tuning->noise[1], noise.sigma);
   tuning->noise_grows = fmax(tuning->noise_grows, noise.grows);
-  tuning->has_labels += cd_looks_like_labels(excerpt, component) / (double)excerpt->components;
+  tuning->has_labels += cd_looks_like_labels(subsample, component) / (double)subsample->components;
 
-  const double* const values = excerpt->values + component * excerpt->samples;
-  double* const own = self->start + 2 * excerpt->samples * component;
-  double* const twin = own + excerpt->samples;
-  cd_make_probe(&noise, excerpt, component, twin, own, job->node->threads);
+  const double* const values = subsample->values + component * subsample->samples;
+  double* const own = self->start + 2 * subsample->samples * component;
+  double* const twin = own + subsample->samples;
+  cd_make_probe(&noise, subsample, component, twin, own, job->node->threads);
 #pragma omp parallel for num_threads(job->node->threads)
-  for (int64_t i = 0; i < excerpt->samples; i++) {
+  for (int64_t i = 0; i < subsample->samples; i++) {
     own[i] = values[i];
     twin[i] = values[i] + probe_share * twin[i];
   }
@@ -75,12 +77,12 @@ static risk estimate_risk(const tuner* self, const double* now) {
   enum { PARTIAL_SUMS = 64 };
   const double far = 5 * self->tuning->noise[1]; // noise seldom reaches this
   const double* const start = self->start;
-  const int64_t samples = self->excerpt->samples;
+  const int64_t samples = self->subsample->samples;
   risk partial[PARTIAL_SUMS], total = {0};
 #pragma omp parallel for num_threads(self->engine->job->node->threads)
   for (int n = 0; n < PARTIAL_SUMS; n++) {
     risk sum = {0};
-    for (int64_t first = 0; first < 2 * samples * self->excerpt->components; first += 2 * samples)
+    for (int64_t first = 0; first < 2 * samples * self->subsample->components; first += 2 * samples)
       for (int64_t i = first + samples * n / PARTIAL_SUMS;
            i < first + samples * (n + 1) / PARTIAL_SUMS; i++) {
         const double probe = start[i + samples] - start[i], change = now[i] - start[i];
@@ -99,20 +101,20 @@ static risk estimate_risk(const tuner* self, const double* now) {
 static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
   const double much = 0.04; // of the first risk, which is twice the noise's
   cd_linker* linker = &enhancer->linker;
-  const cd_brick_demand* demand = &linker->bricks.demand;
+  const cd_tile_spec* spec = &linker->tiles.spec;
   const risk first = estimate_risk(self, self->start);
   risk least = first;
   for (int step = 0; step < MOST_STEPS; step++) {
     // Past the usual count, what is thought to remain must still be an ever smaller share.
     const double left = fmax(USUAL_STEPS - step, 0.5 * step * (MOST_STEPS - step) / MOST_STEPS);
-    cd_expect_work(&linker->bricks,
-                   left * (demand->step_cost + demand->preparing_cost / CD_STEPS_AN_UPDATE));
+    cd_expect_work(&linker->tiles,
+                   left * (spec->step_cost + spec->preparing_cost / CD_STEPS_AN_UPDATE));
     if (step % CD_STEPS_AN_UPDATE == 0)
       CD_TRY(cd_update_enhancer(enhancer));
     if (isinf(linker->longest_step))
       break;
     CD_TRY(cd_step_along_links(linker, linker->longest_step, 1));
-    CD_TRY(cd_deliver(&linker->bricks, 0));
+    CD_TRY(cd_deliver(&linker->tiles, 0));
     const risk next = estimate_risk(self, self->now);
     if (!(next.of_all < least.of_all)) {
       self->tuning->is_held_back = least.of_most - next.of_most > much * first.of_most;
@@ -127,16 +129,16 @@ static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
 // The twins are a job of their own, on the same back end.
 static cdiff_status find_time(const tuner* self) {
   const cd_job* outer = self->engine->job;
-  const cd_excerpt* excerpt = self->excerpt;
-  const int64_t strides[4] = {1, cd_stride_in(excerpt, 1), cd_stride_in(excerpt, 2),
-                              2 * excerpt->samples};
-  cdiff_image image = {.components = excerpt->components,
+  const cd_subsample* subsample = self->subsample;
+  const int64_t strides[4] = {1, cd_stride_in(subsample, 1), cd_stride_in(subsample, 2),
+                              2 * subsample->samples};
+  cdiff_image image = {.components = subsample->components,
                        .input = {self->start, CDIFF_FLOAT64},
                        .output = self->now,
                        .output_type = CDIFF_FLOAT64,
                        .strides = {.input = strides, .output = strides}};
   for (int axis = 0; axis < 3; axis++) {
-    image.size[axis] = excerpt->size[axis] * (axis == cd_last_axis(excerpt->size) ? 2 : 1);
+    image.size[axis] = subsample->size[axis] * (axis == cd_last_axis(subsample->size) ? 2 : 1);
     image.spacing[axis] = outer->problem->metric.spacing[axis];
   }
   cdiff_settings settings = *outer->settings;
@@ -145,7 +147,7 @@ static cdiff_status find_time(const tuner* self) {
   settings.lambda = self->tuning->lambda;
   settings.precision =
       outer->problem->real_type == CDIFF_FLOAT32 ? CDIFF_PRECISION_FLOAT : CDIFF_PRECISION_DOUBLE;
-  const cdiff_team alone = cd_lone_team();
+  const cdiff_team alone = cd_comm_self();
   cd_problem problem;
   cdiff_report report = {0};
   const cd_job job = {&settings,       outer->node, &problem,
@@ -154,63 +156,64 @@ static cdiff_status find_time(const tuner* self) {
   cd_enhancer enhancer = {0};
   cdiff_status status = cd_pose_problem(&problem, &settings, &image, 1, &alone, job.message);
   if (status == CDIFF_OK)
-    status = cd_take_census(&engine.census, &job, NULL);
+    status = cd_gather_stats(&engine.stats, &job, NULL);
   if (status == CDIFF_OK)
     status = cd_start_enhancer(&enhancer, &engine, false); // its walls are mostly whole planes
   if (status == CDIFF_OK)
     status = search(self, &enhancer);
   cd_stop_enhancer(&enhancer);
-  cd_release_census(&engine.census);
+  cd_release_stats(&engine.stats);
   cd_release_problem(&problem);
   return status;
 }
 
 // ---- Both ---------------------------------------------------------------------------------------
 
-static cdiff_status tune_anew(const tuner* self, const cd_feed* feeds) {
+static cdiff_status tune_anew(const tuner* self, const cd_field_source* sources) {
   if (!self->start)
     return cd_fail_host_memory(self->engine->job->message, "the tuning");
-  for (int component = 0; component < self->excerpt->components; component++)
-    CD_TRY(add_component(self, component, &feeds[component].reading));
+  for (int component = 0; component < self->subsample->components; component++)
+    CD_TRY(add_component(self, component, &sources[component].conversion));
   return self->tuning->lambda > 0 ? find_time(self) : CDIFF_OK;
 }
 
 // Of all that a tuning depends on.
-static uint64_t key_of(const cd_job* job, const cd_excerpt* excerpt, const cd_feed* feeds) {
-  const cd_reading* reading = &feeds->reading;
+static uint64_t key_of(const cd_job* job, const cd_subsample* subsample,
+                       const cd_field_source* sources) {
+  const cd_conversion* conversion = &sources->conversion;
   const double* closeness = job->problem->metric.closeness;
-  const double numbers[] = {(double)excerpt->size[0],
-                            (double)excerpt->size[1],
+  const double numbers[] = {(double)subsample->size[0],
+                            (double)subsample->size[1],
                             closeness[0],
                             closeness[1],
                             closeness[2],
-                            reading->offset * reading->scale,
-                            job->settings->noise_level * reading->scale,
-                            feeds->content,
+                            conversion->offset * conversion->scale,
+                            job->settings->noise_level * conversion->scale,
+                            sources->content,
                             job->problem->real_type,
                             job->report->backend};
   const uint64_t key = cd_hash_numbers(0, numbers, sizeof numbers / sizeof *numbers);
-  return cd_hash_numbers(key, excerpt->values, excerpt->samples * excerpt->components) | 1;
+  return cd_hash_numbers(key, subsample->values, subsample->samples * subsample->components) | 1;
 }
 
-cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_excerpt* excerpt,
-                     const cd_feed* feeds) {
-  _Static_assert(sizeof *tuning <= CD_MEMO_NUMBERS * sizeof(double), "a memo holds it");
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_subsample* subsample,
+                     const cd_field_source* sources) {
+  _Static_assert(sizeof *tuning <= CD_CACHE_NUMBERS * sizeof(double), "a memo holds it");
   const cd_job* job = engine->job;
-  const uint64_t key = key_of(job, excerpt, feeds);
-  const double* known = cd_recall(job->memo, key);
+  const uint64_t key = key_of(job, subsample, sources);
+  const double* known = cd_recall(job->cache, key);
   if (known) {
     memcpy(tuning, known, sizeof *tuning);
     tuning->is_reused = 1;
     return CDIFF_OK;
   }
   *tuning = (cd_tuning){0};
-  const size_t values = 2 * excerpt->samples * excerpt->components;
+  const size_t values = 2 * subsample->samples * subsample->components;
   double* const memory = cd_host_allocate(2 * values * sizeof *memory);
-  const cdiff_status status =
-      tune_anew(&(tuner){engine, excerpt, tuning, memory, memory ? memory + values : NULL}, feeds);
+  const cdiff_status status = tune_anew(
+      &(tuner){engine, subsample, tuning, memory, memory ? memory + values : NULL}, sources);
   cd_host_free(memory);
   if (status == CDIFF_OK)
-    memcpy(cd_remember(job->memo, key), tuning, sizeof *tuning);
+    memcpy(cd_remember(job->cache, key), tuning, sizeof *tuning);
   return status;
 }

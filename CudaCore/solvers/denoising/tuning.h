@@ -1,4 +1,4 @@
-// The settings of edge-enhancing diffusion that take most noise from an excerpt.
+// The settings of edge-enhancing diffusion that take most noise from an subsample.
 #pragma once
 
 #include "solvers/denoising/subsample.h"
@@ -15,6 +15,6 @@ typedef struct cd_tuning {
 // Sets the model that denoising runs, all but its time and its lambda.
 void cd_choose_denoising_model(cdiff_settings* settings);
 
-// On this rank alone, for the excerpt of these feeds.
-cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_excerpt* excerpt,
-                     const cd_feed* feeds);
+// On this rank alone, for the subsample of these sources.
+cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_subsample* subsample,
+                     const cd_field_source* sources);
