@@ -1,5 +1,6 @@
 #include "vtkCudaDiffusionRunner.h"
 
+#include "vtkCudaDiffusionCompanions.h"
 #include "vtkCudaDiffusionProgress.h"
 #include "vtkCudaDiffusionSettingVisitor.h"
 #include "vtkCudaDiffusionTeam.h"
@@ -160,13 +161,11 @@ void Runner::FillChoices(cdiff_collection& collection) const
   const auto choiceOf = [this](int index) { return this->Filter->GetInputArrayInformation(index); };
   collection.prefers_cells = ChoosesCells(choiceOf(Filter::SCALARS_ARRAY));
   collection.ignores_spacing = !this->Filter->GetUseImageSpacing();
-  collection.scalars = ChosenName(choiceOf(Filter::SCALARS_ARRAY));
-  collection.mask = ChosenName(choiceOf(Filter::MASK_ARRAY));
-  collection.diffusivity = ChosenName(choiceOf(Filter::DIFFUSIVITY_ARRAY));
-  collection.held = ChosenName(choiceOf(Filter::HELD_ARRAY));
-  collection.source = ChosenName(choiceOf(Filter::SOURCE_ARRAY));
-  collection.capacity = ChosenName(choiceOf(Filter::CAPACITY_ARRAY));
-  collection.holes = ChosenName(choiceOf(Filter::HOLE_ARRAY));
+  int index = 0;
+  for (const auto name : ArrayNames)
+  {
+    collection.*name = ChosenName(choiceOf(index++));
+  }
   collection.result = this->Filter->GetResultArrayName();
 }
 

@@ -68,7 +68,6 @@ vtkImageCudaAlgorithm::vtkImageCudaAlgorithm()
 //------------------------------------------------------------------------------
 vtkImageCudaAlgorithm::~vtkImageCudaAlgorithm()
 {
-  delete[] this->ResultArrayName;
   if (this->Controller)
   {
     this->Controller->UnRegister(this);
@@ -95,23 +94,6 @@ void vtkImageCudaAlgorithm::SetExecutive(vtkExecutive* executive)
 {
   this->Superclass::SetExecutive(executive);
   this->Failure->Watch(executive);
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaAlgorithm::SetNoDataValues(const std::vector<double>& values)
-{
-  if (values != this->NoDataValues)
-  {
-    this->NoDataValues = values;
-    this->Modified();
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkImageCudaAlgorithm::AddNoDataValue(double value)
-{
-  this->NoDataValues.push_back(value);
-  this->Modified();
 }
 
 //------------------------------------------------------------------------------
@@ -265,19 +247,6 @@ int vtkImageCudaAlgorithm::RequestData(
 }
 
 //------------------------------------------------------------------------------
-void vtkImageCudaAlgorithm::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
-{
-  // The filters' enumerations are the core's, so that their headers need not include the core's.
-  static_assert(
-    +OUTPUT_SAME_AS_INPUT == +CDIFF_RESULT_SAME_AS_INPUT && +BACKEND_CPU == +CDIFF_BACKEND_CPU);
-  visit("NoDataValues", this->NoDataValues);
-  visit("OutputType", this->OutputType);
-  visit("Backend", this->Backend);
-  visit("Device", this->Device);
-  visit("MemoryLimit", this->MemoryLimit);
-}
-
-//------------------------------------------------------------------------------
 void vtkImageCudaAlgorithm::PrintSelf(ostream& os, vtkIndent indent)
 {
   this->Superclass::PrintSelf(os, indent);
@@ -291,9 +260,9 @@ void vtkImageCudaAlgorithm::PrintSelf(ostream& os, vtkIndent indent)
     os << "\n";
   };
   this->VisitSettings(vtkCudaDiffusion::SettingVisitor(print));
-  os << indent << "UseImageSpacing: " << this->UseImageSpacing << "\n";
-  os << indent << "ResultArrayName: " << (this->ResultArrayName ? this->ResultArrayName : "")
-     << "\n";
+  os << indent << "UseImageSpacing: " << this->GetUseImageSpacing() << "\n";
+  const char* resultName = this->GetResultArrayName();
+  os << indent << "ResultArrayName: " << (resultName ? resultName : "") << "\n";
   os << indent << "Controller: " << this->Controller << "\n";
   os << indent << "Report: " << this->Report << "\n";
 }

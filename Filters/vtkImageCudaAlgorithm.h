@@ -16,7 +16,7 @@
  * Setters do not clamp. A bad value gives one error at the update, an error code, and an empty
  * output, and no filter downstream runs. docs/properties.md describes each property in full.
  *
- * A subclass adds its properties, and lists them in VisitSettings().
+ * Its superclass and its subclasses hold the properties, and are generated from Schema/.
  *
  * @sa vtkImageCudaDenoise vtkImageCudaDiffusion vtkImageCudaFillHoles vtkImageCudaSteadyState
  * vtkImageCudaTortuosity
@@ -24,50 +24,23 @@
 #ifndef vtkImageCudaAlgorithm_h
 #define vtkImageCudaAlgorithm_h
 
-#include "vtkCudaDiffusionFiltersModule.h" // for the export macro
-#include "vtkImageAlgorithm.h"
+#include "vtkImageCudaAlgorithmBase.h"
 
 #include <memory> // for std::unique_ptr
 #include <string> // for std::string
-#include <vector> // for std::vector
 
 class vtkMultiProcessController;
 namespace vtkCudaDiffusion
 {
 class Failure;
 class Runner;
-class SettingVisitor;
 }
 
-class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaAlgorithm : public vtkImageAlgorithm
+class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaAlgorithm : public vtkImageCudaAlgorithmBase
 {
 public:
-  vtkAbstractTypeMacro(vtkImageCudaAlgorithm, vtkImageAlgorithm);
+  vtkAbstractTypeMacro(vtkImageCudaAlgorithm, vtkImageCudaAlgorithmBase);
   void PrintSelf(ostream& os, vtkIndent indent) override;
-
-  enum InputArrays
-  {
-    SCALARS_ARRAY,
-    MASK_ARRAY,
-    DIFFUSIVITY_ARRAY,
-    HELD_ARRAY,
-    SOURCE_ARRAY,
-    CAPACITY_ARRAY,
-    HOLE_ARRAY
-  };
-  enum OutputTypes
-  {
-    OUTPUT_AUTOMATIC,
-    OUTPUT_FLOAT,
-    OUTPUT_DOUBLE,
-    OUTPUT_SAME_AS_INPUT
-  };
-  enum Backends
-  {
-    BACKEND_AUTOMATIC,
-    BACKEND_CUDA,
-    BACKEND_CPU
-  };
 
   /**
    * Chooses one of InputArrays by name. An empty name, or ParaView's "None", takes the active
@@ -76,70 +49,6 @@ public:
   void SetInputArrayToProcess(
     int idx, int port, int connection, int fieldAssociation, const char* name) override;
   using Superclass::SetInputArrayToProcess;
-
-  ///@{
-  /**
-   * Up to 8 values that make a sample a wall, in the scalars and in any array of coefficients. Each
-   * is compared as the array's type stores it. The default is none.
-   */
-  void SetNoDataValues(const std::vector<double>& values);
-  const std::vector<double>& GetNoDataValues() const { return this->NoDataValues; }
-  void AddNoDataValue(double value);
-  void ClearNoDataValues() { this->SetNoDataValues({}); }
-  ///@}
-
-  ///@{
-  /**
-   * Off takes every spacing as 1. The default is on.
-   */
-  vtkSetMacro(UseImageSpacing, bool);
-  vtkGetMacro(UseImageSpacing, bool);
-  vtkBooleanMacro(UseImageSpacing, bool);
-  ///@}
-
-  ///@{
-  /**
-   * If empty, which is the default, the result takes the input array's name and place. Otherwise it
-   * is added beside it.
-   */
-  vtkSetStringMacro(ResultArrayName);
-  vtkGetStringMacro(ResultArrayName);
-  ///@}
-
-  ///@{
-  /**
-   * One of OutputTypes. The default, OUTPUT_AUTOMATIC, is float for float and for integers of up to
-   * 16 bits, and double for the rest; 8-bit colour stays as it is.
-   */
-  vtkSetMacro(OutputType, int);
-  vtkGetMacro(OutputType, int);
-  ///@}
-
-  ///@{
-  /**
-   * One of Backends. The default, BACKEND_AUTOMATIC, takes the faster one: the CPU for a tiny
-   * job, with no usable GPU, or after the GPU fails.
-   */
-  vtkSetMacro(Backend, int);
-  vtkGetMacro(Backend, int);
-  ///@}
-
-  ///@{
-  /**
-   * The GPU's index. The default, -1, spreads the ranks of a node over its GPUs, and passes over
-   * one that is full or busy.
-   */
-  vtkSetMacro(Device, int);
-  vtkGetMacro(Device, int);
-  ///@}
-
-  ///@{
-  /**
-   * MiB of working memory. The default, 0, is what is free, less a margin.
-   */
-  vtkSetMacro(MemoryLimit, int);
-  vtkGetMacro(MemoryLimit, int);
-  ///@}
 
   ///@{
   /**
@@ -169,12 +78,6 @@ protected:
   ~vtkImageCudaAlgorithm() override;
 
   /**
-   * Lists the properties that are settings of the core, under its names for them. An override calls
-   * this one too. The run, PrintSelf() and Modified() all read this list.
-   */
-  virtual void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const;
-
-  /**
    * Whether the output is a time series, with a frame for each iteration.
    */
   virtual bool IsAnimated() const { return false; }
@@ -194,13 +97,6 @@ private:
   void ForgetAbort();
   vtkMultiProcessController* GetSharingController(vtkInformation* outInfo) const;
 
-  std::vector<double> NoDataValues;
-  bool UseImageSpacing = true;
-  char* ResultArrayName = nullptr;
-  int OutputType = OUTPUT_AUTOMATIC;
-  int Backend = BACKEND_AUTOMATIC;
-  int Device = -1;
-  int MemoryLimit = 0;
   vtkMultiProcessController* Controller = nullptr;
   std::string Report;
 

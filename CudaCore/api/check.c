@@ -152,17 +152,14 @@ void cd_turn_to_axis(cdiff_image* image, int axis) {
 cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
                             cd_message* message) {
   const cdiff_filter filter = settings->filter;
-  const cdiff_array none = {0};
-  if (filter != CDIFF_FILTER_DIFFUSION)
-    image->capacity = none;
-  if (filter != CDIFF_FILTER_DIFFUSION && filter != CDIFF_FILTER_STEADY_STATE)
-    image->held = image->source = none;
+#define CD_ARRAY(NAME, field, label, filters)                                                      \
+  if (!((filters) >> filter & 1))                                                                  \
+    image->field = (cdiff_array){0};
+#include "generated/arrays.def"
   if (filter != CDIFF_FILTER_STEADY_STATE && filter != CDIFF_FILTER_TORTUOSITY)
     image->flux = NULL;
-  if (filter != CDIFF_FILTER_FILL_HOLES) {
-    image->holes = none;
+  if (filter != CDIFF_FILTER_FILL_HOLES)
     image->filled = NULL;
-  }
   if (filter == CDIFF_FILTER_TORTUOSITY && !cd_is_empty(image))
     CD_TRY(cd_check_labels(image->components, message));
   for (int axis = 0; axis < cd_count_solves(settings); axis++) {

@@ -83,10 +83,10 @@ static cdiff_status read_entry(cd_reader* self, int number, cdiff_array* array) 
   return CDIFF_OK;
 }
 
-// An array that the user chose, beside the scalars. It has one component, or may be a tensor if
-// there is a place for their count.
+// An array that the user chose, beside the scalars. It has one component, but the diffusivity may
+// be a tensor.
 static cdiff_status read_companion(cd_reader* self, const char* label, const char* name,
-                                   cdiff_array* array, int* tensor_components) {
+                                   cdiff_array* array, cdiff_image* image) {
   if (!cd_is_given(name))
     return read_entry(self, -1, array);
   const int number = cd_find_entry(self->block, self->on_cells, name);
@@ -100,13 +100,14 @@ static cdiff_status read_companion(cd_reader* self, const char* label, const cha
     return cd_fail(self->message, CDIFF_INVALID,
                    "The %s \"%s\" is not in the input. Choose another, or None.", label, name);
   const int components = self->block->entries[number].components;
-  if (tensor_components && cd_is_tensor(components))
-    *tensor_components = components;
+  const bool takes_tensors = array == &image->diffusivity;
+  if (takes_tensors && cd_is_tensor(components))
+    image->diffusivity_components = components;
   else if (components != 1)
     return cd_fail(self->message, CDIFF_INVALID,
                    "The %s \"%s\" has %d components, and must have one%s. Make one with Extract "
                    "Component or Calculator.",
-                   label, name, components, tensor_components ? ", or a tensor's 6 or 9" : "");
+                   label, name, components, takes_tensors ? ", or a tensor's 6 or 9" : "");
   return read_entry(self, number, array);
 }
 
@@ -132,13 +133,9 @@ cdiff_status cd_read_block(cd_reader* self, cd_block* block, cdiff_image* image)
   const cdiff_collection* collection = self->collection;
   *block = (cd_block){.given = self->block, .on_cells = self->on_cells};
   CD_TRY(read_entry(self, self->scalars, &image->input));
-  CD_TRY(read_companion(self, "Mask Array", collection->mask, &image->mask, NULL));
-  CD_TRY(read_companion(self, "Diffusivity Array", collection->diffusivity, &image->diffusivity,
-                        &image->diffusivity_components));
-  CD_TRY(read_companion(self, "Held Array", collection->held, &image->held, NULL));
-  CD_TRY(read_companion(self, "Source Array", collection->source, &image->source, NULL));
-  CD_TRY(read_companion(self, "Capacity Array", collection->capacity, &image->capacity, NULL));
-  CD_TRY(read_companion(self, "Hole Array", collection->holes, &image->holes, NULL));
+#define CD_ARRAY(NAME, field, label, filters)                                                      \
+  CD_TRY(read_companion(self, label, collection->field, &image->field, image));
+#include "generated/arrays.def"
   CD_TRY(read_entry(self, cd_find_vtk_entry(self, self->on_cells, CD_VALID_NAME), &image->valid));
   CD_TRY(read_ghosts(self, false, &block->point_ghosts));
   CD_TRY(read_ghosts(self, true, &block->cell_ghosts));

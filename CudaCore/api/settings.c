@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "platform/numbers.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ typedef enum kind {
   BOUNDED,   // a real in a range
   MEBIBYTES, // kept as bytes
   ANY,       // double
-  LIST       // of any doubles
+  TABLE      // rows of any doubles
 } kind;
 
 typedef struct setting {
@@ -23,101 +24,30 @@ typedef struct setting {
   kind kind;
   double initial;
   double least, greatest;
-  unsigned models;      // one bit for each that it applies to, and for each other filter; 0 for all
+  unsigned filters;     // one bit for each that it applies to
+  unsigned models;      // likewise, among those of diffusion; 0 for all
   int count;            // of its values, if that is not 1
-  size_t length_offset; // of a list
+  size_t length_offset; // of a table
 } setting;
 
 #define AT(field) offsetof(cdiff_settings, field)
-#define SWITCH INT, .greatest = 1
-
-enum {
-  ITK = 1 << CDIFF_ITK_GRADIENT | 1 << CDIFF_ITK_CURVATURE,
-  SHARING = 1 << CDIFF_PERONA_MALIK | 1 << CDIFF_ITK_GRADIENT,
-  ENHANCING = 1 << CDIFF_EDGE_ENHANCING | 1 << CDIFF_COHERENCE_ENHANCING,
-  THRESHOLD = 1 << CDIFF_VTK_THRESHOLD,
-  FILTER_BIT = 16,
-  DIFFUSING = (1 << FILTER_BIT) - 1,
-  DENOISING = 1 << (FILTER_BIT + CDIFF_FILTER_DENOISE),
-  STEADY = 1 << (FILTER_BIT + CDIFF_FILTER_STEADY_STATE),
-  TORTUOSITY = 1 << (FILTER_BIT + CDIFF_FILTER_TORTUOSITY)
-};
 
 // The filter and the model come before the settings that depend on them.
 static const setting table[] = {
-    {"Filter", "The filter", AT(filter), INT, .greatest = CDIFF_FILTER_FILL_HOLES},
-    {"Model", "Model", AT(model), INT, .greatest = CDIFF_VTK_THRESHOLD, .models = DIFFUSING},
-    {"Iterations", "Iterations", AT(iterations), INT64, 10, .greatest = CDIFF_MAX_ITERATIONS,
-     .models = DIFFUSING},
-    {"Diffusivity", "Diffusivity", AT(diffusivity), REAL, 1, .models = DIFFUSING | STEADY},
-    {"TimeStep", "Time Step", AT(time_step), REAL, .models = DIFFUSING & ~THRESHOLD},
-    {"GaussianWidth", "Gaussian Width", AT(gaussian_width), REAL, .models = 1 << CDIFF_LINEAR},
-    {"EdgeFunction", "Edge Function", AT(edge_function), INT, .greatest = CDIFF_HUBER,
-     .models = 1 << CDIFF_PERONA_MALIK},
-    {"Contrast", "Contrast", AT(contrast), REAL, .models = 1 << CDIFF_PERONA_MALIK},
-    {"Conductance", "Conductance", AT(conductance), POSITIVE, 1, .models = ITK},
-    {"ShareEdges", "Share Edges", AT(share_edges), SWITCH, .models = SHARING},
-    {"Lambda", "Lambda", AT(lambda), POSITIVE, 0.05, .models = ENHANCING},
-    {"NoiseScale", "Noise Scale", AT(noise_scale), BOUNDED, 0.5, 0, CDIFF_MAX_SCALE,
-     .models = ENHANCING},
-    {"FeatureScale", "Feature Scale", AT(feature_scale), BOUNDED, 2, 0, CDIFF_MAX_SCALE,
-     .models = ENHANCING},
-    {"Conservative", "Conservative", AT(conservative), SWITCH, .initial = 1, .models = ENHANCING},
-    {"Alpha", "Alpha", AT(alpha), BOUNDED, 0.01, 0.001, 1, .models = ENHANCING},
-    {"Exponent", "Exponent", AT(exponent), POSITIVE, 2, .models = ENHANCING},
-    {"AbsoluteLambda", "Absolute Lambda", AT(absolute_lambda), SWITCH, .models = ENHANCING},
-    {"Threshold", "Threshold", AT(threshold), REAL, 5, .models = THRESHOLD},
-    {"Neighbors", "One of the Neighbors", AT(neighbors), SWITCH, .initial = 1, .models = THRESHOLD,
-     .count = 3},
-    {"GradientThreshold", "Gradient Threshold", AT(gradient_threshold), SWITCH,
-     .models = THRESHOLD},
-    {"Strength", "Strength", AT(strength), BOUNDED, 1, 0, CDIFF_MAX_STRENGTH, .models = DENOISING},
-    {"NoiseLevel", "Noise Level", AT(noise_level), REAL, .models = DENOISING},
-    {"NoiseType", "Noise Type", AT(noise_type), INT, .greatest = CDIFF_PHOTON_COUNTS,
-     .models = DENOISING},
-    {"BoundaryX", "Boundary X", AT(boundary[0]), INT, .greatest = CDIFF_VALUE,
-     .models = DIFFUSING | STEADY},
-    {"BoundaryY", "Boundary Y", AT(boundary[1]), INT, .greatest = CDIFF_VALUE,
-     .models = DIFFUSING | STEADY},
-    {"BoundaryZ", "Boundary Z", AT(boundary[2]), INT, .greatest = CDIFF_VALUE,
-     .models = DIFFUSING | STEADY},
-    {"AxisWeights", "One of the Axis Weights", AT(axis_weights), REAL, 1,
-     .models = DIFFUSING | STEADY, .count = 3},
-    {"NoDataValues", "No Data Values", AT(no_data_values), LIST, .count = CDIFF_MAX_NO_DATA,
-     .length_offset = AT(no_data_count)},
-    {"FaceValues", "One of the Face Values", AT(face_values), ANY,
-     .models = 1 << CDIFF_LINEAR | STEADY, .count = 6},
-    {"FirstFrame", "The first frame", AT(frames[0]), INT64, .greatest = CDIFF_MAX_ITERATIONS,
-     .models = DIFFUSING},
-    {"LastFrame", "The last frame", AT(frames[1]), INT64, -1, -1, CDIFF_MAX_ITERATIONS,
-     .models = DIFFUSING},
-    {"Tolerance", "Tolerance", AT(tolerance), BOUNDED, 1e-4, 1e-13, 1, .models = STEADY},
-    {"ComputeFlux", "Compute Flux", AT(compute_flux), SWITCH, .initial = 1, .models = STEADY},
-    {"Axis", "Axis", AT(axis), INT, .greatest = CDIFF_ALL_AXES, .models = TORTUOSITY},
-    {"Phases", "Phases", AT(phases), LIST, .models = TORTUOSITY, .count = 2 * CDIFF_MAX_PHASES,
-     .length_offset = AT(phase_count)},
-    {"Method", "Method", AT(method), INT, .greatest = CDIFF_METHOD_STEPS},
-    {"OutputType", "Output Type", AT(result), INT, .greatest = CDIFF_RESULT_SAME_AS_INPUT},
-    {"Precision", "The precision", AT(precision), INT, .greatest = CDIFF_PRECISION_DOUBLE},
-    {"Backend", "Backend", AT(backend), INT, .greatest = CDIFF_BACKEND_CPU},
-    {"Device", "Device", AT(device), INT, -1, .least = -1, .greatest = INT32_MAX},
-    {"Transfer", "Transfer", AT(transfer), INT, .greatest = CDIFF_PAGEABLE},
-    {"BlockSize", "Block Size", AT(block_size), INT, .greatest = CDIFF_MAX_BLOCK_SIZE},
-    {"Streams", "Streams", AT(streams), INT, .greatest = INT32_MAX},
-    {"Threads", "The thread count", AT(threads), INT, .greatest = CDIFF_MAX_THREADS},
-    {"MemoryLimit", "Memory Limit", AT(memory_limit), .kind = MEBIBYTES}};
+#include "generated/settings.def"
+};
 
 enum { SETTINGS = sizeof table / sizeof *table };
 
 // ---- Fields -------------------------------------------------------------------------------------
 
 static int count_of(const setting* self, const cdiff_settings* settings) {
-  return self->kind == LIST ? *(const int*)((const char*)settings + self->length_offset)
-                            : (int)cd_max(self->count, 1);
+  return self->kind == TABLE ? *(const int*)((const char*)settings + self->length_offset)
+                             : (int)cd_max(self->count, 1);
 }
 
 static void set_count(const setting* self, cdiff_settings* settings, int count) {
-  if (self->kind == LIST)
+  if (self->kind == TABLE)
     *(int*)((char*)settings + self->length_offset) = count;
 }
 
@@ -175,7 +105,7 @@ static cdiff_status check_value(const setting* self, double value, cd_message* m
                    value, self->least, self->greatest);
   case ANY:
   case MEBIBYTES:
-  case LIST: return CDIFF_OK;
+  case TABLE: return CDIFF_OK;
   default:
     if (isfinite(value) && (value > 0 || (value == 0 && self->kind == REAL)))
       return CDIFF_OK;
@@ -186,19 +116,17 @@ static cdiff_status check_value(const setting* self, double value, cd_message* m
 
 static cdiff_status check_count(const setting* self, int count, cd_message* message) {
   const int most = (int)cd_max(self->count, 1);
-  if (self->kind == LIST ? count >= 0 && count <= most : count == most)
+  if (self->kind == TABLE ? count >= 0 && count <= most : count == most)
     return CDIFF_OK;
   return cd_fail(message, CDIFF_INVALID, "%s has %d values; it takes %s%d.",
-                 self->kind == LIST ? self->label : self->name, count,
-                 self->kind == LIST ? "at most " : "", most);
+                 self->kind == TABLE ? self->label : self->name, count,
+                 self->kind == TABLE ? "at most " : "", most);
 }
 
 static bool applies(const setting* self, const cdiff_settings* settings) {
-  if (self->models == 0)
-    return true;
-  if (settings->filter != CDIFF_FILTER_DIFFUSION)
-    return self->models >> (FILTER_BIT + settings->filter) & 1;
-  return (self->models & DIFFUSING) == DIFFUSING || self->models >> settings->model & 1;
+  const bool has_models = self->models != 0 && settings->filter == CDIFF_FILTER_DIFFUSION;
+  return (self->filters == ~0U || self->filters >> settings->filter & 1) &&
+         (!has_models || self->models >> settings->model & 1);
 }
 
 static cdiff_status check_phases(const cdiff_settings* settings, cd_message* message) {

@@ -88,7 +88,14 @@ typedef struct cdiff_array {
  * to the next sample along x, y and z, and to the next component. */
 typedef struct cdiff_strides {
   const int64_t *input, *output, *valid, *flags, *flux, *filled;
-  const int64_t *mask, *diffusivity, *held, *source, *capacity, *holes;
+  /* Generated from Schema/: strides */
+  const int64_t* mask;
+  const int64_t* diffusivity;
+  const int64_t* held;
+  const int64_t* source;
+  const int64_t* capacity;
+  const int64_t* holes;
+  /* End of generated */
 } cdiff_strides;
 
 typedef struct cdiff_solution {
@@ -114,12 +121,23 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   cdiff_type output_type; /* integers are rounded and clamped once, at the end */
 
   /* Optional inputs, with one value a sample. */
-  cdiff_array mask;        /* 0 or NaN is a wall */
-  cdiff_array diffusivity; /* multiplies D; 0 is a wall, and negative an error unless masked */
-  cdiff_array held;     /* where it is neither 0 nor NaN, a sample keeps its value, and is felt */
-  cdiff_array source;   /* S in C du/dt = div(D k grad u) + S */
-  cdiff_array capacity; /* C; 0 is a wall, and negative an error unless masked */
-  cdiff_array holes;    /* filling: where it is neither 0 nor NaN, a sample has no data */
+  /* Generated from Schema/: arrays */
+  /* Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing. */
+  cdiff_array mask;
+  /* k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error. */
+  cdiff_array diffusivity;
+  /* Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it. */
+  cdiff_array held;
+  /* S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume, such
+   * as heat. Negative values are sinks. It needs linear diffusion with no tensors, or its steady
+   * state. */
+  cdiff_array source;
+  /* C: what it takes to raise a sample by 1, such as its heat capacity. 0 makes a wall, and a
+   * negative value is an error. It needs Linear with no tensors. */
+  cdiff_array capacity;
+  /* Where it is neither 0 nor NaN, a sample is a hole, whatever it holds. */
+  cdiff_array holes;
+  /* End of generated */
   cdiff_array valid;    /* a second mask, for the validity of resampled data */
   const uint8_t* flags; /* a sample with any of hidden_flags set is a wall */
   uint8_t hidden_flags;
@@ -157,13 +175,14 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
 
 /* ---- Settings -------------------------------------------------------------------------------- */
 
-/* What the functions that run do to an image. */
+/* The choices of the settings below. */
+/* Generated from Schema/: choices */
 typedef enum cdiff_filter {
   CDIFF_FILTER_DIFFUSION,
-  CDIFF_FILTER_DENOISE,      /* edge-enhancing diffusion that tunes itself */
-  CDIFF_FILTER_STEADY_STATE, /* div(D k grad u) + S = 0, which the linear model tends to */
-  CDIFF_FILTER_TORTUOSITY,   /* the input is a segmented sample, and the output a concentration */
-  CDIFF_FILTER_FILL_HOLES    /* samples with no data take the steady state between the others */
+  CDIFF_FILTER_DENOISE,
+  CDIFF_FILTER_STEADY_STATE,
+  CDIFF_FILTER_TORTUOSITY,
+  CDIFF_FILTER_FILL_HOLES,
 } cdiff_filter;
 
 typedef enum cdiff_model {
@@ -173,59 +192,65 @@ typedef enum cdiff_model {
   CDIFF_ITK_CURVATURE,
   CDIFF_EDGE_ENHANCING,
   CDIFF_COHERENCE_ENHANCING,
-  CDIFF_VTK_THRESHOLD
+  CDIFF_VTK_THRESHOLD,
 } cdiff_model;
-
-typedef enum cdiff_noise { CDIFF_UNIFORM_NOISE, CDIFF_PHOTON_COUNTS } cdiff_noise;
 
 typedef enum cdiff_edge_function {
   CDIFF_RATIONAL,
   CDIFF_EXPONENTIAL,
   CDIFF_TUKEY,
-  CDIFF_HUBER
+  CDIFF_HUBER,
 } cdiff_edge_function;
 
-typedef enum cdiff_boundary {
-  CDIFF_INSULATED, /* nothing crosses the ends */
-  CDIFF_FIXED,     /* the outermost samples keep their values */
-  CDIFF_PERIODIC,  /* n samples are one period */
-  CDIFF_VALUE /* linear and steady: the faces, half a sample further out, are held at face_values */
-} cdiff_boundary;
-
-typedef enum cdiff_axis { CDIFF_AXIS_X, CDIFF_AXIS_Y, CDIFF_AXIS_Z, CDIFF_ALL_AXES } cdiff_axis;
-
-typedef enum cdiff_precision {
-  CDIFF_PRECISION_AUTOMATIC, /* as cdiff_working_type says */
-  CDIFF_PRECISION_FLOAT,
-  CDIFF_PRECISION_DOUBLE
-} cdiff_precision;
-
-/* The method changes the cost, and the result only within the documented accuracy. */
 typedef enum cdiff_method {
-  CDIFF_METHOD_AUTOMATIC, /* linear, past 100 steps: a convolution or a series if that is cheaper */
-  CDIFF_METHOD_STEPS
+  CDIFF_METHOD_AUTOMATIC,
+  CDIFF_METHOD_STEPS,
 } cdiff_method;
 
-/* The choice that cdiff_result_type follows. */
+typedef enum cdiff_transfer {
+  CDIFF_PINNED,
+  CDIFF_UNIFIED,
+  CDIFF_PAGEABLE,
+} cdiff_transfer;
+
+typedef enum cdiff_noise {
+  CDIFF_UNIFORM_NOISE,
+  CDIFF_PHOTON_COUNTS,
+} cdiff_noise;
+
+typedef enum cdiff_axis {
+  CDIFF_AXIS_X,
+  CDIFF_AXIS_Y,
+  CDIFF_AXIS_Z,
+  CDIFF_ALL_AXES,
+} cdiff_axis;
+
+typedef enum cdiff_boundary {
+  CDIFF_INSULATED,
+  CDIFF_FIXED,
+  CDIFF_PERIODIC,
+  CDIFF_VALUE,
+} cdiff_boundary;
+
 typedef enum cdiff_result {
-  CDIFF_RESULT_AUTOMATIC, /* the type of the arithmetic, but 8-bit colour stays as it is */
-  CDIFF_RESULT_FLOAT,     /* these two also stand in for an automatic precision */
+  CDIFF_RESULT_AUTOMATIC,
+  CDIFF_RESULT_FLOAT,
   CDIFF_RESULT_DOUBLE,
-  CDIFF_RESULT_SAME_AS_INPUT
+  CDIFF_RESULT_SAME_AS_INPUT,
 } cdiff_result;
 
+typedef enum cdiff_precision {
+  CDIFF_PRECISION_AUTOMATIC,
+  CDIFF_PRECISION_FLOAT,
+  CDIFF_PRECISION_DOUBLE,
+} cdiff_precision;
+
 typedef enum cdiff_backend {
-  /* The faster one. The CPU with no usable GPU, and, with a warning, after the GPU fails. */
   CDIFF_BACKEND_AUTOMATIC,
   CDIFF_BACKEND_CUDA,
-  CDIFF_BACKEND_CPU
+  CDIFF_BACKEND_CPU,
 } cdiff_backend;
-
-typedef enum cdiff_transfer {
-  CDIFF_PINNED,  /* through a ring of pinned buffers */
-  CDIFF_UNIFIED, /* managed memory; refused unless the whole job fits the device */
-  CDIFF_PAGEABLE /* with no pinned memory */
-} cdiff_transfer;
+/* End of generated */
 
 /* Called on the job's thread, with a fraction from 0 to 1. Return non-zero to cancel. */
 typedef int (*cdiff_progress)(void* user, double fraction);
@@ -233,73 +258,154 @@ typedef int (*cdiff_progress)(void* user, double fraction);
 /* Defaults are in brackets; all others are 0. */
 typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Padding): by meaning */
   size_t struct_size;
-  cdiff_model model;
-  int64_t iterations; /* [10] */
-  double diffusivity; /* [1] D */
-  /* dt. One past the stability limit is split into equal sub-steps. 0 takes half the limit for
-   * D = 1. */
-  double time_step;
-  double gaussian_width;             /* linear: above 0, sets dt to blur by this sigma */
-  cdiff_edge_function edge_function; /* Perona-Malik */
-  double contrast;                   /* Perona-Malik: the slope of an edge; 0 measures it */
-  double conductance;                /* [1] the ITK models */
-  cdiff_boundary boundary[3];
-  double axis_weights[3]; /* [1 1 1] multiply D along x, y and z */
-  cdiff_precision precision;
-
-  cdiff_backend backend;
-  int device; /* [-1] GPU index; -1 spreads a node's ranks over its GPUs, and skips full ones */
-  cdiff_transfer transfer;
-  int block_size;        /* CUDA threads a block, rounded up to whole warps; 0 is automatic */
-  int streams;           /* slabs in flight; 1 turns overlap off, 0 is automatic */
-  int threads;           /* on the host; 0 follows OMP_NUM_THREADS, or shares out the cores */
-  uint64_t memory_limit; /* bytes of working memory; 0 is what is free, less a margin */
-
+  /* What the functions that run do to an image. Each filter ignores the others' settings. The input
+   * of tortuosity is a segmented sample, and its output a concentration. */
+  cdiff_filter filter;
   cdiff_progress progress;
   void* progress_user;
+  /* Generated from Schema/: settings */
 
+  /* -- Cuda Diffusion -- */
+  /* Linear blurs everything alike. Perona-Malik smooths regions and keeps the edges between them.
+   * Edge Enhancing also smooths along the edges, and Coherence Enhancing only along lines, which it
+   * joins. ITK Gradient, ITK Curvature and VTK Threshold give the results of ITK's and VTK's
+   * anisotropic diffusion filters. */
+  cdiff_model model;
+  /* [10] The number of time steps. Four times as many blur twice as far. From 0 to 10,000,000. */
+  int64_t iterations;
+  /* dt, the time that one iteration covers. 0 takes half the stability limit for D = 1, or 0.2 in
+   * the enhancing models. A dt past the limit is split into stable sub-steps. Not with VTK
+   * Threshold. */
+  double time_step;
+  /* Above 0, this sets the time step so that the blur has this standard deviation, in world units.
+   * From a few samples on, its kernel is close to a Gaussian. Only with Linear. */
+  double gaussian_width;
+  /* How diffusion falls off at a slope above contrast. Rational is the usual choice. Exponential
+   * and Tukey keep edges sharper. Huber never sharpens an edge. Only with Perona-Malik. */
+  cdiff_edge_function edge_function;
+  /* The slope that counts as an edge, in the array's units over world units. Raise it to smooth
+   * across stronger edges. 0 takes it from each component of the input; the report shows the value.
+   * Only with Perona-Malik. */
+  double contrast;
+  /* [1] ITK's conductance parameter. Lower values keep more edges. Above 0. Only with ITK Gradient
+   * or ITK Curvature. */
+  double conductance;
+  /* All components have one map of edges, so that colours do not fringe. In the enhancing models
+   * they always do. Only with Perona-Malik or ITK Gradient. */
+  int share_edges;
+  /* [0.05] The strength of structure that counts as an edge or a line, as a share of the structure
+   * tensor's largest trace. Raise it to smooth across stronger edges, or to follow only the clearer
+   * lines. Above 0. Only with Edge Enhancing or Coherence Enhancing. */
+  double lambda;
+  /* [0.5] The blur under which slopes are measured, in units of the smallest spacing. Raise it if
+   * noise passes for edges. From 0 to 40. Only with Edge Enhancing or Coherence Enhancing. */
+  double noise_scale;
+  /* [2] The blur of the structure tensor, in units of the smallest spacing. Raise it to bridge
+   * wider gaps in an edge or a line. From 0 to 40. Only with Edge Enhancing or Coherence
+   * Enhancing. */
+  double feature_scale;
+  /* [1] Keeps corners and crossings, as ITK's cEED and cCED do. Off gives its EED and CED. Only
+   * with Edge Enhancing or Coherence Enhancing. */
+  int conservative;
+  /* [0.01] The diffusivity that is left across an edge. From 0.001 to 1. Only with Edge Enhancing
+   * or Coherence Enhancing. */
+  double alpha;
+  /* [2] How abruptly diffusion changes around lambda. Raise it for a sharper change. Above 0. Only
+   * with Edge Enhancing or Coherence Enhancing. */
+  double exponent;
+  /* Makes lambda a squared slope, in the array's units over the smallest spacing, so that it does
+   * not depend on the strongest edge in the image. Only with Edge Enhancing or Coherence
+   * Enhancing. */
+  int absolute_lambda;
+  /* [5] The slope from which a neighbour no longer counts, in the array's units over world units.
+   * Raise it to smooth across stronger edges. Only with VTK Threshold. */
+  double threshold;
+  /* [1 1 1] Whether the neighbours across faces, edges and corners count. A pixel has only edges
+   * and corners. Only with VTK Threshold. */
+  int neighbors[3];
+  /* A sample moves toward all of its neighbours, unless twice its gradient is above threshold. The
+   * sum of the image is then not kept. Only with VTK Threshold. */
+  int gradient_threshold;
+  /* [0 -1] For an animation: the iterations that the input has behind it. From 0 to 10,000,000.
+   * Those that the output is to have, or -1 for all. From -1 to 10,000,000. */
+  int64_t frames[2];
+  /* Past 100 steps of the Linear model, Automatic reaches the same result by a convolution or a
+   * series, so that a wide blur costs little more than a narrow one. Steps takes every step. */
   cdiff_method method;
-  cdiff_result result;
-  int no_data_count;
-  double no_data_values[CDIFF_MAX_NO_DATA]; /* each is compared as the array's type stores it */
+  /* How data reaches the GPU. Pinned is the fastest. Unified uses managed memory, and needs the
+   * whole job to fit. Pageable is for hosts that limit pinned memory. */
+  cdiff_transfer transfer;
+  /* Threads in a CUDA block, rounded up to a multiple of 32. 0 takes the fastest. It does not
+   * change the result. From 0 to 1,024. */
+  int block_size;
+  /* Slabs in flight between the host and the GPU, of which at most 16 are used. 1 turns overlap
+   * off, and 0 is automatic. */
+  int streams;
 
-  int share_edges; /* Perona-Malik and ITK gradient: all components have one edge map */
-
-  /* The enhancing models. Their unit of length is the smallest spacing, and a time_step of 0 is
-   * 0.2. */
-  double lambda;        /* [0.05] a share of the structure tensor's largest trace */
-  double noise_scale;   /* [0.5] sigma of the blur before the gradient */
-  double feature_scale; /* [2] and of the structure tensor's */
-  int conservative;     /* [1] cEED and cCED, rather than EED and CED */
-  double alpha;         /* [0.01] the least diffusivity, from 0.001 to 1 */
-  double exponent;      /* [2] */
-  int absolute_lambda;  /* lambda is a squared slope */
-
-  /* VTK threshold, whose factor is the diffusivity. */
-  double threshold;       /* [5] the slope from which a neighbour does not count */
-  int neighbors[3];       /* [1 1 1] those across faces, edges and corners count */
-  int gradient_threshold; /* it is twice the sample's gradient that is held against the threshold */
-
-  /* Denoising ignores the settings of the models, of time, and of the axes. */
-  cdiff_filter filter;
-  double strength;    /* [1] multiplies the time that the tuning finds */
-  double noise_level; /* the noise's sigma, which for photon counts is the root's; 0 measures it */
+  /* -- Cuda Denoise -- */
+  /* [1] Multiplies the time of smoothing that the filter finds best. Raise it for a smoother image,
+   * and lower it to keep more detail. Changing it does not tune again. From 0 to 100. */
+  double strength;
+  /* The noise's standard deviation, in the array's units; for Photon Counts, that of the square
+   * root. 0 measures it, and fine texture then passes for noise. The report shows the value. */
+  double noise_level;
+  /* Uniform noise has one size throughout the image. Choose Photon Counts where it grows with
+   * brightness, as in fluorescence microscopy and other pictures taken in little light. */
   cdiff_noise noise_type;
 
-  /* x low, x high, y low and so on. NaN, or a magnitude from 1e36, leaves a face insulated. */
-  double face_values[6];
-  /* [0 -1] For an animation: the iterations that the input has behind it, and those that the output
-   * is to have, or -1 for all. */
-  int64_t frames[2];
+  /* -- Cuda Steady State -- */
+  /* [0.0001] The error that is allowed, as a share of the solution's range. From 1e-13 to 1. */
+  double tolerance;
+  /* [1] For blocks; an image has a place for the flux or not. */
+  int compute_flux;
 
-  double tolerance; /* [1e-4] steady states: the error allowed, as a share of the result's range */
-  int compute_flux; /* [1] for blocks; an image has a place for the flux or not */
-
-  /* Tortuosity. With no phases, an integer input conducts with 1 where it is not 0, and a real one
-   * holds the diffusivities. */
+  /* -- Cuda Tortuosity -- */
+  /* The direction of the flow: X, Y, Z or All. With All, the names of the arrays end in their axis,
+   * as FluxX does, and a flat axis is not solved. */
   cdiff_axis axis;
-  int phase_count;                     /* of values, two for each phase */
-  double phases[2 * CDIFF_MAX_PHASES]; /* a label and its diffusivity; other labels are solid */
+  /* Pairs of a label and its diffusivity; other labels are solid. With none, an integer array must
+   * hold 0 and at most one other value, which conducts with 1, and a real one holds the
+   * diffusivities. At most 64. */
+  double phases[2 * CDIFF_MAX_PHASES];
+  int phase_count; /* of values */
+
+  /* -- Cuda Diffusion and Cuda Steady State -- */
+  /* [1] D, the rate of diffusion. */
+  double diffusivity;
+  /* The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at their
+   * values, and Periodic makes n samples one period. Value holds the two faces at face_values, in
+   * linear diffusion and its steady state. */
+  cdiff_boundary boundary[3];
+  /* The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y low
+   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Only with
+   * Value. */
+  double face_values[6];
+  /* [1 1 1] Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart. */
+  double axis_weights[3];
+
+  /* -- All filters -- */
+  /* Values that mark missing data, in the image or in any array of coefficients. A sample that
+   * holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from the
+   * other values; any value here, even NaN, turns that off. At most 8. */
+  double no_data_values[CDIFF_MAX_NO_DATA];
+  int no_data_count; /* of values */
+  /* Automatic is float for float and for integers of up to 16 bits, and double for the rest; 8-bit
+   * colour (3 or 4 components) stays 8-bit. Float and Double also set the precision of the
+   * arithmetic. Same As Input computes as Automatic, then rounds and clamps once. */
+  cdiff_result result;
+  /* Of the arithmetic. Automatic follows the result's type, or else cdiff_working_type. */
+  cdiff_precision precision;
+  /* Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the CPU
+   * with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back. */
+  cdiff_backend backend;
+  /* [-1] The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one
+   * that is full or busy. */
+  int device;
+  /* On the host. 0 follows OMP_NUM_THREADS, or shares out the cores. From 0 to 1,024. */
+  int threads;
+  /* Bytes of working memory. 0 is what is free, less a margin. */
+  uint64_t memory_limit;
+  /* End of generated */
 } cdiff_settings;
 
 /* Owns the streams, pinned buffers and device memory that are kept between runs. */
@@ -512,7 +618,14 @@ typedef struct cdiff_collection {
   int ignores_spacing; /* lengths are in samples */
   /* Names of arrays, each NULL or empty for none. The result's must not be another entry's. */
   const char *scalars, *result;
-  const char *mask, *diffusivity, *held, *source, *capacity, *holes;
+  /* Generated from Schema/: names */
+  const char* mask;
+  const char* diffusivity;
+  const char* held;
+  const char* source;
+  const char* capacity;
+  const char* holes;
+  /* End of generated */
 } cdiff_collection;
 
 /* The entry that would be diffused, or -1: the named one, or else the active one, or else the only

@@ -11,10 +11,9 @@ from typing import Any
 
 from ._abi import library
 from ._core import Report, release_memory
-from ._denoise import denoise
-from ._diffuse import diffuse
+from ._functions import denoise, diffuse, fill_holes, steady_state, tortuosity
 from ._properties import FILTERS
-from ._steady import SteadyState, Transport, fill_holes, steady_state, tortuosity
+from ._steady import SteadyState, Transport
 
 __all__ = [
     "Report",

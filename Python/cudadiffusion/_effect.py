@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from ._core import Values, is_data
 from ._properties import DIFFUSION, TORTUOSITY, Filter, Property, Term, as_option
 
-_FOR_THE_GPU = ("Device", "Transfer", "BlockSize", "Streams")
-_ON_THE_GPU = (Term("Backend", (DIFFUSION.properties["Backend"].number_of("CPU"),), True),)
-
 
 @dataclass
 class Given:
@@ -24,9 +21,7 @@ class Given:
         return as_option(keyword) if self.as_options else keyword
 
     def _keyword(self, item: Property) -> str:
-        """The functions have one keyword for the three boundaries, and the command has three."""
-        is_shared = item.name.startswith("Boundary") and not self.as_options
-        return "boundary" if is_shared else item.keyword
+        return item.keyword if self.as_options else item.argument
 
     def _get(self, name: str) -> tuple[float, ...]:
         return tuple(self.values.get(name, self.filter.properties[name].default))
@@ -38,14 +33,15 @@ class Given:
         raise ValueError(f"{self._spell(keyword)} has no effect {reason}.")
 
     def _in_words(self, term: Term) -> str:
-        item = self.filter.properties[term.name]
-        values = (item.choices[value] if item.choices else str(value) for value in term.values)
-        return f"{self._spell(self._keyword(item))} is {'not ' * term.inverse}{' or '.join(values)}"
+        name, numbers, inverse = term
+        item = self.filter.properties[name]
+        values = (item.choices[number] if item.choices else str(number) for number in numbers)
+        return f"{self._spell(self._keyword(item))} is {'not ' * inverse}{' or '.join(values)}"
 
     def _require(self, item: Property, terms: Sequence[Term]) -> None:
-        if not any((self._get(term.name)[0] in term.values) != term.inverse for term in terms):
+        if not any((self._get(name)[0] in values) != inverse for name, values, inverse in terms):
             needed = " or ".join(dict.fromkeys(map(self._in_words, terms)))
-            self._refuse(item.keyword, f"unless {needed}. Change that, or leave it out")
+            self._refuse(self._keyword(item), f"unless {needed}. Change that, or leave it out")
 
     def check_settings(self) -> None:
         """Refuses what ParaView's panel would hide. What it would grey out may keep its default,
@@ -56,7 +52,7 @@ class Given:
             for terms in item.shown_if:
                 self._require(item, terms)
             if self._get(item.name) != item.default:
-                for terms in (*item.enabled_if, *[_ON_THE_GPU] * (item.name in _FOR_THE_GPU)):
+                for terms in item.enabled_if:
                     self._require(item, terms)
         if self.filter is DIFFUSION and self._get("GaussianWidth")[0] > 0:
             for name in ("Iterations", "Diffusivity"):

@@ -1,4 +1,4 @@
-"""The filters and their properties, as the server-manager XML declares them."""
+"""The filters and their properties, as Schema/ declares them."""
 
 from __future__ import annotations
 
@@ -8,54 +8,54 @@ from dataclasses import dataclass
 from keyword import iskeyword
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
-from . import _abi
+from . import _abi, _schema
 
 XML = Path(__file__).with_name("CudaDiffusion.xml")
 # The keyword of each array beside the image, and the core's name for it.
-COMPANIONS = {"mask": "mask", "diffusivity_array": "diffusivity"}
-COMPANIONS |= {name: name for name in ("held", "source", "capacity", "holes")}
-_KINDS = {"IntVectorProperty": int, "DoubleVectorProperty": float, "StringVectorProperty": str}
+COMPANIONS = {keyword: field for _, keyword, field in _schema.ARRAYS[1:]}
+# Another property's name, some of its values, and whether it must have none of them instead.
+Term = tuple[str, tuple[int, ...], bool]
 
 
 class SliderEnd(NamedTuple):
     factor: float
-    range: int
-    spacing: int
-    models: tuple[int, ...]  # that it applies to, if not all
-
-
-class Term(NamedTuple):
-    """Another property has one of these values, or, if inverse, none of them."""
-
-    name: str
-    values: tuple[int, ...]
-    inverse: bool
-
-
-# It holds if each of its clauses has a term that does.
-Condition = tuple[tuple[Term, ...], ...]
+    range: int = 0
+    spacing: int = 0
+    models: tuple[int, ...] = ()  # that it applies to, if not all
 
 
 @dataclass(frozen=True)
 class Property:
     name: str
-    label: str
+    argument: str  # the functions' keyword, which the three boundaries share
     kind: type
     is_switch: bool
-    count: int  # of its values; 0 for a list
+    places: list[str]  # of "core", "vtk", "panel" and "python"
+    count: int  # of its values; 0 for a table
     default: tuple[Any, ...]  # empty for a text
     choices: tuple[str, ...]  # in the order of their numbers
+    constants: tuple[str, ...]  # VTK's names for them
+    row: str  # of a table
+    by_axis: bool
+    shown_if: list[list[Term]]  # one term of each list must hold
+    enabled_if: list[list[Term]]
+    sliders: list[dict[str, Any]]
     help: str
-    shown_if: Condition
-    enabled_if: Condition
-    slider_ends: tuple[SliderEnd, ...]
 
     @property
+    def label(self) -> str:
+        return spaced(self.name)
+
+    @functools.cached_property
     def keyword(self) -> str:
+        """The command's."""
         word = self.label.lower().replace(" ", "_")
         return word + "_" * iskeyword(word)
+
+    @property
+    def slider_ends(self) -> list[SliderEnd]:
+        return [SliderEnd(**end) for end in self.sliders]
 
     @functools.cached_property
     def _numbers(self) -> dict[str, int]:
@@ -69,19 +69,21 @@ class Property:
         raise ValueError(f"{self.label} is {choice!r}; it must be one of {choices}.")
 
 
-@dataclass(frozen=True)
 class Filter:
-    name: str  # of its proxy
-    number: int  # in the core
-    properties: dict[str, Property]  # by name
+    def __init__(self, number: int, name: str, summary: str, entries: list[dict[str, Any]]) -> None:
+        self.number, self.name, self.summary = number, name, summary
+        self.vtk_class = f"vtkImage{name}"
+        items = [Property(**entry) for entry in entries]
+        self.properties = {item.name: item for item in items if "vtk" in item.places}
+        self.by_keyword = {item.keyword: item for item in items if "python" in item.places}
+        self.by_argument = {
+            each.argument: [item for item in items if item.argument == each.argument]
+            for each in items
+        }
 
-    @property
-    def vtk_class(self) -> str:
-        return f"vtkImage{self.name}"
 
-    @functools.cached_property
-    def by_keyword(self) -> dict[str, Property]:
-        return {item.keyword: item for item in self.properties.values()}
+def spaced(name: str) -> str:
+    return re.sub(r"\B(?=[A-Z])", " ", name)
 
 
 def as_option(keyword: str) -> str:
@@ -92,62 +94,9 @@ def _letters(text: str) -> str:
     return text.lower().replace(" ", "").replace("-", "").replace("_", "")
 
 
-def _read_slider_end(hint: ElementTree.Element) -> SliderEnd:
-    return SliderEnd(
-        float(hint.attrib["factor"]),
-        int(hint.get("range", 0)),
-        int(hint.get("spacing", 0)),
-        tuple(map(int, hint.get("models", "").split())),
-    )
-
-
-def _read_condition(element: ElementTree.Element, mode: str) -> Condition:
-    clauses = (
-        tuple(
-            Term(
-                term.attrib["property"],
-                tuple(map(int, term.get("values", term.get("value", "")).split())),
-                "inverse" in term.attrib,
-            )
-            for term in hint.iter()
-            if term.get("mode") == mode
-        )
-        for hint in element.iterfind("Hints/PropertyWidgetDecorator")
-    )
-    return tuple(filter(None, clauses))
-
-
-def _read_property(element: ElementTree.Element) -> Property:
-    kind = _KINDS[element.tag]
-    defaults = "" if kind is str else element.get("default_values", "")
-    return Property(
-        element.attrib["name"],
-        element.attrib["label"],
-        kind,
-        element.find("BooleanDomain") is not None,
-        1 if kind is str else int(element.attrib["number_of_elements"]),
-        tuple(map(kind, defaults.split())),
-        tuple(entry.attrib["text"] for entry in element.iter("Entry")),
-        re.sub(r"\s+", " ", element.findtext("Documentation", "")).strip(),
-        _read_condition(element, "visibility"),
-        _read_condition(element, "enabled_state"),
-        tuple(map(_read_slider_end, element.iter("SliderEnd"))),
-    )
-
-
-def _read_filter(name: str, number: int) -> Filter:
-    properties = {
-        element.attrib["name"]: _read_property(element)
-        for element in _ROOT.iterfind(f"*/*[@name='{name}']/*")
-        if element.tag in _KINDS and not element.get("information_only")
-    }
-    return Filter(name, number, properties)
-
-
-_ROOT = ElementTree.parse(XML).getroot()
-DIFFUSION = _read_filter("CudaDiffusion", _abi.FILTER_DIFFUSION)
-DENOISE = _read_filter("CudaDenoise", _abi.FILTER_DENOISE)
-STEADY_STATE = _read_filter("CudaSteadyState", _abi.FILTER_STEADY_STATE)
-TORTUOSITY = _read_filter("CudaTortuosity", _abi.FILTER_TORTUOSITY)
-FILL_HOLES = _read_filter("CudaFillHoles", _abi.FILTER_FILL_HOLES)
-FILTERS = (DIFFUSION, DENOISE, STEADY_STATE, TORTUOSITY, FILL_HOLES)
+FILTERS = [Filter(number, *each) for number, each in enumerate(_schema.FILTERS)]
+DIFFUSION = FILTERS[_abi.FILTER_DIFFUSION]
+DENOISE = FILTERS[_abi.FILTER_DENOISE]
+STEADY_STATE = FILTERS[_abi.FILTER_STEADY_STATE]
+TORTUOSITY = FILTERS[_abi.FILTER_TORTUOSITY]
+FILL_HOLES = FILTERS[_abi.FILTER_FILL_HOLES]

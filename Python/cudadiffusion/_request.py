@@ -46,41 +46,27 @@ class Request:
         """One that is on by default."""
         return keyword not in self.given or _numbers(keyword, [self.given.pop(keyword)]) != [0]
 
-    def take_by_axis(self, keyword: str, axes: int, x_first: bool) -> list[Any] | None:
-        """One value for each of an image's axes, from x on."""
-        if keyword not in self.given:
-            return None
-        values = as_list(self.given.pop(keyword))
-        if len(values) not in (1, axes):
-            raise ValueError(
-                f"{keyword} has {len(values)} values, and the image has {axes} axes besides its "
-                "channels. Give one value, or one for each axis."
-            )
-        return values * axes if len(values) == 1 else values[:: 1 if x_first else -1]
-
     def take_spacing(self, axes: int, x_first: bool) -> list[float] | None:
         """For x, y and z."""
-        spacing = self.take_by_axis("spacing", axes, x_first)
-        return spacing and _numbers("spacing", spacing + [1] * (3 - axes))
+        if "spacing" not in self.given:
+            return None
+        return _numbers(
+            "spacing", _by_axis("spacing", self.given.pop("spacing"), [1], axes, x_first)
+        )
 
-    def _turn_to_x_first(self, axes: int, x_first: bool) -> None:
-        self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
-        if "face_values" in self.given:
-            faces = _flatten(self.given["face_values"])
-            if len(faces) not in (1, 2 * axes):
-                raise ValueError(
-                    f"face_values has {len(faces)} values, and the image has {axes} axes besides "
-                    "its channels. Give one value, or a pair for each axis."
-                )
-            faces *= 2 * axes // len(faces)
-            pairs = [faces[2 * axis : 2 * axis + 2] for axis in order]
-            self.given["face_values"] = _flatten(pairs) + [0] * (6 - 2 * axes)
-        if self.filter is TORTUOSITY and not isinstance(axis := self.given.get("axis", 0), str):
-            if axis not in range(-axes, axes):
-                raise ValueError(f"axis is {axis!r}, and the image has {axes} axes.")
-            self.given["axis"] = "xyz"[order[axis]]
-        if "phases" in self.given:
-            self.given["phases"] = _flatten(self.given["phases"])
+    def _read(self, keyword: str, axes: int, x_first: bool) -> dict[str, list[float]]:
+        """One keyword, which may stand for a property of each axis."""
+        items = self.filter.by_argument.get(keyword) or [self.filter.by_keyword[keyword]]
+        value, first = self.given[keyword], items[0]
+        defaults = [i.choices[n] if i.choices else n for i in items for n in i.default]
+        if first.by_axis and len(defaults) > 1:
+            values = _by_axis(keyword, value, defaults[: len(defaults) // 3], axes, x_first)
+        else:
+            values = _flatten(value) if first.row else [value] if first.choices else as_list(value)
+        numbers = _numbers(keyword, list(map(first.number_of, values)) if first.choices else values)
+        if len(items) == 1:
+            return {first.name: numbers}
+        return {item.name: [number] for item, number in zip(items, numbers)}
 
     def take_settings(
         self, size: Sequence[int], channels: int, x_first: bool
@@ -89,17 +75,13 @@ class Request:
         known."""
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
         axes, has_pairs = len(size), len(_flatten(self.given.get("face_values"))) > 1
-        self._turn_to_x_first(axes, x_first)
-        for axis, choice in zip("xyz", self.take_by_axis("boundary", axes, x_first) or ()):
-            self.given[f"boundary_{axis}"] = choice
-        if weights := self.take_by_axis("axis_weights", axes, x_first):
-            self.given["axis_weights"] = weights + [1] * (3 - axes)
-        if "threads" in self.given:
-            settings["Threads"] = _numbers("threads", [self.given.pop("threads")])
-        for keyword, value in self.given.items():
-            item = self.filter.by_keyword[keyword]
-            values = [item.number_of(value)] if item.choices else as_list(value)
-            settings[item.name] = _numbers(keyword, values)
+        self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
+        if self.filter is TORTUOSITY and not isinstance(axis := self.given.get("axis", 0), str):
+            if axis not in range(-axes, axes):
+                raise ValueError(f"axis is {axis!r}, and the image has {axes} axes.")
+            self.given["axis"] = "xyz"[order[axis]]
+        for keyword in self.given:
+            settings |= self._read(keyword, axes, x_first)
         if settings.get("GaussianWidth") == [0] and "TimeStep" not in settings:
             settings.setdefault("Iterations", [0])
         self.context.make_settings(settings)  # which refuses a wrong count of values
@@ -120,6 +102,19 @@ def _flatten(pairs: Any) -> list[Any]:
     """A mapping, a list of pairs, or their values in a row."""
     items = pairs.items() if isinstance(pairs, Mapping) else pairs
     return [value for pair in as_list(items) for value in as_list(pair)]
+
+
+def _by_axis(keyword: str, given: Any, usual: list[Any], axes: int, x_first: bool) -> list[Any]:
+    """The values for x, y and z in a row. An axis that the image lacks has the usual ones."""
+    values, each = _flatten(given), len(usual)
+    if len(values) not in (1, each * axes):
+        raise ValueError(
+            f"{keyword} has {len(values)} values, and the image has {axes} axes besides its "
+            f"channels. Give one value, or {'a pair' if each == 2 else 'one'} for each axis."
+        )
+    values *= each * axes // len(values)
+    groups = [values[start : start + each] for start in range(0, len(values), each)]
+    return _flatten(groups[:: 1 if x_first else -1]) + usual * (3 - axes)
 
 
 def _numbers(keyword: str, values: list[Any]) -> list[float]:

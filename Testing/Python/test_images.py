@@ -153,9 +153,11 @@ class PyVista(common.Case):
 
 class Filter(common.Case):
     def test_each_has_the_constants_and_the_accessors_of_the_compiled_class(self):
-        for name in ("vtkImageCudaDiffusion", "vtkImageCudaDenoise"):
+        for name in ("vtkImageCudaDiffusion", "vtkImageCudaDenoise", "vtkImageCudaSteadyState"):
             made = getattr(cd, name)()
-            files = (common.ROOT / f"Filters/{file}.h" for file in ("vtkImageCudaAlgorithm", name))
+            files = (
+                common.ROOT / f"Filters/{file}.h" for file in ("vtkImageCudaAlgorithmBase", name)
+            )
             header = "".join(file.read_text() for file in files)
             for body in header.split("  enum ")[1:]:
                 names = body[body.index("{") + 1 : body.index("}")].replace(",", " ").split()

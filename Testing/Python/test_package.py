@@ -14,10 +14,9 @@ from pathlib import Path
 
 import common
 import cudadiffusion as cd
-from cudadiffusion import _abi, _core, _denoise, _diffuse, _steady
+from cudadiffusion import _abi, _core, _functions
 from cudadiffusion._properties import FILTERS
 from cudadiffusion._vtk import filters
-from cudadiffusion._vtk.accessors import ARRAYS
 
 WITHOUT_BUILD = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -27,20 +26,22 @@ class Names(common.Case):
         core, values = _abi.library, (ctypes.c_double * 128)()
         settings = _core.Context().make_settings({})
         names = itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count()))
-        names = {name.decode() for name in names} - {
-            "Filter",
-            "Precision",
-            "Threads",
-            "FirstFrame",
-            "LastFrame",
-        }
+        names = {name.decode() for name in names}
         properties = [item for each in FILTERS for item in each.properties.values()]
         for item in (item for item in properties if item.name in names):
             count = core.cdiff_get(ctypes.byref(settings), item.name.encode(), values)
             self.assertEqual(tuple(values[:count]), item.default, item.name)
         self.assertEqual(
-            {item.name for item in properties} ^ names,
-            {*ARRAYS, "UseImageSpacing", "ResultArrayName", "Animate"},
+            {item.name for item in properties if item.kind is not str} ^ names,
+            {
+                "Filter",
+                "Precision",
+                "Threads",
+                "FirstFrame",
+                "LastFrame",
+                "UseImageSpacing",
+                "Animate",
+            },
         )
 
     def test_the_structs_lie_as_the_c_compiler_lays_them(self):
@@ -73,7 +74,7 @@ class Names(common.Case):
 
 class Examples(common.Case):
     def test_those_in_docstrings(self):
-        for module in (cd, _core, _denoise, _diffuse, _steady, filters):
+        for module in (cd, _core, _functions, filters):
             failed, tried = doctest.testmod(module)
             self.assertEqual((failed, tried > 0), (0, True), module)
 

@@ -1,36 +1,24 @@
-"""The setters, getters and constants of a VTK filter, made from the XML."""
+"""The setters, getters and constants of a VTK filter, made from its properties."""
 
 from __future__ import annotations
 
-import re
 from typing import Any, ClassVar
 
 from vtkmodules.util.vtkAlgorithm import VTKPythonAlgorithmBase
 
 from .._properties import Filter, Property
-
-# For SetInputArrayToProcess, by index.
-ARRAYS = (
-    "Scalars",
-    "MaskArray",
-    "DiffusivityArray",
-    "HeldArray",
-    "SourceArray",
-    "CapacityArray",
-    "HoleArray",
-)
-_PREFIXES = {"Method": "METHOD_", "OutputType": "OUTPUT_", "Backend": "BACKEND_"}
+from .._schema import ARRAYS
 
 
 class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
     """A subclass that sets `_filter` gets the accessors of that filter's properties."""
 
-    SCALARS_ARRAY, MASK_ARRAY, DIFFUSIVITY_ARRAY, HELD_ARRAY = range(4)
-    SOURCE_ARRAY, CAPACITY_ARRAY, HOLE_ARRAY = range(4, len(ARRAYS))
     _filter: ClassVar[Filter]
 
     def __init_subclass__(cls) -> None:
         if "_filter" in vars(cls):
+            for index, (constant, _, _) in enumerate(ARRAYS):
+                setattr(cls, constant, index)
             for item in cls._filter.properties.values():
                 for name, member in _members(item).items():
                     setattr(cls, name, member)
@@ -58,15 +46,9 @@ class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
         values = self._values[name]
         return values if self._filter.properties[name].count != 1 else next(iter(values), None)
 
-    def AddNoDataValue(self, value: float) -> None:
-        self._set("NoDataValues", (*self._values["NoDataValues"], value))
-
-    def ClearNoDataValues(self) -> None:
-        self._set("NoDataValues", ())
-
 
 def _members(item: Property) -> dict[str, Any]:
-    if item.name in ARRAYS:
+    if any(item.argument == keyword for _, keyword, _ in ARRAYS):
         return {}
 
     def setter(self: Accessors, *values: Any) -> None:
@@ -81,6 +63,7 @@ def _members(item: Property) -> dict[str, Any]:
     if item.is_switch:
         members[f"{item.name}On"] = lambda self: setter(self, 1)
         members[f"{item.name}Off"] = lambda self: setter(self, 0)
-    for number, choice in enumerate(item.choices):
-        members[_PREFIXES.get(item.name, "") + re.sub(r"\W", "_", choice.upper())] = number
-    return members
+    if item.row:
+        members[f"Add{item.row}"] = lambda self, *row: setter(self, (*getter(self), *row))
+        members[f"Clear{item.name}"] = lambda self: setter(self, ())
+    return members | {constant: number for number, constant in enumerate(item.constants)}

@@ -87,7 +87,7 @@ class Algorithm(Accessors):
         return {"Filter": [self._filter.number]} | {
             name: self._values[name]
             for name, item in self._filter.properties.items()
-            if item.kind is not str and name not in ("UseImageSpacing", "Animate")
+            if item.kind is not str and "core" in item.places
         }
 
     def _choice(self) -> Choice:

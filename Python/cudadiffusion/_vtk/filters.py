@@ -36,12 +36,6 @@ class vtkImageCudaTortuosity(Algorithm):
 
     _filter = TORTUOSITY
 
-    def AddPhase(self, label: float, diffusivity: float) -> None:
-        self._set("Phases", (*self._values["Phases"], label, diffusivity))
-
-    def ClearPhases(self) -> None:
-        self._set("Phases", ())
-
 
 class vtkImageCudaFillHoles(Algorithm):
     """Fills the samples that have no data from the others."""

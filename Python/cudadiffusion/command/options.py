@@ -13,30 +13,18 @@ import numpy as np
 from .. import __version__
 from .._call import apply
 from .._properties import (
-    DENOISE,
+    COMPANIONS,
     DIFFUSION,
-    FILL_HOLES,
     FILTERS,
-    STEADY_STATE,
     TORTUOSITY,
     Filter,
     Property,
     as_option,
+    spaced,
 )
 from . import __doc__ as description
 from .formats import FORMATS
 from .tensors import ORDERS
-
-# The option that chooses each filter but the default, and its help.
-_CHOOSERS = {
-    DENOISE.name: ("--denoise", "remove noise, with no setting to tune"),
-    STEADY_STATE.name: ("--steady-state", "find the state that linear diffusion tends to"),
-    TORTUOSITY.name: ("--tortuosity", "measure what diffuses through a segmented sample"),
-    FILL_HOLES.name: ("--fill-holes", "fill the samples that have no data"),
-}
-# The functions' keywords for the arrays beside the image.
-_ARRAYS = {f"{name}_array": name for name in ("mask", "held", "source", "capacity")}
-_ARRAYS |= {"hole_array": "holes", "diffusivity_array": "diffusivity_array"}
 
 
 class Arguments(NamedTuple):
@@ -46,6 +34,10 @@ class Arguments(NamedTuple):
     tensor_order: str | None
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
+
+
+def _chooser(which: Filter) -> str:
+    return as_option(spaced(which.name.removeprefix("Cuda")).lower().replace(" ", "-"))
 
 
 def _describe(item: Property) -> dict[str, Any]:
@@ -65,17 +57,17 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     choosers = parser.add_argument_group(
         "other filters than Cuda Diffusion"
     ).add_mutually_exclusive_group()
-    listed = {"animate"}  # which is for pipelines
+    listed: set[str] = set()
     for each in FILTERS:
-        own = parser.add_argument_group(re.sub(r"\B(?=[A-Z])", " ", each.name))
+        own = parser.add_argument_group(spaced(each.name))
         if each is not DIFFUSION:
-            flag, text = _CHOOSERS[each.name]
+            flag, text = _chooser(each), each.summary
             choosers.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
         for keyword, item in each.by_keyword.items():
-            if keyword not in listed:
+            if keyword not in listed and "panel" in item.places:
                 group = common if all(keyword in other.by_keyword for other in FILTERS) else own
                 text = item.help + " It may also be a file of the input's size." * (
-                    keyword in _ARRAYS
+                    item.argument in COMPANIONS
                 )
                 group.add_argument(
                     as_option(keyword),
@@ -118,8 +110,8 @@ def _check_belonging(which: Filter, options: dict[str, Any]) -> None:
         if keyword in which.by_keyword:
             continue
         if which is not DIFFUSION:
-            raise ValueError(f"{as_option(keyword)} does not go with {_CHOOSERS[which.name][0]}.")
-        flags = (_CHOOSERS[each.name][0] for each in FILTERS if keyword in each.by_keyword)
+            raise ValueError(f"{as_option(keyword)} does not go with {_chooser(which)}.")
+        flags = (_chooser(each) for each in FILTERS if keyword in each.by_keyword)
         raise ValueError(f"{as_option(keyword)} needs {' or '.join(flags)}.")
 
 
@@ -153,5 +145,6 @@ def parse(arguments: list[str]) -> Arguments:
     options = {key: value for key, value in options.items() if value not in ("", "None")}
     if which is TORTUOSITY:
         options.setdefault("axis", "x")
-    options = {_ARRAYS.get(key, key): value for key, value in options.items()}
+    arrays = {key: item.argument for key, item in which.by_keyword.items() if item.kind is str}
+    options = {arrays.get(key, key): value for key, value in options.items()}
     return Arguments(inputs, output, overwrite, tensor_order, which, options)
