@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Sequence
 from ctypes import c_int64
@@ -201,7 +202,7 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
 
 
 def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any) -> Outcome:
-    x_first = direction is not None
+    x_first, keywords = direction is not None, dict(request.given)
     request.refuse(("scalars", "result_array_name"), "an array")
     array, given_type = _make_usable(xp, given, "The image"), xp.type_of(given)
     shape = tuple(array.shape)
@@ -256,6 +257,9 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
             axes = direction if x_first else _tensors.direction_of_array(len(space))
             image.direction = tuple(axes.flat)
         reports.append(_run(request, settings, image, None if x_first else len(space)))
+    again = functools.partial(_filter, xp, given, hidden, request, direction)
+    if is_complex and (outcome := request.repeat_with_fill_values(keywords, reports, again)):
+        return outcome
     if walled is not array:
         with np.errstate(invalid="ignore", over="ignore"):  # `out` may not hold what is hidden
             kept = hidden & (result != result) if request.filter is FILL_HOLES else hidden

@@ -52,6 +52,7 @@ class Report:
     residual: float  #: its estimated error, as a share of the range
     solved: int  #: the samples that it solved for, or filled
     cut_off: int  #: those that are joined to nothing held
+    no_data_values: tuple[float, ...]  #: the fill values that it found, if none were given
     block_size: int  #: 0 on the CPU
     passes: int  #: trips of each channel through the working memory
     working_bytes: int
@@ -73,6 +74,7 @@ def read_report(report: _abi.Report) -> Report:
     library.cdiff_report_text(report, text, len(text))
     values: dict[str, Any] = {"text": text.value, "contrast": tuple(report.contrast)}
     values |= {"noise": tuple(report.noise), "tuning_reused": bool(report.tuning_reused)}
+    values["no_data_values"] = tuple(report.no_data_values[: report.no_data_count])
     values |= {name: getattr(report, name) for name in Report.__dataclass_fields__.keys() - values}
     return Report(**{name: decode(v) if isinstance(v, bytes) else v for name, v in values.items()})  # type: ignore[arg-type]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import sys
 import warnings
@@ -121,17 +122,22 @@ def _measure(data: Any, scalars: str | None) -> tuple[list[int], int]:
     return [n - (on_cells and n > 1) for n in data.GetDimensions()], array.GetNumberOfComponents()
 
 
+def _complex_values(data: Any, scalars: str | None) -> Any:
+    """Those that are to be filtered, or None."""
+    if not instance_of(data, "pyvista", "ImageData"):
+        return None
+    name = scalars or data.active_scalars_name
+    is_complex = name in data.array_names and data[name].dtype.kind == "c"
+    return np.asarray(data[name]) if is_complex else None
+
+
 def _mark_missing_parts(
-    data: Any, image: Any, names: dict[str, Any], request: Request
+    values: Any, image: Any, names: dict[str, Any], request: Request
 ) -> list[str]:
     """PyVista's complex numbers are two channels to the core, so a sample that has no data in
-    either joins the holes, or leaves the mask. Returns the names of the arrays that it adds to
-    `image`, the copy of `data`."""
-    scalars = request.given.get("scalars") or data.active_scalars_name
-    if scalars not in data.array_names or data[scalars].dtype.kind != "c":
-        return []
+    either joins the holes, or leaves the mask. Returns the names of the arrays that it adds."""
     markers = as_list(request.given.get("no_data_values", ()))
-    missing = find_missing(library_of(None), np.asarray(data[scalars]), markers)
+    missing = find_missing(library_of(None), values, markers)
     keyword, mark = ("holes", 1) if request.filter is FILL_HOLES else ("mask", 0)
     given = image[names[keyword]] if names[keyword] in image.array_names else 1 - mark
     fits = not names[keyword] or np.shape(given) == missing.shape  # or the core says why not
@@ -148,7 +154,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     if not data.IsA("vtkImageData"):
         arrays = [key for key in COMPANIONS if not isinstance(request.given.get(key), str)]
         request.refuse(("spacing", *arrays), f"a {type(data).__name__}, unless it names an array")
-    source, result = type(data)(), type(data)()
+    source, result, keywords = type(data)(), type(data)(), dict(request.given)
     source.ShallowCopy(data)
     names, added = {}, []
     for keyword in COMPANIONS:
@@ -156,8 +162,8 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         if given is not None and not isinstance(given, str):
             names[keyword] = _add_companion(source, keyword, given)
             added.append(names[keyword])
-    if is_pyvistas := instance_of(data, "pyvista", "ImageData"):
-        added += _mark_missing_parts(data, source, names, request)
+    if (parts := _complex_values(data, request.given.get("scalars"))) is not None:
+        added += _mark_missing_parts(parts, source, names, request)
     if spacing := request.take_spacing(3, x_first=True):
         source.SetSpacing(spacing)
     choice = Choice(
@@ -174,12 +180,17 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         ]
     values = request.take_settings(size, channels, x_first=True)
     report = run(request.context, values, choice, source, result, watcher=request.watcher)
+    again = functools.partial(filter_vtk_data, data, request)
+    if parts is not None and (
+        outcome := request.repeat_with_fill_values(keywords, [report], again)
+    ):
+        return outcome
     if spacing:
         result.SetSpacing(data.GetSpacing())
     for name in added:
         for association in (result.POINT, result.CELL):
             result.GetAttributes(association).RemoveArray(name)
-    if is_pyvistas:
+    if instance_of(data, "pyvista", "ImageData"):
         _keep_pyvistas_views(data, result, choice)
     return result, [report]
 

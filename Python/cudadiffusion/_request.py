@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,6 +45,19 @@ class Request:
     def take_switch(self, keyword: str) -> bool:
         """One that is on by default."""
         return keyword not in self.given or _numbers(keyword, [self.given.pop(keyword)]) != [0]
+
+    def repeat_with_fill_values(
+        self, keywords: dict[str, Any], reports: list[_abi.Report], work: Callable[[], Outcome]
+    ) -> Outcome | None:
+        """For complex numbers, in whose parts the core seeks fill values one by one. If it found
+        any, this declares them, so that they count in both parts, and does the work again."""
+        found = sorted({v for each in reports for v in each.no_data_values[: each.no_data_count]})
+        if not found:
+            return None
+        self.given = keywords | {"no_data_values": found}
+        result, reports = work()
+        reports[0].no_data_count, reports[0].no_data_values = len(found), tuple(found)
+        return result, reports
 
     def take_spacing(self, axes: int, x_first: bool) -> list[float] | None:
         """For x, y and z."""

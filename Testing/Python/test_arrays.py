@@ -102,6 +102,14 @@ class Values(common.Case):
             ):
                 self.assert_near(result.view("f4").clip(-9, 200), same.view("f4").clip(-9, 200))
 
+    def test_a_fill_value_that_is_found_in_one_part_counts_in_both(self):
+        values = noise() + 1j * noise(seed=2)
+        values[2, 3:6] = -9999
+        wanted = diffuse(values, mask=values != -9999)
+        result, report = diffuse(values, out=values, return_report=True)
+        self.assert_same(result, wanted)
+        self.assertEqual(report.no_data_values, (-9999,))
+
     def test_a_width_of_zero_blurs_nothing_unless_there_are_steps_to_take(self):
         self.assert_same(diffuse(noise(), gaussian_width=0), noise())
         for steps in ({"iterations": 3}, {"time_step": 0.1}):

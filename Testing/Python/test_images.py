@@ -101,7 +101,7 @@ class PyVista(common.Case):
 
     def test_a_complex_sample_with_no_data_in_one_part_has_none_in_the_other(self):
         values, mask = noise() + 1j * noise(seed=2), noise(seed=3) > 9
-        values[2, 3, 4], mask[2, 3, 4] = complex(np.nan, 900), True
+        values[2, 3, 4:6], mask[2, 3, 4:6] = (complex(np.nan, 900), -9999), True
         for function in (cd.diffuse, cd.fill_holes):
             result = function(grid(values), mask=mask.ravel(), spacing=1)
             wanted = function(values, mask=mask).ravel()
