@@ -110,8 +110,8 @@ public:
   ///@{
   /**
    * Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the CPU
-   * with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back. One of
-   * Backends. The default is BACKEND_AUTOMATIC.
+   * with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall back. One
+   * of Backends. The default is BACKEND_AUTOMATIC.
    */
   vtkSetMacro(Backend, int);
   vtkGetMacro(Backend, int);

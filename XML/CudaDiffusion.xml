@@ -465,7 +465,8 @@
         </EnumerationDomain>
         <Documentation>
           Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
-          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back.
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">
@@ -688,7 +689,8 @@
         </EnumerationDomain>
         <Documentation>
           Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
-          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back.
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">
@@ -939,7 +941,8 @@
         </EnumerationDomain>
         <Documentation>
           Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
-          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back.
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">
@@ -1097,7 +1100,8 @@
         </EnumerationDomain>
         <Documentation>
           Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
-          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back.
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">
@@ -1234,7 +1238,8 @@
         </EnumerationDomain>
         <Documentation>
           Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
-          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back.
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">

@@ -396,7 +396,7 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   /* Of the arithmetic. Automatic follows the result's type, or else cdiff_working_type. */
   cdiff_precision precision;
   /* Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the CPU
-   * with no usable GPU, and, with a warning, after the GPU fails. CUDA never falls back. */
+   * with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall back. */
   cdiff_backend backend;
   /* [-1] The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one
    * that is full or busy. */

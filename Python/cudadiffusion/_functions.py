@@ -186,8 +186,8 @@ def diffuse(
         An array for the result, which may be the image. Integers are rounded and clamped.
     backend
         "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
-        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" never falls
-        back.
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
     device
         The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
         is full or busy.
@@ -321,8 +321,8 @@ def denoise(
         An array for the result, which may be the image. Integers are rounded and clamped.
     backend
         "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
-        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" never falls
-        back.
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
     device
         The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
         is full or busy.
@@ -432,8 +432,8 @@ def steady_state(
         An array for the result, which may be the image. Integers are rounded and clamped.
     backend
         "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
-        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" never falls
-        back.
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
     device
         The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
         is full or busy.
@@ -545,8 +545,8 @@ def tortuosity(
         them double; otherwise they are float.
     backend
         "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
-        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" never falls
-        back.
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
     device
         The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
         is full or busy.
@@ -641,8 +641,8 @@ def fill_holes(
         An array for the result, which may be the image. Integers are rounded and clamped.
     backend
         "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
-        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" never falls
-        back.
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
     device
         The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
         is full or busy.

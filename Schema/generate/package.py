@@ -123,8 +123,8 @@ def entry(item: Property, name: str, which: Filter) -> str:
     """The fields of the package's own Property."""
     not_on_the_cpu = [Term("Backend", (which.properties["Backend"].number_of("CPU"),), True)]
     conditions = (
-        which.clauses(item.shown_if),
-        which.clauses(item.enabled_if) + [not_on_the_cpu] * item.gpu,
+        which.shown_if(item),
+        which.enabled_if(item) + [not_on_the_cpu] * item.gpu,
     )
     shown_if, enabled_if = ([list(map(tuple, terms)) for terms in each] for each in conditions)
     fields = {

@@ -127,9 +127,10 @@ def slider_ends(item: Property, which: Filter) -> list[dict[str, Any]]:
 
 def add_hints(element: Element, item: Property, which: Filter) -> None:
     hints = Element("Hints")
-    for mode, condition in (("visibility", item.shown_if), ("enabled_state", item.enabled_if)):
-        for terms in which.clauses(condition):
-            add_decorator(hints, mode, terms)
+    for terms in which.shown_if(item):
+        add_decorator(hints, "visibility", terms)
+    for terms in which.enabled_if(item):
+        add_decorator(hints, "enabled_state", terms)
     for end in slider_ends(item, which):
         add(hints, "SliderEnd", **end)
     if item.columns:

@@ -150,20 +150,22 @@ class Filter:
             if names
         }
 
-    def clauses(self, condition: dict[str, list[Any]]) -> list[list[Term]]:
-        """All must hold, and each holds if one of its terms does. A property that the filter lacks
-        has no say, and nor has one that is itself hidden."""
-        clauses = []
-        for name, values in condition.items():
-            if name not in self.properties and any(name in f.properties for f in FILTERS):
-                continue
-            other = self.properties[name]
-            terms = [Term(each, tuple(map(other.number_of, values))) for each in other.names]
-            hidden = (term for clause in self.clauses(other.shown_if) for term in clause)
-            clauses.append(
-                terms + [term._replace(inverse=True) for term in hidden] * (not other.choices)
-            )
-        return clauses
+    def shown_if(self, item: Property) -> list[list[Term]]:
+        """One term of each list must hold. A property that only other filters have has no say."""
+        others = {name for each in FILTERS for name in each.properties} - self.properties.keys()
+        return [self._terms(name, of) for name, of in item.shown_if.items() if name not in others]
+
+    def enabled_if(self, item: Property) -> list[list[Term]]:
+        """Likewise. A property that is hidden greys out no other."""
+        return [
+            self._terms(name, values)
+            + [t._replace(inverse=True) for of in self.shown_if(self.properties[name]) for t in of]
+            for name, values in item.enabled_if.items()
+        ]
+
+    def _terms(self, name: str, values: list[Any]) -> list[Term]:
+        other = self.properties[name]
+        return [Term(each, tuple(map(other.number_of, values))) for each in other.names]
 
 
 def read(stem: str) -> Filter:
@@ -185,6 +187,7 @@ def read(stem: str) -> Filter:
 
 
 FILTERS = sorted((read(f.stem) for f in ROOT.glob("Schema/*.toml")), key=lambda f: f.number)
+# What all filters have comes last, as it does in cdiff_settings.
 SHARED = sorted(
     (read(f.stem) for f in ROOT.glob("Schema/shared/*.toml")), key=lambda f: not f.parent
 )

@@ -10,15 +10,13 @@ function(add_python_script name script interpreter)
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/${python_folder};${ARGN}")
 endfunction()
 
-add_test(NAME Schema.current COMMAND ${python} -B ${PROJECT_SOURCE_DIR}/Schema/generate --check)
-
 foreach(backend CPU CUDA)
   add_python_script(arrays/${backend} arrays ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(steady/${backend} steady ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()
-foreach(topic files images options package)
+foreach(topic files images options package schema)
   add_python_script(${topic} ${topic} ${python})
 endforeach()
 if(CUDADIFFUSION_HOST STREQUAL "ParaView") # with the system's own, older, file libraries
