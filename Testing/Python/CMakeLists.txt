@@ -16,11 +16,12 @@ foreach(backend CPU CUDA)
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()
-foreach(topic files images options package schema)
+set(files files files_dicom files_netcdf files_nrrd files_pictures files_tensors files_tiff)
+foreach(topic ${files} images options package schema)
   add_python_script(${topic} ${topic} ${python})
 endforeach()
 if(CUDADIFFUSION_HOST STREQUAL "ParaView") # with the system's own, older, file libraries
-  foreach(topic files options)
+  foreach(topic ${files} options)
     add_python_script(${topic}/pvpython ${topic} ${python}
       CUDADIFFUSION_COMMAND=${PROJECT_BINARY_DIR}/bin/cuda-diffuse)
   endforeach()

@@ -11,12 +11,13 @@ from itertools import chain
 from pathlib import Path
 
 from .._core import Cancelled
-from .._properties import COMPANIONS, TORTUOSITY
+from .._properties import COMPANIONS, DENOISE, DIFFUSION, TORTUOSITY
 from .companions import CompanionFile, names_a_file
 from .failures import Failure, blamed_on, tell
 from .formats import PICTURE, Format, format_to_write
 from .image import Image, Item
 from .inputs import Inputs
+from .labels import as_labels, in_colours
 from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
 
@@ -41,15 +42,18 @@ class _Work:
     def __init__(self, arguments: Arguments) -> None:
         self._filter, self.options = arguments.filter, arguments.options
         self._companions = {
-            key: CompanionFile(Path(self.options.pop(key)), arguments.tensor_order)
+            key: CompanionFile(Path(self.options.pop(key)), key, arguments.tensor_order)
             for key in COMPANIONS
             if names_a_file(self.options.get(key, ""))
         }
-        self.inputs = Inputs(arguments.inputs, self.options)
+        if arguments.tensor_order and "diffusivity_array" not in self._companions:
+            raise Failure("--tensor-order is for a file, and --diffusivity-array names none")
+        meaning = as_labels if self._filter is TORTUOSITY else in_colours
+        self.inputs = Inputs(arguments.inputs, self.options, meaning)
         self.sources = self.inputs.files + [each.file for each in self._companions.values()]
 
-    def do(self, item: Item, stops: list[int]) -> tuple[Item, str]:
-        """Returns the result, and its report in a line."""
+    def do(self, item: Item, stops: list[int]) -> tuple[Item, list[str]]:
+        """Returns the result, and the report of each time in a line."""
 
         def progress(fraction: float) -> bool:
             tell(f"{fraction:4.0%}", "\r")  # so that whatever comes next covers it
@@ -58,9 +62,15 @@ class _Work:
         own = dict(self.options)
         for key, companion in self._companions.items():
             own[key] = companion.over(item.as_input(own.get("scalars")))
-        result, report = item.filtered(self._filter, own, progress)
+        result, reports = item.filtered(self._filter, own, progress)
         unit = f"; Unit: {item.unit}" if isinstance(item, Image) and item.unit else ""
-        return result, str(report).replace("\n", "; ") + unit
+        return result, [str(report).replace("\n", "; ") + unit for report in reports]
+
+    def report(self, lines: list[str], subject: object = "") -> None:
+        """The steady solver's reports are figures, and so go to standard output."""
+        tell(f"100% {subject}")
+        stream = sys.stderr if self._filter in (DIFFUSION, DENOISE) else sys.stdout
+        print(*lines, sep="\n", file=stream, flush=True)
 
 
 def _measure(arguments: Arguments) -> None:
@@ -68,7 +78,7 @@ def _measure(arguments: Arguments) -> None:
     with deferred_signals() as stops, suppress(Cancelled):
         for item in chain.from_iterable(work.inputs):
             for frame in item.split(PICTURE):  # which holds one time
-                tell(f"100% {work.do(frame, stops)[1]}")
+                work.report(work.do(frame, stops)[1])
 
 
 def _write(arguments: Arguments, target: Path) -> None:
@@ -81,16 +91,19 @@ def _write(arguments: Arguments, target: Path) -> None:
         for item, file in _jobs(work.inputs, output, target):
             draft = drafts.add(file, output.draft_name(file))
             item.check(output, file)
-            result, report = work.do(item, stops)
+            result, lines = work.do(item, stops)
             with blamed_on(f"Writing {file}"):
                 output.write(result, draft)
-            tell(f"100% {file}: {report}")
+            work.report(lines, file)
         if not stops:
             drafts.publish()
 
 
 def main() -> int:
-    sys.stderr = sys.__stderr__  # pvpython's own goes to VTK's output window
+    sys.stdout, sys.stderr = (
+        sys.__stdout__,
+        sys.__stderr__,
+    )  # pvpython's own go to VTK's output window
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback
     arguments = parse(sys.argv[1:])
     try:

@@ -12,8 +12,10 @@ from .failures import Failure, blamed_on
 from .formats import format_by_ending
 from .image import Image
 from .inputs import Inputs
-from .tensors import axes_of, turned
+from .labels import as_labels, as_quantity
+from .tensors import in_world_axes, turned
 
+_MASKS = ("mask", "held", "holes")
 _SAME_PLACE = 1e-3  # of the spacing; NIfTI keeps its geometry in float
 
 
@@ -33,21 +35,24 @@ def _corners(image: Image) -> Any:
 
 
 class CompanionFile:
-    def __init__(self, file: Path, order: str | None) -> None:
-        self.file = file
-        (items,) = Inputs([file], {})
+    def __init__(self, file: Path, keyword: str, tensor_order: str | None) -> None:
+        self.file, meaning = file, as_labels if keyword in _MASKS else as_quantity
+        (items,) = Inputs([file], {}, meaning)
         with blamed_on(file):
             if len(items) > 1:
                 raise Failure(f"it holds {len(items)} images, and an array beside the input is one")
-            self._image = image = items[0].as_input(None, prefers_tensors=True)
-        if image.no_data is not None:
-            image.hide(False)
-        # Formats with no axis for components keep them along that of time.
-        values = np.moveaxis(image.values, 0, 3).reshape(*image.values.shape[1:4], -1)
-        if values.shape[-1] not in (1, 6, 9):
-            raise Failure(f"{file} has {values.shape[-1]} values a sample, and not 1, 6 or 9")
-        order = order or ("nifti" if image.is_lower_triangle else "vtk")
-        self._values = turned(values, axes_of(image, order), order)
+            self._image = image = meaning(items[0].as_input(None, keyword == "diffusivity_array"))
+            if image.has_alpha:
+                image.values, alpha = image.values[..., :-1], image.values[..., -1:]
+                image.hide(alpha == 0)
+            elif image.no_data is not None:
+                image.hide(False)
+            # Formats with no axis for components keep them along that of time.
+            self._values = np.moveaxis(image.values, 0, 3).reshape(*image.values.shape[1:4], -1)
+            if keyword == "diffusivity_array":
+                self._values = in_world_axes(image, self._values, tensor_order)
+            elif (count := self._values.shape[-1]) > 1:
+                raise Failure(f"it has {count} values a sample, and not 1")
 
     def over(self, image: Image) -> Any:
         """By the image's z, y and x, and then by component if it holds tensors."""

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-_PACKAGES = {"PIL": "Pillow", "vtkmodules": "vtk"}
+_PACKAGES = {"PIL": "Pillow", "nrrd": "pynrrd", "vtkmodules": "vtk"}
 
 
 class Failure(Exception):
@@ -40,8 +40,9 @@ def numbers_in(field: str, text: str) -> list[float]:
 def blamed_on(subject: object) -> Iterator[None]:
     """Libraries raise all kinds of exception, and those in C print the cause instead."""
     with tempfile.TemporaryFile() as printed:
-        terminal = os.dup(2)
-        os.dup2(printed.fileno(), 2)
+        originals = {number: os.dup(number) for number in (1, 2)}
+        for number in originals:
+            os.dup2(printed.fileno(), number)
         try:
             yield
         except ModuleNotFoundError as error:
@@ -56,5 +57,6 @@ def blamed_on(subject: object) -> Iterator[None]:
             words = str(error).rpartition("ERROR: ")[2] or type(error).__name__
             raise Failure(f"{subject}: {cause.strip() or words}") from error
         finally:
-            os.dup2(terminal, 2)
-            os.close(terminal)
+            for number, original in originals.items():
+                os.dup2(original, number)
+                os.close(original)

@@ -16,6 +16,7 @@ from .._core import Report, read_report
 from .._properties import COMPANIONS, TORTUOSITY, Filter
 from .._request import Extras
 from .failures import Failure
+from .shear import for_shear
 
 if TYPE_CHECKING:
     from .formats import Format
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Progress = Callable[[float], bool]
 
 RAS = np.diag([-1.0, -1.0, 1.0])  # the axes that point right, forward and up, in ITK's frame
+# For bytes that are not UTF-8, which Python and SimpleITK give as surrogates.
+LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 METRES = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10}
 METRES |= {"inch": 0.0254}
 _SPELLINGS = dict.fromkeys(("µm", "μm", r"\u00b5m", "micron", "microns", "micrometer"), "um")
@@ -33,6 +36,13 @@ _SPELLINGS |= dict.fromkeys(("å", r"\u00c5"), "angstrom") | {"inches": "inch", 
 def unit_named(text: str | None) -> str | None:
     name = (text or "").strip().lower()
     return None if name in ("", "1", "pixel", "pixels", "unknown") else _SPELLINGS.get(name, text)
+
+
+def in_one_unit(texts: list[str]) -> tuple[str | None, Any]:
+    """The first of the units, and the factor that takes a length from each into it."""
+    units = [unit_named(text.translate(LATIN_1)) for text in texts]
+    metres = np.array([METRES.get(unit or "", np.nan) for unit in units])
+    return units[0], np.nan_to_num(metres / metres[0], nan=1)
 
 
 class Item(Protocol):
@@ -49,8 +59,8 @@ class Item(Protocol):
 
     def filtered(
         self, which: Filter, options: dict[str, Any], progress: Progress
-    ) -> tuple[Item, Report]:
-        """An array beside the image is a name, or values by z, y and x."""
+    ) -> tuple[Item, list[Report]]:
+        """With a report for each time. An array beside it is a name, or values by z, y and x."""
 
     def as_image(self) -> Image: ...
 
@@ -65,11 +75,14 @@ class Image:
     origin: Any = (0.0, 0.0, 0.0)
     direction: Any = field(default_factory=lambda: np.eye(3))  # an axis in each column
     tensor_axes: Any = field(default_factory=lambda: np.eye(3))  # likewise, if it holds tensors
-    is_lower_triangle: bool = False  # its six channels are XX XY YY XZ YZ ZZ
+    tensor_order: str | None = None  # of six channels, if the file declares it
+    has_confidence: bool = False  # in each tensor, as its first channel
+    is_oriented: bool = True  # or else the file declares that it has no direction
     unit: str | None = None
     no_data: float | None = None
     is_colour: bool = False
     has_alpha: bool = False  # as its last channel
+    palette: Any = None  # RGB or RGBA by index, if the first channel holds indices
     rows_from_top: bool | None = None  # in a picture; not in VTK; elsewhere there is no top
     others: dict[str, Any] = field(default_factory=dict)  # arrays by name, shaped as `values`
     header: tuple[str, Any] = ("", None)  # a format's name, and what only its writer can keep
@@ -80,6 +93,19 @@ class Image:
 
     def header_for(self, name: str) -> Any:
         return self.header[1] if self.header[0] == name else None
+
+    def axes(self) -> int:
+        """Of space, that a file needs to place it."""
+        is_flat = self.values.shape[1] == 1 and self.origin[2] == 0
+        return 2 if is_flat and np.allclose([self.spacing[2], self.direction[2, 2]], 1) else 3
+
+    def place(self, steps: Any, origin: Any) -> None:
+        """Each column of `steps` leads to the next sample. Further axes are normal to these."""
+        count = steps.shape[1]
+        steps = np.column_stack([steps, np.linalg.qr(steps, "complete")[0][:, count:]])
+        steps[:, count:] *= np.where(np.diag(steps)[count:] < 0, -1, 1)
+        self.spacing, self.origin = np.linalg.norm(steps, axis=0), origin
+        self.direction = np.where(self.spacing > 0, steps / self.spacing, np.eye(3))
 
     def in_unit(self, unit: str) -> Image:
         """Unchanged if its own is not a known length."""
@@ -143,14 +169,17 @@ class Image:
 
     def filtered(
         self, which: Filter, options: dict[str, Any], progress: Progress
-    ) -> tuple[Image, Report]:
+    ) -> tuple[Image, list[Report]]:
         options = {"no_data_values": [], "spacing": self.spacing, "channel_axis": -1, **options}
         self._array_named(options.pop("scalars", self.name))
         name = options.pop("result_array_name", self.name)
+        tensor = for_shear(which, options, self.direction, self.values.shape[3:0:-1])
+        options |= {} if tensor is None else {"diffusivity_array": tensor}
         names = {key: options.pop(key) for key in COMPANIONS if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})
         times, results, extras = len(self.values), None, [Extras() for _ in self.values]
+        reports = []
         for time, values in enumerate(self.values):
             arrays = {key: self._companion(names[key], time) for key in names}
             if self.has_alpha:
@@ -164,6 +193,7 @@ class Image:
                 self.direction,
                 extras[time],
             )
+            reports.append(read_report(ran))
             if self.has_alpha:
                 result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
             if results is None:
@@ -177,7 +207,7 @@ class Image:
             beside[self.name] = self.values
         made = dataclasses.replace(self, values=results, name=name, others=beside, report=ran)
         made.no_data = None if which is TORTUOSITY else made.no_data
-        return made, read_report(ran)
+        return made, reports
 
     def _name_extras(self, extras: list[Extras]) -> dict[str, Any]:
         """From those of each time. A picture's rows are turned over for the formats with arrays."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -48,10 +48,12 @@ def _in_words(image: Image) -> str:
 
 
 class Inputs:
-    """Yields what each file holds, reading one at a time."""
+    """Yields what each file holds, reading one at a time. `meaning` interprets colours."""
 
-    def __init__(self, paths: list[Path], options: dict[str, Any]) -> None:
-        self._options = options
+    def __init__(
+        self, paths: list[Path], options: dict[str, Any], meaning: Callable[[Image], Image]
+    ) -> None:
+        self._options, self._meaning = options, meaning
         for path in paths:
             if not path.exists():
                 raise Failure(f"{path}: there is no such file")
@@ -74,7 +76,8 @@ class Inputs:
 
     def _read(self, file: Path) -> list[Item]:
         with blamed_on(file):
-            return self._first.pop(file, None) or format_to_read(file).read(file, self._options)
+            items = self._first.pop(file, None) or format_to_read(file).read(file, self._options)
+            return [self._meaning(item) if isinstance(item, Image) else item for item in items]
 
     def _stack(self, files: list[Path]) -> Image:
         first = None
@@ -103,6 +106,6 @@ class Inputs:
             elif format_to_read(files[0]) is DICOM:
                 with blamed_on(files[0].parent):
                     image = DICOM.load().read_series(files)
-                yield [image]
+                yield [self._meaning(image)]
             else:
                 yield [self._stack(sorted(files, key=_natural_order))]

@@ -1,4 +1,4 @@
-"""DICOM, through SimpleITK. It is only read."""
+"""DICOM, which is only read: how the frames of a series make up volumes and time points."""
 
 from __future__ import annotations
 
@@ -7,91 +7,86 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK
 
-from ..failures import Failure, utf8_path
+from ..failures import Failure
 from ..image import Image
-from .itk import from_itk
+from .dicom_frames import Frame, frames_of
 
-_SERIES, _PADDING, _INTERCEPT, _SLOPE = "0020|000e", "0028|0120", "0028|1052", "0028|1053"
-_PADDING_LIMIT, _PHOTOMETRIC, _FRAME_TIMES = "0028|0121", "0028|0004", ("0018|1063", "0018|1065")
 _UNEVEN = 0.02  # of the distance between slices; scanners round positions
+_SAME_PLACE = 1e-4  # in mm
+# What orders the frames that share a position, from the first choice on.
+_ORDER = ["TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "EffectiveEchoTime"]
+_ORDER += ["FrameReferenceTime", "TriggerTime", "NominalCardiacTriggerDelayTime"]
+_ORDER += ["AcquisitionNumber", "DimensionIndexValues", "InstanceNumber"]
 
 
-class _Slice:
-    """A file's header."""
-
-    def __init__(self, file: Path) -> None:
-        self.file, self.header = file, SimpleITK.ImageFileReader()
-        self.header.SetFileName(utf8_path(file))
-        self.header.SetImageIO("GDCMImageIO")
-        try:
-            self.header.ReadImageInformation()
-        except RuntimeError:
-            raise Failure(f"{file.name} is cut off, or is not a DICOM image") from None
-
-    def tag(self, key: str, default: str = "") -> str:
-        text = self.header.GetMetaData(key) if self.header.HasMetaDataKey(key) else ""
-        return text.strip(" \0") or default
-
-    def grid(self) -> list[float]:
-        header = self.header
-        shape = *header.GetSize(), header.GetNumberOfComponents()
-        return [*shape, *header.GetSpacing()[:2], *header.GetDirection()]
-
-    def padding(self) -> list[float]:
-        """The value that pads, and the other end of their range; or nothing."""
-        slope, intercept = float(self.tag(_SLOPE, "1")), float(self.tag(_INTERCEPT, "0"))
-        ends = self.tag(_PADDING), self.tag(_PADDING_LIMIT, self.tag(_PADDING))
-        return [float(end) * slope + intercept for end in ends] if ends[0] else []
+def _check_alike(frames: list[Frame]) -> None:
+    if (count := len({frame.get("SeriesInstanceUID") for frame in frames})) > 1:
+        raise Failure(f"it holds {count} DICOM series; pass the files of one")
+    grids = [[*its.stored.shape, *its.spacing, *its.direction.flat] for its in frames]
+    for frame, grid in zip(frames, grids):
+        if not np.allclose(grid, grids[0], 1e-4, 1e-3):
+            raise Failure(f"the slices differ: {frame.name} does not match {frames[0].name}")
 
 
-def _finish(source: Any, slices: list[_Slice]) -> Image:
-    image = from_itk(source, "DICOMImage")
+def _by_position(frames: list[Frame]) -> list[list[Frame]]:
+    """The frames at each position, in the order of time. One file keeps its sense of depth."""
+    keys = [key for key in _ORDER if all(frame.get(key) is not None for frame in frames)]
+    sign = -1 if frames[0].file is frames[-1].file and frames[0].depth > frames[-1].depth else 1
+    stacks: list[list[Frame]] = []
+    for frame in sorted(frames, key=lambda its: sign * its.depth):
+        if not stacks or np.abs(frame.position - stacks[-1][0].position).max() > _SAME_PLACE:
+            stacks.append([])
+        stacks[-1].append(frame)
+    if len(counts := sorted({*map(len, stacks)})) > 1:
+        raise Failure(
+            f"its positions have from {counts[0]} to {counts[-1]} slices each; one is missing or "
+            "repeated"
+        )
+    return [sorted(stack, key=lambda its: [*map(its.numbers, keys)]) for stack in stacks]
+
+
+def _step_between(frames: list[Frame]) -> Any:
+    """A tilted gantry makes it oblique to the slices."""
+    if len(frames) == 1:
+        return frames[0].direction[:, 2] * abs(frames[0].get("SpacingBetweenSlices") or 1)
+    steps = np.diff([frame.position for frame in frames], axis=0)
+    step, lengths = steps.mean(axis=0), np.linalg.norm(steps, axis=1)
+    if np.abs(steps - step).max() > _UNEVEN * np.linalg.norm(step):
+        raise Failure(
+            f"its slices lie from {lengths.min():.4g} to {lengths.max():.4g} mm apart; one is "
+            "missing, or they are not one volume"
+        )
+    return step
+
+
+def _mark_padding(image: Image, padding: Any) -> None:
+    """With the first padded value, unless scaling has made a true sample equal to it."""
+    fill = image.values[padding][0]
+    if np.any(~padding & (image.values == fill)):
+        image.hide(padding)
+    else:
+        image.values[padding], image.no_data = fill, float(fill)
+
+
+def read_series(files: list[Path]) -> Image:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pydicom remarks on every slip in a header
+        frames = [frame for file in files for frame in frames_of(file)]
+        _check_alike(frames)
+        volumes = [list(volume) for volume in zip(*_by_position(frames))]
+        first, step = volumes[0][0], _step_between(volumes[0])
+        image = Image(np.array([[its.values() for its in each] for each in volumes]), "DICOMImage")
+        padding = np.array([[its.padding() for its in each] for each in volumes])
+    padding = np.broadcast_to(padding, image.values.shape)
+    if padding.any():
+        _mark_padding(image, padding)
+    image.spacing, image.origin = (*first.spacing, np.linalg.norm(step)), first.position
+    image.direction = np.column_stack([first.direction[:, :2], step / image.spacing[2]])
     image.unit, image.is_colour = "mm", image.values.shape[-1] == 3
-    for values, its in zip(image.values[0] if len(slices) > 1 else image.values, slices):
-        if ends := its.padding():  # each slice may have a scale of its own
-            image.no_data = ends[0] if image.no_data is None else image.no_data
-            values[(values >= min(ends)) & (values <= max(ends))] = image.no_data
-    if slices[0].tag(_PHOTOMETRIC) == "MONOCHROME1":
-        warnings.warn("The DICOM input has white at 0, so its values were inverted.", stacklevel=1)
-    if len(slices) == 1 and any(map(slices[0].tag, _FRAME_TIMES)):
-        image.values, image.spacing = image.values.swapaxes(0, 1), (*image.spacing[:2], 1)
+    image.extras = "mark that 0 is white" * (first.file.PhotometricInterpretation == "MONOCHROME1")
     return image
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
-    only = _Slice(file)
-    return [_finish(only.header.Execute(), [only])]
-
-
-def _in_order(slices: list[_Slice]) -> tuple[list[_Slice], Any]:
-    """Along their normal. Returns them, and the step from one to the next."""
-    normal = np.reshape(slices[0].header.GetDirection(), (3, 3))[:, 2]
-    slices = sorted(slices, key=lambda its: normal @ its.header.GetOrigin())
-    steps = np.diff([its.header.GetOrigin() for its in slices], axis=0)
-    step, lengths = steps.mean(axis=0), np.linalg.norm(steps, axis=1)
-    if lengths.min() == 0 or np.abs(steps - step).max() > _UNEVEN * np.linalg.norm(step):
-        raise Failure(
-            f"its slices lie from {lengths.min():.4g} to {lengths.max():.4g} mm apart; one is "
-            "missing or repeated, or they are not one volume"
-        )
-    return slices, step
-
-
-def read_series(files: list[Path]) -> Image:
-    slices = [_Slice(file) for file in files]
-    if (count := len({its.tag(_SERIES) for its in slices})) > 1:
-        raise Failure(f"it holds {count} DICOM series; pass the files of one")
-    for its in slices:
-        if its.header.GetSize()[2] > 1 or not np.allclose(its.grid(), slices[0].grid(), 1e-4, 1e-4):
-            raise Failure(f"the slices differ: {its.file.name} does not match {files[0].name}")
-    slices, step = _in_order(slices)
-    # Left to itself, ITK would cast every slice to the type of the first.
-    is_mixed = len({its.header.GetPixelID() for its in slices}) > 1
-    pixels = SimpleITK.sitkFloat64 if is_mixed else SimpleITK.sitkUnknown
-    names = [str(its.file) for its in slices]
-    image = _finish(SimpleITK.ReadImage(names, pixels, imageIO="GDCMImageIO"), slices)
-    image.spacing = (*image.spacing[:2], np.linalg.norm(step))
-    image.direction[:, 2] = step / image.spacing[2]  # a tilted gantry shears the volume
-    return image
+    return [read_series([file])]

@@ -18,11 +18,15 @@ from ..failures import Failure
 from ..image import METRES, Image, unit_named
 from . import warn_of_loss
 
-_NOT_SPACE = re.compile(
-    "^t$|^ens|time|month|season|year|step|lead|record|band|channel|wavelength|member|number|realization"
-)
+# What a dimension's name says. The first that matches decides, as in "model_level_number".
+_NAMES = {
+    "^t$|time|month|season|year": False,
+    r"level|layer|depth|height|itude|column|slice|(^|_)(lev|lat|lon|row|col|[xyz])(_|$)": True,
+    "^ens|step|lead|record|band|channel|wavelength|member|number|realization": False,
+}
 _PACKING = ["scale_factor", "add_offset", "_Unsigned", "missing_value"]
 _PACKING += ["valid_range", "valid_min", "valid_max"]
+_HEADER_BLOCK = 1 << 13
 _UNEVEN = 0.02  # of the step; a Gaussian grid's latitudes stay within this
 
 
@@ -32,26 +36,48 @@ class _Header(NamedTuple):
     order: list[int]  # of its dimensions, with those of space last
 
 
-@contextlib.contextmanager
-def _opened(file: Path) -> Iterator[Any]:
+def _contents(group: Any) -> list[bytes]:
+    return [np.ma.getdata(variable[...]).tobytes() for variable in group.variables.values()]
+
+
+def _open(file: Path) -> Any:
     """From a file, the library would read zeros past the end of one that is cut off."""
     with file.open("rb") as stream:
         memory = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    with contextlib.suppress(PermissionError):
+        return netCDF4.Dataset("input", memory=memory)
+    # It reads a classic header in blocks, and so past the end of a file that holds little else.
+    # Such a file is whole if what lies there makes no difference.
+    padded = [memory[:] + fill * (len(memory) + _HEADER_BLOCK) for fill in (b"\0", b"\1")]
+    source, other = (netCDF4.Dataset("input", memory=each) for each in padded)
+    if _contents(source) != _contents(other):
+        raise EOFError
+    return source
+
+
+@contextlib.contextmanager
+def _opened(file: Path) -> Iterator[Any]:
     try:
-        with netCDF4.Dataset("input", memory=memory) as source:
+        with _open(file) as source:
             yield source
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, EOFError) as error:
         raise Failure(f"{file.name} is cut off, or is not NetCDF") from error
 
 
 # ---- Reading ----
 
 
+def _holds_numbers(variable: Any) -> bool:
+    return np.dtype(variable.dtype).kind in "iuf" and not isinstance(
+        variable.datatype, netCDF4.VLType
+    )
+
+
 def _data_variables(group: Any) -> list[str]:
     keys = ("coordinates", "bounds", "climatology", "ancillary_variables")
     variables = group.variables.values()
     helpers = " ".join(str(getattr(v, key, "")) for v in variables for key in keys).split()
-    numeric = [v for v in variables if np.dtype(v.dtype).kind in "iuf" and v.name not in helpers]
+    numeric = [v for v in variables if _holds_numbers(v) and v.name not in helpers]
     found = [v for v in numeric if v.ndim > 1] or [v for v in numeric if v.dimensions != (v.name,)]
     names = [f"{group.path}/{v.name}".lstrip("/") for v in found if v.ndim > 0]
     return names + [name for child in group.groups.values() for name in _data_variables(child)]
@@ -62,6 +88,7 @@ def _variable(source: Any, name: str | None, taken: list[str]) -> Any:
     if name in names or name in source.variables:
         return source[name]
     free = [other for other in names if other not in taken] or names
+    free = [its for its in free if not isinstance(source[its].datatype, netCDF4.EnumType)] or free
     if name is None and len(free) == 1:
         return source[free[0]]
     lack = "it needs --scalars to choose a variable" if name is None else f'it has no "{name}"'
@@ -75,11 +102,12 @@ def _coordinate(dimension: Any) -> Any:
 
 def _is_space(dimension: Any) -> bool:
     coordinate = _coordinate(dimension)
-    is_time = (
-        " since " in getattr(coordinate, "units", "") or getattr(coordinate, "axis", "") == "T"
-    )
-    is_text = coordinate is not None and np.dtype(coordinate.dtype).kind not in "iuf"
-    return not (is_time or is_text or _NOT_SPACE.search(dimension.name.lower()))
+    axis, name = getattr(coordinate, "axis", ""), dimension.name.lower()
+    is_time = " since " in str(getattr(coordinate, "units", "")) or axis == "T"
+    if is_time or (coordinate is not None and not _holds_numbers(coordinate)):
+        return False
+    by_name = (is_space for pattern, is_space in _NAMES.items() if re.search(pattern, name))
+    return axis in ("X", "Y", "Z") or hasattr(coordinate, "positive") or next(by_name, True)
 
 
 def _axes_of_space(dimensions: list[Any]) -> list[int]:
@@ -115,16 +143,23 @@ def _place(image: Image, space: list[Any], options: dict[str, Any]) -> None:
     for axis, dimension in enumerate(space):
         if (coordinate := _coordinate(dimension)) is None:
             continue
-        places = np.ma.getdata(coordinate[:]).astype(float)
+        stored = np.ma.getdata(coordinate[:])
+        places, rounding = (
+            stored.astype(float),
+            np.spacing(np.abs(stored).max().astype(np.result_type(stored, "f4"))),
+        )
         unit = unit_named(re.sub(r"^degree.*", "degrees", getattr(coordinate, "units", "")))
         places = np.unwrap(places, period=360) if unit == "degrees" else places
+        scale = 1.0
         if unit in METRES and image.unit in METRES:
-            places, unit = places * METRES[unit] / METRES[image.unit], image.unit
+            scale, unit = METRES[unit] / METRES[image.unit], image.unit
+        places = places * scale
         image.unit, origin[axis] = image.unit or unit, places[0]
         if len(places) > 1:
             steps[axis], gaps = (places[-1] - places[0]) / (len(places) - 1), np.diff(places)
             units[dimension.name] = unit if weights[axis] else None
-            if weights[axis] and np.abs(gaps - steps[axis]).max() > _UNEVEN * abs(steps[axis]):
+            slack = _UNEVEN * abs(steps[axis]) + scale * rounding
+            if weights[axis] and np.abs(gaps - steps[axis]).max() > slack:
                 raise Failure(
                     f"{dimension.name} is uneven, with steps from {gaps.min():g} to "
                     f"{gaps.max():g}; give it a weight of 0 in --axis-weights, or pass "
@@ -177,29 +212,38 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
 # ---- Writing ----
 
 
-def _copy_variable(variable: Any, group: Any) -> None:
+def _copy_variable(variable: Any, group: Any, types: dict[str, Any]) -> None:
     variable.set_auto_maskandscale(False)
     variable.set_auto_chartostring(False)
     notes = dict(variable.__dict__)
     fill, deflated = notes.pop("_FillValue", None), (variable.filters() or {}).get("zlib", False)
+    is_plain = isinstance(variable.datatype, np.dtype) or variable.dtype is str
+    kind = variable.dtype if is_plain else types[variable.datatype.name]
     copy = group.createVariable(
-        variable.name, variable.dtype, variable.dimensions, zlib=deflated, fill_value=fill
+        variable.name, kind, variable.dimensions, zlib=deflated, fill_value=fill
     )
     copy.set_auto_maskandscale(False)
     copy.set_auto_chartostring(False)
     copy.setncatts(notes)
-    copy[...] = variable[...]
+    if isinstance(kind, netCDF4.EnumType):  # the library would refuse the values that are missing
+        copy.datatype.enum_dict = dict(enumerate(np.unique(variable[...])))
+    if variable.size:
+        copy[...] = variable[...]
 
 
-def _copy_group(source: Any, group: Any, left_out: Any) -> None:
+def _copy_group(source: Any, group: Any, left_out: Any, types: dict[str, Any]) -> None:
+    """`types` has, by name, those that the groups above define."""
     group.setncatts(source.__dict__)
+    types = types | {n: group.createCompoundType(t.dtype, n) for n, t in source.cmptypes.items()}
+    types |= {n: group.createVLType(t.dtype, n) for n, t in source.vltypes.items()}
+    types |= {n: group.createEnumType(t.dtype, n, t.enum_dict) for n, t in source.enumtypes.items()}
     for name, dimension in source.dimensions.items():
         group.createDimension(name, None if dimension.isunlimited() else len(dimension))
     for variable in source.variables.values():
         if variable is not left_out:
-            _copy_variable(variable, group)
+            _copy_variable(variable, group, types)
     for name, child in source.groups.items():
-        _copy_group(child, group.createGroup(name), left_out)
+        _copy_group(child, group.createGroup(name), left_out, types)
 
 
 def _add(result: Any, name: str, values: Any, dimensions: Any, image: Image, **more: Any) -> Any:
@@ -216,7 +260,7 @@ def _write_as_read(image: Image, header: _Header, file: Path) -> None:
         is_classic = values.dtype.name in ("int8", "int16", "int32", "float32", "float64")
         model = source.data_model if is_classic else "NETCDF4"
         with netCDF4.Dataset(file, "w", format=model) as result:
-            _copy_group(source, result, before if image.name == header.variable else None)
+            _copy_group(source, result, before if image.name == header.variable else None, {})
             deflated = (before.filters() or {}).get("zlib", False)
             values = values.transpose(np.argsort(header.order))
             after = _add(result, image.name, values, before.dimensions, image, zlib=deflated)

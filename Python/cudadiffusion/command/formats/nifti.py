@@ -11,9 +11,10 @@ import numpy as np
 from numpy.lib import recfunctions
 
 from ..failures import Failure
-from ..image import METRES, Image, unit_named
+from ..image import METRES, RAS, Image, unit_named
+from ..tensors import ORDERS
 
-_TO_ITK = np.diag([-1.0, -1.0, 1.0, 1.0])  # its axes point right, forward and up
+_TO_ITK = nibabel.affines.from_matvec(RAS)
 _UNITS = {"m": "meter", "mm": "mm", "um": "micron"}
 
 
@@ -27,14 +28,15 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     is_colour = values.dtype.names is not None
     values = values.reshape(values.shape + (1,) * (5 - values.ndim))
     values = recfunctions.structured_to_unstructured(values[..., 0]) if is_colour else values
-    affine = _TO_ITK @ source.affine
-    spacing = np.linalg.norm(affine[:3, :3], axis=0)
-    image = Image(values.transpose(3, 2, 1, 0, 4), "NIfTI", spacing, affine[:3, 3])
-    image.direction = np.where(spacing > 0, affine[:3, :3] / spacing, np.eye(3))
+    image = Image(values.transpose(3, 2, 1, 0, 4), "NIfTI", tensor_axes=RAS)
+    # With neither form the standard gives only a spacing, and NiBabel would mirror and centre it.
+    image.is_oriented = bool(source.header["qform_code"] or source.header["sform_code"])
+    affine, zooms = _TO_ITK @ source.affine, np.diag(source.header["pixdim"][1:4])
+    image.place(*((affine[:3, :3], affine[:3, 3]) if image.is_oriented else (zooms, np.zeros(3))))
     image.unit, image.header = unit_named(source.header.get_xyzt_units()[0]), ("NIfTI", source)
     image.is_colour, image.has_alpha = is_colour, is_colour and values.shape[-1] == 4
-    image.tensor_axes = _TO_ITK[:3, :3]
-    image.is_lower_triangle = source.header.get_intent()[0] == "symmetric matrix"
+    if source.header.get_intent()[0] == "symmetric matrix":
+        image.tensor_order, image.extras = ORDERS["nifti"], "frame and order of its tensors"
     image.unpack(source.dataobj.slope, source.dataobj.inter, options)
     return [image]
 

@@ -1,70 +1,193 @@
-"""NRRD, through SimpleITK. That passes over units, time and the frame of diffusion MRI's gradients,
-so those lines of the header are read and written here."""
+"""NRRD. pynrrd parses its fields and decodes its samples. That library drops all text but ASCII, so
+a header is kept, and written, as lines."""
 
 from __future__ import annotations
 
-import dataclasses
+import io
+import itertools
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import nrrd
 import numpy as np
 
-from ..failures import Failure
-from ..image import Image, unit_named
-from . import itk
+from ..failures import Failure, numbers_in
+from ..image import RAS, Image, in_one_unit
+from ..tensors import NRRD_ORDER
 
-_TO_ITK = {"right-anterior-superior": (-1, -1, 1), "left-anterior-superior": (1, -1, 1)}
-_TO_ITK |= {"ras": (-1, -1, 1), "las": (1, -1, 1)}
+_SPACES = dict.fromkeys(("right-anterior-superior", "ras", "rast"), RAS)
+_SPACES |= dict.fromkeys(("left-anterior-superior", "las", "last"), np.diag([1.0, -1, 1]))
+_ALIASES = {"datafile": "data file", "byteskip": "byte skip", "axismins": "axis mins"}
+_ALIASES |= {"centers": "centerings"}
+_COLOURS = ("rgb-color", "3-color", "rgba-color")
+_TYPES = {"float32": "float", "float64": "double"}
+# The fields that tell how the samples were stored.
+_STALE = re.compile(
+    r"(type|endian|encoding|kinds|data ?file|(line|byte) ?skip|(old ?)?(min|max)|number):(?!=)",
+    re.I,
+)
+
+
+class _Header(NamedTuple):
+    lines: list[str]
+    shape: tuple[int, ...]  # as it was stored
+    order: list[int]  # of that shape's axes: time, space, channels
+
+
+# ---- Reading ----
+
+
+def _parse(lines: list[str]) -> Any:
+    """pynrrd takes only lower case, no blank in a vector, and no note that is named as a field."""
+    fields = []
+    for key, text in re.findall(r"^([a-zA-Z ]+):(?!=) *(.*)", "\n".join(lines), re.MULTILINE):
+        key = _ALIASES.get(key.lower(), key.lower())
+        if key == "spacings":
+            numbers_in(key, text)
+        if not key.endswith(("units", "file")):
+            text = re.sub(r"\s+(?=[^(]*\))", "", text.lower())
+        fields += [f"{key}: {text}"] * (key != "labels")
+    return nrrd.read_header([lines[0], *fields])
+
+
+def _data_files(text: str, lines: list[str]) -> list[str]:
+    """A name, a list that ends the header, or a pattern with a range of numbers."""
+    if re.fullmatch(r"LIST( \d+)?", text):
+        return list(itertools.takewhile(lambda line: not line.endswith(text), lines[::-1]))[::-1]
+    if found := re.fullmatch(r"(.*%\d*d.*?) +(-?\d+) +(-?\d+) +(-?\d+)( +\d+)?", text):
+        first, last, step = map(int, found.group(2, 3, 4))
+        return [found[1] % number for number in range(first, last + np.sign(step), step)]
+    return [text]
+
+
+def _decode(fields: Any, data: bytes, count: int) -> Any:
+    """One of so many equal parts."""
+    part = fields | {"dimension": 1, "sizes": np.array([fields["sizes"].prod() // count])}
+    if part["encoding"] == "hex":
+        part["encoding"], data = "raw", bytes.fromhex("".join(data.decode().split()))
+    if part["encoding"].startswith(("gz", "bz")) and part.get("byte skip"):
+        part["byte skip"] = -1  # pynrrd would skip bytes before it unpacks, too
+    try:
+        return nrrd.read_data(part, io.BytesIO(data))
+    except (nrrd.NRRDError, ValueError) as error:
+        raise Failure(f"it is cut off, or its header does not fit its samples: {error}") from error
+
+
+def _kinds(fields: Any) -> list[str]:
+    """Of the axes, fastest first. An axis that lacks a step which others have is a list, and a
+    fourth axis of space is time."""
+    kinds = [*fields.get("kinds", ["none"] * fields["dimension"])]
+    steps = fields.get("space directions", fields.get("spacings", np.ones(len(kinds))))
+    if not len(kinds) == len(steps) == len(fields["sizes"]):
+        raise Failure("its sizes, kinds and steps are not one for each axis")
+    has_step = [np.isfinite(step).all() for step in steps]
+    for axis, kind in enumerate(kinds):
+        is_unknown = kind in ("none", "???")
+        if is_unknown or kind in ("domain", "space"):
+            kinds[axis] = "domain" if kinds[:axis].count("domain") < 3 else "time"
+            if (
+                (is_unknown or "space directions" in fields)
+                and any(has_step)
+                and not has_step[axis]
+            ):
+                kinds[axis] = "list"
+    if "domain" not in kinds:
+        raise Failure(f"its kinds are {' '.join(kinds)}, so it has no axis of space")
+    return kinds
+
+
+def _place(image: Image, fields: Any, space: list[int]) -> None:
+    world = _SPACES.get(fields.get("space", "").removesuffix("-time"), np.eye(3))
+    steps, origin = np.zeros((3, len(space))), np.zeros(3)
+    if "space directions" in fields:
+        given, units = fields["space directions"][space].T, fields.get("space units", [])
+        start = fields.get("space origin", np.zeros(len(given)))
+        if len(start) != len(given):
+            raise Failure('its space origin and directions differ in length; write as in "(0.5,2)"')
+    else:
+        unknown = np.full(fields["dimension"], np.nan)
+        spacings = np.nan_to_num(fields.get("spacings", unknown)[space], nan=1)
+        is_cell = np.array(fields.get("centerings", ["cell"] * len(unknown)))[space] != "node"
+        start = np.nan_to_num(fields.get("axis mins", unknown)[space] + is_cell * spacings / 2)
+        given, units = np.diag(spacings), [fields["units"][i] for i in space if "units" in fields]
+    image.unit, scales = in_one_unit([*units, "", "", ""][:3])
+    steps[: len(given)], origin[: len(start)] = given[:3], np.nan_to_num(start[:3])
+    image.place(world @ (steps.T * scales).T, world @ (origin * scales))
+    frame = fields.get("measurement frame", np.eye(3))
+    image.tensor_axes = world @ frame.T if frame.shape == (3, 3) else world
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
-    fields = itk.header_fields(file, end="\n\n")
-    kinds = fields.get("kinds", "").lower().split()
-    if any("symmetric-matrix" in kind for kind in kinds):
-        raise Failure(
-            "SimpleITK cannot read its kind of tensor; store it as a 3D-matrix or a vector"
+    with file.open("rb") as stream:
+        start = itertools.takewhile(bytes.strip, stream)
+        lines = [line.decode(errors="surrogateescape").rstrip() for line in start]
+        fields = _parse(lines)
+        names = _data_files(fields.pop("data file"), lines) if "data file" in fields else []
+        parts = (
+            (file.parent.joinpath(name).read_bytes() for name in names)
+            if names
+            else [stream.read()]
         )
-    try:
-        image = itk.read(file, "NrrdImageIO", "NRRD")
-    except RuntimeError as error:  # which lists every function on the way to the cause
-        cause = str(error).rpartition("_nrrdRead: ")[2]
-        raise Failure(re.sub(r"\s*\[nrrd\] \w+:", ":", cause)) from error
-    image.name, lines = "ImageFile", image.header[1].lines
-    if units := re.findall(r'"([^"]+)"', fields.get("space units", fields.get("units", ""))):
-        image.unit = unit_named(units[0])
-    axes = [kind for kind in kinds if kind in ("domain", "space", "time")]
-    if "time" in axes[:-1]:
-        raise Failure("its time axis must come after those of space")
-    if "time" in axes and len(axes) < 4:
-        image.values = image.values.swapaxes(0, 4 - len(axes))
-    if "time" in kinds or "list" in kinds:
-        lines["kinds"] = " ".join([kind for kind in kinds if kind not in axes] + axes)
-    signs = _TO_ITK.get(fields.get("space", "").lower(), 1)
-    image.tensor_axes = np.eye(3) * signs
-    if frame := re.findall(r"\(([^)]*)\)", fields.get("measurement frame", "")):
-        vectors = np.array([vector.split(",") for vector in frame], float) * signs
-        lines["measurement frame"] = " ".join(
-            str(tuple(v)).replace(" ", "") for v in vectors.tolist()
-        )
-        image.tensor_axes, image.extras = vectors.T, "measurement frame"
+    values = np.concatenate([_decode(fields, part, len(names) or 1) for part in parts])
+    kinds, sizes = _kinds(fields), fields["sizes"]
+    time, space = ([i for i, kind in enumerate(kinds) if kind == its] for its in ("time", "domain"))
+    channels = [axis for axis in range(len(kinds)) if axis not in time + space]
+    order = [len(kinds) - 1 - axis for axis in (channels + space + time)[::-1]]
+    shape = sizes[time].prod(), *(1, 1, 1, *sizes[space][::-1])[-3:], -1
+    image = Image(values.reshape(sizes[::-1]).transpose(order).reshape(shape), "ImageFile")
+    _place(image, fields, space)
+    kind = " ".join(kinds[axis] for axis in channels)
+    image.is_colour, image.has_alpha = kind in _COLOURS, kind == "rgba-color"
+    image.tensor_order = NRRD_ORDER if kind.endswith("symmetric-matrix") else None
+    image.has_confidence = "masked" in kind
+    if "matrix" in kind or "measurement frame" in fields:
+        image.extras = "measurement frame" + " and order of its tensors" * ("matrix" in kind)
+    kept = [line for line in lines[1:] if not _STALE.match(line) and line not in names]
+    image.header = "NRRD", _Header([*kept, f"kinds: {' '.join(kinds)}"], sizes[::-1], order)
     return [image]
 
 
+# ---- Writing ----
+
+
+def _describe(image: Image) -> tuple[list[str], Any]:
+    """The lines of a new header, and the values in its shape."""
+    axes, channels = image.axes(), image.values.shape[-1]
+    sizes, kinds = [*image.values.shape[3 : 3 - axes : -1]], ["domain"] * axes
+    steps = nrrd.format_matrix((image.direction * image.spacing)[:axes, :axes].T)
+    if channels > 1:
+        colour = "RGBA-color" if image.has_alpha else "RGB-color"
+        sizes, steps = [channels, *sizes], f"none {steps}"
+        kinds.insert(0, colour if image.is_colour else "vector")
+    lines = [f"dimension: {len(sizes)}", f"sizes: {nrrd.format_number_list(sizes)}"]
+    lines += ["space: left-posterior-superior" if axes == 3 else "space dimension: 2"]
+    lines += [f"space directions: {steps}", f"kinds: {' '.join(kinds)}"]
+    lines += [f"space origin: {nrrd.format_vector(np.array(image.origin[:axes], float))}"]
+    lines += ["space units:" + f' "{image.unit}"' * axes] * bool(image.unit)
+    return lines, image.values
+
+
 def write(image: Image, file: Path) -> None:
-    header = image.header_for("NRRD")
-    if header:  # ITK takes time for an axis of space
-        shape = (1, 1, *header.size[::-1])[-4:]
-        image = dataclasses.replace(image, values=image.values.reshape(*shape, -1))
-    axes = itk.write(image, file, "NRRD", compressed=False)
-    lines = dict(header.lines if header else {})
-    if image.unit:
-        lines["space units"] = " ".join([f'"{image.unit}"'] * axes)
-    if lines:
-        text, blank, samples = file.read_bytes().partition(b"\n\n")
-        text = re.sub(rb"\nkinds:.*", b"", text) if "kinds" in lines else text
-        added = "".join(f"\n{key}: {value}" for key, value in lines.items()).encode()
-        with file.open("wb") as stream:
-            stream.writelines(
-                [text.replace(b"\nencoding:", added + b"\nencoding:", 1), blank, samples]
-            )
+    if header := image.header_for("NRRD"):
+        lines = header.lines
+        values = image.values.reshape(header.shape[header.order]).transpose(
+            np.argsort(header.order)
+        )
+    else:
+        lines, values = _describe(image)
+    name = {"bool": "uint8", "float16": "float32"}.get(values.dtype.name, values.dtype.name)
+    if values.dtype.kind == "c":
+        raise Failure("it cannot hold complex values; .nii can")
+    lines = [
+        "NRRD0005",
+        f"type: {_TYPES.get(name, name)}",
+        *lines,
+        "endian: little",
+        "encoding: raw",
+    ]
+    samples = file.with_suffix(".raw") if file.suffix == ".nhdr" else file
+    lines += [""] if samples == file else [f"data file: {samples}"]
+    file.write_bytes("".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
+    with samples.open("ab") as stream:
+        stream.write(np.ascontiguousarray(values, np.dtype(name).newbyteorder("<")).data)

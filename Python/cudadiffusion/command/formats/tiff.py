@@ -13,12 +13,13 @@ import numpy as np
 import tifffile
 
 from ..failures import Failure
-from ..image import METRES, Image, unit_named
+from ..image import METRES, Image, in_one_unit
+from ..labels import in_colours
 from . import warn_of_loss
 
 _SCALE, _TIE_POINT, _TRANSFORM, _NO_DATA = 33550, 33922, 34264, 42113
-_ORIENTATION, _GDAL_NOTES = 274, 42112
-_GEO_TAGS = (_SCALE, _TIE_POINT, _TRANSFORM, 34735, 34736, 34737)
+_ORIENTATION, _GDAL_NOTES, _RPC = 274, 42112, 50844
+_GEO_TAGS = (_SCALE, _TIE_POINT, _TRANSFORM, 34735, 34736, 34737, _RPC)
 _MILLIMETRES = {tifffile.RESUNIT.INCH: 25.4, tifffile.RESUNIT.CENTIMETER: 10}
 _OME_UNITS = {"um": "µm", "angstrom": "Å", "inch": "in", None: "pixel"}
 _IMAGEJ_TYPES = ("uint8", "uint16", "float32")
@@ -33,6 +34,7 @@ class _Header:
     arguments: dict[str, Any] = field(default_factory=dict)  # of imwrite, for a plain file
     tags: list[tuple[Any, ...]] = field(default_factory=list)
     lacks_depth: bool = False
+    alpha: int = -1  # the place of that channel
 
 
 # ---- Reading ----
@@ -65,11 +67,9 @@ def _place_by_ome(image: Image, source: Any, number: int) -> _Header:
     images = tifffile.xml2dict(source.ome_metadata)["OME"]["Image"]
     pixels = (images[number] if isinstance(images, list) else images)["Pixels"]
     sizes = [pixels.get(f"PhysicalSize{axis}") for axis in "XYZ"]
-    units = [unit_named(pixels.get(f"PhysicalSize{axis}Unit", "µm")) for axis in "XYZ"]
     if sizes[0]:
-        scales = [METRES.get(unit or "", 1) / METRES.get(units[0] or "", 1) for unit in units]
+        image.unit, scales = in_one_unit([pixels.get(f"PhysicalSize{a}Unit", "µm") for a in "XYZ"])
         image.spacing = [size * scale if size else sizes[0] for size, scale in zip(sizes, scales)]
-        image.unit = units[0]
     notes = {key: pixels[key] for key in ("TimeIncrement", "TimeIncrementUnit") if key in pixels}
     channels = pixels.get("Channel", [])
     channels = channels if isinstance(channels, list) else [channels]
@@ -79,26 +79,27 @@ def _place_by_ome(image: Image, source: Any, number: int) -> _Header:
 
 
 def _place_by_imagej(image: Image, notes: dict[str, Any], page: Any) -> _Header:
-    image.unit = unit_named(notes.get("unit"))
-    scale = METRES.get(unit_named(notes.get("zunit")) or "", 0) / METRES.get(image.unit or "", 1)
-    depth = abs(notes.get("spacing", 1)) * (scale or 1)
-    image.spacing = [*(1 / (density or 1) for density in page.resolution), depth]
+    image.unit, scales = in_one_unit([str(notes.get(f"{a}unit", "")) for a in ("", "y", "z")])
+    sizes = *(1 / (density or 1) for density in page.resolution), abs(notes.get("spacing", 1))
+    image.spacing = sizes * scales
     corner = [notes.get(f"{axis}origin", 0) for axis in "xyz"]
     image.origin = -np.multiply(corner, image.spacing)
     return _Header("imagej", {key: notes[key] for key in _IMAGEJ_NOTES if key in notes})
 
 
 def _place_on_earth(image: Image, source: Any, page: Any) -> None:
+    image.is_on_earth, image.extras = True, "map projection"
+    if _TRANSFORM not in page.tags and _SCALE not in page.tags:  # control points make no grid
+        image.extras = "control points or RPC"
+        return
     if (matrix := page.tags.valueof(_TRANSFORM)) is None:
-        x, y = page.tags.valueof(_SCALE, (1, 1))[:2]
-        column, row, _, east, north, _ = page.tags.valueof(_TIE_POINT, (0,) * 6)[:6]
+        x, y = page.tags.valueof(_SCALE)[:2]
+        column, row, _, east, north, _ = np.ravel(page.tags.valueof(_TIE_POINT, (0,) * 6))[:6]
         matrix = (x, 0, 0, east - column * x, 0, -y, 0, north + row * y)
     steps, corner = np.reshape(matrix[:8], (2, 4))[:, :2], np.array(matrix[3:8:4])
-    keys, lengths = source.geotiff_metadata or {}, np.linalg.norm(steps, axis=0)
+    keys = source.geotiff_metadata or {}
     is_area = keys.get("GTRasterTypeGeoKey", 1) == 1
-    image.spacing, image.origin = (*lengths, 1), (*corner + is_area * steps.sum(axis=1) / 2, 0)
-    image.direction[:2, :2], image.extras = steps / lengths, "map projection"
-    image.is_on_earth = True
+    image.place(np.vstack([steps, (0, 0)]), (*corner + is_area * steps.sum(axis=1) / 2, 0))
     image.unit = "degrees" if keys.get("GTModelTypeGeoKey") == 2 else None
     image.unit = "m" if keys.get("ProjLinearUnitsGeoKey") == 9001 else image.unit
 
@@ -122,37 +123,81 @@ def _place_by_tags(image: Image, source: Any, page: Any) -> _Header:
     return header
 
 
+def _gdal_notes(page: Any, role: str) -> dict[int, str]:
+    """By channel."""
+    items = ElementTree.fromstring(page.tags.valueof(_GDAL_NOTES, "<none/>"))
+    return {int(i.get("sample", 0)): i.text or "" for i in items if i.get("role") == role}
+
+
 def _packing(source: Any, page: Any, channels: int) -> Any:
     """The scale and the offset of each channel, as GDAL or ImageJ declares them."""
     packing = {"scale": np.ones(channels), "offset": np.zeros(channels)}
-    for item in ElementTree.fromstring(page.tags.valueof(_GDAL_NOTES, "<none/>")):
-        if item.get("role") in packing:
-            packing[item.attrib["role"]][int(item.get("sample", 0))] = float(item.text or "")
+    for role, numbers in packing.items():
+        for channel, text in _gdal_notes(page, role).items():
+            numbers[channel] = float(text)
     notes = source.imagej_metadata or {}
     if notes.get("cf", 0) != 0:
         raise Failure("ImageJ has calibrated it with a curve; save it there as 32-bit")
     return (notes["c1"], notes["c0"]) if "cf" in notes else tuple(packing.values())
 
 
-def _as_rgb(values: Any, page: Any) -> Any:
-    """From a palette, or from inks, which lie last."""
-    if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
-        colours = page.colormap >> (8 if page.colormap.max() > 255 else 0)
-        return colours.T.astype("u1")[values[..., 0].astype(int)]
-    white = np.iinfo(values.dtype).max
-    return np.rint((white - values[..., :3]) * (1 - values[..., 3:4] / white)).astype(values.dtype)
+def _values_of(source: Any, series: Any) -> Any:
+    """tifffile turns YCbCr into RGB only in JPEG. Pillow has libtiff, which does so in all."""
+    page = series.keyframe
+    if page.photometric != tifffile.PHOTOMETRIC.YCBCR or (
+        page.compression == 7 and page.planarconfig == 1
+    ):
+        return series.asarray()
+    from PIL import ImageSequence, TiffImagePlugin
+
+    TiffImagePlugin.READ_LIBTIFF = True
+    with TiffImagePlugin.TiffImageFile(source.filehandle.path) as picture:
+        pages = ImageSequence.Iterator(picture)
+        values = np.array([np.asarray(pages[its.index]) for its in series.pages])
+    return (np.moveaxis(values, -1, 1) if page.planarconfig == 2 else values).reshape(series.shape)
+
+
+def _full_scale(values: Any) -> float:
+    return float(np.iinfo(values.dtype).max) if values.dtype.kind in "iu" else 1
+
+
+def _take_alpha(image: Image, page: Any) -> int:
+    """Makes it the last channel, and the others independent of it. Returns where it was."""
+    first = page.samplesperpixel - len(page.extrasamples)
+    kinds = {first + n: kind for n, kind in enumerate(page.extrasamples) if kind}
+    named = [n for n, text in _gdal_notes(page, "colorinterp").items() if text.lower() == "alpha"]
+    if not (kinds or named) or not 1 < page.samplesperpixel == image.values.shape[-1]:
+        return -1
+    channel, image.has_alpha = [*kinds, *named][0], True
+    values, alpha = np.delete(image.values, channel, -1), image.values[..., channel, None]
+    if kinds.get(channel) == tifffile.EXTRASAMPLE.ASSOCALPHA:
+        full = _full_scale(values)
+        straight = values * (full / np.where(alpha > 0, alpha, full))
+        values = straight if full == 1 else np.rint(straight.clip(max=full))
+    image.values = np.concatenate([values.astype(alpha.dtype), alpha], -1)
+    return channel
+
+
+def _take_colours(image: Image, source: Any, page: Any) -> None:
+    """A microscope's colour map only shows its counts."""
+    kinds, values = tifffile.PHOTOMETRIC, image.values
+    if page.photometric > kinds.YCBCR:
+        raise Failure(f"its colours are {kinds(page.photometric).name}; save it as RGB")
+    is_measured = source.is_ome or source.is_imagej or source.is_lsm or source.is_stk
+    if page.photometric == kinds.PALETTE and not is_measured:
+        image.palette = (page.colormap >> (8 if page.colormap.max() > 255 else 0)).T.astype("u1")
+        image.values = values.view("u1") if values.dtype == bool else values
+    if page.photometric == kinds.SEPARATED:
+        white = _full_scale(values)
+        colours = (white - values[..., :3]) * (1 - values[..., 3:4] / white)
+        colours = (colours if white == 1 else np.rint(colours)).astype(values.dtype)
+        image.values = np.concatenate([colours, values[..., -1:]][: 1 + image.has_alpha], -1)
+    is_rgb = page.photometric in (kinds.RGB, kinds.YCBCR, kinds.SEPARATED)
+    image.is_colour = is_rgb and image.values.shape[-1] in (3, 4)
 
 
 def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[str, Any]) -> Image:
-    page, kinds = source.series[number].keyframe, tifffile.PHOTOMETRIC
-    if page.photometric > kinds.YCBCR:
-        raise Failure(f"its colours are {kinds(page.photometric).name}; save it as RGB")
-    image = Image(_arrange(values, axes), "Tiff Scalars")
-    is_coded = page.photometric in (kinds.PALETTE, kinds.SEPARATED) and not source.is_imagej
-    image.values = _as_rgb(image.values, page) if is_coded else image.values
-    is_rgb = is_coded or page.photometric in (kinds.RGB, kinds.YCBCR)
-    image.is_colour = is_rgb and image.values.shape[-1] in (3, 4)
-    image.has_alpha = tuple(page.extrasamples) in ((1,), (2,)) and "C" not in axes and not is_coded
+    page, image = source.series[number].keyframe, Image(_arrange(values, axes), "Tiff Scalars")
     if _NO_DATA in page.tags:
         image.no_data = float(page.tags.valueof(_NO_DATA).replace(",", "."))
     if source.is_ome:
@@ -162,23 +207,29 @@ def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[st
     else:
         header = _place_by_tags(image, source, page)
     image.header = "TIFF", header
-    for other in source.pages if len(source.series) > 1 else ():
-        if other.subfiletype == tifffile.FILETYPE.MASK and other.shape == image.values.shape[2:4]:
-            image.hide(other.asarray()[..., None] == 0)
     slope, offset = _packing(source, page, image.values.shape[-1])
     image.unpack(slope, offset, options)
+    header.alpha = _take_alpha(image, page)
+    _take_colours(image, source, page)
+    for other in source.pages if len(source.series) > 1 else ():
+        if other.subfiletype == tifffile.FILETYPE.MASK and other.shape == image.values.shape[2:4]:
+            image = in_colours(image)
+            image.hide(other.asarray()[..., None] == 0)
     return image
 
 
 def _read_all(source: Any, options: dict[str, Any]) -> list[Image]:
     series = {n: its for n, its in enumerate(source.series) if not its.keyframe.subfiletype & 5}
     if source.is_ome or len(series) == 1:
-        return [_to_image(source, n, its.asarray(), its.axes, options) for n, its in series.items()]
+        return [
+            _to_image(source, n, _values_of(source, its), its.axes, options)
+            for n, its in series.items()
+        ]
     kinds = {f"{its.shape} {its.dtype}" for its in series.values()}
     if len(kinds) != 1:
         raise Failure("its slices differ: " + (", ".join(sorted(kinds)) or "it has none"))
     first = min(series)  # of pages that were written one at a time
-    values = np.stack([its.asarray() for its in series.values()])
+    values = np.stack([_values_of(source, its) for its in series.values()])
     return [_to_image(source, first, values, "Q" + series[first].axes, options)]
 
 
@@ -248,9 +299,13 @@ def write(image: Image, file: Path) -> None:
     arguments |= _describe(image, kind, header)
     if channels > 1 and (kind == "plain" or image.is_colour or image.has_alpha):
         values, axes = image.values, "TZYXS"
-        extras = ["unspecified"] * (channels - (3 if image.is_colour else 1) - image.has_alpha)
-        arguments |= {"planarconfig": "contig"}
-        arguments |= {"extrasamples": extras + ["unassalpha"] * image.has_alpha}
+        first = 3 if image.is_colour else 1
+        extras = ["unspecified"] * (channels - first - image.has_alpha)
+        if image.has_alpha:
+            place = header.alpha if header and first <= header.alpha < channels else channels - 1
+            values = np.insert(values[..., :-1], place, values[..., -1], axis=-1)
+            extras.insert(place - first, "unassalpha")
+        arguments |= {"planarconfig": "contig", "extrasamples": extras}
     else:
         values, axes = np.moveaxis(image.values, 4, 2), "TZCYX"
     if kind != "plain":

@@ -1,0 +1,56 @@
+"""Pictures with a palette or in colour, as what they stand for."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import numpy as np
+
+from .image import Image
+
+
+def in_colours(image: Image) -> Image:
+    """Through its palette, if it has one. An index that marks missing data turns transparent."""
+    if image.palette is None:
+        return image
+    indices = image.values[..., 0]
+    values = image.palette[indices]
+    if image.has_alpha or image.no_data is not None:
+        alpha = image.values[..., -1] if image.has_alpha else 255
+        values = np.insert(values[..., :3], 3, alpha * (indices != image.no_data), axis=-1)
+    has_alpha = values.shape[-1] == 4
+    return dataclasses.replace(
+        image, values=values, palette=None, no_data=None, is_colour=True, has_alpha=has_alpha
+    )
+
+
+def _in_one_channel(image: Image, is_quantity: bool) -> Image:
+    """Colours become their grey, or else the number 0xRRGGBB, which is 0 for black alone."""
+    channels = image.values.shape[-1]
+    if not (image.is_colour or (image.values.dtype == np.uint8 and channels in (3, 4))):
+        return image
+    has_alpha = channels == 4 and (image.has_alpha or not image.is_colour)
+    colours, alpha = image.values[..., :3], image.values[..., 3 : 3 + has_alpha]
+    if (colours == colours[..., :1]).all():
+        values = colours[..., :1]
+    elif is_quantity:
+        return image
+    else:
+        base = 256 if colours.itemsize == 1 else 65536
+        values = colours @ np.array([[base * base], [base], [1]])
+    values, header = np.concatenate([values, alpha], -1), ("", None)
+    return dataclasses.replace(
+        image, values=values, is_colour=False, has_alpha=has_alpha, header=header
+    )
+
+
+def as_labels(image: Image) -> Image:
+    """With a palette, they are the indices."""
+    return _in_one_channel(dataclasses.replace(image, palette=None), is_quantity=False)
+
+
+def as_quantity(image: Image) -> Image:
+    """A palette of greys is only a way to store them. Any other shows the indices in colours."""
+    if image.palette is not None and np.ptp(image.palette[:, :3], axis=1).any():
+        return as_labels(image)
+    return _in_one_channel(in_colours(image), is_quantity=True)
