@@ -87,7 +87,6 @@ class Dicom(Files):
 
     def test_each_frame_has_its_own_scale_place_and_time(self):
         stored, order = noise((12, 10, 14), "i2"), np.random.default_rng(1).permutation(12)
-        order = np.array([0, *order[order != 0]])
         stored[:, 4, 3:9], slopes = -2000, 1 + np.arange(12) / 4
         places = order % 6, slopes[order].tolist(), list(order // 6)
         write_enhanced("in.dcm", stored[order], *places, PixelPaddingValue=-2000)
@@ -115,6 +114,8 @@ class Dicom(Files):
             self.assert_near(found, expected(values, SPACING))
         Path("InstanceNumber/10.dcm").unlink()
         self.assert_refused("from 1 to 2 slices", "InstanceNumber")
+        write_dicom("InstanceNumber/10.dcm", values[0, 0], 1, InstanceNumber=9)
+        self.assert_refused("no difference", "InstanceNumber")
 
     def test_a_dose_and_a_lookup_table_are_applied(self):
         stored, table = noise(dtype="u2"), np.arange(100) ** 2

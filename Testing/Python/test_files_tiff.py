@@ -92,9 +92,15 @@ class Tiff(Files):
         indices, table = noise((10, 14), "u1", high=5), noise((3, 256), "u2", high=65535)
         table[:, 1] = 0  # a true colour that equals the marker
         tifffile.imwrite("in.tif", indices, colormap=table, extratags=[(42113, "s", 0, "0")])
-        self.convert("in.tif", "out.tif")
-        wanted = by_channel((table.T >> 8)[indices], mask=indices)
-        self.assert_near(tifffile.imread("out.tif"), np.dstack([wanted, 255 * (indices != 0)]))
+        with tifffile.TiffWriter("masked.tif") as file:
+            file.write(indices, colormap=table, metadata=None)
+            file.write(indices != 0, subfiletype=4, photometric="mask", metadata=None)
+        wanted = np.dstack(
+            [by_channel((table.T >> 8)[indices], mask=indices), 255 * (indices != 0)]
+        )
+        for name in ("in.tif", "masked.tif"):
+            self.convert(name, "out.tif")
+            self.assert_near(tifffile.imread("out.tif"), wanted)
 
     def test_ycbcr_becomes_rgb(self):
         stored = noise((2, 10, 14, 3), "u1", low=100, high=156)

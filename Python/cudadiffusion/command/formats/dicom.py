@@ -12,8 +12,7 @@ from ..failures import Failure
 from ..image import Image
 from .dicom_frames import Frame, frames_of
 
-_UNEVEN = 0.02  # of the distance between slices; scanners round positions
-_SAME_PLACE = 1e-4  # in mm
+_UNEVEN = 0.02  # of the distance between samples; scanners round positions
 # What orders the frames that share a position, from the first choice on.
 _ORDER = ["TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "EffectiveEchoTime"]
 _ORDER += ["FrameReferenceTime", "TriggerTime", "NominalCardiacTriggerDelayTime"]
@@ -29,13 +28,25 @@ def _check_alike(frames: list[Frame]) -> None:
             raise Failure(f"the slices differ: {frame.name} does not match {frames[0].name}")
 
 
-def _by_position(frames: list[Frame]) -> list[list[Frame]]:
-    """The frames at each position, in the order of time. One file keeps its sense of depth."""
+def _in_time(frames: list[Frame]) -> list[Frame]:
+    """Those of one position. Within a file, their own order settles a tie."""
     keys = [key for key in _ORDER if all(frame.get(key) is not None for frame in frames)]
-    sign = -1 if frames[0].file is frames[-1].file and frames[0].depth > frames[-1].depth else 1
+    frames = sorted(frames, key=lambda its: [*map(its.numbers, keys)])
+    for one, other in zip(frames, frames[1:]):
+        is_tie = all(one.numbers(key) == other.numbers(key) for key in keys)
+        if one.file is not other.file and (is_tie or not one.get("ImagePositionPatient")):
+            raise Failure(f"{one.name} and {other.name} tell no difference in position or in time")
+    return frames
+
+
+def _by_position(frames: list[Frame]) -> list[list[Frame]]:
+    """Along their normal, or against it if they come so in one file."""
+    depths = list(dict.fromkeys(frame.depth for frame in frames))
+    descends = frames[0].file is frames[-1].file and depths == sorted(depths, reverse=True)
     stacks: list[list[Frame]] = []
-    for frame in sorted(frames, key=lambda its: sign * its.depth):
-        if not stacks or np.abs(frame.position - stacks[-1][0].position).max() > _SAME_PLACE:
+    for frame in sorted(frames, key=lambda its: its.depth, reverse=descends):
+        gap = np.linalg.norm(frame.position - stacks[-1][0].position) if stacks else np.inf
+        if gap > _UNEVEN * min(frame.spacing):
             stacks.append([])
         stacks[-1].append(frame)
     if len(counts := sorted({*map(len, stacks)})) > 1:
@@ -43,7 +54,7 @@ def _by_position(frames: list[Frame]) -> list[list[Frame]]:
             f"its positions have from {counts[0]} to {counts[-1]} slices each; one is missing or "
             "repeated"
         )
-    return [sorted(stack, key=lambda its: [*map(its.numbers, keys)]) for stack in stacks]
+    return [_in_time(stack) for stack in stacks]
 
 
 def _step_between(frames: list[Frame]) -> Any:
@@ -78,9 +89,8 @@ def read_series(files: list[Path]) -> Image:
         first, step = volumes[0][0], _step_between(volumes[0])
         image = Image(np.array([[its.values() for its in each] for each in volumes]), "DICOMImage")
         padding = np.array([[its.padding() for its in each] for each in volumes])
-    padding = np.broadcast_to(padding, image.values.shape)
     if padding.any():
-        _mark_padding(image, padding)
+        _mark_padding(image, np.broadcast_to(padding, image.values.shape))
     image.spacing, image.origin = (*first.spacing, np.linalg.norm(step)), first.position
     image.direction = np.column_stack([first.direction[:, :2], step / image.spacing[2]])
     image.unit, image.is_colour = "mm", image.values.shape[-1] == 3

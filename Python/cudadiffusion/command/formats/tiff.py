@@ -14,7 +14,6 @@ import tifffile
 
 from ..failures import Failure
 from ..image import METRES, Image, in_one_unit
-from ..labels import in_colours
 from . import warn_of_loss
 
 _SCALE, _TIE_POINT, _TRANSFORM, _NO_DATA = 33550, 33922, 34264, 42113
@@ -184,7 +183,7 @@ def _take_colours(image: Image, source: Any, page: Any) -> None:
     if page.photometric > kinds.YCBCR:
         raise Failure(f"its colours are {kinds(page.photometric).name}; save it as RGB")
     is_measured = source.is_ome or source.is_imagej or source.is_lsm or source.is_stk
-    if page.photometric == kinds.PALETTE and not is_measured:
+    if page.photometric == kinds.PALETTE and not is_measured and values.dtype.kind != "f":
         image.palette = (page.colormap >> (8 if page.colormap.max() > 255 else 0)).T.astype("u1")
         image.values = values.view("u1") if values.dtype == bool else values
     if page.photometric == kinds.SEPARATED:
@@ -194,6 +193,15 @@ def _take_colours(image: Image, source: Any, page: Any) -> None:
         image.values = np.concatenate([colours, values[..., -1:]][: 1 + image.has_alpha], -1)
     is_rgb = page.photometric in (kinds.RGB, kinds.YCBCR, kinds.SEPARATED)
     image.is_colour = is_rgb and image.values.shape[-1] in (3, 4)
+
+
+def _apply_mask(image: Image, inside: Any) -> None:
+    """Indices cannot be NaN, so they get an alpha."""
+    if image.palette is None:
+        image.hide(~inside)
+    else:
+        image.values = np.concatenate([image.values[..., :1], inside * np.uint8(255)], -1)
+        image.has_alpha = True
 
 
 def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[str, Any]) -> Image:
@@ -213,8 +221,7 @@ def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[st
     _take_colours(image, source, page)
     for other in source.pages if len(source.series) > 1 else ():
         if other.subfiletype == tifffile.FILETYPE.MASK and other.shape == image.values.shape[2:4]:
-            image = in_colours(image)
-            image.hide(other.asarray()[..., None] == 0)
+            _apply_mask(image, other.asarray()[None, None, ..., None] != 0)
     return image
 
 
