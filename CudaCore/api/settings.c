@@ -22,12 +22,12 @@ typedef struct setting {
   const char *name, *label;
   size_t offset;
   kind kind;
-  double initial;
-  double least, greatest;
-  unsigned filters;     // one bit for each that it applies to
-  unsigned models;      // likewise, among those of diffusion; 0 for all
   int count;            // of its values, if that is not 1
   size_t length_offset; // of a table
+  double initial;
+  double least, greatest;
+  unsigned filters; // one bit for each that it applies to
+  unsigned models;  // likewise, among those of diffusion; 0 for all
 } setting;
 
 #define AT(field) offsetof(cdiff_settings, field)

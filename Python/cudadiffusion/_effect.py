@@ -46,12 +46,10 @@ class Given:
     def check_settings(self) -> None:
         """Refuses what ParaView's panel would hide. What it would grey out may keep its default,
         which leaves the choice to the filter."""
-        for item in self.filter.properties.values():
-            if item.name not in self.values:
-                continue
+        for item in filter(None, map(self.filter.properties.get, self.values)):
             for terms in item.shown_if:
                 self._require(item, terms)
-            if self._get(item.name) != item.default:
+            if item.enabled_if and self._get(item.name) != item.default:
                 for terms in item.enabled_if:
                     self._require(item, terms)
         if self.filter is DIFFUSION and self._get("GaussianWidth")[0] > 0:
@@ -69,12 +67,13 @@ class Given:
 
     def check_boundaries(self, size: Sequence[int], has_pairs: bool) -> None:
         """`size` is by x, y and z. `has_pairs` is whether each axis has its own face values."""
-        if "BoundaryX" not in self.filter.properties:
+        if not self.values.keys() & {"BoundaryX", "BoundaryY", "BoundaryZ"}:
             return
         effects: dict[str, list[str]] = {}  # of each keyword: for each axis, why it has none
-        for axis, (letter, samples, weight) in enumerate(
-            zip("xyz", size, self._get("AxisWeights"))
-        ):
+        weights = self._get("AxisWeights")
+        if 1 not in size and 0 not in weights and not has_pairs:
+            return
+        for axis, (letter, samples, weight) in enumerate(zip("xyz", size, weights)):
             item = self.filter.properties[f"Boundary{letter.upper()}"]
             kind, faces = self._choice(item.name), self._get("FaceValues")[2 * axis : 2 * axis + 2]
             cause = "has one sample" if samples == 1 else "has a weight of 0" * (weight == 0)

@@ -9,11 +9,12 @@ from keyword import iskeyword
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import _abi, _schema
+from . import _abi
+from ._schema import ARRAYS, DECLARED
 
 XML = Path(__file__).with_name("CudaDiffusion.xml")
 # The keyword of each array beside the image, and the core's name for it.
-COMPANIONS = {keyword: field for _, keyword, field in _schema.ARRAYS[1:]}
+COMPANIONS = {keyword: field for _, keyword, field in ARRAYS[1:]}
 # Another property's name, some of its values, and whether it must have none of them instead.
 Term = tuple[str, tuple[int, ...], bool]
 
@@ -94,7 +95,7 @@ def _letters(text: str) -> str:
     return text.lower().replace(" ", "").replace("-", "").replace("_", "")
 
 
-FILTERS = [Filter(number, *each) for number, each in enumerate(_schema.FILTERS)]
+FILTERS = [Filter(number, *each) for number, each in enumerate(DECLARED)]
 DIFFUSION = FILTERS[_abi.FILTER_DIFFUSION]
 DENOISE = FILTERS[_abi.FILTER_DENOISE]
 STEADY_STATE = FILTERS[_abi.FILTER_STEADY_STATE]

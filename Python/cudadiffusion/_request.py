@@ -64,19 +64,20 @@ class Request:
         if "spacing" not in self.given:
             return None
         return _numbers(
-            "spacing", _by_axis("spacing", self.given.pop("spacing"), [1], axes, x_first)
+            "spacing", _by_axis("spacing", as_list(self.given.pop("spacing")), (1,), axes, x_first)
         )
 
     def _read(self, keyword: str, axes: int, x_first: bool) -> dict[str, list[float]]:
         """One keyword, which may stand for a property of each axis."""
         items = self.filter.by_argument.get(keyword) or [self.filter.by_keyword[keyword]]
         value, first = self.given[keyword], items[0]
-        defaults = [i.choices[n] if i.choices else n for i in items for n in i.default]
-        if first.by_axis and len(defaults) > 1:
-            values = _by_axis(keyword, value, defaults[: len(defaults) // 3], axes, x_first)
+        if first.choices:
+            values = list(map(first.number_of, as_list(value) if len(items) > 1 else [value]))
         else:
-            values = _flatten(value) if first.row else [value] if first.choices else as_list(value)
-        numbers = _numbers(keyword, list(map(first.number_of, values)) if first.choices else values)
+            values = _flatten(value) if first.row or first.count > 3 else as_list(value)
+        if first.by_axis and (each := len(items) * first.count // 3):
+            values = _by_axis(keyword, values, first.default[:1] * each, axes, x_first)
+        numbers = _numbers(keyword, values)
         if len(items) == 1:
             return {first.name: numbers}
         return {item.name: [number] for item, number in zip(items, numbers)}
@@ -87,7 +88,7 @@ class Request:
         """All that is left, by the core's names. `size` lists x first, and has zeros if it is not
         known."""
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
-        axes, has_pairs = len(size), len(_flatten(self.given.get("face_values"))) > 1
+        axes = len(size)
         self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
         if self.filter is TORTUOSITY and not isinstance(axis := self.given.get("axis", 0), str):
             if axis not in range(-axes, axes):
@@ -101,6 +102,7 @@ class Request:
         given = Given(self.filter, settings, self.as_options)
         given.check_settings()
         given.check_channels(channels if all(size) else 0)
+        has_pairs = "FaceValues" in settings and len(_flatten(self.given["face_values"])) > 1
         given.check_boundaries(size, has_pairs)
         return settings
 
@@ -117,17 +119,19 @@ def _flatten(pairs: Any) -> list[Any]:
     return [value for pair in as_list(items) for value in as_list(pair)]
 
 
-def _by_axis(keyword: str, given: Any, usual: list[Any], axes: int, x_first: bool) -> list[Any]:
+def _by_axis(
+    keyword: str, values: list[Any], usual: Sequence[Any], axes: int, x_first: bool
+) -> list[Any]:
     """The values for x, y and z in a row. An axis that the image lacks has the usual ones."""
-    values, each = _flatten(given), len(usual)
+    each = len(usual)
     if len(values) not in (1, each * axes):
         raise ValueError(
             f"{keyword} has {len(values)} values, and the image has {axes} axes besides its "
             f"channels. Give one value, or {'a pair' if each == 2 else 'one'} for each axis."
         )
     values *= each * axes // len(values)
-    groups = [values[start : start + each] for start in range(0, len(values), each)]
-    return _flatten(groups[:: 1 if x_first else -1]) + usual * (3 - axes)
+    starts = range(0, len(values), each)[:: 1 if x_first else -1]
+    return [values[start + i] for start in starts for i in range(each)] + [*usual] * (3 - axes)
 
 
 def _numbers(keyword: str, values: list[Any]) -> list[float]:

@@ -7,7 +7,7 @@
 from typing import Any
 
 ARRAYS = [('SCALARS_ARRAY', 'scalars', 'scalars'), ('MASK_ARRAY', 'mask', 'mask'), ('DIFFUSIVITY_ARRAY', 'diffusivity_array', 'diffusivity'), ('HELD_ARRAY', 'held', 'held'), ('SOURCE_ARRAY', 'source', 'source'), ('CAPACITY_ARRAY', 'capacity', 'capacity'), ('HOLE_ARRAY', 'holes', 'holes')]
-FILTERS: list[tuple[str, str, list[dict[str, Any]]]] = [
+DECLARED: list[tuple[str, str, list[dict[str, Any]]]] = [
     ('CudaDiffusion', 'Smooth an image or a volume by diffusion, with or without keeping its edges.', [
         dict(name='Scalars', argument='scalars', kind=str, is_switch=False, places=['core', 'vtk', 'panel', 'python'], count=1, default=(), choices=(), constants=(), row='', by_axis=False, shown_if=[], enabled_if=[], sliders=[], help='The point or cell array to diffuse, of any numeric type. Its components diffuse independently, except with Share Edges and in the enhancing models.'),
         dict(name='Model', argument='model', kind=int, is_switch=False, places=['core', 'vtk', 'panel', 'python'], count=1, default=(0,), choices=('Linear', 'Perona-Malik', 'ITK Gradient', 'ITK Curvature', 'Edge Enhancing', 'Coherence Enhancing', 'VTK Threshold'), constants=('LINEAR', 'PERONA_MALIK', 'ITK_GRADIENT', 'ITK_CURVATURE', 'EDGE_ENHANCING', 'COHERENCE_ENHANCING', 'VTK_THRESHOLD'), row='', by_axis=False, shown_if=[], enabled_if=[], sliders=[], help="Linear blurs everything alike. Perona-Malik smooths regions and keeps the edges between them. Edge Enhancing also smooths along the edges, and Coherence Enhancing only along lines, which it joins. ITK Gradient, ITK Curvature and VTK Threshold give the results of ITK's and VTK's anisotropic diffusion filters."),

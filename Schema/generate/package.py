@@ -153,7 +153,7 @@ def table() -> str:
     lines.append(
         f"ARRAYS = {[(array_constant(item), item.keyword, item.field) for item in ARRAYS]}"
     )
-    lines.append("FILTERS: list[tuple[str, str, list[dict[str, Any]]]] = [")
+    lines.append("DECLARED: list[tuple[str, str, list[dict[str, Any]]]] = [")
     for which in FILTERS:
         shown = [i for of in which.groups.values() for i in of if i.kind != "report"]
         hidden = [i for i in which.properties.values() if i.places == ["core", "python"]]
