@@ -1,23 +1,33 @@
 #include "vtkSMCudaDiffusionClient.h"
 
 #include <vtkAlgorithm.h>
+#include <vtkPVView.h>
 
 #include <dlfcn.h>
 
 namespace vtkCudaDiffusion
 {
+namespace
+{
+// It is looked up, since a server may have no X11.
+template <typename Result, typename... Arguments>
+Result CallX11(const char* name, Arguments... arguments)
+{
+  static void* const library = dlopen("libX11.so.6", RTLD_LAZY);
+  auto* function = reinterpret_cast<Result (*)(Arguments...)>(dlsym(library, name));
+  return function ? function(arguments...) : Result{};
+}
+}
+
 //------------------------------------------------------------------------------
-// The GUI takes no input while a filter runs, and has no Abort button before ParaView 6.1. But Qt
-// can ask the window system which modifier keys are down. It is looked up, since a server may have
-// no Qt.
+// The GUI takes no input while a filter runs, and has no Abort button before ParaView 6.1. But X11
+// can tell at any time which modifier keys are down.
 void OfferToCancel(vtkAlgorithm* filter)
 {
-  constexpr int controlAltShift = 0x0e000000; // of Qt::KeyboardModifier
-  static auto* const application =
-    static_cast<void**>(dlsym(RTLD_DEFAULT, "_ZN16QCoreApplication4selfE"));
-  static auto* const queryModifiers = reinterpret_cast<int (*)()>(
-    dlsym(RTLD_DEFAULT, "_ZN15QGuiApplication22queryKeyboardModifiersEv"));
-  if (!application || !*application || !queryModifiers)
+  constexpr unsigned controlAltShift = 0b1101; // ShiftMask, ControlMask and Mod1Mask
+  static const bool isGui = vtkPVView::GetUseGenericOpenGLRenderWindow();
+  static void* const display = isGui ? CallX11<void*>("XOpenDisplay", nullptr) : nullptr;
+  if (!display)
   {
     return;
   }
@@ -25,7 +35,12 @@ void OfferToCancel(vtkAlgorithm* filter)
   {
     filter->SetProgressText((std::string(timeLeft) + "; Ctrl+Alt+Shift cancels").c_str());
   }
-  if ((queryModifiers() & controlAltShift) == controlAltShift)
+  auto window = CallX11<unsigned long>("XDefaultRootWindow", display);
+  int place = 0;
+  unsigned keys = 0;
+  CallX11<int>(
+    "XQueryPointer", display, window, &window, &window, &place, &place, &place, &place, &keys);
+  if ((keys & controlAltShift) == controlAltShift)
   {
     filter->AbortExecute = 1; // the setter would call Modified()
   }

@@ -32,20 +32,21 @@ Scalars ScalarsOf(vtkSMProxy* filter);
 
 // ---- The views ----
 
-// The array that the filter writes.
-ArrayName ResultOf(vtkSMProxy* filter);
+struct Result
+{
+  ArrayName Array;     // that the filter writes
+  std::string Scalars; // that it is made from; empty while the input has not run
+};
 
-// Has a new representation show the result, where ParaView would show an outline or another array.
+Result ResultOf(vtkSMProxy* filter);
+
+// Has a new representation show the result, where ParaView would show an outline or another array,
+// and keep its slice through a failure of the filter.
 void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation);
 
-// Has a new representation keep its slice through a failure of the filter.
-void KeepSlice(vtkSMProxy* filter, vtkSMProxy* representation);
-
-// Whatever was coloured by the earlier result is coloured by the present one.
-void FollowResult(vtkSMProxy* filter, const ArrayName& earlier);
-
-// After a change of Scalars, the result's colours span those, unless the user has locked them.
-void RefitColors(vtkSMProxy* filter);
+// Whatever was coloured by the earlier result is coloured by the present one. After a change of
+// Scalars its colours span those, unless the user has locked them.
+void FollowResult(vtkSMProxy* filter, const Result& earlier);
 
 // After a failure of a filter in this process.
 void ReleaseViews(vtkSMProxy* filter);

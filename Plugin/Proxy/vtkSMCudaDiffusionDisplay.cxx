@@ -12,6 +12,7 @@
 #include <vtkSMPropertyHelper.h>
 #include <vtkSMProxy.h>
 #include <vtkSMScalarBarWidgetRepresentationProxy.h>
+#include <vtkSMSessionProxyManager.h>
 #include <vtkSMTransferFunctionManager.h>
 #include <vtkSMTransferFunctionProxy.h>
 
@@ -54,12 +55,6 @@ bool ColorsDataOf(vtkSMProxy* filter, vtkSMProxy* representation)
     vtkSMPropertyHelper(representation, "Input").GetAsProxy() == filter;
 }
 
-// The result does not exist yet. A concentration has a new map's range, of 0 to 1.
-std::optional<Range> RangeOfResult(vtkSMProxy* filter)
-{
-  return filter->GetProperty("Axis") ? std::nullopt : ScalarsOf(filter).Values;
-}
-
 // A colour map that is new, or to be refitted, gets the range.
 void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<Range> range,
   bool refits = false)
@@ -98,7 +93,8 @@ void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap, vtkPVArra
   }
 }
 
-// It listens to a representation's domain before the GUI does.
+// A failure leaves no output, and so a range of one slice, to which the slider would move. This
+// listens to that domain before the GUI does.
 struct MuteWhileEmpty : vtkCommand
 {
   static MuteWhileEmpty* New() { return new MuteWhileEmpty; }
@@ -113,81 +109,74 @@ struct MuteWhileEmpty : vtkCommand
 }
 
 //------------------------------------------------------------------------------
-ArrayName ResultOf(vtkSMProxy* filter)
+Result ResultOf(vtkSMProxy* filter)
 {
-  const auto [association, scalars] = ScalarsOf(filter).Name;
+  const Scalars scalars = ScalarsOf(filter);
+  const auto& [association, given] = scalars.Name;
+  std::string name = TextOf(filter, "ResultArrayName");
   if (const std::string axis = TextOf(filter, "Axis"); !axis.empty())
   {
-    return { association, axis == "All" ? "ConcentrationX" : "Concentration" };
+    name = axis == "All" ? "ConcentrationX" : "Concentration";
   }
-  const std::string name = TextOf(filter, "ResultArrayName");
-  return { association, name.empty() ? scalars : name };
+  return { { association, name.empty() ? given : name }, scalars.Values ? given : "" };
 }
 
 //------------------------------------------------------------------------------
 // It goes by the input, since the first Apply may fail and leave no output.
 void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
 {
+  if (!ColorsDataOf(filter, representation))
+  {
+    return;
+  }
+  vtkSMProperty* slice = representation->GetProperty("Slice");
+  if (vtkSMDomain* planes = slice ? slice->FindDomain("vtkSMDimensionsDomain") : nullptr)
+  {
+    planes->AddObserver(vtkCommand::DomainModifiedEvent, vtkNew<MuteWhileEmpty>(), /*priority=*/1);
+  }
   vtkPVDataInformation* input = InputOf(filter);
-  if (!input || !ColorsDataOf(filter, representation))
+  if (!input || filter->GetSessionProxyManager()->GetInLoadXMLState())
   {
     return;
   }
   if (TextOf(representation, "Representation") == "Outline")
   {
-    const bool slices = representation->GetProperty("Slice") && !input->IsCompositeDataSet();
+    const bool slices = slice && !input->IsCompositeDataSet();
     vtkSMPropertyHelper(representation, "Representation").Set(slices ? "Slice" : "Surface");
     if (slices)
     {
-      const int* extent = input->GetExtent();
-      vtkSMPropertyHelper(representation, "Slice").Set((extent[5] - extent[4]) / 2);
+      vtkSMPropertyHelper(slice).Set((input->GetExtent()[5] - input->GetExtent()[4]) / 2);
     }
   }
-  ColorBy(representation, ResultOf(filter), std::nullopt);
+  ColorBy(representation, ResultOf(filter).Array, std::nullopt);
 }
 
 //------------------------------------------------------------------------------
-// A failure leaves no output, and so a range of one slice, to which the slider would move.
-void KeepSlice(vtkSMProxy* filter, vtkSMProxy* representation)
+void FollowResult(vtkSMProxy* filter, const Result& earlier)
 {
-  vtkSMProperty* slice = representation->GetProperty("Slice");
-  vtkSMDomain* slices = slice ? slice->FindDomain("vtkSMDimensionsDomain") : nullptr;
-  if (slices && ColorsDataOf(filter, representation))
-  {
-    slices->AddObserver(vtkCommand::DomainModifiedEvent, vtkNew<MuteWhileEmpty>(), /*priority=*/1);
-  }
-}
-
-//------------------------------------------------------------------------------
-void FollowResult(vtkSMProxy* filter, const ArrayName& earlier)
-{
+  const Result result = ResultOf(filter);
+  const Scalars scalars = ScalarsOf(filter);
+  // The result does not exist yet. A concentration has a new map's range, of 0 to 1.
+  const auto range = filter->GetProperty("Axis") ? std::nullopt : scalars.Values;
+  const bool hasNewRange = range && !earlier.Scalars.empty() && earlier.Scalars != result.Scalars;
   for (vtkSMProxy* consumer : ConsumersOf(filter))
   {
-    if (ColorsDataOf(filter, consumer) && ColorArrayOf(consumer) == earlier)
-    {
-      vtkSMProxy* earlierMap = vtkSMPropertyHelper(consumer, "LookupTable").GetAsProxy();
-      ColorBy(consumer, ResultOf(filter), RangeOfResult(filter));
-      ReplaceLegend(consumer, earlierMap, ScalarsOf(filter).Array);
-    }
-  }
-}
-
-//------------------------------------------------------------------------------
-void RefitColors(vtkSMProxy* filter)
-{
-  const std::optional<Range> range = RangeOfResult(filter);
-  for (vtkSMProxy* consumer : ConsumersOf(filter))
-  {
-    if (!range || !ColorsDataOf(filter, consumer) || ColorArrayOf(consumer) != ResultOf(filter))
+    if (!ColorsDataOf(filter, consumer))
     {
       continue;
     }
-    vtkSMProxy* map = vtkSMPropertyHelper(consumer, "LookupTable").GetAsProxy();
-    if (map &&
-      vtkSMPropertyHelper(map, "AutomaticRescaleRangeMode").GetAsInt() !=
+    const vtkSMPropertyHelper map(consumer, "LookupTable");
+    if (earlier.Array != result.Array && ColorArrayOf(consumer) == earlier.Array)
+    {
+      vtkSMProxy* earlierMap = map.GetAsProxy();
+      ColorBy(consumer, result.Array, range);
+      ReplaceLegend(consumer, earlierMap, scalars.Array);
+    }
+    if (hasNewRange && ColorArrayOf(consumer) == result.Array && map.GetAsProxy() &&
+      vtkSMPropertyHelper(map.GetAsProxy(), "AutomaticRescaleRangeMode").GetAsInt() !=
         vtkSMTransferFunctionManager::NEVER)
     {
-      ColorBy(consumer, ResultOf(filter), range, /*refits=*/true);
+      ColorBy(consumer, result.Array, range, /*refits=*/true);
     }
   }
 }

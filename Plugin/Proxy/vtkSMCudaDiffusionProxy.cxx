@@ -1,7 +1,5 @@
 #include "vtkSMCudaDiffusionProxy.h"
 
-#include "vtkSMCudaDiffusionClient.h"
-
 #include <vtkAlgorithm.h>
 #include <vtkCommand.h>
 #include <vtkDataObject.h>
@@ -66,12 +64,8 @@ void vtkSMCudaDiffusionProxy::OnRegister(vtkObject*, unsigned long, void* regist
   }
   else if (registered->GroupName == std::string("representations"))
   {
-    vtkCudaDiffusion::KeepSlice(this, registered->Proxy);
-    if (!this->GetSessionProxyManager()->GetInLoadXMLState())
-    {
-      this->NoteResult(); // the input may have run only just now
-      vtkCudaDiffusion::ShowResult(this, registered->Proxy);
-    }
+    this->Result = vtkCudaDiffusion::ResultOf(this); // the input may have run only just now
+    vtkCudaDiffusion::ShowResult(this, registered->Proxy);
   }
 }
 
@@ -98,14 +92,6 @@ void vtkSMCudaDiffusionProxy::FitSliders()
 }
 
 //------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::NoteResult()
-{
-  const vtkCudaDiffusion::Scalars scalars = vtkCudaDiffusion::ScalarsOf(this);
-  this->Result = vtkCudaDiffusion::ResultOf(this);
-  this->Scalars = scalars.Values ? scalars.Name.second : "";
-}
-
-//------------------------------------------------------------------------------
 void vtkSMCudaDiffusionProxy::PostUpdateData(bool usingCache)
 {
   this->UpdatePropertyInformation(this->GetProperty("Report"));
@@ -124,15 +110,6 @@ void vtkSMCudaDiffusionProxy::UpdateVTKObjects()
     }
   }
   this->Superclass::UpdateVTKObjects();
-  const auto earlier = this->Result;
-  const std::string earlierScalars = this->Scalars;
-  this->NoteResult();
-  if (earlier != this->Result)
-  {
-    vtkCudaDiffusion::FollowResult(this, earlier);
-  }
-  if (!earlierScalars.empty() && earlierScalars != this->Scalars)
-  {
-    vtkCudaDiffusion::RefitColors(this);
-  }
+  vtkCudaDiffusion::FollowResult(
+    this, std::exchange(this->Result, vtkCudaDiffusion::ResultOf(this)));
 }

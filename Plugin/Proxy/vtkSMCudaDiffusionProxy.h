@@ -9,11 +9,9 @@
 #define vtkSMCudaDiffusionProxy_h
 
 #include "vtkCudaDiffusionProxyModule.h" // for the export macro
+#include "vtkSMCudaDiffusionClient.h"    // for Result
 #include "vtkSMSourceProxy.h"
 #include "vtkWeakPointer.h" // for vtkWeakPointer
-
-#include <string>  // for std::string
-#include <utility> // for std::pair
 
 class VTKCUDADIFFUSIONPROXY_EXPORT vtkSMCudaDiffusionProxy : public vtkSMSourceProxy
 {
@@ -42,12 +40,10 @@ private:
   void OnProgress(vtkObject* filter, unsigned long, void*);
   void OnEnd(vtkObject* filter, unsigned long, void*);
   void FitSliders();
-  void NoteResult();
 
   vtkWeakPointer<vtkObject> Registry;
   unsigned long RegistryObserver = 0;
-  std::pair<int, std::string> Result; // its association and its name, at the last Apply
-  std::string Scalars;                // that it was made from; empty while the input has not run
+  vtkCudaDiffusion::Result Result; // at the last Apply
 };
 
 #endif

@@ -46,6 +46,7 @@ class Server(support.Case):
         with support.messages():
             smooth.UpdatePipeline()
         self.assertIn("Diffusivity is -1", smooth.Report)
+        self.assertEqual(smooth.GetDataInformation().GetNumberOfPoints(), 0)
 
 
 support.main()

@@ -1,31 +1,31 @@
-"""Lets the GUI's user cancel a run by holding modifier keys, which Qt can ask for at any time."""
+"""Lets the GUI's user cancel a run by holding modifier keys, which X11 can tell at any time."""
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import sys
-from collections.abc import Callable
+from ctypes import CDLL, byref, c_uint, c_ulong, c_void_p
 from typing import Any
 
-_CONTROL_ALT_SHIFT = 0x0E000000  # of Qt::KeyboardModifier
+from paraview.modules.vtkRemotingViews import vtkPVView
+
+_CONTROL_ALT_SHIFT = 0b1101  # ShiftMask, ControlMask and Mod1Mask
 
 
 @functools.cache
-def _find_query() -> Callable[[], int] | None:
-    """None where there is no GUI. The names are those that GCC gives."""
-    if sys.platform != "linux":
-        return None
-    process = ctypes.CDLL(None)
-    query = getattr(process, "_ZN15QGuiApplication22queryKeyboardModifiersEv", None)
-    has_gui = query and ctypes.c_void_p.in_dll(process, "_ZN16QCoreApplication4selfE")
-    return query if has_gui else None
+def _connect() -> tuple[CDLL, c_void_p]:
+    x11 = CDLL("libX11.so.6")
+    x11.XOpenDisplay.restype, x11.XDefaultRootWindow.restype = c_void_p, c_ulong
+    return x11, c_void_p(x11.XOpenDisplay(None))
 
 
 def offer_to_cancel(algorithm: Any, _event: str) -> None:
-    if (query_modifiers := _find_query()) is None:
+    is_gui = vtkPVView.GetUseGenericOpenGLRenderWindow()
+    if not (is_gui and sys.platform == "linux" and _connect()[1]):
         return
     if time_left := algorithm.GetProgressText():
         algorithm.SetProgressText(f"{time_left}; Ctrl+Alt+Shift cancels")
-    if query_modifiers() & _CONTROL_ALT_SHIFT == _CONTROL_ALT_SHIFT:
+    (x11, display), keys, unused = _connect(), c_uint(), [byref(c_ulong())] * 6
+    x11.XQueryPointer(display, c_ulong(x11.XDefaultRootWindow(display)), *unused, byref(keys))
+    if keys.value & _CONTROL_ALT_SHIFT == _CONTROL_ALT_SHIFT:
         algorithm.SetAbortExecute(1)

@@ -16,7 +16,6 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject
 from .._properties import FILTERS
 from . import display
 from .cancel import offer_to_cancel
-from .input import scalars_of
 from .sliders import fit_sliders
 
 _NAMES = {each.name for each in FILTERS}
@@ -33,21 +32,6 @@ def _make_storable(faces: Any, _event: str = "") -> None:
             faces.SetElement(index, 1e300)
 
 
-def _note_result(proxy: Any) -> None:
-    scalars = scalars_of(proxy)
-    proxy.last_result = display.result_of(proxy)
-    proxy.last_scalars = scalars.name[1] if scalars.values else ""
-
-
-def _follow_result(proxy: Any, _event: str) -> None:
-    earlier, earlier_scalars = proxy.last_result, proxy.last_scalars
-    _note_result(proxy)
-    if earlier != proxy.last_result:
-        display.follow_result(proxy, earlier)
-    if earlier_scalars not in ("", proxy.last_scalars):
-        display.refit_colors(proxy)
-
-
 def _note_end(proxy: Any, algorithm: Any) -> None:
     output = vtkDataObject.GetData(algorithm.GetOutputInformation(0))
     if proxy and output.GetNumberOfElements(vtkDataObject.POINT) == 0:
@@ -55,8 +39,10 @@ def _note_end(proxy: Any, algorithm: Any) -> None:
 
 
 def _adopt(proxy: Any) -> None:
-    _note_result(proxy)
-    proxy.AddObserver("UpdateEvent", _follow_result)
+    proxy.GetProperty("GlobalID").SetElement(0, proxy.GetGlobalID())
+    proxy.UpdateProperty("GlobalID")
+    display.note_result(proxy)
+    proxy.AddObserver("UpdateEvent", display.follow_result)
     proxy.AddObserver("UpdateDataEvent", _pull_report, _EARLY)
     if (faces := proxy.GetProperty("FaceValues")) is not None:
         _make_storable(faces)
@@ -91,10 +77,7 @@ def _note_registration(manager: Any, _event: str) -> None:
         for shown in display.representations_of(proxy):
             if not hasattr(shown, "was_met") and session.IsProxyInGroup(shown, "representations"):
                 shown.was_met = True
-                _note_result(proxy)
-                display.keep_slice(shown)
-                if not session.GetInLoadXMLState():
-                    display.show_result(proxy, shown)
+                display.show_result(proxy, shown)
 
 
 def watch_proxies() -> None:

@@ -15,10 +15,6 @@ def _color_array_of(representation: Any) -> ArrayName:
     return int(choice.GetElement(3) or 0), choice.GetElement(4) or ""
 
 
-def _range_of_result(proxy: Any) -> Range | None:
-    return None if proxy.GetProperty("Axis") else scalars_of(proxy).values
-
-
 def _color_by(
     representation: Any, array: ArrayName, values: Range | None, refits: bool = False
 ) -> None:
@@ -61,57 +57,59 @@ def representations_of(proxy: Any) -> set[Any]:
     }
 
 
-def result_of(proxy: Any) -> ArrayName:
-    """The array that the filter writes."""
-    association, scalars = scalars_of(proxy).name
+def note_result(proxy: Any) -> None:
+    """Notes the array that the filter writes, and the one that it is made from."""
+    scalars = scalars_of(proxy)
+    association, name = scalars.name
+    proxy.last_scalars = name if scalars.values else ""
     if axis := proxy.GetProperty("Axis"):
         is_all = axis.GetElement(0) == TORTUOSITY.properties["Axis"].number_of("All")
-        return association, "ConcentrationX" if is_all else "Concentration"
-    return association, proxy.GetProperty("ResultArrayName").GetElement(0) or scalars
+        proxy.last_result = association, "ConcentrationX" if is_all else "Concentration"
+    else:
+        proxy.last_result = association, proxy.GetProperty("ResultArrayName").GetElement(0) or name
 
 
 def show_result(proxy: Any, representation: Any) -> None:
     """For a new representation, which would show an outline or another array."""
-    if (image := input_of(proxy)) is None:
-        return
-    kind, plane = map(representation.GetProperty, ("Representation", "Slice"))
-    if kind and kind.GetElement(0) == "Outline":
-        slices = plane and not image.IsCompositeDataSet()
-        kind.SetElement(0, "Slice" if slices else "Surface")
-        if slices:
-            plane.SetElement(0, (image.GetExtent()[5] - image.GetExtent()[4]) // 2)
-    _color_by(representation, result_of(proxy), None)
-
-
-def keep_slice(representation: Any) -> None:
-    """Through a failure, which leaves a range of one slice."""
 
     def mute_while_empty(domain: Any, _event: str) -> None:
         shown = input_of(domain.GetProperty().GetParent())
         domain.GetCommand(observer).SetAbortFlag(bool(shown and not shown.GetNumberOfPoints()))
 
-    plane = representation.GetProperty("Slice")
-    if slices := plane and plane.FindDomain("vtkSMDimensionsDomain"):
-        observer = slices.AddObserver("DomainModifiedEvent", mute_while_empty, 1)
+    kind, plane = map(representation.GetProperty, ("Representation", "Slice"))
+    if planes := plane and plane.FindDomain("vtkSMDimensionsDomain"):
+        observer = planes.AddObserver("DomainModifiedEvent", mute_while_empty, 1)
+    note_result(proxy)
+    if (image := input_of(proxy)) is None or proxy.GetSessionProxyManager().GetInLoadXMLState():
+        return
+    if kind and kind.GetElement(0) == "Outline":
+        slices = plane and not image.IsCompositeDataSet()
+        kind.SetElement(0, "Slice" if slices else "Surface")
+        if slices:
+            plane.SetElement(0, (image.GetExtent()[5] - image.GetExtent()[4]) // 2)
+    _color_by(representation, proxy.last_result, None)
 
 
-def follow_result(proxy: Any, earlier: ArrayName) -> None:
-    """Whatever was coloured by the earlier result is coloured by the present one."""
+def follow_result(proxy: Any, _event: str) -> None:
+    """Whatever was coloured by the earlier result is coloured by the present one. After a change of
+    Scalars its colours span those, unless the user has locked them."""
+    earlier, earlier_scalars = proxy.last_result, proxy.last_scalars
+    note_result(proxy)
+    result, scalars = proxy.last_result, scalars_of(proxy)
+    values = None if proxy.GetProperty("Axis") else scalars.values
     for representation in representations_of(proxy):
-        if _color_array_of(representation) == earlier:
-            earlier_map = representation.GetProperty("LookupTable").GetProxy(0)
-            _color_by(representation, result_of(proxy), _range_of_result(proxy))
-            _replace_legend(representation, earlier_map, scalars_of(proxy).array)
-
-
-def refit_colors(proxy: Any) -> None:
-    """After a change of Scalars, unless the user has locked them."""
-    for representation in representations_of(proxy):
-        colors = representation.GetProperty("LookupTable").GetProxy(0)
-        mode = colors and colors.GetProperty("AutomaticRescaleRangeMode").GetElement(0)
-        shows_result = _color_array_of(representation) == result_of(proxy)
-        if shows_result and mode != vtkSMTransferFunctionManager.NEVER:
-            _color_by(representation, result_of(proxy), _range_of_result(proxy), refits=True)
+        colors = representation.GetProperty("LookupTable")
+        if _color_array_of(representation) == earlier != result:
+            earlier_map = colors.GetProxy(0)
+            _color_by(representation, result, values)
+            _replace_legend(representation, earlier_map, scalars.array)
+        if earlier_scalars not in ("", proxy.last_scalars):
+            mode = colors.GetProxy(0) and colors.GetProxy(0).GetProperty(
+                "AutomaticRescaleRangeMode"
+            )
+            is_locked = mode and mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER
+            if _color_array_of(representation) == result and not is_locked:
+                _color_by(representation, result, values, refits=True)
 
 
 def release_views(proxy: Any) -> None:

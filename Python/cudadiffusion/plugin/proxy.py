@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from typing import Any
 from xml.etree import ElementTree
 
+from paraview.modules.vtkRemotingCore import vtkProcessModule
 from vtkmodules.vtkCommonCore import vtkWeakReference
-from vtkmodules.vtkCommonExecutionModel import vtkExecutive
 
 from .._properties import XML
 from .._vtk import filters
 from .._vtk.algorithm import Algorithm
 from . import client
 
-_FOLLOWER = re.compile(r"vtkPVPostFilterExecutive ?\((?:0x)?(\w+)\)")
+# Scripts do not see it, since its label makes no Python name.
+_GLOBAL_ID = """<IntVectorProperty name="GlobalID" label="#" command="SetGlobalID" is_internal="1"
+    number_of_elements="1" default_values="0" panel_visibility="never"/>"""
 
 
 def _proxy_xml(name: str) -> str:
@@ -25,6 +25,7 @@ def _proxy_xml(name: str) -> str:
     for proxy in root.iterfind("*/*"):
         proxy.tag = "SourceProxy"
         proxy.attrib.update({"class": f"{__name__}.{name}", "si_class": "vtkSIPythonSourceProxy"})
+        proxy.append(ElementTree.fromstring(_GLOBAL_ID))
     for entry in root.iter("ShowInMenu"):
         entry.set("icon", str(XML.with_name(entry.attrib["icon"].rpartition("/")[2])))
     return ElementTree.tostring(root, encoding="unicode")
@@ -36,20 +37,17 @@ class _Source(Algorithm):
 
     def __init__(self) -> None:
         super().__init__()
-        self._follower = vtkWeakReference()
+        self._owner = vtkWeakReference()
 
-    def RequestDataObject(self, request: Any, inputs: Any, outputs: Any) -> int:
-        # Python can learn a consumer only from the printed form of the list. Printing is safe while
-        # ParaView's is the only one: VTK leaves the deleted ones on the list.
-        information = outputs.GetInformationObject(0)
-        is_safe = self._follower.Get() is None and vtkExecutive.CONSUMERS().Length(information) == 1
-        if found := is_safe and _FOLLOWER.search(str(information)):
-            self._follower.Set(vtkExecutive(f"_{int(found[1], 16):016x}_p_vtkExecutive"))
-        return super().RequestDataObject(request, inputs, outputs)
+    def SetGlobalID(self, number: int) -> None:
+        """The proxy's number leads to its counterpart in this process, which knows that filter."""
+        owner = vtkProcessModule.GetProcessModule().GetSession().GetSIObject(number)
+        if owner and owner.GetVTKObject() is self:  # a copy of the properties brings another's
+            self._owner.Set(owner)
 
     def _stop_pipeline(self) -> int:
-        if (follower := self._follower.Get()) is not None:
-            follower.GetOutputData(0).ReleaseData()
+        if owner := self._owner.Get():
+            owner.GetOutputPort(0).GetProducer().GetExecutive().GetOutputData(0).ReleaseData()
         return super()._stop_pipeline()
 
 
