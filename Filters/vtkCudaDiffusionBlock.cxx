@@ -38,9 +38,12 @@ vtkSmartPointer<vtkDataArray> MakeResult(vtkAbstractArray* beside, const char* n
 }
 
 //------------------------------------------------------------------------------
-Block::Block(const Leaf& leaf, vtkInformation* choice)
+Block::Block(
+  const Leaf& leaf, vtkInformation* choice, const char* resultName, cdiff_context* context)
   : Images(leaf)
   , Given(leaf.Input, choice)
+  , ResultName(resultName && *resultName ? resultName : nullptr)
+  , Context(context)
 {
   this->Report.struct_size = sizeof this->Report;
 }
@@ -63,52 +66,37 @@ cdiff_block Block::Describe()
 
 //------------------------------------------------------------------------------
 const void* Block::Read(int entry)
-try
 {
   vtkDataArray* plain =
     this->Plain.emplace_back(AsPlainArray(vtkDataArray::SafeDownCast(this->Given.Arrays[entry])));
   return plain ? plain->GetVoidPointer(0) : nullptr;
 }
-catch (const std::bad_alloc&)
-{
-  return nullptr;
-}
 
 //------------------------------------------------------------------------------
-void Block::Create(int entry, cdiff_image& image, const char* name, cdiff_context* context)
-try
+void Block::Create(int entry, size_t, cdiff_image* image)
 {
   vtkAbstractArray* scalars = this->Given.Arrays[entry];
   this->Scalars = entry;
-  this->Range.resize(2 * static_cast<size_t>(image.components));
-  this->Result = MakeResult(scalars, name && *name ? name : scalars->GetName(), image.output_type,
-    image.components, context);
+  this->Range.resize(2 * static_cast<size_t>(image->components));
+  this->Result = MakeResult(scalars, this->ResultName ? this->ResultName : scalars->GetName(),
+    image->output_type, image->components, this->Context);
   if (this->Result)
   {
     this->Result->CopyComponentNames(scalars);
-    image.range = this->Range.data();
-    image.output = this->Result->GetVoidPointer(0);
+    image->range = this->Range.data();
+    image->output = this->Result->GetVoidPointer(0);
   }
-}
-catch (const std::bad_alloc&)
-{
-  image.output = nullptr;
 }
 
 //------------------------------------------------------------------------------
-void* Block::Add(
-  int entry, const char* name, cdiff_type type, int components, cdiff_context* context)
-try
+void* Block::Add(int entry, const char* name, cdiff_type type, int components)
 {
   vtkDataArray* added =
     this->Added
-      .emplace_back(entry, MakeResult(this->Given.Arrays[entry], name, type, components, context))
+      .emplace_back(
+        entry, MakeResult(this->Given.Arrays[entry], name, type, components, this->Context))
       .second;
   return added ? added->GetVoidPointer(0) : nullptr;
-}
-catch (const std::bad_alloc&)
-{
-  return nullptr;
 }
 
 //------------------------------------------------------------------------------

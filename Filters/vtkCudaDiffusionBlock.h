@@ -14,16 +14,17 @@ namespace vtkCudaDiffusion
 class Block
 {
 public:
-  // The leaf's output starts as a shallow copy of its input.
-  Block(const Leaf& leaf, vtkInformation* choice);
+  // The leaf's output starts as a shallow copy of its input. Results lie in memory that the context
+  // lends.
+  Block(const Leaf& leaf, vtkInformation* choice, const char* resultName, cdiff_context* context);
 
   // For the core. It points into this block.
   cdiff_block Describe();
 
-  // The collection's callbacks. The result lies in memory that the context lends.
+  // The collection's callbacks.
   const void* Read(int entry);
-  void Create(int entry, cdiff_image& image, const char* name, cdiff_context* context);
-  void* Add(int entry, const char* name, cdiff_type type, int components, cdiff_context* context);
+  void Create(int entry, size_t bytes, cdiff_image* image);
+  void* Add(int entry, const char* name, cdiff_type type, int components);
 
   // Changes whenever the values that the core would read may have.
   std::vector<uint64_t> Fingerprint(vtkAlgorithm* producer) const;
@@ -42,6 +43,8 @@ private:
 
   Leaf Images;
   Catalogue Given;
+  const char* ResultName;
+  cdiff_context* Context;
   std::vector<vtkSmartPointer<vtkDataArray>> Plain; // as the core reads them
   int Scalars = -1;                                 // the entry that is diffused
   vtkSmartPointer<vtkDataArray> Result;

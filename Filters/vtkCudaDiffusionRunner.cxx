@@ -67,7 +67,6 @@ struct Runner::Request
   std::vector<cdiff_block> ForCore;
   std::array<char, 1024> Refusal{};
   cdiff_collection Collection{};
-  cdiff_context* Context = nullptr;
 
   // The core tells every rank.
   void Refuse(const char* cause)
@@ -76,22 +75,17 @@ struct Runner::Request
     this->Collection.refusal = this->Refusal.data();
   }
 
-  static const void* Read(void* user, int block, int entry)
+  // A callback of the collection, which is a method of one block. No exception can pass through the
+  // core, which takes a missing array for a lack of memory and tells every rank.
+  template <auto Method, typename Result, typename... Arguments>
+  static Result Call(void* user, int block, Arguments... arguments)
+  try
   {
-    return static_cast<Request*>(user)->Blocks[block].Read(entry);
+    return (static_cast<Request*>(user)->Blocks[block].*Method)(arguments...);
   }
-
-  static void Create(void* user, int block, int entry, size_t, cdiff_image* image)
+  catch (const std::bad_alloc&)
   {
-    auto* self = static_cast<Request*>(user);
-    self->Blocks[block].Create(entry, *image, self->Collection.result, self->Context);
-  }
-
-  static void* Add(
-    void* user, int block, int entry, const char* name, cdiff_type type, int components)
-  {
-    auto* self = static_cast<Request*>(user);
-    return self->Blocks[block].Add(entry, name, type, components, self->Context);
+    return Result();
   }
 };
 
@@ -191,16 +185,15 @@ try
 {
   cdiff_collection& collection = request.Collection;
   collection.struct_size = sizeof collection;
-  collection.read = Request::Read;
-  collection.create = Request::Create;
-  collection.add = Request::Add;
+  collection.read = Request::Call<&Block::Read>;
+  collection.create = Request::Call<&Block::Create>;
+  collection.add = Request::Call<&Block::Add>;
   collection.user = &request;
   this->FillChoices(collection);
   collection.has_points = input->GetNumberOfElements(vtkDataObject::POINT) > 0;
-  request.Context = this->Context.get();
   if (this->FillSettings(request.Settings) != CDIFF_OK)
   {
-    request.Refuse(cdiff_message(request.Context));
+    request.Refuse(cdiff_message(this->Context.get()));
     return;
   }
   if (this->Filter->IsAnimated())
@@ -213,7 +206,9 @@ try
   const Hierarchy hierarchy = CopyHierarchy(input, output);
   for (const Leaf& leaf : hierarchy.Leaves)
   {
-    request.ForCore.push_back(request.Blocks.emplace_back(leaf, choice).Describe());
+    Block& block =
+      request.Blocks.emplace_back(leaf, choice, collection.result, this->Context.get());
+    request.ForCore.push_back(block.Describe());
   }
   if (request.Blocks.size() == 1)
   {

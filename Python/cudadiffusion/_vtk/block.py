@@ -83,9 +83,11 @@ class Catalogue:
 
 
 class Block:
-    def __init__(self, leaf: Leaf, attribute: int) -> None:
+    def __init__(self, leaf: Leaf, attribute: int, result_name: str | None) -> None:
         self.leaf, self.given, self.report = leaf, Catalogue(leaf.input, attribute), _abi.Report()
         self.result: Any = None
+        self.raised: BaseException | None = None  # by one of the core's callbacks
+        self._result_name = result_name
         self._added: list[tuple[int, Any]] = []  # each with what it lies on
         self._plain: list[Any] = []  # as the core reads them
 
@@ -107,10 +109,10 @@ class Block:
         self._plain.append(array)
         return int(vtk_to_numpy(array).ctypes.data)
 
-    def create(self, entry: int, image: _abi.Image, name: str | None) -> None:
-        self._entry, scalars = entry, self.given.arrays[entry]
+    def create(self, entry: int, _bytes: int, pointer: Any) -> None:
+        self._entry, scalars, image = entry, self.given.arrays[entry], pointer.contents
         self.result = _allocate(result_type(image.output_type, scalars.GetDataType()), scalars)
-        self.result.SetName(name or scalars.GetName())
+        self.result.SetName(self._result_name or scalars.GetName())
         self.result.CopyComponentNames(scalars)
         self._range = np.empty((image.components, 2))
         image.range = self._range.ctypes.data_as(ctypes.POINTER(ctypes.c_double))

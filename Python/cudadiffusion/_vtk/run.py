@@ -29,32 +29,18 @@ class Choice:
     ignores_spacing: bool = False
 
 
-@dataclass
-class _Arrays:
-    """The collection's callbacks. No exception can pass through the core, which takes a missing
-    array for a lack of memory and tells every rank."""
+def _callback(method: Callable[..., int | None]) -> Callable[..., int | None]:
+    """A callback of the collection, which is a method of one block. No exception can pass through
+    the core, which takes a missing array for a lack of memory and tells every rank."""
 
-    blocks: list[Block]
-    result_name: str | None
-    raised: BaseException | None = None
-
-    def _attempt(self, work: Callable[..., int | None], *arguments: Any) -> int | None:
+    def call(blocks: list[Block], block: int, *arguments: Any) -> int | None:
         try:
-            return work(*arguments)
-        except MemoryError:
-            return None
+            return method(blocks[block], *arguments)
         except BaseException as error:
-            self.raised = error
+            blocks[block].raised = None if isinstance(error, MemoryError) else error
             return None
 
-    def read(self, block: int, entry: int) -> int | None:
-        return self._attempt(self.blocks[block].read, entry)
-
-    def create(self, block: int, entry: int, _bytes: int, image: Any) -> None:
-        self._attempt(self.blocks[block].create, entry, image.contents, self.result_name)
-
-    def add(self, block: int, *description: Any) -> int | None:
-        return self._attempt(self.blocks[block].add, *description)
+    return call
 
 
 def add_to_field_data(report: _abi.Report, output: Any) -> None:
@@ -85,31 +71,30 @@ def run(
     """Collective if there is a controller."""
     settings = context.make_settings(values)
     leaves, places = copy_hierarchy(source, output)
-    blocks = [Block(leaf, choice.attribute) for leaf in leaves]
+    blocks = [Block(leaf, choice.attribute, choice.result) for leaf in leaves]
     described = (_abi.Block * len(blocks))(*(block.describe() for block in blocks))
     if version_of and len(blocks) == 1:
         described[0].version = version_of(blocks[0])
-    arrays = _Arrays(blocks, choice.result)
     collection = _abi.Collection(
         blocks=described,
         count=len(blocks),
         places=places,
         has_points=source.GetNumberOfElements(vtkDataObject.POINT) > 0,
-        read=_abi.Read(_Arrays.read),
-        create=_abi.Create(_Arrays.create),
-        user=arrays,
+        read=_abi.Read(_callback(Block.read)),
+        create=_abi.Create(_callback(Block.create)),
+        user=blocks,
         prefers_cells=choice.prefers_cells,
         ignores_spacing=choice.ignores_spacing,
         scalars=encode(choice.scalars),
         result=encode(choice.result),
-        add=_abi.Add(_Arrays.add),
+        add=_abi.Add(_callback(Block.add)),
         **{use: encode(name) for use, name in choice.companions.items()},
     )
     team = controller and make_team(controller)
     try:
         report = context.run(library.cdiff_run_blocks, settings, collection, team, watcher=watcher)
     except MemoryError as failure:
-        raise arrays.raised or failure from None
+        raise next((block.raised for block in blocks if block.raised), failure) from None
     for block in blocks:
         if block.deliver():
             add_to_field_data(block.report, block.leaf.output)
