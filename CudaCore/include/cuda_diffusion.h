@@ -145,6 +145,9 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
    * (XX YY ZZ XY YZ XZ) or 9. A tensor of zeros is a wall, and so is one with a component that is
    * no data. */
   int diffusivity_components;
+  /* Messages place a sample by (x, y, z) or, if this is from 1 to 3, by its index in a C array with
+   * so many axes, such as (y, x). */
+  int index_axes;
 
   /* Optional results. */
   void* flux; /* steady states and tortuosity: -D k grad u in world axes, three for a component */

@@ -75,8 +75,12 @@ cd_position cd_position_of(const cd_problem* problem, double place) {
   for (int axis = 0; axis < 3; index /= size[axis++])
     at[problem->order[axis]] = problem->corner[problem->order[axis]] + index % size[axis];
   cd_position position;
-  snprintf(position.text, sizeof position.text, "(%" PRId64 ", %" PRId64 ", %" PRId64 ")", at[0],
-           at[1], at[2]);
+  const bool is_index = problem->index_axes >= 1 && problem->index_axes <= 3;
+  const int axes = is_index ? problem->index_axes : 3;
+  for (int i = 0, length = 0; i < axes; i++)
+    length +=
+        snprintf(position.text + length, sizeof position.text - (size_t)length, "%s%" PRId64 "%s",
+                 i == 0 ? "(" : "", at[is_index ? axes - 1 - i : i], i + 1 < axes ? ", " : ")");
   return position;
 }
 

@@ -220,6 +220,7 @@ cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings
                              const cdiff_image* images, int count, const cdiff_team* comm,
                              cd_message* message) {
   *problem = (cd_problem){.comm = *comm, .metric.finest = INFINITY};
+  problem->index_axes = count > 0 ? images->index_axes : 0;
   for (int i = 0; i < count; i++)
     problem->own_pieces.count += !cd_is_empty(&images[i]);
   cd_table table;

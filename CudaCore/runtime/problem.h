@@ -21,6 +21,7 @@ typedef struct cd_problem {
   int64_t size[3];
   int order[3];           // the image's own axis for each of these
   int64_t corner[3];      // the indices of its first sample, on its own axes
+  int index_axes;         // as in cdiff_image
   double direction[3][3]; // its own axes in the world, as columns that a negative spacing reverses
   cdiff_boundary boundary[3]; // insulated where an axis does not diffuse
   cd_metric metric;           // its finest spacing is infinite if none does

@@ -105,6 +105,7 @@ class Image(Sized):
         ("flags", ctypes.c_void_p),
         ("hidden_flags", ctypes.c_uint8),
         ("diffusivity_components", ctypes.c_int),
+        ("index_axes", ctypes.c_int),
         ("flux", ctypes.c_void_p),
         ("flux_type", ctypes.c_int),
         ("further", Solution * 2),

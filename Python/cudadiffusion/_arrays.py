@@ -163,18 +163,6 @@ def _add_fluxes(
     )
 
 
-def _run(
-    request: Request, settings: _abi.Settings, image: _abi.Image, axes: int | None
-) -> _abi.Report:
-    """`axes` counts those of an array whose positions are not by x, y and z."""
-    try:
-        return request.context.run(library.cdiff_run, settings, image, watcher=request.watcher)
-    except ValueError as refusal:
-        if axes and image.diffusivity_components:
-            refusal.args = (_tensors.with_array_positions(str(refusal), axes),)
-        raise
-
-
 def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Image:
     """The last axis is x."""
     image = _abi.Image(memory=xp.on_device, stream=xp.stream())
@@ -256,7 +244,10 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         if image.diffusivity_components or image.flux:
             axes = direction if x_first else _tensors.direction_of_array(len(space))
             image.direction = tuple(axes.flat)
-        reports.append(_run(request, settings, image, None if x_first else len(space)))
+        image.index_axes = 0 if x_first else len(space)
+        reports.append(
+            request.context.run(library.cdiff_run, settings, image, watcher=request.watcher)
+        )
     again = functools.partial(_filter, xp, given, hidden, request, direction)
     if is_complex and (outcome := request.repeat_with_fill_values(keywords, reports, again)):
         return outcome

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 # The core does not read a flat axis's row and column. Repeating the second ones there, where zeros
 # might be among the no-data values, adds no value that the tensor lacks.
 _FROM_2D = [0, 1, 1, 2, 3, 3, 2, 3, 3]
-_POSITION = re.compile(r"\((\d+), (\d+), (\d+)\)")
 
 
 def tensor_shapes(axes: int) -> list[tuple[int, ...]]:
@@ -28,8 +26,3 @@ def as_components(tensors: Any, shape: tuple[int, ...]) -> Any:
 def direction_of_array(axes: int) -> Any:
     """That makes an array's first axis the world's x, though its last is the image's."""
     return np.eye(3)[[*reversed(range(axes)), *range(axes, 3)]]
-
-
-def with_array_positions(message: str, axes: int) -> str:
-    """The core places a bad tensor by x, y and z. This makes that an index of the array."""
-    return _POSITION.sub(lambda found: f"({', '.join(found.groups()[:axes][::-1])})", message)

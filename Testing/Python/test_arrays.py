@@ -230,6 +230,12 @@ class TensorsAsDiffusivity(common.Case):
                     diffuse(noise(shape), diffusivity_array=tensors)
                 self.assertIn(str(index), str(caught.exception))
 
+    def test_a_warning_places_one_by_the_arrays_index_too(self):
+        tensors = everywhere(np.eye(3), noise().shape)
+        tensors[1, 2, 4] = np.outer([1, 0.37, 0.11], [1, 0.37, 0.11])
+        with self.assertWarnsRegex(Warning, r"\(1, 2, 4\)"):
+            diffuse(noise(), diffusivity_array=tensors)
+
 
 class Denoise(common.Case):
     def test_it_removes_noise_and_reports_how_to_repeat_that(self):
