@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 import mrcfile
+import netCDF4
 import nibabel
 import numpy as np
 import PIL.Image
@@ -179,6 +180,9 @@ class Headers(Files):
     def test_a_note_in_latin_1_stays_text(self):
         self.convert(self.write("in.mhd", "Comment", "Author", "latin-1"), "out.mhd")
         self.assertIn("Author = Müller", Path("out.mhd").read_text("utf-8"))
+        self.convert(self.write("in.vtk", " u ", " Größe ", "latin-1"), "out.nc")
+        with netCDF4.Dataset("out.nc") as file:
+            self.assertIn("Größe", file.variables)
 
     def test_what_would_be_misread_is_refused(self):
         for name in ("in.mhd", "in.nhdr", "in.vti"):

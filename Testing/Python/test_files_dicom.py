@@ -67,10 +67,11 @@ class Dicom(Files):
         self.assert_placed("out.nrrd")
 
     def test_the_frames_of_a_film_never_mix(self):
-        film = {"SOPClassUID": pydicom.uid.XRayAngiographicImageStorage, "FrameTime": 33}
-        write_dicom("film.dcm", noise(dtype="u2"), 0, **film)
-        self.convert("film.dcm", "out.mha", "--use-image-spacing", "0", says="times")
-        self.assert_near(read_itk("out_5.mha").squeeze(), expected(noise(dtype="u2")[5]))
+        times = [item(FrameContentSequence=item(TemporalPositionIndex=t + 1))[0] for t in range(6)]
+        for film in ({"FrameTime": 33}, {"PerFrameFunctionalGroupsSequence": times}):
+            write_dicom("film.dcm", noise(dtype="u2"), 0, **film)
+            self.convert("film.dcm", "out.mha", "--use-image-spacing", "0", says="times")
+            self.assert_near(read_itk("out_5.mha").squeeze(), expected(noise(dtype="u2")[5]))
 
     def test_what_is_not_one_volume_is_refused(self):
         self.write_series([0, 1, 3])

@@ -5,6 +5,7 @@ import gzip
 import unittest
 from pathlib import Path
 
+import nibabel
 import nrrd
 import numpy as np
 import PIL.Image
@@ -85,6 +86,17 @@ class Nrrd(Files):
             write_nrrd("in.nrrd", noise().transpose(order), f"kinds: {kinds}")
             self.convert("in.nrrd", "out.nrrd")
             self.assert_near(nrrd.read("out.nrrd")[0].T, wanted.transpose(order))
+
+    def test_complex_values_are_written_as_such(self):
+        values = noise() + 1j * noise(seed=2)
+        nibabel.Nifti1Image(values.T, np.eye(4)).to_filename("in.nii")
+        self.convert("in.nii", "out.nrrd")
+        self.assert_near(read_itk("out.nrrd"), expected(values.real) + 1j * expected(values.imag))
+
+    def test_a_decimal_comma_in_a_vector_is_refused(self):
+        steps = "space directions: (0,5,0,0) (0,0,8,0) (0,0,2,5)"
+        write_nrrd("in.nrrd", noise(), "space: LPS", steps)
+        self.assert_refused("write numbers as in", "in.nrrd")
 
     def test_the_header_keeps_its_space_its_frame_and_its_text(self):
         lines = ["space: right-anterior-superior", f"space directions: none {DIRECTIONS}"]

@@ -15,6 +15,7 @@ from ..failures import Failure
 _IS_SECOND = pydicom.__version__.startswith("2.")  # the last release for Python 3.9
 _PIXELS = pydicom.pixel_data_handlers if _IS_SECOND else pydicom.pixels
 _KINDS = ("", "Float", "DoubleFloat")  # of pixel, as the names of tags start
+_OF_FILMS = ("FrameTime", "FrameTimeVector", "TemporalPositionIndex", "DetectorVector")
 _SPACINGS = ["PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing"]
 _SPACINGS += ["ImagePlanePixelSpacing"]
 
@@ -25,11 +26,9 @@ def _decode_by_gdcm(source: Any) -> Any:
     import SimpleITK
 
     bare = pydicom.FileDataset("", source[0x00280002:0x00280104], bytes(128), source.file_meta)
-    bare.SOPClassUID = uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
-    bare.file_meta.MediaStorageSOPClassUID, bare["PixelData"] = (
-        bare.SOPClassUID,
-        source["PixelData"],
-    )
+    kind = uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+    bare.SOPClassUID = bare.file_meta.MediaStorageSOPClassUID = kind
+    bare.add(source["PixelData"])
     if bare.SamplesPerPixel == 1:
         bare.PhotometricInterpretation = "MONOCHROME2"
     with tempfile.TemporaryDirectory() as folder:
@@ -39,17 +38,15 @@ def _decode_by_gdcm(source: Any) -> Any:
 
 def _decode(source: Any) -> Any:
     """By frame, row, column and channel, as stored, but with colours as RGB."""
-    syntax, is_grey = (
-        source.file_meta.TransferSyntaxUID,
-        source.setdefault("SamplesPerPixel", 1).value == 1,
-    )
+    syntax = source.file_meta.TransferSyntaxUID
+    channels = source.setdefault("SamplesPerPixel", 1).value
     if syntax.is_compressed and syntax not in (uid.RLELossless, uid.JPEGBaseline8Bit):
         values = _decode_by_gdcm(source)
     else:
         values = source.pixel_array
         if _IS_SECOND and source.PhotometricInterpretation.startswith("YBR_FULL"):
             values = _PIXELS.convert_color_space(values, "YBR_FULL", "RGB")
-    return values.reshape(-1, source.Rows, source.Columns, 1 if is_grey else 3)
+    return values.reshape(-1, source.Rows, source.Columns, channels)
 
 
 class Frame:
@@ -62,7 +59,8 @@ class Frame:
         macros = [its for group in groups for its in group if its.VR == "SQ" and not its.is_private]
         self._sources = [item for macro in macros for item in macro.value[:1]] + [file]
         self._sources += file.get("DetectorInformationSequence", [])[:1]
-        x, y = np.reshape(self.numbers("ImageOrientationPatient") or (1, 0, 0, 0, 1, 0), (2, 3))
+        cosines = self.numbers("ImageOrientationPatient")
+        x, y = np.reshape(cosines, (2, 3)) if any(cosines) else np.eye(3)[:2]
         axes = np.column_stack([x, y, np.cross(x, y)])
         self.direction, self.spacing = axes / np.linalg.norm(axes, axis=0), self._spacing()
         self.position = np.array(self.numbers("ImagePositionPatient") or (0.0, 0.0, 0.0))
@@ -89,7 +87,9 @@ class Frame:
             return offsets[index] - offsets[0]
         if slices := self.numbers("SliceVector"):
             return (slices[index] - 1) * step
-        if any(key in self.file for key in ("FrameTime", "FrameTimeVector", "DetectorVector")):
+        if number := self.get("InStackPositionNumber"):
+            return float((number - 1) * step)
+        if self.get("Modality") in ("XA", "RF") or any(map(self.get, _OF_FILMS)):
             return 0
         start = 0 if self.get("ImagePositionPatient") else self.get("SliceLocation") or 0
         return start + index * step
@@ -100,8 +100,9 @@ class Frame:
             colours = _PIXELS.apply_color_lut(self.stored[..., 0], self.file)[..., :3]
             is_wider = colours.itemsize > self.stored.itemsize  # 256 colours need no 16 bits
             return (colours >> 8).astype("u1") if is_wider else colours
-        if self.file.get("ModalityLUTSequence"):
-            return _PIXELS.apply_modality_lut(self.stored.astype(int), self.file)
+        for source in self._sources:
+            if source.get("ModalityLUTSequence"):
+                return _PIXELS.apply_modality_lut(self.stored.astype(int), source)
         slope = float(self.get("DoseGridScaling") or self.get("RescaleSlope") or 1)
         intercept = float(self.get("RescaleIntercept") or 0)
         if (slope, intercept) == (1, 0):
@@ -117,11 +118,9 @@ class Frame:
         for kind in _KINDS:
             if (value := self.get(f"{kind}PixelPaddingValue")) is not None:
                 limit = self.get(f"{kind}PixelPaddingRangeLimit")
-                # The cast mends a negative value that was declared as unsigned.
-                ends = np.array([value, value if limit is None else limit]).astype(
-                    self.stored.dtype
-                )
-                return (self.stored >= ends.min()) & (self.stored <= ends.max())
+                ends = np.array([value, value if limit is None else limit])
+                low, high = np.sort(ends.astype(self.stored.dtype))  # some declare -2000 as 63536
+                return (self.stored >= low) & (self.stored <= high)
         return np.zeros(self.stored.shape, bool)
 
 
@@ -134,8 +133,6 @@ def frames_of(file: Path) -> list[Frame]:
     try:
         stored = _decode(source)
     except (ValueError, RuntimeError) as error:
-        raise Failure(
-            f"{file.name} is cut off, or its pixels cannot be decoded: {error}"
-        ) from error
+        raise Failure(f"{file.name} is cut off, or cannot be decoded: {error}") from error
     source.pop("PixelData", None)
     return [Frame(source, file.name, index, pixels) for index, pixels in enumerate(stored)]

@@ -23,15 +23,12 @@ _ALIASES |= {"centers": "centerings"}
 _COLOURS = ("rgb-color", "3-color", "rgba-color")
 _TYPES = {"float32": "float", "float64": "double"}
 # The fields that tell how the samples were stored.
-_STALE = re.compile(
-    r"(type|endian|encoding|kinds|data ?file|(line|byte) ?skip|(old ?)?(min|max)|number):(?!=)",
-    re.I,
-)
+_STALE = r"(?i)(type|endian|encoding|kinds|data ?file|\w+ ?skip|(old ?)?(min|max)|number):(?!=)"
 
 
 class _Header(NamedTuple):
     lines: list[str]
-    shape: tuple[int, ...]  # as it was stored
+    shape: Any  # as it was stored
     order: list[int]  # of that shape's axes: time, space, channels
 
 
@@ -48,7 +45,10 @@ def _parse(lines: list[str]) -> Any:
         if not key.endswith(("units", "file")):
             text = re.sub(r"\s+(?=[^(]*\))", "", text.lower())
         fields += [f"{key}: {text}"] * (key != "labels")
-    return nrrd.read_header([lines[0], *fields])
+    header = nrrd.read_header([lines[0], *fields])
+    if missing := {"type", "dimension", "sizes", "encoding"} - header.keys():
+        raise Failure(f"it is cut off, or its header lacks {', '.join(sorted(missing))}")
+    return header
 
 
 def _data_files(text: str, lines: list[str]) -> list[str]:
@@ -83,28 +83,28 @@ def _kinds(fields: Any) -> list[str]:
         raise Failure("its sizes, kinds and steps are not one for each axis")
     has_step = [np.isfinite(step).all() for step in steps]
     for axis, kind in enumerate(kinds):
-        is_unknown = kind in ("none", "???")
-        if is_unknown or kind in ("domain", "space"):
+        if kind not in ("domain", "space", "none", "???"):
+            continue
+        needs_step = kind in ("none", "???") or "space directions" in fields
+        if needs_step and any(has_step) and not has_step[axis]:
+            kinds[axis] = "list"
+        else:
             kinds[axis] = "domain" if kinds[:axis].count("domain") < 3 else "time"
-            if (
-                (is_unknown or "space directions" in fields)
-                and any(has_step)
-                and not has_step[axis]
-            ):
-                kinds[axis] = "list"
     if "domain" not in kinds:
         raise Failure(f"its kinds are {' '.join(kinds)}, so it has no axis of space")
     return kinds
 
 
 def _place(image: Image, fields: Any, space: list[int]) -> None:
-    world = _SPACES.get(fields.get("space", "").removesuffix("-time"), np.eye(3))
+    name = fields.get("space", "")
+    world = _SPACES.get(name.removesuffix("-time"), np.eye(3))
     steps, origin = np.zeros((3, len(space))), np.zeros(3)
     if "space directions" in fields:
         given, units = fields["space directions"][space].T, fields.get("space units", [])
         start = fields.get("space origin", np.zeros(len(given)))
-        if len(start) != len(given):
-            raise Failure('its space origin and directions differ in length; write as in "(0.5,2)"')
+        count = 3 + name.endswith(("time", "st")) if name else fields.get("space dimension")
+        if not len(start) == len(given) == (count or len(given)):
+            raise Failure('its vectors do not fit its space; write numbers as in "(0.5,0,2)"')
     else:
         unknown = np.full(fields["dimension"], np.nan)
         spacings = np.nan_to_num(fields.get("spacings", unknown)[space], nan=1)
@@ -124,12 +124,8 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         lines = [line.decode(errors="surrogateescape").rstrip() for line in start]
         fields = _parse(lines)
         names = _data_files(fields.pop("data file"), lines) if "data file" in fields else []
-        parts = (
-            (file.parent.joinpath(name).read_bytes() for name in names)
-            if names
-            else [stream.read()]
-        )
-    values = np.concatenate([_decode(fields, part, len(names) or 1) for part in parts])
+        parts = [file.parent.joinpath(name).read_bytes() for name in names] or [stream.read()]
+    values = np.concatenate([_decode(fields, part, len(parts)) for part in parts])
     kinds, sizes = _kinds(fields), fields["sizes"]
     time, space = ([i for i, kind in enumerate(kinds) if kind == its] for its in ("time", "domain"))
     channels = [axis for axis in range(len(kinds)) if axis not in time + space]
@@ -143,7 +139,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     image.has_confidence = "masked" in kind
     if "matrix" in kind or "measurement frame" in fields:
         image.extras = "measurement frame" + " and order of its tensors" * ("matrix" in kind)
-    kept = [line for line in lines[1:] if not _STALE.match(line) and line not in names]
+    kept = [line for line in lines[1:] if not re.match(_STALE, line) and line not in names]
     image.header = "NRRD", _Header([*kept, f"kinds: {' '.join(kinds)}"], sizes[::-1], order)
     return [image]
 
@@ -153,39 +149,33 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
 
 def _describe(image: Image) -> tuple[list[str], Any]:
     """The lines of a new header, and the values in its shape."""
-    axes, channels = image.axes(), image.values.shape[-1]
+    values, kind = image.values, "vector"
+    if values.dtype.kind == "c":
+        values, kind = np.ascontiguousarray(values).view(values.real.dtype), "complex"
+    axes, channels = image.axes(), values.shape[-1]
     sizes, kinds = [*image.values.shape[3 : 3 - axes : -1]], ["domain"] * axes
     steps = nrrd.format_matrix((image.direction * image.spacing)[:axes, :axes].T)
     if channels > 1:
         colour = "RGBA-color" if image.has_alpha else "RGB-color"
         sizes, steps = [channels, *sizes], f"none {steps}"
-        kinds.insert(0, colour if image.is_colour else "vector")
+        kinds.insert(0, colour if image.is_colour else kind)
     lines = [f"dimension: {len(sizes)}", f"sizes: {nrrd.format_number_list(sizes)}"]
     lines += ["space: left-posterior-superior" if axes == 3 else "space dimension: 2"]
     lines += [f"space directions: {steps}", f"kinds: {' '.join(kinds)}"]
     lines += [f"space origin: {nrrd.format_vector(np.array(image.origin[:axes], float))}"]
     lines += ["space units:" + f' "{image.unit}"' * axes] * bool(image.unit)
-    return lines, image.values
+    return lines, values
 
 
 def write(image: Image, file: Path) -> None:
     if header := image.header_for("NRRD"):
-        lines = header.lines
-        values = image.values.reshape(header.shape[header.order]).transpose(
-            np.argsort(header.order)
-        )
+        lines, values = header.lines, image.values.reshape(header.shape[header.order])
+        values = values.transpose(np.argsort(header.order))
     else:
         lines, values = _describe(image)
     name = {"bool": "uint8", "float16": "float32"}.get(values.dtype.name, values.dtype.name)
-    if values.dtype.kind == "c":
-        raise Failure("it cannot hold complex values; .nii can")
-    lines = [
-        "NRRD0005",
-        f"type: {_TYPES.get(name, name)}",
-        *lines,
-        "endian: little",
-        "encoding: raw",
-    ]
+    lines = ["NRRD0005", f"type: {_TYPES.get(name, name)}", *lines]
+    lines += ["endian: little", "encoding: raw"]
     samples = file.with_suffix(".raw") if file.suffix == ".nhdr" else file
     lines += [""] if samples == file else [f"data file: {samples}"]
     file.write_bytes("".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))

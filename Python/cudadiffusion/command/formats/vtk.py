@@ -72,7 +72,9 @@ def _image_of(data: Any, array: Any) -> Image:
     is_of_cells = any(array is other for other in arrays[data.CELL])
     on_cells = (np.array(data.GetDimensions()) > 1) * is_of_cells
     shape = 1, *(data.GetDimensions() - on_cells)[::-1], -1
-    image = Image(vtk_to_numpy(array).reshape(shape), array.GetName() or "Scalars")
+    name = array.GetName() or "Scalars"  # which VTK gives as bytes if it is not UTF-8
+    name = name.decode("latin-1") if isinstance(name, bytes) else name
+    image = Image(vtk_to_numpy(array).reshape(shape), name)
     matrix = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
     steps = matrix * data.GetSpacing()
     image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
