@@ -39,21 +39,10 @@ foreach(bits 32 64)
 endforeach()
 set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
-add_core_objects(core_host
-  api/api.c api/blocks.c api/check.c api/collection.c api/run.c api/entries.c api/filled.c
-  api/outputs.c api/report.c api/settings.c
-  solvers/choice.c filters/combination.c solvers/pcg.c solvers/convolution.c solvers/cosine.c
-  solvers/vcycle.c filters/denoise.c operators/enhancing.c operators/conduction.c solvers/denoising/subsample.c
-  operators/flood_fill.c operators/gaussian.c operators/conduction_step.c operators/links.c solvers/denoising/noise.c
-  solvers/schedule.c solvers/chebyshev.c operators/shared_edges.c solvers/solution.c solvers/steady.c
-  solvers/stepping.c operators/tensor_links.c operators/threshold.c filters/tortuosity.c solvers/denoising/tuning.c
-  runtime/tiles.c runtime/input_stats.c runtime/tiling.c runtime/engine.c runtime/wavefront.c runtime/normalization.c
-  runtime/ghosts.c runtime/halo.c runtime/hierarchy.c runtime/levels.c runtime/fill_values.c runtime/histogram.c runtime/node.c
-  runtime/wavefront_pass.c runtime/wavefront_plan.c runtime/problem.c runtime/result_pool.c runtime/transfer.c runtime/host_fields.c
-  runtime/comm.c runtime/workspace.c
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS
+  api/*.c filters/*.c solvers/*.c operators/*.c runtime/*.c grid/*.c)
+add_core_objects(core_host ${host_sources}
   backends/cpu/backend.c backends/cuda/launch_config.c backends/staging/copy_batch.c
-  operators/model.c
-  grid/box.c grid/box_tree.c grid/grouping.c grid/decomposition.c grid/block_geometry.c grid/piece.c
   platform/memory.c platform/status.c ${system_sources})
 set_source_files_properties(api/api.c PROPERTIES COMPILE_DEFINITIONS CD_VERSION="${PROJECT_VERSION}")
 set(core_libraries OpenMP::OpenMP_C Threads::Threads m)

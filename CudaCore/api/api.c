@@ -3,10 +3,6 @@
 #include "api/check.h"
 #include "api/settings.h"
 #include "platform/process.h"
-#include "runtime/node.h"
-#include "runtime/problem.h"
-#include "solvers/denoising/tuning.h"
-#include "solvers/schedule.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -37,7 +33,7 @@ cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const c
 }
 
 cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision) {
-  return cd_working_type(input, precision, CDIFF_RESULT_AUTOMATIC);
+  return cd_working_type(input, precision);
 }
 
 cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input, int components) {
@@ -70,10 +66,13 @@ double cdiff_time_step(const cdiff_settings* settings, const int64_t size[3],
   memcpy(image.size, size, sizeof image.size);
   memcpy(image.spacing, spacing, sizeof image.spacing);
   const cdiff_team alone = cd_comm_self();
+  const cd_problem_spec spec = cd_describe_problem(&current, 0);
   cd_problem problem;
-  const bool is_posed = cd_pose_problem(&problem, &current, &image, 1, &alone, &unread) == CDIFF_OK;
+  const bool is_posed = cd_pose_problem(&problem, &spec, &image, 1, &alone, &unread) == CDIFF_OK;
   const double time_step =
-      is_posed ? cd_make_schedule(&(cd_job){&current, .problem = &problem}, 1).time_step : 0;
+      is_posed && current.filter == CDIFF_FILTER_DIFFUSION
+          ? cd_diffusion_time_step(&current, &(cd_job){&problem, .stats.peak = 1})
+          : 0;
   cd_release_problem(&problem);
   return time_step;
 }
@@ -156,8 +155,8 @@ static cdiff_status read_request(const request* given, cd_call* call, cd_opened*
   cd_message* message = &call->context->message;
   CD_TRY(read_settings(given->settings, &call->settings, message));
   CD_TRY(cd_admit_settings(&call->settings, message));
-  if (call->settings.filter == CDIFF_FILTER_DENOISE)
-    cd_choose_denoising_model(&call->settings);
+  call->execution = cd_get_execution_settings(&call->settings);
+  call->observer = (cd_observer){call->settings.progress, call->settings.progress_user, .share = 1};
   if (given->report)
     CD_TRY(CD_CHECK_STRUCT(cdiff_report, given->report, message));
   CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)
@@ -174,11 +173,11 @@ static cdiff_status run_images(const request* given, cd_call* call, const cd_ope
   for (const cdiff_image* image = images; image < images + opened->count; image++)
     output_bytes += (double)(image->size[0] * image->size[1]) * (double)image->size[2] *
                     image->components * (double)cd_type_bytes(image->output_type);
-  CD_TRY(cd_find_node(&call->node, &context->machine, &call->settings, &call->comm, output_bytes,
+  CD_TRY(cd_find_node(&call->node, &context->machine, &call->execution, &call->comm, output_bytes,
                       &context->message));
   cdiff_report report = {0};
-  CD_TRY(given->has_blocks ? cd_diffuse_blocks(call, given->collection, opened, &report)
-                           : cd_diffuse(call, images, opened->count, &call->comm, &report));
+  CD_TRY(given->has_blocks ? cd_run_blocks(call, given->collection, opened, &report)
+                           : cd_run_image(call, images, opened->count, &call->comm, &report));
   if (call->used_gpu && call->settings.transfer == CDIFF_PINNED)
     cd_pin_results(&context->results, context->cuda, call->node.free_bytes);
   context->message.text[0] = '\0';
@@ -191,7 +190,7 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   if (!context)
     return CDIFF_INVALID;
   cd_message* message = &context->message;
-  cd_call call = {.context = context, .comm = cd_comm_self(), .progress.share = 1};
+  cd_call call = {.context = context, .comm = cd_comm_self()};
   if (given->comm) {
     CD_TRY(cd_check_team(given->comm, message));
     call.comm = *given->comm;

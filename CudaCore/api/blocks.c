@@ -76,14 +76,13 @@ static cdiff_status run_image(const sorter* self, const member* first, const mem
   if (count == 0 && comm->ranks == 1)
     return CDIFF_OK;
   cdiff_report report;
-  CD_TRY(cd_diffuse(self->call, self->chosen, count, comm, &report));
+  CD_TRY(cd_run_image(self->call, self->chosen, count, comm, &report));
   for (const member* item = first; item < last; item++) {
     const int number = own_number(self, item);
     if (number >= 0)
       finish_block(&self->own->blocks[number], &self->own->images[number], &report);
   }
   merge_report(self->report, &report);
-  self->call->progress.start += self->call->progress.share;
   return CDIFF_OK;
 }
 
@@ -103,7 +102,7 @@ static cdiff_status run_images(const sorter* self) {
     last = end_of_image(self, first);
     images += is_shared(self, first, last) || own_number(self, first) >= 0;
   }
-  self->call->progress.share = 1 / fmax(images, 1);
+  self->call->observer.share = 1 / fmax(images, 1);
   cdiff_status status = CDIFF_OK;
   for (int shared = 1; shared >= 0; shared--)
     for (const member *first = self->order, *last; status == CDIFF_OK && first < end;
@@ -113,7 +112,7 @@ static cdiff_status run_images(const sorter* self) {
         status = run_image(self, first, last, shared ? comm : &alone);
     }
   if (status == CDIFF_OK && self->report->images == 0)
-    status = cd_diffuse(self->call, NULL, 0, &alone, self->report);
+    status = cd_run_image(self->call, NULL, 0, &alone, self->report);
   return cd_agree(comm, status, &self->call->context->message);
 }
 
@@ -142,8 +141,8 @@ static cdiff_status sort_and_run(sorter* self) {
   return run_images(self);
 }
 
-cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection,
-                               const cd_opened* opened, cdiff_report* report) {
+cdiff_status cd_run_blocks(cd_call* call, const cdiff_collection* collection,
+                           const cd_opened* opened, cdiff_report* report) {
   const cdiff_team* comm = &call->comm;
   sorter self = {.call = call, .collection = collection, .own = opened, .report = report};
   cdiff_status status = cd_start_table(&self.geometries, comm, opened->count,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/collection.h"
-#include "runtime/job.h"
+#include "filters/filter.h"
 #include "runtime/node.h"
 #include "runtime/result_pool.h"
 
@@ -20,7 +20,8 @@ typedef struct cd_call {
   cdiff_settings settings;
   cdiff_team comm;
   cd_node node;
-  cd_progress progress;
+  cd_execution_settings execution;
+  cd_observer observer;
   bool used_gpu;
 } cd_call;
 
@@ -29,11 +30,13 @@ static inline void cd_copy_report(const cdiff_report* report, cdiff_report* call
   callers->struct_size = sizeof *callers;
 }
 
-// Collective among `team`, which is the call's or a team of one: diffuses one image of checked
-// pieces, on the back end that suits it.
-cdiff_status cd_diffuse(cd_call* call, const cdiff_image* pieces, int count, const cdiff_team* comm,
-                        cdiff_report* report);
+cd_problem_spec cd_describe_problem(const cdiff_settings* settings, int solve);
+
+// Collective among `comm`, which is the call's or this rank alone: filters one image of checked
+// pieces on the back end that suits it, and moves the observer on by its share.
+cdiff_status cd_run_image(cd_call* call, const cdiff_image* pieces, int count,
+                          const cdiff_team* comm, cdiff_report* report);
 
 // Collective: groups checked blocks into images, and diffuses each. It sets the pieces' ghosts.
-cdiff_status cd_diffuse_blocks(cd_call* call, const cdiff_collection* collection,
-                               const cd_opened* opened, cdiff_report* report);
+cdiff_status cd_run_blocks(cd_call* call, const cdiff_collection* collection,
+                           const cd_opened* opened, cdiff_report* report);

@@ -1,6 +1,6 @@
 #include "api/check.h"
 
-#include "grid/piece.h"
+#include "filters/filter.h"
 
 #include <math.h>
 
@@ -142,29 +142,30 @@ cdiff_status cd_check_labels(int components, cd_message* message) {
                  components);
 }
 
-void cd_turn_to_axis(cdiff_image* image, int axis) {
-  if (axis > 0) {
-    image->output = image->further[axis - 1].output;
-    image->flux = image->further[axis - 1].flux;
+cdiff_image cd_image_of_solve(const cdiff_image* image, int solve) {
+  cdiff_image turned = *image;
+  if (solve > 0) {
+    turned.output = image->further[solve - 1].output;
+    turned.flux = image->further[solve - 1].flux;
   }
+  return turned;
 }
 
 cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
                             cd_message* message) {
-  const cdiff_filter filter = settings->filter;
+  const cd_filter* filter = cd_filter_of(settings);
 #define CD_ARRAY(NAME, field, label, filters)                                                      \
-  if (!((filters) >> filter & 1))                                                                  \
+  if (!((filters) >> settings->filter & 1))                                                        \
     image->field = (cdiff_array){0};
 #include "generated/arrays.def"
-  if (filter != CDIFF_FILTER_STEADY_STATE && filter != CDIFF_FILTER_TORTUOSITY)
+  if (!filter->has_flux)
     image->flux = NULL;
-  if (filter != CDIFF_FILTER_FILL_HOLES)
+  if (filter->role != CD_FIELD_WITH_HOLES)
     image->filled = NULL;
-  if (filter == CDIFF_FILTER_TORTUOSITY && !cd_is_empty(image))
+  if (filter->role == CD_LABELS && !cd_is_empty(image))
     CD_TRY(cd_check_labels(image->components, message));
-  for (int axis = 0; axis < cd_count_solves(settings); axis++) {
-    cdiff_image turned = *image;
-    cd_turn_to_axis(&turned, axis);
+  for (int solve = 0; solve < cd_count_solves(settings); solve++) {
+    const cdiff_image turned = cd_image_of_solve(image, solve);
     CD_TRY(check_image(&turned, message));
   }
   return CDIFF_OK;

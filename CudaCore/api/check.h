@@ -14,12 +14,8 @@ cdiff_status cd_check_struct(const char* name, size_t size, const void* given, c
 cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
                             cd_message* message);
 
-// Tortuosity along all axes is three jobs, each with results of its own.
-static inline int cd_count_solves(const cdiff_settings* settings) {
-  return settings->axis == CDIFF_ALL_AXES ? 3 : 1;
-}
-
-void cd_turn_to_axis(cdiff_image* image, int axis);
+// With the outputs of one of its filter's solves in the place of the first.
+cdiff_image cd_image_of_solve(const cdiff_image* image, int solve);
 
 cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message);
 cdiff_status cd_check_team(const cdiff_team* comm, cd_message* message);

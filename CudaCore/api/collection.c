@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "api/filled.h"
 #include "api/outputs.h"
+#include "filters/filter.h"
 
 #include <stdlib.h>
 
@@ -25,7 +26,7 @@ cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_sett
     image->struct_size = sizeof *image;
     CD_TRY(cd_read_block(&self, read, image));
     CD_TRY(cd_create_outputs(&self, settings, image));
-    if (settings->filter == CDIFF_FILTER_FILL_HOLES)
+    if (cd_filter_of(settings)->role == CD_FIELD_WITH_HOLES)
       CD_TRY(cd_prepare_to_fill(&self, read, image));
   }
   return CDIFF_OK;

@@ -1,6 +1,7 @@
 #include "api/outputs.h"
 
 #include "api/check.h"
+#include "filters/filter.h"
 
 cdiff_status cd_refuse_output(const cd_reader* self, size_t bytes) {
   return cd_fail(self->message, CDIFF_OUT_OF_MEMORY,
@@ -52,7 +53,7 @@ cdiff_status cd_create_outputs(const cd_reader* self, const cdiff_settings* sett
   image->components = entry->components;
   image->output_type = cdiff_result_type(settings, entry->type, entry->components);
   image->flux_type = image->output_type >= CDIFF_FLOAT32 ? image->output_type : CDIFF_FLOAT32;
-  if (settings->filter == CDIFF_FILTER_TORTUOSITY) {
+  if (cd_filter_of(settings)->role == CD_LABELS) {
     CD_TRY(cd_check_labels(entry->components, self->message));
     return add_concentrations(self, settings, image);
   }
@@ -60,7 +61,7 @@ cdiff_status cd_create_outputs(const cd_reader* self, const cdiff_settings* sett
   self->collection->create(self->collection->user, self->number, self->scalars, bytes, image);
   if (!image->output)
     return cd_refuse_output(self, bytes);
-  if (settings->filter != CDIFF_FILTER_STEADY_STATE || !settings->compute_flux)
+  if (!cd_filter_of(settings)->has_flux || !settings->compute_flux)
     return CDIFF_OK;
   const char* const taken = cd_is_given(name) ? name : entry->name;
   if (taken && strcmp(taken, "Flux") == 0)

@@ -1,6 +1,6 @@
 // A report in words.
 #include "api/check.h"
-#include "runtime/problem.h"
+#include "grid/box.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,6 +17,10 @@ CD_PRINTF(2, 3) static void add(page* self, const char* format, ...) {
   va_start(arguments, format);
   self->length += vsnprintf(room > 0 ? self->text + self->length : NULL, room, format, arguments);
   va_end(arguments);
+}
+
+static bool is_steady(const cdiff_report* report) {
+  return report->filter >= CDIFF_FILTER_STEADY_STATE;
 }
 
 static void add_time(page* self, const cdiff_report* report) {
@@ -97,7 +101,7 @@ int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field)
       {"Tortuosity", 3, .reals = {tortuosity[0], tortuosity[1], tortuosity[2]}}};
   if (index < 0 || index >= (report.filter == CDIFF_FILTER_TORTUOSITY ? 5 : 2))
     return 0;
-  *field = (cd_solves(report.filter) ? steady : in_time)[index];
+  *field = (is_steady(&report) ? steady : in_time)[index];
   return 1;
 }
 
@@ -115,7 +119,7 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
     add(&self, "%s %.9g", i == 0 ? "\nTaken as no data:" : ",", report.no_data_values[i]);
   if (report.filter == CDIFF_FILTER_DENOISE)
     add_tuning(&self, &report);
-  if (cd_solves(report.filter))
+  if (is_steady(&report))
     add_solution(&self, &report);
   else
     add_time(&self, &report);

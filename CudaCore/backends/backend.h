@@ -4,6 +4,7 @@
 
 #include "backends/stage.h"
 #include "backends/staging/copy_batch.h"
+#include "generated/setting_groups.h"
 #include "platform/status.h"
 
 enum { CD_MAX_STREAMS = 16 };
@@ -18,7 +19,7 @@ typedef struct cd_node {
 
 // Fixed for one run.
 typedef struct cd_setup {
-  const cdiff_settings* settings;
+  const cd_execution_settings* settings;
   const cd_node* node;
   const cd_piece* on_device; // the image, if its arrays lie in device memory
   int64_t wanted_bytes;      // about what would hold the job at once
@@ -37,11 +38,11 @@ typedef struct cd_kernel_set {
 // What the planner needs to know of a back end.
 typedef struct cd_traits {
   int64_t free_bytes;
-  int streams;        // slabs in flight that serve it best
-  int64_t slab_bytes; // and their size
-  double move_cost;   // of a sample's trip up and down, in linear steps
-  bool is_host;       // working memory is the host's, so less of it is better
-  bool must_fit;      // slabs may not take turns in it
+  int streams;          // slabs in flight that serve it best
+  int64_t slab_bytes;   // and their size
+  double transfer_cost; // of a sample's trip up and down, in linear steps
+  bool is_host;         // working memory is the host's, so less of it is better
+  bool must_fit;        // slabs may not take turns in it
 
   // These depend on the kernels.
   int depth;         // the most steps in a sweep
@@ -78,7 +79,7 @@ typedef struct cd_backend_operations {
   // There is at least one copy, and either all or none are of a mirror or of device arrays.
   // Later stages wait for the copies, but the copies do not wait for earlier stages. Those of a
   // mirror or of device arrays may still be running when this returns.
-  cdiff_status (*move)(cd_backend* self, const cd_copy_batch* batch);
+  cdiff_status (*copy)(cd_backend* self, const cd_copy_batch* batch);
   // Returns when all downloads are complete, and have merged their ranges.
   cdiff_status (*finish)(cd_backend* self);
   // Stages run in order, and may still be running when this returns.
@@ -114,10 +115,10 @@ cd_backend* cd_create_cuda_backend(void);
 // ---- The GPUs, outside a run --------------------------------------------------------------------
 
 // A fingerprint of the GPU that a rank starts with, or 0. It makes no CUDA context.
-double cd_gpu_identity(const cdiff_settings* settings, int node_rank);
+double cd_gpu_identity(const cd_execution_settings* settings, int node_rank);
 
 // The rate of that GPU in a real type, over an H100's in float, or 0. It makes no context either.
-double cd_gpu_speed(const cdiff_settings* settings, int node_rank, cdiff_type real_type);
+double cd_gpu_speed(const cd_execution_settings* settings, int node_rank, cdiff_type real_type);
 
 // Returns when all the work that this process has queued on its GPUs is done.
 void cd_wait_for_gpus(void);

@@ -1,19 +1,31 @@
-#include "filters/tortuosity.h"
+// Cuda Tortuosity: what diffuses through a segmented specimen, between two faces that are held.
+#include "filters/filter.h"
+#include "operators/boundary.h"
+#include "runtime/histogram.h"
+#include "solvers/steady.h"
 
 #include <stdio.h>
+
+// The samples that are neither masked nor without data.
+typedef struct specimen {
+  double samples;
+  cd_box bounds;
+  cd_histogram labels;
+  bool has_flat_faces; // at the ends of the axis that is measured
+} specimen;
 
 // ---- What conducts ------------------------------------------------------------------------------
 
 static bool holds_diffusivities(const cd_job* job) {
-  return job->settings->phase_count == 0 && job->problem->input_type >= CDIFF_FLOAT32;
+  return job->problem->input.phase_count == 0 && job->problem->input_type >= CDIFF_FLOAT32;
 }
 
 // Or NaN if it is not among the phases.
 static double diffusivity_of(const cd_job* job, double label) {
-  const cdiff_settings* settings = job->settings;
-  for (int i = 0; i < settings->phase_count; i += 2)
-    if (cd_as_stored(job->problem->input_type, settings->phases[i]) == label)
-      return settings->phases[i + 1];
+  const cd_conversion* input = &job->problem->input;
+  for (int i = 0; i < input->phase_count; i += 2)
+    if (cd_as_stored(job->problem->input_type, input->phases[i]) == label)
+      return input->phases[i + 1];
   return NAN;
 }
 
@@ -54,7 +66,7 @@ static cdiff_status check_labels(const cd_histogram* labels, const cd_job* job) 
   const bool is_black_and_white =
       others == 1 && (labels->greatest == 255 || labels->greatest == 65535);
   const char* const remedy =
-      job->settings->phase_count > 0
+      job->problem->input.phase_count > 0
           ? phases > 0 ? NULL : "None is a label of Phases; correct that."
       : holds_diffusivities(job)
           ? is_black_and_white ? "As reals they would be read as diffusivities, but they look like "
@@ -70,62 +82,59 @@ static cdiff_status check_labels(const cd_histogram* labels, const cd_job* job) 
 
 // ---- The extent ---------------------------------------------------------------------------------
 
-// Collective: whether the census shows that all samples count, and hold 0 or one other value.
-static bool is_whole_and_binary(const cd_engine* engine) {
-  const cd_problem* problem = engine->job->problem;
-  const double* most = engine->stats.extrema->most;
-  bool is_whole = !problem->decomposition.has_gaps && engine->stats.no_data.count == 0;
-  for (int i = 0; i < problem->own_pieces.count; i++) {
-    const cd_array* arrays = cd_own_piece(problem, i)->arrays;
-    is_whole &= !arrays[CD_MASK].data && !arrays[CD_VALID].data && !arrays[CD_FLAGS].data;
-  }
-  return cd_allreduce_max(&problem->comm, !is_whole) == 0 && problem->input_type < CDIFF_FLOAT32 &&
-         engine->job->settings->phase_count == 0 && most[CD_GREATEST] == -most[CD_MINUS_LEAST];
+// Whether the statistics show that all samples count, and hold 0 or one other value.
+static bool is_whole_and_binary(const cd_job* job) {
+  const cd_problem* problem = job->problem;
+  const double* most = job->stats.extrema->most;
+  return !problem->decomposition.has_gaps && job->stats.no_data.count == 0 &&
+         !problem->has[CD_MASK] && !problem->has[CD_VALID] && !problem->has[CD_FLAGS] &&
+         problem->input_type < CDIFF_FLOAT32 && problem->input.phase_count == 0 &&
+         most[CD_GREATEST] == -most[CD_MINUS_LEAST];
 }
 
-// The faces are flat if each has at least half of the mean cross-subdomain.
-static cdiff_status examine_faces(cd_specimen* self, const cd_engine* engine) {
+// The faces are flat if each has at least half of the mean cross-section.
+static cdiff_status examine_faces(specimen* self, const cd_job* job) {
   for (int face = 0; face < 6 && self->samples < cd_box_volume(&self->bounds); face++)
-    if (engine->job->problem->boundary[face / 2] == CDIFF_VALUE) {
+    if (job->problem->boundary[face].kind == CD_DIRICHLET) {
       cd_histogram layer = cd_make_histogram(NULL, 0);
-      CD_TRY(cd_count_values(&layer, engine, cd_box_face(self->bounds, face)));
+      CD_TRY(cd_count_values(&layer, job, cd_box_face(self->bounds, face)));
       self->has_flat_faces &=
           2 * layer.total * (double)cd_box_size(&self->bounds, face / 2) >= self->samples;
     }
   return CDIFF_OK;
 }
 
-cdiff_status cd_examine_specimen(cd_specimen* self, const cd_engine* engine) {
-  const cd_job* job = engine->job;
-  const cdiff_settings* settings = job->settings;
-  *self = (cd_specimen){cd_image_volume(job->problem), cd_image_box(job->problem),
-                        .has_flat_faces = true};
-  if (is_whole_and_binary(engine)) { // the usual case, which needs no pass over the image
-    const double labels[] = {0, engine->stats.extrema->most[CD_GREATEST]};
+// It fails if it is not clear what conducts.
+static cdiff_status examine(specimen* self, const cd_job* job) {
+  const cd_conversion* input = &job->problem->input;
+  *self =
+      (specimen){cd_image_volume(job->problem), cd_image_box(job->problem), .has_flat_faces = true};
+  if (is_whole_and_binary(job)) { // the usual case, which needs no pass over the image
+    const double labels[] = {0, job->stats.extrema->most[CD_GREATEST]};
     self->labels = cd_make_histogram(labels, 2);
     return CDIFF_OK;
   }
   double listed[CDIFF_MAX_PHASES];
-  for (size_t i = 0; i < (size_t)settings->phase_count / 2; i++)
-    listed[i] = cd_as_stored(job->problem->input_type, settings->phases[2 * i]);
-  self->labels = cd_make_histogram(listed, settings->phase_count / 2);
-  CD_TRY(cd_count_values(&self->labels, engine, self->bounds));
+  for (size_t i = 0; i < (size_t)input->phase_count / 2; i++)
+    listed[i] = cd_as_stored(job->problem->input_type, input->phases[2 * i]);
+  self->labels = cd_make_histogram(listed, input->phase_count / 2);
+  CD_TRY(cd_count_values(&self->labels, job, self->bounds));
   CD_TRY(check_labels(&self->labels, job));
   self->samples = self->labels.total;
   for (int axis = 0; axis < 3; axis++) {
     self->bounds.low[axis] = (int64_t)self->labels.low[axis];
     self->bounds.high[axis] = (int64_t)self->labels.high[axis];
   }
-  return examine_faces(self, engine);
+  return examine_faces(self, job);
 }
 
 // ---- The report ---------------------------------------------------------------------------------
 
 // A phase that is absent, beside a label that is not listed, is likely to be mistyped.
-static void report_labels(const cd_specimen* self, const cd_job* job) {
+static void report_labels(const specimen* self, const cd_job* job) {
   cdiff_report* report = job->report;
   const cd_histogram* labels = &self->labels;
-  const bool has_phases = job->settings->phase_count > 0;
+  const bool has_phases = job->problem->input.phase_count > 0;
   double absent = NAN, unlisted = NAN;
   for (int bin = 0; bin < (int)labels->bins; bin++) {
     const double label = labels->values[bin];
@@ -149,32 +158,86 @@ static void report_labels(const cd_specimen* self, const cd_job* job) {
 }
 
 // With a drop of 1, what the specimen dissipates is the current through it.
-void cd_report_transport(const cd_specimen* self, const cd_conduction* equations, double energy) {
-  const cd_job* job = equations->job;
-  const cd_problem* problem = job->problem;
+static void report_axis(const specimen* self, const cd_job* job, const cd_steady_result* result,
+                        int axis) {
   cdiff_report* report = job->report;
-  const double share = equations->stats->peak / self->samples;
-  report->porosity = equations->open / self->samples;
-  if (report->label_count == 0 && !holds_diffusivities(job))
-    report_labels(self, job);
-  for (int axis = 0; axis < 3; axis++)
-    if (problem->boundary[axis] == CDIFF_VALUE) {
-      const int given = problem->order[axis];
-      const double length = (double)cd_box_size(&self->bounds, axis) /
-                            problem->metric.closeness[axis] / equations->values.conversion.scale;
-      const double effective = share * energy * length * length;
-      report->effective_diffusivity[given] = effective;
-      report->tortuosity[given] =
-          equations->has_path ? share * equations->conductivity / effective : INFINITY;
-      if (!equations->has_path)
-        cd_warn(report,
-                "No path leads through the sample along %c, so its effective diffusivity is 0. "
-                "Check which labels conduct.",
-                cd_axis_name(given));
-      if (!self->has_flat_faces)
-        cd_warn(report,
-                "The masked sample has no flat faces along %c, so its shape lowers the effective "
-                "diffusivity there. Crop the image to a box inside it.",
-                cd_axis_name(given));
-    }
+  const int given = job->problem->order[axis];
+  const double share = job->stats.peak / self->samples;
+  const double length =
+      (double)cd_box_size(&self->bounds, axis) / job->problem->metric.closeness[axis];
+  const double effective = share * result->energy * length * length;
+  report->effective_diffusivity[given] = effective;
+  report->tortuosity[given] =
+      result->found.has_path ? share * result->found.conductivity / effective : INFINITY;
+  report->cut_off = cd_max(report->cut_off, result->found.cut_off);
+  if (!result->found.has_path)
+    cd_warn(report,
+            "No path leads through the sample along %c, so its effective diffusivity is 0. "
+            "Check which labels conduct.",
+            cd_axis_name(given));
+  if (!self->has_flat_faces)
+    cd_warn(report,
+            "The masked sample has no flat faces along %c, so its shape lowers the effective "
+            "diffusivity there. Crop the image to a box inside it.",
+            cd_axis_name(given));
 }
+
+// ---- The filter ---------------------------------------------------------------------------------
+
+static void describe(const cdiff_settings* settings, int solve, cd_problem_spec* spec) {
+  const size_t axis = settings->axis == CDIFF_ALL_AXES ? solve : (int)settings->axis;
+  spec->boundary[2 * axis] = (cd_boundary_condition){CD_DIRICHLET, 1};
+  spec->boundary[2 * axis + 1] = (cd_boundary_condition){CD_DIRICHLET, 0};
+  spec->input.phase_count = settings->phase_count;
+  memcpy(spec->input.phases, settings->phases, sizeof settings->phases);
+}
+
+static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
+  if (settings->axis != CDIFF_ALL_AXES && job->problem->count > 0 &&
+      !cd_has_face_values(job->problem))
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "The image is one sample thick along %c. Choose another Axis.",
+                   cd_axis_name(settings->axis));
+  return cd_check_uniform(settings, job);
+}
+
+// The width of a label's type says nothing about the digits of a concentration.
+static cd_steady_spec spec_of(const cd_problem* problem) {
+  const bool has_labels = problem->input_type < CDIFF_FLOAT32;
+  return (cd_steady_spec){
+      .diffusivity = 1,
+      .tolerance = 1e-3,
+      .energy_tolerance = 5e-5, // half of what is promised of the effective diffusivity
+      .real_type =
+          has_labels ? cd_working_type(CDIFF_FLOAT32, problem->precision) : problem->real_type};
+}
+
+static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
+                             cd_estimate* found) {
+  (void)settings;
+  *found = (cd_estimate){spec_of(job->problem).real_type, CD_STEADY_COST};
+  return CDIFF_OK;
+}
+
+static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
+  (void)settings;
+  if (job->problem->count == 0)
+    return CDIFF_OK;
+  specimen self;
+  CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
+  CD_TRY(examine(&self, job));
+  cd_steady_spec spec = spec_of(job->problem);
+  spec.domain = self.bounds;
+  cd_steady_result result;
+  CD_TRY(cd_solve_steady(job, &spec, &result));
+  job->report->porosity = result.found.open / self.samples;
+  if (job->report->label_count == 0 && !holds_diffusivities(job))
+    report_labels(&self, job);
+  for (int face = 0; face < 6; face += 2)
+    if (job->problem->boundary[face].kind == CD_DIRICHLET)
+      report_axis(&self, job, &result, face / 2);
+  return CDIFF_OK;
+}
+
+const cd_filter cd_tortuosity = {CD_LABELS,      .has_flux = true,     .describe = describe,
+                                 .check = check, .estimate = estimate, .run = run};

@@ -7,18 +7,16 @@ cd_array cd_array_of(const cdiff_image* image, cd_use use) {
   const struct {
     cdiff_array array;
     const int64_t* strides;
-  } given[] = {[CD_INPUT] = {image->input, strides->input},
-               [CD_OUTPUT] = {{image->output, image->output_type}, strides->output},
-               [CD_MASK] = {image->mask, strides->mask},
-               [CD_VALID] = {image->valid, strides->valid},
-               [CD_DIFFUSIVITY] = {image->diffusivity, strides->diffusivity},
-               [CD_FLAGS] = {{image->flags, CDIFF_UINT8}, strides->flags},
-               [CD_HELD] = {image->held, strides->held},
-               [CD_SOURCE] = {image->source, strides->source},
-               [CD_CAPACITY] = {image->capacity, strides->capacity},
-               [CD_HOLES] = {image->holes, strides->holes},
-               [CD_FLUX] = {{image->flux, image->flux_type}, strides->flux},
-               [CD_FILLED] = {{image->filled, CDIFF_UINT8}, strides->filled}};
+  } given[] = {
+      [CD_INPUT] = {image->input, strides->input},
+      [CD_OUTPUT] = {{image->output, image->output_type}, strides->output},
+      [CD_FLUX] = {{image->flux, image->flux_type}, strides->flux},
+      [CD_FILLED] = {{image->filled, CDIFF_UINT8}, strides->filled},
+      [CD_VALID] = {image->valid, strides->valid},
+      [CD_FLAGS] = {{image->flags, CDIFF_UINT8}, strides->flags},
+#define CD_ARRAY(NAME, field, ...) [CD_##NAME] = {image->field, strides->field},
+#include "generated/arrays.def"
+  };
   if (!given[use].array.data)
     return (cd_array){0};
   const cd_box box = {.high = {image->size[0], image->size[1], image->size[2]}};

@@ -41,24 +41,27 @@ static inline bool cd_is_dense(const cd_array* array, const cd_box* box, int64_t
   return is_dense;
 }
 
+// The arrays of an image. The optional inputs that users choose come last, from the schema.
 typedef enum cd_use {
   CD_INPUT,
   CD_OUTPUT,
-  CD_MASK,
-  CD_VALID,
-  CD_DIFFUSIVITY,
-  CD_FLAGS,
-  CD_HELD,
-  CD_SOURCE,
-  CD_CAPACITY,
-  CD_HOLES,
   CD_FLUX,
   CD_FILLED,
+  CD_VALID,
+  CD_FLAGS,
+#define CD_ARRAY(NAME, ...) CD_##NAME,
+#include "generated/arrays.def"
   CD_USES
 } cd_use;
 
 static inline bool cd_is_written(int use) {
-  return use == CD_OUTPUT || use >= CD_FLUX;
+  return use >= CD_OUTPUT && use <= CD_FILLED;
+}
+
+// Masks and further outputs may be absent from some pieces of an image.
+static inline bool cd_may_differ_among_pieces(int use) {
+  return cd_is_written(use) || use == CD_MASK || use == CD_VALID || use == CD_FLAGS ||
+         use == CD_HOLES;
 }
 
 static inline bool cd_is_tensor(int components) {

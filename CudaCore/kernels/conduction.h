@@ -1,6 +1,7 @@
 // From conductivities to the equations of a steady state, and from its solution to results.
 #pragma once
 
+#include "kernels/boundary.h"
 #include "kernels/multigrid.h"
 
 CD_FORMULA cd_contribution cd_zero(const cd_level_params* params, cd_index at) {
@@ -97,15 +98,18 @@ typedef struct cd_contact {
 CD_FORMULA cd_contact cd_contact_at(const cd_level_params* params, cd_index at, int axis, int end) {
   const int64_t step = end ? params->on.own.step[axis] : -params->on.own.step[axis];
   const real* const k = cd_own(params, CD_CONDUCTIVITY, at);
-  const real face = params->numbers.ends[axis][end], own = real_abs(*k), other = real_abs(k[step]);
+  const real own = real_abs(*k), other = real_abs(k[step]);
+  const real weight = 2 * params->numbers.weight[axis];
   const cd_box* domain = &params->on.domain;
-  const bool is_face =
-      !isnan(face) && cd_along(at, axis) == (end ? domain->high[axis] - 1 : domain->low[axis]);
+  const cd_coupling boundary =
+      cd_boundary_coupling(params->numbers.faces[2 * axis + end], weight * own);
+  const bool is_face = (boundary.conductance > 0) &
+                       (cd_along(at, axis) == (end ? domain->high[axis] - 1 : domain->low[axis]));
   // The harmonic mean, in a form that has the same bits from either side.
   const real lesser = real_min(own, other), greater = real_max(own, other);
   const real share = lesser > 0 ? lesser * (greater / (lesser + greater)) : 0;
-  const cd_contact contact = {2 * params->numbers.weight[axis] * (is_face ? own : share),
-                              is_face ? face : cd_own(params, CD_SOLUTION, at)[step],
+  const cd_contact contact = {is_face ? boundary.conductance : weight * share,
+                              is_face ? boundary.value : cd_own(params, CD_SOLUTION, at)[step],
                               is_face || k[step] < 0};
   return contact;
 }

@@ -8,6 +8,7 @@
 // The gain is what the source adds in a step, and the inflow's weights are a step's times `length`.
 #pragma once
 
+#include "kernels/boundary.h"
 #include "kernels/strip.h"
 #include "kernels/update.h"
 
@@ -17,16 +18,17 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
   const real moves = around.is_held ? 0 : 1;
   const real memory = params->numbers.heat.memory, length = params->numbers.heat.length;
   cd_real_coefficients coefficients;
-  real weights[3], targets[3]; // of the face that the strip lies at along each axis
+  real faces[3][CD_FACE_NUMBERS]; // that the strip lies at along each axis
   CD_FOR_AXES(axis, planar) {
     const bool is_low = strip->at[axis] == 0;
     const bool is_high = strip->at[axis] == params->on.grid.size[axis] - 1;
-    const real* weight = params->numbers.heat.face_weight[axis];
-    const real* value = params->numbers.heat.face_value[axis];
     coefficients.weight[axis] = params->numbers.heat.weight[axis];
     coefficients.slope_scale[axis] = 0;
-    weights[axis] = is_low ? weight[0] : is_high ? weight[1] : 0;
-    targets[axis] = is_low ? value[0] : value[1];
+    CD_UNROLL
+    for (int n = 0; n < CD_FACE_NUMBERS; n++)
+      faces[axis][n] = is_low    ? params->numbers.heat.faces[2 * axis][n]
+                       : is_high ? params->numbers.heat.faces[2 * axis + 1][n]
+                                 : 0;
   }
   real* const changes = cd_reals(strip, CD_HEAT_CHANGE);
   const real* const values = cd_reals(strip, CD_HEAT_VALUE);
@@ -37,10 +39,14 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
     const int at = CD_AT(i);
     cd_sample window[CD_WINDOW];
     cd_fill_window(CD_VARYING, &around, values + at, resistances + at, window);
-    real outer = 0; // a face is half a sample away, and so has this one's resistance alone
-    CD_FOR_AXES(axis, planar) outer = real_fma(weights[axis], targets[axis] - values[at], outer);
-    const real inflow = cd_add_face_fluxes(CD_LINEAR, CD_VARYING, planar, &coefficients, window,
-                                           outer * real_reciprocal(resistances[at]));
+    const real half = real_reciprocal(resistances[at]); // the conductance of half of the sample
+    real outer = 0;
+    CD_FOR_AXES(axis, planar) {
+      const cd_coupling face = cd_boundary_coupling(faces[axis], coefficients.weight[axis] * half);
+      outer = real_fma(face.conductance, face.value - values[at], outer);
+    }
+    const real inflow =
+        cd_add_face_fluxes(CD_LINEAR, CD_VARYING, planar, &coefficients, window, outer);
     const real rest = real_fma(length, heating_rates[at], memory * changes[at]);
     changes[at] = moves * real_fma(inverse_capacities[at], inflow, rest);
   }

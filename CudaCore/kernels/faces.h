@@ -1,7 +1,7 @@
 // What all models share: samples, the faces between them, and the step that fluxes make.
 #pragma once
 
-#include "kernels/model.h"
+#include "kernels/coefficients.h"
 #include "kernels/real.h"
 
 typedef struct cd_sample {

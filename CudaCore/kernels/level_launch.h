@@ -1,6 +1,7 @@
 // A chore is one of the steady solver's kernels, over a box of one level of its hierarchy.
 #pragma once
 
+#include "grid/boundary.h"
 #include "grid/box.h"
 
 // A sample's equation is: ground * u + the sum over its faces of conductance * (u - neighbour) =
@@ -66,16 +67,16 @@ typedef struct cd_level_data {
 #define CD_LEVEL_NUMBERS(T)                                                                        \
   struct {                                                                                         \
     T factor;                                                                                      \
-    T weight[3];  /* of the faces along each axis */                                               \
-    T ends[3][2]; /* the values that hold the image's faces, or NaN */                             \
-    T turn[3][3]; /* from the grid's axes to the world's */                                        \
+    T weight[3];                 /* of the faces along each axis */                                \
+    T faces[6][CD_FACE_NUMBERS]; /* of the domain */                                               \
+    T turn[3][3];                /* from the grid's axes to the world's */                         \
   }
 
 typedef struct cd_level_args {
   cd_level_kernel kernel;
   cd_level_field from, with, to;
   cd_box box;
-  cd_box domain; // whose faces `ends` holds
+  cd_box domain; // whose faces the boundary conditions are on
 
   // The engine fills these in.
   cd_level_data own, finer, coarser;

@@ -12,14 +12,13 @@ typedef struct cd_level_params {
 static inline cd_level_params cd_make_level_params(const cd_level_launch* wide) {
   cd_level_params narrow;
   narrow.on = wide->on;
-  narrow.numbers.factor = (real)wide->numbers.factor;
-  for (int axis = 0; axis < 3; axis++) {
-    narrow.numbers.weight[axis] = (real)wide->numbers.weight[axis];
-    for (int i = 0; i < 2; i++)
-      narrow.numbers.ends[axis][i] = (real)wide->numbers.ends[axis][i];
-    for (int i = 0; i < 3; i++)
-      narrow.numbers.turn[axis][i] = (real)wide->numbers.turn[axis][i];
-  }
+  enum { COUNT = sizeof wide->numbers / sizeof(double) };
+  double given[COUNT];
+  real rounded[COUNT];
+  memcpy(given, &wide->numbers, sizeof given);
+  for (int i = 0; i < COUNT; i++)
+    rounded[i] = (real)given[i];
+  memcpy(&narrow.numbers, rounded, sizeof rounded);
   return narrow;
 }
 

@@ -1,8 +1,9 @@
 // An action is one small kernel over a box of a tile, whose fields lie one after another.
 #pragma once
 
+#include "grid/boundary.h"
 #include "grid/grid.h"
-#include "kernels/model.h"
+#include "kernels/coefficients.h"
 
 // X(kernel, formula, its cost in linear steps, its kind of strip, the findings that it makes). The
 // formula is done on each strip of the box, in any order.
@@ -75,7 +76,7 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
     } step;                                                                                        \
     struct {                                                                                       \
       T weight[3], length, memory;                                                                 \
-      T face_weight[3][2], face_value[3][2];                                                       \
+      T faces[6][CD_FACE_NUMBERS];                                                                 \
     } heat;                                                                                        \
   }
 

@@ -1,37 +1,38 @@
-// The equations of one component's steady state, on the finest level. Conductivities are shares of
-// the greatest, and lengths in units of the finest spacing.
+// The conduction operator of one component, assembled on the finest level. Samples are joined by
+// the conductances of their faces, and each has a diagonal term and a right-hand side, which take
+// in the boundary conditions, the held samples beside it, and its source.
+//
+// Conductivities are shares of the greatest, and lengths in units of the finest spacing. All is
+// collective.
 #pragma once
 
 #include "runtime/levels.h"
 
-typedef struct cd_conduction {
-  const cd_job* job;
-  const cd_input_stats* stats;
-  cd_box domain; // whose faces are the boundaries; all that lies outside it is a wall
-  cd_levels levels;
-
-  // Posing them fills these in.
-  cd_field_source values, conductivities;
-  double held[2];           // the least and the greatest value
+// What assembling finds. A sample is anchored if it is joined to a held sample or to a face's
+// value.
+typedef struct cd_conduction_stats {
   double open;              // the count of the samples that conduct
   double conductivity;      // and the sum of theirs
-  int64_t unknown, cut_off; // samples that are joined to something held, and those that are not
-  bool has_stray_source;    // among the latter
-  bool has_path;            // tortuosity: from one face to the other
+  int64_t unknown, cut_off; // free samples that are anchored, and those that are not
+  bool has_anchor;
+  bool has_stray_source; // in a sample that is cut off
+  bool has_path;         // from the low face of an axis to its high one, if that is asked for
+} cd_conduction_stats;
+
+typedef struct cd_conduction {
+  double diffusivity;
+  cd_box domain; // whose faces are the boundary; all that lies outside it is a wall
+  bool seeks_path;
+  cd_levels levels;
+
+  // Assembling fills these in.
+  cd_field_source values, conductivities;
+  double held[2]; // the least and the greatest value of the held samples and the faces
+  cd_conduction_stats found;
 } cd_conduction;
 
-// Collective, on levels that are open. It fails if nothing is held.
-cdiff_status cd_pose_equations(cd_conduction* self, int component);
+// On levels that are open. It also puts a first guess into the solution.
+void cd_assemble_conduction(cd_conduction* self, int component);
 
-// Collective: fills the field CD_CONDUCTIVITY. Returns whether a sample may be held.
-bool cd_load_conductivities(cd_conduction* self);
-
-// With the weights of the axes, the values of the faces, and the way to the world's axes.
-cd_level_launch cd_chore_in_medium(const cd_conduction* self, cd_level_kernel kernel);
-
-// Of a flux, in the units of the image, for a difference of 1 over the finest spacing.
-double cd_unit_of_flux(const cd_conduction* self);
-
-static inline bool cd_is_tortuosity(const cd_job* job) {
-  return job->settings->filter == CDIFF_FILTER_TORTUOSITY;
-}
+// Writes the output, and any flux and marks of filling. It uses the operator up.
+void cd_store_solution(cd_conduction* self);

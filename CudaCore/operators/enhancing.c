@@ -7,7 +7,7 @@
 #include "operators/enhancing.h"
 
 #include "operators/gaussian.h"
-#include "solvers/method.h"
+#include "runtime/normalization.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -16,10 +16,6 @@ enum { HAS_STRUCTURE = CD_UNPREPARED + 1 }; // how far a tile is prepared
 enum { STRUCTURE_COST = 120 };              // in linear steps
 
 // ---- The structure tensor -----------------------------------------------------------------------
-
-static const cd_job* job_of(const cd_tiles* tiles) {
-  return tiles->engine->job;
-}
 
 static cd_taps taps_along(const cd_problem* problem, int axis, double scale, bool is_derivative) {
   const double closeness = problem->metric.closeness[axis];
@@ -39,19 +35,19 @@ typedef struct gaussian {
 // One pass for each axis. The last takes a share of the result, which it may add to what is there.
 static cdiff_status blur_in_order(cd_tiles* tiles, const gaussian* blur, const int rows[3],
                                   double share, bool adds) {
-  const cd_problem* problem = job_of(tiles)->problem;
+  const cd_problem* problem = tiles->job->problem;
   const int passes = cd_dimensions(cd_is_planar(problem));
   for (int pass = 0; pass < passes; pass++) {
     const int axis = cd_is_planar(problem) ? 2 * rows[pass] : rows[pass];
     const bool is_last = pass == passes - 1, is_derivative = rows[pass] == blur->derivative_row;
     const cd_taps taps = taps_along(problem, axis, blur->scale, is_derivative);
-    cd_tile_launch params = {
+    cd_tile_launch launch = {
         .on = {CD_BLUR, .from = pass == 0 ? blur->from : blur->via[passes - 1 - pass],
                .to = is_last ? blur->to : blur->via[passes - 2 - pass], .count = taps.count,
                .axis = axis, .adds = is_last && adds, .is_derivative = is_derivative}};
     for (int k = 0; k < taps.count; k++)
-      params.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
-    CD_TRY(cd_launch_on_tile(tiles, &params, cd_whole_tile(tiles)));
+      launch.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
+    CD_TRY(cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles)));
   }
   return CDIFF_OK;
 }
@@ -62,17 +58,17 @@ static cdiff_status blur(cd_enhancer* self, const gaussian* blur) {
   static const int of_plane[][3] = {{1, 0}, {0, 1}};
   static const int of_volume[][3] = {{2, 1, 0}, {2, 0, 1}, {1, 2, 0},
                                      {1, 0, 2}, {0, 2, 1}, {0, 1, 2}};
-  cd_tiles* tiles = &self->linker.tiles;
-  const bool planar = cd_is_planar(job_of(tiles)->problem);
-  const int orders = !self->averages_orders ? 1 : planar ? 2 : 6;
+  cd_tiles* tiles = &self->links.tiles;
+  const bool planar = cd_is_planar(tiles->job->problem);
+  const int orders = !self->spec.averages_orders ? 1 : planar ? 2 : 6;
   for (int i = 0; i < orders; i++)
     CD_TRY(blur_in_order(tiles, blur, planar ? of_plane[i] : of_volume[i], 1.0 / orders, i > 0));
   return CDIFF_OK;
 }
 
 static cdiff_status find_structure(cd_enhancer* self) {
-  cd_tiles* tiles = &self->linker.tiles;
-  const cd_job* job = job_of(tiles);
+  cd_tiles* tiles = &self->links.tiles;
+  const cd_job* job = tiles->job;
   const bool planar = cd_is_planar(job->problem);
   const int rows = cd_dimensions(planar), entries = cd_link_count(planar);
   const int spare = tiles->spec.values, products = spare + 1, slopes = products + entries;
@@ -81,56 +77,60 @@ static cdiff_status find_structure(cd_enhancer* self) {
   CD_TRY(cd_load_frozen_values(tiles));
   for (int component = 0; component < job->problem->components; component++) {
     for (int row = 0; row < rows; row++) {
-      const int second_spare = slopes + (self->averages_orders ? rows : row);
-      CD_TRY(blur(
-          self,
-          &(gaussian){
-              component, slopes + row, {spare, second_spare}, job->settings->noise_scale, row}));
+      const int second_spare = slopes + (self->spec.averages_orders ? rows : row);
+      CD_TRY(blur(self, &(gaussian){component,
+                                    slopes + row,
+                                    {spare, second_spare},
+                                    self->spec.settings.noise_scale,
+                                    row}));
     }
     const cd_tile_launch add = {.on = {CD_ADD_PRODUCTS, slopes, products, .adds = component > 0}};
     CD_TRY(cd_launch_on_tile(tiles, &add, cd_whole_tile(tiles)));
   }
   for (int field = products; field < slopes; field++)
     CD_TRY(blur(
-        self,
-        &(gaussian){field, field - 1, {slopes, slopes + 1}, job->settings->feature_scale, -1}));
+        self, &(gaussian){
+                  field, field - 1, {slopes, slopes + 1}, self->spec.settings.feature_scale, -1}));
   tiles->tile.prepared = HAS_STRUCTURE;
   return CDIFF_OK;
 }
 
-static cdiff_status find_trace(void* method, cd_tiles* tiles) {
-  cd_enhancer* self = method;
+static cdiff_status find_trace(void* data, cd_tiles* tiles) {
+  cd_enhancer* self = data;
   CD_TRY(find_structure(self));
   const cd_tile_launch find = {.on = {CD_FIND_TRACE, .from = tiles->spec.values}};
   CD_TRY(cd_launch_on_tile(tiles, &find, tiles->tile.own));
-  return cd_collect(tiles, self->linker.found);
+  return cd_collect_maxima(tiles, self->links.found);
 }
 
-static cdiff_status make_links(void* method, cd_tiles* tiles, cd_box box) {
-  cd_enhancer* self = method;
-  const cd_job* job = job_of(tiles);
-  const cdiff_settings* settings = job->settings;
+static cdiff_status make_links(cd_links* links, cd_box box) {
+  cd_enhancer* self = (cd_enhancer*)links;
+  const cd_enhancing_settings* settings = &self->spec.settings;
+  const cd_metric* metric = &links->tiles.job->problem->metric;
   CD_TRY(find_structure(self));
-  cd_tile_launch link = {.on = {CD_LINK_STRUCTURE, .to = tiles->spec.values,
-                                .follows_coherence = settings->model == CDIFF_COHERENCE_ENHANCING,
-                                .is_conservative = settings->conservative}};
-  memcpy(link.numbers.link.closeness, job->problem->metric.closeness,
-         sizeof link.numbers.link.closeness);
-  link.numbers.link.lambda = fmax(self->lambda, DBL_MIN);
-  link.numbers.link.alpha = settings->alpha;
-  link.numbers.link.exponent = settings->exponent;
-  return cd_launch_on_tile(tiles, &link, box);
+  cd_tile_launch launch = {.on = {CD_LINK_STRUCTURE, .to = links->tiles.spec.values,
+                                  .follows_coherence = self->spec.follows_coherence,
+                                  .is_conservative = settings->conservative}};
+  memcpy(launch.numbers.link.closeness, metric->closeness, sizeof metric->closeness);
+  launch.numbers.link.lambda = fmax(self->lambda, DBL_MIN);
+  launch.numbers.link.alpha = settings->alpha;
+  launch.numbers.link.exponent = settings->exponent;
+  return cd_launch_on_tile(&links->tiles, &launch, box);
 }
 
 // ---- The enhancer -------------------------------------------------------------------------------
 
-static cd_tile_spec spec_for(const cd_job* job, int values) {
-  const cd_problem* problem = job->problem;
-  const cdiff_settings* settings = job->settings;
-  cd_tile_spec spec = {.fields = values + cd_linked_fields(cd_is_planar(problem)),
+static cd_tile_spec tiles_for(const cd_enhancer* self, const cd_problem* problem, int values) {
+  const cd_enhancing_settings* settings = &self->spec.settings;
+  const bool planar = cd_is_planar(problem);
+  cd_tile_spec spec = {.real_type = problem->real_type,
+                       .fields = values + cd_linked_fields(planar) +
+                                 (self->spec.averages_orders && !planar),
                        .values = values,
-                       .basis = problem->components,
-                       .has_held = problem->has_held,
+                       .coefficients = problem->components,
+                       .sources = self->sources,
+                       .freezes_values = true,
+                       .has_held = problem->has[CD_HELD],
                        .most_steps = CD_STEPS_AN_UPDATE,
                        .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
                        .step_cost = (double)CD_LINKED_STEP_COST * values};
@@ -147,75 +147,36 @@ static cd_tile_spec spec_for(const cd_job* job, int values) {
   return spec;
 }
 
-cdiff_status cd_start_enhancer(cd_enhancer* self, cd_engine* engine, bool averages_orders) {
-  const cd_job* job = engine->job;
+cdiff_status cd_open_enhancer(cd_enhancer* self, cd_job* job, const cd_enhancing_spec* spec) {
   const int components = job->problem->components;
-  const bool has_roots = job->settings->noise_type == CDIFF_PHOTON_COUNTS;
-  const int values = has_roots ? 2 * components : components;
-  *self = (cd_enhancer){.linker = {.make = make_links, .method = self},
-                        .sources = calloc(values, sizeof *self->sources),
-                        .averages_orders = averages_orders};
-  CD_TRY(cd_agree_on_memory(&job->problem->comm, self->sources, "the components", job->message));
-  if (has_roots)
-    cd_choose_sources(&engine->stats, job, CD_INPUT_ROOTS, 0, components, self->sources);
-  cd_choose_sources(&engine->stats, job, CD_INPUT_VALUES, 0, components,
-                    self->sources + (values - components));
+  const int values = spec->is_guided_by_roots ? 2 * components : components;
+  *self = (cd_enhancer){{.make = make_links, .remedy = spec->remedy},
+                        *spec,
+                        .sources = calloc(values, sizeof *self->sources)};
+  CD_TRY(cd_agree_on_allocation(job, self->sources, "the components"));
+  if (spec->is_guided_by_roots)
+    cd_choose_sources(job, CD_INPUT_ROOTS, 0, components, self->sources);
+  cd_choose_sources(job, CD_INPUT_VALUES, 0, components, self->sources + (values - components));
   const double scale = self->sources->conversion.scale;
-  self->lambda = job->settings->lambda * scale * scale;
-  cd_tile_spec spec = spec_for(job, values);
-  spec.fields += averages_orders && !cd_is_planar(job->problem);
-  return cd_open_tiles(&self->linker.tiles, engine, &spec, self->sources, NULL);
+  self->lambda = spec->settings.lambda * scale * scale;
+  const cd_tile_spec tiles = tiles_for(self, job->problem, values);
+  return cd_open_tiles(&self->links.tiles, job, &tiles);
 }
 
-void cd_stop_enhancer(cd_enhancer* self) {
-  cd_close_tiles(&self->linker.tiles);
+void cd_close_enhancer(cd_enhancer* self) {
+  cd_close_tiles(&self->links.tiles);
   free(self->sources);
 }
 
 cdiff_status cd_update_enhancer(cd_enhancer* self) {
-  cd_tiles* tiles = &self->linker.tiles;
-  const cd_job* job = job_of(tiles);
+  cd_tiles* tiles = &self->links.tiles;
   cd_freeze_values(tiles);
-  if (!job->settings->absolute_lambda) {
-    double* const trace = &self->linker.found[CD_MOST];
+  if (!self->spec.settings.absolute_lambda) {
+    double* const trace = &self->links.found[CD_MOST];
     *trace = 0;
     CD_TRY(cd_for_each_tile(tiles, find_trace, self));
-    self->lambda = job->settings->lambda * cd_allreduce_max(&job->problem->comm, *trace);
+    self->lambda =
+        self->spec.settings.lambda * cd_allreduce_max(&tiles->job->problem->comm, *trace);
   }
-  return cd_measure_links(&self->linker);
+  return cd_measure_links(&self->links);
 }
-
-cdiff_status cd_enhance(cd_enhancer* self, double time) {
-  cd_linker* linker = &self->linker;
-  cd_tiles* tiles = &linker->tiles;
-  const cd_job* job = job_of(tiles);
-  job->report->steps = job->report->substeps = 0;
-  linker->longest_step = 0.1; // about that of an open volume, for the first estimate
-  for (bool is_last = false; !is_last;) {
-    const double steps_left = cd_count_linked_steps(linker, time);
-    cd_expect_work(tiles, steps_left * tiles->spec.step_cost +
-                              ceil(steps_left / CD_STEPS_AN_UPDATE) * tiles->spec.preparing_cost);
-    CD_TRY(cd_update_enhancer(self));
-    const double needed = cd_count_linked_steps(linker, time);
-    is_last = needed <= CD_STEPS_AN_UPDATE;
-    const int steps = is_last ? (int)needed : CD_STEPS_AN_UPDATE;
-    const double dt = is_last ? time / needed : linker->longest_step;
-    CD_TRY(cd_step_along_links(linker, dt, steps));
-    time -= steps * dt;
-    job->report->steps += steps;
-  }
-  return cd_deliver(tiles, tiles->spec.values - job->problem->components);
-}
-
-// ---- The method ---------------------------------------------------------------------------------
-
-static cdiff_status run(const cd_task* task, cd_engine* engine) {
-  cd_enhancer self;
-  cdiff_status status = cd_start_enhancer(&self, engine, task->walls);
-  if (status == CDIFF_OK)
-    status = cd_enhance(&self, (double)task->job->settings->iterations * task->schedule.span);
-  cd_stop_enhancer(&self);
-  return status;
-}
-
-const cd_method cd_enhancing_method = {"Steps", CD_ENHANCING, cd_estimate_steps, .run = run};

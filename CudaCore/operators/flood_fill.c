@@ -90,7 +90,7 @@ static bool flood_bits(cd_levels* levels, const bits* self) {
         while (flood_band(self, band * BAND))
           changed = true;
     }
-    levels->status = cd_tell_progress(&levels->pacer);
+    levels->status = cd_report_progress(levels->job);
   }
   return ever;
 }
@@ -114,10 +114,10 @@ static bool flood_subdomain(cd_levels* levels, int subdomain) {
   pack.on.box.low[0] = 0;
   pack.on.box.high[0] = self.words;
   cd_launch_on_subdomain(levels, subdomain, pack);
-  cd_move_bytes(levels, subdomain, CD_SPARE, true, self.open, 0, 2 * bytes);
+  cd_copy_bytes(levels, subdomain, CD_SPARE, CD_DOWNLOAD, self.open, 0, 2 * bytes);
   const bool changed = levels->status == CDIFF_OK && flood_bits(levels, &self);
   if (changed) {
-    cd_move_bytes(levels, subdomain, CD_SPARE, false, self.open, bytes, bytes);
+    cd_copy_bytes(levels, subdomain, CD_SPARE, CD_UPLOAD, self.open, bytes, bytes);
     cd_launch_on_subdomain(levels, subdomain, (cd_level_launch){.on = {CD_UNPACK, .box = *box}});
   }
   cd_launch_on_subdomain(levels, subdomain,

@@ -4,71 +4,67 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cd_job* job_of(const cd_linker* self) {
-  return self->tiles.engine->job;
+static int sums_field(const cd_links* self) {
+  return self->tiles.spec.values + cd_linked_fields(cd_is_planar(self->tiles.job->problem)) - 1;
 }
 
-static int sums_field(const cd_linker* self) {
-  return self->tiles.spec.values + cd_linked_fields(cd_is_planar(job_of(self)->problem)) - 1;
-}
-
-static cdiff_status clear_sums(cd_linker* self) {
+static cdiff_status clear_sums(cd_links* self) {
   const cd_tile_launch clear = {.on = {CD_CLEAR, .to = sums_field(self)}};
   return cd_launch_on_tile(&self->tiles, &clear, cd_whole_tile(&self->tiles));
 }
 
-// Those that a tour's steps use.
-static cdiff_status make_links(cd_linker* self) {
+// Those that a pass's steps use.
+static cdiff_status make_links(cd_links* self) {
   cd_tiles* tiles = &self->tiles;
   if (tiles->tile.prepared == CD_LINKED)
     return CDIFF_OK;
-  CD_TRY(self->make(self->method, tiles, cd_within_reach(tiles, tiles->tiling.steps)));
+  CD_TRY(self->make(self, cd_within_reach(tiles, tiles->tiling.steps)));
   tiles->tile.prepared = CD_LINKED;
   CD_TRY(clear_sums(self));
-  return cd_collect(tiles, self->found);
+  return cd_collect_maxima(tiles, self->found);
 }
 
 // Over the links that start within so many steps of the tile's own samples. Each carries half of
 // its weight ahead, and half behind.
-static cdiff_status scatter(cd_linker* self, cd_tile_kernel kernel, int value, double factor,
+static cdiff_status scatter(cd_links* self, cd_tile_kernel kernel, int value, double factor,
                             int steps) {
-  cd_tile_launch params = {
+  cd_tile_launch launch = {
       .on = {kernel, .from = value, .to = sums_field(self), .with = self->tiles.spec.values}};
   for (int axis = 0; axis < 3; axis++)
-    params.on.reach[axis] = (int)self->found[CD_REACH + axis];
-  params.numbers.factor = factor / 2;
-  return cd_launch_on_tile(&self->tiles, &params, cd_within_reach(&self->tiles, steps));
+    launch.on.reach[axis] = (int)self->found[CD_REACH + axis];
+  launch.numbers.factor = factor / 2;
+  return cd_launch_on_tile(&self->tiles, &launch, cd_within_reach(&self->tiles, steps));
 }
 
 // ---- Measuring ----------------------------------------------------------------------------------
 
 typedef struct weighing {
-  cd_linker* linker;
+  cd_links* links;
   double quantum, found[CD_MAXIMA];
 } weighing;
 
-static cdiff_status weigh_tile(void* method, cd_tiles* tiles) {
-  weighing* self = method;
-  cd_linker* linker = self->linker;
-  CD_TRY(make_links(linker));
-  CD_TRY(scatter(linker, CD_SCATTER_WEIGHTS, 0, 1 / self->quantum, 1));
-  const cd_tile_launch find = {.on = {CD_MAX_WEIGHT_SUM, .from = sums_field(linker)}};
+static cdiff_status weigh_tile(void* data, cd_tiles* tiles) {
+  weighing* self = data;
+  cd_links* links = self->links;
+  CD_TRY(make_links(links));
+  CD_TRY(scatter(links, CD_SCATTER_WEIGHTS, 0, 1 / self->quantum, 1));
+  const cd_tile_launch find = {.on = {CD_MAX_WEIGHT_SUM, .from = sums_field(links)}};
   CD_TRY(cd_launch_on_tile(tiles, &find, tiles->tile.own));
-  CD_TRY(cd_collect(tiles, self->found));
-  return clear_sums(linker);
+  CD_TRY(cd_collect_maxima(tiles, self->found));
+  return clear_sums(links);
 }
 
 // The greatest sum of the weights at a sample, to some millionths of a unit.
-static cdiff_status find_load(cd_linker* self, double unit, double* load) {
-  const cd_problem* problem = job_of(self)->problem;
-  weighing scales = {self, .quantum = ldexp(unit, -cd_weight_bits(problem->real_type))};
-  CD_TRY(cd_for_each_tile(&self->tiles, weigh_tile, &scales));
+static cdiff_status find_weight_sum(cd_links* self, double unit, double* weight_sum) {
+  const cd_problem* problem = self->tiles.job->problem;
+  weighing pass = {self, .quantum = ldexp(unit, -cd_weight_bits(problem->real_type))};
+  CD_TRY(cd_for_each_tile(&self->tiles, weigh_tile, &pass));
   cd_allreduce(&problem->comm, self->found, CD_MAXIMA, CDIFF_MAX);
-  *load = cd_allreduce_max(&problem->comm, scales.found[CD_MOST]) * scales.quantum;
+  *weight_sum = cd_allreduce_max(&problem->comm, pass.found[CD_MOST]) * pass.quantum;
   return CDIFF_OK;
 }
 
-// A place counts back from the image's end; action.h says why.
+// A place counts back from the image's end; tile_launch.h says why.
 cd_position cd_position_of(const cd_problem* problem, double place) {
   const int64_t* size = problem->size;
   int64_t index = size[0] * size[1] * size[2] - (int64_t)place, at[3];
@@ -84,73 +80,72 @@ cd_position cd_position_of(const cd_problem* problem, double place) {
   return position;
 }
 
-// The tour is repeated if the halos were too thin for the links, or the unit too coarse for the
-// load.
-cdiff_status cd_measure_links(cd_linker* self) {
+// The pass is repeated if the halos were too thin for the links, or the unit too coarse for the
+// weight_sum.
+cdiff_status cd_measure_links(cd_links* self) {
   const double step_ratio = 0.7; // of the step that could make a new extreme, as in ITK
   const double least_unit = 0x1p-80;
-  const cd_job* job = job_of(self);
+  const cd_job* job = self->tiles.job;
   memset(self->found, 0, sizeof self->found);
-  double unit = 1, load = 0;
-  for (bool held = false; !held;) {
-    CD_TRY(find_load(self, unit, &load));
+  double unit = 1, weight_sum = 0;
+  for (bool is_done = false; !is_done;) {
+    CD_TRY(find_weight_sum(self, unit, &weight_sum));
     if (self->found[CD_TOO_FAR] > 0)
       return cd_fail(job->message, CDIFF_INVALID,
                      "The tensor at %s is too thin for this grid: its links would reach past %d "
                      "samples. %s, or resample the image to a more even spacing.",
                      cd_position_of(job->problem, self->found[CD_TOO_FAR]).text, CDIFF_MAX_REACH,
-                     job->problem->varying                           ? "Raise its least eigenvalue"
-                     : job->settings->filter == CDIFF_FILTER_DENOISE ? "Turn Use Image Spacing off"
-                                                                     : "Raise Alpha");
+                     self->remedy);
     int reach[3];
     for (int axis = 0; axis < 3; axis++) {
       reach[axis] = (int)self->found[CD_REACH + axis];
       job->report->reach = (int)cd_max(job->report->reach, reach[axis]);
     }
-    CD_TRY(cd_allow_reach(&self->tiles, reach, &held));
-    if (held && load > 0 && load < unit / 4 && unit > least_unit) { // too few digits
-      unit = 1 / cd_power_to_normalise(load);
-      held = false;
+    CD_TRY(cd_allow_reach(&self->tiles, reach, &is_done));
+    if (is_done && weight_sum > 0 && weight_sum < unit / 4 && unit > least_unit) { // too few digits
+      unit = 1 / cd_power_to_normalise(weight_sum);
+      is_done = false;
     }
   }
-  self->longest_step = step_ratio / load;
+  self->longest_step = step_ratio / weight_sum;
   return CDIFF_OK;
 }
 
 // ---- Stepping -----------------------------------------------------------------------------------
 
-double cd_count_linked_steps(const cd_linker* self, double time) {
-  const double rounding = job_of(self)->problem->real_type == CDIFF_FLOAT32 ? 1e-5 : 1e-9;
+double cd_count_linked_steps(const cd_links* self, double time) {
+  const double rounding = self->tiles.job->problem->real_type == CDIFF_FLOAT32 ? 1e-5 : 1e-9;
   return fmax(1, ceil(time / self->longest_step * (1 - rounding)));
 }
 
 typedef struct stepping {
-  cd_linker* linker;
+  cd_links* links;
   double dt;
 } stepping;
 
-static cdiff_status step_tile(void* method, cd_tiles* tiles, int64_t done, int steps) {
+static cdiff_status step_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {
   (void)done;
-  const stepping* self = method;
-  cd_linker* linker = self->linker;
-  CD_TRY(make_links(linker));
+  const stepping* self = data;
+  cd_links* links = self->links;
+  CD_TRY(make_links(links));
   CD_TRY(cd_load_values(tiles));
-  const cd_tile_launch stop = {.on = {CD_STOP_HELD, .to = sums_field(linker)}};
+  const cd_tile_launch stop = {.on = {CD_STOP_HELD, .to = sums_field(links)}};
   for (int value = 0; value < tiles->spec.values; value++) {
-    const double range = cd_range_of_source(&tiles->sources[value]);
+    const cd_conversion* values = &tiles->spec.sources[value].conversion;
+    const double range = (values->bounds[1] - values->bounds[0]) * values->scale;
     const double above_range = 2 / cd_power_to_normalise(range); // a power of two
-    const double quantum = ldexp(above_range, -cd_flow_bits(job_of(linker)->problem->real_type));
-    cd_tile_launch settle = {.on = {CD_APPLY_FLOWS, .from = sums_field(linker), .to = value}};
-    settle.numbers.factor = quantum;
+    const double quantum = ldexp(above_range, -cd_flow_bits(links->tiles.job->problem->real_type));
+    cd_tile_launch apply = {.on = {CD_APPLY_FLOWS, .from = sums_field(links), .to = value}};
+    apply.numbers.factor = quantum;
     for (int left = steps; range > 0 && left > 0; left--) {
-      CD_TRY(scatter(linker, CD_SCATTER_FLOWS, value, self->dt / quantum, left));
+      CD_TRY(scatter(links, CD_SCATTER_FLOWS, value, self->dt / quantum, left));
       CD_TRY(cd_launch_on_held(tiles, stop, cd_within_reach(tiles, left + 1)));
-      CD_TRY(cd_launch_on_tile(tiles, &settle, cd_within_reach(tiles, left + 1)));
+      CD_TRY(cd_launch_on_tile(tiles, &apply, cd_within_reach(tiles, left + 1)));
     }
   }
   return CDIFF_OK;
 }
 
-cdiff_status cd_step_along_links(cd_linker* self, double dt, int64_t steps) {
+cdiff_status cd_step_along_links(cd_links* self, double dt, int64_t steps) {
   return cd_take_steps(&self->tiles, step_tile, &(stepping){self, dt}, steps);
 }

@@ -1,7 +1,4 @@
-// The table of models.
-#include "kernels/model.h"
-
-#include <math.h>
+#include "operators/model.h"
 
 // ---- Stability ----------------------------------------------------------------------------------
 
@@ -36,7 +33,7 @@ static const struct {
                       [CDIFF_TUKEY] = {CD_TUKEY, 1.2},
                       [CDIFF_HUBER] = {CD_HUBER, 0.2}};
 
-static double tune_perona_malik(const cdiff_settings* settings, const cd_metric* metric,
+static double tune_perona_malik(const cd_edge_settings* settings, const cd_metric* metric,
                                 double scale, const double sums[2], cd_coefficients* coefficients) {
   double contrast = settings->contrast;
   if (contrast == 0) {
@@ -48,7 +45,7 @@ static double tune_perona_malik(const cdiff_settings* settings, const cd_metric*
   return contrast;
 }
 
-static double tune_itk(const cdiff_settings* settings, const cd_metric* metric, double scale,
+static double tune_itk(const cd_edge_settings* settings, const cd_metric* metric, double scale,
                        const double sums[2], cd_coefficients* coefficients) {
   if (!(sums[0] > 0 && isfinite(sums[0]))) { // no gradient to measure by: nothing moves
     *coefficients = (cd_coefficients){0};
@@ -72,25 +69,39 @@ static double tune_itk(const cdiff_settings* settings, const cd_metric* metric, 
   .time_power = 1, .statistic = CD_GRADIENT_ENERGY, .every_step = true, .tune = tune_itk
 
 // Their true limit is measured as they run. This one, of an open medium, only tells the cost.
-#define ENHANCING                                                                                  \
-  CD_ENHANCING, .automatic_step = 0.2, .weight_power = 2, .stiffness = flux_stiffness
+#define ENHANCING .automatic_step = 0.2, .weight_power = 2, .stiffness = flux_stiffness
 
 static const cd_model models[] = {
-    [CDIFF_LINEAR] = {CD_STENCIL, CD_LINEAR, LIKE_HEAT, .cost = 1},
-    [CDIFF_PERONA_MALIK] = {CD_STENCIL, LIKE_HEAT, .tune = tune_perona_malik, .cost = 3},
-    [CDIFF_ITK_GRADIENT] = {CD_STENCIL, CD_ITK_GRADIENT, LIKE_ITK, .weight_power = 1,
+    [CDIFF_LINEAR] = {CD_LINEAR, LIKE_HEAT, .cost = 1},
+    [CDIFF_PERONA_MALIK] = {LIKE_HEAT, .tune = tune_perona_malik, .cost = 3},
+    [CDIFF_ITK_GRADIENT] = {CD_ITK_GRADIENT, LIKE_ITK, .weight_power = 1,
                             .stiffness = flux_stiffness, .cost = 12},
-    [CDIFF_ITK_CURVATURE] = {CD_STENCIL, CD_ITK_CURVATURE, LIKE_ITK,
-                             .stiffness = curvature_stiffness, .cost = 16},
+    [CDIFF_ITK_CURVATURE] = {CD_ITK_CURVATURE, LIKE_ITK, .stiffness = curvature_stiffness,
+                             .cost = 16},
     [CDIFF_EDGE_ENHANCING] = {ENHANCING, .cost = 60},
     [CDIFF_COHERENCE_ENHANCING] = {ENHANCING, .cost = 60},
-    [CDIFF_VTK_THRESHOLD] = {CD_BELOW_THRESHOLD, .automatic_step = 1, .cost = 15}};
+    [CDIFF_VTK_THRESHOLD] = {.automatic_step = 1, .cost = 15}};
 
-cd_model cd_model_for(const cdiff_settings* settings) {
-  cd_model model = models[settings->model];
-  if (settings->model == CDIFF_PERONA_MALIK) {
-    model.stencil = edge_functions[settings->edge_function].stencil;
-    model.statistic = settings->contrast > 0 ? CD_NO_STATISTIC : CD_SLOPE_SIZES;
+cd_model cd_make_model(cdiff_model id, cd_edge_settings edges) {
+  cd_model model = models[id];
+  model.id = id;
+  model.edges = edges;
+  if (id == CDIFF_PERONA_MALIK) {
+    model.stencil = edge_functions[edges.edge_function].stencil;
+    model.statistic = edges.contrast > 0 ? CD_NO_STATISTIC : CD_SLOPE_SIZES;
   }
   return model;
+}
+
+cd_coefficients cd_find_coefficients(const cd_job* job, const cd_step* step, int component,
+                                     double scale, const double sums[2]) {
+  cd_coefficients coefficients = {.weight = {step->weight[0], step->weight[1], step->weight[2]}};
+  if (!step->model.tune)
+    return coefficients;
+  const double contrast =
+      step->model.tune(&step->model.edges, &job->problem->metric, scale, sums, &coefficients);
+  double* range = job->report->contrast;
+  range[0] = component == 0 ? contrast : fmin(range[0], contrast);
+  range[1] = component == 0 ? contrast : fmax(range[1], contrast);
+  return coefficients;
 }

@@ -2,54 +2,41 @@
 // A step moves each component by one field, up and down in turn.
 //
 //   [ components ][ spare ][ 3 faces ][ resistances ]
-#include "runtime/tiles.h"
-#include "solvers/method.h"
+#include "operators/tile_operator.h"
+#include "runtime/normalization.h"
 
-#include <stdlib.h>
-
-typedef struct sharer {
-  const cd_task* task;
-  cd_tiles tiles;
-  int first, components; // of the image, that run together
-  int faces;             // the first of their fields
-  cd_coefficients coefficients;
-  double sums[2];
-} sharer;
-
-// CD_CURVE, which serves held samples alone, always reads them.
-static bool has_resistances(const cd_problem* problem) {
-  return problem->varying || problem->has_held;
+static int first_face(const cd_tile_operator* self) {
+  return self->spec.values + 1;
 }
 
-static cd_tile_launch action_for(const sharer* self, cd_tile_kernel kernel) {
-  cd_tile_launch params = {
-      .on = {kernel, .to = self->faces, .with = self->faces,
-             .stencil = self->task->schedule.model.stencil,
-             .medium = has_resistances(self->task->job->problem) ? CD_VARYING : CD_WALLED}};
-  memcpy(&params.numbers.step, &self->coefficients, sizeof self->coefficients);
+static int step_between_axes(const cd_tiles* tiles) {
+  return cd_is_planar(tiles->job->problem) ? 2 : 1;
+}
+
+static cd_tile_launch make_launch(const cd_tile_operator* self, cd_tile_kernel kernel) {
+  cd_tile_launch launch = {.on = {kernel, .to = first_face(self), .with = first_face(self),
+                                  .stencil = self->step->model.stencil,
+                                  .medium = self->spec.coefficients > 0 ? CD_VARYING : CD_WALLED}};
+  memcpy(&launch.numbers.step, &self->coefficients, sizeof self->coefficients);
   for (int axis = 0; axis < 3; axis++) // so that a sum of squares is their mean
-    params.numbers.step.slope_scale[axis] /= sqrt(self->components);
-  return params;
+    launch.numbers.step.slope_scale[axis] /= sqrt(self->spec.values);
+  return launch;
 }
 
-static int step_between_axes(const sharer* self) {
-  return cd_is_planar(self->task->job->problem) ? 2 : 1;
-}
-
-static cdiff_status launch_on_faces(sharer* self, cd_tile_kernel kernel) {
-  cd_tile_launch params = action_for(self, kernel);
-  for (int axis = 0; axis < 3; axis += step_between_axes(self)) {
-    params.on.to = self->faces + axis;
-    CD_TRY(cd_launch_on_tile(&self->tiles, &params, cd_whole_tile(&self->tiles)));
+static cdiff_status launch_on_faces(const cd_tile_operator* self, cd_tiles* tiles,
+                                    cd_tile_kernel kernel) {
+  cd_tile_launch launch = make_launch(self, kernel);
+  for (int axis = 0; axis < 3; axis += step_between_axes(tiles)) {
+    launch.on.to = first_face(self) + axis;
+    CD_TRY(cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles)));
   }
   return CDIFF_OK;
 }
 
-static cdiff_status square_slopes(sharer* self) {
-  cd_tiles* tiles = &self->tiles;
-  CD_TRY(launch_on_faces(self, CD_CLEAR));
-  cd_tile_launch add = action_for(self, CD_ADD_SQUARES);
-  for (int component = 0; component < self->components; component++) {
+static cdiff_status square_slopes(const cd_tile_operator* self, cd_tiles* tiles) {
+  CD_TRY(launch_on_faces(self, tiles, CD_CLEAR));
+  cd_tile_launch add = make_launch(self, CD_ADD_SQUARES);
+  for (int component = 0; component < self->spec.values; component++) {
     add.on.from = tiles->tile.values + component;
     CD_TRY(cd_launch_on_tile(tiles, &add, cd_whole_tile(tiles)));
   }
@@ -58,71 +45,74 @@ static cdiff_status square_slopes(sharer* self) {
 
 // ---- Tuning -------------------------------------------------------------------------------------
 
-static cdiff_status sum_slopes(void* method, cd_tiles* tiles) {
-  sharer* self = method;
+typedef struct summation {
+  const cd_tile_operator* of;
+  double sums[2];
+} summation;
+
+static cdiff_status sum_slopes(void* data, cd_tiles* tiles) {
+  summation* self = data;
   CD_TRY(cd_load_values(tiles));
-  CD_TRY(square_slopes(self));
-  for (int axis = 0; axis < 3; axis += step_between_axes(self))
-    CD_TRY(cd_sum_tile(tiles, CD_ROOT_SIZES, self->faces + axis, (double[3]){0}, self->sums));
+  CD_TRY(square_slopes(self->of, tiles));
+  for (int axis = 0; axis < 3; axis += step_between_axes(tiles))
+    CD_TRY(
+        cd_sum_tile(tiles, CD_ROOT_SIZES, first_face(self->of) + axis, (double[3]){0}, self->sums));
   return CDIFF_OK;
 }
 
 // ITK's vector filter, unlike its scalar one, leaves the spacing out of this.
-static cdiff_status sum_energy(void* method, cd_tiles* tiles) {
-  sharer* self = method;
-  const cd_metric* metric = &self->task->job->problem->metric;
+static cdiff_status sum_energy(void* data, cd_tiles* tiles) {
+  summation* self = data;
+  const cd_metric* metric = &tiles->job->problem->metric;
   double closeness[3];
   for (int axis = 0; axis < 3; axis++)
-    closeness[axis] =
-        self->task->job->settings->share_edges ? metric->weight[axis] > 0 : metric->closeness[axis];
+    closeness[axis] = self->of->step->model.edges.share_edges ? metric->weight[axis] > 0
+                                                              : metric->closeness[axis];
   CD_TRY(cd_load_values(tiles));
-  for (int component = 0; component < self->components; component++)
+  for (int component = 0; component < tiles->spec.values; component++)
     CD_TRY(cd_sum_tile(tiles, CD_GRADIENT_ENERGY, tiles->tile.values + component, closeness,
                        self->sums));
   return CDIFF_OK;
 }
 
-static cdiff_status tune(sharer* self) {
-  const cd_job* job = self->task->job;
-  const cd_schedule* schedule = &self->task->schedule;
+static cdiff_status tune(cd_tile_operator* self, cd_tiles* tiles) {
+  const cd_job* job = tiles->job;
+  const cd_model* model = &self->step->model;
   const cd_metric* metric = &job->problem->metric;
-  const cd_statistic statistic = schedule->model.statistic;
-  self->sums[0] = self->sums[1] = 0;
+  const cd_conversion* first = &self->spec.sources->conversion;
+  summation total = {.of = self};
   cd_scale_slopes(metric, 1, &self->coefficients);
-  if (statistic != CD_NO_STATISTIC)
-    CD_TRY(cd_for_each_tile(&self->tiles, statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy,
-                            self));
-  cd_allreduce(&job->problem->comm, self->sums, 2, CDIFF_SUM);
-  if (statistic == CD_GRADIENT_ENERGY && job->settings->share_edges)
-    self->sums[0] *= metric->finest * metric->finest;
-  memcpy(self->coefficients.weight, schedule->weight, sizeof schedule->weight);
-  cd_report_contrast(job, self->first,
-                     schedule->model.tune(job->settings, metric,
-                                          self->tiles.sources->conversion.scale, self->sums,
-                                          &self->coefficients));
+  if (model->statistic != CD_NO_STATISTIC)
+    CD_TRY(cd_for_each_tile(tiles, model->statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy,
+                            &total));
+  cd_allreduce(&job->problem->comm, total.sums, 2, CDIFF_SUM);
+  if (model->statistic == CD_GRADIENT_ENERGY && model->edges.share_edges)
+    total.sums[0] *= metric->finest * metric->finest;
+  self->coefficients =
+      cd_find_coefficients(job, self->step, first->component, first->scale, total.sums);
   return CDIFF_OK;
 }
 
 // ---- Stepping -----------------------------------------------------------------------------------
 
-static cdiff_status step_tile(void* method, cd_tiles* tiles, int64_t done, int steps) {
+static cdiff_status advance(void* data, cd_tiles* tiles, int64_t done, int steps) {
   (void)done;
-  sharer* self = method;
+  const cd_tile_operator* self = data;
   cd_tile* tile = &tiles->tile;
   CD_TRY(cd_load_values(tiles));
   if (!tile->prepared)
-    CD_TRY(cd_load_coefficients(tiles, self->faces + CD_SHARED_RESISTANCE));
+    CD_TRY(cd_load_coefficients(tiles, first_face(self) + CD_SHARED_RESISTANCE));
   tile->prepared = 1;
-  const bool curves = self->task->job->settings->model == CDIFF_ITK_CURVATURE;
-  cd_tile_launch conduct = action_for(self, curves ? CD_CURVE : CD_CONDUCT);
+  const bool curves = self->step->model.id == CDIFF_ITK_CURVATURE;
+  cd_tile_launch conduct = make_launch(self, curves ? CD_CURVE : CD_CONDUCT);
   for (int step = 0; step < steps; step++, tile->values ^= 1) {
     if (!curves) {
-      CD_TRY(square_slopes(self));
-      CD_TRY(launch_on_faces(self, CD_DAMP));
+      CD_TRY(square_slopes(self, tiles));
+      CD_TRY(launch_on_faces(self, tiles, CD_DAMP));
     }
-    for (int i = 0; i < self->components; i++) {
+    for (int i = 0; i < self->spec.values; i++) {
       // In the order in which each goes to a field that is free.
-      const int component = tile->values == 1 ? i : self->components - 1 - i;
+      const int component = tile->values == 1 ? i : self->spec.values - 1 - i;
       conduct.on.from = component + tile->values;
       conduct.on.to = component + !tile->values;
       CD_TRY(cd_launch_on_tile(tiles, &conduct, cd_whole_tile(tiles)));
@@ -134,62 +124,19 @@ static cdiff_status step_tile(void* method, cd_tiles* tiles, int64_t done, int s
   return CDIFF_OK;
 }
 
-static cdiff_status diffuse(sharer* self) {
-  const cd_schedule* schedule = &self->task->schedule;
-  cd_expect_work(&self->tiles, schedule->steps * self->tiles.spec.step_cost);
-  const int64_t steps = (int64_t)schedule->steps;
-  const int64_t steps_a_tuning = schedule->model.every_step ? 1 : steps;
-  for (int64_t done = 0; done < steps; done += steps_a_tuning) {
-    CD_TRY(tune(self));
-    CD_TRY(cd_take_steps(&self->tiles, step_tile, self, steps_a_tuning));
-  }
-  return cd_deliver(&self->tiles, 0);
-}
-
-static const double step_cost = 20; // of a component
-
-static double estimate(const cd_task* task) {
-  return cd_cost_of_steps(task, step_cost);
-}
-
-static cdiff_status run_together(const cd_task* task, cd_engine* engine, int first, int count) {
-  const cd_job* job = task->job;
+void cd_define_shared_edges(cd_tile_operator* self, const cd_job* job, int component) {
   const cd_problem* problem = job->problem;
-  const cd_schedule* schedule = &task->schedule;
-  sharer self = {task, .first = first, .components = count, .faces = count + 1};
-  const int basis = has_resistances(problem);
-  const cd_tile_spec spec = {
-      .fields = self.faces + CD_SHARED_RESISTANCE + basis,
-      .values = self.components,
-      .basis = basis,
-      .has_held = problem->has_held,
-      .reach = {1, 1, 1},
-      .most_steps = schedule->model.every_step ? 1 : (int)fmin(schedule->steps, CD_MOST_PASS_STEPS),
-      .step_cost = step_cost * self.components};
-  const cd_field_source resistances = {CD_INPUT_RESISTANCES, {.peak = schedule->peak}};
-  cd_field_source* sources = calloc(self.components, sizeof *sources);
-  cdiff_status status = cd_agree_on_memory(&problem->comm, sources, "the components", job->message);
-  if (status == CDIFF_OK && sources) {
-    cd_choose_sources(&engine->stats, job, CD_INPUT_VALUES, first, count, sources);
-    if (job->settings->model == CDIFF_ITK_CURVATURE)
-      cd_drop_bounds(&sources->conversion);
-    status = cd_open_tiles(&self.tiles, engine, &spec, sources, &resistances);
-  }
-  if (status == CDIFF_OK)
-    status = diffuse(&self);
-  cd_close_tiles(&self.tiles);
-  free(sources);
-  return status;
+  cd_tile_spec* spec = &self->spec;
+  spec->values = self->step->model.edges.share_edges ? problem->components : 1;
+  spec->has_held = problem->has[CD_HELD];
+  // CD_CURVE, which only serves held samples, always reads resistances.
+  spec->coefficients = problem->has[CD_DIFFUSIVITY] || spec->has_held;
+  spec->fields = first_face(self) + CD_SHARED_RESISTANCE + spec->coefficients;
+  spec->step_cost = (double)CD_SHARED_EDGES_COST * spec->values;
+  cd_choose_sources(job, CD_INPUT_VALUES, component, spec->values, spec->sources);
+  spec->sources[spec->values] = (cd_field_source){CD_INPUT_RESISTANCES, {.peak = job->stats.peak}};
+  if (self->step->model.id == CDIFF_ITK_CURVATURE)
+    cd_drop_bounds(&spec->sources->conversion);
+  self->advance = advance;
+  self->tune = tune;
 }
-
-static cdiff_status run_alone(const cd_task* task, cd_engine* engine, int component) {
-  return run_together(task, engine, component, 1);
-}
-
-static cdiff_status run(const cd_task* task, cd_engine* engine) {
-  return task->job->settings->share_edges
-             ? run_together(task, engine, 0, task->job->problem->components)
-             : cd_run_components(task, engine, run_alone);
-}
-
-const cd_method cd_sharing_method = {"Steps", CD_SHARED_STENCIL, estimate, .run = run};

@@ -26,3 +26,7 @@ void cd_warn(cdiff_report* report, const char* format, ...) {
   vsnprintf(report->warning + used, sizeof report->warning - used, format, arguments);
   va_end(arguments);
 }
+
+void cd_set_method(cdiff_report* report, const char* name) {
+  snprintf(report->method, sizeof report->method, "%s", name);
+}

@@ -23,6 +23,8 @@ cdiff_status cd_fail_host_memory(cd_message* message, const char* purpose);
 // Adds a sentence or two to the report's warning.
 void cd_warn(cdiff_report* report, const char* format, ...) CD_PRINTF(2, 3);
 
+void cd_set_method(cdiff_report* report, const char* name);
+
 #define CD_TRY(call)                                                                               \
   do {                                                                                             \
     const cdiff_status cd_tried = (call);                                                          \

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-// An end of the range of an array, which is an entry of a tally and its neighbour.
+// An end of the range of an array, which is one of a pair of entries of cd_extrema.
 typedef struct suspect {
   double value, fill_value;
   int range; // the entry of minus the least value; that of the greatest follows
@@ -32,7 +32,7 @@ static suspect look_at(const cd_job* job, const cd_extrema* extrema, int range, 
   const double huge = 1e20;
   if (range == CD_MINUS_LEAST_DIFFUSIVITY && job->problem->diffusivity_components > 1 &&
       value < huge)
-    self.fill_value = as_fill_value(-value); // a tally has only the magnitude of a tensor
+    self.fill_value = as_fill_value(-value); // only a tensor's magnitude is known
   // In a coefficient these are contrasts, or densities of power.
   if (range != CD_MINUS_LEAST && (fabs(self.fill_value) == 1e10 || self.fill_value == 1e15))
     self.fill_value = 0;
@@ -64,14 +64,13 @@ static bool add(cd_no_data* list, double value) {
 
 // One fill value may hide another, so the ranges shrink until no end is one. Then each is held
 // against what remains.
-static cdiff_status search_component(cd_no_data* found, const cd_input_stats* stats,
-                                     const cd_job* job, cd_backend* backend, int component) {
+static cdiff_status search_component(const cd_job* job, int component, cd_no_data* found) {
   static const int ranges[] = {CD_MINUS_LEAST, CD_MINUS_LEAST_DIFFUSIVITY, CD_MINUS_LEAST_SOURCE,
                                CD_MINUS_LEAST_CAPACITY};
   enum { ENDS = 2 * sizeof ranges / sizeof *ranges };
-  const int first_end = job->settings->filter == CDIFF_FILTER_TORTUOSITY ? 2 : 0; // past the labels
-  cd_conversion without = cd_plain_conversion(stats, job, component);
-  cd_extrema rest = stats->extrema[component];
+  const int first_end = job->problem->input.role == CD_LABELS ? 2 : 0; // past the labels
+  cd_field_source without = cd_plain_source(job, CD_INPUT_VALUES, component);
+  cd_extrema rest = job->stats.extrema[component];
   suspect suspects[ENDS * (CDIFF_MAX_NO_DATA + 1)];
   int count = 0;
   for (;;) {
@@ -79,11 +78,11 @@ static cdiff_status search_component(cd_no_data* found, const cd_input_stats* st
     for (int end = first_end; end < ENDS; end++) {
       suspects[count] = look_at(job, &rest, ranges[end / 2], end % 2);
       if (suspects[count].fill_value != 0)
-        is_new |= add(&without.no_data, suspects[count++].fill_value);
+        is_new |= add(&without.conversion.no_data, suspects[count++].fill_value);
     }
     if (!is_new)
       break;
-    CD_TRY(cd_scan_image(job, backend, &without, &rest));
+    CD_TRY(cd_scan_box(job, &without, cd_image_box(job->problem), &rest));
   }
   for (int i = 0; i < count; i++)
     if (is_far(&suspects[i], &rest))
@@ -91,11 +90,9 @@ static cdiff_status search_component(cd_no_data* found, const cd_input_stats* st
   return CDIFF_OK;
 }
 
-cdiff_status cd_find_fill_values(cd_no_data* found, const cd_input_stats* stats, const cd_job* job,
-                                 cd_backend* backend) {
-  *found = (cd_no_data){0};
+cdiff_status cd_find_fill_values(const cd_job* job, cd_no_data* found) {
   for (int component = 0; component < job->problem->components; component++)
-    CD_TRY(search_component(found, stats, job, backend, component));
+    CD_TRY(search_component(job, component, found));
   return CDIFF_OK;
 }
 

@@ -5,25 +5,25 @@
 #include <stdlib.h>
 
 // A box of a piece with ghosts that another piece owns.
-typedef struct debt {
-  const cd_piece *owner, *debtor;
+typedef struct ghost_box {
+  const cd_piece *owner, *receiver;
   cd_box box;
-} debt;
+} ghost_box;
 
-typedef CD_LIST(debt) debts;
+typedef CD_LIST(ghost_box) ghost_boxes;
 
 // Pieces may differ in the type of their outputs, so there is room for the widest.
-typedef struct parcel {
+typedef struct packet {
   cdiff_type type;
   double values[];
-} parcel;
+} packet;
 
-static size_t parcel_bytes(const cd_problem* problem, const debt* item) {
-  return sizeof(parcel) + cd_box_samples(&item->box) * problem->components * sizeof(double);
+static size_t packet_bytes(const cd_problem* problem, const ghost_box* item) {
+  return sizeof(packet) + cd_box_samples(&item->box) * problem->components * sizeof(double);
 }
 
 // Those that this rank has a side in. All ranks list them in one order, so no swap waits for ever.
-static bool list_debts(const cd_problem* problem, debts* list) {
+static bool list_ghost_boxes(const cd_problem* problem, ghost_boxes* list) {
   cd_numbers found = {0};
   bool listed = true;
   for (const cd_piece* piece = problem->pieces; piece < problem->pieces + problem->count; piece++) {
@@ -32,8 +32,8 @@ static bool list_debts(const cd_problem* problem, debts* list) {
     listed = listed && cd_find_boxes(&problem->decomposition.tree, &piece->box, &found);
     for (int i = 0; listed && i < found.count; i++) {
       const cd_part* part = &problem->decomposition.parts.items[found.items[i]];
-      const debt item = {&problem->pieces[part->piece], piece,
-                         cd_box_intersect(part->box, piece->box)};
+      const ghost_box item = {&problem->pieces[part->piece], piece,
+                              cd_box_intersect(part->box, piece->box)};
       if (item.owner != piece &&
           (item.owner->rank == problem->comm.rank || piece->rank == problem->comm.rank))
         listed = CD_APPEND(list, item);
@@ -57,21 +57,21 @@ static cd_array output_at(const cd_piece* piece, const cd_box* box) {
   return cd_array_at(piece->arrays[CD_OUTPUT], piece->box.low, box->low, 0);
 }
 
-static void settle(const cd_problem* problem, const debt* item, parcel* sent) {
+static void update_box(const cd_problem* problem, const ghost_box* item, packet* sent) {
   const cdiff_team* comm = &problem->comm;
-  const bool sends = item->owner->rank == comm->rank, receives = item->debtor->rank == comm->rank;
-  const size_t bytes = parcel_bytes(problem, item);
+  const bool sends = item->owner->rank == comm->rank, receives = item->receiver->rank == comm->rank;
+  const size_t bytes = packet_bytes(problem, item);
   cd_array packed = cd_dense_array(sent->values, CDIFF_FLOAT64, &item->box, problem->components);
   if (sends) {
     packed.type = sent->type = item->owner->arrays[CD_OUTPUT].type;
     copy_box(problem, item->box, output_at(item->owner, &item->box), packed);
   }
   if (sends != receives)
-    comm->swap(comm->user, sends ? item->debtor->rank : item->owner->rank, sent, sends ? bytes : 0,
-               sent, receives ? bytes : 0);
+    comm->swap(comm->user, sends ? item->receiver->rank : item->owner->rank, sent,
+               sends ? bytes : 0, sent, receives ? bytes : 0);
   if (receives) {
     packed.type = sent->type;
-    copy_box(problem, item->box, packed, output_at(item->debtor, &item->box));
+    copy_box(problem, item->box, packed, output_at(item->receiver, &item->box));
   }
 }
 
@@ -79,16 +79,16 @@ cdiff_status cd_update_ghosts(const cd_job* job) {
   const cd_problem* problem = job->problem;
   if (problem->count < 2)
     return CDIFF_OK;
-  debts list = {0};
-  const bool listed = list_debts(problem, &list);
-  size_t bytes = sizeof(parcel);
+  ghost_boxes list = {0};
+  const bool listed = list_ghost_boxes(problem, &list);
+  size_t bytes = sizeof(packet);
   for (int i = 0; i < list.count; i++)
-    bytes = cd_max((int64_t)bytes, (int64_t)parcel_bytes(problem, &list.items[i]));
-  parcel* const sent = calloc(1, bytes);
+    bytes = cd_max((int64_t)bytes, (int64_t)packet_bytes(problem, &list.items[i]));
+  packet* const sent = calloc(1, bytes);
   const cdiff_status status =
       cd_agree_on_memory(&problem->comm, listed && sent, "the ghosts", job->message);
   for (int i = 0; status == CDIFF_OK && sent && i < list.count; i++)
-    settle(problem, &list.items[i], sent);
+    update_box(problem, &list.items[i], sent);
   free(sent);
   free(list.items);
   return status;

@@ -4,9 +4,9 @@
 
 enum { MOST_LEVELS = 1 + 3 * 29 }; // the image, and each of the longest axes halved by itself
 
-static const cd_plan halo_plan = {.in_tiles = true, .halo = {1, 1, 1}};
+static const cd_padding one_sample = {.halo = {1, 1, 1}};
 
-// Only the axes that conduct about as well as the best, since relaxing smooths along those alone.
+// Only the axes that conduct about as well as the best, since the smoother works along those alone.
 // Returns whether there is any.
 static bool choose_axes(const cd_problem* finer, double strengths[3], int halves[3]) {
   const double nearly = 0.4;
@@ -78,7 +78,7 @@ static bool add_level(cd_hierarchy* self, const cd_problem* finer, const int hal
     return false;
   for (int i = 0; i < problem->own_subdomains.count; i++)
     level->data[i] = lay_out(problem, cd_own_subdomain(problem, i)->box);
-  return !self->has_halos || cd_create_halo(&level->halo, problem, &halo_plan, real_type, 0);
+  return !self->has_halos || cd_create_halo(&level->halo, problem, &one_sample, real_type, 0);
 }
 
 bool cd_build_hierarchy(cd_hierarchy* self, const cd_problem* problem, cdiff_type real_type) {
@@ -87,7 +87,7 @@ bool cd_build_hierarchy(cd_hierarchy* self, const cd_problem* problem, cdiff_typ
   double strengths[3];
   for (int axis = 0; axis < 3; axis++) {
     strengths[axis] = cd_face_weight(&problem->metric, axis);
-    self->has_halos |= problem->boundary[axis] == CDIFF_PERIODIC;
+    self->has_halos |= cd_is_periodic(problem, axis);
   }
   const cd_problem* finer = problem;
   int halves[3] = {0};

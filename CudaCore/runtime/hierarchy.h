@@ -7,11 +7,11 @@
 // Kernels count a level's samples along an axis in 32 bits, from the image's corner.
 enum { CD_LONGEST_LEVEL = 2 * CDIFF_MAX_AXIS };
 
-// Samples before a lattice's first, so that its rows are aligned after their margin.
+// Samples before a field's first, so that its rows are aligned after their margin.
 enum { CD_LEVEL_LEAD = CD_ROW_ALIGNMENT - 1 };
 
 typedef struct cd_level {
-  cd_problem problem; // with its own size and layout, which has no pieces
+  cd_problem problem; // with its own size and decomposition, which has no pieces
   int from_finer[3];  // 1 along the axes on which two samples became one
   cd_halo halo;
   cd_level_data* data; // for this rank's subdomains
@@ -24,7 +24,7 @@ typedef struct cd_hierarchy {
   bool has_halos;
 } cd_hierarchy;
 
-// Its lattices have no memory yet. False if the host's is short; release the hierarchy either way.
+// Its fields have no memory yet. False if the host's is short; release the hierarchy either way.
 bool cd_build_hierarchy(cd_hierarchy* self, const cd_problem* problem, cdiff_type real_type);
 
 void cd_release_hierarchy(cd_hierarchy* self);

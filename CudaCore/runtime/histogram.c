@@ -1,5 +1,7 @@
 #include "runtime/histogram.h"
 
+#include "runtime/transfer.h"
+
 #include <stdlib.h>
 
 enum { CHUNK_SAMPLES = 65536 }; // for one thread at a time; they stay in its cache
@@ -93,31 +95,29 @@ static void count_view(cd_histogram* self, const cd_histogram* empty, const cd_v
   }
 }
 
-static cdiff_status count_own_parts(cd_histogram* self, const cd_engine* engine, cd_box box,
+static cdiff_status count_own_parts(cd_histogram* self, const cd_job* job, cd_box box,
                                     double* buffer, int64_t buffer_samples) {
-  const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
   const cd_histogram empty = *self;
-  const cd_conversion conversion = {.no_data = engine->stats.no_data, .walls = true, .scale = 1};
+  const cd_field_source source = {CD_INPUT_VALUES,
+                                  {.no_data = job->stats.no_data, .walls = true, .scale = 1}};
   for (int i = 0; i < problem->own_parts.count; i++) {
-    const cd_view from =
-        cd_view_of_part(problem, cd_own_part(problem, i), CD_INPUT_VALUES, &conversion);
+    const cd_view from = cd_view_of_part(problem, cd_own_part(problem, i), &source);
     const cd_chunks cut = cd_cut_by_samples(cd_box_intersect(from.box, box), buffer_samples);
     for (int64_t number = 0; number < cut.count; number++) {
       const cd_box chunk = cd_chunk_of(&cut, number);
       const cd_view to = cd_plain_view(chunk, cd_dense_array(buffer, CDIFF_FLOAT64, &chunk, 1));
-      CD_TRY(cd_fetch(engine, &from, &to));
+      CD_TRY(cd_fetch(job, &from, &to));
       count_view(
           self, &empty, &to,
           (int)cd_min(job->node->threads, cd_divide_up(cd_box_samples(&chunk), CHUNK_SAMPLES)));
-      CD_TRY(cd_report_progress(job, 0));
+      CD_TRY(cd_report_progress(job));
     }
   }
   return CDIFF_OK;
 }
 
-cdiff_status cd_count_values(cd_histogram* histogram, const cd_engine* engine, cd_box box) {
-  const cd_job* job = engine->job;
+cdiff_status cd_count_values(cd_histogram* histogram, const cd_job* job, cd_box box) {
   const cdiff_team* comm = &job->problem->comm;
   const int64_t samples =
       (int64_t)fmin((double)CHUNK_SAMPLES * job->node->threads, cd_box_volume(&box));
@@ -127,9 +127,9 @@ cdiff_status cd_count_values(cd_histogram* histogram, const cd_engine* engine, c
   cd_histogram* const of_ranks = table.rows;
   if (status == CDIFF_OK) {
     of_ranks[table.first] = *histogram;
-    status = cd_agree_on(
-        job, buffer ? count_own_parts(&of_ranks[table.first], engine, box, buffer, samples)
-                    : cd_fail_host_memory(job->message, "counting the labels"));
+    status =
+        cd_agree_on(job, buffer ? count_own_parts(&of_ranks[table.first], job, box, buffer, samples)
+                                : cd_fail_host_memory(job->message, "counting the labels"));
   }
   if (status == CDIFF_OK)
     cd_complete_table(&table, comm, sizeof *histogram);

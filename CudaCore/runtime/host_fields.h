@@ -1,36 +1,34 @@
-// Fields of this rank's parts as the host has them, and what the subdomains borrow of them.
+// Fields as the host has them: in the caller's arrays, or in memory of their own between passes.
 #pragma once
 
-#include "runtime/halo.h"
-#include "runtime/normalization.h"
+#include "runtime/transfer.h"
 
 // Zero holds nothing.
 typedef struct cd_host_fields {
-  cd_view* views; // for each field in turn, one for each of this rank's parts
-  char* memory;   // NULL if they show the caller's arrays
+  cd_view* views;     // for each field in turn, one for each of this rank's parts or pieces
+  cd_extrema* ranges; // one for each view, if they are results and so show pieces
+  char* memory;
 } cd_host_fields;
 
-// These are false if memory is short. The sources must outlast the stock.
-bool cd_stock_feeds(cd_host_fields* stock, const cd_problem* problem,
-                    const cd_field_source* sources, int fields);
-bool cd_stock_room(cd_host_fields* stock, const cd_problem* problem, cdiff_type real_type,
-                   int fields);
+// These are false if memory is short. The sources must outlast the views.
+bool cd_view_inputs(cd_host_fields* self, const cd_problem* problem, const cd_field_source* sources,
+                    int fields);
+bool cd_view_results(cd_host_fields* self, const cd_problem* problem,
+                     const cd_field_source* sources, int fields);
 
-void cd_release_stock(cd_host_fields* stock);
+// With `uses_output`, the first field lies in the output's first component where that has its type.
+bool cd_allocate_host_fields(cd_host_fields* self, const cd_problem* problem, cdiff_type real_type,
+                             int fields, bool uses_output);
 
-// The first fields of a stock, with their halos. Zero holds nothing.
-typedef struct cd_supply {
-  const cd_host_fields* stock;
-  int fields;
-  cd_halo* halos;
-  bool is_lent; // the halos hold this stock's samples
-} cd_supply;
+// Moves what lies in the output on to its next component.
+void cd_shift_in_output(const cd_host_fields* self, const cd_problem* problem);
 
-// Replaces the halos with those of a plan. False if memory is short.
-bool cd_fit_supply(cd_supply* supply, const cd_problem* problem, const cd_plan* plan,
-                   cdiff_type real_type, double filler);
+void cd_release_host_fields(cd_host_fields* self);
 
-// Collective: fills the halos, unless they are.
-void cd_lend_supply(cd_supply* supply, const cd_job* job);
+// Those of one of this rank's subdomains.
+cd_views cd_views_of(const cd_host_fields* self, const cd_problem* problem, int field,
+                     int subdomain);
 
-void cd_release_halos(cd_supply* supply);
+// Tells each of this rank's pieces the range of what was written to a field of results, which then
+// starts anew.
+void cd_tell_ranges(const cd_host_fields* results, const cd_problem* problem, int field);

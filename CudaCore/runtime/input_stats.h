@@ -1,12 +1,13 @@
 // What the values of an image are like, on all ranks: their range, their walls and their medium.
 #pragma once
 
-#include "runtime/job.h"
+#include "runtime/problem.h"
 
-// Zero is a census that was not taken.
+typedef struct cd_job cd_job;
+
 typedef struct cd_input_stats {
-  cd_extrema* extrema;          // by component
-  cd_no_data no_data;           // the settings' no-data values, or else the fill values found
+  cd_extrema* extrema;          // by component; NULL until they are gathered
+  cd_no_data no_data;           // the settings' values, or else the fill values that were found
   bool walls;                   // in any component
   double greatest_diffusivity;  // or 1
   double peak;                  // that over the capacity, as far as it bounds a step
@@ -15,19 +16,19 @@ typedef struct cd_input_stats {
   bool is_guess;                // from a few samples
 } cd_input_stats;
 
-// Collective. With no back end it reads the host's arrays. Release the census whether or not this
-// succeeds.
-cdiff_status cd_gather_stats(cd_input_stats* stats, const cd_job* job, cd_backend* backend);
+// Frees the job's statistics, and leaves those of a uniform medium.
+void cd_reset_stats(cd_job* job);
 
-// Collective: one tally of all parts, as a reading sees them.
-cdiff_status cd_scan_image(const cd_job* job, cd_backend* backend, const cd_conversion* conversion,
-                           cd_extrema* extrema);
+// Collective. With no back end it reads the host's arrays.
+cdiff_status cd_gather_stats(cd_job* job);
 
-// For an image in one piece on the host, with no diffusivity array. It leaves the census untaken if
-// the samples call for a frame, which would depend on all the others.
-void cd_guess_stats(cd_input_stats* stats, const cd_job* job);
+// Collective: the extrema of what all ranks have of a box.
+cdiff_status cd_scan_box(const cd_job* job, const cd_field_source* source, cd_box box,
+                         cd_extrema* extrema);
 
-// Whether a program that is not bounded runs alike on both.
-bool cd_stats_agree(const cd_input_stats* a, const cd_input_stats* b, const cd_job* job);
+// For an image in one piece on the host, with no diffusivity array. It makes no guess if the
+// samples call for a normalization, which would depend on all the others.
+void cd_guess_stats(cd_job* job);
 
-void cd_release_stats(cd_input_stats* stats);
+// Replaces a guess with the true statistics. Unless it was right, the solver must run again.
+cdiff_status cd_check_guess(cd_job* job, bool* was_right);

@@ -1,50 +1,57 @@
-// A request for one image that has been checked and posed, and where its outcome goes.
+// One image on its way through a filter: its problem, the back end that it runs on, and where its
+// progress and its outcome go. The runtime gives every solver streaming, ranks and cancelling.
 #pragma once
 
 #include "backends/backend.h"
 #include "runtime/cache.h"
+#include "runtime/input_stats.h"
 #include "runtime/problem.h"
+#include "runtime/progress.h"
 
-// Fractions of a call, which may hold many jobs.
-typedef struct cd_progress {
-  double start, share; // of the job under way
-  double told;         // which never falls, though a job may start again
-} cd_progress;
-
-typedef struct cd_job {
-  const cdiff_settings* settings;
-  const cd_node* node;
+struct cd_job {
   const cd_problem* problem;
-  cd_progress* progress;
+  const cd_execution_settings* execution;
+  const cd_node* node;
   cdiff_report* report;
   cd_message* message;
   cd_cache* cache;
-} cd_job;
+  cd_progress progress;
+  cd_input_stats stats;
 
-// Tells the caller which fraction of the job is done, and fails if it cancels.
-static inline cdiff_status cd_report_progress(const cd_job* job, double fraction) {
-  const cdiff_settings* settings = job->settings;
-  cd_progress* progress = job->progress;
-  progress->told =
-      fmax(progress->told, fmin(1, progress->start + progress->share * fmin(1, fraction)));
-  if (settings->progress && settings->progress(settings->progress_user, progress->told))
-    return cd_fail(job->message, CDIFF_CANCELLED, "The run was cancelled.");
-  return CDIFF_OK;
-}
+  cd_backend* backend; // NULL until it is started
+  cd_traits traits;
+  int64_t device_copy_bytes; // 0 if the input has no copy on the device
+  bool did_not_fit;          // why the last solver failed; one that needs less memory may run
+  bool copies_input;         // to some samples of the output, which leaves their ghosts out of date
+};
 
-// Makes a stretch of the job count as all of it, until cd_widen_progress is given the result.
-static inline cd_progress cd_narrow_progress(const cd_job* job, double from, double to) {
-  const cd_progress wide = *job->progress;
-  job->progress->start += from * wide.share;
-  job->progress->share *= to - from;
-  return wide;
-}
-
-static inline void cd_widen_progress(const cd_job* job, cd_progress wide) {
-  wide.told = job->progress->told;
-  *job->progress = wide;
-}
-
+// Collective: gives every rank the status and the message of the first that failed.
 static inline cdiff_status cd_agree_on(const cd_job* job, cdiff_status status) {
   return cd_agree(&job->problem->comm, status, job->message);
 }
+
+// The same for an allocation on the host.
+static inline cdiff_status cd_agree_on_allocation(const cd_job* job, bool succeeded,
+                                                  const char* purpose) {
+  return cd_agree_on_memory(&job->problem->comm, succeeded, purpose, job->message);
+}
+
+// All below is collective.
+
+// Stop the job whether or not this succeeds.
+cdiff_status cd_start_job(cd_job* job, cd_backend* backend);
+void cd_stop_job(cd_job* job, bool succeeded);
+
+typedef enum cd_upload {
+  CD_UPLOAD_AS_NEEDED, // by tiles and levels
+  CD_UPLOAD_AHEAD,     // to a device copy, where there is room for one
+  // The same, but with guessed statistics, so that kernels can run while the input arrives. Call
+  // cd_check_guess after the solver, whose result must not be bounded.
+  CD_UPLOAD_OVERLAPPED
+} cd_upload;
+
+// Starts the upload, and gathers the input's statistics unless the job has them.
+cdiff_status cd_open_input(cd_job* job, cd_upload upload);
+
+// Also fills in the traits that depend on the kernels, and starts a new count of work.
+cdiff_status cd_load_kernels(cd_job* job, const cd_kernel_set* kernels);

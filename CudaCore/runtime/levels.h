@@ -1,19 +1,16 @@
-// The steady solver's hierarchy in working memory: chores on its levels, and moves of its fields.
+// The multigrid hierarchy in working memory: launches on its levels, and copies of its fields.
 //
 // All is collective. A rank that fails does no more work but still takes part, and all learn of it
-// at the next yield.
+// at the next reduction.
 #pragma once
 
-#include "runtime/engine.h"
 #include "runtime/hierarchy.h"
-#include "runtime/progress.h"
 
 // Zero holds nothing.
 typedef struct cd_levels {
-  const cd_job* job;
+  cd_job* job;
   cdiff_type real_type;
   cd_hierarchy hierarchy;
-  cd_pacer pacer; // whose `done` is for the method to set, as a fraction
   cdiff_status status;
 } cd_levels;
 
@@ -22,14 +19,14 @@ static inline const cd_level_data* cd_finest_data(const cd_levels* self, int sub
 }
 
 // Every field starts as 0. Close the levels whether or not this succeeds.
-cdiff_status cd_open_levels(cd_levels* self, cd_engine* engine, cdiff_type real_type);
+cdiff_status cd_open_levels(cd_levels* self, cd_job* job, cdiff_type real_type);
 void cd_close_levels(cd_levels* self);
 
-// On this rank's parts of a level, or on what they have of the chore's box if that is not empty.
-void cd_launch_on_level(cd_levels* self, int level, cd_level_launch params);
+// On this rank's parts of a level, or on what they have of the launch's box if that is not empty.
+void cd_launch_on_level(cd_levels* self, int level, cd_level_launch launch);
 
-// The same on the finest level, with the yield of all ranks. After a failure it means nothing.
-cd_reduction cd_reduce_on_finest(cd_levels* self, cd_level_launch params);
+// The same on the finest level, reduced over all ranks. After a failure the result means nothing.
+cd_reduction cd_reduce_on_finest(cd_levels* self, cd_level_launch launch);
 
 // Gives all ranks the status, and returns whether that is good.
 bool cd_agree_on_levels(cd_levels* self);
@@ -37,22 +34,21 @@ bool cd_agree_on_levels(cd_levels* self);
 // Fills the halos of a field.
 void cd_exchange(cd_levels* self, int level, cd_level_field field);
 
-// cd_launch_on_level, after which the halos of the chore's field `to` are filled.
-static inline void cd_launch_and_exchange(cd_levels* self, int level, cd_level_launch params) {
-  cd_launch_on_level(self, level, params);
-  cd_exchange(self, level, params.on.to);
+// A launch, after which the halos of its field `to` are filled.
+static inline void cd_launch_and_exchange(cd_levels* self, int level, cd_level_launch launch) {
+  cd_launch_on_level(self, level, launch);
+  cd_exchange(self, level, launch.on.to);
 }
 
-// To and from the caller's arrays, on the finest level. Both leave the halos filled.
+// From and to the caller's arrays, on the finest level. Both leave the halos filled.
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_field_source* source);
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_field_source* result);
 
-// ---- Not collective, and for one subdomain of the finest level
-// ------------------------------------
+// ---- Not collective, and for one subdomain of the finest level ----------------------------------
 
-// On the chore's box, which may reach into the margin.
-void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch params);
+// On the launch's box, which may reach into the margin.
+void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch launch);
 
 // Copies bytes between the host and the start of a field.
-void cd_move_bytes(cd_levels* self, int subdomain, cd_level_field field, bool stores, void* host,
-                   int64_t first, int64_t count);
+void cd_copy_bytes(cd_levels* self, int subdomain, cd_level_field field, cd_direction direction,
+                   void* host, int64_t first, int64_t count);

@@ -52,7 +52,7 @@ static const cd_quota* refresh(cd_machine* machine) {
   return machine->quotas;
 }
 
-cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cdiff_settings* settings,
+cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cd_execution_settings* settings,
                           const cdiff_team* comm, double output_bytes, cd_message* message) {
   cd_table table;
   const cdiff_status status = cd_start_table(&table, comm, 1, sizeof(cd_rank_resources), message);

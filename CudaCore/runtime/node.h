@@ -22,5 +22,5 @@ typedef struct cd_machine {
 } cd_machine;
 
 // Collective.
-cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cdiff_settings* settings,
+cdiff_status cd_find_node(cd_node* node, cd_machine* machine, const cd_execution_settings* settings,
                           const cdiff_team* comm, double output_bytes, cd_message* message);

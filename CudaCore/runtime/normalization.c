@@ -1,23 +1,17 @@
 #include "runtime/normalization.h"
 
-#include <string.h>
-
-cd_conversion cd_plain_conversion(const cd_input_stats* stats, const cd_job* job, int component) {
-  const cdiff_settings* settings = job->settings;
-  cd_conversion conversion = {.component = component,
-                              .no_data = stats->no_data,
-                              .scale = 1,
-                              .bounds = {-INFINITY, INFINITY},
-                              .filter = settings->filter,
-                              .phase_count = settings->phase_count};
-  memcpy(conversion.phases, settings->phases, sizeof conversion.phases);
-  return conversion;
+cd_field_source cd_plain_source(const cd_job* job, cd_content content, int component) {
+  cd_field_source source = {content, job->problem->input};
+  source.conversion.component = component;
+  source.conversion.no_data = job->stats.no_data;
+  source.conversion.scale = 1;
+  cd_drop_bounds(&source.conversion);
+  return source;
 }
 
-cdiff_status cd_check_magnitudes(const cd_input_stats* stats, const cd_job* job,
-                                 cdiff_type real_type) {
+cdiff_status cd_check_magnitudes(const cd_job* job, cdiff_type real_type) {
   for (int component = 0; component < job->problem->components; component++) {
-    const double* most = stats->extrema[component].most;
+    const double* most = job->stats.extrema[component].most;
     if (fmax(most[CD_MINUS_LEAST], most[CD_GREATEST]) >= cd_no_data_size(real_type))
       return cd_fail(job->message, CDIFF_INVALID,
                      "The array has magnitudes of 1e36 or more, which float arithmetic cannot "
@@ -26,10 +20,10 @@ cdiff_status cd_check_magnitudes(const cd_input_stats* stats, const cd_job* job,
   return CDIFF_OK;
 }
 
-void cd_widen_by_faces(const cd_problem* problem, double* least, double* greatest) {
+void cd_widen_by_boundaries(const cd_problem* problem, double* least, double* greatest) {
   for (int face = 0; face < 6; face++) {
-    *least = fmin(*least, problem->faces[face / 2][face % 2]);
-    *greatest = fmax(*greatest, problem->faces[face / 2][face % 2]);
+    *least = fmin(*least, problem->boundary[face].value);
+    *greatest = fmax(*greatest, problem->boundary[face].value);
   }
 }
 
@@ -43,7 +37,7 @@ static double choose_offset(double least, double greatest, bool stays_float) {
 }
 
 // A power of four, which changes no digit even of a square root. It is 1 unless differences would
-// come near the denormals, or squares and a method's large steps near overflow.
+// come near the denormals, or squares and a solver's large steps near overflow.
 static double choose_scale(double magnitude, cdiff_type real_type) {
   const int least = real_type == CDIFF_FLOAT32 ? -40 : -200;
   const int most = real_type == CDIFF_FLOAT32 ? 90 : 400;
@@ -55,14 +49,14 @@ static double choose_scale(double magnitude, cdiff_type real_type) {
   return ldexp(1, (int)cd_min(power, greatest_power) / 2 * 2);
 }
 
-cd_conversion cd_choose_conversion(const cd_input_stats* stats, const cd_job* job, int component,
-                                   cdiff_type real_type, bool bounded) {
-  const double* most = stats->extrema[component].most;
+cd_conversion cd_choose_conversion(const cd_job* job, int component, cdiff_type real_type,
+                                   bool bounded) {
+  const double* most = job->stats.extrema[component].most;
   double least = -most[CD_MINUS_LEAST], greatest = most[CD_GREATEST];
-  cd_widen_by_faces(job->problem, &least, &greatest);
-  cd_conversion conversion = cd_plain_conversion(stats, job, component);
+  cd_widen_by_boundaries(job->problem, &least, &greatest);
+  cd_conversion conversion = cd_plain_source(job, CD_INPUT_VALUES, component).conversion;
   conversion.walls = most[CD_ANY_WALL] > 0 || job->problem->decomposition.has_gaps;
-  conversion.peak = stats->greatest_diffusivity;
+  conversion.peak = job->stats.greatest_diffusivity;
   if (least > greatest) // nothing but walls
     return conversion;
   conversion.offset = choose_offset(
@@ -76,13 +70,12 @@ cd_conversion cd_choose_conversion(const cd_input_stats* stats, const cd_job* jo
   return conversion;
 }
 
-void cd_choose_sources(const cd_input_stats* stats, const cd_job* job, cd_content content,
-                       int first, int count, cd_field_source* sources) {
+void cd_choose_sources(const cd_job* job, cd_content content, int first, int count,
+                       cd_field_source* sources) {
   double widest = 0;
   bool walls = false;
   for (int i = 0; i < count; i++) {
-    cd_conversion conversion =
-        cd_choose_conversion(stats, job, first + i, job->problem->real_type, true);
+    cd_conversion conversion = cd_choose_conversion(job, first + i, job->problem->real_type, true);
     for (int end = 0; end < 2; end++) {
       const double bound = isinf(conversion.bounds[end]) ? 0 : conversion.bounds[end];
       conversion.bounds[end] = content == CD_INPUT_ROOTS ? sqrt(fmax(bound, 0)) : bound;

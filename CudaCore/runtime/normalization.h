@@ -1,21 +1,21 @@
-// The offset and the scale with which a census has values lie in working memory.
+// Working memory holds (value - offset) * scale, so that the arithmetic keeps its digits at any
+// magnitude. Both follow from the input's statistics.
 #pragma once
 
-#include "runtime/input_stats.h"
+#include "runtime/job.h"
 
 // Fails if the values are too large for the arithmetic.
-cdiff_status cd_check_magnitudes(const cd_input_stats* stats, const cd_job* job,
-                                 cdiff_type real_type);
+cdiff_status cd_check_magnitudes(const cd_job* job, cdiff_type real_type);
 
-// With no frame, and no walls.
-cd_conversion cd_plain_conversion(const cd_input_stats* stats, const cd_job* job, int component);
+// With no offset and a scale of 1.
+cd_field_source cd_plain_source(const cd_job* job, cd_content content, int component);
 
-// Takes the values of the faces that are held into a range.
-void cd_widen_by_faces(const cd_problem* problem, double* least, double* greatest);
+// Takes the values of the boundary conditions into a range.
+void cd_widen_by_boundaries(const cd_problem* problem, double* least, double* greatest);
 
-// `bounded` keeps a result within the input's range, for a method that may overshoot by its error.
-cd_conversion cd_choose_conversion(const cd_input_stats* stats, const cd_job* job, int component,
-                                   cdiff_type real_type, bool bounded);
+// `bounded` keeps a result within the input's range, for a solver that may overshoot by its error.
+cd_conversion cd_choose_conversion(const cd_job* job, int component, cdiff_type real_type,
+                                   bool bounded);
 
 // For a result that may leave the input's range after all.
 static inline void cd_drop_bounds(cd_conversion* conversion) {
@@ -23,25 +23,12 @@ static inline void cd_drop_bounds(cd_conversion* conversion) {
   conversion->bounds[1] = INFINITY;
 }
 
-// As working memory holds it.
 static inline double cd_normalized(const cd_conversion* conversion, double value) {
   return (value - conversion->offset) * conversion->scale;
 }
 
-// How a field is read from the caller's arrays, or written to them.
-typedef struct cd_field_source {
-  cd_content content;
-  cd_conversion conversion;
-} cd_field_source;
-
 // For `count` components, or their roots, that are computed together. They are bounded, and have
 // one scale, a power of two that brings the widest range near 1, so that squares neither overflow
 // nor vanish.
-void cd_choose_sources(const cd_input_stats* stats, const cd_job* job, cd_content content,
-                       int first, int count, cd_field_source* sources);
-
-// The range of a bounded source in working memory.
-static inline double cd_range_of_source(const cd_field_source* source) {
-  const cd_conversion* conversion = &source->conversion;
-  return (conversion->bounds[1] - conversion->bounds[0]) * conversion->scale;
-}
+void cd_choose_sources(const cd_job* job, cd_content content, int first, int count,
+                       cd_field_source* sources);

@@ -9,29 +9,22 @@
 // What the ranks tell each other of a piece.
 typedef struct row {
   double rank, start[3], size[3], ghosts[3][2], spacing[3], direction[3][3];
-  double components, type, diffusivity_components, on_device;
-  double has_held, has_source, has_capacity;
+  double type, on_device;
+  double components[CD_USES]; // of each array, or 0 if it has none
 } row;
 
-cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result) {
-  bool is_float = input == CDIFF_FLOAT32 || cd_type_bytes(input) <= 2;
-  if (precision != CDIFF_PRECISION_AUTOMATIC)
-    is_float = precision == CDIFF_PRECISION_FLOAT;
-  else if (result == CDIFF_RESULT_FLOAT || result == CDIFF_RESULT_DOUBLE)
-    is_float = result == CDIFF_RESULT_FLOAT;
+cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision) {
+  const bool is_float = precision == CDIFF_PRECISION_AUTOMATIC
+                            ? input == CDIFF_FLOAT32 || cd_type_bytes(input) <= 2
+                            : precision == CDIFF_PRECISION_FLOAT;
   return is_float ? CDIFF_FLOAT32 : CDIFF_FLOAT64;
 }
 
 static row describe_piece(const cdiff_image* image, int rank) {
-  row self = {.rank = rank,
-              .components = image->components,
-              .type = image->input.type,
-              .diffusivity_components =
-                  image->diffusivity.data ? cd_components_of(CD_DIFFUSIVITY, image) : 0,
-              .on_device = image->memory == CDIFF_DEVICE_MEMORY,
-              .has_held = image->held.data != NULL,
-              .has_source = image->source.data != NULL,
-              .has_capacity = image->capacity.data != NULL};
+  row self = {
+      .rank = rank, .type = image->input.type, .on_device = image->memory == CDIFF_DEVICE_MEMORY};
+  for (int use = 0; use < CD_USES; use++)
+    self.components[use] = cd_array_of(image, use).data ? cd_components_of(use, image) : 0;
   bool has_direction = false;
   for (int i = 0; i < 9; i++)
     has_direction |= image->direction[i] != 0;
@@ -100,30 +93,22 @@ static void attach_arrays(cd_piece* piece, const int order[3]) {
   }
 }
 
-static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* settings,
+static cdiff_status measure_axes(cd_problem* problem, const cd_problem_spec* spec,
                                  const double spacing[3], cd_message* message) {
   cd_metric* metric = &problem->metric;
   for (int axis = 0; axis < 3; axis++) {
     const int given = problem->order[axis];
-    double* const faces = problem->faces[axis];
-    faces[0] = faces[1] = NAN;
-    if (problem->size[axis] == 1 || settings->axis_weights[given] == 0)
+    if (problem->size[axis] == 1 || spec->axis_weights[given] == 0)
       continue;
     if (!(spacing[given] > 0 && isfinite(spacing[given])))
-      return cd_fail(
-          message, CDIFF_INVALID,
-          "The spacing along %c is %g. Correct it, or turn Use Image Spacing off%s.",
-          cd_axis_name(given), spacing[given],
-          settings->filter == CDIFF_FILTER_DIFFUSION ? ", or give that axis a weight of 0" : "");
-    problem->boundary[axis] = settings->boundary[given];
-    if (problem->boundary[axis] == CDIFF_VALUE) {
-      for (int end = 0; end < 2; end++) {
-        const double value = settings->face_values[2 * given + end];
-        faces[end] = fabs(value) < cd_no_data_size(CDIFF_FLOAT32) ? value : NAN;
-      }
-      problem->boundary[axis] = isnan(faces[0]) && isnan(faces[1]) ? CDIFF_INSULATED : CDIFF_VALUE;
-    }
-    metric->weight[axis] = settings->axis_weights[given];
+      return cd_fail(message, CDIFF_INVALID,
+                     "The spacing along %c is %g. Correct it, or turn Use Image Spacing off%s.",
+                     cd_axis_name(given), spacing[given],
+                     spec->offers_axis_weights ? ", or give that axis a weight of 0" : "");
+    for (int end = 0; end < 2; end++)
+      if (spec->boundary[2 * given + end].kind != CD_NEUMANN)
+        problem->boundary[2 * axis + end] = spec->boundary[2 * given + end];
+    metric->weight[axis] = spec->axis_weights[given];
     metric->spacing[axis] = spacing[given];
     metric->finest = fmin(metric->finest, spacing[given]);
   }
@@ -136,10 +121,11 @@ static cdiff_status measure_axes(cd_problem* problem, const cdiff_settings* sett
 static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_message* message) {
   const int* order = problem->order;
   for (const row* piece = rows; piece < rows + problem->count; piece++) {
-    if (piece->components != rows->components || piece->type != rows->type ||
-        piece->diffusivity_components != rows->diffusivity_components ||
-        piece->has_held != rows->has_held || piece->has_source != rows->has_source ||
-        piece->has_capacity != rows->has_capacity)
+    bool is_alike = piece->type == rows->type;
+    for (int use = 0; use < CD_USES; use++)
+      is_alike &=
+          piece->components[use] == rows->components[use] || cd_may_differ_among_pieces(use);
+    if (!is_alike)
       return cd_fail(message, CDIFF_INVALID,
                      "The pieces of one image must have the same arrays, types and components.");
     if (piece->on_device != 0 && (problem->count > 1 || problem->comm.ranks > 1))
@@ -165,32 +151,30 @@ static void find_own_subdomains(cd_problem* problem) {
     const cd_subdomain* subdomain = &decomposition->subdomains.items[i];
     if (subdomain->rank != problem->comm.rank)
       continue;
-    problem->own_subdomains = (cd_stretch){i, problem->own_subdomains.count + 1};
+    problem->own_subdomains = (cd_range){i, problem->own_subdomains.count + 1};
     problem->own_parts =
-        (cd_stretch){subdomain->first_part,
-                     problem->own_parts.count + subdomain->last_part - subdomain->first_part};
+        (cd_range){subdomain->first_part,
+                   problem->own_parts.count + subdomain->last_part - subdomain->first_part};
   }
 }
 
 // All ranks hold the same rows, so they fail alike here, memory aside.
-static cdiff_status read_rows(cd_problem* problem, const cdiff_settings* settings, const row* rows,
+static cdiff_status read_rows(cd_problem* problem, const cd_problem_spec* spec, const row* rows,
                               cd_message* message) {
   place_pieces(problem, rows);
   memcpy(problem->direction, rows->direction, sizeof problem->direction);
   for (int i = 0; i < problem->count; i++) {
     if (problem->pieces[i].image)
       attach_arrays(&problem->pieces[i], problem->order);
+    for (int use = 0; use < CD_USES; use++)
+      problem->has[use] |= rows[i].components[use] > 0;
   }
-  problem->components = (int)rows->components;
-  problem->input_type = (cdiff_type)rows->type;
-  problem->real_type = cd_working_type(problem->input_type, settings->precision, settings->result);
-  problem->diffusivity_components = (int)rows->diffusivity_components;
-  problem->varying = problem->diffusivity_components > 0;
+  problem->components = (int)rows->components[CD_INPUT];
+  problem->diffusivity_components = (int)rows->components[CD_DIFFUSIVITY];
   problem->on_device = rows->on_device != 0;
-  problem->has_held = rows->has_held != 0;
-  problem->has_source = rows->has_source != 0;
-  problem->has_capacity = rows->has_capacity != 0;
-  CD_TRY(measure_axes(problem, settings, rows->spacing, message));
+  problem->input_type = (cdiff_type)rows->type;
+  problem->real_type = cd_working_type(problem->input_type, spec->precision);
+  CD_TRY(measure_axes(problem, spec, rows->spacing, message));
   CD_TRY(check_pieces(problem, rows, message));
 
   const bool laid_out =
@@ -199,7 +183,7 @@ static cdiff_status read_rows(cd_problem* problem, const cdiff_settings* setting
   return cd_agree_on_memory(&problem->comm, laid_out, "the list of pieces", message);
 }
 
-static cdiff_status list_pieces(cd_problem* problem, const cdiff_settings* settings,
+static cdiff_status list_pieces(cd_problem* problem, const cd_problem_spec* spec,
                                 const cdiff_image* images, int count, const cd_table* table,
                                 cd_message* message) {
   problem->pieces = calloc(table->count, sizeof *problem->pieces);
@@ -213,13 +197,16 @@ static cdiff_status list_pieces(cd_problem* problem, const cdiff_settings* setti
       problem->pieces[next++].image = &images[i];
     }
   cd_complete_table(table, &problem->comm, sizeof *rows);
-  return read_rows(problem, settings, rows, message);
+  return read_rows(problem, spec, rows, message);
 }
 
-cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings,
+cdiff_status cd_pose_problem(cd_problem* problem, const cd_problem_spec* spec,
                              const cdiff_image* images, int count, const cdiff_team* comm,
                              cd_message* message) {
-  *problem = (cd_problem){.comm = *comm, .metric.finest = INFINITY};
+  *problem = (cd_problem){
+      .comm = *comm, .metric.finest = INFINITY, .input = spec->input, .precision = spec->precision};
+  for (int face = 0; face < 6; face++)
+    problem->boundary[face] = (cd_boundary_condition){CD_NEUMANN, NAN};
   problem->index_axes = count > 0 ? images->index_axes : 0;
   for (int i = 0; i < count; i++)
     problem->own_pieces.count += !cd_is_empty(&images[i]);
@@ -227,7 +214,7 @@ cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings
   cdiff_status status =
       cd_start_table(&table, comm, problem->own_pieces.count, sizeof(row), message);
   if (status == CDIFF_OK && table.count > 0)
-    status = list_pieces(problem, settings, images, count, &table, message);
+    status = list_pieces(problem, spec, images, count, &table, message);
   free(table.rows);
   return status;
 }

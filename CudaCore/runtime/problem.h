@@ -1,60 +1,65 @@
-// A checked request as all ranks see it, on the axes of grid.h and with the image's corner at 0.
+// An image as all ranks see it, on the axes of grid.h and with its corner at 0.
 #pragma once
 
 #include "backends/staging/view.h"
+#include "grid/boundary.h"
 #include "grid/decomposition.h"
-#include "kernels/model.h"
+#include "grid/metric.h"
 #include "runtime/comm.h"
 
-// A stretch of one of the problem's lists.
-typedef struct cd_stretch {
+// What a filter says of an image, on the image's own axes.
+typedef struct cd_problem_spec {
+  cd_boundary_condition boundary[6]; // zero is Neumann
+  double axis_weights[3];
+  bool offers_axis_weights; // to the user, whom a message may then refer to them
+  cdiff_precision precision;
+  cd_conversion input; // its role, its no-data values and its phases
+} cd_problem_spec;
+
+// Consecutive items of a list.
+typedef struct cd_range {
   int first, count;
-} cd_stretch;
+} cd_range;
 
 typedef struct cd_problem {
   cdiff_team comm;
   cd_piece* pieces; // that are not empty, in the order of their ranks
   int count;
   cd_decomposition decomposition;
-  cd_stretch own_pieces, own_parts, own_subdomains; // of this rank
+  cd_range own_pieces, own_parts, own_subdomains; // of this rank
 
   int64_t size[3];
   int order[3];           // the image's own axis for each of these
   int64_t corner[3];      // the indices of its first sample, on its own axes
   int index_axes;         // as in cdiff_image
   double direction[3][3]; // its own axes in the world, as columns that a negative spacing reverses
-  cdiff_boundary boundary[3]; // insulated where an axis does not diffuse
-  cd_metric metric;           // its finest spacing is infinite if none does
-  int components;
+  cd_metric metric;
+  cd_boundary_condition boundary[6]; // Neumann where an axis does not diffuse
+
+  int components, diffusivity_components;
+  bool has[CD_USES]; // in any piece
+  bool on_device;    // then there is one piece and one rank
   cdiff_type input_type;
-  cdiff_type real_type; // of the arithmetic, unless a method needs a wider one
-  double faces[3][2];   // the values that hold the two ends of each axis, or NaN
-  bool has_held, has_source, has_capacity;
-  bool varying; // there is a diffusivity array
-  int diffusivity_components;
-  bool on_device; // then there is one piece and one rank
+  cd_conversion input;
+  cdiff_precision precision;
+  cdiff_type real_type; // of the arithmetic, unless a solver needs a wider one
 } cd_problem;
 
 // Collective. Release the problem whether or not this succeeds.
-cdiff_status cd_pose_problem(cd_problem* problem, const cdiff_settings* settings,
+cdiff_status cd_pose_problem(cd_problem* problem, const cd_problem_spec* spec,
                              const cdiff_image* images, int count, const cdiff_team* comm,
                              cd_message* message);
 
 void cd_release_problem(cd_problem* problem);
 
-cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision, cdiff_result result);
-
-static inline bool cd_solves(cdiff_filter filter) {
-  return filter >= CDIFF_FILTER_STEADY_STATE;
-}
+cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision);
 
 static inline bool cd_is_planar(const cd_problem* problem) {
   return problem->size[1] == 1;
 }
 
-static inline bool cd_holds_a_face(const cd_problem* problem) {
-  return problem->boundary[0] == CDIFF_VALUE || problem->boundary[1] == CDIFF_VALUE ||
-         problem->boundary[2] == CDIFF_VALUE;
+static inline bool cd_is_periodic(const cd_problem* problem, size_t axis) {
+  return problem->boundary[2 * axis].kind == CD_PERIODIC;
 }
 
 static inline cd_box cd_image_box(const cd_problem* problem) {
@@ -78,8 +83,9 @@ static inline const cd_subdomain* cd_own_subdomain(const cd_problem* problem, in
   return &problem->decomposition.subdomains.items[problem->own_subdomains.first + number];
 }
 
-// Of one of this rank's parts, in the caller's arrays. The reading must outlast it.
+// Of one of this rank's parts, in the caller's arrays. The source must outlast it.
 static inline cd_view cd_view_of_part(const cd_problem* problem, const cd_part* part,
-                                      cd_content content, const cd_conversion* conversion) {
-  return (cd_view){content, part->box, &problem->pieces[part->piece], .conversion = conversion};
+                                      const cd_field_source* source) {
+  return (cd_view){source->content, part->box, &problem->pieces[part->piece],
+                   .conversion = &source->conversion};
 }

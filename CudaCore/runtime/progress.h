@@ -1,37 +1,45 @@
-// Counts the work that a back end is given, for progress and cancelling.
+// Progress and cancelling, from the work that a back end is given.
 #pragma once
 
-#include "runtime/job.h"
+#include "backends/backend.h"
 
-enum { CD_PACER_MARK = CD_MAX_STREAMS }; // the marks below it belong to slabs
+typedef struct cd_job cd_job;
 
-// Work is in linear sample-steps.
-typedef struct cd_pacer {
-  const cd_job* job;
-  cd_backend* backend;
-  double batch_work;
-  double done, in_all;
-  double unwatched; // since the last call for progress
-} cd_pacer;
+// The caller's callback, for a call that may hold many jobs.
+typedef struct cd_observer {
+  cdiff_progress callback;
+  void* user;
+  double start, share; // of the call, for the job under way
+  double told;         // which never falls, though a job may start again
+} cd_observer;
 
-static inline cdiff_status cd_tell_progress(const cd_pacer* self) {
-  return cd_report_progress(self->job, self->done / self->in_all);
-}
+// In linear steps of one sample.
+typedef struct cd_work {
+  double done, total; // which is 0 while it is not known
+  double unreported;  // since the last call of the observer
+} cd_work;
 
-// Keeps the back end at most two batches ahead, so that progress is true and a cancel is prompt.
-static inline cdiff_status cd_pace(cd_pacer* self, double work) {
-  const double launches_a_batch = 512; // at most, however small they are
-  self->unwatched += work + self->batch_work / launches_a_batch;
-  if (self->unwatched < self->batch_work)
-    return CDIFF_OK;
-  self->unwatched = 0;
-  CD_TRY(self->backend->operations->wait(self->backend, CD_PACER_MARK));
-  CD_TRY(self->backend->operations->mark(self->backend, CD_PACER_MARK));
-  return cd_tell_progress(self);
-}
+typedef struct cd_progress {
+  cd_observer* observer;
+  double start, end; // of the phase under way, as fractions of the job
+  cd_work work;      // of that phase
+} cd_progress;
+
+// Starts a phase, such as one component, that takes the job from one fraction to another.
+void cd_start_phase(cd_job* job, double start, double end);
+
+// Sets the work that remains in the phase.
+void cd_expect_work(cd_job* job, double work);
+
+// Calls the observer, and fails if that cancels. Like all below, it is not collective.
+cdiff_status cd_report_progress(const cd_job* job);
+
+// After each launch: keeps the back end at most two batches ahead, so that progress is true and a
+// cancel is prompt.
+cdiff_status cd_throttle(cd_job* job, double work);
+
+// The same for work that was expected.
+cdiff_status cd_count_work(cd_job* job, double work);
 
 // Returns when the back end has done all that it was given.
-static inline cdiff_status cd_catch_up(cd_backend* backend) {
-  CD_TRY(backend->operations->mark(backend, CD_PACER_MARK));
-  return backend->operations->wait(backend, CD_PACER_MARK);
-}
+cdiff_status cd_synchronize(const cd_job* job);

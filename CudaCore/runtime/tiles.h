@@ -1,14 +1,11 @@
-// For methods with many fields, or with a reach that they learn as they run. A tile is a box of a
-// subdomain, with a halo, whose fields are all in working memory. A tour visits each tile in turn.
+// For operators with many fields, or with a reach that they learn as they run. A tile is a box of a
+// subdomain, with a halo, whose fields are all in working memory. A pass visits each tile in turn.
 //
-// An image that fits is one tile, and stays. Otherwise the values rest on the host between tours,
-// and all other fields are prepared again from a basis: coefficients, or the values as they once
-// were.
+// An image that fits is one tile, and stays. Otherwise the values are spilled to the host between
+// passes, and all other fields are prepared again from the coefficients.
 #pragma once
 
-#include "runtime/engine.h"
-#include "runtime/host_fields.h"
-#include "runtime/progress.h"
+#include "runtime/halo.h"
 #include "runtime/tiling.h"
 
 typedef struct cd_tile {
@@ -16,62 +13,68 @@ typedef struct cd_tile {
   cd_box box; // in the image, with the halo
   cd_grid grid;
   cd_box own;                  // in the grid, without it
-  int values;                  // the first of their fields, which a method may shift
+  int values;                  // the first of their fields, which an operator may shift
   const cd_host_fields* holds; // what they were loaded from, while that is still what they are
-  int prepared;                // how far, by the method's count; 0 when another tile took its place
+  int prepared;                // how far, by the operator's count; 0 when it took another's place
   bool has_held_field;
 } cd_tile;
 
+// Fields that tiles are loaded from, with their halos.
+typedef struct cd_tile_input {
+  cd_host_fields given;       // in the caller's arrays
+  const cd_host_fields* host; // those, or a spilled copy
+  int fields;
+  cd_halo* halos;
+  bool is_exchanged; // the halos hold the samples of `host`
+} cd_tile_input;
+
+enum { CD_TILE_VALUES, CD_TILE_COEFFICIENTS, CD_TILE_HELD, CD_TILE_INPUTS };
+
 // Zero holds nothing.
 typedef struct cd_tiles {
-  cd_engine* engine;
+  cd_job* job;
   cd_tile_spec spec;
-  const cd_field_source* sources;
   cd_tiling tiling;
   char* memory;
   cd_tile tile; // that is in it
-  cd_pacer pacer;
   int64_t passes;
-
-  cd_host_fields input, coefficients, held;
-  cd_host_fields rests[3]; // for the values that a tour reads, those that it writes, and a basis
-  cd_supply values, basis, inverse_capacities;
+  cd_tile_input inputs[CD_TILE_INPUTS];
+  cd_host_fields spilled[3]; // the values that a pass reads, those that it writes, and frozen ones
 } cd_tiles;
 
 // ---- Collective ---------------------------------------------------------------------------------
 
-// `coefficients` are the sources of the basis, or NULL if that is the first of the values. A wall
-// in any of the values is one in all. Close the tiles whether or not this succeeds, and do not
-// move them.
-cdiff_status cd_open_tiles(cd_tiles* self, cd_engine* engine, const cd_tile_spec* spec,
-                           const cd_field_source* values, const cd_field_source* coefficients);
+// A wall in any of the values is one in all. Close the tiles whether or not this succeeds, and do
+// not move them.
+cdiff_status cd_open_tiles(cd_tiles* self, cd_job* job, const cd_tile_spec* spec);
 void cd_close_tiles(cd_tiles* self);
 
-// Widens the halos for a reach. If `held` is false they were too thin, and what the last tour found
-// with such a reach is wrong.
-cdiff_status cd_allow_reach(cd_tiles* self, const int reach[3], bool* held);
+// Widens the halos for a reach. Unless they were wide enough, what the last pass found is wrong.
+cdiff_status cd_allow_reach(cd_tiles* self, const int reach[3], bool* was_enough);
 
-// Makes the values as they are the basis, from which no tile is prepared yet.
+// Makes the values as they are the coefficients, from which no tile is prepared yet.
 void cd_freeze_values(cd_tiles* self);
 
 // For progress: the linear steps a sample that remain.
-void cd_expect_work(cd_tiles* self, double cost);
+static inline void cd_expect_tile_work(const cd_tiles* self, double cost) {
+  cd_expect_work(self->job, cost * self->tiling.samples);
+}
 
-typedef cdiff_status cd_visit(void* method, cd_tiles* tiles);
+typedef cdiff_status cd_visit_tile(void* data, cd_tiles* tiles);
 
-// A tour that leaves the values as they are.
-cdiff_status cd_for_each_tile(cd_tiles* self, cd_visit* visit, void* method);
+// A pass that leaves the values as they are.
+cdiff_status cd_for_each_tile(cd_tiles* self, cd_visit_tile* visit, void* data);
 
-// Takes the tile's values `steps` further, after `done` on earlier tours.
-typedef cdiff_status cd_step_tile(void* method, cd_tiles* tiles, int64_t done, int steps);
+// Takes the tile's values `steps` further, after `done` in earlier passes.
+typedef cdiff_status cd_step_tile(void* data, cd_tiles* tiles, int64_t done, int steps);
 
-// Takes so many steps, on as many tours as the halos call for.
-cdiff_status cd_take_steps(cd_tiles* self, cd_step_tile* step, void* method, int64_t steps);
+// Takes so many steps, in as many passes as the halos call for.
+cdiff_status cd_take_steps(cd_tiles* self, cd_step_tile* step, void* data, int64_t steps);
 
 // Writes the values from `first` on to the output, as the components of their sources.
-cdiff_status cd_deliver(cd_tiles* self, int first);
+cdiff_status cd_store_results(cd_tiles* self, int first);
 
-// ---- On a visit ---------------------------------------------------------------------------------
+// ---- On the tile that is visited ----------------------------------------------------------------
 
 cdiff_status cd_load_values(cd_tiles* self);
 
@@ -86,13 +89,13 @@ static inline cd_box cd_whole_tile(const cd_tiles* self) {
   return cd_box_relative(self->tile.box, self->tile.box.low);
 }
 
-cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* params, cd_box box);
+cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_box box);
 
-// The same with the mobilities as `with`, if the demand has held samples. Otherwise nothing.
-cdiff_status cd_launch_on_held(cd_tiles* self, cd_tile_launch params, cd_box box);
+// The same, if there are held samples, with a field as `with` that is 0 in those.
+cdiff_status cd_launch_on_held(cd_tiles* self, cd_tile_launch launch, cd_box box);
 
-// Merges the findings of the actions so far into these.
-cdiff_status cd_collect(const cd_tiles* self, double found[CD_MAXIMA]);
+// Merges the maxima that the kernels have found so far into these.
+cdiff_status cd_collect_maxima(const cd_tiles* self, double found[CD_MAXIMA]);
 
 // Adds a statistic of a field, over the samples that the tile owns.
 cdiff_status cd_sum_tile(cd_tiles* self, cd_statistic statistic, int field,

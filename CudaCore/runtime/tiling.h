@@ -1,34 +1,39 @@
 // How subdomains are cut into tiles that fit the memory at hand.
 #pragma once
 
-#include "runtime/wavefront_plan.h"
+#include "runtime/budget.h"
+#include "runtime/field.h"
 
-enum { CD_MOST_PASS_STEPS = 8 }; // deeper halos cost more work than they save tours
+enum { CD_MOST_PASS_STEPS = 8 }; // deeper halos cost more work than they save passes
 
-// What a method asks of its tiles.
+// What an operator asks of its tiles.
 typedef struct cd_tile_spec {
-  int fields;                // in working memory
-  int values, basis;         // the fields that change, and those from which a tile is prepared
-  bool has_held;             // samples, whose mobilities the tiles add as a last field
-  int64_t margin[3];         // samples that preparing reads on either side
-  int64_t reach[3];          // and a step
-  int64_t greatest_reach[3]; // that it may come to, which a refusal allows for
-  int most_steps;            // on one tour
+  cdiff_type real_type;
+  int fields;               // in working memory
+  int values, coefficients; // the fields that change, and those from which a tile is prepared
+  cd_field_source* sources; // of the values, and then of the coefficients
+  bool freezes_values; // the coefficients are the first values as they once were, with no sources
+  bool has_held;       // samples, which take one more field
+  int64_t margin[3];   // samples that preparing reads on either side
+  int64_t reach[3];    // and a step
+  int64_t greatest_reach[3];        // that it may come to, which a refusal allows for
+  int most_steps;                   // in one pass
   double preparing_cost, step_cost; // in linear steps
 } cd_tile_spec;
 
 typedef struct cd_tiling {
-  bool is_whole; // one tile with no halo holds the image, from the first tour to the last
-  int steps;     // on one tour
-  cd_plan plan;  // its halo, its field and its bytes
-  int64_t room;  // samples that a tile may have
+  bool is_whole; // one tile with no halo holds the image, from the first pass to the last
+  int steps;     // in one pass
+  cd_padding padding;
+  cd_footprint footprint;
+  int64_t field_samples;
+  int64_t room; // samples that a tile may have
   int64_t tiles;
   double samples; // of this rank's tiles, with their halos
 } cd_tiling;
 
 // Collective.
-cdiff_status cd_choose_tiling(cd_tiling* tiling, const cd_job* job, const cd_tile_spec* spec,
-                              const cd_traits* traits);
+cdiff_status cd_choose_tiling(cd_tiling* tiling, const cd_job* job, const cd_tile_spec* spec);
 
 // The tiles of one of this rank's subdomains, without their halos.
 cd_chunks cd_cut_subdomain(const cd_tiling* tiling, const cd_problem* problem, int subdomain);

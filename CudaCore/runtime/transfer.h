@@ -1,21 +1,42 @@
-// Moves views to or from fields in working memory, in batches, with progress between them.
+// Copies between views of the caller's or the host's arrays and fields in working memory. They go
+// in batches, with a chance to cancel after each. Nothing here is collective.
 #pragma once
 
-#include "runtime/progress.h"
+#include "runtime/field.h"
 
-typedef struct cd_shipper {
-  const cd_pacer* pacer;
-  bool stores;
-  cd_box box; // in the image; the views' other samples stay
-  int count;
-  cd_box_copy moves[CD_MOST_MOVES];
-} cd_shipper;
+typedef CD_LIST(cd_view) cd_views;
 
-// Waits for the back end's kernels.
-cdiff_status cd_start_shipping(cd_shipper* self, const cd_pacer* pacer, bool stores, cd_box box);
+typedef enum cd_direction { CD_UPLOAD, CD_DOWNLOAD } cd_direction;
 
-// The field starts at the corner. The views must last until they are flushed.
-cdiff_status cd_ship(cd_shipper* self, cd_array field, const int64_t corner[3],
-                     const cd_view* views, int count);
+// Copies that wait for their batch. The views must last until it is flushed.
+typedef struct cd_transfer {
+  const cd_job* job;
+  bool skips_backend; // the host can address all that is copied
+  int counts[2];      // by direction
+  cd_box_copy copies[2][CD_MOST_COPIES];
+} cd_transfer;
 
-cdiff_status cd_flush(cd_shipper* self);
+// It leaves the large queues as they are, since a transfer may be one small copy.
+void cd_start_transfer(cd_transfer* self, const cd_job* job);
+
+// Of the views, the samples that lie within a box of the field.
+cdiff_status cd_queue_copies(cd_transfer* self, cd_direction direction, const cd_field* field,
+                             cd_box within, cd_views views);
+
+cdiff_status cd_flush_transfer(cd_transfer* self);
+
+// A whole transfer, after the kernels before it. A download is complete when this returns.
+cdiff_status cd_copy_views(const cd_job* job, cd_direction direction, const cd_field* field,
+                           cd_box within, cd_views views);
+
+static inline cdiff_status cd_copy_one_view(const cd_job* job, cd_direction direction,
+                                            const cd_field* field, cd_view view) {
+  return cd_copy_views(job, direction, field, field->box, (cd_views){&view, .count = 1});
+}
+
+// Copies all of a plain view's box out of an input, wherever that lies. It may take the job's
+// working memory.
+cdiff_status cd_fetch(const cd_job* job, const cd_view* from, const cd_view* to);
+
+// Collective: makes the output a copy of the input.
+cdiff_status cd_copy_unchanged(cd_job* job);

@@ -1,221 +1,261 @@
-// Runs a program: component by component, round by round, and subdomain by subdomain.
-#include "runtime/engine.h"
-#include "runtime/workspace.h"
+// Component by component, round by round, and subdomain by subdomain.
+#include "runtime/wavefront.h"
+
+#include "runtime/halo.h"
+#include "runtime/normalization.h"
+#include "runtime/wavefront_pass.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-typedef struct cd_execution {
-  const cd_job* job;
+// The flags tell what working memory already holds.
+typedef struct subdomain {
+  cd_pass_fields fields;
+  bool has_parts, has_halo; // of the fields that change
+  bool has_resistances;     // with their halo
+} subdomain;
+
+enum { VALUES, RESISTANCES, SOURCES };
+
+typedef struct cd_wavefront {
+  cd_job* job;
   const cd_problem* problem;
-  const cd_program* program;
-  cd_plan plan;
-  cd_workspace space;
-  cd_runner runner;
+  const cd_wavefront_spec* spec;
+  cd_wavefront_plan plan;
+  char* table;
+  subdomain* subdomains; // of this rank
+
+  cd_field_source sources[SOURCES];
+  cd_host_fields inputs, results;
+  cd_host_fields spilled; // the values and the sides between the rounds of a streamed image
+  cd_halo halos[CD_FIELDS];
 
   // Of the round under way.
   bool is_first;
   CD_LIST(cd_stage) stages;
   bool lost_a_stage;
-} execution;
+} wavefront;
 
-// ---- Fields on their way ------------------------------------------------------------------------
+// ---- Memory -------------------------------------------------------------------------------------
+
+// Working memory is [table] [resistances] [values] [sides] [spare]. Resident subdomains lie side by
+// side in each of the fields; streamed ones take turns.
+static void lay_out_subdomains(const wavefront* self) {
+  const cd_problem* problem = self->problem;
+  const cd_wavefront_plan* plan = &self->plan;
+  const int64_t real_bytes = cd_type_bytes(self->spec->real_type);
+  const int64_t field_bytes = plan->field_samples * real_bytes;
+  char* start = self->table + plan->table_bytes;
+  double samples = 0;
+  for (int i = 0; i < problem->own_subdomains.count; i++) {
+    const cd_box box = cd_own_subdomain(problem, i)->box;
+    cd_pass_fields* fields = &self->subdomains[i].fields;
+    *fields = (cd_pass_fields){cd_padded_box(problem, &plan->padding, box),
+                               cd_padded_grid(problem, &plan->padding, box), self->spec->real_type,
+                               .of[CD_RESISTANCES] = problem->has[CD_DIFFUSIVITY] ? start : NULL,
+                               .table = self->table};
+    cd_grid* grid = &fields->grid;
+    grid->capacity = plan->streamed ? (int)cd_min(plan->capacity, grid->size[2]) : grid->size[2];
+    char* next = start + problem->has[CD_DIFFUSIVITY] * field_bytes;
+    for (int field = CD_VALUES; field <= self->spec->sides; field++, next += field_bytes)
+      fields->of[field] = next;
+    fields->spare = next;
+    samples += (double)grid->plane * grid->size[2];
+    start += plan->streamed ? 0 : grid->plane * grid->size[2] * real_bytes;
+  }
+  cd_expect_work(self->job,
+                 samples * problem->components * (double)self->spec->steps * self->spec->cost);
+}
+
+// As an image of doubles, which the back end converts as it does any other.
+static cdiff_status upload_table(const wavefront* self) {
+  const cd_box box = {.high = {self->spec->table_size, 1, 1}};
+  const cd_piece piece = {.box = box,
+                          .arrays[CD_INPUT] =
+                              cd_dense_array((void*)self->spec->table, CDIFF_FLOAT64, &box, 1)};
+  const cd_conversion as_it_is = {.scale = 1};
+  const cd_field table = {cd_dense_array(self->table, self->spec->real_type, &box, 1), box};
+  return cd_copy_one_view(self->job, CD_UPLOAD, &table,
+                          (cd_view){CD_INPUT_VALUES, box, &piece, .conversion = &as_it_is});
+}
+
+static cdiff_status allocate(wavefront* self) {
+  const cd_problem* problem = self->problem;
+  const cd_wavefront_spec* spec = self->spec;
+  // A pass stores behind what it loads, so the values can spill into the output.
+  const bool spills = self->plan.streamed && self->plan.steps_per_round < spec->steps;
+  self->subdomains = calloc(problem->own_subdomains.count + (size_t)1, sizeof *self->subdomains);
+  if (!self->subdomains || !cd_view_inputs(&self->inputs, problem, self->sources, SOURCES) ||
+      !cd_view_results(&self->results, problem, self->sources, 1) ||
+      (spills &&
+       !cd_allocate_host_fields(&self->spilled, problem, spec->real_type, 1 + spec->sides, true)))
+    return cd_fail_host_memory(self->job->message, "the image between passes");
+  for (int field = 0; field < CD_FIELDS; field++) {
+    // In a gap a value is a wall, and the other fields need only be numbers.
+    const bool is_used =
+        field == CD_RESISTANCES ? problem->has[CD_DIFFUSIVITY] : field <= spec->sides;
+    if (is_used && !cd_create_halo(&self->halos[field], problem, &self->plan.padding,
+                                   spec->real_type, field == CD_VALUES ? NAN : 1))
+      return cd_fail_host_memory(self->job->message, "the halos");
+  }
+  CD_TRY(cd_reserve(self->job, self->plan.footprint, &self->table));
+  if (!self->table)
+    return CDIFF_OK;
+  lay_out_subdomains(self);
+  return spec->table ? upload_table(self) : CDIFF_OK;
+}
+
+static void release(wavefront* self) {
+  for (int field = 0; field < CD_FIELDS; field++)
+    cd_release_halo(&self->halos[field]);
+  cd_release_host_fields(&self->inputs);
+  cd_release_host_fields(&self->results);
+  cd_release_host_fields(&self->spilled);
+  free(self->subdomains);
+  free(self->stages.items);
+}
+
+// ---- Passes -------------------------------------------------------------------------------------
 
 // The fields that a round starts from are the first so many.
-static int count_carried(const execution* self) {
-  return 1 + (self->is_first ? 0 : self->program->spec.sides);
+static int count_carried(const wavefront* self) {
+  return 1 + (self->is_first ? 0 : self->spec->sides);
 }
 
-// Where the host has this rank's parts of a field.
-static const cd_view* home_of(const execution* self, int field) {
-  return field == CD_VALUES && self->is_first ? self->space.inputs : self->space.homes[field];
+// Where the host has those, unless they stay in working memory.
+static const cd_host_fields* carried_on_host(const wavefront* self) {
+  return self->is_first ? &self->inputs : &self->spilled;
 }
 
-static cd_shipment ship_parts(const execution* self, int number, int field, const cd_view* views) {
-  const cd_subdomain* subdomain = cd_own_subdomain(self->problem, number);
-  return (cd_shipment){field, views + (subdomain->first_part - self->problem->own_parts.first),
-                       subdomain->last_part - subdomain->first_part};
-}
-
-static cd_shipment ship_views(int field, const cd_views* views) {
-  return (cd_shipment){field, views->items, views->count};
-}
-
-static void add_loads(const execution* self, int number, int field, bool parts, bool halo,
-                      cd_pass* pass) {
-  if (parts)
-    pass->loads[pass->load_count++] = ship_parts(self, number, field, home_of(self, field));
-  if (halo)
-    pass->loads[pass->load_count++] =
-        ship_views(field, &self->space.halos[field].subdomains[number].borrowed);
-  pass->overlaps |= parts;
+static void add_halo_load(const wavefront* self, int number, int field, cd_pass* pass) {
+  pass->loads[pass->load_count++] =
+      (cd_field_views){field, self->halos[field].subdomains[number].received};
 }
 
 // Runs a pass on a subdomain, after adding the loads of all that working memory lacks.
-static cdiff_status run_pass(execution* self, int number, cd_pass pass) {
-  cd_subdomain_state* state = &self->space.subdomains[number];
+static cdiff_status run_pass(wavefront* self, int number, cd_pass pass) {
+  subdomain* own = &self->subdomains[number];
   const bool stays = !self->plan.streamed;
-  for (int field = 0; field < count_carried(self); field++)
-    add_loads(self, number, field, !state->loaded, !state->halo_loaded, &pass);
-  state->loaded = state->halo_loaded = stays;
-  if (self->problem->varying && !state->resistances_loaded && !pass.summed) {
-    add_loads(self, number, CD_RESISTANCES, true, true, &pass);
-    state->resistances_loaded = stays;
+  for (int field = 0; field < count_carried(self); field++) {
+    if (!own->has_parts)
+      pass.loads[pass.load_count++] =
+          (cd_field_views){field, cd_views_of(carried_on_host(self), self->problem, field, number)};
+    if (!own->has_halo)
+      add_halo_load(self, number, field, &pass);
   }
-  return cd_run_pass(&self->runner, &state->fields, &pass);
-}
-
-static cdiff_status lend(execution* self) {
-  for (int i = 0; i < self->problem->own_subdomains.count; i++) {
-    cd_subdomain_state* state = &self->space.subdomains[i];
-    cd_pass fetch = {0};
-    state->halo_loaded = false;
-    for (int field = 0; field < count_carried(self); field++) {
-      const cd_halo* halo = &self->space.halos[field];
-      if (!state->loaded)
-        cd_lend_from_host(halo, i, home_of(self, field), self->job->node->threads);
-      else if (halo->subdomains[i].lent.count > 0)
-        fetch.stores[fetch.store_count++] = ship_views(field, &halo->subdomains[i].lent);
-    }
-    if (fetch.store_count > 0)
-      CD_TRY(cd_run_pass(&self->runner, &state->fields, &fetch));
+  pass.overlaps |= !own->has_parts;
+  own->has_parts = own->has_halo = stays;
+  if (self->problem->has[CD_DIFFUSIVITY] && !own->has_resistances && !pass.summed) {
+    pass.loads[pass.load_count++] = (cd_field_views){
+        CD_RESISTANCES, cd_views_of(&self->inputs, self->problem, RESISTANCES, number)};
+    add_halo_load(self, number, CD_RESISTANCES, &pass);
+    pass.overlaps = true;
+    own->has_resistances = stays;
   }
-  return CDIFF_OK;
+  pass.walls = self->sources[VALUES].conversion.walls;
+  return cd_run_pass(self->job, &self->plan, &own->fields, &pass);
 }
 
 // ---- One round ----------------------------------------------------------------------------------
 
+static cdiff_status download_sent(const wavefront* self, int field) {
+  for (int i = 0; i < self->problem->own_subdomains.count; i++) {
+    const cd_pass_fields* own = &self->subdomains[i].fields;
+    const cd_field from = cd_field_on_grid(own->of[field], own->real_type, &own->grid, own->box);
+    CD_TRY(cd_copy_views(self->job, CD_DOWNLOAD, &from, from.box,
+                         self->halos[field].subdomains[i].sent));
+  }
+  return CDIFF_OK;
+}
+
+static cdiff_status exchange_halos(const wavefront* self) {
+  for (int i = 0; i < self->problem->own_subdomains.count; i++) {
+    self->subdomains[i].has_parts &= !self->is_first;
+    self->subdomains[i].has_halo = false;
+  }
+  for (int field = 0; field < count_carried(self); field++)
+    if (self->is_first || self->plan.streamed) {
+      cd_exchange_from_host(&self->halos[field], self->job, carried_on_host(self), field);
+    } else {
+      CD_TRY(cd_agree_on(self->job, download_sent(self, field)));
+      cd_swap_halos(&self->halos[field], &self->problem->comm);
+    }
+  return CDIFF_OK;
+}
+
 void cd_add_stage(const cd_round* round, cd_stage stage) {
-  round->execution->lost_a_stage |= !CD_APPEND(&round->execution->stages, stage);
+  round->wavefront->lost_a_stage |= !CD_APPEND(&round->wavefront->stages, stage);
 }
 
 cdiff_status cd_sum(const cd_round* round, cd_statistic statistic, double sums[2]) {
-  execution* self = round->execution;
-  memset(self->runner.sums, 0, sizeof self->runner.sums);
+  wavefront* self = round->wavefront;
+  sums[0] = sums[1] = 0;
   cdiff_status status = CDIFF_OK;
   for (int i = 0; status == CDIFF_OK && i < self->problem->own_subdomains.count; i++)
-    status = run_pass(
-        self, i, (cd_pass){.summed = cd_own_subdomain(self->problem, i), .statistic = statistic});
+    status = run_pass(self, i,
+                      (cd_pass){.summed = cd_own_subdomain(self->problem, i),
+                                .statistic = statistic,
+                                .sums = sums});
   CD_TRY(cd_agree_on(self->job, status));
-  memcpy(sums, self->runner.sums, sizeof self->runner.sums);
   cd_allreduce(&self->problem->comm, sums, 2, CDIFF_SUM);
   return CDIFF_OK;
 }
 
-static cdiff_status advance(execution* self, bool is_last) {
+static cdiff_status advance(wavefront* self, bool is_last) {
   if (self->lost_a_stage)
     return cd_fail_host_memory(self->job->message, "the list of stages");
+  const cd_host_fields* target = is_last ? &self->results : &self->spilled;
+  const int stored = is_last ? 1 : self->plan.streamed ? 1 + self->spec->sides : 0;
   for (int i = 0; i < self->problem->own_subdomains.count; i++) {
-    const cd_subdomain* subdomain = cd_own_subdomain(self->problem, i);
-    cd_pass pass = {
-        .stages = self->stages.items, .stage_count = self->stages.count, .overlaps = is_last};
-    if (is_last)
-      pass.stores[pass.store_count++] = (cd_shipment){
-          CD_VALUES,
-          self->space.results + (subdomain->first_piece - self->problem->own_pieces.first),
-          subdomain->last_piece - subdomain->first_piece};
-    else if (self->plan.streamed)
-      for (int field = 0; field <= self->program->spec.sides; field++)
-        pass.stores[pass.store_count++] = ship_parts(self, i, field, self->space.homes[field]);
+    cd_pass pass = {.stages = self->stages.items,
+                    .stage_count = self->stages.count,
+                    .store_count = stored,
+                    .overlaps = is_last};
+    for (int field = 0; field < stored; field++)
+      pass.stores[field] = (cd_field_views){field, cd_views_of(target, self->problem, field, i)};
     CD_TRY(run_pass(self, i, pass));
   }
   return CDIFF_OK;
 }
 
-static cdiff_status run_round(execution* self, const cd_round* round) {
-  self->is_first = round->first == 0;
-  self->stages.count = 0;
-  CD_TRY(cd_agree_on(self->job, lend(self)));
-  for (int field = 0; field < count_carried(self); field++)
-    cd_swap_halos(&self->space.halos[field], &self->problem->comm);
-  CD_TRY(self->program->list(self->program->method, round));
-  return cd_agree_on(self->job,
-                     advance(self, round->first + round->units == self->program->spec.units));
-}
+// ---- All rounds ---------------------------------------------------------------------------------
 
-// ---- The program --------------------------------------------------------------------------------
-
-static cdiff_status run_component(execution* self, const cd_conversion* conversion) {
-  const cd_problem* problem = self->problem;
-  const int64_t units = self->program->spec.units;
-  cd_start_component(&self->space, problem, conversion);
-  self->runner.walls = conversion->walls;
-  self->runner.medium = problem->varying ? CD_VARYING : conversion->walls ? CD_WALLED : CD_OPEN;
-  if (problem->varying && conversion->component == 0) { // resistances never change
-    const cd_halo* halo = &self->space.halos[CD_RESISTANCES];
-    for (int i = 0; i < problem->own_subdomains.count; i++)
-      cd_lend_from_host(halo, i, self->space.homes[CD_RESISTANCES], self->job->node->threads);
-    cd_swap_halos(halo, &problem->comm);
+static cdiff_status run_component(wavefront* self, int component, cd_list_stages* list,
+                                  void* solver) {
+  const int64_t steps = self->spec->steps;
+  cd_conversion* conversion = &self->sources[VALUES].conversion;
+  *conversion =
+      cd_choose_conversion(self->job, component, self->spec->real_type, self->spec->bounded);
+  cd_round round = {self, component, .scale = conversion->scale};
+  for (; round.first < steps; round.first += round.steps) {
+    round.steps = cd_min(steps - round.first, self->plan.steps_per_round);
+    self->is_first = round.first == 0;
+    self->stages.count = 0;
+    CD_TRY(exchange_halos(self));
+    CD_TRY(list(solver, &round));
+    CD_TRY(cd_agree_on(self->job, advance(self, round.first + round.steps == steps)));
   }
-  cd_round round = {self, conversion->component, .scale = conversion->scale};
-  for (; round.first < units; round.first += round.units) {
-    round.units = cd_min(units - round.first, self->plan.units_per_round);
-    CD_TRY(run_round(self, &round));
-  }
-  cd_tell_ranges(problem, conversion, self->space.ranges);
+  cd_tell_ranges(&self->results, self->problem, 0);
+  cd_shift_in_output(&self->spilled, self->problem);
   return CDIFF_OK;
 }
 
-// Ranks must stream alike and exchange after the same units, so they plan again until they do.
-static cdiff_status agree_on_plan(execution* self, cd_engine* engine) {
-  const cd_job* job = self->job;
-  const cd_wavefront_spec* spec = &self->program->spec;
-  const cdiff_team* comm = &self->problem->comm;
-  cd_plan* plan = &self->plan;
-  cd_plan_bounds bounds = {.units_per_round = INT64_MAX,
-                           .device_copy_bytes = engine->device_copy_bytes};
-  if (bounds.device_copy_bytes > 0) {
-    if (cd_make_plan(plan, job, spec, &engine->traits, bounds) == CDIFF_OK)
-      return CDIFF_OK;
-    engine->backend->operations->device_copy->close(engine->backend);
-    engine->device_copy_bytes = bounds.device_copy_bytes = job->report->input_reused = 0;
-  }
-  for (;;) {
-    CD_TRY(cd_agree_on(job, cd_make_plan(plan, job, spec, &engine->traits, bounds)));
-    bounds.streamed = cd_allreduce_max(comm, plan->streamed) != 0;
-    bounds.units_per_round = (int64_t)-cd_allreduce_max(comm, (double)-plan->units_per_round);
-    const bool differs =
-        plan->streamed != bounds.streamed || plan->units_per_round != bounds.units_per_round;
-    if (cd_allreduce_max(comm, differs) == 0)
-      return CDIFF_OK;
-  }
-}
-
-static cdiff_status run_components(execution* self, const cd_engine* engine) {
-  const cd_job* job = self->job;
-  const cd_wavefront_spec* spec = &self->program->spec;
-  const int components = self->problem->components;
-  CD_TRY(
-      cd_agree_on(job, cd_create_workspace(&self->space, job, spec, &self->plan, engine->backend)));
-  self->runner = (cd_runner){
-      .job = job,
-      .backend = engine->backend,
-      .plan = &self->plan,
-      .real_type = spec->real_type,
-      .table = self->space.table,
-      .device_converts = engine->device_copy_bytes > 0 || self->problem->on_device,
-      .pacer = {job, engine->backend, engine->traits.batch_work,
-                .in_all = self->space.samples * components * (double)spec->units * spec->cost}};
-  for (int component = 0; component < components; component++) {
-    const cd_conversion conversion =
-        cd_choose_conversion(&engine->stats, job, component, spec->real_type, spec->bounded);
-    CD_TRY(run_component(self, &conversion));
-  }
-  job->report->passes =
-      self->plan.streamed ? cd_divide_up(spec->units, self->plan.units_per_round) : 1;
-  job->report->working_bytes = self->plan.bytes + self->plan.halo_bytes + engine->device_copy_bytes;
-  return CDIFF_OK;
-}
-
-cdiff_status cd_run_wavefront(cd_engine* engine, const cd_program* program) {
-  execution self = {.job = engine->job, .problem = engine->job->problem, .program = program};
-  engine->did_not_fit = false;
-  CD_TRY(cd_check_magnitudes(&engine->stats, self.job, program->spec.real_type));
-  cdiff_status status = agree_on_plan(&self, engine);
-  engine->did_not_fit = status != CDIFF_OK;
+cdiff_status cd_run_wavefront(cd_job* job, const cd_wavefront_spec* spec, cd_list_stages* list,
+                              void* solver) {
+  wavefront self = {job, job->problem, spec,
+                    .sources = {{.content = CD_INPUT_VALUES},
+                                {CD_INPUT_RESISTANCES, {.peak = job->stats.greatest_diffusivity}}}};
+  CD_TRY(cd_check_magnitudes(job, spec->real_type));
+  cdiff_status status = cd_plan_wavefront(&self.plan, job, spec);
+  job->did_not_fit = status != CDIFF_OK;
   if (status == CDIFF_OK)
-    status = run_components(&self, engine);
-  cd_release_workspace(&self.space);
-  free(self.stages.items);
+    status = cd_agree_on(job, allocate(&self));
+  if (status == CDIFF_OK && job->problem->has[CD_DIFFUSIVITY])
+    cd_exchange_from_host(&self.halos[CD_RESISTANCES], job, &self.inputs, RESISTANCES);
+  for (int component = 0; status == CDIFF_OK && component < job->problem->components; component++)
+    status = run_component(&self, component, list, solver);
+  if (status == CDIFF_OK)
+    job->report->passes =
+        self.plan.streamed ? cd_divide_up(spec->steps, self.plan.steps_per_round) : 1;
+  release(&self);
   return status;
 }

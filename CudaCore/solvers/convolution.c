@@ -3,13 +3,14 @@
 //
 // The steps multiply a wave by (1 - s)^N, where s sums the axes' decays. The discrete heat kernel,
 // exp(-N s), is a product over the axes, and differs from that by 0.27 / N. Where that is too much,
-// four steps come first, at paces of h, h, a and -a times the schedule's:
+// four steps come first, of h, h, a and -a times the schedule's length:
 //
 //   (1 - h s)² (1 - a² s²) exp(-(N - 2 h) s),   with h² + a² = N / 2,
 //
-// is right to the second order. The two at pace h damp the fine waves that the others amplify.
-#include "solvers/chebyshev.h"
+// is right to the second order. The two of length h damp the fine waves that the others amplify.
+#include "operators/boundary.h"
 #include "solvers/cosine.h"
+#include "solvers/time.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,17 +18,17 @@
 enum { CORRECTIONS = 4 };
 
 typedef struct convolution {
-  const cd_task* task;
+  const cd_job* job;
+  const cd_schedule* schedule;
   int corrections; // steps: none, or all
   double step_scales[CORRECTIONS];
   double time;          // of the kernel, in steps
   double amplification; // of any wave by the corrections
   cd_convolution axes[3];
-  int depth;
 } convolution;
 
-static bool is_float(const cd_task* task) {
-  return task->job->problem->real_type == CDIFF_FLOAT32;
+static bool is_float(const convolution* self) {
+  return self->schedule->step.real_type == CDIFF_FLOAT32;
 }
 
 // ---- The design ---------------------------------------------------------------------------------
@@ -42,9 +43,9 @@ static double correct(const convolution* self, double decay) {
 // Also finds the amplification.
 static bool is_accurate(convolution* self) {
   // Of any wave. An image mixes waves, and at worst triples this.
-  const double allowed = is_float(self->task) ? 1.1e-5 : 3e-10;
-  const double steps = self->task->schedule.steps;
-  const double greatest = cd_greatest_decay(&self->task->schedule);
+  const double allowed = is_float(self) ? 1.1e-5 : 3e-10;
+  const double steps = self->schedule->steps;
+  const double greatest = cd_greatest_decay(self->schedule);
   const int points = 64;
   const double spent = 24; // N s from which only the finest ripple can be left
   double error = 0;
@@ -61,31 +62,25 @@ static bool is_accurate(convolution* self) {
   return error <= allowed;
 }
 
-static bool design(convolution* self, const cd_task* task) {
-  const double steps = task->schedule.steps;
-  *self = (convolution){.task = task, .time = steps};
+static bool design(convolution* self, const cd_job* job, const cd_schedule* schedule) {
+  const double steps = schedule->steps;
+  *self = (convolution){job, schedule, .time = steps};
   if (is_accurate(self))
     return true;
-  const double h = fmin(1 / cd_greatest_decay(&task->schedule), sqrt(steps / 2));
+  const double h = fmin(1 / cd_greatest_decay(schedule), sqrt(steps / 2));
   const double a = sqrt(fmax(steps / 2 - h * h, 0));
-  *self = (convolution){task, CORRECTIONS, {h, h, a, -a}, .time = steps - 2 * h};
+  *self = (convolution){job, schedule, CORRECTIONS, {h, h, a, -a}, .time = steps - 2 * h};
   return is_accurate(self);
 }
 
 static double variance_along(const convolution* self, int axis) {
-  return 2 * self->time * self->task->schedule.weight[axis];
-}
-
-// An insulated axis and its mirror image are one period.
-static int64_t period_of(const convolution* self, int axis) {
-  const cd_problem* problem = self->task->job->problem;
-  return problem->size[axis] * (problem->boundary[axis] == CDIFF_PERIODIC ? 1 : 2);
+  return 2 * self->time * self->schedule->step.weight[axis];
 }
 
 // The radius that some deviations take. No kernel needs more than half a period.
 static int64_t radius_for(const convolution* self, int axis, double deviations) {
   const double radius = deviations * sqrt(variance_along(self, axis)) + deviations * deviations / 3;
-  const int64_t half_period = period_of(self, axis) / 2;
+  const int64_t half_period = cd_period_along(self->job->problem, axis) / 2;
   return variance_along(self, axis) > 0 ? (int64_t)ceil(fmin(radius, (double)half_period)) : 0;
 }
 
@@ -106,13 +101,13 @@ static double respond(const void* variance, double sine_squared) {
 static int make_taps(const convolution* self, int axis, double* half, double* padded) {
   const double variance = variance_along(self, axis);
   int64_t radius = radius_for(self, axis, ample_deviations);
-  const int64_t period = cd_min(period_of(self, axis), 2 * radius + 1);
+  const int64_t period = cd_min(cd_period_along(self->job->problem, axis), 2 * radius + 1);
   cd_expand_in_cosines(respond, &variance, period, radius + 1, half);
   if (2 * radius == period) // the two ends are one sample
     half[radius] /= 2;
 
   // A cut leaves an edge, through which the amplified fine waves would pass.
-  const double allowed = is_float(self->task) ? 1e-6 : 3e-11;
+  const double allowed = is_float(self) ? 1e-6 : 3e-11;
   const double greatest_edge = 3 * allowed / self->amplification;
   double lost = 0;
   for (; radius > 0 && lost + 2 * half[radius] <= allowed && half[radius] <= greatest_edge;
@@ -143,17 +138,18 @@ static double* make_table(convolution* self, int64_t* size) {
   return table;
 }
 
-// ---- The method ---------------------------------------------------------------------------------
+// ---- The solver ---------------------------------------------------------------------------------
 
 static bool is_convolved(const convolution* self, int axis) {
   return variance_along(self, axis) > 0;
 }
 
-static cdiff_status list(void* method, const cd_round* round) {
-  const convolution* self = method;
+static cdiff_status list_stages(void* solver, const cd_round* round) {
+  const convolution* self = solver;
   cd_coefficients coefficients = {0};
-  memcpy(coefficients.weight, self->task->schedule.weight, sizeof coefficients.weight);
-  cd_add_sweeps(round, &coefficients, self->corrections, self->step_scales, self->depth, 1);
+  memcpy(coefficients.weight, self->schedule->step.weight, sizeof coefficients.weight);
+  cd_add_sweeps(round, &coefficients, self->corrections, self->step_scales, self->job->traits.depth,
+                1);
   for (int axis = 0; axis < 3; axis++)
     if (is_convolved(self, axis))
       cd_add_stage(round, (cd_stage){.operation = CD_CONVOLUTION,
@@ -163,15 +159,15 @@ static cdiff_status list(void* method, const cd_round* round) {
   return CDIFF_OK;
 }
 
-static double estimate(const cd_task* task) {
-  const cd_problem* problem = task->job->problem;
-  bool is_uniform = !task->walls && !problem->varying;
+double cd_cost_of_convolution(const cd_job* job, const cd_schedule* schedule) {
+  const cd_problem* problem = job->problem;
+  bool is_uniform = !job->stats.walls && !problem->has[CD_DIFFUSIVITY];
   for (int axis = 0; axis < 3; axis++)
-    is_uniform &= problem->boundary[axis] != CDIFF_FIXED;
+    is_uniform &= cd_period_along(problem, axis) > 0;
   convolution self;
-  if (!cd_may_skip_steps(task) || !is_uniform || !design(&self, task))
+  if (!is_uniform || !design(&self, job, schedule))
     return INFINITY;
-  const double usual_deviations = is_float(task) ? 5 : 7, full_panel = 16; // lines
+  const double usual_deviations = is_float(&self) ? 5 : 7, full_panel = 16; // lines
   double cost = self.corrections;
   for (int axis = 0; axis < 3; axis++) {
     const int across = cd_axis_across(&(cd_grid){.planar = cd_is_planar(problem)}, axis);
@@ -182,20 +178,17 @@ static double estimate(const cd_task* task) {
   return cost;
 }
 
-static cdiff_status run(const cd_task* task, cd_engine* engine) {
-  const cd_job* job = task->job;
+cdiff_status cd_convolve(cd_job* job, const cd_schedule* schedule) {
   convolution self;
-  design(&self, task);
-  cd_kernel_set kernels = cd_needs_of(task, job->problem->real_type);
+  design(&self, job, schedule);
+  cd_kernel_set kernels = cd_kernels_of(job, &schedule->step);
   kernels.operations[CD_SWEEP] = self.corrections > 0;
   kernels.operations[CD_CONVOLUTION] = true;
-  CD_TRY(cd_load_kernels(engine, &kernels));
-  self.depth = engine->traits.depth;
+  CD_TRY(cd_load_kernels(job, &kernels));
   cd_wavefront_spec spec = {.real_type = kernels.real_type,
-                            .units = 1,
-                            .most_per_round = 1,
+                            .steps = 1,
                             .group = 1,
-                            .slack = self.corrections > 0 ? 2 * self.depth : 0,
+                            .slack = self.corrections > 0 ? 2 * job->traits.depth : 0,
                             .cost = self.corrections,
                             .bounded = true};
   double* const table = make_table(&self, &spec.table_size);
@@ -204,11 +197,9 @@ static cdiff_status run(const cd_task* task, cd_engine* engine) {
     spec.reach[axis] = self.corrections + self.axes[axis].radius;
     spec.cost += is_convolved(&self, axis) ? cost_of(self.axes[axis].radius) : 0;
   }
-  cdiff_status status = cd_agree_on_memory(&job->problem->comm, table, "the kernel", job->message);
+  cdiff_status status = cd_agree_on_allocation(job, table, "the kernel");
   if (status == CDIFF_OK)
-    status = cd_run_wavefront(engine, &(cd_program){spec, list, &self});
+    status = cd_run_wavefront(job, &spec, list_stages, &self);
   free(table);
   return status;
 }
-
-const cd_method cd_convolution_method = {"Convolution", CD_STENCIL, estimate, .run = run};

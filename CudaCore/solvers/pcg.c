@@ -91,7 +91,7 @@ static bool iterate(solver* self, cd_correction z) {
     z = cd_vcycle(levels);
     if (is_accurate(self, z))
       return true;
-    levels->pacer.done = share_done(self);
+    levels->job->progress.work.done = share_done(self);
     beta = z.product / product;
     last_alpha = alpha;
     idle = z.product < lowest ? 0 : idle;
@@ -138,6 +138,7 @@ cd_pcg_result cd_pcg(cd_levels* levels, const cd_pcg_goal* goal) {
   if (!self.rows && levels->status == CDIFF_OK)
     levels->status = cd_fail_host_memory(levels->job->message, "the solver");
   if (cd_agree_on_levels(levels) && self.rows) {
+    cd_expect_work(levels->job, 1);
     cd_set_up_vcycle(levels);
     self.outcome.converged = converge(&self);
   }

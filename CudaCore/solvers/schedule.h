@@ -1,28 +1,26 @@
-// The steps in time that a result stands for: how many, how long, and the weights that they give
-// the update.
+// The steps in time that a result stands for: how many, and how long.
 #pragma once
 
-#include "runtime/job.h"
+#include "operators/model.h"
 
 typedef struct cd_schedule {
-  cd_model model;
-  double peak;      // of the diffusivity array
+  cd_time_settings settings;
+  cd_step step;
   double time_step; // of an iteration
-  double span;      // that times the peak and D, in the units of the metric
+  double span;      // that times D and the peak diffusivity, in the units of the metric
   double substeps;  // whole numbers, which a wide blur takes past any integer type
   double steps;
-  double weight[3]; // of one step; all 0 if nothing diffuses
-  bool is_driven;   // by a source or to a steady state, and so changes even then
+  bool changes_anything;
 } cd_schedule;
 
-cd_schedule cd_make_schedule(const cd_job* job, double peak);
-
-bool cd_changes_anything(const cd_schedule* schedule);
+// For the job's statistics as they are.
+cd_schedule cd_make_schedule(const cd_job* job, const cd_model* model, cd_time_settings settings);
 
 // Of the linear model: one step multiplies a wave by 1 - s, with s from 0 to this, which is at
 // most 2.
 static inline double cd_greatest_decay(const cd_schedule* schedule) {
-  return 4 * (schedule->weight[0] + schedule->weight[1] + schedule->weight[2]);
+  const double* weight = schedule->step.weight;
+  return 4 * (weight[0] + weight[1] + weight[2]);
 }
 
 // Fills in the report's times, and warns of an automatic step that is of no use.

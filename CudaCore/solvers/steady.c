@@ -1,106 +1,100 @@
-// Steady states, and so tortuosity and the filling of holes, which differ in what is held.
-#include "filters/tortuosity.h"
-#include "solvers/method.h"
-#include "solvers/solution.h"
+#include "solvers/steady.h"
+
+#include "solvers/pcg.h"
 
 #include <inttypes.h>
 
 // Among the faces. Walls can make a path that conducts only along the weakest axis.
-static double contrast_of(const cd_problem* problem, double ratio, bool walls) {
+static double contrast_of(const cd_job* job) {
   double least = INFINITY, greatest = 0;
   for (int axis = 0; axis < 3; axis++) {
-    const double strength = cd_face_weight(&problem->metric, axis);
+    const double strength = cd_face_weight(&job->problem->metric, axis);
     least = strength > 0 ? fmin(least, strength) : least;
     greatest = fmax(greatest, strength);
   }
-  return ratio * (walls ? fmax(greatest / least, 1) : 1);
+  return job->stats.ratio * (job->stats.walls ? fmax(greatest / least, 1) : 1);
 }
 
 // Islands that conduct well make slow modes, and so do the long ways round in a maze.
-static double slowness_of(const cd_conduction* self) {
-  const cd_problem* problem = self->job->problem;
-  const cd_box image = cd_image_box(problem);
-  const bool has_walls = self->open < cd_box_volume(&image);
-  return fmax(contrast_of(problem, self->stats->ratio, self->stats->walls),
-              has_walls ? (double)problem->size[cd_longest_axis(&image)] / 2 : 0);
-}
-
-static cd_pcg_goal goal_of(const cd_conduction* self) {
-  const double of_concentration = 1e-3, of_diffusivity = 5e-5; // the second is half of the promise
-  const bool is_transport = cd_is_tortuosity(self->job);
-  return (cd_pcg_goal){
-      .tolerance = is_transport ? of_concentration : self->job->settings->tolerance,
-      .energy_tolerance = is_transport && self->has_path ? of_diffusivity : 0,
-      .held_range = fmax(self->held[1] - self->held[0], 0) * self->values.conversion.scale,
-      .slowness = slowness_of(self)};
-}
-
-static cdiff_status solve(cd_conduction* self, int component, cd_pcg_result* outcome) {
-  CD_TRY(cd_pose_equations(self, component));
-  const cd_pcg_goal goal = goal_of(self);
-  *outcome = cd_pcg(&self->levels, &goal);
-  if (cd_agree_on_levels(&self->levels) && outcome->converged) {
-    cd_deliver_solution(self);
-    cd_report_solution(self, outcome);
-  }
-  return cd_agree_on(self->job, self->levels.status);
+static double slowness_of(const cd_job* job, const cd_conduction* conduction) {
+  const cd_box image = cd_image_box(job->problem);
+  const bool has_walls = conduction->found.open < cd_box_volume(&image);
+  return fmax(contrast_of(job), has_walls ? (double)image.high[cd_longest_axis(&image)] / 2 : 0);
 }
 
 // Float serves where the differences inside the best conductor keep their digits.
-static cdiff_type real_type_of(const cd_task* task) {
+cdiff_type cd_real_type_of_steady(const cd_job* job, const cd_steady_spec* spec) {
   const double greatest_contrast = 100, least_tolerance = 1e-5;
-  const cdiff_settings* settings = task->job->settings;
-  const cd_problem* problem = task->job->problem;
-  if (contrast_of(problem, task->ratio, task->walls) > greatest_contrast ||
-      settings->tolerance < least_tolerance)
-    return CDIFF_FLOAT64;
-  // The width of a label's type says nothing about the digits of a concentration.
-  const bool has_labels = cd_is_tortuosity(task->job) && problem->input_type < CDIFF_FLOAT32;
-  return has_labels ? cd_working_type(CDIFF_FLOAT32, settings->precision, settings->result)
-                    : problem->real_type;
+  return contrast_of(job) > greatest_contrast || spec->tolerance < least_tolerance
+             ? CDIFF_FLOAT64
+             : spec->real_type;
+}
+
+static cdiff_status solve(cd_conduction* conduction, const cd_steady_spec* spec, int component,
+                          cd_pcg_result* solved) {
+  cd_levels* levels = &conduction->levels;
+  cd_assemble_conduction(conduction, component);
+  if (cd_agree_on_levels(levels) && spec->unanchored && !conduction->found.has_anchor)
+    return cd_fail(levels->job->message, CDIFF_INVALID, "%s", spec->unanchored);
+  const cd_pcg_goal goal = {.tolerance = spec->tolerance,
+                            .energy_tolerance =
+                                conduction->found.has_path ? spec->energy_tolerance : 0,
+                            .held_range = fmax(conduction->held[1] - conduction->held[0], 0) *
+                                          conduction->values.conversion.scale,
+                            .slowness = slowness_of(levels->job, conduction)};
+  *solved = cd_pcg(levels, &goal);
+  if (cd_agree_on_levels(levels) && solved->converged)
+    cd_store_solution(conduction);
+  return cd_agree_on(levels->job, levels->status);
+}
+
+static void add_result(const cd_conduction* conduction, const cd_pcg_result* solved,
+                       cd_steady_result* result, cdiff_report* report) {
+  const cd_conduction_stats before = result->found;
+  *result = (cd_steady_result){conduction->found,
+                               solved->energy / pow(conduction->values.conversion.scale, 2)};
+  result->found.cut_off = cd_max(result->found.cut_off, before.cut_off);
+  result->found.has_stray_source |= before.has_stray_source;
+  report->solver_iterations += solved->iterations;
+  report->residual = fmax(report->residual, solved->error);
+  report->solved = cd_max(report->solved, conduction->found.unknown);
 }
 
 // What stalls in float is tried again in double.
-static cdiff_status run_component(const cd_task* task, cd_engine* engine, int component) {
-  const cd_job* job = task->job;
-  cd_specimen specimen = {.bounds = cd_image_box(job->problem)};
-  if (cd_is_tortuosity(job))
-    CD_TRY(cd_examine_specimen(&specimen, engine));
-  cd_pcg_result outcome = {0};
-  for (cdiff_type type = real_type_of(task); type <= CDIFF_FLOAT64 && !outcome.converged; type++) {
-    cd_conduction self = {job, &engine->stats, .domain = specimen.bounds};
-    cdiff_status status = cd_open_levels(&self.levels, engine, type);
+static cdiff_status solve_component(cd_job* job, const cd_steady_spec* spec, int component,
+                                    cd_steady_result* result) {
+  const cd_box domain =
+      cd_box_samples(&spec->domain) > 0 ? spec->domain : cd_image_box(job->problem);
+  cd_pcg_result solved = {0};
+  for (cdiff_type type = cd_real_type_of_steady(job, spec); type <= CDIFF_FLOAT64; type++) {
+    cd_conduction conduction = {spec->diffusivity, domain,
+                                .seeks_path = spec->energy_tolerance > 0};
+    cdiff_status status = cd_open_levels(&conduction.levels, job, type);
     if (status == CDIFF_OK)
-      status = solve(&self, component, &outcome);
-    cd_close_levels(&self.levels);
+      status = solve(&conduction, spec, component, &solved);
+    cd_close_levels(&conduction.levels);
     CD_TRY(status);
-    if (outcome.converged && cd_is_tortuosity(job))
-      cd_report_transport(&specimen, &self, outcome.energy);
+    if (solved.converged) {
+      add_result(&conduction, &solved, result, job->report);
+      return CDIFF_OK;
+    }
   }
-  if (outcome.converged)
-    return CDIFF_OK;
   return cd_fail(job->message, CDIFF_INVALID,
                  "The solver stalled after %" PRId64
                  " iterations, with an error of about %.1g of the range. The diffusivities span a "
                  "factor of %.2g; make the least of them 0%s.",
-                 outcome.iterations, outcome.error, task->ratio,
-                 job->settings->filter == CDIFF_FILTER_STEADY_STATE ? ", or raise Tolerance" : "");
+                 solved.iterations, solved.error, job->stats.ratio,
+                 spec->stalled ? spec->stalled : "");
 }
 
-static double estimate(const cd_task* task) {
-  (void)task;
-  const double usual_cost = 2000; // a rough figure, which only chooses the back end
-  return usual_cost;
+cdiff_status cd_solve_steady(cd_job* job, const cd_steady_spec* spec, cd_steady_result* result) {
+  const int components = job->problem->components;
+  *result = (cd_steady_result){0};
+  job->copies_input = true; // to the samples that are held or cut off
+  cd_set_method(job->report, "Multigrid");
+  for (int component = 0; component < components; component++) {
+    cd_start_phase(job, component / (double)components, (component + 1.0) / components);
+    CD_TRY(solve_component(job, spec, component, result));
+  }
+  return CDIFF_OK;
 }
-
-static cdiff_status run(const cd_task* task, cd_engine* engine) {
-  const cd_job* job = task->job;
-  if (cd_is_tortuosity(job) && job->settings->axis != CDIFF_ALL_AXES &&
-      !cd_holds_a_face(job->problem))
-    return cd_fail(job->message, CDIFF_INVALID,
-                   "The image is one sample thick along %c. Choose another Axis.",
-                   cd_axis_name(job->settings->axis));
-  return cd_run_components(task, engine, run_component);
-}
-
-const cd_method cd_steady_method = {"Multigrid", CD_STEADY, estimate, run, real_type_of};

@@ -38,6 +38,7 @@ def outputs() -> dict[str, str]:
         "XML/CudaDiffusion.xml": proxies.xml(NOTICE),
         "CudaCore/generated/settings.def": AS_C + core.settings_table(),
         "CudaCore/generated/arrays.def": AS_C + core.arrays_table(),
+        "CudaCore/generated/setting_groups.h": AS_C + core.setting_groups(),
         "Filters/vtkCudaDiffusionCompanions.h": AS_C + classes.COMPANIONS,
         **{file: AS_C + text for each in owners for file, text in classes.files(each).items()},
         "Python/cudadiffusion/_abi.py": AS_PYTHON + bindings.module(header),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import textwrap
 
 from schema import ALL, ARRAYS, FILTERS, SHARED, Filter, Property, Style, resolved, snake, spaced
@@ -13,6 +14,13 @@ ARRAYS_HEAD = """\
 // CD_ARRAY(NAME, field, label, filters) for each optional input array. `field` is its member of
 // cdiff_image, cdiff_strides and cdiff_collection. `filters` has a bit for each cdiff_filter that
 // takes it. Define the macro, and include this file, which undefines it."""
+GROUPS_HEAD = """\
+// The parts of cdiff_settings that the filters pass down.
+#pragma once
+
+#include "cuda_diffusion.h"
+
+#include <string.h>"""
 
 
 def comment(text: str) -> str:
@@ -55,8 +63,20 @@ def enumerations() -> str:
     )
 
 
-def fields() -> str:
+def member_of(item: Property) -> str:
     """Properties whose fields are `name[0]`, `name[1]` and so on share one array."""
+    return item.field.partition("[")[0]
+
+
+def declare(items: list[Property]) -> list[str]:
+    """The members of cdiff_settings for the properties that share one."""
+    item = items[0]
+    length = capacity(item) if item.rows else sum(len(i.defaults) * len(i.names) for i in items)
+    member = f"  {type_of(item)} {member_of(item)}{f'[{length}]' * (length != 1)};"
+    return [member, *[f"  int {count_field(item)}; /* of values */"] * bool(item.rows)]
+
+
+def fields() -> str:
     lines = []
     for owner in (*FILTERS, *SHARED):
         settings = [item for item in owner.own if item.is_setting]
@@ -66,15 +86,27 @@ def fields() -> str:
                 "",
                 comment(f"-- {' and '.join(users) if owner.parent else 'All filters'} --"),
             ]
-        for name, group in itertools.groupby(settings, lambda item: item.field.partition("[")[0]):
+        for _, group in itertools.groupby(settings, member_of):
             items = list(group)
             item, defaults = items[0], [n for i in items for n in i.defaults * len(i.names)]
             text = " ".join(STYLE.describe(each, owner, each.c_doc) for each in items)
             shown = (constants(item)[n] if item.choices else f"{n:g}" for n in defaults)
             lines.append(comment(f"[{' '.join(shown)}] " * any(defaults) + text))
-            length = capacity(item) if item.rows else len(defaults)
-            lines.append(f"  {type_of(item)} {name}{f'[{length}]' * (length != 1)};")
-            lines += [f"  int {count_field(item)}; /* of values */"] * bool(item.rows)
+            lines += declare(items)
+    return "\n".join(lines)
+
+
+def setting_groups() -> str:
+    lines = [GROUPS_HEAD]
+    for group in sorted({item.group for item in ALL} - {""}):
+        name, own = f"cd_{group}_settings", [item for item in ALL if item.group == group]
+        members = [m for _, items in itertools.groupby(own, member_of) for m in declare([*items])]
+        lines += ["", f"typedef struct {name} {{", *members, f"}} {name};", ""]
+        lines.append(f"static inline {name} cd_get_{group}_settings(const cdiff_settings* all) {{")
+        lines.append(f"  {name} part;")
+        for member in re.findall(r"(\w+)(?:\[.*\])?;", "\n".join(members)):
+            lines.append(f"  memcpy(&part.{member}, &all->{member}, sizeof part.{member});")
+        lines += ["  return part;", "}"]
     return "\n".join(lines)
 
 

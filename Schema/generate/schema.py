@@ -62,6 +62,7 @@ class Property:
     signature: str = ""  # its type and default, if not the usual ones of its kind
     by_axis: bool = False  # it takes one value, or one for each axis in the image's own order
 
+    group: str = ""  # the core passes it to its solvers in the struct cd_GROUP_settings
     all_filters: bool = False  # the core keeps it for the filters that lack the property too
     count_field: str = ""  # of a table, if not named after `row`
     c_type: str = ""

@@ -21,8 +21,11 @@ Image follow(const Way& way, Image image, cdiff_settings& settings) {
   }
   if (way.solves())
     image.capacity = {};
-  if (way.filter == CDIFF_FILTER_TORTUOSITY)
+  if (way.filter == CDIFF_FILTER_TORTUOSITY) {
     image = component(image, 0);
+    for (double& value : image.values) // integers are labels, of solid and pore
+      value = image.type < CDIFF_FLOAT32 ? value > 20 : value;
+  }
   if (way.filter == CDIFF_FILTER_FILL_HOLES) {
     const double hole = settings.no_data_values[0] = 127;
     settings.no_data_count = 1;

@@ -23,7 +23,7 @@ typedef struct cpu_backend {
 // alone, and the linear model in float is the one that waits most on memory.
 enum { PLANAR_STEPS = 8, LINEAR_FLOAT_STEPS = 6, VOLUME_STEPS = 3 };
 
-static const double move_cost = 8; // linear steps; a rough figure, which only ranks plans
+static const double transfer_cost = 8; // linear steps; a rough figure, which only ranks plans
 // A cancel waits for a batch. The first ones fault their memory in, and take four times as long: at
 // twice this size, up to a second on a Zen 3 core.
 static const double batch_bytes_a_thread = 3.2e8;
@@ -47,7 +47,7 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
   *traits = (cd_traits){.free_bytes = setup->node->free_bytes / 2,
                         .streams = 1,
                         .slab_bytes = 64 * CD_MIB,
-                        .move_cost = move_cost,
+                        .transfer_cost = transfer_cost,
                         .is_host = true};
   snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", self->threads,
            self->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);
@@ -97,8 +97,8 @@ static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_
   return CDIFF_OK;
 }
 
-static cdiff_status move(cd_backend* base, const cd_copy_batch* batch) {
-  cd_move_directly(batch, ((cpu_backend*)base)->threads);
+static cdiff_status copy_batch(cd_backend* base, const cd_copy_batch* batch) {
+  cd_copy_on_host(batch, ((cpu_backend*)base)->threads);
   return CDIFF_OK;
 }
 
@@ -158,7 +158,7 @@ cd_backend* cd_create_cpu_backend(void) {
                                                    .load = load,
                                                    .reserve = reserve,
                                                    .scan = scan,
-                                                   .move = move,
+                                                   .copy = copy_batch,
                                                    .finish = finish,
                                                    .compute = compute,
                                                    .sum = sum,

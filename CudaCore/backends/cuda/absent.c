@@ -27,12 +27,12 @@ cd_backend* cd_create_cuda_backend(void) {
   return self;
 }
 
-double cd_gpu_identity(const cdiff_settings* settings, int node_rank) {
+double cd_gpu_identity(const cd_execution_settings* settings, int node_rank) {
   (void)settings, (void)node_rank;
   return 0;
 }
 
-double cd_gpu_speed(const cdiff_settings* settings, int node_rank, cdiff_type real_type) {
+double cd_gpu_speed(const cd_execution_settings* settings, int node_rank, cdiff_type real_type) {
   (void)settings, (void)node_rank, (void)real_type;
   return 0;
 }

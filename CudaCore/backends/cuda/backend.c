@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 // On an H100, 512^3 floats cross the bus in 11 ms each way, and a linear step takes 0.12 ms.
-static const double move_cost = 200;
+static const double transfer_cost = 200;
 static const double batch_work_a_multiprocessor = 6e7; // 7 ms there
 static const int64_t slab_bytes = 128 * CD_MIB;        // 64 and 256 were slower there
 
@@ -142,7 +142,7 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
       (cd_traits){.free_bytes = cd_max(share - cd_max(share / MARGIN_DIVISOR, CD_LEAST_MARGIN), 0),
                   .streams = crosses_in_slabs ? 3 : 1, // up, compute and down
                   .slab_bytes = slab_bytes,
-                  .move_cost = move_cost,
+                  .transfer_cost = transfer_cost,
                   .must_fit = !crosses_in_slabs};
   snprintf(report->device, sizeof report->device, "%s", self->device.name);
   report->backend = CDIFF_BACKEND_CUDA;
@@ -241,7 +241,7 @@ static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_
   return CDIFF_OK;
 }
 
-static cudaError_t move_on_device(cuda_backend* self, const cd_copy_batch* batch) {
+static cudaError_t copy_on_device(cuda_backend* self, const cd_copy_batch* batch) {
   const cd_copy_context context = context_of(self);
   for (int i = 0; i < batch->download_count; i++)
     CD_TRY_CUDA(cd_export(&self->device_copy, &context, &batch->downloads[i]));
@@ -250,14 +250,14 @@ static cudaError_t move_on_device(cuda_backend* self, const cd_copy_batch* batch
   return cudaSuccess;
 }
 
-static cdiff_status move(cd_backend* base, const cd_copy_batch* batch) {
+static cdiff_status copy_batch(cd_backend* base, const cd_copy_batch* batch) {
   cuda_backend* self = (cuda_backend*)base;
   const cd_box_copy* any = batch->upload_count > 0 ? batch->uploads : batch->downloads;
   const cudaError_t error =
-      cd_is_on_device(&self->device_copy, any->view) ? move_on_device(self, batch)
+      cd_is_on_device(&self->device_copy, any->view) ? copy_on_device(self, batch)
       : is_unified(self)
-          ? cd_unified_move(self->device.index, self->setup.node->threads, batch, self->stream)
-          : cd_ring_move(&self->ring, batch, self->stream);
+          ? cd_unified_copy(self->device.index, self->setup.node->threads, batch, self->stream)
+          : cd_ring_copy(&self->ring, batch, self->stream);
   return check(self, error, "copy the image");
 }
 
@@ -354,7 +354,7 @@ cd_backend* cd_create_cuda_backend(void) {
                                                    .load = load,
                                                    .reserve = reserve,
                                                    .scan = scan,
-                                                   .move = move,
+                                                   .copy = copy_batch,
                                                    .finish = finish,
                                                    .compute = compute,
                                                    .sum = sum,

@@ -101,7 +101,7 @@ extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_convert_args* work, cuda
 extern "C" void cd_launch_scan_f64(const cd_convert_args* work, cudaStream_t stream) {
   bool general =
       work->conversion.no_data.count > 0 || cd_has_coefficients(&work->piece, &work->conversion);
-  for (int use = CD_MASK; use < CD_USES; use++)
+  for (int use = CD_VALID; use < CD_USES; use++)
     general |= work->piece.arrays[use].data != nullptr;
   launch(general ? scan_lines<true> : scan_lines<false>, work, stream);
 }

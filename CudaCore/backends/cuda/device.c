@@ -114,11 +114,11 @@ cudaError_t cd_describe_device(int index, cd_device* device) {
                                 cudaDevAttrSingleToDoublePrecisionPerfRatio, index);
 }
 
-static int first_choice(const cdiff_settings* settings, int node_rank, int count) {
+static int first_choice(const cd_execution_settings* settings, int node_rank, int count) {
   return settings->device >= 0 ? settings->device : node_rank % count;
 }
 
-double cd_gpu_identity(const cdiff_settings* settings, int node_rank) {
+double cd_gpu_identity(const cd_execution_settings* settings, int node_rank) {
   if (cd_is_cuda_inherited())
     return 0;
   int count = 0;
@@ -132,7 +132,7 @@ double cd_gpu_identity(const cdiff_settings* settings, int node_rank) {
 
 // Double halves the rate where memory binds. On an H100, whose ratio is 2, a step in double takes
 // about a quarter of the units' peak, so from a ratio of 8 on it is they that bind.
-double cd_gpu_speed(const cdiff_settings* settings, int node_rank, cdiff_type real_type) {
+double cd_gpu_speed(const cd_execution_settings* settings, int node_rank, cdiff_type real_type) {
   const double multiprocessors_of_h100 = 132;
   int count = 0, multiprocessors = 0, ratio = 2;
   if (!cd_is_cuda_inherited() && cudaGetDeviceCount(&count) == cudaSuccess && count > 0) {

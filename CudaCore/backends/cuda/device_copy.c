@@ -75,10 +75,10 @@ void cd_release_device_copy(cd_device_copy* device_copy) {
 static cudaError_t copy_planes(const cd_device_copy* device_copy, const cd_copy_context* context,
                                int use, int64_t first, int64_t last) {
   const int64_t start = bytes_of(device_copy->piece, use, first);
-  return cd_ring_copy(context->ring, device_copy->piece->arrays[use].data + start,
-                      device_copy->on_device.arrays[use].data + start,
-                      bytes_of(device_copy->piece, use, last - first), use == CD_OUTPUT,
-                      context->kernels);
+  return cd_ring_copy_bytes(context->ring, device_copy->piece->arrays[use].data + start,
+                            device_copy->on_device.arrays[use].data + start,
+                            bytes_of(device_copy->piece, use, last - first), use == CD_OUTPUT,
+                            context->kernels);
 }
 
 cudaError_t cd_fill_device_copy(cd_device_copy* device_copy, const cd_copy_context* context,

@@ -39,8 +39,8 @@ static cudaError_t prepare(const lane* self, cd_slot* slot) {
   if (slot->memory)
     return cudaSuccess;
   if (!self->ring->pageable)
-    return cudaHostAlloc(&slot->memory, CD_MOVE_BYTES, cudaHostAllocDefault);
-  slot->memory = malloc(CD_MOVE_BYTES);
+    return cudaHostAlloc(&slot->memory, CD_COPY_BYTES, cudaHostAllocDefault);
+  slot->memory = malloc(CD_COPY_BYTES);
   return slot->memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
@@ -100,7 +100,7 @@ static cudaError_t wait_for_uploads(const cd_ring* ring, cudaStream_t kernels) {
   return cudaStreamWaitEvent(kernels, ring->uploaded, 0);
 }
 
-cudaError_t cd_ring_move(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels) {
+cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels) {
   cudaError_t failure = cudaSuccess;
 #pragma omp parallel num_threads(cd_batch_threads(batch, ring->threads))
   {
@@ -124,8 +124,8 @@ static cudaError_t is_pinned(const char* byte, bool* pinned) {
   return cudaSuccess;
 }
 
-cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes, bool is_download,
-                         cudaStream_t kernels) {
+cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t bytes,
+                               bool is_download, cudaStream_t kernels) {
   bool starts_pinned = false, ends_pinned = false;
   CD_TRY_CUDA(is_pinned(host, &starts_pinned));
   CD_TRY_CUDA(is_pinned(host + bytes - 1, &ends_pinned));
@@ -141,17 +141,17 @@ cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes,
   const cd_array there = cd_dense_array(device, CDIFF_UINT8, &all, 1);
   // A small array is cut finer, so that every slot takes part.
   const cd_chunks cut = cd_cut_by_samples(
-      all, cd_clamp(cd_round_up(bytes / (2 * (int64_t)ring->threads), CD_MOVE_BYTES / 8),
-                    CD_MOVE_BYTES / 8, CD_MOVE_BYTES));
-  cd_box_copy moves[CD_MOST_MOVES];
+      all, cd_clamp(cd_round_up(bytes / (2 * (int64_t)ring->threads), CD_COPY_BYTES / 8),
+                    CD_COPY_BYTES / 8, CD_COPY_BYTES));
+  cd_box_copy moves[CD_MOST_COPIES];
   for (int64_t next = 0; next < cut.count;) {
     int count = 0;
-    for (; count < CD_MOST_MOVES && next < cut.count; count++) {
+    for (; count < CD_MOST_COPIES && next < cut.count; count++) {
       const cd_box chunk = cd_chunk_of(&cut, next++);
       moves[count] = (cd_box_copy){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
     }
     const cd_copy_batch batch = {moves, is_download ? 0 : count, moves, is_download ? count : 0};
-    CD_TRY_CUDA(cd_ring_move(ring, &batch, kernels));
+    CD_TRY_CUDA(cd_ring_copy(ring, &batch, kernels));
   }
   return cudaSuccess;
 }

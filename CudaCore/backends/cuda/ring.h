@@ -27,11 +27,11 @@ typedef struct cd_ring {
 cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup);
 
 // The last uploads may still be under way when this returns; `kernels` is made to wait for them.
-cudaError_t cd_ring_move(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels);
+cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels);
 
 // The same for bytes as they are. Those in pinned memory need no slot, and a download into it may
 // still be under way on `down`.
-cudaError_t cd_ring_copy(cd_ring* ring, char* host, char* device, int64_t bytes, bool is_download,
-                         cudaStream_t kernels);
+cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t bytes,
+                               bool is_download, cudaStream_t kernels);
 
 void cd_ring_release(cd_ring* ring);

@@ -34,11 +34,11 @@ static cudaError_t prefetch(const cd_box_copy* moves, int count, int device, cud
   return cudaSuccess;
 }
 
-cudaError_t cd_unified_move(int device, int threads, const cd_copy_batch* batch,
+cudaError_t cd_unified_copy(int device, int threads, const cd_copy_batch* batch,
                             cudaStream_t stream) {
   CD_TRY_CUDA(prefetch(batch->uploads, batch->upload_count, cudaCpuDeviceId, stream));
   CD_TRY_CUDA(prefetch(batch->downloads, batch->download_count, cudaCpuDeviceId, stream));
   CD_TRY_CUDA(cudaStreamSynchronize(stream));
-  cd_move_directly(batch, threads);
+  cd_copy_on_host(batch, threads);
   return prefetch(batch->uploads, batch->upload_count, device, stream);
 }

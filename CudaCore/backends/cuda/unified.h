@@ -7,5 +7,5 @@
 // The first `constant_bytes` are only read by kernels.
 cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes, int device);
 
-cudaError_t cd_unified_move(int device, int threads, const cd_copy_batch* batch,
+cudaError_t cd_unified_copy(int device, int threads, const cd_copy_batch* batch,
                             cudaStream_t stream);

@@ -23,7 +23,7 @@ int cd_batch_threads(const cd_copy_batch* batch, int threads) {
 }
 
 // A thread takes neighbouring moves, so that two seldom fault in the same huge page.
-void cd_move_directly(const cd_copy_batch* batch, int threads) {
+void cd_copy_on_host(const cd_copy_batch* batch, int threads) {
 #pragma omp parallel num_threads(cd_batch_threads(batch, threads))
   {
 #pragma omp for schedule(static) nowait

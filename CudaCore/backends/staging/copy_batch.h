@@ -4,9 +4,9 @@
 #include "backends/staging/copy.h"
 
 // The most that one thread takes at a time. On an H100, moves of 0.5 and 4 MiB were slower.
-#define CD_MOVE_BYTES (2 * CD_MIB)
+#define CD_COPY_BYTES (2 * CD_MIB)
 
-enum { CD_MOST_MOVES = 256 }; // each way, in one cd_copy_batch
+enum { CD_MOST_COPIES = 256 }; // each way, in one cd_copy_batch
 
 typedef struct cd_box_copy {
   const cd_view* view;
@@ -26,7 +26,7 @@ typedef struct cd_copy_batch {
 int cd_batch_threads(const cd_copy_batch* batch, int threads);
 
 // For working memory that the host can address.
-void cd_move_directly(const cd_copy_batch* batch, int threads);
+void cd_copy_on_host(const cd_copy_batch* batch, int threads);
 
 // Copies all of a plain view's box out of another view of host arrays.
 void cd_copy_view(const cd_view* from, const cd_view* to, int threads);

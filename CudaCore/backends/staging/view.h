@@ -22,6 +22,13 @@ static inline CD_HOST_DEVICE double cd_as_stored(cdiff_type type, double x) {
   return type == CDIFF_FLOAT32 ? (float)x : x;
 }
 
+// What the input's values stand for.
+typedef enum cd_input_role {
+  CD_FIELD,            // the values to diffuse, of which those with no data are walls
+  CD_FIELD_WITH_HOLES, // those with no data are unknown, and the others are held
+  CD_LABELS            // materials, which the phases give their diffusivities
+} cd_input_role;
+
 // How one component is read and written. Working memory holds (value - offset) * scale.
 typedef struct cd_conversion {
   int component;
@@ -30,7 +37,7 @@ typedef struct cd_conversion {
   double offset, scale;
   double peak;      // of the diffusivities
   double bounds[2]; // of a result
-  cdiff_filter filter;
+  cd_input_role role;
   int phase_count; // of the values in `phases`
   double phases[2 * CDIFF_MAX_PHASES];
 } cd_conversion;
@@ -85,6 +92,12 @@ typedef enum cd_content {
   CD_UNCHANGED,                // written only: the input's values, whatever the field holds
   CD_PLAIN                     // an array of the field's own type
 } cd_content;
+
+// How a field is read from the caller's arrays, or written to them.
+typedef struct cd_field_source {
+  cd_content content;
+  cd_conversion conversion;
+} cd_field_source;
 
 typedef struct cd_view {
   cd_content content;

@@ -45,8 +45,8 @@ CD_RULE void cd_replace_where(const cd_array* array, bool is_set, double with, c
 
 // Makes NaN of the values that a mask, a hole or a flag closes.
 CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* values) {
-  for (int use = CD_MASK; use <= CD_VALID; use++)
-    cd_replace_where(&piece->arrays[use], false, NAN, line, values);
+  cd_replace_where(&piece->arrays[CD_MASK], false, NAN, line, values);
+  cd_replace_where(&piece->arrays[CD_VALID], false, NAN, line, values);
   cd_replace_where(&piece->arrays[CD_HOLES], true, NAN, line, values);
   const cd_array* flags = &piece->arrays[CD_FLAGS];
   if (flags->data) {
@@ -91,7 +91,7 @@ CD_RULE void cd_look_up_phases(const cd_conversion* conversion, cdiff_type type,
 static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
                                                       const cd_conversion* conversion) {
   return piece->arrays[CD_DIFFUSIVITY].data || piece->arrays[CD_SOURCE].data ||
-         piece->arrays[CD_CAPACITY].data || conversion->filter == CDIFF_FILTER_TORTUOSITY;
+         piece->arrays[CD_CAPACITY].data || conversion->role == CD_LABELS;
 }
 
 // With a value that stands in if the array is absent.
@@ -104,6 +104,21 @@ CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_n
   }
 }
 
+// Makes the diffusivities NaN where a coefficient has no data, and 0 where it is at most `closing`,
+// which may be NaN.
+CD_RULE void cd_close_by_coefficient(const cd_array* array, double closing,
+                                     const cd_no_data* no_data, const cd_line* line,
+                                     double* diffusivities) {
+  double values[CD_LINE];
+  if (!array->data)
+    return;
+  cd_read_data(array, 0, no_data, true, line, values);
+  CD_ALONG(i, line)
+  diffusivities[i] = isnan(values[i])                               ? NAN
+                     : values[i] <= closing && diffusivities[i] > 0 ? 0
+                                                                    : diffusivities[i];
+}
+
 // A component with NaN in its walls. If there are coefficients, also the diffusivities: NaN where
 // any coefficient is masked or no data, and 0 where there is no capacity.
 CD_RULE void cd_read_samples(const cd_piece* piece, const cd_conversion* conversion,
@@ -114,22 +129,14 @@ CD_RULE void cd_read_samples(const cd_piece* piece, const cd_conversion* convers
     cd_apply_masks(piece, line, values);
     return;
   }
-  if (conversion->filter == CDIFF_FILTER_TORTUOSITY)
+  if (conversion->role == CD_LABELS)
     cd_look_up_phases(conversion, piece->arrays[CD_INPUT].type, line, values, diffusivities);
   else if (piece->diffusivity_components > 1)
     cd_read_tensor_sizes(piece, no_data, line, diffusivities);
   else
     cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, no_data, line, diffusivities);
-  for (int use = CD_SOURCE; use <= CD_CAPACITY; use++)
-    if (piece->arrays[use].data) {
-      const double wall = use == CD_CAPACITY ? 0 : NAN; // no source compares with that
-      double other[CD_LINE];
-      cd_read_data(&piece->arrays[use], 0, no_data, true, line, other);
-      CD_ALONG(i, line)
-      diffusivities[i] = isnan(other[i])                            ? NAN
-                         : other[i] <= wall && diffusivities[i] > 0 ? 0
-                                                                    : diffusivities[i];
-    }
+  cd_close_by_coefficient(&piece->arrays[CD_SOURCE], NAN, no_data, line, diffusivities);
+  cd_close_by_coefficient(&piece->arrays[CD_CAPACITY], 0, no_data, line, diffusivities);
   cd_apply_masks(piece, line, diffusivities);
   CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;
 }
@@ -141,7 +148,7 @@ CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_conversion* 
   double values[CD_LINE];
   CD_ALONG(i, line) to[i] = 1;
   cd_read_samples(piece, conversion, line, values, to);
-  if (conversion->filter == CDIFF_FILTER_FILL_HOLES) {
+  if (conversion->role == CD_FIELD_WITH_HOLES) {
     CD_ALONG(i, line) to[i] = isnan(values[i]) ? 1 : -1;
     cd_replace_where(&piece->arrays[CD_MASK], false, 0, line, to);
     return;

@@ -1,11 +1,13 @@
 #include "solvers/denoising/subsample.h"
 
+#include "runtime/transfer.h"
+
 #include <stdlib.h>
 
 enum { BOX_SAMPLES = 1 << 15, MOST_BOXES = 16 };
 
 typedef struct picker {
-  const cd_engine* engine;
+  const cd_job* job;
   const cd_problem* problem;
   const cd_field_source* sources;
   cd_chunks candidates;
@@ -47,38 +49,21 @@ static cd_box box_of(const picker* self, int64_t candidate) {
   return box;
 }
 
-static cd_view view_of(const picker* self, const cd_part* part, int component) {
-  const cd_field_source* source = &self->sources[component];
-  return cd_view_of_part(self->problem, part, source->content, &source->conversion);
-}
-
 // ---- Choosing -----------------------------------------------------------------------------------
-
-static cdiff_status scan_box(const picker* self, cd_box box, int component, cd_extrema* extrema) {
-  cd_backend* backend = self->engine->backend;
-  *extrema = cd_empty_extrema();
-  for (int i = 0; i < self->problem->own_parts.count; i++) {
-    const cd_view view = view_of(self, cd_own_part(self->problem, i), component);
-    if (cd_boxes_meet(&view.box, &box))
-      CD_TRY(backend->operations->scan(backend, &view, cd_box_intersect(view.box, box), extrema));
-  }
-  return CDIFF_OK;
-}
 
 // Collective: whether any component differs within a box.
 static cdiff_status has_content(const picker* self, cd_box box, bool* found) {
   *found = false;
   for (int component = 0; component < self->problem->components && !*found; component++) {
     cd_extrema extrema;
-    CD_TRY(cd_agree_on(self->engine->job, scan_box(self, box, component, &extrema)));
-    cd_allreduce(&self->problem->comm, extrema.most, CD_RANGE_ENTRIES, CDIFF_MAX);
+    CD_TRY(cd_scan_box(self->job, &self->sources[component], box, &extrema));
     *found = extrema.most[CD_GREATEST] > -extrema.most[CD_MINUS_LEAST];
   }
   return CDIFF_OK;
 }
 
 static cdiff_status choose_boxes(picker* self) {
-  const cd_job* job = self->engine->job;
+  const cd_job* job = self->job;
   int64_t candidate = self->candidates.count / 2;
   for (int64_t tried = 0; tried < self->candidates.count && self->count < MOST_BOXES; tried++) {
     bool found;
@@ -86,7 +71,7 @@ static cdiff_status choose_boxes(picker* self) {
     if (found)
       self->chosen[self->count++] = candidate;
     candidate = (candidate + self->stride) % self->candidates.count;
-    CD_TRY(cd_agree_on(job, cd_report_progress(job, 0)));
+    CD_TRY(cd_agree_on(job, cd_report_progress(job)));
   }
   return CDIFF_OK;
 }
@@ -114,8 +99,8 @@ static cdiff_status fetch_box(const picker* self, cd_box box, int component, cd_
     if (part->piece == CD_NOBODY) {
       fill_with_walls(&to);
     } else if (problem->pieces[part->piece].rank == problem->comm.rank) {
-      const cd_view from = view_of(self, part, component);
-      CD_TRY(cd_fetch(self->engine, &from, &to));
+      const cd_view from = cd_view_of_part(problem, part, &self->sources[component]);
+      CD_TRY(cd_fetch(self->job, &from, &to));
     }
   }
   return CDIFF_OK;
@@ -144,11 +129,10 @@ static void join_walls(const cd_subsample* subsample) {
   }
 }
 
-cdiff_status cd_take_subsample(cd_subsample* subsample, const cd_engine* engine,
+cdiff_status cd_take_subsample(cd_subsample* subsample, const cd_job* job,
                                const cd_field_source* sources) {
-  const cd_job* job = engine->job;
   const cd_problem* problem = job->problem;
-  picker self = {engine, problem, sources, .candidates = cut_candidates(problem)};
+  picker self = {job, problem, sources, .candidates = cut_candidates(problem)};
   self.stride = choose_stride(self.candidates.count);
   *subsample = (cd_subsample){.components = problem->components};
   CD_TRY(choose_boxes(&self));

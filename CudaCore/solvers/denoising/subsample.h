@@ -1,7 +1,7 @@
 // What denoising is tuned on: all of a small image, or boxes from all over a large one.
 #pragma once
 
-#include "runtime/engine.h"
+#include "runtime/job.h"
 
 enum { CD_SUBSAMPLE_SAMPLES = 1 << 20 }; // at most; that of a larger image has half as many
 
@@ -17,7 +17,7 @@ typedef struct cd_subsample {
 
 // Collective: gives every rank the subsample of these sources, one for each component. It has no
 // boxes if the image is flat. Free its values whether or not this succeeds.
-cdiff_status cd_take_subsample(cd_subsample* subsample, const cd_engine* engine,
+cdiff_status cd_take_subsample(cd_subsample* subsample, const cd_job* job,
                                const cd_field_source* sources);
 
 static inline int cd_last_axis(const int64_t size[3]) {

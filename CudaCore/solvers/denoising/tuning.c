@@ -5,8 +5,8 @@
 // probe that resembles the noise. The two are stacked as one image, and so take the same steps.
 #include "solvers/denoising/tuning.h"
 
-#include "operators/enhancing.h"
 #include "platform/memory.h"
+#include "runtime/normalization.h"
 #include "solvers/denoising/noise.h"
 
 // Within 0.2 dB of the best lambda in 13 of 14 trials with white noise.
@@ -16,25 +16,21 @@ static const double probe_share = 0.05;
 enum { MOST_STEPS = 200, USUAL_STEPS = 30 }; // white noise takes 10 to 35, blurred noise up to 80
 
 typedef struct tuner {
-  const cd_engine* engine;
+  const cd_job* job;
+  const cd_enhancing_spec* model;
+  double noise_level;
   const cd_subsample* subsample;
   cd_tuning* tuning;
   double *start, *now; // for each component, the subsample and then its twin
 } tuner;
 
-void cd_choose_denoising_model(cdiff_settings* settings) {
-  settings->model = CDIFF_EDGE_ENHANCING;
-  settings->absolute_lambda = 1;
-  settings->feature_scale = 1;
-}
-
 // ---- The noise ----------------------------------------------------------------------------------
 
 static cdiff_status add_component(const tuner* self, int component,
                                   const cd_conversion* conversion) {
-  const cd_job* job = self->engine->job;
+  const cd_job* job = self->job;
   const cd_subsample* subsample = self->subsample;
-  const double given = job->settings->noise_level * conversion->scale;
+  const double given = self->noise_level * conversion->scale;
   cd_noise noise;
   if (!cd_measure_noise(&noise, subsample, component, cd_normalized(conversion, 0),
                         job->node->threads))
@@ -62,7 +58,7 @@ static cdiff_status add_component(const tuner* self, int component,
     own[i] = values[i];
     twin[i] = values[i] + probe_share * twin[i];
   }
-  return cd_report_progress(job, 0);
+  return cd_report_progress(job);
 }
 
 // ---- The time -----------------------------------------------------------------------------------
@@ -79,7 +75,7 @@ static risk estimate_risk(const tuner* self, const double* now) {
   const double* const start = self->start;
   const int64_t samples = self->subsample->samples;
   risk partial[PARTIAL_SUMS], total = {0};
-#pragma omp parallel for num_threads(self->engine->job->node->threads)
+#pragma omp parallel for num_threads(self->job->node->threads)
   for (int n = 0; n < PARTIAL_SUMS; n++) {
     risk sum = {0};
     for (int64_t first = 0; first < 2 * samples * self->subsample->components; first += 2 * samples)
@@ -100,35 +96,35 @@ static risk estimate_risk(const tuner* self, const double* now) {
 
 static cdiff_status search(const tuner* self, cd_enhancer* enhancer) {
   const double much = 0.04; // of the first risk, which is twice the noise's
-  cd_linker* linker = &enhancer->linker;
-  const cd_tile_spec* spec = &linker->tiles.spec;
+  cd_links* links = &enhancer->links;
+  const cd_tile_spec* spec = &links->tiles.spec;
   const risk first = estimate_risk(self, self->start);
   risk least = first;
   for (int step = 0; step < MOST_STEPS; step++) {
     // Past the usual count, what is thought to remain must still be an ever smaller share.
     const double left = fmax(USUAL_STEPS - step, 0.5 * step * (MOST_STEPS - step) / MOST_STEPS);
-    cd_expect_work(&linker->tiles,
-                   left * (spec->step_cost + spec->preparing_cost / CD_STEPS_AN_UPDATE));
+    cd_expect_tile_work(&links->tiles,
+                        left * (spec->step_cost + spec->preparing_cost / CD_STEPS_AN_UPDATE));
     if (step % CD_STEPS_AN_UPDATE == 0)
       CD_TRY(cd_update_enhancer(enhancer));
-    if (isinf(linker->longest_step))
+    if (isinf(links->longest_step))
       break;
-    CD_TRY(cd_step_along_links(linker, linker->longest_step, 1));
-    CD_TRY(cd_deliver(&linker->tiles, 0));
+    CD_TRY(cd_step_along_links(links, links->longest_step, 1));
+    CD_TRY(cd_store_results(&links->tiles, 0));
     const risk next = estimate_risk(self, self->now);
     if (!(next.of_all < least.of_all)) {
       self->tuning->is_held_back = least.of_most - next.of_most > much * first.of_most;
       break;
     }
     least = next;
-    self->tuning->time += linker->longest_step;
+    self->tuning->time += links->longest_step;
   }
   return CDIFF_OK;
 }
 
 // The twins are a job of their own, on the same back end.
 static cdiff_status find_time(const tuner* self) {
-  const cd_job* outer = self->engine->job;
+  const cd_job* outer = self->job;
   const cd_subsample* subsample = self->subsample;
   const int64_t strides[4] = {1, cd_stride_in(subsample, 1), cd_stride_in(subsample, 2),
                               2 * subsample->samples};
@@ -141,28 +137,34 @@ static cdiff_status find_time(const tuner* self) {
     image.size[axis] = subsample->size[axis] * (axis == cd_last_axis(subsample->size) ? 2 : 1);
     image.spacing[axis] = outer->problem->metric.spacing[axis];
   }
-  cdiff_settings settings = *outer->settings;
-  settings.noise_type = CDIFF_UNIFORM_NOISE;
-  settings.no_data_count = 0;
-  settings.lambda = self->tuning->lambda;
-  settings.precision =
-      outer->problem->real_type == CDIFF_FLOAT32 ? CDIFF_PRECISION_FLOAT : CDIFF_PRECISION_DOUBLE;
+  const cd_problem_spec spec = {.axis_weights = {1, 1, 1},
+                                .precision = outer->problem->real_type == CDIFF_FLOAT32
+                                                 ? CDIFF_PRECISION_FLOAT
+                                                 : CDIFF_PRECISION_DOUBLE};
+  // The walls among the boxes are whole planes, between which the blurs commute.
+  cd_enhancing_spec model = {self->model->settings, .remedy = self->model->remedy};
+  model.settings.lambda = self->tuning->lambda;
   const cdiff_team alone = cd_comm_self();
   cd_problem problem;
   cdiff_report report = {0};
-  const cd_job job = {&settings,       outer->node, &problem,
-                      outer->progress, &report,     .message = outer->message};
-  cd_engine engine = {&job, self->engine->backend, .traits = self->engine->traits};
+  cd_job job = {&problem,
+                outer->execution,
+                outer->node,
+                &report,
+                outer->message,
+                .progress = outer->progress,
+                .traits = outer->traits};
   cd_enhancer enhancer = {0};
-  cdiff_status status = cd_pose_problem(&problem, &settings, &image, 1, &alone, job.message);
+  cdiff_status status = cd_pose_problem(&problem, &spec, &image, 1, &alone, job.message);
   if (status == CDIFF_OK)
-    status = cd_gather_stats(&engine.stats, &job, NULL);
+    status = cd_gather_stats(&job);
+  job.backend = outer->backend;
   if (status == CDIFF_OK)
-    status = cd_start_enhancer(&enhancer, &engine, false); // its walls are mostly whole planes
+    status = cd_open_enhancer(&enhancer, &job, &model);
   if (status == CDIFF_OK)
     status = search(self, &enhancer);
-  cd_stop_enhancer(&enhancer);
-  cd_release_stats(&engine.stats);
+  cd_close_enhancer(&enhancer);
+  cd_reset_stats(&job);
   cd_release_problem(&problem);
   return status;
 }
@@ -171,14 +173,14 @@ static cdiff_status find_time(const tuner* self) {
 
 static cdiff_status tune_anew(const tuner* self, const cd_field_source* sources) {
   if (!self->start)
-    return cd_fail_host_memory(self->engine->job->message, "the tuning");
+    return cd_fail_host_memory(self->job->message, "the tuning");
   for (int component = 0; component < self->subsample->components; component++)
     CD_TRY(add_component(self, component, &sources[component].conversion));
   return self->tuning->lambda > 0 ? find_time(self) : CDIFF_OK;
 }
 
 // Of all that a tuning depends on.
-static uint64_t key_of(const cd_job* job, const cd_subsample* subsample,
+static uint64_t key_of(const cd_job* job, double noise_level, const cd_subsample* subsample,
                        const cd_field_source* sources) {
   const cd_conversion* conversion = &sources->conversion;
   const double* closeness = job->problem->metric.closeness;
@@ -188,7 +190,7 @@ static uint64_t key_of(const cd_job* job, const cd_subsample* subsample,
                             closeness[1],
                             closeness[2],
                             conversion->offset * conversion->scale,
-                            job->settings->noise_level * conversion->scale,
+                            noise_level * conversion->scale,
                             sources->content,
                             job->problem->real_type,
                             job->report->backend};
@@ -196,11 +198,11 @@ static uint64_t key_of(const cd_job* job, const cd_subsample* subsample,
   return cd_hash_numbers(key, subsample->values, subsample->samples * subsample->components) | 1;
 }
 
-cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_subsample* subsample,
+cdiff_status cd_tune(cd_tuning* tuning, const cd_job* job, const cd_enhancing_spec* model,
+                     double noise_level, const cd_subsample* subsample,
                      const cd_field_source* sources) {
   _Static_assert(sizeof *tuning <= CD_CACHE_NUMBERS * sizeof(double), "a memo holds it");
-  const cd_job* job = engine->job;
-  const uint64_t key = key_of(job, subsample, sources);
+  const uint64_t key = key_of(job, noise_level, subsample, sources);
   const double* known = cd_recall(job->cache, key);
   if (known) {
     memcpy(tuning, known, sizeof *tuning);
@@ -211,7 +213,8 @@ cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_subsam
   const size_t values = 2 * subsample->samples * subsample->components;
   double* const memory = cd_host_allocate(2 * values * sizeof *memory);
   const cdiff_status status = tune_anew(
-      &(tuner){engine, subsample, tuning, memory, memory ? memory + values : NULL}, sources);
+      &(tuner){job, model, noise_level, subsample, tuning, memory, memory ? memory + values : NULL},
+      sources);
   cd_host_free(memory);
   if (status == CDIFF_OK)
     memcpy(cd_remember(job->cache, key), tuning, sizeof *tuning);

@@ -1,6 +1,7 @@
 // The settings of edge-enhancing diffusion that take most noise from an subsample.
 #pragma once
 
+#include "operators/enhancing.h"
 #include "solvers/denoising/subsample.h"
 
 // All are doubles, so that ranks can trade it. Values are as working memory has them.
@@ -12,9 +13,7 @@ typedef struct cd_tuning {
   double is_held_back; // by a few samples that would spread
 } cd_tuning;
 
-// Sets the model that denoising runs, all but its time and its lambda.
-void cd_choose_denoising_model(cdiff_settings* settings);
-
-// On this rank alone, for the subsample of these sources.
-cdiff_status cd_tune(cd_tuning* tuning, const cd_engine* engine, const cd_subsample* subsample,
+// On this rank alone, for the subsample of these sources. A `noise_level` of 0 is measured.
+cdiff_status cd_tune(cd_tuning* tuning, const cd_job* job, const cd_enhancing_spec* model,
+                     double noise_level, const cd_subsample* subsample,
                      const cd_field_source* sources);

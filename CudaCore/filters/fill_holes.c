@@ -1,0 +1,34 @@
+// Cuda Fill Holes: samples with no data take the steady state between the others.
+#include "filters/filter.h"
+#include "solvers/steady.h"
+
+#include <inttypes.h>
+
+static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
+                             cd_estimate* found) {
+  (void)settings;
+  *found = (cd_estimate){job->problem->real_type, CD_STEADY_COST};
+  return CDIFF_OK;
+}
+
+static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
+  (void)settings;
+  const cd_steady_spec spec = {
+      .diffusivity = 1,
+      .tolerance = 1e-4,
+      .real_type = job->problem->real_type,
+      .unanchored = "No sample has data to fill the others from, in the image or in one of its "
+                    "blocks. Check No Data Values, the Hole Array and the Mask Array."};
+  cd_steady_result result;
+  CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
+  CD_TRY(cd_solve_steady(job, &spec, &result));
+  job->report->cut_off = result.found.cut_off;
+  if (result.found.cut_off > 0)
+    cd_warn(job->report,
+            "The mask cuts %" PRId64 " samples off from all data, so they were not filled.",
+            result.found.cut_off);
+  return CDIFF_OK;
+}
+
+const cd_filter cd_fill_holes = {CD_FIELD_WITH_HOLES, .check = cd_check_uniform,
+                                 .estimate = estimate, .run = run};

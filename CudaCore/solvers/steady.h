@@ -1,0 +1,29 @@
+// The steady state of the conduction operator, for each component in turn.
+#pragma once
+
+#include "operators/conduction.h"
+
+typedef struct cd_steady_spec {
+  double diffusivity;
+  double tolerance;        // of the error, as a share of the solution's range
+  double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
+  cdiff_type real_type;    // that the input calls for; the solver may take a wider one
+  cd_box domain;           // as the operator has it, or empty for all of the image
+  const char* unanchored;  // the error if nothing is held, or NULL if that is none
+  const char* stalled;     // ends the advice of the error if the solver stalls
+} cd_steady_spec;
+
+// Of the last component, but for what is cut off, which is the most of any.
+typedef struct cd_steady_result {
+  cd_conduction_stats found;
+  double energy; // that the flows dissipate, if it is wanted and has a path to flow along
+} cd_steady_result;
+
+// A rough cost of a sample in linear steps, which only chooses the back end.
+enum { CD_STEADY_COST = 2000 };
+
+cdiff_type cd_real_type_of_steady(const cd_job* job, const cd_steady_spec* spec);
+
+// Collective, on a job with its statistics: writes the outputs, and adds the iterations to the
+// report.
+cdiff_status cd_solve_steady(cd_job* job, const cd_steady_spec* spec, cd_steady_result* result);
