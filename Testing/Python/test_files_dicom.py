@@ -130,6 +130,21 @@ class Dicom(Files):
             self.assert_near(read_itk("out.mha"), expected(values, SPACING))
             self.assert_placed("out.mha")
 
+    def test_a_palette_in_either_byte_order(self):
+        indices, table = noise((10, 14), "u1"), noise((256, 3), "u2", high=65535)
+        for order, syntax in (("<", "ExplicitVRLittleEndian"), (">", "ExplicitVRBigEndian")):
+            file = pydicom.Dataset()
+            file.SOPClassUID = pydicom.uid.UltrasoundImageStorage
+            file.set_pixel_data(indices, "PALETTE COLOR", 8)
+            for name, levels in zip(("Red", "Green", "Blue"), table.T, strict=True):
+                file.add_new(f"{name}PaletteColorLookupTableDescriptor", "US", [256, 0, 16])
+                data = levels.astype(f"{order}u2").tobytes()
+                file.add_new(f"{name}PaletteColorLookupTableData", "OW", data)
+            file.file_meta.TransferSyntaxUID = getattr(pydicom.uid, syntax)
+            file.save_as("in.dcm", enforce_file_format=True)
+            self.convert("in.dcm", "out.mha")
+            self.assert_near(read_itk("out.mha"), by_channel(table[indices] >> 8))
+
     def test_padding_where_0_is_white_or_where_a_sample_scales_to_it(self):
         stored = noise((2, 10, 14), "u2", low=200, high=400)
         stored[:, :2], stored[1, 5, 5] = 100, 50

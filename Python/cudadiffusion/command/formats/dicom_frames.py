@@ -36,6 +36,15 @@ def _decode_by_gdcm(source: Any) -> Any:
         return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(name, imageIO="GDCMImageIO"))
 
 
+def _pixels_by_second(source: Any) -> Any:
+    """pydicom 2 leaves the unused bits and the colours to its caller."""
+    values = source.pixel_array
+    if source.PhotometricInterpretation.startswith("YBR_FULL"):
+        return _PIXELS.convert_color_space(values, "YBR_FULL", "RGB")
+    unused = source.BitsAllocated - source.get("BitsStored", source.BitsAllocated)
+    return values << unused >> unused if unused else values
+
+
 def _decode(source: Any) -> Any:
     """By frame, row, column and channel, as stored, but with colours as RGB."""
     syntax = source.file_meta.TransferSyntaxUID
@@ -43,9 +52,7 @@ def _decode(source: Any) -> Any:
     if syntax.is_compressed and syntax not in (uid.RLELossless, uid.JPEGBaseline8Bit):
         values = _decode_by_gdcm(source)
     else:
-        values = source.pixel_array
-        if _IS_SECOND and source.PhotometricInterpretation.startswith("YBR_FULL"):
-            values = _PIXELS.convert_color_space(values, "YBR_FULL", "RGB")
+        values = _pixels_by_second(source) if _IS_SECOND else source.pixel_array
     return values.reshape(-1, source.Rows, source.Columns, channels)
 
 
@@ -94,12 +101,20 @@ class Frame:
         start = 0 if self.get("ImagePositionPatient") else self.get("SliceLocation") or 0
         return start + index * step
 
+    def _colours(self) -> Any:
+        """Of a palette. Indices of 8 bits give colours of 8 bits."""
+        file = self.file
+        colours = _PIXELS.apply_color_lut(self.stored[..., 0], file)[..., :3]
+        is_big_endian = not file.file_meta.TransferSyntaxUID.is_little_endian
+        if is_big_endian and "RedPaletteColorLookupTableData" in file:  # which pydicom overlooks
+            colours = colours.byteswap()
+        surplus = file.RedPaletteColorLookupTableDescriptor[2] - 8
+        return (colours >> surplus).astype("u1") if self.stored.itemsize == 1 else colours
+
     def values(self) -> Any:
         """In the modality's units. They stay whole numbers if the scale leaves them so."""
         if self.file.PhotometricInterpretation == "PALETTE COLOR":
-            colours = _PIXELS.apply_color_lut(self.stored[..., 0], self.file)[..., :3]
-            is_wider = colours.itemsize > self.stored.itemsize  # 256 colours need no 16 bits
-            return (colours >> 8).astype("u1") if is_wider else colours
+            return self._colours()
         for source in self._sources:
             if source.get("ModalityLUTSequence"):
                 return _PIXELS.apply_modality_lut(self.stored.astype(int), source)
