@@ -12,6 +12,8 @@ add_library(core_tests OBJECT
   TestPieces.cxx TestProcess.cxx TestProperties.cxx TestRandomWalk.cxx TestRecipes.cxx
   TestSharedEdges.cxx TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)
 add_library(fault_tests OBJECT TestFaults.cxx)
+# Optimising the cases takes longer than it saves, above all under the sanitizers.
+target_compile_options(core_tests PRIVATE $<IF:$<CONFIG:Release>,-O1,-O0>)
 target_link_libraries(core_tests PUBLIC test_support)
 target_link_libraries(fault_tests PUBLIC test_support)
 

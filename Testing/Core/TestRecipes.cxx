@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr Size volume{13, 11, 12}, picture{29, 23, 1};
+constexpr Size smallVolume{13, 11, 12}, smallPicture{29, 23, 1};
 
 // Of each component, over the samples that are chosen.
 template <class Chosen> Values sums(const Image& image, const Values& values, Chosen chosen) {
@@ -27,7 +27,8 @@ TEST_P(Recipes, LeaveAConstantExactlyAsItIs) {
       for (const Walls walls : {Walls::None, Walls::NotFinite}) {
         Image image =
             use(recipe,
-                withWalls(constant(walls == Walls::None ? volume : picture, 300.1, type), walls));
+                withWalls(constant(walls == Walls::None ? smallVolume : smallPicture, 300.1, type),
+                          walls));
         image.spacing = {0.3, 0.7, 1.1};
         EXPECT_TRUE(sameBits(run(image), image.values)) << describe(image);
       }
@@ -35,7 +36,8 @@ TEST_P(Recipes, LeaveAConstantExactlyAsItIs) {
 
 TEST_P(Recipes, KeepTheSumAndMakeNoNewExtreme) {
   for (const Recipe recipe : allRecipes)
-    for (const auto& [size, walls] : {std::pair{volume, Walls::None}, {picture, Walls::Mask}}) {
+    for (const auto& [size, walls] :
+         {std::pair{smallVolume, Walls::None}, {smallPicture, Walls::Mask}}) {
       Image image = use(recipe, withWalls(bands(size, CDIFF_FLOAT64, 2), walls));
       for (double& value : image.values) // so that many samples start at an extreme
         value = std::clamp(value, 0.1, 0.9);
@@ -53,7 +55,7 @@ TEST_P(Recipes, KeepTheSumAndMakeNoNewExtreme) {
 TEST_P(Recipes, ScaleWithTheImageToTheEndsOfItsType) {
   for (const Recipe recipe : allRecipes)
     for (const auto& [type, power] : {std::pair{CDIFF_FLOAT32, 100}, {CDIFF_FLOAT64, 900}}) {
-      const Image image = use(recipe, mapped(bands(picture, type, 2), 1, 0.25));
+      const Image image = use(recipe, mapped(bands(smallPicture, type, 2), 1, 0.25));
       Image expected = image;
       expected.values = run(image);
       const double slope = settings.threshold;
@@ -69,7 +71,7 @@ TEST_P(Recipes, ScaleWithTheImageToTheEndsOfItsType) {
 TEST_P(Recipes, AreAsAccurateOnAnOffsetAsWithoutIt) {
   for (const Recipe recipe : allRecipes)
     for (const double offset : {290.0, -1e4}) {
-      const Image image = use(recipe, mapped(bands(picture, CDIFF_FLOAT32, 2), 1, offset));
+      const Image image = use(recipe, mapped(bands(smallPicture, CDIFF_FLOAT32, 2), 1, offset));
       Image exact = image;
       exact.type = CDIFF_FLOAT64;
       const Values expected = recipe == Recipe::Denoise ? run(exact) : reference(image, settings);
@@ -80,7 +82,7 @@ TEST_P(Recipes, AreAsAccurateOnAnOffsetAsWithoutIt) {
 
 TEST_P(Recipes, RoundIntegersOnlyOnce) {
   for (const Recipe recipe : allRecipes) {
-    const Image image = use(recipe, bands(picture, CDIFF_UINT8, 3));
+    const Image image = use(recipe, bands(smallPicture, CDIFF_UINT8, 3));
     settings.contrast = settings.threshold = 20;
     Values expected = run(image);
     for (double& value : expected)
@@ -90,7 +92,7 @@ TEST_P(Recipes, RoundIntegersOnlyOnce) {
 }
 
 TEST_P(Recipes, LeaveAnImageWithNothingToExchangeAsItIs) {
-  Image masked = bands(picture, CDIFF_FLOAT32, 2);
+  Image masked = bands(smallPicture, CDIFF_FLOAT32, 2);
   masked.mask.assign(masked.samples(), 0);
   settings.noise_level = 0.1;
   for (const Recipe recipe : allRecipes)
@@ -102,7 +104,7 @@ TEST_P(Recipes, LeaveAnImageWithNothingToExchangeAsItIs) {
 
 TEST_P(Recipes, IgnoreWhatAWallHolds) {
   for (const Recipe recipe : allRecipes) {
-    Image image = use(recipe, withWalls(bands(picture, CDIFF_FLOAT32, 2), Walls::Mask));
+    Image image = use(recipe, withWalls(bands(smallPicture, CDIFF_FLOAT32, 2), Walls::Mask));
     Values expected = run(image);
     for (size_t i = 0; i < expected.size(); i++)
       if (image.isMasked(int64_t(i / 2)))
@@ -113,7 +115,7 @@ TEST_P(Recipes, IgnoreWhatAWallHolds) {
 
 TEST_P(Recipes, ThatCoupleComponentsTakeNoDataInOneForAWallInAll) {
   for (const Recipe recipe : allRecipes) {
-    Image image = use(recipe, bands(picture, CDIFF_FLOAT32, 2));
+    Image image = use(recipe, bands(smallPicture, CDIFF_FLOAT32, 2));
     Values mask(image.samples(), 1);
     for (int64_t i = 0; i < image.samples(); i += 37)
       image.values[2 * i + i % 2] = INFINITY, mask[i] = 0;
@@ -126,7 +128,7 @@ TEST_P(Recipes, ThatCoupleComponentsTakeNoDataInOneForAWallInAll) {
 
 TEST_P(Recipes, CarryNothingAcrossAThinWall) {
   const std::pair<Size, Size> walls[] = {
-      {volume, {0, 0, 2}}, {volume, {1, 1, 1}}, {picture, {1, 1, 0}}};
+      {smallVolume, {0, 0, 2}}, {smallVolume, {1, 1, 1}}, {smallPicture, {1, 1, 0}}};
   for (const Recipe recipe : allRecipes)
     for (const auto& wall : walls) {
       const auto height = [&normal = wall.second](const Size& at) {
@@ -146,7 +148,7 @@ TEST_P(Recipes, GiveWithinAMaskedBoxWhatTheyGiveOnItsCrop) {
   for (const Recipe recipe : allRecipes) {
     if (recipe == Recipe::Denoise) // whose probe depends on the position
       continue;
-    Image image = use(recipe, bands(volume, CDIFF_FLOAT64, 2));
+    Image image = use(recipe, bands(smallVolume, CDIFF_FLOAT64, 2));
     const Values expected = run(crop(image, start, size));
     image.mask.assign(image.samples(), 1);
     for (int64_t i = 0; i < image.samples(); i++)

@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr cdiff_model bothModels[] = {CDIFF_PERONA_MALIK, CDIFF_ITK_GRADIENT};
+constexpr cdiff_model sharingModels[] = {CDIFF_PERONA_MALIK, CDIFF_ITK_GRADIENT};
 
 class SharedEdges : public OnBackend {
 protected:
@@ -27,7 +27,7 @@ TEST_P(SharedEdges, MatchTheReferenceWithEveryLawInEveryPlane) {
 
 TEST_P(SharedEdges, MatchTheReferenceWithEveryBoundaryAndWall) {
   settings.axis_weights[1] = 0.6;
-  for (const cdiff_model model : bothModels)
+  for (const cdiff_model model : sharingModels)
     for (const cdiff_boundary boundary : allBoundaries)
       for (const Walls walls : allWalls) {
         settings.model = model;
@@ -40,7 +40,7 @@ TEST_P(SharedEdges, MatchTheReferenceAcrossTiles) {
   settings.boundary[0] = CDIFF_PERIODIC;
   settings.boundary[1] = CDIFF_FIXED;
   settings.contrast = 20;
-  for (const cdiff_model model : bothModels)
+  for (const cdiff_model model : sharingModels)
     for (const Size& size : acrossTiles) {
       settings.model = model;
       EXPECT_TRUE(matchesReference(bands(size, CDIFF_UINT8, 3)));
@@ -50,7 +50,7 @@ TEST_P(SharedEdges, MatchTheReferenceAcrossTiles) {
 TEST_P(SharedEdges, MatchTheReferenceWithSubstepsAndAnAxisAtRest) {
   settings.time_step = 0.7;
   settings.axis_weights[2] = 0;
-  for (const cdiff_model model : bothModels) {
+  for (const cdiff_model model : sharingModels) {
     settings.model = model;
     EXPECT_TRUE(matchesReference(bands({9, 8, 7}, CDIFF_FLOAT64, 5)));
     EXPECT_GT(report.substeps, 1);
@@ -62,7 +62,7 @@ TEST_P(SharedEdges, OfAGreyPictureGiveTheScalarModel) {
   Image colour = grey;
   colour.components = 3;
   colour.values = interleaved({3, grey.values});
-  for (const cdiff_model model : bothModels) {
+  for (const cdiff_model model : sharingModels) {
     settings.model = model;
     settings.share_edges = 0;
     const Values expected = run(grey);

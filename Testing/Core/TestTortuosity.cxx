@@ -173,7 +173,8 @@ TEST_P(Tortuosity, ListsEachLabelWithItsShareAndItsDiffusivity) {
 TEST_P(Tortuosity, OfADrilledCoreLeavesOutWhatIsAroundIt) {
   // Half of the core is straight pores, and the scan has two empty slices before it and one after.
   const Image core = labelled({13, 12, 12}, [](Size at) {
-    const bool isInside = std::hypot(at[1] - 5.5, at[2] - 5.5) < 5 && at[0] >= 2 && at[0] < 12;
+    const bool isInside =
+        std::hypot(double(at[1]) - 5.5, double(at[2]) - 5.5) < 5 && at[0] >= 2 && at[0] < 12;
     return isInside ? at[1] < 6 : 9;
   });
   Image masked = core, withNan = core;
@@ -200,7 +201,8 @@ TEST_P(Tortuosity, OfADrilledCoreLeavesOutWhatIsAroundIt) {
 TEST_P(Tortuosity, AcrossADrilledCoreSaysThatItHasNoFaces) {
   Image core = constant({40, 40, 2}, 1, CDIFF_UINT8);
   for (int64_t i = 0; i < core.samples(); i++)
-    core.mask.push_back(std::hypot(core.position(i)[0] - 19.5, core.position(i)[1] - 19.5) < 19);
+    core.mask.push_back(
+        std::hypot(double(core.position(i)[0]) - 19.5, double(core.position(i)[1]) - 19.5) < 19);
   run(core);
   EXPECT_TRUE(has(report.warning, "flat faces"));
 }

@@ -25,8 +25,8 @@ function(add_script name backend)
   if(name MATCHES "python|state") # for the usercustomize.py that ParaView 5.11.0 needs
     list(APPEND variables PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}/plugin)
   endif()
-  # An exception in an observer is only printed.
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+  # An exception in an observer is only printed. The cost starts these before the short tests.
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 COST 60
     FAIL_REGULAR_EXPRESSION "File \"[^\"]*/cudadiffusion/plugin/"
     FIXTURES_REQUIRED python_plugin ENVIRONMENT "${variables}")
 endfunction()
