@@ -15,7 +15,7 @@ set_property(CACHE CUDADIFFUSION_HOST PROPERTY STRINGS ParaView VTK None)
 option(CUDADIFFUSION_TESTS "Build the tests and the benchmark" OFF)
 option(CUDADIFFUSION_X86_VARIANTS "Compile the CPU loops for AVX2 and AVX-512 too" ON)
 
-include(CMake/Cuda.cmake)
+include(CudaCore/backends/cuda/architectures.cmake)
 include(CudaCore/platform/system.cmake)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
@@ -32,7 +32,7 @@ if(SKBUILD) # pip is building a wheel
 endif()
 add_subdirectory(Python)
 
-include(CMake/DebianPythonModules.cmake)
+include(Plugin/DebianPythonModules.cmake)
 set(BUILD_SHARED_LIBS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 if(CUDADIFFUSION_HOST STREQUAL "ParaView")
