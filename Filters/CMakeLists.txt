@@ -1,4 +1,4 @@
-set(helpers Animation Arrays Block Failure Hierarchy Progress Runner Team)
+set(helpers Animation Arrays Block Communicator Failure Hierarchy Progress Runner)
 list(TRANSFORM helpers PREPEND vtkCudaDiffusion)
 list(TRANSFORM helpers APPEND .cxx OUTPUT_VARIABLE helper_sources)
 list(TRANSFORM helpers APPEND .h OUTPUT_VARIABLE helper_headers)
@@ -14,6 +14,6 @@ endif()
 vtk_module_add_module(CudaDiffusion::Filters ${linkage}
   CLASSES ${classes}
   SOURCES ${helper_sources}
-  PRIVATE_HEADERS ${helper_headers} vtkCudaDiffusionCompanions.h vtkCudaDiffusionSettingVisitor.h)
+  PRIVATE_HEADERS ${helper_headers} vtkCudaDiffusionArrayNames.h vtkCudaDiffusionSettingVisitor.h)
 vtk_module_link(CudaDiffusion::Filters
   PRIVATE $<BUILD_INTERFACE:cuda_diffusion_static> $<BUILD_INTERFACE:project_warnings>)

@@ -1,9 +1,9 @@
 #include "vtkCudaDiffusionRunner.h"
 
-#include "vtkCudaDiffusionCompanions.h"
+#include "vtkCudaDiffusionArrayNames.h"
+#include "vtkCudaDiffusionCommunicator.h"
 #include "vtkCudaDiffusionProgress.h"
 #include "vtkCudaDiffusionSettingVisitor.h"
-#include "vtkCudaDiffusionTeam.h"
 #include "vtkImageCudaAlgorithm.h"
 
 #include <vtkDemandDrivenPipeline.h>
@@ -48,12 +48,12 @@ void AddToFieldData(const cdiff_report& report, vtkDataObject* output)
   AddValues<vtkStringArray>(output, "DiffusionDevice", &report.device);
 }
 
-bool OnAnyRank(const cdiff_team& team, bool holds)
+bool OnAnyRank(const cdiff_team& comm, bool holds)
 {
   double greatest = holds;
-  if (team.ranks > 1)
+  if (comm.ranks > 1)
   {
-    team.reduce(team.user, &greatest, 1, CDIFF_MAX);
+    comm.reduce(comm.user, &greatest, 1, CDIFF_MAX);
   }
   return greatest != 0;
 }
@@ -245,8 +245,8 @@ Outcome Runner::Run(
   vtkDataObject* input, vtkDataObject* output, vtkMultiProcessController* controller)
 try
 {
-  const cdiff_team team = MakeTeam(controller);
-  if (OnAnyRank(team, !this->Context))
+  const cdiff_team comm = MakeCommunicator(controller);
+  if (OnAnyRank(comm, !this->Context))
   {
     return { CDIFF_OUT_OF_MEMORY,
       "The host had no memory left when the filter was made. Make it again.", {} };
@@ -257,7 +257,7 @@ try
   cdiff_report report;
   report.struct_size = sizeof report;
   const cdiff_status status =
-    cdiff_run_blocks(this->Context.get(), &request.Settings, &request.Collection, &team, &report);
+    cdiff_run_blocks(this->Context.get(), &request.Settings, &request.Collection, &comm, &report);
   progress.Finish(status);
   if (status != CDIFF_OK)
   {

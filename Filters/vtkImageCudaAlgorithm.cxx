@@ -222,12 +222,12 @@ int vtkImageCudaAlgorithm::RequestData(
   vtkMultiProcessController* controller = this->GetSharingController(outInfo);
   const vtkCudaDiffusion::Outcome outcome =
     this->Runner->Run(vtkDataObject::GetData(inputVector[0]), output, controller);
-  const bool speaks = !controller || controller->GetLocalProcessId() == 0;
+  const bool isRoot = !controller || controller->GetLocalProcessId() == 0;
   const bool isError = outcome.Status != CDIFF_OK && outcome.Status != CDIFF_CANCELLED;
   this->Report = outcome.Text;
   this->ErrorCode = isError ? vtkErrorCode::UserError : vtkErrorCode::NoError; // with no Modified()
   this->Failure->NoteOutcome(isError);
-  if (speaks && isError)
+  if (isRoot && isError)
   {
     vtkErrorMacro(<< outcome.Text);
   }
@@ -239,7 +239,7 @@ int vtkImageCudaAlgorithm::RequestData(
   {
     KeepRequestedPiece(outInfo, output);
   }
-  if (speaks && !outcome.Warning.empty())
+  if (isRoot && !outcome.Warning.empty())
   {
     vtkWarningMacro(<< outcome.Warning);
   }

@@ -246,7 +246,7 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
             image.direction = tuple(axes.flat)
         image.index_axes = 0 if x_first else len(space)
         reports.append(
-            request.context.run(library.cdiff_run, settings, image, watcher=request.watcher)
+            request.context.run(library.cdiff_run, settings, image, progress=request.progress)
         )
     again = functools.partial(_filter, xp, given, hidden, request, direction)
     if is_complex and (outcome := request.repeat_with_fill_values(keywords, reports, again)):

@@ -9,11 +9,11 @@ from typing import Any, TypeVar, cast
 
 from . import _abi
 from ._arrays import filter_array
-from ._core import Watcher, decode, idle_contexts, read_report, take_context
+from ._core import ProgressCallback, decode, idle_contexts, read_report, take_context
 from ._images import filter_itk_image, filter_vtk_data
 from ._libraries import instance_of
 from ._properties import Filter
-from ._request import Extras, Request
+from ._request import Request, SolverOutputs
 
 _USERS_FRAME = 4  # past `run`, the function that does the work, and the public one
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,13 +39,13 @@ def apply(
     which: Filter,
     image: Any,
     given: dict[str, Any],
-    watcher: Watcher | None,
+    progress: ProgressCallback | None,
     direction: Any = None,
-    extras: Extras | None = None,
+    extras: SolverOutputs | None = None,
 ) -> tuple[Any, _abi.Report]:
     """For the command, whose messages name options."""
     request = Request(
-        which, dict(given), take_context(), watcher, extras or Extras(), as_options=True
+        which, dict(given), take_context(), progress, extras or SolverOutputs(), as_options=True
     )
     return run(image, request, direction)
 
@@ -70,8 +70,8 @@ def calls(which: Filter, work: Callable[[Any, Request], Any]) -> Callable[[Funct
             given = {key: v for key, v in keywords.items() if v is not None or key not in optional}
             if "spacing" in given and not given.get("use_image_spacing", True):
                 raise ValueError("spacing has no effect when use_image_spacing is off.")
-            watcher = given.pop("progress", None)
-            return work(image, Request(which, given, take_context(), watcher, Extras()))
+            progress = given.pop("progress", None)
+            return work(image, Request(which, given, take_context(), progress, SolverOutputs()))
 
         return cast(Function, function)
 

@@ -15,7 +15,7 @@ from . import _abi
 from ._abi import library
 
 # Gets the share of the work that is done, and returns whether to stop.
-Watcher = Callable[[float], Any]
+ProgressCallback = Callable[[float], Any]
 # By the names of ParaView's properties.
 Values = Mapping[str, Sequence[float]]
 
@@ -84,14 +84,16 @@ def decode(text: bytes) -> str:
     return text.decode(errors="replace")
 
 
-def _watch(watcher: Watcher | None, raised: list[BaseException]) -> Generator[bool, float, None]:
+def _report_progress(
+    progress: ProgressCallback | None, raised: list[BaseException]
+) -> Generator[bool, float, None]:
     """The progress callback. Python runs a signal's handler as it enters the callback, and ctypes
     would drop what that raises. A generator is entered inside its `try`, so Ctrl-C is kept."""
     try:
         stops = False
         while True:
             fraction = yield stops
-            stops = bool(watcher and watcher(fraction))
+            stops = bool(progress and progress(fraction))
     except GeneratorExit:
         raise
     except BaseException as error:
@@ -103,8 +105,8 @@ def _watch(watcher: Watcher | None, raised: list[BaseException]) -> Generator[bo
 _RESUME = _abi.Progress(GeneratorType.send)
 
 
-class _Loan:
-    """Memory that a context lent, for as long as an array is based on it."""
+class _PooledBuffer:
+    """Memory from a context's pool, which returns there once no array is based on it."""
 
     def __init__(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         self.__array_interface__ = {"data": (address, False), "shape": shape, "typestr": dtype.str}
@@ -142,19 +144,19 @@ class Context:
         self._last = dict(values), settings
         return settings
 
-    def lend(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Any:
+    def take_result(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Any:
         """An array for a result of `size` bytes, which the GPU can write straight into."""
         address = library.cdiff_take_result(self._handle, min(size, 1 << 62))
         if not address:
             raise MemoryError(f"The host has no memory left for a result of {size >> 20} MiB.")
-        return np.asarray(_Loan(address, shape, dtype))
+        return np.asarray(_PooledBuffer(address, shape, dtype))
 
     def run(
-        self, function: Any, settings: _abi.Settings, *work: Any, watcher: Watcher | None
+        self, function: Any, settings: _abi.Settings, *work: Any, progress: ProgressCallback | None
     ) -> _abi.Report:
         """Calls cdiff_run or one of its kin."""
         raised: list[BaseException] = []
-        settings.progress, settings.progress_user = _RESUME, _watch(watcher, raised)
+        settings.progress, settings.progress_user = _RESUME, _report_progress(progress, raised)
         next(settings.progress_user)
         report = _abi.Report()
         status = function(self._handle, settings, *work, report)

@@ -10,7 +10,7 @@ from ._properties import DIFFUSION, TORTUOSITY, Filter, Property, Term, as_optio
 
 
 @dataclass
-class Given:
+class EffectCheck:
     """The settings of one call."""
 
     filter: Filter

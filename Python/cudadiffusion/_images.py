@@ -179,7 +179,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
             boundary if n > 1 else "Insulated" for n in data.GetDimensions()
         ]
     values = request.take_settings(size, channels, x_first=True)
-    report = run(request.context, values, choice, source, result, watcher=request.watcher)
+    report = run(request.context, values, choice, source, result, progress=request.progress)
     again = functools.partial(filter_vtk_data, data, request)
     if parts is not None and (
         outcome := request.repeat_with_fill_values(keywords, [report], again)

@@ -55,7 +55,7 @@ class NumPy:
 
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         dtype = np.dtype(name)
-        return context.lend(shape, dtype, math.prod(shape) * dtype.itemsize)
+        return context.take_result(shape, dtype, math.prod(shape) * dtype.itemsize)
 
     def address_of(self, array: Any) -> int:
         return int(array.ctypes.data)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _abi
-from ._core import Context, Watcher
-from ._effect import Given
+from ._core import Context, ProgressCallback
+from ._effect import EffectCheck
 from ._properties import TORTUOSITY, Filter
 
 # The result, and a report for each call of the core.
@@ -17,7 +17,7 @@ Outcome = tuple[Any, list[_abi.Report]]
 
 
 @dataclass
-class Extras:
+class SolverOutputs:
     """What the steady solver gives besides the result."""
 
     fluxes: list[Any] = field(default_factory=list)  # one for each solve
@@ -33,8 +33,8 @@ class Request:
     filter: Filter
     given: dict[str, Any]
     context: Context
-    watcher: Watcher | None
-    extras: Extras
+    progress: ProgressCallback | None
+    extras: SolverOutputs
     as_options: bool = False  # whether they come from the command
 
     def refuse(self, keywords: tuple[str, ...], subject: str) -> None:
@@ -99,11 +99,11 @@ class Request:
         if settings.get("GaussianWidth") == [0] and "TimeStep" not in settings:
             settings.setdefault("Iterations", [0])
         self.context.make_settings(settings)  # which refuses a wrong count of values
-        given = Given(self.filter, settings, self.as_options)
-        given.check_settings()
-        given.check_channels(channels if all(size) else 0)
+        effects = EffectCheck(self.filter, settings, self.as_options)
+        effects.check_settings()
+        effects.check_channels(channels if all(size) else 0)
         has_pairs = "FaceValues" in settings and len(_flatten(self.given["face_values"])) > 1
-        given.check_boundaries(size, has_pairs)
+        effects.check_boundaries(size, has_pairs)
         return settings
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ._call import run
 from ._core import Report, read_report
 from ._libraries import instance_of
-from ._request import Extras, Request
+from ._request import Request, SolverOutputs
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Transport:
     report: Report
 
 
-def _fluxes(result: Any, extras: Extras, names: Sequence[str]) -> list[Any]:
+def _fluxes(result: Any, extras: SolverOutputs, names: Sequence[str]) -> list[Any]:
     """Those of PyVista lie in its result, and those of SimpleITK are images already."""
     if instance_of(result, "vtkmodules.vtkCommonDataModel", "vtkDataObject"):
         return [

@@ -39,7 +39,7 @@ def outputs() -> dict[str, str]:
         "CudaCore/generated/settings.def": AS_C + core.settings_table(),
         "CudaCore/generated/arrays.def": AS_C + core.arrays_table(),
         "CudaCore/generated/setting_groups.h": AS_C + core.setting_groups(),
-        "Filters/vtkCudaDiffusionCompanions.h": AS_C + classes.COMPANIONS,
+        "Filters/vtkCudaDiffusionArrayNames.h": AS_C + classes.ARRAY_NAMES,
         **{file: AS_C + text for each in owners for file, text in classes.files(each).items()},
         "Python/cudadiffusion/_abi.py": AS_PYTHON + bindings.module(header),
         "Python/cudadiffusion/_schema.py": AS_PYTHON + package.table(),

@@ -81,8 +81,8 @@ void Add{row}({parameters})
 }}
 void Clear{name}() {{ this->Set{name}({{}}); }}"""
 
-COMPANIONS = """#ifndef vtkCudaDiffusionCompanions_h
-#define vtkCudaDiffusionCompanions_h
+ARRAY_NAMES = """#ifndef vtkCudaDiffusionArrayNames_h
+#define vtkCudaDiffusionArrayNames_h
 
 #include <cuda_diffusion.h>
 

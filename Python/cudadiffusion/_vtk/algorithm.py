@@ -232,7 +232,7 @@ class Algorithm(Accessors):
         if asked == self._refused:
             return self._stop_pipeline()
         self._refused, controller = None, self._sharing_controller(request)
-        speaks = not controller or controller.GetLocalProcessId() == 0
+        is_root = not controller or controller.GetLocalProcessId() == 0
         source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(request)
         try:
             report = read_report(self._run(request, source, output, controller))
@@ -241,19 +241,19 @@ class Algorithm(Accessors):
             return self._stop_pipeline()
         except (ValueError, MemoryError, RuntimeError) as failure:
             self._report, self._refused = str(failure), asked
-            if speaks:
-                self._tell("Error", self._report)
+            if is_root:
+                self._log("Error", self._report)
             return self._stop_pipeline()
         self._report = report.text
         if not controller:
             _keep_requested_piece(request, output)
-        if speaks and report.warning:
-            self._tell("Warning", report.warning)
+        if is_root and report.warning:
+            self._log("Warning", report.warning)
         return 1
 
     # ---- Failure ----
 
-    def _tell(self, level: str, text: str) -> None:
+    def _log(self, level: str, text: str) -> None:
         """As vtkErrorMacro and vtkWarningMacro do."""
         heading = "ERROR" if level == "Error" else level
         message = f"{heading}: {self._filter.vtk_class}: {text}\n\n"

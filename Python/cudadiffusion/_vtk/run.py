@@ -11,10 +11,10 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 
 from .. import _abi
 from .._abi import library
-from .._core import Context, Values, Watcher
+from .._core import Context, ProgressCallback, Values
 from .block import Block, encode
+from .communicator import make_communicator
 from .hierarchy import copy_hierarchy
-from .team import make_team
 
 
 @dataclass
@@ -64,7 +64,7 @@ def run(
     choice: Choice,
     source: Any,
     output: Any,
-    watcher: Watcher | None,
+    progress: ProgressCallback | None,
     controller: Any = None,
     version_of: Callable[[Block], int] | None = None,
 ) -> _abi.Report:
@@ -90,9 +90,11 @@ def run(
         add=_abi.Add(_callback(Block.add)),
         **{use: encode(name) for use, name in choice.companions.items()},
     )
-    team = controller and make_team(controller)
+    comm = controller and make_communicator(controller)
     try:
-        report = context.run(library.cdiff_run_blocks, settings, collection, team, watcher=watcher)
+        report = context.run(
+            library.cdiff_run_blocks, settings, collection, comm, progress=progress
+        )
     except MemoryError as failure:
         raise next((block.raised for block in blocks if block.raised), failure) from None
     for block in blocks:

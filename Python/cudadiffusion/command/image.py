@@ -14,7 +14,7 @@ from .. import _abi
 from .._call import apply
 from .._core import Report, read_report
 from .._properties import COMPANIONS, TORTUOSITY, Filter
-from .._request import Extras
+from .._request import SolverOutputs
 from .failures import Failure
 from .shear import for_shear
 
@@ -178,7 +178,7 @@ class Image:
         names = {key: options.pop(key) for key in COMPANIONS if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})
-        times, results, extras = len(self.values), None, [Extras() for _ in self.values]
+        times, results, extras = len(self.values), None, [SolverOutputs() for _ in self.values]
         reports = []
         for time, values in enumerate(self.values):
             arrays = {key: self._companion(names[key], time) for key in names}
@@ -209,7 +209,7 @@ class Image:
         made.no_data = None if which is TORTUOSITY else made.no_data
         return made, reports
 
-    def _name_extras(self, extras: list[Extras]) -> dict[str, Any]:
+    def _name_extras(self, extras: list[SolverOutputs]) -> dict[str, Any]:
         """From those of each time. A picture's rows are turned over for the formats with arrays."""
         axes, shape = "XYZ" if extras[0].results else [""], (*self.values.shape[:4], -1)
         upright = np.array([1, -1 if self.rows_from_top else 1, 1], "f4")

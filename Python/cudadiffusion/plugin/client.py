@@ -38,7 +38,7 @@ def _note_end(proxy: Any, algorithm: Any) -> None:
         display.release_views(proxy)
 
 
-def _adopt(proxy: Any) -> None:
+def _observe(proxy: Any) -> None:
     proxy.GetProperty("GlobalID").SetElement(0, proxy.GetGlobalID())
     proxy.UpdateProperty("GlobalID")
     display.note_result(proxy)
@@ -59,7 +59,7 @@ def _adopt(proxy: Any) -> None:
 
 
 def _note_registration(manager: Any, _event: str) -> None:
-    """Python is not told what was registered, so this looks for what it has not met."""
+    """Python is not told which proxy was registered, so this looks for new ones."""
     session = manager.GetActiveSessionProxyManager()
     if session is None:
         return
@@ -73,10 +73,10 @@ def _note_registration(manager: Any, _event: str) -> None:
         if proxy.GetXMLName() not in _NAMES:
             continue
         if not hasattr(proxy, "last_result"):
-            _adopt(proxy)
+            _observe(proxy)
         for shown in display.representations_of(proxy):
-            if not hasattr(shown, "was_met") and session.IsProxyInGroup(shown, "representations"):
-                shown.was_met = True
+            if not hasattr(shown, "is_known") and session.IsProxyInGroup(shown, "representations"):
+                shown.is_known = True
                 display.show_result(proxy, shown)
 
 

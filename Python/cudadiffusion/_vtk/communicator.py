@@ -1,4 +1,4 @@
-"""A controller's ranks as the core's team."""
+"""A controller's ranks as the core's communicator."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _HALO_TAG = 24187
 _OPERATIONS = {_abi.SUM: vtkCommunicator.SUM_OP, _abi.MAX: vtkCommunicator.MAX_OP}
 
 
-def _reduce(controller: Any, pointer: Any, count: int, reduction: int) -> None:
+def _all_reduce(controller: Any, pointer: Any, count: int, reduction: int) -> None:
     if count > 0:
         values, combined = np.ctypeslib.as_array(pointer, (count,)), vtkDoubleArray()
         controller.AllReduce(numpy_to_vtk(values), combined, _OPERATIONS[reduction])
@@ -27,7 +27,9 @@ def _bytes_at(address: int, count: int) -> Any:
     return np.ctypeslib.as_array((c_uint8 * count).from_address(address))
 
 
-def _swap(controller: Any, peer: int, send: Any, sent: int, receive: Any, received: int) -> None:
+def _send_receive(
+    controller: Any, peer: int, send: Any, sent: int, receive: Any, received: int
+) -> None:
     """The controller's calls block, so the lower rank of a pair sends first."""
     is_lower = controller.GetLocalProcessId() < peer
     for sends in (is_lower, not is_lower):
@@ -39,8 +41,12 @@ def _swap(controller: Any, peer: int, send: Any, sent: int, receive: Any, receiv
             _bytes_at(receive, received)[:] = vtk_to_numpy(arrived)
 
 
-def make_team(controller: Any) -> _abi.Team:
+def make_communicator(controller: Any) -> _abi.Team:
     rank, ranks = controller.GetLocalProcessId(), controller.GetNumberOfProcesses()
     return _abi.Team(
-        rank=rank, ranks=ranks, reduce=_abi.Reduce(_reduce), swap=_abi.Swap(_swap), user=controller
+        rank=rank,
+        ranks=ranks,
+        reduce=_abi.Reduce(_all_reduce),
+        swap=_abi.Swap(_send_receive),
+        user=controller,
     )

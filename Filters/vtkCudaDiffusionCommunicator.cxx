@@ -1,4 +1,4 @@
-#include "vtkCudaDiffusionTeam.h"
+#include "vtkCudaDiffusionCommunicator.h"
 
 #include <vtkMultiProcessController.h>
 
@@ -11,8 +11,8 @@ namespace
 {
 constexpr int HaloTag = 24187;
 
-// In parts, so that it needs no memory that could run out on one rank.
-void Reduce(void* user, double* values, size_t count, cdiff_reduction reduction)
+// It works through a buffer on the stack, since an allocation could fail on one rank alone.
+void AllReduce(void* user, double* values, size_t count, cdiff_reduction reduction)
 {
   std::array<double, 1024> mine;
   for (size_t first = 0; first < count; first += mine.size())
@@ -26,7 +26,7 @@ void Reduce(void* user, double* values, size_t count, cdiff_reduction reduction)
 }
 
 // The controller's calls block, so the lower rank of a pair sends first.
-void Swap(
+void SendReceive(
   void* user, int peer, const void* send, size_t sendBytes, void* receive, size_t receiveBytes)
 {
   auto* controller = static_cast<vtkMultiProcessController*>(user);
@@ -48,9 +48,9 @@ void Swap(
 }
 
 //------------------------------------------------------------------------------
-cdiff_team MakeTeam(vtkMultiProcessController* controller)
+cdiff_team MakeCommunicator(vtkMultiProcessController* controller)
 {
   return { sizeof(cdiff_team), controller ? controller->GetLocalProcessId() : 0,
-    controller ? controller->GetNumberOfProcesses() : 1, Reduce, Swap, controller };
+    controller ? controller->GetNumberOfProcesses() : 1, AllReduce, SendReceive, controller };
 }
 }
