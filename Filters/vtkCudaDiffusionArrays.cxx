@@ -90,7 +90,7 @@ bool ChoosesActiveScalars(vtkInformation* choice, vtkInformation* field, vtkAlgo
   {
     return !ChoosesCells(choice);
   }
-  // Among ranks, which piece to ask for is not known yet.
+  // With several ranks the input cannot be updated, since their pieces are not known yet.
   vtkMultiProcessController* world = vtkMultiProcessController::GetGlobalController();
   if (!FindScalars(image, choice) && !(world && world->GetNumberOfProcesses() > 1))
   {

@@ -17,7 +17,7 @@ namespace vtkCudaDiffusion
 {
 namespace
 {
-// With as many tuples as another, in memory that the context lends. nullptr if that is short.
+// An array with as many tuples as `beside`, in the context's pool. nullptr if memory is short.
 vtkSmartPointer<vtkDataArray> MakeResult(vtkAbstractArray* beside, const char* name,
   cdiff_type type, int components, cdiff_context* context)
 {
@@ -57,9 +57,9 @@ cdiff_block Block::Describe()
   input->GetOrigin(block.origin);
   input->GetSpacing(block.spacing);
   std::copy_n(input->GetDirectionMatrix()->GetData(), 9, block.direction);
-  block.role = this->Images.Where.Role;
-  block.place = this->Images.Where.Number;
-  block.partition = this->Images.Where.Partition;
+  block.role = this->Images.Role;
+  block.place = this->Images.Place;
+  block.partition = this->Images.Partition;
   block.report = &this->Report;
   return block;
 }
@@ -120,8 +120,8 @@ std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
 }
 
 //------------------------------------------------------------------------------
-// ParaView scans every new array for its range, which takes longer than diffusing it. The core saw
-// the range as it wrote the result, and where VTK looks here first, the scan is spared.
+// ParaView scans every new array for its range, which takes longer than diffusing it. The core
+// found the range as it wrote the result, and ParaView 5.11 skips the scan if it is stored here.
 void Block::AnnounceRange() const
 {
   const auto isUnknown = [](double end) { return !std::isfinite(end); };

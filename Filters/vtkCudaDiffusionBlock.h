@@ -14,8 +14,7 @@ namespace vtkCudaDiffusion
 class Block
 {
 public:
-  // The leaf's output starts as a shallow copy of its input. Results lie in memory that the context
-  // lends.
+  // The leaf's output starts as a shallow copy of its input. Results come from the context's pool.
   Block(const Leaf& leaf, vtkInformation* choice, const char* resultName, cdiff_context* context);
 
   // For the core. It points into this block.

@@ -49,7 +49,8 @@ void Failure::Watch(vtkExecutive* executive)
 }
 
 //------------------------------------------------------------------------------
-// VTK leaves a deleted consumer on the list, so an entry can be trusted only as it is made.
+// VTK leaves deleted consumers on its list, so a pointer there is safe only when it has just been
+// added.
 void Failure::NoteConsumer(vtkObject*, unsigned long, void* key)
 {
   vtkInformationExecutivePortVectorKey* consumers = vtkExecutive::CONSUMERS();

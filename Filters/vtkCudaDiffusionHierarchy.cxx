@@ -10,13 +10,10 @@ namespace vtkCudaDiffusion
 {
 namespace
 {
-void AddLeaf(Hierarchy& hierarchy, vtkDataObject* input, vtkDataObject* output, Place where)
+int CountPartitions(vtkDataObject* node)
 {
-  output->ShallowCopy(input);
-  if (auto* image = vtkImageData::SafeDownCast(input))
-  {
-    hierarchy.Leaves.push_back({ image, vtkImageData::SafeDownCast(output), where });
-  }
+  auto* partitioned = vtkPartitionedDataSet::SafeDownCast(node);
+  return partitioned ? static_cast<int>(partitioned->GetNumberOfPartitions()) : 0;
 }
 
 // Visits empty nodes too, and in a tree the inner ones, so that all ranks count places alike.
@@ -38,43 +35,47 @@ vtkSmartPointer<vtkCompositeDataIterator> NewWalk(vtkCompositeDataSet* composite
 Hierarchy CopyHierarchy(vtkDataObject* input, vtkDataObject* output)
 {
   Hierarchy hierarchy;
+  const auto addLeaf = [&](vtkDataObject* leaf, vtkDataObject* copy, cdiff_role role, int partition)
+  {
+    copy->ShallowCopy(leaf);
+    if (auto* image = vtkImageData::SafeDownCast(leaf))
+    {
+      hierarchy.Leaves.push_back(
+        { image, vtkImageData::SafeDownCast(copy), role, hierarchy.Places - 1, partition });
+    }
+  };
   auto* from = vtkCompositeDataSet::SafeDownCast(input);
   auto* to = vtkCompositeDataSet::SafeDownCast(output);
   if (!from)
   {
-    AddLeaf(hierarchy, input, output, { CDIFF_WHOLE, hierarchy.Places++, 0 });
+    addLeaf(input, output, CDIFF_WHOLE, 0);
     return hierarchy;
   }
   to->CopyStructure(from);
   to->GetFieldData()->ShallowCopy(from->GetFieldData());
 
-  int partitions = 0;
-  int entered = 0; // of those
-  const auto enter = [&](vtkDataObject* node)
-  {
-    auto* partitioned = vtkPartitionedDataSet::SafeDownCast(node);
-    partitions = partitioned ? static_cast<int>(partitioned->GetNumberOfPartitions()) : 0;
-    entered = 0;
-    hierarchy.Places++;
-  };
-  enter(from);
+  // Each node has a place of its own, except that partitions share that of their data set.
+  int partitions = CountPartitions(from);
+  int visited = 0; // of those partitions
   const auto walk = NewWalk(from);
   for (walk->InitTraversal(); !walk->IsDoneWithTraversal(); walk->GoToNextItem())
   {
     vtkDataObject* node = walk->GetCurrentDataObject();
-    const cdiff_role role = entered < partitions ? CDIFF_PARTITION : CDIFF_BLOCK;
+    const cdiff_role role = visited < partitions ? CDIFF_PARTITION : CDIFF_BLOCK;
     if (role == CDIFF_PARTITION)
     {
-      entered++;
+      visited++;
     }
     else
     {
-      enter(node);
+      hierarchy.Places++;
+      partitions = CountPartitions(node);
+      visited = 0;
     }
     if (node && !vtkCompositeDataSet::SafeDownCast(node))
     {
       const auto copy = vtk::TakeSmartPointer(node->NewInstance());
-      AddLeaf(hierarchy, node, copy, { role, hierarchy.Places - 1, entered - 1 });
+      addLeaf(node, copy, role, visited - 1);
       to->SetDataSet(walk, copy);
     }
   }

@@ -11,25 +11,19 @@ class vtkImageData;
 
 namespace vtkCudaDiffusion
 {
-// As in cdiff_block.
-struct Place
-{
-  cdiff_role Role;
-  int Number;
-  int Partition;
-};
-
 struct Leaf
 {
   vtkImageData* Input;
   vtkImageData* Output;
-  Place Where;
+  cdiff_role Role; // this and the next two are as in cdiff_block
+  int Place;
+  int Partition;
 };
 
 struct Hierarchy
 {
   std::vector<Leaf> Leaves;
-  int Places = 0;
+  int Places = 1; // the root has the first
 };
 
 // Makes the output a shallow copy of the input with leaves of its own, and lists the images.

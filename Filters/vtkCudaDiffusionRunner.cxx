@@ -2,26 +2,30 @@
 
 #include "vtkCudaDiffusionArrayNames.h"
 #include "vtkCudaDiffusionCommunicator.h"
-#include "vtkCudaDiffusionProgress.h"
-#include "vtkCudaDiffusionSettingVisitor.h"
 #include "vtkImageCudaAlgorithm.h"
 
-#include <vtkDemandDrivenPipeline.h>
 #include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
 #include <vtkImageData.h>
+#include <vtkInformation.h>
 #include <vtkNew.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
 #include <vtkStringArray.h>
 #include <vtkTypeInt64Array.h>
+#include <vtkVersionMacros.h>
 
 #include <array>
 #include <deque>
+
+// ParaView 5.11's VTK has it, though VTK 9.2's releases do not.
+#define HAS_ABORT_OUTPUT (VTK_VERSION_NUMBER >= VTK_VERSION_CHECK(9, 2, 20230111))
 
 namespace vtkCudaDiffusion
 {
 namespace
 {
 using Filter = vtkImageCudaAlgorithm;
+using Pipeline = vtkStreamingDemandDrivenPipeline;
 
 constexpr const char* OutOfMemory = "The host has no memory left. Free some.";
 
@@ -48,15 +52,32 @@ void AddToFieldData(const cdiff_report& report, vtkDataObject* output)
   AddValues<vtkStringArray>(output, "DiffusionDevice", &report.device);
 }
 
-bool OnAnyRank(const cdiff_team& comm, bool holds)
+// Tells a filter's observers how far one run is, and how long it will still take.
+struct Progress
 {
-  double greatest = holds;
-  if (comm.ranks > 1)
+  static int Report(void* user, double fraction) // returns whether to stop
   {
-    comm.reduce(comm.user, &greatest, 1, CDIFF_MAX);
+    auto* self = static_cast<Progress*>(user);
+    self->Algorithm->SetProgressText(cdiff_time_left(&self->Timer, fraction));
+    self->Algorithm->UpdateProgress(fraction);
+#if HAS_ABORT_OUTPUT
+    return self->Algorithm->CheckAbort();
+#else
+    return self->Algorithm->GetAbortExecute();
+#endif
   }
-  return greatest != 0;
-}
+
+  void Finish([[maybe_unused]] cdiff_status status) const
+  {
+    this->Algorithm->SetProgressText(nullptr);
+#if HAS_ABORT_OUTPUT
+    this->Algorithm->SetAbortOutput(status == CDIFF_CANCELLED);
+#endif
+  }
+
+  vtkAlgorithm* Algorithm;
+  cdiff_timer Timer{};
+};
 }
 
 // This rank's side of the call.
@@ -68,7 +89,7 @@ struct Runner::Request
   std::array<char, 1024> Refusal{};
   cdiff_collection Collection{};
 
-  // The core tells every rank.
+  // The core then fails with this cause on every rank.
   void Refuse(const char* cause)
   {
     snprintf(this->Refusal.data(), this->Refusal.size(), "%s", cause);
@@ -94,6 +115,10 @@ Runner::Runner(vtkImageCudaAlgorithm* filter)
   : Filter(filter)
   , Context(cdiff_create(), cdiff_destroy)
 {
+  if (!this->Context)
+  {
+    throw std::bad_alloc(); // as the other allocations of a filter's constructor do
+  }
 }
 
 //------------------------------------------------------------------------------
@@ -103,7 +128,7 @@ cdiff_status Runner::FillSettings(cdiff_settings& settings) const
   cdiff_status first = CDIFF_OK;
   const auto set = [&](const char* name, const double* values, int count)
   { first = first ? first : cdiff_set(this->Context.get(), &settings, name, values, count); };
-  this->Filter->VisitSettings(SettingVisitor(set));
+  this->Filter->VisitSettings(std::cref(set));
   return first;
 }
 
@@ -121,8 +146,8 @@ int Runner::ResultType(int inputType, int components) const
 }
 
 //------------------------------------------------------------------------------
-// The input stays on the GPU while the user tunes the settings. A call that changed none of them is
-// the user's own, as after a write into an array.
+// The input stays on the GPU while the user tunes the settings. If Modified() was called and no
+// setting changed, the user may have written into an input array, so the input is uploaded again.
 void Runner::NoteModified()
 {
   size_t hash = 0;
@@ -132,7 +157,7 @@ void Runner::NoteModified()
       std::hash<std::string_view>{}(
         { reinterpret_cast<const char*>(values), count * sizeof(double) });
   };
-  this->Filter->VisitSettings(SettingVisitor(mix));
+  this->Filter->VisitSettings(std::cref(mix));
   if (hash == this->SettingsHash)
   {
     this->Fingerprint.clear();
@@ -166,20 +191,45 @@ void Runner::FillChoices(cdiff_collection& collection) const
 //------------------------------------------------------------------------------
 void Runner::AnnounceFrames(vtkInformation* inInfo, vtkInformation* outInfo)
 {
+  this->KeptFrame = nullptr;
   if (!this->Filter->IsAnimated())
   {
-    this->Frames = {};
     return;
   }
   cdiff_settings settings;
   cdiff_collection choices{};
   this->FillSettings(settings);
   this->FillChoices(choices);
-  this->Frames.Announce(settings, choices, inInfo, outInfo);
+  cdiff_plan_animation(&this->Animation, &settings, &choices, inInfo->Get(Pipeline::WHOLE_EXTENT()),
+    inInfo->Get(vtkDataObject::SPACING()), inInfo->Length(Pipeline::TIME_STEPS()));
+  if (this->Animation.refusal)
+  {
+    return;
+  }
+  std::vector<double> times(this->Animation.frames);
+  for (size_t frame = 0; frame < times.size(); frame++)
+  {
+    times[frame] = static_cast<double>(frame) * this->Animation.interval;
+  }
+  const double range[2] = { 0, times.back() };
+  outInfo->Set(Pipeline::TIME_STEPS(), times.data(), static_cast<int>(times.size()));
+  outInfo->Set(Pipeline::TIME_RANGE(), range, 2);
 }
 
 //------------------------------------------------------------------------------
-// It fails by a refusal in the request.
+void Runner::KeepFrame(const Request& request, const cdiff_report& report, vtkDataObject* output)
+{
+  this->KeptFrame = report.can_continue ? vtk::TakeSmartPointer(output->NewInstance()) : nullptr;
+  if (this->KeptFrame)
+  {
+    CopyHierarchy(output, this->KeptFrame);
+  }
+  output->GetInformation()->Set(vtkDataObject::DATA_TIME_STEP(),
+    cdiff_keep_frame(&this->Animation, &request.Settings, &report));
+}
+
+//------------------------------------------------------------------------------
+// A failure here becomes the collection's refusal, so that the other ranks learn of it.
 void Runner::Prepare(Request& request, vtkDataObject* input, vtkDataObject* output)
 try
 {
@@ -198,9 +248,15 @@ try
   }
   if (this->Filter->IsAnimated())
   {
-    auto* pipeline = vtkDemandDrivenPipeline::SafeDownCast(this->Filter->GetExecutive());
-    input = this->Frames.Aim(request.Settings, collection, input,
-      this->Filter->GetOutputInformation(0), pipeline->GetPipelineMTime());
+    const double time = this->Filter->GetOutputInformation(0)->Get(Pipeline::UPDATE_TIME_STEP());
+    if (cdiff_seek_frame(&this->Animation, time, &request.Settings, &collection))
+    {
+      input = this->KeptFrame;
+    }
+    else
+    {
+      this->KeptFrame = nullptr;
+    }
   }
   vtkInformation* choice = this->Filter->GetInputArrayInformation(Filter::SCALARS_ARRAY);
   const Hierarchy hierarchy = CopyHierarchy(input, output);
@@ -246,14 +302,11 @@ Outcome Runner::Run(
 try
 {
   const cdiff_team comm = MakeCommunicator(controller);
-  if (OnAnyRank(comm, !this->Context))
-  {
-    return { CDIFF_OUT_OF_MEMORY,
-      "The host had no memory left when the filter was made. Make it again.", {} };
-  }
   Request request;
   this->Prepare(request, input, output);
-  Progress progress(this->Filter, request.Settings);
+  Progress progress{ this->Filter };
+  request.Settings.progress = Progress::Report;
+  request.Settings.progress_user = &progress;
   cdiff_report report;
   report.struct_size = sizeof report;
   const cdiff_status status =
@@ -266,7 +319,7 @@ try
   Outcome outcome = this->Deliver(request, report, output);
   if (this->Filter->IsAnimated())
   {
-    this->Frames.Keep(request.Settings, report, output);
+    this->KeepFrame(request, report, output);
   }
   return outcome;
 }

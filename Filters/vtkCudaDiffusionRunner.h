@@ -2,7 +2,6 @@
 #ifndef vtkCudaDiffusionRunner_h
 #define vtkCudaDiffusionRunner_h
 
-#include "vtkCudaDiffusionAnimation.h"
 #include "vtkCudaDiffusionBlock.h"
 
 #include <memory>
@@ -44,12 +43,14 @@ private:
   void FillChoices(cdiff_collection& collection) const;
   void Prepare(Request& request, vtkDataObject* input, vtkDataObject* output);
   Outcome Deliver(const Request& request, const cdiff_report& report, vtkDataObject* output) const;
+  void KeepFrame(const Request& request, const cdiff_report& report, vtkDataObject* output);
   uint64_t VersionOf(const Block& block);
 
   vtkImageCudaAlgorithm* Filter;
   std::unique_ptr<cdiff_context, decltype(&cdiff_destroy)> Context;
 
-  Animation Frames;
+  cdiff_animation Animation{};
+  vtkSmartPointer<vtkDataObject> KeptFrame; // the output from which a later frame may start
   size_t SettingsHash = 0;
   std::vector<uint64_t> Fingerprint; // of the last image that ran by itself
   uint64_t Version = 0;

@@ -2,7 +2,6 @@
 
 #include "vtkCudaDiffusionFailure.h"
 #include "vtkCudaDiffusionRunner.h"
-#include "vtkCudaDiffusionSettingVisitor.h"
 
 #include <vtkCommand.h>
 #include <vtkDataSetAttributes.h>
@@ -21,7 +20,7 @@ namespace
 {
 using Pipeline = vtkStreamingDemandDrivenPipeline;
 
-// Of a result that one process made whole, keeps the piece that the pipeline asked for.
+// When one process has filtered the whole image, this crops it to the piece that was asked for.
 void KeepRequestedPiece(vtkInformation* outInfo, vtkDataObject* output)
 {
   const int pieces = Pipeline::GetUpdateNumberOfPieces(outInfo);
@@ -259,7 +258,7 @@ void vtkImageCudaAlgorithm::PrintSelf(ostream& os, vtkIndent indent)
     }
     os << "\n";
   };
-  this->VisitSettings(vtkCudaDiffusion::SettingVisitor(print));
+  this->VisitSettings(print);
   os << indent << "UseImageSpacing: " << this->GetUseImageSpacing() << "\n";
   const char* resultName = this->GetResultArrayName();
   os << indent << "ResultArrayName: " << (resultName ? resultName : "") << "\n";

@@ -17,9 +17,6 @@
  * output, and no filter downstream runs. docs/properties.md describes each property in full.
  *
  * Its superclass and its subclasses hold the properties, and are generated from Schema/.
- *
- * @sa vtkImageCudaDenoise vtkImageCudaDiffusion vtkImageCudaFillHoles vtkImageCudaSteadyState
- * vtkImageCudaTortuosity
  */
 #ifndef vtkImageCudaAlgorithm_h
 #define vtkImageCudaAlgorithm_h

@@ -2,8 +2,6 @@
 // clang-format off
 #include "vtkImageCudaAlgorithmBase.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
@@ -13,11 +11,15 @@ vtkImageCudaAlgorithmBase::~vtkImageCudaAlgorithmBase()
   delete[] this->ResultArrayName;
 }
 
-void vtkImageCudaAlgorithmBase::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaAlgorithmBase::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
-  visit("NoDataValues", this->NoDataValues);
-  visit("OutputType", this->OutputType);
-  visit("Backend", this->Backend);
-  visit("Device", this->Device);
-  visit("MemoryLimit", this->MemoryLimit);
+  visit("NoDataValues", this->NoDataValues.data(), static_cast<int>(this->NoDataValues.size()));
+  const double ofOutputType[] = { static_cast<double>(this->OutputType) };
+  visit("OutputType", ofOutputType, 1);
+  const double ofBackend[] = { static_cast<double>(this->Backend) };
+  visit("Backend", ofBackend, 1);
+  const double ofDevice[] = { static_cast<double>(this->Device) };
+  visit("Device", ofDevice, 1);
+  const double ofMemoryLimit[] = { static_cast<double>(this->MemoryLimit) };
+  visit("MemoryLimit", ofMemoryLimit, 1);
 }

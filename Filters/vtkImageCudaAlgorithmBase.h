@@ -19,12 +19,8 @@
 #include "vtkCudaDiffusionFiltersModule.h" // for the export macro
 #include "vtkImageAlgorithm.h"
 
-#include <vector> // for std::vector
-
-namespace vtkCudaDiffusion
-{
-class SettingVisitor;
-}
+#include <functional> // for std::function
+#include <vector>     // for std::vector
 
 class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaAlgorithmBase : public vtkImageAlgorithm
 {
@@ -141,9 +137,10 @@ protected:
   ~vtkImageCudaAlgorithmBase() override;
 
   /**
-   * Lists the properties that are settings of the core, under its names for them.
+   * Lists the properties that are settings of the core, in the form that cdiff_set takes. It
+   * allocates nothing if `visit` holds a std::cref, and so cannot fail inside a setter.
    */
-  virtual void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const;
+  virtual void VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const;
 
 private:
   vtkImageCudaAlgorithmBase(const vtkImageCudaAlgorithmBase&) = delete;

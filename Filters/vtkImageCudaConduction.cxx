@@ -2,21 +2,25 @@
 // clang-format off
 #include "vtkImageCudaConduction.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
 
 vtkImageCudaConduction::~vtkImageCudaConduction() = default;
 
-void vtkImageCudaConduction::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaConduction::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
   this->Superclass::VisitSettings(visit);
-  visit("Diffusivity", this->Diffusivity);
-  visit("BoundaryX", this->BoundaryX);
-  visit("BoundaryY", this->BoundaryY);
-  visit("BoundaryZ", this->BoundaryZ);
-  visit("FaceValues", this->FaceValues);
-  visit("AxisWeights", this->AxisWeights);
+  const double ofDiffusivity[] = { static_cast<double>(this->Diffusivity) };
+  visit("Diffusivity", ofDiffusivity, 1);
+  const double ofBoundaryX[] = { static_cast<double>(this->BoundaryX) };
+  visit("BoundaryX", ofBoundaryX, 1);
+  const double ofBoundaryY[] = { static_cast<double>(this->BoundaryY) };
+  visit("BoundaryY", ofBoundaryY, 1);
+  const double ofBoundaryZ[] = { static_cast<double>(this->BoundaryZ) };
+  visit("BoundaryZ", ofBoundaryZ, 1);
+  const double ofFaceValues[] = { static_cast<double>(this->FaceValues[0]), static_cast<double>(this->FaceValues[1]), static_cast<double>(this->FaceValues[2]), static_cast<double>(this->FaceValues[3]), static_cast<double>(this->FaceValues[4]), static_cast<double>(this->FaceValues[5]) };
+  visit("FaceValues", ofFaceValues, 6);
+  const double ofAxisWeights[] = { static_cast<double>(this->AxisWeights[0]), static_cast<double>(this->AxisWeights[1]), static_cast<double>(this->AxisWeights[2]) };
+  visit("AxisWeights", ofAxisWeights, 3);
 }

@@ -2,8 +2,6 @@
 // clang-format off
 #include "vtkImageCudaDenoise.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
@@ -12,11 +10,15 @@ vtkStandardNewMacro(vtkImageCudaDenoise);
 
 vtkImageCudaDenoise::~vtkImageCudaDenoise() = default;
 
-void vtkImageCudaDenoise::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaDenoise::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
   this->Superclass::VisitSettings(visit);
-  visit("Filter", CDIFF_FILTER_DENOISE);
-  visit("Strength", this->Strength);
-  visit("NoiseLevel", this->NoiseLevel);
-  visit("NoiseType", this->NoiseType);
+  const double ofFilter[] = { static_cast<double>(CDIFF_FILTER_DENOISE) };
+  visit("Filter", ofFilter, 1);
+  const double ofStrength[] = { static_cast<double>(this->Strength) };
+  visit("Strength", ofStrength, 1);
+  const double ofNoiseLevel[] = { static_cast<double>(this->NoiseLevel) };
+  visit("NoiseLevel", ofNoiseLevel, 1);
+  const double ofNoiseType[] = { static_cast<double>(this->NoiseType) };
+  visit("NoiseType", ofNoiseType, 1);
 }

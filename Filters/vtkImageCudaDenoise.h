@@ -23,12 +23,8 @@
 #include "vtkCudaDiffusionFiltersModule.h" // for the export macro
 #include "vtkImageCudaAlgorithm.h"
 
-#include <vector> // for std::vector
-
-namespace vtkCudaDiffusion
-{
-class SettingVisitor;
-}
+#include <functional> // for std::function
+#include <vector>     // for std::vector
 
 class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaDenoise : public vtkImageCudaAlgorithm
 {
@@ -75,9 +71,10 @@ protected:
   ~vtkImageCudaDenoise() override;
 
   /**
-   * Lists the properties that are settings of the core, under its names for them.
+   * Lists the properties that are settings of the core, in the form that cdiff_set takes. It
+   * allocates nothing if `visit` holds a std::cref, and so cannot fail inside a setter.
    */
-  void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const override;
+  void VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const override;
 
 private:
   vtkImageCudaDenoise(const vtkImageCudaDenoise&) = delete;

@@ -2,8 +2,6 @@
 // clang-format off
 #include "vtkImageCudaDiffusion.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
@@ -12,30 +10,53 @@ vtkStandardNewMacro(vtkImageCudaDiffusion);
 
 vtkImageCudaDiffusion::~vtkImageCudaDiffusion() = default;
 
-void vtkImageCudaDiffusion::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaDiffusion::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
   this->Superclass::VisitSettings(visit);
-  visit("Filter", CDIFF_FILTER_DIFFUSION);
-  visit("Model", this->Model);
-  visit("Iterations", this->Iterations);
-  visit("TimeStep", this->TimeStep);
-  visit("GaussianWidth", this->GaussianWidth);
-  visit("EdgeFunction", this->EdgeFunction);
-  visit("Contrast", this->Contrast);
-  visit("Conductance", this->Conductance);
-  visit("ShareEdges", this->ShareEdges);
-  visit("Lambda", this->Lambda);
-  visit("NoiseScale", this->NoiseScale);
-  visit("FeatureScale", this->FeatureScale);
-  visit("Conservative", this->Conservative);
-  visit("Alpha", this->Alpha);
-  visit("Exponent", this->Exponent);
-  visit("AbsoluteLambda", this->AbsoluteLambda);
-  visit("Threshold", this->Threshold);
-  visit("Neighbors", this->Neighbors);
-  visit("GradientThreshold", this->GradientThreshold);
-  visit("Method", this->Method);
-  visit("Transfer", this->Transfer);
-  visit("BlockSize", this->BlockSize);
-  visit("Streams", this->Streams);
+  const double ofFilter[] = { static_cast<double>(CDIFF_FILTER_DIFFUSION) };
+  visit("Filter", ofFilter, 1);
+  const double ofModel[] = { static_cast<double>(this->Model) };
+  visit("Model", ofModel, 1);
+  const double ofIterations[] = { static_cast<double>(this->Iterations) };
+  visit("Iterations", ofIterations, 1);
+  const double ofTimeStep[] = { static_cast<double>(this->TimeStep) };
+  visit("TimeStep", ofTimeStep, 1);
+  const double ofGaussianWidth[] = { static_cast<double>(this->GaussianWidth) };
+  visit("GaussianWidth", ofGaussianWidth, 1);
+  const double ofEdgeFunction[] = { static_cast<double>(this->EdgeFunction) };
+  visit("EdgeFunction", ofEdgeFunction, 1);
+  const double ofContrast[] = { static_cast<double>(this->Contrast) };
+  visit("Contrast", ofContrast, 1);
+  const double ofConductance[] = { static_cast<double>(this->Conductance) };
+  visit("Conductance", ofConductance, 1);
+  const double ofShareEdges[] = { static_cast<double>(this->ShareEdges) };
+  visit("ShareEdges", ofShareEdges, 1);
+  const double ofLambda[] = { static_cast<double>(this->Lambda) };
+  visit("Lambda", ofLambda, 1);
+  const double ofNoiseScale[] = { static_cast<double>(this->NoiseScale) };
+  visit("NoiseScale", ofNoiseScale, 1);
+  const double ofFeatureScale[] = { static_cast<double>(this->FeatureScale) };
+  visit("FeatureScale", ofFeatureScale, 1);
+  const double ofConservative[] = { static_cast<double>(this->Conservative) };
+  visit("Conservative", ofConservative, 1);
+  const double ofAlpha[] = { static_cast<double>(this->Alpha) };
+  visit("Alpha", ofAlpha, 1);
+  const double ofExponent[] = { static_cast<double>(this->Exponent) };
+  visit("Exponent", ofExponent, 1);
+  const double ofAbsoluteLambda[] = { static_cast<double>(this->AbsoluteLambda) };
+  visit("AbsoluteLambda", ofAbsoluteLambda, 1);
+  const double ofThreshold[] = { static_cast<double>(this->Threshold) };
+  visit("Threshold", ofThreshold, 1);
+  const double ofNeighbors[] = { static_cast<double>(this->Neighbors[0]), static_cast<double>(this->Neighbors[1]), static_cast<double>(this->Neighbors[2]) };
+  visit("Neighbors", ofNeighbors, 3);
+  const double ofGradientThreshold[] = { static_cast<double>(this->GradientThreshold) };
+  visit("GradientThreshold", ofGradientThreshold, 1);
+  const double ofMethod[] = { static_cast<double>(this->Method) };
+  visit("Method", ofMethod, 1);
+  const double ofTransfer[] = { static_cast<double>(this->Transfer) };
+  visit("Transfer", ofTransfer, 1);
+  const double ofBlockSize[] = { static_cast<double>(this->BlockSize) };
+  visit("BlockSize", ofBlockSize, 1);
+  const double ofStreams[] = { static_cast<double>(this->Streams) };
+  visit("Streams", ofStreams, 1);
 }

@@ -2,8 +2,6 @@
 // clang-format off
 #include "vtkImageCudaFillHoles.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
@@ -12,8 +10,9 @@ vtkStandardNewMacro(vtkImageCudaFillHoles);
 
 vtkImageCudaFillHoles::~vtkImageCudaFillHoles() = default;
 
-void vtkImageCudaFillHoles::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaFillHoles::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
   this->Superclass::VisitSettings(visit);
-  visit("Filter", CDIFF_FILTER_FILL_HOLES);
+  const double ofFilter[] = { static_cast<double>(CDIFF_FILTER_FILL_HOLES) };
+  visit("Filter", ofFilter, 1);
 }

@@ -2,8 +2,6 @@
 // clang-format off
 #include "vtkImageCudaSteadyState.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
@@ -12,10 +10,13 @@ vtkStandardNewMacro(vtkImageCudaSteadyState);
 
 vtkImageCudaSteadyState::~vtkImageCudaSteadyState() = default;
 
-void vtkImageCudaSteadyState::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaSteadyState::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
   this->Superclass::VisitSettings(visit);
-  visit("Filter", CDIFF_FILTER_STEADY_STATE);
-  visit("Tolerance", this->Tolerance);
-  visit("ComputeFlux", this->ComputeFlux);
+  const double ofFilter[] = { static_cast<double>(CDIFF_FILTER_STEADY_STATE) };
+  visit("Filter", ofFilter, 1);
+  const double ofTolerance[] = { static_cast<double>(this->Tolerance) };
+  visit("Tolerance", ofTolerance, 1);
+  const double ofComputeFlux[] = { static_cast<double>(this->ComputeFlux) };
+  visit("ComputeFlux", ofComputeFlux, 1);
 }

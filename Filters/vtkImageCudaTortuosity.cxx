@@ -2,8 +2,6 @@
 // clang-format off
 #include "vtkImageCudaTortuosity.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
@@ -12,10 +10,12 @@ vtkStandardNewMacro(vtkImageCudaTortuosity);
 
 vtkImageCudaTortuosity::~vtkImageCudaTortuosity() = default;
 
-void vtkImageCudaTortuosity::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void vtkImageCudaTortuosity::VisitSettings(const std::function<void(const char*, const double*, int)>& visit) const
 {
   this->Superclass::VisitSettings(visit);
-  visit("Filter", CDIFF_FILTER_TORTUOSITY);
-  visit("Axis", this->Axis);
-  visit("Phases", this->Phases);
+  const double ofFilter[] = { static_cast<double>(CDIFF_FILTER_TORTUOSITY) };
+  visit("Filter", ofFilter, 1);
+  const double ofAxis[] = { static_cast<double>(this->Axis) };
+  visit("Axis", ofAxis, 1);
+  visit("Phases", this->Phases.data(), static_cast<int>(this->Phases.size()));
 }

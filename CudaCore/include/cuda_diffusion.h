@@ -529,6 +529,17 @@ CDIFF_API cdiff_status cdiff_denoise(cdiff_context* context, const cdiff_setting
 CDIFF_API double cdiff_time_step(const cdiff_settings* settings, const int64_t size[3],
                                  const double spacing[3]);
 
+/* The state of cdiff_time_left. Start each run with one that is all zeros. */
+typedef struct cdiff_timer {
+  int is_running;
+  double first_time, first_fraction;
+  char text[64];
+} cdiff_timer;
+
+/* For each call of a progress callback: a text such as "2 min 5 s left", which lies in the timer,
+ * or NULL while it is too early to tell. */
+CDIFF_API const char* cdiff_time_left(cdiff_timer* timer, double fraction);
+
 /* Lends memory for an output, or returns NULL if there is none. The context reuses what is given
  * back, and from the second run on pins up to two such buffers, so that the GPU writes straight
  * into them. Any thread may give one back, before or after the context is destroyed. */
@@ -640,6 +651,34 @@ CDIFF_API int cdiff_find_scalars(const cdiff_block* block, const char* name, int
 CDIFF_API cdiff_status cdiff_run_blocks(cdiff_context* context, const cdiff_settings* settings,
                                         const cdiff_collection* collection, const cdiff_team* team,
                                         cdiff_report* report);
+
+/* ---- Blocks as a time series, with a frame for each iteration -------------------------------- */
+
+typedef struct cdiff_animation {
+  int64_t frames;      /* at the times 0, interval, and so on; 0 if there is a refusal */
+  double interval;     /* above 0 */
+  const char* refusal; /* why this cannot be animated, or NULL */
+  /* The frame that was last kept, the contrast that it used, and whether a later frame may start
+   * from its output. */
+  int64_t kept_frame;
+  double contrast;
+  int can_continue;
+} cdiff_animation;
+
+/* Starts anew, as is needed whenever the input or a setting has changed. `extent` and `spacing` are
+ * as in a block, of the whole image, or NULL if unknown. `input_times` counts the input's own. */
+CDIFF_API void cdiff_plan_animation(cdiff_animation* animation, const cdiff_settings* settings,
+                                    const cdiff_collection* collection, const int* extent,
+                                    const double* spacing, int input_times);
+
+/* Narrows a run to the frame nearest to a time, in fresh copies of the planned settings and
+ * collection. Returns 1 if its blocks must be the kept frame's output, and 0 for the input. */
+CDIFF_API int cdiff_seek_frame(cdiff_animation* animation, double time, cdiff_settings* settings,
+                               cdiff_collection* collection);
+
+/* After that run has succeeded. Returns the frame's time. Keep the output too if can_continue. */
+CDIFF_API double cdiff_keep_frame(cdiff_animation* animation, const cdiff_settings* settings,
+                                  const cdiff_report* report);
 
 #ifdef __cplusplus
 }

@@ -299,6 +299,19 @@ library.cdiff_denoise.restype = ctypes.c_int
 library.cdiff_denoise.argtypes = [ctypes.c_void_p, ctypes.POINTER(Settings), ctypes.POINTER(Image), ctypes.POINTER(Report)]
 library.cdiff_time_step.restype = ctypes.c_double
 library.cdiff_time_step.argtypes = [ctypes.POINTER(Settings), ctypes.POINTER(ctypes.c_int64), ctypes.POINTER(ctypes.c_double)]
+
+
+class Timer(ctypes.Structure):
+    _fields_ = (
+        ("is_running", ctypes.c_int),
+        ("first_time", ctypes.c_double),
+        ("first_fraction", ctypes.c_double),
+        ("text", ctypes.c_char * 64),
+    )
+
+
+library.cdiff_time_left.restype = ctypes.c_char_p
+library.cdiff_time_left.argtypes = [ctypes.POINTER(Timer), ctypes.c_double]
 library.cdiff_take_result.restype = ctypes.c_void_p
 library.cdiff_take_result.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 library.cdiff_give_back.restype = None
@@ -387,3 +400,22 @@ library.cdiff_find_scalars.restype = ctypes.c_int
 library.cdiff_find_scalars.argtypes = [ctypes.POINTER(Block), ctypes.c_char_p, ctypes.c_int]
 library.cdiff_run_blocks.restype = ctypes.c_int
 library.cdiff_run_blocks.argtypes = [ctypes.c_void_p, ctypes.POINTER(Settings), ctypes.POINTER(Collection), ctypes.POINTER(Team), ctypes.POINTER(Report)]
+
+
+class Animation(ctypes.Structure):
+    _fields_ = (
+        ("frames", ctypes.c_int64),
+        ("interval", ctypes.c_double),
+        ("refusal", ctypes.c_char_p),
+        ("kept_frame", ctypes.c_int64),
+        ("contrast", ctypes.c_double),
+        ("can_continue", ctypes.c_int),
+    )
+
+
+library.cdiff_plan_animation.restype = None
+library.cdiff_plan_animation.argtypes = [ctypes.POINTER(Animation), ctypes.POINTER(Settings), ctypes.POINTER(Collection), ctypes.POINTER(ctypes.c_int), ctypes.POINTER(ctypes.c_double), ctypes.c_int]
+library.cdiff_seek_frame.restype = ctypes.c_int
+library.cdiff_seek_frame.argtypes = [ctypes.POINTER(Animation), ctypes.c_double, ctypes.POINTER(Settings), ctypes.POINTER(Collection)]
+library.cdiff_keep_frame.restype = ctypes.c_double
+library.cdiff_keep_frame.argtypes = [ctypes.POINTER(Animation), ctypes.POINTER(Settings), ctypes.POINTER(Report)]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _tensors
+from . import _abi, _tensors
 from ._arrays import filter_array, find_missing
 from ._libraries import instance_of, library_of
 from ._properties import COMPANIONS, FILL_HOLES
@@ -148,7 +148,8 @@ def _mark_missing_parts(
 
 
 def filter_vtk_data(data: Any, request: Request) -> Outcome:
-    from ._vtk.run import Choice, run
+    from ._vtk.block import encode
+    from ._vtk.run import run
 
     request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
     if not data.IsA("vtkImageData"):
@@ -162,24 +163,26 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         if given is not None and not isinstance(given, str):
             names[keyword] = _add_companion(source, keyword, given)
             added.append(names[keyword])
-    if (parts := _complex_values(data, request.given.get("scalars"))) is not None:
+    scalars = request.given.pop("scalars", None)
+    result_name = request.given.pop("result_array_name", None)
+    if (parts := _complex_values(data, scalars)) is not None:
         added += _mark_missing_parts(parts, source, names, request)
     if spacing := request.take_spacing(3, x_first=True):
         source.SetSpacing(spacing)
-    choice = Choice(
-        scalars=request.given.pop("scalars", None),
-        result=request.given.pop("result_array_name", None),
-        companions={COMPANIONS[keyword]: name for keyword, name in names.items()},
+    collection = _abi.Collection(
+        scalars=encode(scalars),
+        result=encode(result_name),
         ignores_spacing=not request.take_switch("use_image_spacing"),
+        **{COMPANIONS[keyword]: encode(name) for keyword, name in names.items()},
     )
-    size, channels = _measure(data, choice.scalars)
+    size, channels = _measure(data, scalars)
     if any(size) and isinstance(boundary := request.given.get("boundary"), str):
         # VTK gives a slice a third axis, which one choice for all axes does not mean.
         request.given["boundary"] = [
             boundary if n > 1 else "Insulated" for n in data.GetDimensions()
         ]
-    values = request.take_settings(size, channels, x_first=True)
-    report = run(request.context, values, choice, source, result, progress=request.progress)
+    settings = request.context.make_settings(request.take_settings(size, channels, x_first=True))
+    report = run(request.context, settings, collection, source, result, request.progress)
     again = functools.partial(filter_vtk_data, data, request)
     if parts is not None and (
         outcome := request.repeat_with_fill_values(keywords, [report], again)
@@ -191,24 +194,22 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         for association in (result.POINT, result.CELL):
             result.GetAttributes(association).RemoveArray(name)
     if instance_of(data, "pyvista", "ImageData"):
-        _keep_pyvistas_views(data, result, choice)
+        _keep_pyvistas_views(data, result, scalars, result_name)
     return result, [report]
 
 
-def _keep_pyvistas_views(image: Any, result: Any, choice: Any) -> None:
+def _keep_pyvistas_views(image: Any, result: Any, scalars: str, result_name: str) -> None:
     """PyVista, and not VTK, remembers which arrays hold booleans or complex numbers."""
     for before, after in (
         (image.point_data, result.point_data),
         (image.cell_data, result.cell_data),
     ):
         for name, array in before.items():
-            is_kept = after.VTKObject.GetAbstractArray(name) is before.VTKObject.GetAbstractArray(
-                name
-            )
-            if array.dtype == bool and is_kept:
+            old, new = (group.VTKObject.GetAbstractArray(name) for group in (before, after))
+            if array.dtype == bool and new is old:
                 after.set_array(np.asarray(array), name)
             elif array.dtype.kind == "c":
-                is_chosen = name == (choice.scalars or image.active_scalars_name)
-                for its in {name, choice.result if is_chosen else None} & {*after.keys()}:
+                is_chosen = name == (scalars or image.active_scalars_name)
+                for its in {name, result_name if is_chosen else None} & {*after.keys()}:
                     parts = np.ascontiguousarray(after[its], np.result_type(after[its], array.real))
                     after.set_array(parts.view(np.result_type(parts, "c8"))[:, 0], its)

@@ -7,6 +7,7 @@ from schema import ARRAYS, Filter, Property, Style, snake, spaced
 
 STYLE = Style(lambda item: item.name)
 TYPES = {"switch": "bool", "real": "double", "table": "std::vector<double>", "text": "char*"}
+VISITOR = "std::function<void(const char*, const double*, int)>"
 
 HEADER = """/**
  * @class   {name}
@@ -20,12 +21,8 @@ HEADER = """/**
 #include "vtkCudaDiffusionFiltersModule.h" // for the export macro
 #include "{parent}.h"
 
-#include <vector> // for std::vector
-
-namespace vtkCudaDiffusion
-{{
-class SettingVisitor;
-}}
+#include <functional> // for std::function
+#include <vector>     // for std::vector
 
 class VTKCUDADIFFUSIONFILTERS_EXPORT {name} : public {parent}
 {{
@@ -37,7 +34,8 @@ protected:
   ~{name}() override;
 
   /**
-   * Lists the properties that are settings of the core, under its names for them.
+   * Lists the properties that are settings of the core, in the form that cdiff_set takes. It
+   * allocates nothing if `visit` holds a std::cref, and so cannot fail inside a setter.
    */
   {protected}
 
@@ -52,15 +50,13 @@ private:
 
 SOURCE = """#include "{name}.h"
 
-#include "vtkCudaDiffusionSettingVisitor.h"
-
 #include <cuda_diffusion.h>
 
 #include <vtkObjectFactory.h>
 {new}
 {name}::~{name}(){destructor}
 
-void {name}::VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const
+void {name}::VisitSettings(const {visitor}& visit) const
 {{
 {visits}
 }}"""
@@ -147,6 +143,18 @@ def accessors(item: Property, which: Filter) -> str:
     return "\n".join([*lines, *(m for name in item.names for m in macros(item, name)), "///@}"])
 
 
+def visit(name: str, values: list[str]) -> str:
+    doubles = ", ".join(f"static_cast<double>({value})" for value in values)
+    return f'const double of{name}[] = {{ {doubles} }};\nvisit("{name}", of{name}, {len(values)});'
+
+
+def visit_member(item: Property, name: str) -> str:
+    member, count = f"this->{name}", len(item.defaults)
+    if item.kind == "table":
+        return f'visit("{name}", {member}.data(), static_cast<int>({member}.size()));'
+    return visit(name, [f"{member}[{i}]" for i in range(count)] if count > 1 else [member])
+
+
 def files(which: Filter) -> dict[str, str]:
     name, is_filter, parent = f"vtkImage{which.name}", which.number >= 0, which.parent
     base = "vtkImage" + (parent.subclass or parent.name if parent else "Algorithm")
@@ -165,13 +173,13 @@ def files(which: Filter) -> dict[str, str]:
     public[0] += f"TypeMacro({name}, {base});"
     public += [enumeration("InputArrays", list(map(array_constant, ARRAYS)))] * (not parent)
     public += [accessors(item, which) for item in own]
-    visitor = "void VisitSettings(const vtkCudaDiffusion::SettingVisitor& visit) const"
-    protected = [f"{visitor} override;" if parent else f"virtual {visitor};", which.cxx]
+    method = f"void VisitSettings(const {VISITOR}& visit) const"
+    protected = [f"{method} override;" if parent else f"virtual {method};", which.cxx]
     members = (declaration(item, each) for item, each in named)
 
     visits = ["this->Superclass::VisitSettings(visit);"] * bool(parent)
-    visits += [f'visit("Filter", {constant_of(which)});'] * is_filter
-    visits += [f'visit("{each}", this->{each});' for item, each in named if item.is_setting]
+    visits += [visit("Filter", [constant_of(which)])] * is_filter
+    visits += [visit_member(item, each) for item, each in named if item.is_setting]
     texts = "".join(f"  delete[] this->{each};\n" for item, each in named if item.kind == "text")
     return {
         f"Filters/{name}.h": HEADER.format(
@@ -185,8 +193,9 @@ def files(which: Filter) -> dict[str, str]:
         ),
         f"Filters/{name}.cxx": SOURCE.format(
             name=name,
+            visitor=VISITOR,
             new=f"\nvtkStandardNewMacro({name});\n" * is_filter,
             destructor=f"\n{{\n{texts}}}" if texts else " = default;",
-            visits="\n".join(f"  {visit}" for visit in visits),
+            visits=textwrap.indent("\n".join(visits), "  "),
         ),
     }

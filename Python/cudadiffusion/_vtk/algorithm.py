@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
+from ctypes import c_double, c_int
 from typing import Any
 
 from vtkmodules.vtkCommonCore import vtkOutputWindow
@@ -12,18 +13,21 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline 
 from vtkmodules.vtkCommonMisc import vtkErrorCode
 from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
-from .._abi import Report, library
-from .._core import Cancelled, Context, Values, read_report
-from .._properties import COMPANIONS, TORTUOSITY
+from .. import _abi
+from .._abi import library
+from .._core import Cancelled, Context, read_report
+from .._properties import TORTUOSITY
+from .._schema import ARRAYS
 from .accessors import Accessors
-from .animation import Animation
-from .block import Block, Catalogue, core_type, result_type
-from .progress import Progress
-from .run import Choice, run
+from .block import Block, Catalogue, core_type, encode, result_type
+from .hierarchy import copy_hierarchy
+from .run import run
+
+_HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
 
 
 def _keep_requested_piece(request: Any, output: Any) -> None:
-    """Of a result that one process made whole."""
+    """When one process has filtered the whole image, this crops it to the piece asked for."""
     piece, pieces = Pipeline.GetUpdatePiece(request), Pipeline.GetUpdateNumberOfPieces(request)
     if pieces <= 1:
         return
@@ -52,7 +56,8 @@ class Algorithm(Accessors):
         self._refused: tuple[Any, ...] | None = None  # the request that last failed
         self._fingerprint: list[Any] = []
         self._version = 0
-        self._animation: Animation | None = None
+        self._animation: _abi.Animation | None = None
+        self._kept_frame: Any = None  # the output from which a later frame may start
         self.AddObserver("EndEvent", lambda ended, _: ended.SetAbortExecute(0))
 
     def SetInputData(self, data: Any) -> None:
@@ -83,23 +88,30 @@ class Algorithm(Accessors):
 
     # ---- What is asked for ----
 
-    def _settings(self) -> Values:
-        return {"Filter": [self._filter.number]} | {
+    def _settings(self) -> _abi.Settings:
+        """A copy, which an animation may change."""
+        values = {"Filter": (self._filter.number,)} | {
             name: self._values[name]
             for name, item in self._filter.properties.items()
             if item.kind is not str and "core" in item.places
         }
+        return _abi.Settings.from_buffer_copy(self._context.make_settings(values))
 
-    def _choice(self) -> Choice:
-        scalars, *others = map(self.GetInputArrayInformation, range(1 + len(COMPANIONS)))
-        name, association = vtkDataObject.FIELD_NAME(), vtkDataObject.FIELD_ASSOCIATION()
-        return Choice(
-            scalars=scalars.Get(name),
-            result=next(iter(self._values.get("ResultArrayName", ())), None),
-            companions={use: choice.Get(name) for use, choice in zip(COMPANIONS.values(), others)},
-            attribute=scalars.Get(vtkDataObject.FIELD_ATTRIBUTE_TYPE()),
-            prefers_cells=scalars.Get(association) == vtkDataObject.FIELD_ASSOCIATION_CELLS,
+    def _attribute(self) -> int:
+        """The role of the array that is filtered if none is named."""
+        return int(self.GetInputArrayInformation(0).Get(vtkDataObject.FIELD_ATTRIBUTE_TYPE()))
+
+    def _collection(self) -> _abi.Collection:
+        """With the names of the arrays, and no blocks yet."""
+        association = self.GetInputArrayInformation(0).Get(vtkDataObject.FIELD_ASSOCIATION())
+        return _abi.Collection(
+            result=encode(next(iter(self._values.get("ResultArrayName", ())), None)),
+            prefers_cells=association == vtkDataObject.FIELD_ASSOCIATION_CELLS,
             ignores_spacing=not self._get("UseImageSpacing"),
+            **{
+                field: encode(self.GetInputArrayInformation(index).Get(vtkDataObject.FIELD_NAME()))
+                for index, (_, _, field) in enumerate(ARRAYS)
+            },
         )
 
     def _sharing_controller(self, request: Any) -> Any:
@@ -119,19 +131,16 @@ class Algorithm(Accessors):
         self._fingerprint = fingerprint
         return self._version + self._count_outside_changes()
 
-    def _chooses_active_scalars(self, described: str | None) -> bool:
-        choice, image = self._choice(), self.GetInputDataObject(0, 0)
-        if (
-            choice.scalars
-            and described
-            and (choice.scalars != described or not choice.prefers_cells)
-        ):
-            return choice.scalars == described
-        if not (choice.scalars or choice.prefers_cells or choice.attribute):
+    def _chooses_active_scalars(self, described: bytes | None) -> bool:
+        choice, image = self._collection(), self.GetInputDataObject(0, 0)
+        name, prefers_cells = choice.scalars, choice.prefers_cells
+        if name and described and (name != described or not prefers_cells):
+            return bool(name == described)
+        if not (name or prefers_cells or self._attribute()):
             return True
 
         def find() -> Any:
-            return Catalogue(image, choice.attribute).find(choice.scalars, choice.prefers_cells)
+            return Catalogue(image, self._attribute()).find(name, prefers_cells)
 
         if image.IsA("vtkImageData"):
             world = vtkMultiProcessController.GetGlobalController()
@@ -139,31 +148,47 @@ class Algorithm(Accessors):
                 self.GetInputAlgorithm().UpdateWholeExtent()
             if find() is not None:
                 return find() is image.GetPointData().GetScalars()
-        return not choice.prefers_cells
+        return not prefers_cells
 
     def _announce_frames(self, given: Any, made: Any) -> None:
-        self._animation = Animation() if self._values.get("Animate", (0,))[0] else None
-        if self._animation:
-            with contextlib.suppress(ValueError):  # the run will name the bad setting
-                settings = self._context.make_settings(self._settings())
-                self._animation.announce(
-                    settings, self._get("Iterations"), self._choice(), given, made
-                )
+        """`given` and `made` are the information of the input and of the output."""
+        self._animation = self._kept_frame = None
+        if not any(self._values.get("Animate", ())):
+            return
+        try:
+            settings = self._settings()
+        except ValueError:  # the run will name the bad setting
+            return
+        self._animation = animation = _abi.Animation()
+        extent, spacing = given.Get(Pipeline.WHOLE_EXTENT()), given.Get(vtkDataObject.SPACING())
+        grid = (c_int * 6)(*extent) if extent else None, (c_double * 3)(*spacing or (1, 1, 1))
+        own_times = given.Length(Pipeline.TIME_STEPS())
+        library.cdiff_plan_animation(animation, settings, self._collection(), *grid, own_times)
+        if times := [frame * animation.interval for frame in range(animation.frames)]:
+            made.Set(Pipeline.TIME_STEPS(), times, len(times))
+            made.Set(Pipeline.TIME_RANGE(), [0, times[-1]], 2)
 
-    def _run(self, request: Any, source: Any, output: Any, controller: Any) -> Report:
-        values, choice = dict(self._settings()), self._choice()
-        if self._animation:
-            version = self.GetExecutive().GetPipelineMTime()
-            source = self._animation.aim(values, choice, source, request, version)
-        progress, is_cancelled = Progress(self), False
+    def _report_progress(self, timer: _abi.Timer, fraction: float) -> bool:
+        """Returns whether to stop."""
+        self.SetProgressText(library.cdiff_time_left(timer, fraction))
+        self.UpdateProgress(fraction)
+        return bool(self.CheckAbort() if _HAS_ABORT_OUTPUT else self.GetAbortExecute())
+
+    def _run(self, request: Any, source: Any, output: Any, controller: Any) -> _abi.Report:
+        settings, collection, animation = self._settings(), self._collection(), self._animation
+        time = request.Get(Pipeline.UPDATE_TIME_STEP())
+        if not (animation and library.cdiff_seek_frame(animation, time, settings, collection)):
+            self._kept_frame = None
+        is_cancelled = False
         try:
             report = run(
                 self._context,
-                values,
-                choice,
-                source,
+                settings,
+                collection,
+                source if self._kept_frame is None else self._kept_frame,
                 output,
-                progress,
+                functools.partial(self._report_progress, _abi.Timer()),
+                self._attribute(),
                 controller,
                 self._version_of,
             )
@@ -171,9 +196,15 @@ class Algorithm(Accessors):
             is_cancelled = True
             raise
         finally:
-            progress.finish(is_cancelled)
-        if self._animation:
-            self._animation.keep(report, output)
+            self.SetProgressText(None)
+            if _HAS_ABORT_OUTPUT:
+                self.SetAbortOutput(is_cancelled)
+        if animation:
+            self._kept_frame = output.NewInstance() if report.can_continue else None
+            if self._kept_frame is not None:
+                copy_hierarchy(output, self._kept_frame)
+            time = library.cdiff_keep_frame(animation, settings, report)
+            output.GetInformation().Set(vtkDataObject.DATA_TIME_STEP(), time)
         return report
 
     # ---- The pipeline's passes ----
@@ -206,9 +237,8 @@ class Algorithm(Accessors):
         after = result_type(
             library.cdiff_result_type(settings, core_type(before), components), before
         )
-        changes = after != before and self._chooses_active_scalars(
-            active.Get(vtkDataObject.FIELD_NAME())
-        )
+        name = encode(active.Get(vtkDataObject.FIELD_NAME()))
+        changes = after != before and self._chooses_active_scalars(name)
         vtkDataObject.SetPointDataActiveScalarInfo(made, after if changes else before, components)
         return 1
 

@@ -40,8 +40,8 @@ def result_type(of_core: int, of_input: int) -> int:
 
 
 def _allocate(vtk_type: int, like: Any, components: int = 0) -> Any:
-    """VTK owns it, since a shallow copy may outlive any Python object. VTK would end the process
-    if memory were short, so NumPy asks first."""
+    """An array with as many tuples as `like`. VTK owns the memory, since a shallow copy may outlive
+    any Python object. VTK ends the process if memory is short, so NumPy tries the size first."""
     components = components or like.GetNumberOfComponents()
     np.empty(like.GetNumberOfTuples() * components, get_numpy_array_type(vtk_type))
     array = vtkDataArray.CreateDataArray(vtk_type)
@@ -76,19 +76,19 @@ class Catalogue:
     def describe(self) -> _abi.Block:
         return _abi.Block(entries=self.entries, count=len(self.entries))
 
-    def find(self, name: str | None, prefers_cells: bool = False) -> Any:
+    def find(self, name: str | bytes | None, prefers_cells: bool = False) -> Any:
         """The array that the core would filter, or None."""
         entry = _abi.library.cdiff_find_scalars(self.describe(), encode(name), prefers_cells)
         return None if entry < 0 else self.arrays[entry]
 
 
 class Block:
-    def __init__(self, leaf: Leaf, attribute: int, result_name: str | None) -> None:
+    def __init__(self, leaf: Leaf, attribute: int, result_name: bytes | None) -> None:
         self.leaf, self.given, self.report = leaf, Catalogue(leaf.input, attribute), _abi.Report()
         self.result: Any = None
         self.raised: BaseException | None = None  # by one of the core's callbacks
         self._result_name = result_name
-        self._added: list[tuple[int, Any]] = []  # each with what it lies on
+        self._added: list[tuple[int, Any]] = []  # each with its association
         self._plain: list[Any] = []  # as the core reads them
 
     def describe(self) -> _abi.Block:

@@ -35,20 +35,20 @@ def copy_hierarchy(source: Any, output: Any) -> tuple[list[Leaf], int]:
     walk.SkipEmptyNodesOff()
     if walk.IsA("vtkDataObjectTreeIterator") and not walk.IsA("vtkUniformGridAMRIterator"):
         walk.VisitOnlyLeavesOff()
-    leaves, place, partitions, entered = [], 0, _partitions_in(source), 0
+    leaves, place, partitions, visited = [], 0, _partitions_in(source), 0
     walk.InitTraversal()
     while not walk.IsDoneWithTraversal():
         node = walk.GetCurrentDataObject()
-        role = _abi.PARTITION if entered < partitions else _abi.BLOCK
+        role = _abi.PARTITION if visited < partitions else _abi.BLOCK
         if role == _abi.PARTITION:
-            entered += 1
+            visited += 1
         else:
-            place, partitions, entered = place + 1, _partitions_in(node), 0
+            place, partitions, visited = place + 1, _partitions_in(node), 0
         if node is not None and not node.IsA("vtkCompositeDataSet"):
             copy = node.NewInstance()
             copy.ShallowCopy(node)
             output.SetDataSet(walk, copy)
             if node.IsA("vtkImageData"):
-                leaves.append(Leaf(node, copy, role, place, entered - 1))
+                leaves.append(Leaf(node, copy, role, place, visited - 1))
         walk.GoToNextItem()
     return leaves, place + 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkStringArray, vtkTypeInt64Array
@@ -11,22 +10,10 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 
 from .. import _abi
 from .._abi import library
-from .._core import Context, ProgressCallback, Values
-from .block import Block, encode
+from .._core import Context, ProgressCallback
+from .block import Block
 from .communicator import make_communicator
 from .hierarchy import copy_hierarchy
-
-
-@dataclass
-class Choice:
-    """Which arrays to take, by their names."""
-
-    scalars: str | None = None
-    result: str | None = None
-    companions: dict[str, str | None] = field(default_factory=dict)  # by the core's names
-    attribute: int = vtkDataSetAttributes.SCALARS  # whose array is the active one
-    prefers_cells: bool = False
-    ignores_spacing: bool = False
 
 
 def _callback(method: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -60,36 +47,28 @@ def add_to_field_data(report: _abi.Report, output: Any) -> None:
 
 def run(
     context: Context,
-    values: Values,
-    choice: Choice,
+    settings: _abi.Settings,
+    collection: _abi.Collection,
     source: Any,
     output: Any,
     progress: ProgressCallback | None,
+    attribute: int = vtkDataSetAttributes.SCALARS,
     controller: Any = None,
     version_of: Callable[[Block], int] | None = None,
 ) -> _abi.Report:
-    """Collective if there is a controller."""
-    settings = context.make_settings(values)
+    """The collection comes with the names of the arrays, and gets its blocks here. `attribute` is
+    the role of the active array. The call is collective if there is a controller."""
     leaves, places = copy_hierarchy(source, output)
-    blocks = [Block(leaf, choice.attribute, choice.result) for leaf in leaves]
+    blocks = [Block(leaf, attribute, collection.result) for leaf in leaves]
     described = (_abi.Block * len(blocks))(*(block.describe() for block in blocks))
     if version_of and len(blocks) == 1:
         described[0].version = version_of(blocks[0])
-    collection = _abi.Collection(
-        blocks=described,
-        count=len(blocks),
-        places=places,
-        has_points=source.GetNumberOfElements(vtkDataObject.POINT) > 0,
-        read=_abi.Read(_callback(Block.read)),
-        create=_abi.Create(_callback(Block.create)),
-        user=blocks,
-        prefers_cells=choice.prefers_cells,
-        ignores_spacing=choice.ignores_spacing,
-        scalars=encode(choice.scalars),
-        result=encode(choice.result),
-        add=_abi.Add(_callback(Block.add)),
-        **{use: encode(name) for use, name in choice.companions.items()},
-    )
+    collection.blocks, collection.count, collection.places = described, len(blocks), places
+    collection.has_points = source.GetNumberOfElements(vtkDataObject.POINT) > 0
+    collection.read = _abi.Read(_callback(Block.read))
+    collection.create = _abi.Create(_callback(Block.create))
+    collection.add = _abi.Add(_callback(Block.add))
+    collection.user = blocks
     comm = controller and make_communicator(controller)
     try:
         report = context.run(

@@ -1,0 +1,56 @@
+// A time series with a frame for each iteration: its times, and where each frame starts from.
+#include "api/entries.h"
+#include "grid/box.h"
+
+#include <math.h>
+
+static const char* find_refusal(const cdiff_settings* settings, int input_times) {
+  if (input_times > 1)
+    return "The input has time steps of its own. Turn Animate off, or choose one with Force Time.";
+  if (settings->iterations > 100000)
+    return "Animate takes at most 100000 Iterations. Use fewer, of a longer Time Step.";
+  return NULL;
+}
+
+void cdiff_plan_animation(cdiff_animation* animation, const cdiff_settings* settings,
+                          const cdiff_collection* collection, const int* extent,
+                          const double* spacing, int input_times) {
+  *animation = (cdiff_animation){.interval = 1, .refusal = find_refusal(settings, input_times)};
+  if (animation->refusal)
+    return;
+  int64_t size[3] = {1, 1, 1};
+  double steps[3] = {1, 1, 1};
+  for (size_t axis = 0; extent && spacing && axis < 3; axis++) {
+    const int64_t cells = (int64_t)extent[2 * axis + 1] - extent[2 * axis];
+    size[axis] = cd_max(cells + !collection->prefers_cells, 1);
+    steps[axis] = collection->ignores_spacing ? 1 : spacing[axis];
+  }
+  const double time_step = cdiff_time_step(settings, size, steps);
+  animation->interval = time_step > 0 ? time_step : 1;
+  animation->frames = cd_max(settings->iterations, 0) + 1;
+}
+
+int cdiff_seek_frame(cdiff_animation* animation, double time, cdiff_settings* settings,
+                     cdiff_collection* collection) {
+  collection->refusal = animation->refusal;
+  const double asked = fmin(time / animation->interval, (double)settings->iterations);
+  settings->frames[1] = llround(fmax(0, asked));
+  if (settings->frames[1] <= animation->kept_frame)
+    animation->can_continue = 0;
+  if (!animation->can_continue)
+    return 0;
+  settings->frames[0] = animation->kept_frame;
+  if (animation->contrast > 0)
+    settings->contrast = animation->contrast;
+  if (cd_is_given(collection->result))
+    collection->scalars = collection->result;
+  return 1;
+}
+
+double cdiff_keep_frame(cdiff_animation* animation, const cdiff_settings* settings,
+                        const cdiff_report* report) {
+  animation->kept_frame = settings->frames[1];
+  animation->contrast = report->contrast[0];
+  animation->can_continue = report->can_continue;
+  return (double)animation->kept_frame * animation->interval;
+}
