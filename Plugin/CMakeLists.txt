@@ -5,7 +5,11 @@ if(PARAVIEW_USE_QT)
     set(PARAVIEW_QT_MAJOR_VERSION 5)
   endif()
   find_package(Qt${PARAVIEW_QT_MAJOR_VERSION} REQUIRED COMPONENTS Core)
-  qt_add_resources(icon icon.qrc OPTIONS --no-compress)
+  file(GLOB icons CONFIGURE_DEPENDS *.svg)
+  list(TRANSFORM icons REPLACE "^.*/(.*)$" "<file alias='\\1'>\\0</file>")
+  list(JOIN icons "" icons)
+  file(CONFIGURE OUTPUT icon.qrc CONTENT "<RCC><qresource prefix='/CudaDiffusion'>${icons}</qresource></RCC>")
+  qt_add_resources(icon "${CMAKE_CURRENT_BINARY_DIR}/icon.qrc" OPTIONS --no-compress)
   set_source_files_properties(${icon} PROPERTIES COMPILE_DEFINITIONS
     "qRegisterResourceData=RegisterWithQt;qUnregisterResourceData=UnregisterWithQt")
 

@@ -1,6 +1,6 @@
 // The icon is a Qt resource, and linking to Qt for it would keep the plugin from loading on a
 // server that has none. So the code that rcc writes calls these instead, and they call Qt if it is
-// loaded.
+// loaded. Qt has no header for the two functions; these are the declarations that rcc writes too.
 using Bytes = const unsigned char*;
 
 __attribute__((weak, visibility("default"))) bool qRegisterResourceData(int, Bytes, Bytes, Bytes);

@@ -7,6 +7,9 @@
     first SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
     and the spacing, each to the given power.
 
+    The views show the array that a ShownArray names for the choice of its property, on a scale from
+    0 to 1. With no such hint they show the result, on the scale of Scalars.
+
     An array with no default would be taken from the active source before Python sets Input. Its
     first value is its index, but ParaView also takes that for a default name. So for Scalars it is
     empty, and for the other arrays it is spelled as no name is likely to be.
@@ -1136,6 +1139,7 @@
       </PropertyGroup>
       <Hints>
         <ShowInMenu category="Transport" icon=":/CudaDiffusion/tortuosity.svg" />
+        <ShownArray property="Axis" X="Concentration" Y="Concentration" Z="Concentration" All="ConcentrationX" />
       </Hints>
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaFillHoles" class="vtkImageCudaFillHoles" label="Cuda Fill Holes">

@@ -6,6 +6,7 @@
 #include <vtkNew.h>
 #include <vtkPVDataInformation.h>
 #include <vtkPVDataRepresentation.h>
+#include <vtkPVXMLElement.h>
 #include <vtkSMDomain.h>
 #include <vtkSMPVRepresentationProxy.h>
 #include <vtkSMProperty.h>
@@ -27,6 +28,12 @@ std::string TextOf(vtkSMProxy* proxy, const char* property)
   const char* text =
     proxy->GetProperty(property) ? vtkSMPropertyHelper(proxy, property).GetAsString() : nullptr;
   return text ? text : "";
+}
+
+// The head of XML/CudaDiffusion.xml describes this hint.
+vtkPVXMLElement* ShownArrayOf(vtkSMProxy* filter)
+{
+  return filter->GetHints()->FindNestedElementByName("ShownArray");
 }
 
 ArrayName ColorArrayOf(vtkSMProxy* representation)
@@ -114,9 +121,9 @@ Result ResultOf(vtkSMProxy* filter)
   const Scalars scalars = ScalarsOf(filter);
   const auto& [association, given] = scalars.Name;
   std::string name = TextOf(filter, "ResultArrayName");
-  if (const std::string axis = TextOf(filter, "Axis"); !axis.empty())
+  if (vtkPVXMLElement* shown = ShownArrayOf(filter))
   {
-    name = axis == "All" ? "ConcentrationX" : "Concentration";
+    name = shown->GetAttributeOrEmpty(TextOf(filter, shown->GetAttribute("property")).c_str());
   }
   return { { association, name.empty() ? given : name }, scalars.Values ? given : "" };
 }
@@ -156,8 +163,9 @@ void FollowResult(vtkSMProxy* filter, const Result& earlier)
 {
   const Result result = ResultOf(filter);
   const Scalars scalars = ScalarsOf(filter);
-  // The result does not exist yet. A concentration has a new map's range, of 0 to 1.
-  const auto range = filter->GetProperty("Axis") ? std::nullopt : scalars.Values;
+  // The result does not exist yet, so its range is taken to be that of Scalars, or else 0 to 1, as
+  // a new colour map has it.
+  const auto range = ShownArrayOf(filter) ? std::nullopt : scalars.Values;
   const bool hasNewRange = range && !earlier.Scalars.empty() && earlier.Scalars != result.Scalars;
   for (vtkSMProxy* consumer : ConsumersOf(filter))
   {
@@ -182,8 +190,8 @@ void FollowResult(vtkSMProxy* filter, const Result& earlier)
 }
 
 //------------------------------------------------------------------------------
-// A view takes the proxies above a representation for up to date only once that has run, which a
-// failure prevents. Until then they pass no change on, so no later Apply would reach the view.
+// ParaView marks a representation's inputs as up to date only after it has run, which a failure
+// prevents. Until then they pass on no changes, so no later Apply would reach the view.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the pipeline, which has no cycles
 void ReleaseViews(vtkSMProxy* filter)
 {

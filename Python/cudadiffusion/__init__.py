@@ -10,22 +10,10 @@ import importlib.util
 from typing import Any
 
 from ._abi import library
-from ._core import Report, release_memory
-from ._functions import denoise, diffuse, fill_holes, steady_state, tortuosity
+from ._functions import *  # noqa: F403
+from ._functions import __all__ as __all__
 from ._properties import FILTERS
-from ._steady import SteadyState, Transport
 
-__all__ = [
-    "Report",
-    "SteadyState",
-    "Transport",
-    "denoise",
-    "diffuse",
-    "fill_holes",
-    "release_memory",
-    "steady_state",
-    "tortuosity",
-]
 __version__: str = library.cdiff_version().decode()
 
 

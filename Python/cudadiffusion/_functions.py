@@ -2,7 +2,7 @@
 # fmt: off
 # ruff: noqa
 # mypy: disable-error-code="empty-body"
-"""The functions that users call."""
+"""The public names, with a function for each filter."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _call, _steady
+from ._core import Report, release_memory
 from ._properties import FILTERS
+from ._steady import SteadyState, Transport
 
-__all__ = ['diffuse', 'denoise', 'steady_state', 'tortuosity', 'fill_holes']
+__all__ = ['Report', 'SteadyState', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'steady_state', 'tortuosity']
 
 
 @_call.calls(FILTERS[0], _call.filtered_image)
@@ -386,7 +388,7 @@ def steady_state(
     held: Any = None,
     source: Any = None,
     axis_weights: float | Sequence[float] = 1,
-) -> _steady.SteadyState:
+) -> SteadyState:
     """Find the state that linear diffusion tends to, and its flux.
 
     Cuda Steady State solves div(D k grad u) + S = 0, on an NVIDIA GPU or on the CPU. Hold something
@@ -502,7 +504,7 @@ def tortuosity(
     threads: int = 0,
     memory_limit: int = 0,
     progress: Callable[[float], Any] | None = None,
-) -> _steady.Transport:
+) -> Transport:
     """Measure the porosity, the effective diffusivity and the tortuosity of a segmented sample.
 
     Cuda Tortuosity holds one face of a segmented sample at 1 and the opposite one at 0, and

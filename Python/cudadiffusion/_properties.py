@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 import functools
-import re
 from dataclasses import dataclass
-from keyword import iskeyword
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _abi
 from ._schema import ARRAYS, DECLARED
 
-XML = Path(__file__).with_name("CudaDiffusion.xml")
 # The keyword of each array beside the image, and the core's name for it.
 COMPANIONS = {keyword: field for _, keyword, field in ARRAYS[1:]}
 # Another property's name, some of its values, and whether it must have none of them instead.
 Term = tuple[str, tuple[int, ...], bool]
 
 
-class SliderEnd(NamedTuple):
-    factor: float
-    range: int = 0
-    spacing: int = 0
-    models: tuple[int, ...] = ()  # that it applies to, if not all
-
-
 @dataclass(frozen=True)
 class Property:
     name: str
+    label: str
+    keyword: str  # of the command's option
     argument: str  # the functions' keyword, which the three boundaries share
     kind: type
     is_switch: bool
@@ -41,22 +32,8 @@ class Property:
     by_axis: bool
     shown_if: list[list[Term]]  # one term of each list must hold
     enabled_if: list[list[Term]]
-    sliders: list[dict[str, Any]]
+    slider_ends: list[dict[str, Any]]  # as the head of the XML describes them
     help: str
-
-    @property
-    def label(self) -> str:
-        return spaced(self.name)
-
-    @functools.cached_property
-    def keyword(self) -> str:
-        """The command's."""
-        word = self.label.lower().replace(" ", "_")
-        return word + "_" * iskeyword(word)
-
-    @property
-    def slider_ends(self) -> list[SliderEnd]:
-        return [SliderEnd(**end) for end in self.sliders]
 
     @functools.cached_property
     def _numbers(self) -> dict[str, int]:
@@ -71,8 +48,10 @@ class Property:
 
 
 class Filter:
-    def __init__(self, number: int, name: str, summary: str, entries: list[dict[str, Any]]) -> None:
-        self.number, self.name, self.summary = number, name, summary
+    def __init__(
+        self, number: int, name: str, label: str, summary: str, entries: list[dict[str, Any]]
+    ) -> None:
+        self.number, self.name, self.label, self.summary = number, name, label, summary
         self.vtk_class = f"vtkImage{name}"
         items = [Property(**entry) for entry in entries]
         self.properties = {item.name: item for item in items if "vtk" in item.places}
@@ -81,10 +60,6 @@ class Filter:
             each.argument: [item for item in items if item.argument == each.argument]
             for each in items
         }
-
-
-def spaced(name: str) -> str:
-    return re.sub(r"\B(?=[A-Z])", " ", name)
 
 
 def as_option(keyword: str) -> str:

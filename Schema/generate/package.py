@@ -1,14 +1,15 @@
 """The Python package's functions, and its table of the properties.
 
 A filter's [python] has the name of its `function`, the doc of its `image`, and an `example`. If it
-gives more than an image, it also names the function that does its `work`, and what that `returns`.
+gives more than an image, it also names the function that does its `work`, and the class in
+_steady.py that this `returns`.
 """
 
 import textwrap
 
 from classes import array_constant
 from proxies import slider_ends
-from schema import ARRAYS, FILTERS, LABELS, Filter, Property, Style, Term
+from schema import ARRAYS, FILTERS, LABELS, Filter, Property, Style, Term, as_keyword, spaced
 
 STYLE = Style(lambda item: f"`{item.keyword}`", '"{}"')
 TYPES = {"real": "float", "table": "float", "text": "str", "array": "str"}
@@ -18,7 +19,7 @@ Messages give positions in that order too, and call an array's last axis x. An a
 image broadcasts to it without its channels, or for PyVista may be a name. A keyword that would have
 no effect is an error."""
 
-PREAMBLE = '''"""The functions that users call."""
+PREAMBLE = '''"""The public names, with a function for each filter."""
 
 from __future__ import annotations
 
@@ -26,9 +27,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _call, _steady
+from ._core import Report, release_memory
 from ._properties import FILTERS
+from ._steady import {results}
 
-__all__ = {}
+__all__ = {names}
 '''
 
 FUNCTION = '''
@@ -106,17 +109,17 @@ def function(which: Filter) -> str:
             ),
             "image": fill(keys["image"], 2),
             "parameters": "\n".join(docs),
-            "result": result
-            if keys["returns"] == "Any"
-            else f"A `{keys['returns'].partition('.')[2]}`.",
+            "result": result if keys["returns"] == "Any" else f"A `{keys['returns']}`.",
             "example": textwrap.indent(keys["example"], "    "),
         }
     )
 
 
 def functions() -> str:
-    names = [each.python["function"] for each in FILTERS]
-    return "\n".join([PREAMBLE.format(names), *map(function, FILTERS)]).rstrip()
+    results = sorted({each.python["returns"] for each in FILTERS if "returns" in each.python})
+    names = ["Report", *results, "release_memory", *(each.python["function"] for each in FILTERS)]
+    preamble = PREAMBLE.format(results=", ".join(results), names=sorted(names))
+    return "\n".join([preamble, *map(function, FILTERS)]).rstrip()
 
 
 def entry(item: Property, name: str, which: Filter) -> str:
@@ -129,6 +132,8 @@ def entry(item: Property, name: str, which: Filter) -> str:
     shown_if, enabled_if = ([list(map(tuple, terms)) for terms in each] for each in conditions)
     fields = {
         "name": name,
+        "label": spaced(name),
+        "keyword": as_keyword(name),
         "argument": item.keyword,
         "kind": TYPES.get(item.kind, "int"),
         "is_switch": item.kind == "switch",
@@ -141,7 +146,7 @@ def entry(item: Property, name: str, which: Filter) -> str:
         "by_axis": item.by_axis,
         "shown_if": shown_if,
         "enabled_if": enabled_if,
-        "sliders": slider_ends(item, which),
+        "slider_ends": slider_ends(item, which),
         "help": LABELS.describe(item, which),
     }
     pairs = (f"{key}={value if key == 'kind' else repr(value)}" for key, value in fields.items())
@@ -153,11 +158,11 @@ def table() -> str:
     lines.append(
         f"ARRAYS = {[(array_constant(item), item.keyword, item.field) for item in ARRAYS]}"
     )
-    lines.append("DECLARED: list[tuple[str, str, list[dict[str, Any]]]] = [")
+    lines.append("DECLARED: list[tuple[str, str, str, list[dict[str, Any]]]] = [")
     for which in FILTERS:
         shown = [i for of in which.groups.values() for i in of if i.kind != "report"]
         hidden = [i for i in which.properties.values() if i.places == ["core", "python"]]
-        lines.append(f"    ({which.name!r}, {which.summary!r}, [")
+        lines.append(f"    ({which.name!r}, {spaced(which.name)!r}, {which.summary!r}, [")
         lines += [f"        {entry(i, name, which)}," for i in shown + hidden for name in i.names]
         lines.append("    ]),")
     return "\n".join([*lines, "]"])

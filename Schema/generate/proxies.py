@@ -14,6 +14,9 @@ HEAD = """
     first SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
     and the spacing, each to the given power.
 
+    The views show the array that a ShownArray names for the choice of its property, on a scale from
+    0 to 1. With no such hint they show the result, on the scale of Scalars.
+
     An array with no default would be taken from the active source before Python sets Input. Its
     first value is its index, but ParaView also takes that for a default name. So for Scalars it is
     empty, and for the other arrays it is spelled as no name is likely to be.
@@ -160,9 +163,10 @@ def add_proxy(group: Element, which: Filter) -> None:
             members = add(proxy, "PropertyGroup", label=label)
             for name in (name for item in items for name in item.names):
                 add(members, "Property", name=name)
-    add(
-        add(proxy, "Hints"), "ShowInMenu", category=which.menu, icon=f":/CudaDiffusion/{which.icon}"
-    )
+    hints = add(proxy, "Hints")
+    add(hints, "ShowInMenu", category=which.menu, icon=f":/CudaDiffusion/{which.icon}")
+    if which.shows:
+        add(hints, "ShownArray", **which.shows)
 
 
 def xml(notice: str) -> str:

@@ -25,6 +25,11 @@ def snake(text: str) -> str:
     return re.sub(r"\W", "_", text).lower()
 
 
+def as_keyword(name: str) -> str:
+    words = snake(spaced(name))
+    return words + "_" * iskeyword(words)
+
+
 @dataclass
 class Property:
     name: str  # state files key on it, so it never changes
@@ -71,9 +76,8 @@ class Property:
     field: str = ""  # in the C structs, if not the name in snake case, less any "Array"
 
     def __post_init__(self) -> None:
-        words = snake(spaced(self.name))
-        self.keyword = self.keyword or words + "_" * iskeyword(words)
-        self.field = self.field or words.removesuffix("_array")
+        self.keyword = self.keyword or as_keyword(self.name)
+        self.field = self.field or snake(spaced(self.name)).removesuffix("_array")
 
     @property
     def names(self) -> list[str]:
@@ -121,6 +125,9 @@ class Filter:
     menu: str = ""
     icon: str = ""
     has_frames: bool = False  # its output may be a time series
+    # If it leaves Scalars as they are: the `property` whose choice names the array to show, and
+    # that name for each choice.
+    shows: dict[str, str] = field(default_factory=dict)
     subclass: str = ""  # written by hand, from which those that extend this one derive
     cxx: str = ""  # further protected members of its class
     python: dict[str, str] = field(default_factory=dict)  # see package.py

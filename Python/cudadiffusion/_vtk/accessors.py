@@ -11,17 +11,9 @@ from .._schema import ARRAYS
 
 
 class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
-    """A subclass that sets `_filter` gets the accessors of that filter's properties."""
+    """Holds the values of the properties. A filter's class adds its `members_of`."""
 
     _filter: ClassVar[Filter]
-
-    def __init_subclass__(cls) -> None:
-        if "_filter" in vars(cls):
-            for index, (constant, _, _) in enumerate(ARRAYS):
-                setattr(cls, constant, index)
-            for item in cls._filter.properties.values():
-                for name, member in _members(item).items():
-                    setattr(cls, name, member)
 
     def __init__(self) -> None:
         super().__init__(outputType="vtkDataObject")
@@ -30,7 +22,7 @@ class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
         self._outside_changes = 0
 
     def _count_outside_changes(self) -> int:
-        """Calls of Modified() that changed no setting, as after a write into an array."""
+        """Counts the calls of Modified() that changed no setting, as after a write to an array."""
         self._outside_changes += bool(self.GetMTime() != self._last_setting)
         self._last_setting = self.GetMTime()
         return self._outside_changes
@@ -47,7 +39,7 @@ class Accessors(VTKPythonAlgorithmBase):  # type: ignore[misc]
         return values if self._filter.properties[name].count != 1 else next(iter(values), None)
 
 
-def _members(item: Property) -> dict[str, Any]:
+def _accessors_of(item: Property) -> dict[str, Any]:
     if any(item.argument == keyword for _, keyword, _ in ARRAYS):
         return {}
 
@@ -67,3 +59,11 @@ def _members(item: Property) -> dict[str, Any]:
         members[f"Add{item.row}"] = lambda self, *row: setter(self, (*getter(self), *row))
         members[f"Clear{item.name}"] = lambda self: setter(self, ())
     return members | {constant: number for number, constant in enumerate(item.constants)}
+
+
+def members_of(which: Filter) -> dict[str, Any]:
+    members: dict[str, Any] = {"_filter": which, "__doc__": which.summary}
+    members |= {constant: index for index, (constant, _, _) in enumerate(ARRAYS)}
+    for item in which.properties.values():
+        members |= _accessors_of(item)
+    return members

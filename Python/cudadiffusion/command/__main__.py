@@ -100,10 +100,8 @@ def _write(arguments: Arguments, target: Path) -> None:
 
 
 def main() -> int:
-    sys.stdout, sys.stderr = (
-        sys.__stdout__,
-        sys.__stderr__,
-    )  # pvpython's own go to VTK's output window
+    # pvpython's own streams go to VTK's output window.
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback
     arguments = parse(sys.argv[1:])
     try:

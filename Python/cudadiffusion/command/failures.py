@@ -54,6 +54,7 @@ def blamed_on(subject: object) -> Iterator[None]:
         except Exception as error:
             printed.seek(0)
             cause = "" if isinstance(error, Failure) else printed.read(400).decode(errors="replace")
+            # SimpleITK has the cause only in its text, after a place in its own source.
             words = str(error).rpartition("ERROR: ")[2] or type(error).__name__
             raise Failure(f"{subject}: {cause.strip() or words}") from error
         finally:

@@ -12,16 +12,7 @@ import numpy as np
 
 from .. import __version__
 from .._call import apply
-from .._properties import (
-    COMPANIONS,
-    DIFFUSION,
-    FILTERS,
-    TORTUOSITY,
-    Filter,
-    Property,
-    as_option,
-    spaced,
-)
+from .._properties import COMPANIONS, DIFFUSION, FILTERS, TORTUOSITY, Filter, Property, as_option
 from . import __doc__ as description
 from .formats import FORMATS
 from .tensors import ORDERS
@@ -37,7 +28,7 @@ class Arguments(NamedTuple):
 
 
 def _chooser(which: Filter) -> str:
-    return as_option(spaced(which.name.removeprefix("Cuda")).lower().replace(" ", "-"))
+    return as_option(which.label.removeprefix("Cuda ").lower().replace(" ", "-"))
 
 
 def _describe(item: Property) -> dict[str, Any]:
@@ -59,7 +50,7 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     ).add_mutually_exclusive_group()
     listed: set[str] = set()
     for each in FILTERS:
-        own = parser.add_argument_group(spaced(each.name))
+        own = parser.add_argument_group(each.label)
         if each is not DIFFUSION:
             flag, text = _chooser(each), each.summary
             choosers.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
@@ -101,7 +92,8 @@ def _make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     _add_filters(parser)
-    parser._negative_number_matcher = re.compile(r"-\.?\d")  # or -1e20 would pass for an option
+    # Otherwise -1e20 would pass for an option. argparse has no public way to change that.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     return parser
 
 
@@ -126,12 +118,8 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
 def parse(arguments: list[str]) -> Arguments:
     parser = _make_parser()
     options = vars(parser.parse_args(arguments))
-    inputs, output, overwrite = (
-        options.pop("inputs"),
-        options.pop("output"),
-        options.pop("overwrite"),
-    )
-    tensor_order = options.pop("tensor_order")
+    own = ("inputs", "output", "overwrite", "tensor_order")
+    inputs, output, overwrite, tensor_order = map(options.pop, own)
     which = options.pop("filter") or DIFFUSION
     if output is None and which is not TORTUOSITY:
         parser.error("the following arguments are required: -o/--output")

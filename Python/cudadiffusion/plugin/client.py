@@ -27,6 +27,7 @@ def _pull_report(proxy: Any, _event: str) -> None:
 
 
 def _make_storable(faces: Any, _event: str = "") -> None:
+    """ParaView reads a NaN in a state file as 0. To the core, 1e300 means the same as NaN."""
     for index in range(faces.GetNumberOfElements()):
         if not math.isfinite(faces.GetElement(index)):
             faces.SetElement(index, 1e300)

@@ -6,8 +6,12 @@ from typing import Any
 
 from paraview.modules.vtkRemotingViews import vtkSMTransferFunctionManager
 
-from .._properties import TORTUOSITY
 from .input import ArrayName, Range, input_of, scalars_of
+
+
+def _shown_array_of(proxy: Any) -> Any:
+    """The head of the XML describes this hint."""
+    return proxy.GetHints().FindNestedElementByName("ShownArray")
 
 
 def _color_array_of(representation: Any) -> ArrayName:
@@ -62,11 +66,15 @@ def note_result(proxy: Any) -> None:
     scalars = scalars_of(proxy)
     association, name = scalars.name
     proxy.last_scalars = name if scalars.values else ""
-    if axis := proxy.GetProperty("Axis"):
-        is_all = axis.GetElement(0) == TORTUOSITY.properties["Axis"].number_of("All")
-        proxy.last_result = association, "ConcentrationX" if is_all else "Concentration"
+    if shown := _shown_array_of(proxy):
+        choice = proxy.GetProperty(shown.GetAttribute("property"))
+        text = choice.FindDomain("vtkSMEnumerationDomain").GetEntryTextForValue(
+            choice.GetElement(0)
+        )
+        result = shown.GetAttribute(text or "")
     else:
-        proxy.last_result = association, proxy.GetProperty("ResultArrayName").GetElement(0) or name
+        result = proxy.GetProperty("ResultArrayName").GetElement(0)
+    proxy.last_result = association, result or name
 
 
 def show_result(proxy: Any, representation: Any) -> None:
@@ -96,7 +104,7 @@ def follow_result(proxy: Any, _event: str) -> None:
     earlier, earlier_scalars = proxy.last_result, proxy.last_scalars
     note_result(proxy)
     result, scalars = proxy.last_result, scalars_of(proxy)
-    values = None if proxy.GetProperty("Axis") else scalars.values
+    values = None if _shown_array_of(proxy) else scalars.values
     for representation in representations_of(proxy):
         colors = representation.GetProperty("LookupTable")
         if _color_array_of(representation) == earlier != result:
@@ -104,16 +112,15 @@ def follow_result(proxy: Any, _event: str) -> None:
             _color_by(representation, result, values)
             _replace_legend(representation, earlier_map, scalars.array)
         if earlier_scalars not in ("", proxy.last_scalars):
-            mode = colors.GetProxy(0) and colors.GetProxy(0).GetProperty(
-                "AutomaticRescaleRangeMode"
-            )
+            table = colors.GetProxy(0)
+            mode = table and table.GetProperty("AutomaticRescaleRangeMode")
             is_locked = mode and mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER
             if _color_array_of(representation) == result and not is_locked:
                 _color_by(representation, result, values, refits=True)
 
 
 def release_views(proxy: Any) -> None:
-    """After a failure, or no later Apply would reach them."""
+    """Marks them as updated after a failure. Otherwise no later Apply would reach them."""
     for consumer in _consumers_of(proxy):
         shown = consumer.GetClientSideObject()
         if shown and shown.IsA("vtkPVDataRepresentation"):

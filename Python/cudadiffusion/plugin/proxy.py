@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from xml.etree import ElementTree
 
 from paraview.modules.vtkRemotingCore import vtkProcessModule
 from vtkmodules.vtkCommonCore import vtkWeakReference
 
-from .._properties import XML
+from .._properties import FILTERS, Filter
 from .._vtk import filters
 from .._vtk.algorithm import Algorithm
 from . import client
 
+_XML = Path(__file__).parents[1] / "CudaDiffusion.xml"
 # Scripts do not see it, since its label makes no Python name.
 _GLOBAL_ID = """<IntVectorProperty name="GlobalID" label="#" command="SetGlobalID" is_internal="1"
     number_of_elements="1" default_values="0" panel_visibility="never"/>"""
@@ -19,7 +21,7 @@ _GLOBAL_ID = """<IntVectorProperty name="GlobalID" label="#" command="SetGlobalI
 
 def _proxy_xml(name: str) -> str:
     """The XML without the other filters. It names the class of that name in this module."""
-    root = ElementTree.parse(XML).getroot()
+    root = ElementTree.parse(_XML).getroot()
     for group in root:
         group[:] = [proxy for proxy in group if proxy.get("name") == name]
     for proxy in root.iterfind("*/*"):
@@ -27,7 +29,7 @@ def _proxy_xml(name: str) -> str:
         proxy.attrib.update({"class": f"{__name__}.{name}", "si_class": "vtkSIPythonSourceProxy"})
         proxy.append(ElementTree.fromstring(_GLOBAL_ID))
     for entry in root.iter("ShowInMenu"):
-        entry.set("icon", str(XML.with_name(entry.attrib["icon"].rpartition("/")[2])))
+        entry.set("icon", str(_XML.with_name(entry.attrib["icon"].rpartition("/")[2])))
     return ElementTree.tostring(root, encoding="unicode")
 
 
@@ -40,9 +42,9 @@ class _Source(Algorithm):
         self._owner = vtkWeakReference()
 
     def SetGlobalID(self, number: int) -> None:
-        """The proxy's number leads to its counterpart in this process, which knows that filter."""
+        """Finds the proxy's server-side object, whose output port belongs to that filter."""
         owner = vtkProcessModule.GetProcessModule().GetSession().GetSIObject(number)
-        if owner and owner.GetVTKObject() is self:  # a copy of the properties brings another's
+        if owner and owner.GetVTKObject() is self:  # a copied proxy still has the original's ID
             self._owner.Set(owner)
 
     def _stop_pipeline(self) -> int:
@@ -51,24 +53,11 @@ class _Source(Algorithm):
         return super()._stop_pipeline()
 
 
-class CudaDiffusion(_Source, filters.vtkImageCudaDiffusion):
-    _pvsm_proxy_xml = _proxy_xml("CudaDiffusion")
+def _source_class(which: Filter) -> type:
+    bases = _Source, getattr(filters, which.vtk_class)
+    return type(which.name, bases, {"_pvsm_proxy_xml": _proxy_xml(which.name)})
 
 
-class CudaDenoise(_Source, filters.vtkImageCudaDenoise):
-    _pvsm_proxy_xml = _proxy_xml("CudaDenoise")
-
-
-class CudaSteadyState(_Source, filters.vtkImageCudaSteadyState):
-    _pvsm_proxy_xml = _proxy_xml("CudaSteadyState")
-
-
-class CudaTortuosity(_Source, filters.vtkImageCudaTortuosity):
-    _pvsm_proxy_xml = _proxy_xml("CudaTortuosity")
-
-
-class CudaFillHoles(_Source, filters.vtkImageCudaFillHoles):
-    _pvsm_proxy_xml = _proxy_xml("CudaFillHoles")
-
-
+SOURCES = {each.name: _source_class(each) for each in FILTERS}
+globals().update(SOURCES)  # where ParaView looks for the class that the XML names
 client.watch_proxies()

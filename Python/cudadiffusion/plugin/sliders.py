@@ -26,11 +26,11 @@ def fit_sliders(proxy: Any) -> None:
     model = proxy.GetProperty("Model") and proxy.GetProperty("Model").GetUncheckedElement(0)
     (declared,) = (each for each in FILTERS if each.name == proxy.GetXMLName())
     for name, item in declared.properties.items():
-        hints = [hint for hint in item.slider_ends if not hint.models or model in hint.models]
-        if not hints:
+        hint = next((h for h in item.slider_ends if model in h.get("models", [model])), None)
+        if hint is None:
             continue
-        end = hints[0].factor * spacing ** hints[0].spacing
-        end *= (values[1] - values[0]) ** hints[0].range
+        end = hint["factor"] * spacing ** hint.get("spacing", 0)
+        end *= (values[1] - values[0]) ** hint.get("range", 0)
         if 0 < end < math.inf:
             unit = 10.0 ** math.floor(math.log10(end))
             ends = vtkSMDoubleVectorProperty()
