@@ -138,20 +138,20 @@ typedef struct request {
   cdiff_report* report;
 } request;
 
-static cdiff_status read_pieces(const request* given, cd_opened* opened, cd_message* message) {
+static cdiff_status read_pieces(const request* given, cd_local_images* local, cd_message* message) {
   if (given->count < 0 || (given->count > 0 && !given->pieces))
     return cd_fail(message, CDIFF_INVALID, "The image is NULL, or the count of pieces negative.");
-  opened->images = calloc(given->count + (size_t)1, sizeof *opened->images);
-  if (!opened->images)
+  local->images = calloc(given->count + (size_t)1, sizeof *local->images);
+  if (!local->images)
     return cd_fail_host_memory(message, "the list of pieces");
-  for (; opened->count < given->count; opened->count++) {
-    CD_TRY(CD_CHECK_STRUCT(cdiff_image, &given->pieces[opened->count], message));
-    opened->images[opened->count] = given->pieces[opened->count];
+  for (; local->count < given->count; local->count++) {
+    CD_TRY(CD_CHECK_STRUCT(cdiff_image, &given->pieces[local->count], message));
+    local->images[local->count] = given->pieces[local->count];
   }
   return CDIFF_OK;
 }
 
-static cdiff_status read_request(const request* given, cd_call* call, cd_opened* opened) {
+static cdiff_status read_request(const request* given, cd_call* call, cd_local_images* local) {
   cd_message* message = &call->context->message;
   CD_TRY(read_settings(given->settings, &call->settings, message));
   CD_TRY(cd_admit_settings(&call->settings, message));
@@ -159,25 +159,25 @@ static cdiff_status read_request(const request* given, cd_call* call, cd_opened*
   call->observer = (cd_observer){call->settings.progress, call->settings.progress_user, .share = 1};
   if (given->report)
     CD_TRY(CD_CHECK_STRUCT(cdiff_report, given->report, message));
-  CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, opened, message)
-                           : read_pieces(given, opened, message));
-  for (int i = 0; i < opened->count; i++)
-    CD_TRY(cd_admit_image(&opened->images[i], &call->settings, message));
+  CD_TRY(given->has_blocks ? cd_open_blocks(given->collection, &call->settings, local, message)
+                           : read_pieces(given, local, message));
+  for (int i = 0; i < local->count; i++)
+    CD_TRY(cd_admit_image(&local->images[i], &call->settings, message));
   return CDIFF_OK;
 }
 
-static cdiff_status run_images(const request* given, cd_call* call, const cd_opened* opened) {
+static cdiff_status run_images(const request* given, cd_call* call, const cd_local_images* local) {
   cdiff_context* context = call->context;
-  const cdiff_image* const images = opened->images;
+  const cdiff_image* const images = local->images;
   double output_bytes = 0;
-  for (const cdiff_image* image = images; image < images + opened->count; image++)
+  for (const cdiff_image* image = images; image < images + local->count; image++)
     output_bytes += (double)(image->size[0] * image->size[1]) * (double)image->size[2] *
                     image->components * (double)cd_type_bytes(image->output_type);
   CD_TRY(cd_find_node(&call->node, &context->machine, &call->execution, &call->comm, output_bytes,
                       &context->message));
   cdiff_report report = {0};
-  CD_TRY(given->has_blocks ? cd_run_blocks(call, given->collection, opened, &report)
-                           : cd_run_image(call, images, opened->count, &call->comm, &report));
+  CD_TRY(given->has_blocks ? cd_run_blocks(call, given->collection, local, &report)
+                           : cd_run_image(call, images, local->count, &call->comm, &report));
   if (call->used_gpu && call->settings.transfer == CDIFF_PINNED)
     cd_pin_results(&context->results, context->cuda, call->node.free_bytes);
   context->message.text[0] = '\0';
@@ -192,7 +192,7 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   cd_message* message = &context->message;
   cd_call call = {.context = context, .comm = cd_comm_self()};
   if (given->comm) {
-    CD_TRY(cd_check_team(given->comm, message));
+    CD_TRY(cd_check_comm(given->comm, message));
     call.comm = *given->comm;
   }
   cd_prepare_for_forks();
@@ -200,11 +200,11 @@ static cdiff_status run(cdiff_context* context, const request* given) {
   fenv_t callers;
   fegetenv(&callers);
   fesetenv(FE_DFL_ENV);
-  cd_opened opened = {0};
-  cdiff_status status = cd_agree(&call.comm, read_request(given, &call, &opened), message);
-  if (status == CDIFF_OK && opened.images)
-    status = run_images(given, &call, &opened);
-  cd_release_opened(&opened);
+  cd_local_images local = {0};
+  cdiff_status status = cd_agree(&call.comm, read_request(given, &call, &local), message);
+  if (status == CDIFF_OK && local.images)
+    status = run_images(given, &call, &local);
+  cd_release_local_images(&local);
   fesetenv(&callers);
   return status;
 }

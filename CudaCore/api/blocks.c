@@ -12,16 +12,16 @@ typedef struct member {
   int block, image;
 } member;
 
-typedef struct sorter {
+typedef struct block_run {
   cd_call* call;
   const cdiff_collection* collection;
-  const cd_opened* own;
+  const cd_local_images* own;
   cd_table geometries;
   cd_membership* groups;
   member* order;       // by image
   cdiff_image* chosen; // room for the pieces of one
   cdiff_report* report;
-} sorter;
+} block_run;
 
 static int compare_members(const void* first, const void* second) {
   const member *a = first, *b = second;
@@ -29,12 +29,12 @@ static int compare_members(const void* first, const void* second) {
 }
 
 // The number of a block among this rank's, or -1.
-static int own_number(const sorter* self, const member* item) {
+static int own_number(const block_run* self, const member* item) {
   const int number = item->block - self->geometries.first;
   return number >= 0 && number < self->own->count ? number : -1;
 }
 
-static bool is_shared(const sorter* self, const member* first, const member* last) {
+static bool is_shared(const block_run* self, const member* first, const member* last) {
   const cd_block_geometry* geometries = self->geometries.rows;
   return geometries[first->block].rank != geometries[last[-1].block].rank ||
          (geometries[first->block].role == CDIFF_WHOLE &&
@@ -63,7 +63,7 @@ static void finish_block(const cd_block* block, const cdiff_image* image,
     cd_forget_range(image, component);
 }
 
-static cdiff_status run_image(const sorter* self, const member* first, const member* last,
+static cdiff_status run_image(const block_run* self, const member* first, const member* last,
                               const cdiff_team* comm) {
   int count = 0;
   for (const member* item = first; item < last; item++)
@@ -86,7 +86,7 @@ static cdiff_status run_image(const sorter* self, const member* first, const mem
   return CDIFF_OK;
 }
 
-static const member* end_of_image(const sorter* self, const member* first) {
+static const member* end_of_image(const block_run* self, const member* first) {
   const member* last = first;
   while (last < self->order + self->geometries.count && last->image == first->image)
     last++;
@@ -94,7 +94,7 @@ static const member* end_of_image(const sorter* self, const member* first) {
 }
 
 // Those that ranks share come first, since a rank may fail alone in the others.
-static cdiff_status run_images(const sorter* self) {
+static cdiff_status run_images(const block_run* self) {
   const member* const end = self->order + self->geometries.count;
   const cdiff_team alone = cd_comm_self(), *comm = &self->call->comm;
   double images = 0;
@@ -116,7 +116,7 @@ static cdiff_status run_images(const sorter* self) {
   return cd_agree(comm, status, &self->call->context->message);
 }
 
-static cdiff_status sort_and_run(sorter* self) {
+static cdiff_status sort_and_run(block_run* self) {
   const cdiff_team* comm = &self->call->comm;
   cd_message* message = &self->call->context->message;
   const int count = self->geometries.count;
@@ -142,15 +142,15 @@ static cdiff_status sort_and_run(sorter* self) {
 }
 
 cdiff_status cd_run_blocks(cd_call* call, const cdiff_collection* collection,
-                           const cd_opened* opened, cdiff_report* report) {
+                           const cd_local_images* local, cdiff_report* report) {
   const cdiff_team* comm = &call->comm;
-  sorter self = {.call = call, .collection = collection, .own = opened, .report = report};
-  cdiff_status status = cd_start_table(&self.geometries, comm, opened->count,
+  block_run self = {.call = call, .collection = collection, .own = local, .report = report};
+  cdiff_status status = cd_start_table(&self.geometries, comm, local->count,
                                        sizeof(cd_block_geometry), &call->context->message);
   if (status == CDIFF_OK) {
     cd_block_geometry* const own = (cd_block_geometry*)self.geometries.rows + self.geometries.first;
-    for (int i = 0; i < opened->count; i++)
-      own[i] = cd_find_block_geometry(&opened->blocks[i], &opened->images[i], comm->rank);
+    for (int i = 0; i < local->count; i++)
+      own[i] = cd_find_block_geometry(&local->blocks[i], &local->images[i], comm->rank);
     cd_complete_table(&self.geometries, comm, sizeof *own);
     status = sort_and_run(&self);
   }

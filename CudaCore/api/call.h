@@ -39,4 +39,4 @@ cdiff_status cd_run_image(cd_call* call, const cdiff_image* pieces, int count,
 
 // Collective: groups checked blocks into images, and diffuses each. It sets the pieces' ghosts.
 cdiff_status cd_run_blocks(cd_call* call, const cdiff_collection* collection,
-                           const cd_opened* opened, cdiff_report* report);
+                           const cd_local_images* local, cdiff_report* report);

@@ -36,45 +36,46 @@ typedef struct span {
   double low, high;
 } span;
 
-static int64_t length_along(const cdiff_image* image, cd_use use, int axis) {
-  return axis < CD_COMPONENT_AXIS ? image->size[axis] : cd_components_of(use, image);
+static int64_t length_along(const cdiff_image* image, cd_array_id id, int axis) {
+  return axis < CD_COMPONENT_AXIS ? image->size[axis] : cd_components_of(id, image);
 }
 
-static span span_of(const cdiff_image* image, cd_use use) {
-  const cd_array array = cd_array_of(image, use);
+static span span_of(const cdiff_image* image, cd_array_id id) {
+  const cd_array array = cd_array_of(image, id);
   const double start = (double)(uintptr_t)array.data, bytes = (double)cd_type_bytes(array.type);
   span all = {start, start + (array.data ? bytes : 0)};
   for (int axis = 0; axis <= CD_COMPONENT_AXIS; axis++) {
     const double reach =
-        (double)array.stride[axis] * (double)(length_along(image, use, axis) - 1) * bytes;
+        (double)array.stride[axis] * (double)(length_along(image, id, axis) - 1) * bytes;
     *(reach < 0 ? &all.low : &all.high) += reach;
   }
   return all;
 }
 
 // Whether each stride steps over all that the shorter ones reach.
-static bool has_distinct_samples(const cdiff_image* image, cd_use use) {
-  const cd_array output = cd_array_of(image, use);
+static bool has_distinct_samples(const cdiff_image* image, cd_array_id id) {
+  const cd_array output = cd_array_of(image, id);
   for (int axis = 0; axis <= CD_COMPONENT_AXIS; axis++) {
     const double stride = fabs((double)output.stride[axis]);
     double reached = 0;
     for (int other = 0; other <= CD_COMPONENT_AXIS; other++)
       if (other != axis && fabs((double)output.stride[other]) <= stride)
         reached +=
-            fabs((double)output.stride[other]) * (double)(length_along(image, use, other) - 1);
-    if (length_along(image, use, axis) > 1 && stride <= reached)
+            fabs((double)output.stride[other]) * (double)(length_along(image, id, other) - 1);
+    if (length_along(image, id, axis) > 1 && stride <= reached)
       return false;
   }
   return true;
 }
 
-static cdiff_status check_result(const cdiff_image* image, cd_use result, cd_message* message) {
+static cdiff_status check_result(const cdiff_image* image, cd_array_id result,
+                                 cd_message* message) {
   const span written = span_of(image, result);
-  for (cd_use use = 0; use < CD_USES; use++) {
-    const span other = span_of(image, use);
-    if (use != result && other.low < written.high && written.low < other.high)
+  for (cd_array_id id = 0; id < CD_ARRAY_COUNT; id++) {
+    const span other = span_of(image, id);
+    if (id != result && other.low < written.high && written.low < other.high)
       return cd_fail(message, CDIFF_INVALID, "The output overlaps %s; give it its own memory.",
-                     cd_is_written(use) ? "another" : "an input");
+                     cd_is_written(id) ? "another" : "an input");
   }
   if (!has_distinct_samples(image, result))
     return cd_fail(message, CDIFF_INVALID, "The output's strides make it overlap itself.");
@@ -86,12 +87,12 @@ static cdiff_status check_arrays(const cdiff_image* image, cd_message* message) 
     return cd_fail(message, CDIFF_INVALID, "The image's input or output is NULL.");
   CD_TRY(check_choice("The image's memory", image->memory, CDIFF_DEVICE_MEMORY, message));
 
-  for (int use = 0; use < CD_USES; use++) {
+  for (int id = 0; id < CD_ARRAY_COUNT; id++) {
     static const char* const names[] = {"The input's type", "The output's type"};
-    const cd_array array = cd_array_of(image, use);
-    CD_TRY(check_choice(use <= CD_OUTPUT ? names[use] : "An optional array's type", array.type,
+    const cd_array array = cd_array_of(image, id);
+    CD_TRY(check_choice(id <= CD_OUTPUT ? names[id] : "An optional array's type", array.type,
                         CDIFF_FLOAT64, message));
-    const span all = span_of(image, use);
+    const span all = span_of(image, id);
     if (all.high - all.low > 8.0 * CDIFF_MAX_VALUES)
       return cd_fail(message, CDIFF_INVALID, "An array's strides reach past any memory.");
     // A misaligned read would end the caller's CUDA context.
@@ -99,9 +100,9 @@ static cdiff_status check_arrays(const cdiff_image* image, cd_message* message) 
       return cd_fail(message, CDIFF_INVALID,
                      "An array's address is not a multiple of its type's size.");
   }
-  for (int use = 0; use < CD_USES; use++)
-    if (cd_is_written(use) && cd_array_of(image, use).data)
-      CD_TRY(check_result(image, use, message));
+  for (int id = 0; id < CD_ARRAY_COUNT; id++)
+    if (cd_is_written(id) && cd_array_of(image, id).data)
+      CD_TRY(check_result(image, id, message));
   return CDIFF_OK;
 }
 
@@ -143,12 +144,12 @@ cdiff_status cd_check_labels(int components, cd_message* message) {
 }
 
 cdiff_image cd_image_of_solve(const cdiff_image* image, int solve) {
-  cdiff_image turned = *image;
+  cdiff_image of_solve = *image;
   if (solve > 0) {
-    turned.output = image->further[solve - 1].output;
-    turned.flux = image->further[solve - 1].flux;
+    of_solve.output = image->further[solve - 1].output;
+    of_solve.flux = image->further[solve - 1].flux;
   }
-  return turned;
+  return of_solve;
 }
 
 cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
@@ -165,8 +166,8 @@ cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
   if (filter->role == CD_LABELS && !cd_is_empty(image))
     CD_TRY(cd_check_labels(image->components, message));
   for (int solve = 0; solve < cd_count_solves(settings); solve++) {
-    const cdiff_image turned = cd_image_of_solve(image, solve);
-    CD_TRY(check_image(&turned, message));
+    const cdiff_image of_solve = cd_image_of_solve(image, solve);
+    CD_TRY(check_image(&of_solve, message));
   }
   return CDIFF_OK;
 }
@@ -194,7 +195,7 @@ cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message*
   return CDIFF_OK;
 }
 
-cdiff_status cd_check_team(const cdiff_team* comm, cd_message* message) {
+cdiff_status cd_check_comm(const cdiff_team* comm, cd_message* message) {
   CD_TRY(CD_CHECK_STRUCT(cdiff_team, comm, message));
   if (comm->rank < 0 || comm->rank >= comm->ranks ||
       (comm->ranks > 1 && !(comm->reduce && comm->swap)))

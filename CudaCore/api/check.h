@@ -18,7 +18,7 @@ cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
 cdiff_image cd_image_of_solve(const cdiff_image* image, int solve);
 
 cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message);
-cdiff_status cd_check_team(const cdiff_team* comm, cd_message* message);
+cdiff_status cd_check_comm(const cdiff_team* comm, cd_message* message);
 
 // The input of tortuosity has one component.
 cdiff_status cd_check_labels(int components, cd_message* message);

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 
 cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_settings* settings,
-                            cd_opened* opened, cd_message* message) {
+                            cd_local_images* local, cd_message* message) {
   CD_TRY(cd_check_collection(collection, message));
-  opened->images = calloc(collection->count + (size_t)1, sizeof *opened->images);
-  opened->blocks = calloc(collection->count + (size_t)1, sizeof *opened->blocks);
-  if (!opened->images || !opened->blocks)
+  local->images = calloc(collection->count + (size_t)1, sizeof *local->images);
+  local->blocks = calloc(collection->count + (size_t)1, sizeof *local->blocks);
+  if (!local->images || !local->blocks)
     return cd_fail_host_memory(message, "the list of blocks");
   for (int i = 0; i < collection->count; i++) {
     const cdiff_block* block = &collection->blocks[i];
@@ -21,8 +21,8 @@ cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_sett
       continue;
     const bool on_cells = block->entries[scalars].on_cells != 0;
     cd_reader self = {collection, i, block, scalars, on_cells, block->version, message};
-    cdiff_image* const image = &opened->images[opened->count];
-    cd_block* const read = &opened->blocks[opened->count++];
+    cdiff_image* const image = &local->images[local->count];
+    cd_block* const read = &local->blocks[local->count++];
     image->struct_size = sizeof *image;
     CD_TRY(cd_read_block(&self, read, image));
     CD_TRY(cd_create_outputs(&self, settings, image));
@@ -32,11 +32,11 @@ cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_sett
   return CDIFF_OK;
 }
 
-void cd_release_opened(cd_opened* opened) {
-  for (int i = 0; opened->blocks && i < opened->count; i++)
-    free(opened->images[i].filled);
-  free(opened->images);
-  free(opened->blocks);
+void cd_release_local_images(cd_local_images* local) {
+  for (int i = 0; local->blocks && i < local->count; i++)
+    free(local->images[i].filled);
+  free(local->images);
+  free(local->blocks);
 }
 
 cdiff_status cd_refuse_absent_scalars(const cdiff_collection* collection, bool has_images,

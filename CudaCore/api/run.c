@@ -97,9 +97,9 @@ static void prepare_host_outputs(const cd_problem* problem) {
   for (int i = 0; i < problem->own_pieces.count; i++) {
     const cd_piece* piece = cd_own_piece(problem, i);
     const cd_array* output = &piece->arrays[CD_OUTPUT];
-    for (int use = 0; use < CD_USES; use++)
-      if (cd_is_written(use) && piece->arrays[use].data)
-        cd_wait_for_copies_of(piece->arrays[use].data);
+    for (int id = 0; id < CD_ARRAY_COUNT; id++)
+      if (cd_is_written(id) && piece->arrays[id].data)
+        cd_wait_for_copies_of(piece->arrays[id].data);
     if (cd_is_dense(output, &piece->box, problem->components))
       cd_advise_huge_pages(output->data, cd_box_samples(&piece->box) * problem->components *
                                              cd_type_bytes(output->type));
@@ -170,17 +170,17 @@ cdiff_status cd_run_image(cd_call* call, const cdiff_image* pieces, int count,
                            .tortuosity = {NAN, NAN, NAN}};
   const int solves = cd_count_solves(&call->settings);
   const cd_observer whole = call->observer;
-  cdiff_image* const turned = calloc(count + (size_t)1, sizeof *turned);
+  cdiff_image* const of_solve = calloc(count + (size_t)1, sizeof *of_solve);
   cdiff_status status =
-      cd_agree_on_memory(comm, turned, "the list of pieces", &call->context->message);
-  for (int solve = 0; status == CDIFF_OK && turned && solve < solves; solve++) {
+      cd_agree_on_memory(comm, of_solve, "the list of pieces", &call->context->message);
+  for (int solve = 0; status == CDIFF_OK && of_solve && solve < solves; solve++) {
     for (int i = 0; i < count; i++)
-      turned[i] = cd_image_of_solve(&pieces[i], solve);
+      of_solve[i] = cd_image_of_solve(&pieces[i], solve);
     call->observer.share = whole.share / solves;
     call->observer.start = whole.start + solve * call->observer.share;
-    status = run_solve(call, solve, turned, count, comm, report);
+    status = run_solve(call, solve, of_solve, count, comm, report);
   }
-  free(turned);
+  free(of_solve);
   call->observer.start = whole.start + whole.share;
   call->observer.share = whole.share;
   report->milliseconds = 1e3 * (omp_get_wtime() - start);

@@ -238,8 +238,8 @@ static bool can_continue(const cd_job* job, discretization kind) {
   for (int i = 0; i < problem->own_pieces.count; i++) {
     const cd_array* arrays = cd_own_piece(problem, i)->arrays;
     can &= arrays[CD_OUTPUT].type == problem->real_type;
-    for (int use = CD_VALID; use < CD_USES; use++)
-      can &= arrays[use].data != arrays[CD_INPUT].data;
+    for (int id = CD_VALID; id < CD_ARRAY_COUNT; id++)
+      can &= arrays[id].data != arrays[CD_INPUT].data;
   }
   return can;
 }

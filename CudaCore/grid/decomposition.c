@@ -71,10 +71,10 @@ static bool add_parts_of(cd_decomposition* decomposition, const cd_piece* pieces
     for (int i = 0; i < neighbours->count; i++) {
       const cd_piece* other = &pieces[neighbours->items[i]];
       if ((ghosts || other < self) &&
-          !CD_APPEND(covers, ghosts && other < self ? other->box : other->trusted))
+          !CD_APPEND(covers, ghosts && other < self ? other->box : other->interior))
         return false;
     }
-    if (!add_uncovered(decomposition, piece, ghosts ? self->box : self->trusted, covers->items,
+    if (!add_uncovered(decomposition, piece, ghosts ? self->box : self->interior, covers->items,
                        covers->count))
       return false;
   }

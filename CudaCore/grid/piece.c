@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-cd_array cd_array_of(const cdiff_image* image, cd_use use) {
+cd_array cd_array_of(const cdiff_image* image, cd_array_id id) {
   const cdiff_strides* strides = &image->strides;
   const struct {
     cdiff_array array;
@@ -17,12 +17,12 @@ cd_array cd_array_of(const cdiff_image* image, cd_use use) {
 #define CD_ARRAY(NAME, field, ...) [CD_##NAME] = {image->field, strides->field},
 #include "generated/arrays.def"
   };
-  if (!given[use].array.data)
+  if (!given[id].array.data)
     return (cd_array){0};
   const cd_box box = {.high = {image->size[0], image->size[1], image->size[2]}};
-  cd_array array = cd_dense_array((void*)given[use].array.data, given[use].array.type, &box,
-                                  cd_components_of(use, image));
-  if (given[use].strides)
-    memcpy(array.stride, given[use].strides, sizeof array.stride);
+  cd_array array = cd_dense_array((void*)given[id].array.data, given[id].array.type, &box,
+                                  cd_components_of(id, image));
+  if (given[id].strides)
+    memcpy(array.stride, given[id].strides, sizeof array.stride);
   return array;
 }

@@ -42,7 +42,7 @@ static inline bool cd_is_dense(const cd_array* array, const cd_box* box, int64_t
 }
 
 // The arrays of an image. The optional inputs that users choose come last, from the schema.
-typedef enum cd_use {
+typedef enum cd_array_id {
   CD_INPUT,
   CD_OUTPUT,
   CD_FLUX,
@@ -51,44 +51,43 @@ typedef enum cd_use {
   CD_FLAGS,
 #define CD_ARRAY(NAME, ...) CD_##NAME,
 #include "generated/arrays.def"
-  CD_USES
-} cd_use;
+  CD_ARRAY_COUNT
+} cd_array_id;
 
-static inline bool cd_is_written(int use) {
-  return use >= CD_OUTPUT && use <= CD_FILLED;
+static inline bool cd_is_written(int id) {
+  return id >= CD_OUTPUT && id <= CD_FILLED;
 }
 
 // Masks and further outputs may be absent from some pieces of an image.
-static inline bool cd_may_differ_among_pieces(int use) {
-  return cd_is_written(use) || use == CD_MASK || use == CD_VALID || use == CD_FLAGS ||
-         use == CD_HOLES;
+static inline bool cd_may_differ_among_pieces(int id) {
+  return cd_is_written(id) || id == CD_MASK || id == CD_VALID || id == CD_FLAGS || id == CD_HOLES;
 }
 
 static inline bool cd_is_tensor(int components) {
   return components == 6 || components == 9;
 }
 
-static inline int cd_components_of(int use, const cdiff_image* image) {
-  if (use == CD_FLUX)
+static inline int cd_components_of(int id, const cdiff_image* image) {
+  if (id == CD_FLUX)
     return 3 * image->components;
-  const bool is_tensor = use == CD_DIFFUSIVITY && cd_is_tensor(image->diffusivity_components);
-  return use <= CD_OUTPUT ? image->components : is_tensor ? image->diffusivity_components : 1;
+  const bool is_tensor = id == CD_DIFFUSIVITY && cd_is_tensor(image->diffusivity_components);
+  return id <= CD_OUTPUT ? image->components : is_tensor ? image->diffusivity_components : 1;
 }
 
 typedef struct cd_piece {
   cd_box box;
-  cd_box trusted; // the box without its ghosts
+  cd_box interior; // the box without its ghosts
   int rank;
 
   // On its own rank.
-  cd_array arrays[CD_USES]; // each starts at the box's corner
+  cd_array arrays[CD_ARRAY_COUNT]; // each starts at the box's corner
   uint8_t hidden_flags;
   int diffusivity_components;
   const cdiff_image* image;
 } cd_piece;
 
 // One of an image's arrays, on the image's own axes.
-cd_array cd_array_of(const cdiff_image* image, cd_use use);
+cd_array cd_array_of(const cdiff_image* image, cd_array_id id);
 
 static inline bool cd_is_empty(const cdiff_image* image) {
   return image->size[0] == 0 || image->size[1] == 0 || image->size[2] == 0;

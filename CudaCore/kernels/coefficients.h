@@ -25,7 +25,7 @@ typedef enum cd_statistic {
   T slope_scale[3]; /* turns a difference into a slope in units of the image's own */              \
   T falloff;        /* ITK: conductance is exp(-falloff * slope^2) */                              \
   T flatness;       /* curvature: added to slope^2 before dividing by its root */                  \
-  T gain;           /* curvature: turns such a slope back into a difference */
+  T slope_unit;     /* curvature: turns such a slope back into a difference */
 
 typedef struct cd_coefficients {
   CD_COEFFICIENTS(double)

@@ -120,19 +120,19 @@ CD_FORMULA cd_contribution cd_assemble(const cd_level_params* params, cd_index a
   const bool is_free = cd_is_free(params, at);
   const bool is_cut_off = *cd_own(params, CD_STATE, at) == CD_UNREACHED;
   const real source = *cd_own(params, CD_RHS, at);
-  real diagonal = 0, load = source, ahead[3];
+  real diagonal = 0, rhs = source, ahead[3];
   CD_FOR_AXES(axis, false) {
     CD_UNROLL
     for (int end = 0; end < 2; end++) {
       const cd_contact contact = cd_contact_at(params, at, axis, end);
       diagonal += contact.is_held ? contact.conductance : 0;
-      load += contact.is_held ? contact.conductance * contact.value : 0;
+      rhs += contact.is_held ? contact.conductance * contact.value : 0;
       ahead[axis] = contact.is_held ? 0 : contact.conductance;
     }
   }
   CD_FOR_AXES(axis, false) * cd_own(params, CD_FACES + axis, at) = is_free ? ahead[axis] : 0;
   *cd_own(params, CD_DIAGONAL, at) = is_free ? diagonal : 0;
-  *cd_own(params, CD_RHS, at) = is_free ? load : 0;
+  *cd_own(params, CD_RHS, at) = is_free ? rhs : 0;
   return cd_contribute(is_free ? 1 : 0, is_cut_off ? 1 : 0, is_cut_off ? real_abs(source) : 0, 0);
 }
 
@@ -162,7 +162,7 @@ CD_FORMULA cd_contribution cd_find_result(const cd_level_params* params, cd_inde
 
 // How well a face tells the flux in a held sample: not at all if it is closed, and best if it leads
 // to a free sample.
-CD_FORMULA int cd_rank_of(cd_contact contact) {
+CD_FORMULA int cd_priority_of(cd_contact contact) {
   return contact.conductance > 0 ? 2 - contact.is_held : 0;
 }
 
@@ -175,12 +175,12 @@ CD_FORMULA cd_contribution cd_find_flux(const cd_level_params* params, cd_index 
   CD_FOR_AXES(axis, false) {
     const cd_contact behind = cd_contact_at(params, at, axis, 0);
     const cd_contact ahead = cd_contact_at(params, at, axis, 1);
-    const int lead = is_held * (cd_rank_of(ahead) - cd_rank_of(behind));
+    const int lead = is_held * (cd_priority_of(ahead) - cd_priority_of(behind));
     const real share_ahead = lead > 0 ? 1 : lead < 0 ? 0 : (real)0.5;
     const real mean = (1 - share_ahead) * behind.conductance * (behind.value - u) +
                       share_ahead * ahead.conductance * (u - ahead.value);
     CD_FOR_AXES(world, false)
-    flux[world] = real_fma(params->numbers.turn[world][axis], mean, flux[world]);
+    flux[world] = real_fma(params->numbers.to_world[world][axis], mean, flux[world]);
   }
   CD_FOR_AXES(world, false) * cd_own(params, CD_FACES + world, at) = flux[world];
   return cd_no_contribution();

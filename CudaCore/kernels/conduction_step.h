@@ -15,7 +15,7 @@
 CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
   const cd_tile_params* params = strip->params;
   const cd_surroundings around = cd_surround(strip);
-  const real moves = around.is_held ? 0 : 1;
+  const real unless_held = around.is_held ? 0 : 1;
   const real memory = params->numbers.heat.memory, length = params->numbers.heat.length;
   cd_real_coefficients coefficients;
   real faces[3][CD_FACE_NUMBERS]; // that the strip lies at along each axis
@@ -48,7 +48,7 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
     const real inflow =
         cd_add_face_fluxes(CD_LINEAR, CD_VARYING, planar, &coefficients, window, outer);
     const real rest = real_fma(length, heating_rates[at], memory * changes[at]);
-    changes[at] = moves * real_fma(inverse_capacities[at], inflow, rest);
+    changes[at] = unless_held * real_fma(inverse_capacities[at], inflow, rest);
   }
 }
 

@@ -38,7 +38,7 @@ static inline cd_real_coefficients cd_narrow(const cd_coefficients* wide) {
   }
   narrow.falloff = cd_narrow_positive(wide->falloff);
   narrow.flatness = cd_narrow_positive(wide->flatness);
-  narrow.gain = (real)wide->gain;
+  narrow.slope_unit = (real)wide->slope_unit;
   return narrow;
 }
 

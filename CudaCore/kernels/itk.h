@@ -72,5 +72,5 @@ CD_FORMULA real cd_itk_curvature_update(cd_medium medium, bool planar,
     square += real_fma(behind, behind, ahead * ahead);
   }
   const real gradient = real_sqrt(real_min(square, REAL_LIMIT(MAX)));
-  return real_fma(speed * gradient, coefficients->gain, window[CD_CENTRE].u);
+  return real_fma(speed * gradient, coefficients->slope_unit, window[CD_CENTRE].u);
 }

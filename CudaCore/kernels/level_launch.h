@@ -69,7 +69,7 @@ typedef struct cd_level_data {
     T factor;                                                                                      \
     T weight[3];                 /* of the faces along each axis */                                \
     T faces[6][CD_FACE_NUMBERS]; /* of the domain */                                               \
-    T turn[3][3];                /* from the grid's axes to the world's */                         \
+    T to_world[3][3];            /* from the grid's axes to the world's */                         \
   }
 
 typedef struct cd_level_args {

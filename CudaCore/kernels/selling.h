@@ -68,18 +68,18 @@ CD_FORMULA bool cd_flip_simplex(bool planar, cd_simplex* simplex, real tolerance
     const int k = i > 0 ? 0 : j > 1 ? 1 : 2, l = planar ? k : 6 - i - j - k;
     const real_bits flipped = corners[k] + corners[l] - corners[i];
     const bool flips = (w[edge] < -tolerance) & cd_is_within(flipped - corners[j], reach);
-    const real debt = flips ? w[edge] : 0;
+    const real deficit = flips ? w[edge] : 0;
     const int ik = cd_edge_between(planar, i, k), il = cd_edge_between(planar, i, l);
     const real was_ik = w[ik], was_il = w[il];
     w[ik] = flips ? was_il : was_ik;
     w[il] = flips ? was_ik : was_il;
-    w[ik] += debt;
-    w[il] += debt;
-    w[cd_edge_between(planar, j, k)] += debt;
-    w[cd_edge_between(planar, j, l)] += debt;
+    w[ik] += deficit;
+    w[il] += deficit;
+    w[cd_edge_between(planar, j, k)] += deficit;
+    w[cd_edge_between(planar, j, l)] += deficit;
     if (!planar)
-      w[cd_edge_between(planar, k, l)] -= debt;
-    w[edge] -= 2 * debt;
+      w[cd_edge_between(planar, k, l)] -= deficit;
+    w[edge] -= 2 * deficit;
     corners[i] = flips ? flipped : corners[i];
     changed |= flips;
   }
@@ -96,9 +96,9 @@ CD_FORMULA real cd_tolerance_of(bool planar, const cd_simplex* simplex) {
 }
 
 CD_FORMULA bool cd_is_obtuse(bool planar, const cd_simplex* simplex, real tolerance) {
-  bool mended = true;
+  bool is_obtuse = true;
   CD_UNROLL
   for (int edge = 0; edge < cd_link_count(planar); edge++)
-    mended &= simplex->weights[edge] >= -tolerance;
-  return mended;
+    is_obtuse &= simplex->weights[edge] >= -tolerance;
+  return is_obtuse;
 }

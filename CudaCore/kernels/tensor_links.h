@@ -20,7 +20,7 @@ CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
     given[n / 3][n % 3] = cd_reals(strip, params->on.to + field)[CD_AT(i)];
     size = real_max(size, real_abs(given[n / 3][n % 3]));
   }
-  cd_tensor in_world, turned = {{0}};
+  cd_tensor in_world, in_grid = {{0}};
   CD_UNROLL
   for (int n = 0; n < 6; n++) {
     const int row = cd_row_of(false, n), column = cd_column_of(false, n);
@@ -32,11 +32,12 @@ CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
   CD_UNROLL
   for (int n = 0; n < cd_link_count(planar); n++) {
     real image[3];
-    cd_apply(&in_world, params->numbers.link.turn[cd_axis_of(planar, cd_row_of(planar, n))], image);
-    turned.at[n] =
-        cd_dot(params->numbers.link.turn[cd_axis_of(planar, cd_column_of(planar, n))], image);
+    cd_apply(&in_world, params->numbers.link.to_grid[cd_axis_of(planar, cd_row_of(planar, n))],
+             image);
+    in_grid.at[n] =
+        cd_dot(params->numbers.link.to_grid[cd_axis_of(planar, cd_column_of(planar, n))], image);
   }
-  return turned;
+  return in_grid;
 }
 
 // Whether a singular tensor has short links. If not, it has endless ones.

@@ -63,7 +63,7 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
     T factor;                                                                                      \
     struct {                                                                                       \
       T closeness[3];                                                                              \
-      T turn[3][3]; /* from the world's axes to the grid's */                                      \
+      T to_grid[3][3]; /* from the world's axes to the grid's */                                   \
       T lambda, alpha, exponent;                                                                   \
     } link;                                                                                        \
     struct {                                                                                       \

@@ -28,7 +28,7 @@ static cd_level_launch in_medium(const cd_conduction* self, cd_level_kernel kern
     const double closeness = problem->metric.closeness[axis];
     launch.numbers.weight[axis] = cd_face_weight(&problem->metric, axis);
     for (int world = 0; world < 3 && closeness > 0; world++)
-      launch.numbers.turn[world][axis] =
+      launch.numbers.to_world[world][axis] =
           problem->direction[world][problem->order[axis]] / closeness;
   }
   return launch;

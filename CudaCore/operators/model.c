@@ -56,7 +56,7 @@ static double tune_itk(const cd_edge_settings* settings, const cd_metric* metric
   cd_scale_slopes(metric, rms_slope, coefficients);
   coefficients->falloff = 0.5 / (settings->conductance * settings->conductance);
   coefficients->flatness = itk_flatness * pow(metric->finest / rms_slope * scale, 2);
-  coefficients->gain = rms_slope;
+  coefficients->slope_unit = rms_slope;
   return 0;
 }
 

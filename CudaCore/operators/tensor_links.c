@@ -3,7 +3,7 @@
 #include "runtime/normalization.h"
 
 // The inverse of the direction, with its rows on the grid's axes. Those of flat axes stay 0.
-static cdiff_status find_turn(const cd_job* job, double turn[3][3]) {
+static cdiff_status find_rotation(const cd_job* job, double to_grid[3][3]) {
   const cd_problem* problem = job->problem;
   const double(*d)[3] = problem->direction;
   double adjugate[3][3], determinant = 0;
@@ -20,7 +20,7 @@ static cdiff_status find_turn(const cd_job* job, double turn[3][3]) {
                    "to its axes. Correct that matrix.");
   for (int axis = 0; axis < 3; axis++)
     for (int world = 0; world < 3 && problem->size[axis] > 1; world++)
-      turn[axis][world] = adjugate[problem->order[axis]][world] / determinant;
+      to_grid[axis][world] = adjugate[problem->order[axis]][world] / determinant;
   return CDIFF_OK;
 }
 
@@ -57,7 +57,7 @@ cdiff_status cd_open_tensor_links(cd_tensor_links* self, cd_job* job, int compon
   *self = (cd_tensor_links){{.make = make_links, .remedy = "Raise its least eigenvalue"},
                             .launch.on = {CD_LINK_TENSORS, .to = 1, .count = count},
                             .scale = cd_power_to_normalise(job->stats.peak)};
-  CD_TRY(find_turn(job, self->launch.numbers.link.turn));
+  CD_TRY(find_rotation(job, self->launch.numbers.link.to_grid));
   memcpy(self->launch.numbers.link.closeness, problem->metric.closeness,
          sizeof problem->metric.closeness);
   cd_choose_sources(job, CD_INPUT_VALUES, component, 1, self->sources);

@@ -15,7 +15,7 @@ void cd_host_free(void* memory);
 void cd_offer_pages(void* memory, size_t bytes);
 
 // Undoes what pinning does to keep pages from a child process.
-void cd_bequeath_pages(void* memory, size_t bytes);
+void cd_keep_pages_on_fork(void* memory, size_t bytes);
 
 // A whole number of pages on any system.
 enum { CD_PAGE_BYTES = 65536 };

@@ -27,7 +27,7 @@ static bool list_ghost_boxes(const cd_problem* problem, ghost_boxes* list) {
   cd_numbers found = {0};
   bool listed = true;
   for (const cd_piece* piece = problem->pieces; piece < problem->pieces + problem->count; piece++) {
-    if (cd_box_samples(&piece->trusted) == cd_box_samples(&piece->box))
+    if (cd_box_samples(&piece->interior) == cd_box_samples(&piece->box))
       continue;
     listed = listed && cd_find_boxes(&problem->decomposition.tree, &piece->box, &found);
     for (int i = 0; listed && i < found.count; i++) {

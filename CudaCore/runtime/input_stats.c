@@ -31,7 +31,7 @@ cdiff_status cd_scan_box(const cd_job* job, const cd_field_source* source, cd_bo
   return CDIFF_OK;
 }
 
-static cdiff_status weigh_coefficients(cd_job* job) {
+static cdiff_status summarize_coefficients(cd_job* job) {
   cd_input_stats* stats = &job->stats;
   const double* most = stats->extrema->most;
   const bool of_capacity = !(most[CD_MINUS_LEAST_DIFFUSIVITY] > 0);
@@ -96,7 +96,7 @@ cdiff_status cd_gather_stats(cd_job* job) {
   }
   const bool has_coefficients = problem->has[CD_DIFFUSIVITY] || problem->has[CD_SOURCE] ||
                                 problem->has[CD_CAPACITY] || problem->input.role == CD_LABELS;
-  return has_coefficients ? weigh_coefficients(job) : CDIFF_OK;
+  return has_coefficients ? summarize_coefficients(job) : CDIFF_OK;
 }
 
 // ---- Guesses ------------------------------------------------------------------------------------

@@ -9,8 +9,8 @@ static int64_t least_resident_bytes(const cd_problem* problem, bool with_arrays)
     const cd_piece* piece = cd_own_piece(problem, i);
     double of_sample =
         (2 + problem->has[CD_DIFFUSIVITY]) * (double)cd_type_bytes(problem->real_type);
-    for (int use = CD_INPUT; with_arrays && use <= CD_OUTPUT; use++)
-      of_sample += problem->components * (double)cd_type_bytes(piece->arrays[use].type);
+    for (int id = CD_INPUT; with_arrays && id <= CD_OUTPUT; id++)
+      of_sample += problem->components * (double)cd_type_bytes(piece->arrays[id].type);
     bytes += of_sample * cd_box_volume(&piece->box);
   }
   return cd_cap_size(bytes);

@@ -10,7 +10,7 @@
 typedef struct row {
   double rank, start[3], size[3], ghosts[3][2], spacing[3], direction[3][3];
   double type, on_device;
-  double components[CD_USES]; // of each array, or 0 if it has none
+  double components[CD_ARRAY_COUNT]; // of each array, or 0 if it has none
 } row;
 
 cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision) {
@@ -23,8 +23,8 @@ cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision) {
 static row describe_piece(const cdiff_image* image, int rank) {
   row self = {
       .rank = rank, .type = image->input.type, .on_device = image->memory == CDIFF_DEVICE_MEMORY};
-  for (int use = 0; use < CD_USES; use++)
-    self.components[use] = cd_array_of(image, use).data ? cd_components_of(use, image) : 0;
+  for (int id = 0; id < CD_ARRAY_COUNT; id++)
+    self.components[id] = cd_array_of(image, id).data ? cd_components_of(id, image) : 0;
   bool has_direction = false;
   for (int i = 0; i < 9; i++)
     has_direction |= image->direction[i] != 0;
@@ -76,8 +76,8 @@ static void place_pieces(cd_problem* problem, const row* rows) {
       piece->rank = (int)rows[i].rank;
       piece->box.low[axis] = (int64_t)rows[i].start[given] - corner[given];
       piece->box.high[axis] = piece->box.low[axis] + (int64_t)rows[i].size[given];
-      piece->trusted.low[axis] = piece->box.low[axis] + (int64_t)rows[i].ghosts[given][0];
-      piece->trusted.high[axis] = piece->box.high[axis] - (int64_t)rows[i].ghosts[given][1];
+      piece->interior.low[axis] = piece->box.low[axis] + (int64_t)rows[i].ghosts[given][0];
+      piece->interior.high[axis] = piece->box.high[axis] - (int64_t)rows[i].ghosts[given][1];
     }
   }
 }
@@ -85,11 +85,11 @@ static void place_pieces(cd_problem* problem, const row* rows) {
 static void attach_arrays(cd_piece* piece, const int order[3]) {
   piece->hidden_flags = piece->image->hidden_flags;
   piece->diffusivity_components = cd_components_of(CD_DIFFUSIVITY, piece->image);
-  for (int use = 0; use < CD_USES; use++) {
-    const cd_array given = cd_array_of(piece->image, use);
-    piece->arrays[use] = given;
+  for (int id = 0; id < CD_ARRAY_COUNT; id++) {
+    const cd_array given = cd_array_of(piece->image, id);
+    piece->arrays[id] = given;
     for (int axis = 0; axis < 3; axis++)
-      piece->arrays[use].stride[axis] = given.stride[order[axis]];
+      piece->arrays[id].stride[axis] = given.stride[order[axis]];
   }
 }
 
@@ -122,9 +122,8 @@ static cdiff_status check_pieces(const cd_problem* problem, const row* rows, cd_
   const int* order = problem->order;
   for (const row* piece = rows; piece < rows + problem->count; piece++) {
     bool is_alike = piece->type == rows->type;
-    for (int use = 0; use < CD_USES; use++)
-      is_alike &=
-          piece->components[use] == rows->components[use] || cd_may_differ_among_pieces(use);
+    for (int id = 0; id < CD_ARRAY_COUNT; id++)
+      is_alike &= piece->components[id] == rows->components[id] || cd_may_differ_among_pieces(id);
     if (!is_alike)
       return cd_fail(message, CDIFF_INVALID,
                      "The pieces of one image must have the same arrays, types and components.");
@@ -166,8 +165,8 @@ static cdiff_status read_rows(cd_problem* problem, const cd_problem_spec* spec, 
   for (int i = 0; i < problem->count; i++) {
     if (problem->pieces[i].image)
       attach_arrays(&problem->pieces[i], problem->order);
-    for (int use = 0; use < CD_USES; use++)
-      problem->has[use] |= rows[i].components[use] > 0;
+    for (int id = 0; id < CD_ARRAY_COUNT; id++)
+      problem->has[id] |= rows[i].components[id] > 0;
   }
   problem->components = (int)rows->components[CD_INPUT];
   problem->diffusivity_components = (int)rows->components[CD_DIFFUSIVITY];

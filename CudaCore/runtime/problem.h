@@ -37,8 +37,8 @@ typedef struct cd_problem {
   cd_boundary_condition boundary[6]; // Neumann where an axis does not diffuse
 
   int components, diffusivity_components;
-  bool has[CD_USES]; // in any piece
-  bool on_device;    // then there is one piece and one rank
+  bool has[CD_ARRAY_COUNT]; // in any piece
+  bool on_device;           // then there is one piece and one rank
   cdiff_type input_type;
   cd_conversion input;
   cdiff_precision precision;

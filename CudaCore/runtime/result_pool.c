@@ -132,7 +132,7 @@ void cd_pin_results(cd_result_pool* results, const cd_backend* cuda, int64_t fre
       continue;
     if (cd_pin(cuda, result_of(self), whole_pages(self->bytes)))
       set_pinned(self, true);
-    cd_bequeath_pages(result_of(self), whole_pages(self->bytes));
+    cd_keep_pages_on_fork(result_of(self), whole_pages(self->bytes));
   }
 }
 

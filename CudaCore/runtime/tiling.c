@@ -18,14 +18,14 @@ static int64_t least_thickness(const cd_padding* padding, int axis) {
 static int find_axis_to_cut(const cd_padding* padding, const cd_box* field,
                             const int64_t shape[3]) {
   int best = -1;
-  double best_gain = 0;
+  double best_slack = 0;
   for (int axis = 0; axis < 3; axis++) {
     const int64_t least = least_thickness(padding, axis);
-    const double gain = (double)shape[axis] / (double)least / (axis == 0 ? 2 : 1);
+    const double slack = (double)shape[axis] / (double)least / (axis == 0 ? 2 : 1);
     if (shape[axis] > least && least + 2 * padding->halo[axis] < cd_box_size(field, axis) &&
-        gain >= best_gain) {
+        slack >= best_slack) {
       best = axis;
-      best_gain = gain;
+      best_slack = slack;
     }
   }
   return best;

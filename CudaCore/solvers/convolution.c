@@ -34,10 +34,10 @@ static bool is_float(const convolution* self) {
 // ---- The design ---------------------------------------------------------------------------------
 
 static double correct(const convolution* self, double decay) {
-  double gain = 1;
+  double factor = 1;
   for (int i = 0; i < self->corrections; i++)
-    gain *= 1 - self->step_scales[i] * decay;
-  return gain;
+    factor *= 1 - self->step_scales[i] * decay;
+  return factor;
 }
 
 // Also finds the amplification.
@@ -53,10 +53,10 @@ static bool is_accurate(convolution* self) {
   for (int i = 1; i <= points; i++) {
     const double decays[2] = {fmin(spent / steps, greatest) * i / points, greatest * i / points};
     for (int j = 0; j < 2; j++) {
-      const double gain = correct(self, decays[j]);
-      self->amplification = fmax(self->amplification, fabs(gain));
-      error = fmax(error,
-                   fabs(gain * exp(-self->time * decays[j]) - cd_power_of_steps(decays[j], steps)));
+      const double factor = correct(self, decays[j]);
+      self->amplification = fmax(self->amplification, fabs(factor));
+      error = fmax(
+          error, fabs(factor * exp(-self->time * decays[j]) - cd_power_of_steps(decays[j], steps)));
     }
   }
   return error <= allowed;

@@ -50,9 +50,10 @@ static bool is_accurate(solver* self, cd_correction z) {
   const double caution = 2, finer = 0.9;
   while (self->least_eigenvalue > DBL_EPSILON && has_eigenvalue_below(self, self->least_eigenvalue))
     self->least_eigenvalue *= finer;
-  const double gain = caution / self->least_eigenvalue;
-  self->outcome.error = z.size > 0 ? gain * z.size / self->range : 0;
-  return self->outcome.error <= self->goal->tolerance && is_energy_accurate(self, gain * z.product);
+  const double factor = caution / self->least_eigenvalue;
+  self->outcome.error = z.size > 0 ? factor * z.size / self->range : 0;
+  return self->outcome.error <= self->goal->tolerance &&
+         is_energy_accurate(self, factor * z.product);
 }
 
 // The error's logarithm falls about evenly.

@@ -16,15 +16,15 @@ static void exchange_equations(cd_levels* levels, int level) {
 
 // The ground may lie along any axis, so it is softened only if all that conduct were halved.
 static cd_level_launch coarsening(const cd_level* level) {
-  cd_level_launch params = {.on.kernel = CD_COARSEN, .numbers.factor = softening};
+  cd_level_launch launch = {.on.kernel = CD_COARSEN, .numbers.factor = softening};
   for (int axis = 0; axis < 3; axis++) {
     if (level->problem.size[axis] == 1) // a periodic face would join a sample to itself
       continue;
-    params.numbers.weight[axis] = level->from_finer[axis] ? softening : 1;
+    launch.numbers.weight[axis] = level->from_finer[axis] ? softening : 1;
     if (!level->from_finer[axis] && level->problem.metric.weight[axis] > 0)
-      params.numbers.factor = 1;
+      launch.numbers.factor = 1;
   }
-  return params;
+  return launch;
 }
 
 void cd_set_up_vcycle(cd_levels* levels) {
@@ -57,9 +57,9 @@ static int greatest_common_divisor(int a, int b) {
 // of its roots. Taken a golden subdomain apart, they let no mode and no rounding grow far on the
 // way.
 static double damping_of(int step, int steps) {
-  const double of_one_step = 0.8, golden_subdomain = 0.382;
+  const double of_one_step = 0.8, golden_cut = 0.382;
   const int period = 2 * steps + 1;
-  int stride = (int)rint(golden_subdomain * period);
+  int stride = (int)rint(golden_cut * period);
   while (greatest_common_divisor(period, stride) > 1)
     stride++;
   return steps == 1 ? of_one_step : 0.5 / pow(sin(M_PI * (step + 1) * stride / period), 2);

@@ -1,14 +1,14 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(core ${PROJECT_SOURCE_DIR}/CudaCore)
 
-add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx ReferenceLinks.cxx Ways.cxx)
+add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx ReferenceLinks.cxx Scenarios.cxx)
 target_include_directories(test_support PUBLIC . ${core}/include)
 target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
 
 add_library(core_tests OBJECT
   TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
   TestHeat.cxx TestSteady.cxx TestTortuosity.cxx
-  TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestMethods.cxx TestModels.cxx TestNoData.cxx
+  TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestShortcuts.cxx TestModels.cxx TestNoData.cxx
   TestPieces.cxx TestProcess.cxx TestProperties.cxx TestRandomWalk.cxx TestRecipes.cxx
   TestSharedEdges.cxx TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)
 add_library(fault_tests OBJECT TestFaults.cxx)
@@ -28,7 +28,7 @@ add_wrappers(TestFaults FaultyHost.cxx)
 add_suite(TestFaults Core)
 
 if(CUDADIFFUSION_CUDA)
-  target_sources(TestCore PRIVATE TestDevice.cxx TestTiling.cxx)
+  target_sources(TestCore PRIVATE TestDevice.cxx TestLaunchConfig.cxx)
   target_link_libraries(TestCore PRIVATE CUDA::toolkit)
   target_link_libraries(TestFaults PRIVATE CUDA::toolkit)
   add_wrappers(TestFaults FaultyCuda.cxx)

@@ -62,9 +62,9 @@ void OnBackend::SetUp() {
   GTEST_SKIP() << whyNoGpu();
 }
 
-void OnBackend::use(const Law& law) {
-  settings.model = law.model;
-  settings.edge_function = law.edgeFunction;
+void OnBackend::use(const Stencil& stencil) {
+  settings.model = stencil.model;
+  settings.edge_function = stencil.edgeFunction;
 }
 
 Image OnBackend::use(Recipe recipe, const Image& image) {

@@ -27,18 +27,18 @@ public:
 };
 
 // A model with its edge function.
-struct Law {
+struct Stencil {
   cdiff_model model;
   cdiff_edge_function edgeFunction;
   const char* name;
 };
-inline constexpr Law allLaws[] = {{CDIFF_LINEAR, CDIFF_RATIONAL, "linear"},
-                                  {CDIFF_PERONA_MALIK, CDIFF_RATIONAL, "rational"},
-                                  {CDIFF_PERONA_MALIK, CDIFF_EXPONENTIAL, "exponential"},
-                                  {CDIFF_PERONA_MALIK, CDIFF_TUKEY, "Tukey"},
-                                  {CDIFF_PERONA_MALIK, CDIFF_HUBER, "Huber"},
-                                  {CDIFF_ITK_GRADIENT, CDIFF_RATIONAL, "ITK gradient"},
-                                  {CDIFF_ITK_CURVATURE, CDIFF_RATIONAL, "ITK curvature"}};
+inline constexpr Stencil allStencils[] = {{CDIFF_LINEAR, CDIFF_RATIONAL, "linear"},
+                                          {CDIFF_PERONA_MALIK, CDIFF_RATIONAL, "rational"},
+                                          {CDIFF_PERONA_MALIK, CDIFF_EXPONENTIAL, "exponential"},
+                                          {CDIFF_PERONA_MALIK, CDIFF_TUKEY, "Tukey"},
+                                          {CDIFF_PERONA_MALIK, CDIFF_HUBER, "Huber"},
+                                          {CDIFF_ITK_GRADIENT, CDIFF_RATIONAL, "ITK gradient"},
+                                          {CDIFF_ITK_CURVATURE, CDIFF_RATIONAL, "ITK curvature"}};
 inline constexpr cdiff_model allModels[] = {CDIFF_LINEAR, CDIFF_PERONA_MALIK, CDIFF_ITK_GRADIENT,
                                             CDIFF_ITK_CURVATURE};
 inline constexpr cdiff_boundary allBoundaries[] = {CDIFF_INSULATED, CDIFF_FIXED, CDIFF_PERIODIC};
@@ -64,7 +64,7 @@ class OnBackend : public testing::TestWithParam<cdiff_backend> {
 protected:
   void SetUp() override;
 
-  void use(const Law& law);
+  void use(const Stencil& stencil);
   // For values from 0 to 1. Returns the image with any array that the recipe needs.
   [[nodiscard]] Image use(Recipe recipe, const Image& image);
   void useBoundary(cdiff_boundary boundary);

@@ -83,9 +83,9 @@ public:
     conductivity = k;
     for (int c = first; c < first + components; c++)
       u.push_back(component(image, c).values);
-    moves = live;
+    isFree = live;
     for (int64_t i = 0; i < image.samples(); i++)
-      moves[i] = moves[i] && !image.isHeld(i);
+      isFree[i] = isFree[i] && !image.isHeld(i);
     for (const int a : axes)
       connect(a, k);
   }
@@ -105,7 +105,7 @@ public:
       for (size_t c = 0; c < u.size(); c++) {
         const Values change = rate(slope[c], g);
         for (int64_t i = 0; i < count; i++)
-          if (moves[i])
+          if (isFree[i])
             u[c][i] += dt / substeps *
                        (settings.diffusivity * (change[i] + fromFaces(i, u[c][i])) + source[i]) /
                        capacity[i];
@@ -133,7 +133,7 @@ private:
       Size at = image.position(i);
       const bool isLast = at[a] == image.size[a] - 1;
       if (settings.boundary[a] == CDIFF_FIXED && (at[a] == 0 || isLast))
-        moves[i] = false;
+        isFree[i] = false;
       at[a] = isLast ? 0 : at[a] + 1;
       const int64_t j = ahead[a][i] = image.index(at);
       behind[a][j] = i;
@@ -239,7 +239,7 @@ private:
   double peak = 0, contrast = 0;
   Values conductivity, source, capacity;
   std::vector<Values> u;
-  std::vector<bool> live, moves;
+  std::vector<bool> live, isFree;
   std::array<std::vector<int64_t>, 3> ahead, behind;
   PerAxis face;
 };

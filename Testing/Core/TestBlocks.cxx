@@ -1,6 +1,6 @@
 // Which blocks of a hierarchy, on one rank or several, diffuse as one image.
 #include "Fixture.h"
-#include "ThreadTeam.h"
+#include "ThreadComm.h"
 
 #include <cstdlib>
 #include <deque>
@@ -72,11 +72,11 @@ protected:
       block.place = leaf.place;
       block.partition = leaf.partition;
     }
-    ThreadTeam::run(ranks, [&](const cdiff_team& team) {
-      const cdiff_collection collection = owned[team.rank].collection();
-      reports[team.rank].struct_size = sizeof(cdiff_report);
+    ThreadComm::run(ranks, [&](const cdiff_team& comm) {
+      const cdiff_collection collection = owned[comm.rank].collection();
+      reports[comm.rank].struct_size = sizeof(cdiff_report);
       EXPECT_EQ(
-          cdiff_run_blocks(makeContext().get(), &settings, &collection, &team, &reports[team.rank]),
+          cdiff_run_blocks(makeContext().get(), &settings, &collection, &comm, &reports[comm.rank]),
           CDIFF_OK);
     });
   }

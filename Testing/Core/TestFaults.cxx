@@ -1,8 +1,8 @@
 // Each host allocation and each CUDA call fails in turn.
 #include "Faults.h"
 #include "Reference.h"
-#include "ThreadTeam.h"
-#include "Ways.h"
+#include "Scenarios.h"
+#include "ThreadComm.h"
 
 #include <algorithm>
 #include <climits>
@@ -13,7 +13,7 @@ namespace {
 class Fault : public OnBackend {
 protected:
   struct Job {
-    const Way& way;
+    const Scenario& scenario;
     Image image;
     Cuts cuts;
     int ranks = 1;
@@ -27,7 +27,7 @@ protected:
   };
 
   // Sets the settings for it, but for the transfer.
-  Job prepare(const Way& way, Size size, const Cuts& cuts = {}) {
+  Job prepare(const Scenario& scenario, Size size, const Cuts& cuts = {}) {
     const cdiff_transfer transfer = settings.transfer;
     settings = defaults();
     settings.backend = GetParam();
@@ -39,32 +39,35 @@ protected:
     settings.noise_level = 0.08; // which is tuned in a few steps
     settings.tolerance = 0.1;
     settings.axis = CDIFF_ALL_AXES;
-    if (way.is(Way::Weighted) && (!way.solves() || !cuts[2].empty())) // which takes halos
+    if (scenario.is(Scenario::Weighted) &&
+        (!scenario.solves() || !cuts[2].empty())) // which takes halos
       settings.boundary[2] = CDIFF_PERIODIC;
-    Image image = bands(size, CDIFF_FLOAT32,
-                        way.is(Way::Shared) && way.filter == CDIFF_FILTER_DIFFUSION ? 2 : 1);
-    if (!way.convolves())
+    Image image =
+        bands(size, CDIFF_FLOAT32,
+              scenario.is(Scenario::Shared) && scenario.filter == CDIFF_FILTER_DIFFUSION ? 2 : 1);
+    if (!scenario.convolves())
       image = withWalls(image, Walls::Mask);
-    image = follow(way, image, settings);
-    if (way.is(Way::Long) && way.is(Way::Heated)) // whose every term is several calls
+    image = applyScenario(scenario, image, settings);
+    if (scenario.is(Scenario::Long) &&
+        scenario.is(Scenario::Heated)) // whose every term is several calls
       settings.iterations = 101;
-    return {way, image, cuts};
+    return {scenario, image, cuts};
   }
 
   std::vector<Answer> ask(Faults& faults, const std::vector<Context>& contexts,
                           const Split& split) {
     std::vector<Answer> answers(contexts.size());
-    const auto work = [&](const cdiff_team& team) {
-      const std::vector<cdiff_image> pieces = split.piecesOf(team.rank, team.ranks);
-      cdiff_context* own = contexts[team.rank].get();
-      Answer& answer = answers[team.rank];
+    const auto work = [&](const cdiff_team& comm) {
+      const std::vector<cdiff_image> pieces = split.piecesOf(comm.rank, comm.ranks);
+      cdiff_context* own = contexts[comm.rank].get();
+      Answer& answer = answers[comm.rank];
       answer.report.struct_size = sizeof answer.report;
       answer.status = cdiff_run_pieces(own, &settings, pieces.data(), int(pieces.size()),
-                                       team.ranks > 1 ? &team : nullptr, &answer.report);
+                                       comm.ranks > 1 ? &comm : nullptr, &answer.report);
       answer.message = cdiff_message(own);
     };
     return faults.watch([&] {
-      contexts.size() > 1 ? ThreadTeam::run(int(contexts.size()), work)
+      contexts.size() > 1 ? ThreadComm::run(int(contexts.size()), work)
                           : work({sizeof(cdiff_team), 0, 1, nullptr, nullptr, nullptr});
       return answers;
     });
@@ -123,25 +126,25 @@ protected:
   void failEachCall(Faults& faults, const Job& job) {
     if (HasFailure())
       return;
-    SCOPED_TRACE(job.way.name + describe(job.image));
+    SCOPED_TRACE(job.scenario.name + describe(job.image));
     const Split expected(job.image, job.cuts, settings.filter);
     runUnharmed(job, expected);
-    EXPECT_TRUE(took(job.way, report));
+    EXPECT_TRUE(ranAs(job.scenario, report));
     if (settings.filter == CDIFF_FILTER_DIFFUSION) {
       EXPECT_TRUE(near(expected.result(), reference(job.image, settings), 1e-3));
     }
     const long never = LONG_MAX, calls = failCall(faults, never, job, expected);
     EXPECT_GT(calls, 10);
-    // Past this many, they are a GPU's same few for each slab, brick or halo. A sample stands in.
+    // Past this many, they are a GPU's same few for each slab, tile or halo. A sample stands in.
     const long many = 1300, ends = 100, stride = calls > many ? (calls / ends) | 1 : 1;
     for (long call = 0; call < calls && !HasFailure(); call++)
       if (call < ends || call >= calls - ends || call % stride == 0)
         failCall(faults, call, job, expected);
   }
 
-  void failEachCallOfEachWay(Faults& faults, const Cuts& cuts, int ranks = 1) {
-    for (const Way& way : allWays) {
-      Job job = prepare(way, way.solves() ? Size{5, 1, 9} : Size{16, 1, 16}, cuts);
+  void failEachCallOfEachScenario(Faults& faults, const Cuts& cuts, int ranks = 1) {
+    for (const Scenario& scenario : allScenarios) {
+      Job job = prepare(scenario, scenario.solves() ? Size{5, 1, 9} : Size{16, 1, 16}, cuts);
       job.ranks = ranks;
       failEachCall(faults, job);
     }
@@ -149,10 +152,10 @@ protected:
 
   // The steady solver has no other path, but refuses.
   void failEachCallUnderALimit(Faults& faults) {
-    for (const Way& way : allWays) {
-      if (way.solves())
+    for (const Scenario& scenario : allScenarios) {
+      if (scenario.solves())
         continue;
-      const Job job = prepare(way, way.convolves() ? Size{16, 1, 600} : Size{8, 1, 48});
+      const Job job = prepare(scenario, scenario.convolves() ? Size{16, 1, 600} : Size{8, 1, 48});
       for (int run = 0; run < 2; run++) { // the first may count a GPU's copy of the arrays
         runUnharmed(job, Split(job.image, {}, settings.filter));
         settings.memory_limit = report.working_bytes - 1;
@@ -161,7 +164,7 @@ protected:
       }
       settings.memory_limit = settings.memory_limit * 4 / 5;
       failEachCall(faults, job);
-      EXPECT_LE(report.working_bytes, settings.memory_limit) << way.name;
+      EXPECT_LE(report.working_bytes, settings.memory_limit) << scenario.name;
     }
   }
 
@@ -185,19 +188,19 @@ class Repetition : public OnBackend {};
 ON_BOTH_BACKENDS(Repetition);
 
 TEST_P(HostFault, InAWholeImageIsToldAndLeaksNothing) {
-  failEachCallOfEachWay(hostFaults, {});
+  failEachCallOfEachScenario(hostFaults, {});
 }
 
 TEST_P(CudaFault, InAWholeImageIsToldAndLeaksNothing) {
-  failEachCallOfEachWay(cudaFaults, {});
+  failEachCallOfEachScenario(cudaFaults, {});
 }
 
 TEST_P(HostFault, InPiecesIsToldAndLeaksNothing) {
-  failEachCallOfEachWay(hostFaults, halves);
+  failEachCallOfEachScenario(hostFaults, halves);
 }
 
 TEST_P(CudaFault, InPiecesIsToldAndLeaksNothing) {
-  failEachCallOfEachWay(cudaFaults, halves);
+  failEachCallOfEachScenario(cudaFaults, halves);
 }
 
 TEST_P(HostFault, UnderALimitIsToldAndLeaksNothing) {
@@ -210,15 +213,15 @@ TEST_P(CudaFault, UnderALimitIsToldAndLeaksNothing) {
 
 // The ranks share the count of calls, so a run strikes most of each one's, and not always the same.
 TEST_P(RankFault, IsToldToAll) {
-  failEachCallOfEachWay(hostFaults, halves, 2);
+  failEachCallOfEachScenario(hostFaults, halves, 2);
 }
 
 TEST_P(CudaFault, InAVolumeWithAnyTransferIsToldAndLeaksNothing) {
   for (const cdiff_transfer transfer : {CDIFF_PINNED, CDIFF_UNIFIED, CDIFF_PAGEABLE}) {
     settings.transfer = transfer;
-    for (const Way& way : allWays)
-      if (way.model == CDIFF_ITK_GRADIENT || way.convolves())
-        failEachCall(cudaFaults, prepare(way, {16, 16, 6}, halves));
+    for (const Scenario& scenario : allScenarios)
+      if (scenario.model == CDIFF_ITK_GRADIENT || scenario.convolves())
+        failEachCall(cudaFaults, prepare(scenario, {16, 16, 6}, halves));
   }
 }
 

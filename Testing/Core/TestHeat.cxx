@@ -63,11 +63,11 @@ TEST_P(Heat, FromAHeldFaceFollowsTheErrorFunction) {
 
 TEST_P(Heat, HoldsSamplesInTheModelsThatKeepEdges) {
   settings.iterations = 3;
-  for (const Law& law : allLaws) {
-    use(law);
+  for (const Stencil& stencil : allStencils) {
+    use(stencil);
     Image image = withWalls(noise({9, 8, 7}, CDIFF_FLOAT64, 1, 2), Walls::Mask);
     image.held = withHeat(image).held;
-    EXPECT_TRUE(matchesReference(image)) << law.name;
+    EXPECT_TRUE(matchesReference(image)) << stencil.name;
   }
 }
 

@@ -134,11 +134,11 @@ TEST_P(Linear, LeaksNothingAlongAnAxisOfWeightZero) {
     image[{i % 8, i / 8, 2}] = 100 + double(i);
   settings.axis_weights[2] = 0;
   settings.boundary[2] = CDIFF_FIXED;
-  for (const Law& law : allLaws) {
-    use(law);
+  for (const Stencil& stencil : allStencils) {
+    use(stencil);
     const Values result = run(image);
     for (int64_t i = 0; i < image.samples(); i++)
-      ASSERT_EQ(result[i] == 0, image.position(i)[2] != 2) << law.name;
+      ASSERT_EQ(result[i] == 0, image.position(i)[2] != 2) << stencil.name;
     EXPECT_TRUE(matchesReference(image));
   }
 }

@@ -70,7 +70,7 @@ TEST_P(MemoryLimit, ChangesNoBitOfAConvolutionOrASeries) {
 }
 
 TEST_P(MemoryLimit, ChangesNoResultOfAnyRecipe) {
-  settings.feature_scale = 0.6; // for halos that leave room in a small brick
+  settings.feature_scale = 0.6; // for halos that leave room in a small tile
   for (const Recipe recipe : allRecipes) {
     compareWithin(0.6, use(recipe, withWalls(bands({20, 18, 60}, CDIFF_FLOAT32, 2), Walls::Mask)));
     compareWithin(0.3, use(recipe, bands({110, 90, 1}, CDIFF_FLOAT64, 2)));

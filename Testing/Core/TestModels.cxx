@@ -42,12 +42,12 @@ Image randomImage(std::mt19937& random, Walls walls) {
 
 TEST_P(Models, MatchTheReferenceWithEveryBoundaryAndWall) {
   settings.axis_weights[1] = 0.6;
-  for (const Law& law : allLaws)
+  for (const Stencil& stencil : allStencils)
     for (const cdiff_boundary boundary : allBoundaries)
       for (const Walls walls : allWalls)
         for (const cdiff_type type : realTypes)
           for (const Size& size : {Size{7, 11, 13}, Size{1, 37, 21}, Size{1, 1, 40}}) {
-            use(law);
+            use(stencil);
             useBoundary(boundary);
             Image image = withWalls(noise(size, type), walls);
             image.spacing = {0.8, 1.3, 2.1};
@@ -70,10 +70,10 @@ TEST_P(Models, MatchTheReferenceAcrossTiles) {
 }
 
 TEST_P(Models, MatchTheReferenceAtAnyMagnitudeAndSpacing) {
-  for (const Law& law : allLaws)
+  for (const Stencil& stencil : allStencils)
     for (const double magnitude : {0x1p-66, 0x1p66})
       for (const double spacing : {1e-9, 1e9}) {
-        use(law);
+        use(stencil);
         Image image = mapped(noise({9, 8, 7}), magnitude);
         image.spacing = {spacing, 2 * spacing, spacing};
         EXPECT_TRUE(matchesReference(image)) << magnitude << " at " << spacing;
@@ -140,24 +140,25 @@ TEST_P(Models, StayStableAtFortyTimesTheLimit) {
     const Size at = checkerboard.position(i);
     checkerboard.values[i] = double((at[0] + at[1] + at[2]) % 2);
   }
-  for (const Law& law : allLaws)
+  for (const Stencil& stencil : allStencils)
     for (const Image& image : {noise({8, 9, 10}), checkerboard}) {
-      use(law);
+      use(stencil);
       settings.time_step = 40 * stabilityLimit(image, settings);
       const auto [least, greatest] = std::minmax_element(image.values.begin(), image.values.end());
       const Values result = run(image);
       const auto [low, high] = std::minmax_element(result.begin(), result.end());
-      EXPECT_TRUE(*low >= *least && *high <= *greatest) << law.name << ": " << *low << " " << *high;
+      EXPECT_TRUE(*low >= *least && *high <= *greatest)
+          << stencil.name << ": " << *low << " " << *high;
       EXPECT_EQ(report.steps, 800);
       EXPECT_DOUBLE_EQ(report.diffusion_time, 10 * settings.time_step);
     }
 }
 
 TEST_P(Models, LeaveAConstantExactlyAsItIs) {
-  for (const Law& law : allLaws)
+  for (const Stencil& stencil : allStencils)
     for (const cdiff_type type : realTypes)
       for (const Walls walls : allWalls) {
-        use(law);
+        use(stencil);
         Image image = withWalls(constant({9, 10, 11}, 300.1, type), walls);
         image.spacing = {0.3, 0.7, 1.1};
         EXPECT_TRUE(sameBits(run(image), image.values)) << describe(image);
@@ -180,7 +181,7 @@ TEST_P(Models, ReportTheContrastOfEachComponent) {
 TEST_P(Models, ConserveTheSum) {
   std::mt19937 random(11);
   for (int trial = 0; trial < 120; trial++) {
-    use(allLaws[trial % 6]);
+    use(allStencils[trial % 6]);
     for (cdiff_boundary& boundary : settings.boundary)
       boundary = random() % 2 ? CDIFF_INSULATED : CDIFF_PERIODIC;
     const Image image =
@@ -195,7 +196,7 @@ TEST_P(Models, ConserveTheSum) {
 TEST_P(Models, CommuteWithFlippingAndPermutingAxes) {
   std::mt19937 random(12);
   for (int trial = 0; trial < 140; trial++) {
-    use(allLaws[trial % 7]);
+    use(allStencils[trial % 7]);
     std::array<int, 3> order{0, 1, 2};
     std::array<bool, 3> flipped{};
     std::shuffle(order.begin(), order.end(), random);

@@ -1,5 +1,5 @@
 // Values that mark missing data, declared or not, and what lies under a mask.
-#include "Ways.h"
+#include "Scenarios.h"
 
 #include <algorithm>
 #include <cmath>
@@ -94,15 +94,15 @@ TEST_P(NoData, ThatIsNotDeclaredIsAWallThatTheReportNames) {
     }
 }
 
-TEST_P(NoData, ThatIsNotDeclaredIsFoundByEveryMethod) {
-  for (const Way& way : allWays) {
+TEST_P(NoData, ThatIsNotDeclaredIsFoundByEverySolver) {
+  for (const Scenario& scenario : allScenarios) {
     settings = defaults();
     settings.backend = GetParam();
-    Image image = follow(way, bands({15, 14, 13}), settings);
+    Image image = applyScenario(scenario, bands({15, 14, 13}), settings);
     for (int64_t i = 0; i < image.samples(); i++)
       if (i % 19 == 0 || image.values[i] == 127)
         image.values[i] = -9999;
-    EXPECT_TRUE(treatsAsDeclared(image, {-9999})) << way.name;
+    EXPECT_TRUE(treatsAsDeclared(image, {-9999})) << scenario.name;
   }
 }
 

@@ -1,6 +1,6 @@
 // An image in pieces, on one rank or several, gives the whole image's result.
 #include "Fixture.h"
-#include "ThreadTeam.h"
+#include "ThreadComm.h"
 
 #include <cmath>
 #include <cstring>
@@ -69,17 +69,17 @@ protected:
         description.start[a] = piece.start[a] - 5;
       owned[piece.rank].push_back(description);
     }
-    ThreadTeam::run(ranks, [&](const cdiff_team& team) {
+    ThreadComm::run(ranks, [&](const cdiff_team& comm) {
       const Context own = makeContext();
       cdiff_settings mine = settings;
       mine.threads = 1;
       if (adjust)
-        adjust(team.rank, mine);
-      outcome.reports[team.rank].struct_size = sizeof(cdiff_report);
-      outcome.statuses[team.rank] =
-          cdiff_run_pieces(own.get(), &mine, owned[team.rank].data(), int(owned[team.rank].size()),
-                           &team, &outcome.reports[team.rank]);
-      outcome.messages[team.rank] = cdiff_message(own.get());
+        adjust(comm.rank, mine);
+      outcome.reports[comm.rank].struct_size = sizeof(cdiff_report);
+      outcome.statuses[comm.rank] =
+          cdiff_run_pieces(own.get(), &mine, owned[comm.rank].data(), int(owned[comm.rank].size()),
+                           &comm, &outcome.reports[comm.rank]);
+      outcome.messages[comm.rank] = cdiff_message(own.get());
     });
     return outcome;
   }
@@ -101,7 +101,7 @@ ON_BOTH_BACKENDS(Pieces);
 TEST_P(Pieces, GiveTheWholeResultHoweverTheyAreCut) {
   std::mt19937 random(21);
   for (int trial = 0; trial < 168 && !HasFailure(); trial++) {
-    use(allLaws[trial % 7]);
+    use(allStencils[trial % 7]);
     settings.contrast = random() % 2 ? 0.3 : 0;
     settings.iterations = settings.model == CDIFF_ITK_CURVATURE ? 5 : 1 + int64_t(random() % 30);
     for (int a = 0; a < 3; a++) {
@@ -135,7 +135,7 @@ TEST_P(Pieces, AllStreamWhenOneRankIsShortOfMemory) {
       }
 }
 
-TEST_P(Pieces, GiveTheWholeResultOfEveryMethod) {
+TEST_P(Pieces, GiveTheWholeResultOfEverySolver) {
   std::mt19937 random(22);
   std::set<std::string> methods;
   for (int trial = 0; trial < 60 && !HasFailure(); trial++) {

@@ -1,7 +1,7 @@
-// What every method promises, on seeded jobs of any shape, type and settings. CUDADIFFUSION_SEEDS
+// What every solver promises, on seeded jobs of any shape, type and settings. CUDADIFFUSION_SEEDS
 // in the environment asks for more of them.
-#include "ThreadTeam.h"
-#include "Ways.h"
+#include "Scenarios.h"
+#include "ThreadComm.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,23 +24,23 @@ struct Range {
 class Properties : public OnBackend {
 protected:
   // Calls `check` with the whole result of each job. It returns whether the promise applied.
-  template <class Check> void forEachJob(bool (*isChosen)(const Way&), Check check) {
+  template <class Check> void forEachJob(bool (*isChosen)(const Scenario&), Check check) {
     const char* asked = std::getenv("CUDADIFFUSION_SEEDS");
     const long seeds = asked ? std::strtol(asked, nullptr, 10) : 12;
-    for (const Way& each : allWays) {
+    for (const Scenario& each : allScenarios) {
       long checked = 0;
       for (long seed = 0; seed < seeds && isChosen(each) && !HasFailure(); seed++) {
-        random.seed(seed * std::size(allWays) + (&each - allWays));
+        random.seed(seed * std::size(allScenarios) + (&each - allScenarios));
         draw(each);
-        SCOPED_TRACE(way->name + (", seed " + std::to_string(seed)) + describe(image));
+        SCOPED_TRACE(scenario->name + (", seed " + std::to_string(seed)) + describe(image));
         const Split whole(image, {}, settings.filter);
         const cdiff_status status = runOn(whole, 1);
-        if (way->solves() && (has(text, "is held") || has(text, "No sample has data")))
+        if (scenario->solves() && (has(text, "is held") || has(text, "No sample has data")))
           continue;
-        if (way->is(Way::Heated) && has(text, "no automatic time"))
+        if (scenario->is(Scenario::Heated) && has(text, "no automatic time"))
           continue;
         ASSERT_EQ(status, CDIFF_OK) << text;
-        const bool isMeant = took(each, report);
+        const bool isMeant = ranAs(each, report);
         checked += check(whole) && isMeant;
       }
       EXPECT_TRUE(checked > 0 || !isChosen(each) || HasFailure()) << each.name << " was not met";
@@ -50,14 +50,14 @@ protected:
   // Sets the report and the text.
   cdiff_status runOn(const Split& split, int ranks) {
     cdiff_status status = CDIFF_OK;
-    ThreadTeam::run(ranks, [&](const cdiff_team& team) {
+    ThreadComm::run(ranks, [&](const cdiff_team& comm) {
       const Context own = makeContext();
-      const std::vector<cdiff_image> pieces = split.piecesOf(team.rank, ranks);
+      const std::vector<cdiff_image> pieces = split.piecesOf(comm.rank, ranks);
       cdiff_report its{};
       its.struct_size = sizeof its;
       const cdiff_status answer =
-          cdiff_run_pieces(own.get(), &settings, pieces.data(), int(pieces.size()), &team, &its);
-      if (team.rank == 0)
+          cdiff_run_pieces(own.get(), &settings, pieces.data(), int(pieces.size()), &comm, &its);
+      if (comm.rank == 0)
         status = answer, report = its, text = cdiff_message(own.get());
     });
     return status;
@@ -82,11 +82,11 @@ protected:
     const auto closes = [&](const Values& array) {
       return !array.empty() && (array[i] == 0 || !std::isfinite(array[i]));
     };
-    const bool couples = way->is(Way::Shared);
+    const bool couples = scenario->is(Scenario::Shared);
     return image.isMasked(i) ||
            !image.hasData(i, couples ? 0 : c, couples ? image.components : 1) ||
-           (!way->is(Way::Tensors) && closes(image.diffusivity)) || closes(image.capacity) ||
-           (!image.source.empty() && std::isnan(image.source[i]));
+           (!scenario->is(Scenario::Tensors) && closes(image.diffusivity)) ||
+           closes(image.capacity) || (!image.source.empty() && std::isnan(image.source[i]));
   }
 
   Range rangeOf(const Values& values, int c) const {
@@ -103,7 +103,7 @@ protected:
 
   // As documented, in shares of the range.
   double accuracy() const {
-    if (way->solves())
+    if (scenario->solves())
       return settings.filter == CDIFF_FILTER_TORTUOSITY ? 1e-3 : settings.tolerance;
     if (settings.model == CDIFF_LINEAR && report.steps > 100)
       return isFloat() ? 3e-5 : 1e-9;
@@ -113,7 +113,7 @@ protected:
   // Within that accuracy. A steady state's range is its own, whatever the input was.
   testing::AssertionResult agree(const Values& actual, const Values& expected) const {
     Image span = constant({}, 0, image.type);
-    for (const Values* values : {&expected, way->solves() ? &expected : &image.values})
+    for (const Values* values : {&expected, scenario->solves() ? &expected : &image.values})
       for (int c = 0; c < image.components; c++) {
         const Range range = rangeOf(*values, c);
         span.values.insert(span.values.end(), {range.least, range.greatest});
@@ -121,7 +121,7 @@ protected:
     return nearInRange(actual, expected, span, accuracy());
   }
 
-  const Way* way = nullptr;
+  const Scenario* scenario = nullptr;
   Image image;
   std::string text;
   std::mt19937 random{1};
@@ -141,9 +141,10 @@ private:
   // Returns the width of the values' range.
   double drawImage() {
     const auto type = cdiff_type(random() % 3 ? CDIFF_FLOAT32 + random() % 2 : random() % 8);
-    const bool isReal = type >= CDIFF_FLOAT32, isSigned = way->filter != CDIFF_FILTER_TORTUOSITY;
+    const bool isReal = type >= CDIFF_FLOAT32,
+               isSigned = scenario->filter != CDIFF_FILTER_TORTUOSITY;
     const Size size = drawSize();
-    const int components = way->is(Way::Shared) ? pick({1, 2, 3}) : pick({1, 1, 2});
+    const int components = scenario->is(Scenario::Shared) ? pick({1, 2, 3}) : pick({1, 1, 2});
     image = random() % 2 ? bands(size, type, components) : noise(size, type, random(), components);
     const double width = isReal ? 1 : 100;
     for (double& value : image.values) // so that many samples start at an extreme
@@ -155,24 +156,25 @@ private:
       spacing = unit * pick({1.0, 1.0, 0.7, -1.3, 2.5});
     const Walls walls = allWalls[random() % 5];
     const bool takesThem = (isReal || (walls != Walls::NotFinite && walls != Walls::All)) &&
-                           (way->is(Way::Weighted) || walls < Walls::Diffusivity);
-    if (takesThem && !way->convolves())
+                           (scenario->is(Scenario::Weighted) || walls < Walls::Diffusivity);
+    if (takesThem && !scenario->convolves())
       image = withWalls(image, walls, random());
     return width * scale;
   }
 
   void drawBoundariesAndSources(double width) {
-    const bool isClosed = way->convolves() || random() % 2;
+    const bool isClosed = scenario->convolves() || random() % 2;
     for (int a = 0; a < 3; a++) {
-      if (way->is(Way::Weighted) || way->model == CDIFF_VTK_THRESHOLD)
-        settings.boundary[a] = isClosed ? pick({CDIFF_INSULATED, CDIFF_PERIODIC})
-                                        : cdiff_boundary(random() % (way->is(Way::Heated) ? 4 : 3));
-      if (way->is(Way::Weighted))
+      if (scenario->is(Scenario::Weighted) || scenario->model == CDIFF_VTK_THRESHOLD)
+        settings.boundary[a] =
+            isClosed ? pick({CDIFF_INSULATED, CDIFF_PERIODIC})
+                     : cdiff_boundary(random() % (scenario->is(Scenario::Heated) ? 4 : 3));
+      if (scenario->is(Scenario::Weighted))
         settings.axis_weights[a] = pick({1.0, 1.0, 1.0, 0.3, 0.0});
     }
     for (double& value : settings.face_values)
       value = pick<double>({NAN, 0, width, -width / 3});
-    if (way->is(Way::Heated) && isClosed && !way->solves())
+    if (scenario->is(Scenario::Heated) && isClosed && !scenario->solves())
       image.held = {};
     if (random() % 2)
       image.source = {};
@@ -180,16 +182,17 @@ private:
       source *= width / std::pow(image.spacing[0], 2);
   }
 
-  void draw(const Way& chosen) {
-    way = &chosen;
+  void draw(const Scenario& chosen) {
+    scenario = &chosen;
     settings = defaults();
     settings.backend = GetParam();
     settings.threads = 1;
     const double width = drawImage(), slope = width / std::abs(image.spacing[0]);
-    image = follow(chosen, image, settings);
+    image = applyScenario(chosen, image, settings);
     drawBoundariesAndSources(width);
-    settings.iterations = way->is(Way::Long) ? pick({200, 700, 3000}) : pick({1, 2, 5, 9});
-    if (!way->solves())
+    settings.iterations =
+        scenario->is(Scenario::Long) ? pick({200, 700, 3000}) : pick({1, 2, 5, 9});
+    if (!scenario->solves())
       settings.diffusivity = pick({1.0, 0.3});
     settings.edge_function = cdiff_edge_function(random() % 4);
     settings.contrast = pick({0.0, 0.2 * slope});
@@ -201,10 +204,10 @@ private:
     settings.alpha = pick({0.01, 0.3});
     settings.threshold = pick({0.2, 5.0}) * slope;
     settings.neighbors[random() % 3] = pick({0, 1});
-    settings.gradient_threshold = way->model == CDIFF_VTK_THRESHOLD && random() % 3 == 0;
+    settings.gradient_threshold = scenario->model == CDIFF_VTK_THRESHOLD && random() % 3 == 0;
     settings.strength = pick({0.3, 1.0});
-    settings.noise_level = 0.1 * (way->is(Way::Photons) ? std::sqrt(width) : width);
-    if (way->filter == CDIFF_FILTER_STEADY_STATE)
+    settings.noise_level = 0.1 * (scenario->is(Scenario::Photons) ? std::sqrt(width) : width);
+    if (scenario->filter == CDIFF_FILTER_STEADY_STATE)
       settings.tolerance = pick({1e-2, 1e-4, 1e-7});
     do
       settings.axis = cdiff_axis(random() % 3);
@@ -213,15 +216,15 @@ private:
 };
 ON_BOTH_BACKENDS(Properties);
 
-bool any(const Way&) {
+bool any(const Scenario&) {
   return true;
 }
 
 // With a capacity it is the heat that is kept, and sources add theirs.
 TEST_P(Properties, TheSumIsKeptWhereNothingLeaves) {
-  const auto conserves = [](const Way& each) {
+  const auto conserves = [](const Scenario& each) {
     return !each.solves() && each.model != CDIFF_ITK_CURVATURE &&
-           (!each.is(Way::Held) || each.is(Way::Heated));
+           (!each.is(Scenario::Held) || each.is(Scenario::Heated));
   };
   forEachJob(conserves, [&](const Split& whole) {
     for (const cdiff_boundary boundary : settings.boundary)
@@ -250,7 +253,7 @@ TEST_P(Properties, TheSumIsKeptWhereNothingLeaves) {
 }
 
 TEST_P(Properties, NoNewExtremeAppears) {
-  const auto isBounded = [](const Way& each) { return each.model != CDIFF_ITK_CURVATURE; };
+  const auto isBounded = [](const Scenario& each) { return each.model != CDIFF_ITK_CURVATURE; };
   forEachJob(isBounded, [&](const Split& whole) {
     if (!image.source.empty())
       return false;
@@ -289,8 +292,8 @@ TEST_P(Properties, PiecesAndRanksGiveTheWholeResult) {
     const Split split(image, drawCuts(), settings.filter);
     EXPECT_EQ(runOn(split, pick({1, 2, 3})), CDIFF_OK) << text;
     EXPECT_STREQ(report.method, expected.method);
-    EXPECT_TRUE(way->solves() ? agree(split.result(), whole.result())
-                              : sameResult(split.result(), whole.result(), image.type));
+    EXPECT_TRUE(scenario->solves() ? agree(split.result(), whole.result())
+                                   : sameResult(split.result(), whole.result(), image.type));
     EXPECT_EQ(split.filled(), whole.filled());
     if (settings.filter == CDIFF_FILTER_TORTUOSITY) {
       const double effective = expected.effective_diffusivity[settings.axis];
@@ -308,7 +311,7 @@ TEST_P(Properties, AMemoryLimitGivesTheSameResultOrIsRefused) {
     if (const cdiff_status status = runOn(limited, 1); status != CDIFF_OK) {
       EXPECT_EQ(status, CDIFF_OUT_OF_MEMORY);
       EXPECT_TRUE(has(text, "Memory Limit"));
-      return way->solves(); // which needs all at once
+      return scenario->solves(); // which needs all at once
     }
     EXPECT_LE(report.working_bytes, settings.memory_limit);
     EXPECT_TRUE(std::string(report.method) == expected.method

@@ -30,7 +30,7 @@ protected:
   void pickSettings() {
     settings = defaults();
     settings.backend = GetParam();
-    use(allLaws[random() % 7]);
+    use(allStencils[random() % 7]);
     settings.iterations = int64_t(random() % (settings.model == CDIFF_ITK_CURVATURE ? 3 : 10));
     settings.diffusivity = pick({1.0, 1.0, 0.0, 0.3, 1.7});
     settings.time_step = pick({0.0, 0.02, settings.model == CDIFF_LINEAR ? 0.9 : 0.05});

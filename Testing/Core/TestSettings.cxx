@@ -51,16 +51,16 @@ TEST(Structs, OfAnotherSizeAreRefusedByName) {
   cdiff_settings settings = defaults();
   cdiff_image image{};
   cdiff_report report{};
-  cdiff_team team{};
+  cdiff_team comm{};
   image.struct_size = sizeof image, report.struct_size = sizeof report;
-  team.struct_size = sizeof team, team.ranks = 1;
+  comm.struct_size = sizeof comm, comm.ranks = 1;
   const auto run = [&] {
-    return cdiff_run_pieces(context.get(), &settings, &image, 1, &team, &report);
+    return cdiff_run_pieces(context.get(), &settings, &image, 1, &comm, &report);
   };
   for (const auto& [name, size] : {std::pair{"cdiff_settings", &settings.struct_size},
                                    std::pair{"cdiff_image", &image.struct_size},
                                    std::pair{"cdiff_report", &report.struct_size},
-                                   std::pair{"cdiff_team", &team.struct_size}}) {
+                                   std::pair{"cdiff_team", &comm.struct_size}}) {
     const size_t right = *size;
     for (const size_t wrong : {size_t(0), right - 8, right + 8}) {
       *size = wrong;

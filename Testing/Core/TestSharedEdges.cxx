@@ -14,11 +14,11 @@ protected:
 };
 ON_BOTH_BACKENDS(SharedEdges);
 
-TEST_P(SharedEdges, MatchTheReferenceWithEveryLawInEveryPlane) {
-  for (const Law& law : allLaws)
+TEST_P(SharedEdges, MatchTheReferenceWithEveryStencilInEveryPlane) {
+  for (const Stencil& stencil : allStencils)
     for (const cdiff_type type : realTypes)
       for (const Size& size : everyPlane) {
-        use(law); // and the models that share no edges ignore the setting
+        use(stencil); // and the models that share no edges ignore the setting
         Image image = bands(size, type, 2);
         image.spacing = {0.8, 1.3, 2.1};
         ASSERT_TRUE(matchesReference(image));

@@ -9,12 +9,12 @@ class Wall : public OnBackend {};
 ON_BOTH_BACKENDS(Wall);
 
 TEST_P(Wall, OfOneSampleStaysAndSpreadsNothing) {
-  for (const Law& law : allLaws)
+  for (const Stencil& stencil : allStencils)
     for (const double value : {double(NAN), double(INFINITY), double(-3.4e38F)}) {
-      use(law);
+      use(stencil);
       Image image = constant({9, 9, 9}, 5);
       image[{4, 4, 4}] = value;
-      EXPECT_TRUE(sameBits(run(image), image.values)) << law.name;
+      EXPECT_TRUE(sameBits(run(image), image.values)) << stencil.name;
     }
 }
 
@@ -39,9 +39,9 @@ TEST_P(Wall, KeepsABallApartFromWhatIsOutsideItsMask) {
     image.mask.push_back(std::hypot(at[0] - 7, at[1] - 7, at[2] - 7) < 5);
     image.values[i] = image.mask[i] != 0 ? 40 : image.values[i];
   }
-  for (const Law& law : allLaws) {
-    use(law);
-    EXPECT_TRUE(sameBits(run(image), image.values)) << law.name;
+  for (const Stencil& stencil : allStencils) {
+    use(stencil);
+    EXPECT_TRUE(sameBits(run(image), image.values)) << stencil.name;
   }
 }
 
@@ -49,10 +49,10 @@ TEST_P(Wall, MayFillTheImage) {
   Image masked = noise({6, 5, 4}), stopped = masked;
   masked.mask.assign(masked.samples(), 0);
   stopped.diffusivity.assign(stopped.samples(), 0);
-  for (const Law& law : allLaws)
+  for (const Stencil& stencil : allStencils)
     for (const Image& image : {masked, stopped, constant({6, 5, 4}, NAN)}) {
-      use(law);
-      EXPECT_TRUE(sameBits(run(image), image.values)) << law.name;
+      use(stencil);
+      EXPECT_TRUE(sameBits(run(image), image.values)) << stencil.name;
     }
 }
 
@@ -83,17 +83,17 @@ TEST_P(Wall, IsTheSameFromEveryArrayAndType) {
 
 TEST_P(Wall, ChangesNoBitBeyondItsReach) {
   settings.contrast = 0.2;
-  for (const Law& law : allLaws) {
-    if (law.model > CDIFF_PERONA_MALIK)
+  for (const Stencil& stencil : allStencils) {
+    if (stencil.model > CDIFF_PERONA_MALIK)
       continue;
-    use(law);
+    use(stencil);
     Image image = noise({20, 9, 30});
     Values open = run(image);
     image[{3, 3, 29}] = NAN;
     Values walled = run(image);
     open.resize(image.index({0, 0, 18}));
     walled.resize(open.size());
-    EXPECT_TRUE(sameBits(walled, open)) << law.name;
+    EXPECT_TRUE(sameBits(walled, open)) << stencil.name;
   }
 }
 

@@ -48,39 +48,39 @@ static inline cd_chunks cd_cut_into_blocks(cd_box box, bool planar, int halo, in
 
 static inline cd_chunks cd_cut_slab(const cd_slab* slab, int halo, int planes, int threads) {
   const cd_box box = cd_slab_box(slab);
-  const int tiles_a_thread = 3; // so that a slow thread holds the others up by less
+  const int blocks_a_thread = 3; // so that a slow thread holds the others up by less
   return cd_cut_into_blocks(box, slab->grid.planar, halo, planes,
-                            threads > 1 ? tiles_a_thread * threads : 1);
+                            threads > 1 ? blocks_a_thread * threads : 1);
 }
 
 static inline cd_cache_block cd_make_cache_block(cd_box box, bool planar, int halo, char* scratch) {
-  cd_cache_block tile = {.box = box, .halo = {halo, planar ? 0 : halo}};
-  tile.width = (int)cd_box_size(&box, 0);
-  tile.height = (int)cd_box_size(&box, 1);
-  tile.pitch = (int)cd_block_pitch(tile.width, halo);
+  cd_cache_block block = {.box = box, .halo = {halo, planar ? 0 : halo}};
+  block.width = (int)cd_box_size(&box, 0);
+  block.height = (int)cd_box_size(&box, 1);
+  block.pitch = (int)cd_block_pitch(block.width, halo);
   // The spare vectors take the first row's halo, and reads that a loop's ends make past a plane.
-  tile.plane = tile.pitch * (tile.height + 2 * tile.halo[1]) + CD_VECTOR;
-  tile.planes = (real*)scratch + 3L * CD_VECTOR + (int64_t)tile.halo[1] * tile.pitch;
-  return tile;
+  block.plane = block.pitch * (block.height + 2 * block.halo[1]) + CD_VECTOR;
+  block.planes = (real*)scratch + 3L * CD_VECTOR + (int64_t)block.halo[1] * block.pitch;
+  return block;
 }
 
-static inline real* cd_block_plane(const cd_cache_block* tile, int number) {
-  return tile->planes + (int64_t)number * tile->plane;
+static inline real* cd_block_plane(const cd_cache_block* block, int number) {
+  return block->planes + (int64_t)number * block->plane;
 }
 
-static inline void cd_load_plane(const cd_cache_block* tile, const cd_grid* grid, const void* field,
-                                 int z, real* to) {
+static inline void cd_load_plane(const cd_cache_block* block, const cd_grid* grid,
+                                 const void* field, int z, real* to) {
   const real* plane = (const real*)field + cd_plane_start(grid, z);
-  const int corner = (int)tile->box.low[0];
-  const int first = corner - tile->halo[0], last = corner + tile->width + tile->halo[0];
+  const int corner = (int)block->box.low[0];
+  const int first = corner - block->halo[0], last = corner + block->width + block->halo[0];
   const int inner_first = (int)cd_max(first, 0), inner_last = (int)cd_min(last, grid->size[0]);
-  for (int y = -tile->halo[1]; y < tile->height + tile->halo[1]; y++) {
-    const real* row = plane + (int64_t)cd_fold(grid, 1, (int)tile->box.low[1] + y) * grid->pitch;
+  for (int y = -block->halo[1]; y < block->height + block->halo[1]; y++) {
+    const real* row = plane + (int64_t)cd_fold(grid, 1, (int)block->box.low[1] + y) * grid->pitch;
     // The hardware's prefetcher has hardly started when a row this short ends.
     const int64_t rows_ahead = 4;
     for (int x = inner_first; x < inner_last; x += CD_VECTOR)
       __builtin_prefetch(row + rows_ahead * grid->pitch + x, 0, 2);
-    real* copy = to + (int64_t)y * tile->pitch;
+    real* copy = to + (int64_t)y * block->pitch;
     memcpy(copy + (inner_first - corner), row + inner_first,
            (inner_last - inner_first) * sizeof(real));
     for (int x = first; x < inner_first; x++)

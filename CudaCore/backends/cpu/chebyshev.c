@@ -48,12 +48,12 @@ CD_FORMULA void add_row_in(cd_medium medium, const cd_term* term, const term_row
     memcpy(row->to, row->sides[CD_SUM], row->width * sizeof(real));
 }
 
-static void add_plane(const cd_term* term, const cd_slab* slab, const cd_cache_block* tile, int z,
+static void add_plane(const cd_term* term, const cd_slab* slab, const cd_cache_block* block, int z,
                       term_row* row) {
   const cd_grid* grid = &slab->grid;
-  for (int y = 0; y < tile->height; y++) {
-    const int at_y = (int)tile->box.low[1] + y;
-    const int64_t start = cd_plane_start(grid, z) + (int64_t)at_y * grid->pitch + tile->box.low[0];
+  for (int y = 0; y < block->height; y++) {
+    const int at_y = (int)block->box.low[1] + y;
+    const int64_t start = cd_plane_start(grid, z) + (int64_t)at_y * grid->pitch + block->box.low[0];
     row->start = y * row->planes.pitch;
     row->to = (real*)slab->to + start;
     for (int side = 0; side < 2; side++)
@@ -66,26 +66,26 @@ static void add_plane(const cd_term* term, const cd_slab* slab, const cd_cache_b
   }
 }
 
-static void add_tile(const cd_stage* stage, const cd_slab* slab, const cd_cache_block* tile) {
+static void add_block(const cd_stage* stage, const cd_slab* slab, const cd_cache_block* block) {
   const cd_grid* grid = &slab->grid;
   term_row row = {.coefficients = cd_narrow(&stage->coefficients),
                   .shares = {(real)stage->term.shares[0], (real)stage->term.shares[1]},
-                  .planes.pitch = grid->planar ? 0 : tile->pitch,
-                  .width = tile->width};
+                  .planes.pitch = grid->planar ? 0 : block->pitch,
+                  .width = block->width};
   for (int end = 0; end < 2; end++)
-    row.held[end] = (int)cd_max(grid->held[0][end] - tile->box.low[0], -1);
-  const int lowest = (int)tile->box.low[2] - 1;
-  for (int n = 0; n < cd_box_size(&tile->box, 2) + 2; n++) {
-    cd_load_plane(tile, grid, slab->from, lowest + n, cd_block_plane(tile, n % 3));
+    row.held[end] = (int)cd_max(grid->held[0][end] - block->box.low[0], -1);
+  const int lowest = (int)block->box.low[2] - 1;
+  for (int n = 0; n < cd_box_size(&block->box, 2) + 2; n++) {
+    cd_load_plane(block, grid, slab->from, lowest + n, cd_block_plane(block, n % 3));
     if (slab->medium == CD_VARYING)
-      cd_load_plane(tile, grid, slab->resistance, lowest + n, cd_block_plane(tile, 3 + n % 3));
+      cd_load_plane(block, grid, slab->resistance, lowest + n, cd_block_plane(block, 3 + n % 3));
     if (n < 2)
       continue;
     for (int i = 0; i < 3; i++) {
-      row.planes.u[i] = cd_block_plane(tile, (n - 2 + i) % 3);
-      row.planes.resistance[i] = cd_block_plane(tile, 3 + (n - 2 + i) % 3);
+      row.planes.u[i] = cd_block_plane(block, (n - 2 + i) % 3);
+      row.planes.resistance[i] = cd_block_plane(block, 3 + (n - 2 + i) % 3);
     }
-    add_plane(&stage->term, slab, tile, lowest + n - 1, &row);
+    add_plane(&stage->term, slab, block, lowest + n - 1, &row);
   }
 }
 
@@ -93,16 +93,16 @@ void CD_VARIANT_NAME(cd_cpu_term)(cd_stencil stencil, const cd_stage* stage, con
                                   int threads, char* scratch) {
   (void)stencil;
   const int roomy_planes = 10; // six are used, and the side fields pass through the cache
-  const cd_chunks tiles = cd_cut_slab(slab, 1, roomy_planes, threads);
-#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+  const cd_chunks blocks = cd_cut_slab(slab, 1, roomy_planes, threads);
+#pragma omp parallel num_threads((int)cd_min(threads, blocks.count))
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
-    for (int64_t i = 0; i < tiles.count; i++) {
-      const cd_cache_block tile =
-          cd_make_cache_block(cd_chunk_of(&tiles, i), slab->grid.planar, 1,
+    for (int64_t i = 0; i < blocks.count; i++) {
+      const cd_cache_block block =
+          cd_make_cache_block(cd_chunk_of(&blocks, i), slab->grid.planar, 1,
                               scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-      add_tile(stage, slab, &tile);
+      add_block(stage, slab, &block);
     }
     cd_set_floating_point(state);
   }

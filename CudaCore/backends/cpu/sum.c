@@ -16,11 +16,11 @@ CD_FORMULA cd_terms terms_at(cd_statistic statistic, const double closeness[3],
 }
 
 CD_FORMULA void add_plane(cd_statistic statistic, const cd_sum_launch* args,
-                          const cd_cache_block* tile, const cd_planes* planes, cd_terms* sum) {
+                          const cd_cache_block* block, const cd_planes* planes, cd_terms* sum) {
   double first = 0, second = 0;
-  for (int y = 0; y < tile->height; y++) {
+  for (int y = 0; y < block->height; y++) {
 #pragma omp simd reduction(+ : first, second)
-    for (int64_t x = 0; x < tile->width; x++) {
+    for (int64_t x = 0; x < block->width; x++) {
       const cd_terms terms = terms_at(statistic, args->closeness, planes, y * planes->pitch + x);
       first += terms.first;
       second += terms.second;
@@ -30,21 +30,21 @@ CD_FORMULA void add_plane(cd_statistic statistic, const cd_sum_launch* args,
   sum->second += second;
 }
 
-static void add_tile(const cd_sum_launch* args, const cd_cache_block* tile, cd_terms* sum) {
-  const int lowest = (int)tile->box.low[2] - 1;
-  for (int n = 0; n < cd_box_size(&tile->box, 2) + 2; n++) {
-    cd_load_plane(tile, &args->grid, args->from, lowest + n, cd_block_plane(tile, n % 3));
+static void add_block(const cd_sum_launch* args, const cd_cache_block* block, cd_terms* sum) {
+  const int lowest = (int)block->box.low[2] - 1;
+  for (int n = 0; n < cd_box_size(&block->box, 2) + 2; n++) {
+    cd_load_plane(block, &args->grid, args->from, lowest + n, cd_block_plane(block, n % 3));
     if (n < 2)
       continue;
-    cd_planes planes = {.pitch = args->grid.planar ? 0 : tile->pitch};
+    cd_planes planes = {.pitch = args->grid.planar ? 0 : block->pitch};
     for (int i = 0; i < 3; i++)
-      planes.u[i] = cd_block_plane(tile, (n - 2 + i) % 3);
+      planes.u[i] = cd_block_plane(block, (n - 2 + i) % 3);
     if (args->statistic == CD_SLOPE_SIZES)
-      add_plane(CD_SLOPE_SIZES, args, tile, &planes, sum);
+      add_plane(CD_SLOPE_SIZES, args, block, &planes, sum);
     else if (args->statistic == CD_ROOT_SIZES)
-      add_plane(CD_ROOT_SIZES, args, tile, &planes, sum);
+      add_plane(CD_ROOT_SIZES, args, block, &planes, sum);
     else
-      add_plane(CD_GRADIENT_ENERGY, args, tile, &planes, sum);
+      add_plane(CD_GRADIENT_ENERGY, args, block, &planes, sum);
   }
 }
 
@@ -52,17 +52,17 @@ void CD_VARIANT_NAME(cd_cpu_sum)(const cd_sum_launch* args, int threads, char* s
                                  double sums[2]) {
   const int roomy_planes = 12; // three are used; smaller tiles share out better
   const bool planar = args->grid.planar;
-  const cd_chunks tiles = cd_cut_into_blocks(args->box, planar, 1, roomy_planes, PARTIAL_SUMS);
+  const cd_chunks blocks = cd_cut_into_blocks(args->box, planar, 1, roomy_planes, PARTIAL_SUMS);
   cd_terms partial[PARTIAL_SUMS] = {0};
-#pragma omp parallel num_threads((int)cd_min(threads, tiles.count))
+#pragma omp parallel num_threads((int)cd_min(threads, blocks.count))
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
     for (int n = 0; n < PARTIAL_SUMS; n++)
-      for (int64_t i = n; i < tiles.count; i += PARTIAL_SUMS) {
-        const cd_cache_block tile = cd_make_cache_block(
-            cd_chunk_of(&tiles, i), planar, 1, scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-        add_tile(args, &tile, &partial[n]);
+      for (int64_t i = n; i < blocks.count; i += PARTIAL_SUMS) {
+        const cd_cache_block block = cd_make_cache_block(
+            cd_chunk_of(&blocks, i), planar, 1, scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+        add_block(args, &block, &partial[n]);
       }
     cd_set_floating_point(state);
   }

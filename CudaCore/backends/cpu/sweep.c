@@ -50,7 +50,7 @@ typedef struct march {
   int steps;
   update_loop* loop;
   cd_real_coefficients coefficients[CD_MOST_STEPS];
-  cd_cache_block tile;
+  cd_cache_block block;
   int lowest; // the first plane that the tile reads
 } march;
 
@@ -66,29 +66,29 @@ static int scratch_planes(const march* self) {
 // A step writes plane z over the plane z - 1 that it reads for the last time, sample by sample, and
 // so finds those lines in the cache. A window stencil could not, but it takes only one step.
 static real* plane_after(const march* self, int steps, int z) {
-  return cd_block_plane(&self->tile, (z - steps - self->lowest) % value_planes(self));
+  return cd_block_plane(&self->block, (z - steps - self->lowest) % value_planes(self));
 }
 
 static real* resistance_plane(const march* self, int z) {
-  return cd_block_plane(&self->tile, value_planes(self) + (z - self->lowest) % (self->steps + 2));
+  return cd_block_plane(&self->block, value_planes(self) + (z - self->lowest) % (self->steps + 2));
 }
 
 // Puts back the samples that fixed boundaries hold, within `margin` of the tile.
 static void restore_held(const march* self, int z, int margin, const real* before, real* after,
                          int64_t after_pitch) {
   const cd_grid* grid = &self->slab->grid;
-  const cd_cache_block* tile = &self->tile;
+  const cd_cache_block* block = &self->block;
   if (!cd_holds_any(grid))
     return;
-  const int rows = tile->halo[1] > 0 ? margin : 0;
-  for (int y = -rows; y < tile->height + rows; y++) {
-    const real* from = before + (int64_t)y * tile->pitch;
+  const int rows = block->halo[1] > 0 ? margin : 0;
+  for (int y = -rows; y < block->height + rows; y++) {
+    const real* from = before + (int64_t)y * block->pitch;
     real* to = after + y * after_pitch;
-    if (cd_is_held(grid, 2, z) || cd_is_held(grid, 1, (int)tile->box.low[1] + y))
-      memcpy(to - margin, from - margin, (tile->width + 2 * margin) * sizeof(real));
+    if (cd_is_held(grid, 2, z) || cd_is_held(grid, 1, (int)block->box.low[1] + y))
+      memcpy(to - margin, from - margin, (block->width + 2 * margin) * sizeof(real));
     for (int end = 0; end < 2; end++) {
-      const int64_t x = grid->held[0][end] - tile->box.low[0];
-      if (x >= -margin && x < tile->width + margin)
+      const int64_t x = grid->held[0][end] - block->box.low[0];
+      if (x >= -margin && x < block->width + margin)
         to[x] = from[x];
     }
   }
@@ -97,8 +97,8 @@ static void restore_held(const march* self, int z, int margin, const real* befor
 // Makes plane z of a step, counted from 1, out of three planes of the step before.
 static void update_plane(const march* self, int step, int z) {
   const cd_slab* slab = self->slab;
-  const cd_cache_block* tile = &self->tile;
-  cd_planes from = {.pitch = tile->halo[1] > 0 ? tile->pitch : 0};
+  const cd_cache_block* block = &self->block;
+  cd_planes from = {.pitch = block->halo[1] > 0 ? block->pitch : 0};
   for (int i = 0; i < 3; i++) {
     from.u[i] = plane_after(self, step - 1, z - 1 + i);
     from.resistance[i] = slab->medium == CD_VARYING ? resistance_plane(self, z - 1 + i) : NULL;
@@ -107,26 +107,27 @@ static void update_plane(const march* self, int step, int z) {
   if (margin > 0) {
     const int64_t first = -margin * from.pitch - cd_round_up(margin, CD_VECTOR);
     const int64_t last =
-        (tile->height - 1 + margin) * from.pitch + cd_round_up(tile->width + margin, CD_VECTOR);
+        (block->height - 1 + margin) * from.pitch + cd_round_up(block->width + margin, CD_VECTOR);
     real* to = plane_after(self, step, z);
     self->loop(&self->coefficients[step - 1], &from, first, last - first, to + first);
-    restore_held(self, z, margin, from.u[1], to, tile->pitch);
+    restore_held(self, z, margin, from.u[1], to, block->pitch);
   } else {
     const int64_t pitch = slab->grid.pitch;
-    real* to = (real*)slab->to + cd_plane_start(&slab->grid, z) + tile->box.low[1] * pitch +
-               tile->box.low[0];
-    for (int y = 0; y < tile->height; y++)
-      self->loop(&self->coefficients[step - 1], &from, y * from.pitch, tile->width, to + y * pitch);
+    real* to = (real*)slab->to + cd_plane_start(&slab->grid, z) + block->box.low[1] * pitch +
+               block->box.low[0];
+    for (int y = 0; y < block->height; y++)
+      self->loop(&self->coefficients[step - 1], &from, y * from.pitch, block->width,
+                 to + y * pitch);
     restore_held(self, z, 0, from.u[1], to, pitch);
   }
 }
 
-static void march_tile(const march* self) {
+static void march_block(const march* self) {
   const cd_slab* slab = self->slab;
-  for (int z = self->lowest; z < self->tile.box.high[2] + self->steps; z++) {
-    cd_load_plane(&self->tile, &slab->grid, slab->from, z, plane_after(self, 0, z));
+  for (int z = self->lowest; z < self->block.box.high[2] + self->steps; z++) {
+    cd_load_plane(&self->block, &slab->grid, slab->from, z, plane_after(self, 0, z));
     if (slab->medium == CD_VARYING)
-      cd_load_plane(&self->tile, &slab->grid, slab->resistance, z, resistance_plane(self, z));
+      cd_load_plane(&self->block, &slab->grid, slab->resistance, z, resistance_plane(self, z));
     for (int step = 1; step <= self->steps && z - self->lowest >= 2 * step; step++)
       update_plane(self, step, z - step);
   }
@@ -140,16 +141,16 @@ void CD_VARIANT_NAME(cd_cpu_sweep)(cd_stencil stencil, const cd_stage* stage, co
     const cd_coefficients scaled = cd_coefficients_of_step(stage, step);
     self.coefficients[step] = cd_narrow(&scaled);
   }
-  const cd_chunks tiles = cd_cut_slab(slab, self.steps, scratch_planes(&self), threads);
-#pragma omp parallel num_threads((int)cd_min(threads, tiles.count)) firstprivate(self)
+  const cd_chunks blocks = cd_cut_slab(slab, self.steps, scratch_planes(&self), threads);
+#pragma omp parallel num_threads((int)cd_min(threads, blocks.count)) firstprivate(self)
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
 #pragma omp for schedule(dynamic) nowait
-    for (int64_t i = 0; i < tiles.count; i++) {
-      self.tile = cd_make_cache_block(cd_chunk_of(&tiles, i), planar, self.steps,
-                                      scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-      self.lowest = (int)self.tile.box.low[2] - self.steps;
-      march_tile(&self);
+    for (int64_t i = 0; i < blocks.count; i++) {
+      self.block = cd_make_cache_block(cd_chunk_of(&blocks, i), planar, self.steps,
+                                       scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
+      self.lowest = (int)self.block.box.low[2] - self.steps;
+      march_block(&self);
     }
     cd_set_floating_point(state);
   }

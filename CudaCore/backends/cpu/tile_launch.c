@@ -6,7 +6,7 @@
 // A strip of a heavy kernel takes as long as its slowest sample, so those are short.
 enum { HEAVY_STRIP = 32 };
 
-typedef void box_kernel(const cd_tile_params* params, const cd_box* tile, double* found);
+typedef void box_kernel(const cd_tile_params* params, const cd_box* chunk, double* found);
 
 CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int end) {
   const int last = grid->size[0] - 1;
@@ -17,12 +17,12 @@ CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int 
 
 // `action` is a copy, which the fields cannot alias.
 #define DEFINE_BOX_KERNEL(name, formula, kind)                                                     \
-  static void name(const cd_tile_params* given, const cd_box* tile, double* found) {               \
+  static void name(const cd_tile_params* given, const cd_box* chunk, double* found) {              \
     const cd_tile_params params = *given;                                                          \
-    for (int z = (int)tile->low[2]; z < tile->high[2]; z++)                                        \
-      for (int y = (int)tile->low[1]; y < tile->high[1]; y++)                                      \
-        for (int x = (int)tile->low[0], count; x < tile->high[0]; x += count) {                    \
-          count = strip_length(kind, &params.on.grid, x, (int)tile->high[0]);                      \
+    for (int z = (int)chunk->low[2]; z < chunk->high[2]; z++)                                      \
+      for (int y = (int)chunk->low[1]; y < chunk->high[1]; y++)                                    \
+        for (int x = (int)chunk->low[0], count; x < chunk->high[0]; x += count) {                  \
+          count = strip_length(kind, &params.on.grid, x, (int)chunk->high[0]);                     \
           const cd_strip strip = cd_make_strip(&params, x, y, z, count, found);                    \
           formula(&strip);                                                                         \
         }                                                                                          \
@@ -101,10 +101,10 @@ DEFINE_BOX_KERNEL(scatter_weights_on_tile, scatter_weights, CD_LIGHT)
 
 // Tiles are at least twice the reach wide, so those that are two apart along some axis add to no
 // sample in common. That gives eight colours, and the threads take one at a time.
-static int colour_of(const cd_chunks* tiles, int64_t number) {
-  const int64_t row = number / tiles->chunks[0];
-  return (int)(number % tiles->chunks[0] % 2 + row % tiles->chunks[1] % 2 * 2 +
-               row / tiles->chunks[1] % 2 * 4);
+static int colour_of(const cd_chunks* chunks, int64_t number) {
+  const int64_t row = number / chunks->chunks[0];
+  return (int)(number % chunks->chunks[0] % 2 + row % chunks->chunks[1] % 2 * 2 +
+               row / chunks->chunks[1] % 2 * 4);
 }
 
 void CD_VARIANT_NAME(cd_cpu_tile_launch)(const cd_tile_launch* given, int threads,
@@ -118,18 +118,18 @@ void CD_VARIANT_NAME(cd_cpu_tile_launch)(const cd_tile_launch* given, int thread
   int64_t shape[3] = {1024, 16, 16}; // the planes that a blur along z reads stay in the cache
   for (int axis = 0; axis < 3; axis++)
     shape[axis] = cd_max(shape[axis], 2 * (int64_t)params.on.reach[axis]);
-  const cd_chunks tiles = cd_cut_by_shape(params.on.box, shape);
-#pragma omp parallel num_threads((int)cd_clamp(tiles.count, 1, threads))                           \
+  const cd_chunks chunks = cd_cut_by_shape(params.on.box, shape);
+#pragma omp parallel num_threads((int)cd_clamp(chunks.count, 1, threads))                          \
     reduction(max                                                                                  \
               : found[:CD_MAXIMA])
   {
     const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
     for (int colour = 0; colour < (scatters ? 8 : 1); colour++) {
 #pragma omp for schedule(dynamic)
-      for (int64_t i = 0; i < tiles.count; i++)
-        if (!scatters || colour_of(&tiles, i) == colour) {
-          const cd_box tile = cd_chunk_of(&tiles, i);
-          kernels[params.on.kernel](&params, &tile, found);
+      for (int64_t i = 0; i < chunks.count; i++)
+        if (!scatters || colour_of(&chunks, i) == colour) {
+          const cd_box chunk = cd_chunk_of(&chunks, i);
+          kernels[params.on.kernel](&params, &chunk, found);
         }
     }
     cd_set_floating_point(state);

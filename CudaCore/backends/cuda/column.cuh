@@ -39,12 +39,12 @@ public:
       offset[row][1] = start + x;
       offset[row][2] = start + fold_near(grid, 0, x + Shape::CELLS);
     }
-    move_to(grid, planes, z - 2);
-    move_to(grid, planes, z - 1);
+    advance_to(grid, planes, z - 2);
+    advance_to(grid, planes, z - 1);
   }
 
   // Centres the windows on plane z, which must be the next.
-  __device__ void move_to(const cd_grid& grid, const Planes& planes, int z) {
+  __device__ void advance_to(const cd_grid& grid, const Planes& planes, int z) {
     const uint64_t start = start_of(planes, fold_near(grid, 2, z + 1));
     const real* plane = u + start;
     asm("" : "+l"(plane)); // or the compiler adds `start` into each address again
@@ -149,7 +149,7 @@ __device__ void walk_column(const ColumnArguments& arguments, Next next) {
                                arguments.planes, x.start, y.start, first);
 #pragma unroll UNROLL
   for (int z = first; z < last; z++) {
-    column.move_to(grid, arguments.planes, z);
+    column.advance_to(grid, arguments.planes, z);
     CD_UNROLL
     for (int row = 0; row < Shape::ROWS; row++) {
       const uint64_t start = start_of(arguments.planes, z) + column.start_of_row(row);

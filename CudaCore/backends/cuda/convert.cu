@@ -48,61 +48,61 @@ template <int ENTRIES> __device__ void publish(const cd_extrema& own, cd_keyed_e
 
 template <bool GENERAL>
 __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
-    import_lines(const __grid_constant__ cd_convert_args work) {
-  walk_lines<GENERAL>(work, [&](const cd_line& line, real* samples) {
-    cd_import_line(GENERAL ? work.content : CD_INPUT_VALUES, GENERAL, &work.piece, &work.conversion,
-                   &line, samples, work.field.stride[2]);
+    import_lines(const __grid_constant__ cd_convert_args args) {
+  walk_lines<GENERAL>(args, [&](const cd_line& line, real* samples) {
+    cd_import_line(GENERAL ? args.content : CD_INPUT_VALUES, GENERAL, &args.piece, &args.conversion,
+                   &line, samples, args.field.stride[2]);
   });
 }
 
 template <bool GENERAL>
 __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
-    export_lines(const __grid_constant__ cd_convert_args work) {
+    export_lines(const __grid_constant__ cd_convert_args args) {
   cd_extrema range = cd_empty_extrema();
-  walk_lines<GENERAL>(work, [&](const cd_line& line, const real* samples) {
-    cd_export_line(GENERAL ? work.content : CD_RESULT, GENERAL && work.conversion.walls,
-                   &work.piece, &work.conversion, &line, samples, work.field.stride[2], &range);
+  walk_lines<GENERAL>(args, [&](const cd_line& line, const real* samples) {
+    cd_export_line(GENERAL ? args.content : CD_RESULT, GENERAL && args.conversion.walls,
+                   &args.piece, &args.conversion, &line, samples, args.field.stride[2], &range);
   });
-  publish<CD_RANGE_ENTRIES>(range, work.extrema);
+  publish<CD_RANGE_ENTRIES>(range, args.extrema);
 }
 
 template <bool GENERAL>
 __global__ void __launch_bounds__(THREADS, BLOCKS<GENERAL>)
-    scan_lines(const __grid_constant__ cd_convert_args work) {
+    scan_lines(const __grid_constant__ cd_convert_args args) {
   cd_extrema own = cd_empty_extrema();
-  walk_lines<GENERAL>(work, [&](const cd_line& line, real*) {
-    cd_scan_line(GENERAL, &work.piece, &work.conversion, &line, &own);
+  walk_lines<GENERAL>(args, [&](const cd_line& line, real*) {
+    cd_scan_line(GENERAL, &args.piece, &args.conversion, &line, &own);
   });
-  publish<GENERAL ? CD_EXTREMA_ENTRIES : CD_ANY_WALL + 1>(own, work.extrema);
+  publish<GENERAL ? CD_EXTREMA_ENTRIES : CD_ANY_WALL + 1>(own, args.extrema);
 }
 
-void launch(void (*kernel)(cd_convert_args), const cd_convert_args* work, cudaStream_t stream) {
+void launch(void (*kernel)(cd_convert_args), const cd_convert_args* args, cudaStream_t stream) {
   const int64_t ample_blocks = 4096; // fill any GPU, and leave each thread several lines
   const int64_t across =
-      cd_divide_up(cd_box_size(&work->box, 0) * cd_box_size(&work->box, 1), THREADS);
+      cd_divide_up(cd_box_size(&args->box, 0) * cd_box_size(&args->box, 1), THREADS);
   const int64_t layers =
-      cd_min(cd_divide_up(cd_box_size(&work->box, 2), CD_LINE), cd_divide_up(ample_blocks, across));
-  kernel<<<dim3(across, layers), THREADS, 0, stream>>>(*work);
+      cd_min(cd_divide_up(cd_box_size(&args->box, 2), CD_LINE), cd_divide_up(ample_blocks, across));
+  kernel<<<dim3(across, layers), THREADS, 0, stream>>>(*args);
 }
 
 } // namespace
 
-extern "C" void CD_REAL_NAME(cd_launch_import)(const cd_convert_args* work, cudaStream_t stream) {
-  const bool general = work->conversion.walls || work->content != CD_INPUT_VALUES;
-  launch(general ? import_lines<true> : import_lines<false>, work, stream);
+extern "C" void CD_REAL_NAME(cd_launch_import)(const cd_convert_args* args, cudaStream_t stream) {
+  const bool general = args->conversion.walls || args->content != CD_INPUT_VALUES;
+  launch(general ? import_lines<true> : import_lines<false>, args, stream);
 }
 
-extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_convert_args* work, cudaStream_t stream) {
-  const bool general = work->conversion.walls || work->content != CD_RESULT;
-  launch(general ? export_lines<true> : export_lines<false>, work, stream);
+extern "C" void CD_REAL_NAME(cd_launch_export)(const cd_convert_args* args, cudaStream_t stream) {
+  const bool general = args->conversion.walls || args->content != CD_RESULT;
+  launch(general ? export_lines<true> : export_lines<false>, args, stream);
 }
 
 #if CD_REAL_BITS == 64
-extern "C" void cd_launch_scan_f64(const cd_convert_args* work, cudaStream_t stream) {
+extern "C" void cd_launch_scan_f64(const cd_convert_args* args, cudaStream_t stream) {
   bool general =
-      work->conversion.no_data.count > 0 || cd_has_coefficients(&work->piece, &work->conversion);
-  for (int use = CD_VALID; use < CD_USES; use++)
-    general |= work->piece.arrays[use].data != nullptr;
-  launch(general ? scan_lines<true> : scan_lines<false>, work, stream);
+      args->conversion.no_data.count > 0 || cd_has_coefficients(&args->piece, &args->conversion);
+  for (int id = CD_VALID; id < CD_ARRAY_COUNT; id++)
+    general |= args->piece.arrays[id].data != nullptr;
+  launch(general ? scan_lines<true> : scan_lines<false>, args, stream);
 }
 #endif

@@ -29,7 +29,7 @@ static const char* describe_absence(cudaError_t error) {
   return has_driver ? cudaGetErrorString(error) : "no NVIDIA driver is installed";
 }
 
-cdiff_status cd_check_cuda(cudaError_t error, const char* params, cd_message* message) {
+cdiff_status cd_check_cuda(cudaError_t error, const char* attempt, cd_message* message) {
   if (error == cudaSuccess)
     return CDIFF_OK;
   if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion ||
@@ -42,7 +42,7 @@ cdiff_status cd_check_cuda(cudaError_t error, const char* params, cd_message* me
     remedy = "Set a Memory Limit, or Transfer to Pageable if pinned memory is short.";
   else if (cd_current_context() && cudaDeviceSynchronize() != cudaSuccess)
     remedy = "Restart the program to use the GPU again, or set Backend to CPU.";
-  return cd_fail(message, CDIFF_DEVICE_FAILED, "The GPU failed to %s: %s. %s", params,
+  return cd_fail(message, CDIFF_DEVICE_FAILED, "The GPU failed to %s: %s. %s", attempt,
                  cudaGetErrorString(error), remedy);
 }
 
@@ -147,8 +147,8 @@ double cd_gpu_speed(const cd_execution_settings* settings, int node_rank, cdiff_
 
 static cdiff_status find_arrays(const cd_setup* setup, int* index) {
   *index = setup->settings->device;
-  for (int use = 0; use < CD_USES; use++) {
-    const void* data = setup->on_device->arrays[use].data;
+  for (int id = 0; id < CD_ARRAY_COUNT; id++) {
+    const void* data = setup->on_device->arrays[id].data;
     struct cudaPointerAttributes where;
     if (!data)
       continue;

@@ -33,7 +33,7 @@ void* cd_current_context(void);
 void cd_restore_context(void* context);
 
 // CDIFF_OK for cudaSuccess. `action` completes "The GPU failed to ...".
-cdiff_status cd_check_cuda(cudaError_t error, const char* params, cd_message* message);
+cdiff_status cd_check_cuda(cudaError_t error, const char* attempt, cd_message* message);
 
 // Returns from a function that returns cudaError_t.
 #define CD_TRY_CUDA(call)                                                                          \

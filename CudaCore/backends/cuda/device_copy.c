@@ -1,25 +1,25 @@
 #include "backends/cuda/device_copy.h"
 
 // Of planes of an array.
-static int64_t bytes_of(const cd_piece* piece, int use, int64_t planes) {
-  const cd_array* array = &piece->arrays[use];
+static int64_t bytes_of(const cd_piece* piece, int id, int64_t planes) {
+  const cd_array* array = &piece->arrays[id];
   const int64_t values = cd_box_size(&piece->box, 0) * cd_box_size(&piece->box, 1) * planes *
-                         cd_components_of(use, piece->image);
+                         cd_components_of(id, piece->image);
   return array->data ? values * cd_type_bytes(array->type) : 0;
 }
 
-static int64_t room_for(const cd_piece* piece, int use) {
+static int64_t room_for(const cd_piece* piece, int id) {
   const int64_t alignment = 256;
-  return cd_round_up(bytes_of(piece, use, cd_box_size(&piece->box, 2)), alignment);
+  return cd_round_up(bytes_of(piece, id, cd_box_size(&piece->box, 2)), alignment);
 }
 
 int64_t cd_device_copy_bytes(const cd_piece* piece) {
   int64_t bytes = 0;
-  for (int use = 0; use < CD_USES; use++) {
-    const cd_array* array = &piece->arrays[use];
-    if (array->data && !cd_is_dense(array, &piece->box, cd_components_of(use, piece->image)))
+  for (int id = 0; id < CD_ARRAY_COUNT; id++) {
+    const cd_array* array = &piece->arrays[id];
+    if (array->data && !cd_is_dense(array, &piece->box, cd_components_of(id, piece->image)))
       return 0;
-    bytes += room_for(piece, use);
+    bytes += room_for(piece, id);
   }
   return bytes;
 }
@@ -30,8 +30,8 @@ static bool holds_input_of(const cd_device_copy* device_copy, const cd_piece* pi
               device_copy->components == piece->image->components &&
               device_copy->on_device.diffusivity_components == piece->diffusivity_components &&
               memcmp(&device_copy->on_device.box, &piece->box, sizeof piece->box) == 0;
-  for (int use = 0; use < CD_USES; use++) {
-    const cd_array *kept = &device_copy->on_device.arrays[use], *given = &piece->arrays[use];
+  for (int id = 0; id < CD_ARRAY_COUNT; id++) {
+    const cd_array *kept = &device_copy->on_device.arrays[id], *given = &piece->arrays[id];
     same &= !kept->data == !given->data && kept->type == given->type;
   }
   return same;
@@ -52,10 +52,10 @@ cudaError_t cd_open_device_copy(cd_device_copy* device_copy, const cd_piece* pie
   device_copy->on_device = *piece;
   device_copy->components = piece->image->components;
   char* next = device_copy->memory;
-  for (int use = 0; use < CD_USES; use++) {
-    if (piece->arrays[use].data)
-      device_copy->on_device.arrays[use].data = next;
-    next += room_for(piece, use);
+  for (int id = 0; id < CD_ARRAY_COUNT; id++) {
+    if (piece->arrays[id].data)
+      device_copy->on_device.arrays[id].data = next;
+    next += room_for(piece, id);
   }
   return cudaSuccess;
 }
@@ -73,30 +73,30 @@ void cd_release_device_copy(cd_device_copy* device_copy) {
 }
 
 static cudaError_t copy_planes(const cd_device_copy* device_copy, const cd_copy_context* context,
-                               int use, int64_t first, int64_t last) {
-  const int64_t start = bytes_of(device_copy->piece, use, first);
-  return cd_ring_copy_bytes(context->ring, device_copy->piece->arrays[use].data + start,
-                            device_copy->on_device.arrays[use].data + start,
-                            bytes_of(device_copy->piece, use, last - first), use == CD_OUTPUT,
+                               int id, int64_t first, int64_t last) {
+  const int64_t start = bytes_of(device_copy->piece, id, first);
+  return cd_ring_copy_bytes(context->ring, device_copy->piece->arrays[id].data + start,
+                            device_copy->on_device.arrays[id].data + start,
+                            bytes_of(device_copy->piece, id, last - first), id == CD_OUTPUT,
                             context->kernels);
 }
 
 cudaError_t cd_fill_device_copy(cd_device_copy* device_copy, const cd_copy_context* context,
                                 int64_t last) {
-  for (int use = 0; use < CD_USES && device_copy->planes < last; use++)
-    if (use != CD_OUTPUT && device_copy->piece->arrays[use].data)
-      CD_TRY_CUDA(copy_planes(device_copy, context, use, device_copy->planes, last));
+  for (int id = 0; id < CD_ARRAY_COUNT && device_copy->planes < last; id++)
+    if (id != CD_OUTPUT && device_copy->piece->arrays[id].data)
+      CD_TRY_CUDA(copy_planes(device_copy, context, id, device_copy->planes, last));
   device_copy->planes = cd_max(device_copy->planes, last);
   return cudaSuccess;
 }
 
 // A lone piece has its corner at 0.
 static cudaError_t convert(const cd_device_copy* device_copy, const cd_copy_context* context,
-                           const cd_box_copy* move, cd_launch_convert* launch,
+                           const cd_box_copy* copy, cd_launch_convert* launch,
                            cudaStream_t stream) {
   const cd_convert_args conversion = {
-      move->view->content, device_copy->on_device, *move->view->conversion, move->box,
-      move->field,         context->extrema};
+      copy->view->content, device_copy->on_device, *copy->view->conversion, copy->box,
+      copy->field,         context->extrema};
   launch(&conversion, stream);
   return cudaGetLastError();
 }
@@ -118,29 +118,29 @@ static cudaError_t fetch_extrema(const cd_copy_context* context, cudaStream_t st
 
 cudaError_t cd_scan_device_copy(const cd_device_copy* device_copy, const cd_copy_context* context,
                                 const cd_view* input, cd_box box, cd_extrema* extrema) {
-  const cd_box_copy move = {.view = input, .box = box};
+  const cd_box_copy copy = {.view = input, .box = box};
   CD_TRY_CUDA(clear_extrema(context, context->kernels));
-  CD_TRY_CUDA(convert(device_copy, context, &move, cd_launch_scan_f64, context->kernels));
+  CD_TRY_CUDA(convert(device_copy, context, &copy, cd_launch_scan_f64, context->kernels));
   return fetch_extrema(context, context->kernels, extrema);
 }
 
 cudaError_t cd_import(cd_device_copy* device_copy, const cd_copy_context* context,
-                      const cd_box_copy* move) {
-  CD_TRY_CUDA(cd_fill_device_copy(device_copy, context, move->box.high[2]));
-  return convert(device_copy, context, move, CD_FOR_REAL(move->field.type, cd_launch_import),
+                      const cd_box_copy* copy) {
+  CD_TRY_CUDA(cd_fill_device_copy(device_copy, context, copy->box.high[2]));
+  return convert(device_copy, context, copy, CD_FOR_REAL(copy->field.type, cd_launch_import),
                  context->kernels);
 }
 
 cudaError_t cd_export(cd_device_copy* device_copy, const cd_copy_context* context,
-                      const cd_box_copy* move) {
+                      const cd_box_copy* copy) {
   cudaStream_t stream = context->ring->down;
   if (!device_copy->range)
     CD_TRY_CUDA(clear_extrema(context, stream));
-  device_copy->range = move->view->range;
+  device_copy->range = copy->view->range;
   CD_TRY_CUDA(
-      convert(device_copy, context, move, CD_FOR_REAL(move->field.type, cd_launch_export), stream));
-  if (device_copy->memory && move->view->conversion->component == device_copy->components - 1)
-    return copy_planes(device_copy, context, CD_OUTPUT, move->box.low[2], move->box.high[2]);
+      convert(device_copy, context, copy, CD_FOR_REAL(copy->field.type, cd_launch_export), stream));
+  if (device_copy->memory && copy->view->conversion->component == device_copy->components - 1)
+    return copy_planes(device_copy, context, CD_OUTPUT, copy->box.low[2], copy->box.high[2]);
   return cudaSuccess;
 }
 

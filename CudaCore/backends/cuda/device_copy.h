@@ -47,9 +47,9 @@ cudaError_t cd_scan_device_copy(const cd_device_copy* device_copy, const cd_copy
                                 const cd_view* input, cd_box box, cd_extrema* extrema);
 
 cudaError_t cd_import(cd_device_copy* device_copy, const cd_copy_context* context,
-                      const cd_box_copy* move);
+                      const cd_box_copy* copy);
 
 // For whole planes. The last component takes them on to the host.
 cudaError_t cd_export(cd_device_copy* device_copy, const cd_copy_context* context,
-                      const cd_box_copy* move);
+                      const cd_box_copy* copy);
 cudaError_t cd_finish_exports(cd_device_copy* device_copy, const cd_copy_context* context);

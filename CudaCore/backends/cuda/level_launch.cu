@@ -50,8 +50,8 @@ __device__ void publish(cd_reduction own, cd_reduction* reductions) {
 
 template <cd_contribution FORMULA(const cd_level_params*, cd_index), bool HAS_REDUCTION>
 __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
-    work(const __grid_constant__ cd_level_params params, const uint3 tiles,
-         cd_reduction* reductions) {
+    launch_on_level(const __grid_constant__ cd_level_params params, const uint3 tiles,
+                    cd_reduction* reductions) {
   const cd_box& box = params.on.box;
   double sums[2] = {0, 0};
   real most[2] = {-INFINITY, -INFINITY};
@@ -89,7 +89,7 @@ int launch(const cd_level_launch* params, cd_reduction* reductions, cudaStream_t
                        (unsigned)cd_divide_up(cd_box_size(&box, 2), LAYERS)};
   const int blocks = (int)cd_min((int64_t)tiles.x * tiles.y * tiles.z,
                                  HAS_REDUCTION ? CD_REDUCTION_BLOCKS : INT32_MAX);
-  work<FORMULA, HAS_REDUCTION>
+  launch_on_level<FORMULA, HAS_REDUCTION>
       <<<blocks, threads, 0, stream>>>(cd_make_level_params(params), tiles, reductions);
   return HAS_REDUCTION ? blocks : 0;
 }

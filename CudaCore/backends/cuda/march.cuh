@@ -116,12 +116,12 @@ __global__ void __launch_bounds__(Shape::THREADS, Shape::BLOCKS)
       Row<Shape> row_before = {}, row_after = {};
       if (!Shape::PLANAR) {
         const int shown = ARRIVING_RUNS<Shape, MEDIUM> * CD_WARP + step * 2 * ROW;
-        const int conversion = shown + (i & 1) * Shape::STEPS * 2 * ROW;
-        const int writing = shown + (~i & 1) * Shape::STEPS * 2 * ROW;
-        row_before = shared_row<Shape, MEDIUM>(before + conversion);
-        row_after = shared_row<Shape, MEDIUM>(after + conversion);
-        share_row<Shape, MEDIUM>(mine + writing, next.rows[0]);
-        share_row<Shape, MEDIUM>(mine + writing + ROW, next.rows[Shape::ROWS - 1]);
+        const int read_at = shown + (i & 1) * Shape::STEPS * 2 * ROW;
+        const int write_at = shown + (~i & 1) * Shape::STEPS * 2 * ROW;
+        row_before = shared_row<Shape, MEDIUM>(before + read_at);
+        row_after = shared_row<Shape, MEDIUM>(after + read_at);
+        share_row<Shape, MEDIUM>(mine + write_at, next.rows[0]);
+        share_row<Shape, MEDIUM>(mine + write_at + ROW, next.rows[Shape::ROWS - 1]);
       }
       const unsigned held =
           cd_is_held(&arguments.slab.grid, 2, z - 1 - step) ? ~0u : place.held_samples;

@@ -44,35 +44,35 @@ static cudaError_t prepare(const lane* self, cd_slot* slot) {
   return slot->memory ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
-static cd_array staged(const cd_slot* slot, const cd_box_copy* move) {
-  return cd_dense_array(slot->memory, move->field.type, &move->box, 1);
+static cd_array staged(const cd_slot* slot, const cd_box_copy* copy) {
+  return cd_dense_array(slot->memory, copy->field.type, &copy->box, 1);
 }
 
 // Frees a slot for its next move.
 static cudaError_t finish(lane* self, int number) {
   const cd_slot* slot = &self->slots[number];
-  const cd_box_copy* move = self->downloading[number];
+  const cd_box_copy* copy = self->downloading[number];
   self->downloading[number] = NULL;
   if (slot->copied)
     CD_TRY_CUDA(cudaEventSynchronize(slot->copied));
-  if (move) {
-    const cd_array from = staged(slot, move);
-    cd_copier_for(from.type)->scatter(move->view, &move->box, &from);
+  if (copy) {
+    const cd_array from = staged(slot, copy);
+    cd_copier_for(from.type)->scatter(copy->view, &copy->box, &from);
   }
   return cudaSuccess;
 }
 
-static cudaError_t start(lane* self, int number, const cd_box_copy* move, bool is_download) {
+static cudaError_t start(lane* self, int number, const cd_box_copy* copy, bool is_download) {
   cd_slot* slot = &self->slots[number];
   CD_TRY_CUDA(prepare(self, slot));
-  const cd_array on_host = staged(slot, move);
+  const cd_array on_host = staged(slot, copy);
   cudaStream_t stream = is_download ? self->ring->down : self->ring->up;
   if (is_download) {
-    self->downloading[number] = move;
-    CD_TRY_CUDA(copy_box(on_host, move->field, &move->box, cudaMemcpyDeviceToHost, stream));
+    self->downloading[number] = copy;
+    CD_TRY_CUDA(copy_box(on_host, copy->field, &copy->box, cudaMemcpyDeviceToHost, stream));
   } else {
-    cd_copier_for(on_host.type)->gather(move->view, &move->box, &on_host);
-    CD_TRY_CUDA(copy_box(move->field, on_host, &move->box, cudaMemcpyHostToDevice, stream));
+    cd_copier_for(on_host.type)->gather(copy->view, &copy->box, &on_host);
+    CD_TRY_CUDA(copy_box(copy->field, on_host, &copy->box, cudaMemcpyHostToDevice, stream));
   }
   return cudaEventRecord(slot->copied, stream);
 }
@@ -143,14 +143,14 @@ cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t 
   const cd_chunks cut = cd_cut_by_samples(
       all, cd_clamp(cd_round_up(bytes / (2 * (int64_t)ring->threads), CD_COPY_BYTES / 8),
                     CD_COPY_BYTES / 8, CD_COPY_BYTES));
-  cd_box_copy moves[CD_MOST_COPIES];
+  cd_box_copy copies[CD_MOST_COPIES];
   for (int64_t next = 0; next < cut.count;) {
     int count = 0;
     for (; count < CD_MOST_COPIES && next < cut.count; count++) {
       const cd_box chunk = cd_chunk_of(&cut, next++);
-      moves[count] = (cd_box_copy){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
+      copies[count] = (cd_box_copy){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
     }
-    const cd_copy_batch batch = {moves, is_download ? 0 : count, moves, is_download ? count : 0};
+    const cd_copy_batch batch = {copies, is_download ? 0 : count, copies, is_download ? count : 0};
     CD_TRY_CUDA(cd_ring_copy(ring, &batch, kernels));
   }
   return cudaSuccess;

@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
     const int first_cell = (int)box.low[0] - x, last_cell = (int)box.high[0] - x;
 #pragma unroll 3
     for (int z = first; z < last; z++) {
-      column.move_to(args.grid, planes, z);
+      column.advance_to(args.grid, planes, z);
       CD_UNROLL
       for (int cell = 0; cell < Shape::CELLS; cell++) {
         cd_sample window[CD_WINDOW];

@@ -23,13 +23,13 @@ cudaError_t cd_unified_advise(char* memory, size_t bytes, size_t constant_bytes,
                        cudaMemAdviseSetPreferredLocation, location(device));
 }
 
-static cudaError_t prefetch(const cd_box_copy* moves, int count, int device, cudaStream_t stream) {
-  for (const cd_box_copy* move = moves; move < moves + count; move++) {
-    const int64_t* high = move->box.high;
+static cudaError_t prefetch(const cd_box_copy* copies, int count, int device, cudaStream_t stream) {
+  for (const cd_box_copy* copy = copies; copy < copies + count; copy++) {
+    const int64_t* high = copy->box.high;
     const int64_t last[3] = {high[0] - 1, high[1] - 1, high[2] - 1};
-    const int64_t samples = cd_offset_in(&move->field, move->box.low, last, 0) + 1;
+    const int64_t samples = cd_offset_in(&copy->field, copy->box.low, last, 0) + 1;
     CD_TRY_CUDA(
-        PREFETCH(move->field.data, samples * cd_type_bytes(move->field.type), device, stream));
+        PREFETCH(copy->field.data, samples * cd_type_bytes(copy->field.type), device, stream));
   }
   return cudaSuccess;
 }

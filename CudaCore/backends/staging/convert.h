@@ -5,9 +5,9 @@
 
 #include "backends/staging/extrema.h"
 
-CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piece,
-                            const cd_conversion* conversion, const cd_line* line,
-                            real* __restrict to, int64_t step) {
+CD_LINE_FORMULA void cd_import_line(cd_content content, bool walls, const cd_piece* piece,
+                                    const cd_conversion* conversion, const cd_line* line,
+                                    real* __restrict to, int64_t step) {
   double values[CD_LINE], diffusivities[CD_LINE];
   double offset = conversion->offset, scale = conversion->scale;
   if (content == CD_INPUT_RESISTANCES) { // a wall's is never used, but must be a number
@@ -40,8 +40,8 @@ CD_RULE void cd_import_line(cd_content content, bool walls, const cd_piece* piec
 }
 
 // Writes the values, and the input's in place of a NaN: bit for bit if the two types are the same.
-CD_RULE void cd_write_around_walls(const cd_piece* piece, int component, const cd_line* line,
-                                   double* values) {
+CD_LINE_FORMULA void cd_write_around_walls(const cd_piece* piece, int component,
+                                           const cd_line* line, double* values) {
   const cd_array *input = &piece->arrays[CD_INPUT], *output = &piece->arrays[CD_OUTPUT];
   if (input->type != output->type) {
     double given[CD_LINE];
@@ -63,9 +63,9 @@ CD_RULE void cd_write_around_walls(const cd_piece* piece, int component, const c
 }
 
 // Adding 0 clears the sign of a zero, which depends on how steps were grouped.
-CD_RULE void cd_export_line(cd_content content, bool walls, const cd_piece* piece,
-                            const cd_conversion* conversion, const cd_line* line,
-                            const real* __restrict from, int64_t step, cd_extrema* range) {
+CD_LINE_FORMULA void cd_export_line(cd_content content, bool walls, const cd_piece* piece,
+                                    const cd_conversion* conversion, const cd_line* line,
+                                    const real* __restrict from, int64_t step, cd_extrema* range) {
   double values[CD_LINE];
   const double offset = conversion->offset + 0, unscale = 1 / conversion->scale;
   const double least = conversion->bounds[0], greatest = conversion->bounds[1];

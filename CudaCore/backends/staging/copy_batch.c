@@ -28,13 +28,13 @@ void cd_copy_on_host(const cd_copy_batch* batch, int threads) {
   {
 #pragma omp for schedule(static) nowait
     for (int i = 0; i < batch->download_count; i++) {
-      const cd_box_copy* move = &batch->downloads[i];
-      cd_copier_for(move->field.type)->scatter(move->view, &move->box, &move->field);
+      const cd_box_copy* copy = &batch->downloads[i];
+      cd_copier_for(copy->field.type)->scatter(copy->view, &copy->box, &copy->field);
     }
 #pragma omp for schedule(static) nowait
     for (int i = 0; i < batch->upload_count; i++) {
-      const cd_box_copy* move = &batch->uploads[i];
-      cd_copier_for(move->field.type)->gather(move->view, &move->box, &move->field);
+      const cd_box_copy* copy = &batch->uploads[i];
+      cd_copier_for(copy->field.type)->gather(copy->view, &copy->box, &copy->field);
     }
   }
 }

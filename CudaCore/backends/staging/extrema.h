@@ -9,7 +9,7 @@ CD_FORMULA double cd_greater(double most, double x) {
 }
 
 // Returns whether it met a NaN.
-CD_RULE bool cd_scan_range(const cd_line* line, const double* values, double most[2]) {
+CD_LINE_FORMULA bool cd_scan_range(const cd_line* line, const double* values, double most[2]) {
   double minus_least = most[0], greatest = most[1], wall = 0;
   CD_ALONG_REDUCING(reduction(max : minus_least, greatest, wall), i, line) {
     minus_least = cd_greater(minus_least, -values[i]);
@@ -21,34 +21,35 @@ CD_RULE bool cd_scan_range(const cd_line* line, const double* values, double mos
   return wall > 0;
 }
 
-CD_RULE void cd_scan_heat(const cd_piece* piece, const cd_conversion* conversion,
-                          const cd_line* line, const double* diffusivities, double* most) {
+CD_LINE_FORMULA void cd_scan_heat(const cd_piece* piece, const cd_conversion* conversion,
+                                  const cd_line* line, const double* diffusivities, double* most) {
   double capacities[CD_LINE], sources[CD_LINE];
   cd_read_coefficient(&piece->arrays[CD_CAPACITY], 1, &conversion->no_data, line, capacities);
   cd_read_coefficient(&piece->arrays[CD_SOURCE], 0, &conversion->no_data, line, sources);
   double minus_least = most[CD_MINUS_LEAST_CAPACITY];
   double minus_open = most[CD_MINUS_LEAST_OPEN_CAPACITY], greatest = most[CD_GREATEST_CAPACITY];
-  double rate = most[CD_GREATEST_RATE], gain = most[CD_GREATEST_HEATING_RATE];
-  CD_ALONG_REDUCING(reduction(max : minus_least, minus_open, greatest, rate, gain), i, line) {
+  double rate = most[CD_GREATEST_RATE], heating = most[CD_GREATEST_HEATING_RATE];
+  CD_ALONG_REDUCING(reduction(max : minus_least, minus_open, greatest, rate, heating), i, line) {
     const double open = diffusivities[i] > 0 ? capacities[i] : NAN;
     minus_least = cd_greater(minus_least, isnan(diffusivities[i]) ? NAN : -capacities[i]);
     minus_open = cd_greater(minus_open, -open);
     greatest = cd_greater(greatest, open);
     rate = cd_greater(rate, diffusivities[i] / open);
-    gain = cd_greater(gain, fabs(sources[i]) / open);
+    heating = cd_greater(heating, fabs(sources[i]) / open);
   }
   most[CD_MINUS_LEAST_CAPACITY] = minus_least;
   most[CD_MINUS_LEAST_OPEN_CAPACITY] = minus_open;
   most[CD_GREATEST_CAPACITY] = greatest;
   most[CD_GREATEST_RATE] = rate;
-  most[CD_GREATEST_HEATING_RATE] = gain;
+  most[CD_GREATEST_HEATING_RATE] = heating;
   CD_ALONG(i, line) sources[i] = isnan(diffusivities[i]) ? NAN : sources[i];
   cd_scan_range(line, sources, &most[CD_MINUS_LEAST_SOURCE]);
 }
 
 // Without `masks`, the input alone can make a wall, and only by its magnitude.
-CD_RULE void cd_scan_line(bool masks, const cd_piece* piece, const cd_conversion* conversion,
-                          const cd_line* line, cd_extrema* extrema) {
+CD_LINE_FORMULA void cd_scan_line(bool masks, const cd_piece* piece,
+                                  const cd_conversion* conversion, const cd_line* line,
+                                  cd_extrema* extrema) {
   double values[CD_LINE], diffusivities[CD_LINE];
   if (masks)
     cd_read_samples(piece, conversion, line, values, diffusivities);

@@ -14,7 +14,7 @@ enum { CD_LINE = 8 };
     if (i < (line)->count)
 #define CD_ALONG_REDUCING(clauses, i, line) CD_ALONG(i, line)
 #define CD_WITH_STEP(step, loop) loop(step)
-#define CD_RULE CD_FORMULA
+#define CD_LINE_FORMULA CD_FORMULA
 #else
 // So that a few lines fit the first-level cache.
 enum { CD_LINE = 512 };
@@ -29,7 +29,7 @@ enum { CD_LINE = 512 };
   } else {                                                                                         \
     loop(step)                                                                                     \
   }
-#define CD_RULE static inline
+#define CD_LINE_FORMULA static inline
 #endif
 
 // At most CD_LINE samples along an axis, counted from an array's first sample.
@@ -38,7 +38,7 @@ typedef struct cd_line {
   int axis, count;
 } cd_line;
 
-CD_RULE char* cd_start_of(const cd_array* array, const cd_line* line, int component) {
+CD_LINE_FORMULA char* cd_start_of(const cd_array* array, const cd_line* line, int component) {
   const int64_t corner[3] = {0, 0, 0};
   return array->data +
          cd_offset_in(array, corner, line->at, component) * cd_type_bytes(array->type);
@@ -61,8 +61,8 @@ CD_RULE char* cd_start_of(const cd_array* array, const cd_line* line, int compon
 CD_INTEGER_TYPES(CD_TO_INTEGER)
 CD_FLOAT_TYPES(CD_TO_FLOAT)
 
-CD_RULE void cd_read_line(const cd_array* array, int component, const cd_line* line,
-                          double* __restrict to) {
+CD_LINE_FORMULA void cd_read_line(const cd_array* array, int component, const cd_line* line,
+                                  double* __restrict to) {
   const char* const start = cd_start_of(array, line, component);
   const int64_t step = array->stride[line->axis];
 #define CD_READ_LOOP(STEP) CD_ALONG(i, line) to[i] = (double)from[i * (STEP)];
@@ -74,8 +74,8 @@ CD_RULE void cd_read_line(const cd_array* array, int component, const cd_line* l
   switch (array->type) { CD_TYPES(CD_READ) }
 }
 
-CD_RULE void cd_write_line(const cd_array* array, int component, const cd_line* line,
-                           const double* __restrict from) {
+CD_LINE_FORMULA void cd_write_line(const cd_array* array, int component, const cd_line* line,
+                                   const double* __restrict from) {
   char* const start = cd_start_of(array, line, component);
   const int64_t step = array->stride[line->axis];
 #define CD_WRITE(NAME, T, ...)                                                                     \

@@ -4,7 +4,8 @@
 #include "backends/staging/lines.h"
 
 // With NaN for a magnitude that is no data.
-CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line* line, double* to) {
+CD_LINE_FORMULA void cd_read_finite(const cd_array* array, int component, const cd_line* line,
+                                    double* to) {
   cd_read_line(array, component, line, to);
   const double size = cd_no_data_size(array->type);
   if (array->type >= CDIFF_FLOAT32) {
@@ -13,8 +14,8 @@ CD_RULE void cd_read_finite(const cd_array* array, int component, const cd_line*
 }
 
 // With NaN for a marker too.
-CD_RULE void cd_read_data(const cd_array* array, int component, const cd_no_data* no_data,
-                          bool zero_marks, const cd_line* line, double* to) {
+CD_LINE_FORMULA void cd_read_data(const cd_array* array, int component, const cd_no_data* no_data,
+                                  bool zero_marks, const cd_line* line, double* to) {
   cd_read_finite(array, component, line, to);
   for (int m = 0; m < no_data->count; m++) {
     if (!zero_marks && no_data->values[m] == 0)
@@ -33,8 +34,8 @@ CD_FORMULA bool cd_is_set(double x) {
 }
 
 // Puts a value in place of those where an optional array is set, or is not.
-CD_RULE void cd_replace_where(const cd_array* array, bool is_set, double with, const cd_line* line,
-                              double* values) {
+CD_LINE_FORMULA void cd_replace_where(const cd_array* array, bool is_set, double with,
+                                      const cd_line* line, double* values) {
   double marks[CD_LINE];
   if (!array->data)
     return;
@@ -44,7 +45,7 @@ CD_RULE void cd_replace_where(const cd_array* array, bool is_set, double with, c
 }
 
 // Makes NaN of the values that a mask, a hole or a flag closes.
-CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* values) {
+CD_LINE_FORMULA void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* values) {
   cd_replace_where(&piece->arrays[CD_MASK], false, NAN, line, values);
   cd_replace_where(&piece->arrays[CD_VALID], false, NAN, line, values);
   cd_replace_where(&piece->arrays[CD_HOLES], true, NAN, line, values);
@@ -58,8 +59,8 @@ CD_RULE void cd_apply_masks(const cd_piece* piece, const cd_line* line, double* 
 
 // The greatest magnitude among a tensor's components, or NaN if one is no data. A marker of 0 is
 // passed over, since most tensors hold some zeros.
-CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_no_data* no_data,
-                                  const cd_line* line, double* sizes) {
+CD_LINE_FORMULA void cd_read_tensor_sizes(const cd_piece* piece, const cd_no_data* no_data,
+                                          const cd_line* line, double* sizes) {
   const cd_array* array = &piece->arrays[CD_DIFFUSIVITY];
   CD_ALONG(i, line) sizes[i] = 0;
   for (int component = 0; component < piece->diffusivity_components; component++) {
@@ -71,8 +72,9 @@ CD_RULE void cd_read_tensor_sizes(const cd_piece* piece, const cd_no_data* no_da
 }
 
 // Turns the input of tortuosity into diffusivities.
-CD_RULE void cd_look_up_phases(const cd_conversion* conversion, cdiff_type type,
-                               const cd_line* line, const double* labels, double* diffusivities) {
+CD_LINE_FORMULA void cd_look_up_phases(const cd_conversion* conversion, cdiff_type type,
+                                       const cd_line* line, const double* labels,
+                                       double* diffusivities) {
   // With no phases, a real conducts with its value and an integer with 1; with phases, a label that
   // is not listed is solid. These are factors of 0 and 1, so that the loop vectorises.
   const double of_others = conversion->phase_count == 0;
@@ -95,8 +97,9 @@ static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
 }
 
 // With a value that stands in if the array is absent.
-CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_no_data* no_data,
-                                 const cd_line* line, double* to) {
+CD_LINE_FORMULA void cd_read_coefficient(const cd_array* array, double usual,
+                                         const cd_no_data* no_data, const cd_line* line,
+                                         double* to) {
   if (array->data) {
     cd_read_data(array, 0, no_data, true, line, to);
   } else {
@@ -106,9 +109,9 @@ CD_RULE void cd_read_coefficient(const cd_array* array, double usual, const cd_n
 
 // Makes the diffusivities NaN where a coefficient has no data, and 0 where it is at most `closing`,
 // which may be NaN.
-CD_RULE void cd_close_by_coefficient(const cd_array* array, double closing,
-                                     const cd_no_data* no_data, const cd_line* line,
-                                     double* diffusivities) {
+CD_LINE_FORMULA void cd_close_by_coefficient(const cd_array* array, double closing,
+                                             const cd_no_data* no_data, const cd_line* line,
+                                             double* diffusivities) {
   double values[CD_LINE];
   if (!array->data)
     return;
@@ -121,8 +124,8 @@ CD_RULE void cd_close_by_coefficient(const cd_array* array, double closing,
 
 // A component with NaN in its walls. If there are coefficients, also the diffusivities: NaN where
 // any coefficient is masked or no data, and 0 where there is no capacity.
-CD_RULE void cd_read_samples(const cd_piece* piece, const cd_conversion* conversion,
-                             const cd_line* line, double* values, double* diffusivities) {
+CD_LINE_FORMULA void cd_read_samples(const cd_piece* piece, const cd_conversion* conversion,
+                                     const cd_line* line, double* values, double* diffusivities) {
   const cd_no_data* no_data = &conversion->no_data;
   cd_read_data(&piece->arrays[CD_INPUT], conversion->component, no_data, true, line, values);
   if (!cd_has_coefficients(piece, conversion)) {
@@ -143,8 +146,8 @@ CD_RULE void cd_read_samples(const cd_piece* piece, const cd_conversion* convers
 
 // 0 in a wall, and negative where a sample is held. For filling, a sample with data is held, and
 // only the mask makes a wall.
-CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_conversion* conversion,
-                                    const cd_line* line, double* to) {
+CD_LINE_FORMULA void cd_read_conductivities(const cd_piece* piece, const cd_conversion* conversion,
+                                            const cd_line* line, double* to) {
   double values[CD_LINE];
   CD_ALONG(i, line) to[i] = 1;
   cd_read_samples(piece, conversion, line, values, to);
@@ -162,8 +165,8 @@ CD_RULE void cd_read_conductivities(const cd_piece* piece, const cd_conversion* 
 }
 
 // 1 / capacity, times the source if it is asked for, and 0 where a sample is held.
-CD_RULE void cd_read_inverse_capacities(const cd_piece* piece, bool with_source,
-                                        const cd_line* line, double* to) {
+CD_LINE_FORMULA void cd_read_inverse_capacities(const cd_piece* piece, bool with_source,
+                                                const cd_line* line, double* to) {
   const cd_no_data none = {0, {0}};
   double capacities[CD_LINE];
   CD_ALONG(i, line) to[i] = 1;

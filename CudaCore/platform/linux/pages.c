@@ -8,10 +8,10 @@
 #endif
 
 // For the whole units within the memory.
-static void advise(void* memory, size_t bytes, size_t unit, int advice) {
-  const size_t lead = -(uintptr_t)memory % unit;
-  if (bytes >= lead + unit)
-    madvise((char*)memory + lead, (bytes - lead) / unit * unit, advice);
+static void advise(void* memory, size_t bytes, size_t page, int advice) {
+  const size_t lead = -(uintptr_t)memory % page;
+  if (bytes >= lead + page)
+    madvise((char*)memory + lead, (bytes - lead) / page * page, advice);
 }
 
 void cd_advise_huge_pages(void* memory, size_t bytes) {
@@ -22,6 +22,6 @@ void cd_offer_pages(void* memory, size_t bytes) {
   advise(memory, bytes, CD_PAGE_BYTES, MADV_FREE);
 }
 
-void cd_bequeath_pages(void* memory, size_t bytes) {
+void cd_keep_pages_on_fork(void* memory, size_t bytes) {
   advise(memory, bytes, CD_PAGE_BYTES, MADV_DOFORK);
 }

@@ -12,6 +12,6 @@ void cd_offer_pages(void* memory, size_t bytes) {
   VirtualAlloc(memory, bytes / CD_PAGE_BYTES * CD_PAGE_BYTES, MEM_RESET, PAGE_READWRITE);
 }
 
-void cd_bequeath_pages(void* memory, size_t bytes) {
+void cd_keep_pages_on_fork(void* memory, size_t bytes) {
   (void)memory, (void)bytes;
 }

@@ -85,7 +85,7 @@ int queueLevelLaunch(cdiff_type type, cd_level_launch params, cd_reduction* redu
   return 1;
 }
 
-// Calls convert(view), and adds what it puts into the view's range to the conversion's tally.
+// Calls convert(view), and adds what it puts into the view's range to the conversion's extrema.
 template <class Convert>
 void queueConversion(const cd_convert_args* given, cudaStream_t stream, Convert convert) {
   simulated::launch(stream, [work = *given, convert] {

@@ -1,7 +1,7 @@
 // Machines with several GPUs, slow ones and crowded ones.
 #include "Fixture.h"
 #include "Simulated.h"
-#include "ThreadTeam.h"
+#include "ThreadComm.h"
 
 namespace {
 
@@ -30,13 +30,13 @@ protected:
   std::vector<cdiff_report> runOnTwoRanks(const std::function<void(int)>& prepare) {
     std::vector<cdiff_report> reports(2);
     settings.threads = 1;
-    ThreadTeam::run(2, [&](const cdiff_team& team) {
-      prepare(team.rank);
+    ThreadComm::run(2, [&](const cdiff_team& comm) {
+      prepare(comm.rank);
       Request request(noise({128, 128, 64}));
-      request.description.start[2] = 64 * int64_t(team.rank);
-      reports[team.rank].struct_size = sizeof(cdiff_report);
-      EXPECT_EQ(cdiff_run_pieces(makeContext().get(), &settings, &request.description, 1, &team,
-                                 &reports[team.rank]),
+      request.description.start[2] = 64 * int64_t(comm.rank);
+      reports[comm.rank].struct_size = sizeof(cdiff_report);
+      EXPECT_EQ(cdiff_run_pieces(makeContext().get(), &settings, &request.description, 1, &comm,
+                                 &reports[comm.rank]),
                 CDIFF_OK);
     });
     return reports;

@@ -14,10 +14,10 @@
 #include <thread>
 #include <vector>
 
-class ThreadTeam {
+class ThreadComm {
 public:
   static void run(int ranks, const std::function<void(const cdiff_team&)>& work) {
-    ThreadTeam shared;
+    ThreadComm shared;
     std::vector<std::thread> threads;
     threads.reserve(ranks);
     for (int rank = 0; rank < ranks; rank++)
@@ -31,7 +31,7 @@ public:
 
 private:
   struct Member {
-    ThreadTeam& team;
+    ThreadComm& comm;
     int rank, ranks;
   };
 
@@ -55,17 +55,17 @@ private:
   static void swap(void* user, int peer, const void* out, size_t outBytes, void* in,
                    size_t inBytes) {
     const Member& me = *static_cast<Member*>(user);
-    me.team.send(me.rank, peer, out, outBytes);
-    me.team.receive(peer, me.rank, in, inBytes);
+    me.comm.send(me.rank, peer, out, outBytes);
+    me.comm.receive(peer, me.rank, in, inBytes);
   }
 
   static void reduce(void* user, double* values, size_t count, cdiff_reduction reduction) {
     const Member& me = *static_cast<Member*>(user);
     for (int rank = 0; rank < me.ranks; rank++)
-      me.team.send(me.rank, rank, values, count * sizeof *values);
+      me.comm.send(me.rank, rank, values, count * sizeof *values);
     std::vector<double> theirs(count);
     for (int rank = 0; rank < me.ranks; rank++) {
-      me.team.receive(rank, me.rank, theirs.data(), count * sizeof *values);
+      me.comm.receive(rank, me.rank, theirs.data(), count * sizeof *values);
       for (size_t i = 0; i < count; i++)
         values[i] = rank == 0                ? theirs[i]
                     : reduction == CDIFF_SUM ? values[i] + theirs[i]

@@ -59,7 +59,7 @@ void expectExactCover(const cd_axis_tiles& tiles, int size, bool wraps, int widt
   ASSERT_EQ(std::count(writers.begin(), writers.end(), 1), size);
 }
 
-TEST(Tiling, FitsEveryKernelToTheSharedMemoryOfOldCardsAndNew) {
+TEST(LaunchConfig, FitsEveryKernelToTheSharedMemoryOfOldCardsAndNew) {
   for (const cd_shape& shape : allShapes()) {
     EXPECT_EQ(cd_fit_block(&shape, 0, hopperSharedBytes), std::min(shape.threads, 256));
     const int threads = cd_fit_block(&shape, 0, turingSharedBytes);
@@ -69,7 +69,7 @@ TEST(Tiling, FitsEveryKernelToTheSharedMemoryOfOldCardsAndNew) {
   }
 }
 
-TEST(Tiling, FillsFewMultiprocessorsAndMany) {
+TEST(LaunchConfig, FillsFewMultiprocessorsAndMany) {
   const cd_shape shape = cd_find_march_f32(0, CD_OPEN, false).shape;
   const cd_grid grid = gridOf(shape, 256);
   for (const int multiprocessors : {4, 14, 40, 132}) {
@@ -82,7 +82,7 @@ TEST(Tiling, FillsFewMultiprocessorsAndMany) {
   }
 }
 
-TEST(Tiling, WritesEverySampleOnceAndAwayFromSpoiledEdges) {
+TEST(LaunchConfig, WritesEverySampleOnceAndAwayFromSpoiledEdges) {
   for (const cd_shape& shape : allShapes())
     for (const int threads : {32, 96, 160, 256})
       for (const bool wraps : {false, true})

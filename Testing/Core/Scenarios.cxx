@@ -1,32 +1,32 @@
-#include "Ways.h"
+#include "Scenarios.h"
 
 #include <algorithm>
 #include <cmath>
 
-Image follow(const Way& way, Image image, cdiff_settings& settings) {
-  settings.filter = way.filter;
-  settings.model = way.model;
-  settings.iterations = way.is(Way::Long) ? 400 : 2;
-  settings.share_edges = way.is(Way::Shared);
-  settings.noise_type = way.is(Way::Photons) ? CDIFF_PHOTON_COUNTS : CDIFF_UNIFORM_NOISE;
-  if (way.is(Way::Varying) && image.diffusivity.empty())
+Image applyScenario(const Scenario& scenario, Image image, cdiff_settings& settings) {
+  settings.filter = scenario.filter;
+  settings.model = scenario.model;
+  settings.iterations = scenario.is(Scenario::Long) ? 400 : 2;
+  settings.share_edges = scenario.is(Scenario::Shared);
+  settings.noise_type = scenario.is(Scenario::Photons) ? CDIFF_PHOTON_COUNTS : CDIFF_UNIFORM_NOISE;
+  if (scenario.is(Scenario::Varying) && image.diffusivity.empty())
     image = withWalls(image, Walls::Diffusivity);
-  if (way.is(Way::Tensors))
+  if (scenario.is(Scenario::Tensors))
     image = withRandomTensors(image, 0.2);
-  if (way.is(Way::Heated)) {
+  if (scenario.is(Scenario::Heated)) {
     image = withHeat(image);
     settings.boundary[0] = CDIFF_VALUE;
-  } else if (way.is(Way::Held)) {
+  } else if (scenario.is(Scenario::Held)) {
     image.held = withHeat(image).held;
   }
-  if (way.solves())
+  if (scenario.solves())
     image.capacity = {};
-  if (way.filter == CDIFF_FILTER_TORTUOSITY) {
+  if (scenario.filter == CDIFF_FILTER_TORTUOSITY) {
     image = component(image, 0);
     for (double& value : image.values) // integers are labels, of solid and pore
       value = image.type < CDIFF_FLOAT32 ? value > 20 : value;
   }
-  if (way.filter == CDIFF_FILTER_FILL_HOLES) {
+  if (scenario.filter == CDIFF_FILTER_FILL_HOLES) {
     const double hole = settings.no_data_values[0] = 127;
     settings.no_data_count = 1;
     for (int64_t i = 0; i < image.samples(); i++)
@@ -36,13 +36,14 @@ Image follow(const Way& way, Image image, cdiff_settings& settings) {
   return image;
 }
 
-testing::AssertionResult took(const Way& way, const cdiff_report& report) {
+testing::AssertionResult ranAs(const Scenario& scenario, const cdiff_report& report) {
   const bool countsPhotons = report.noise_type == CDIFF_PHOTON_COUNTS;
-  return testing::AssertionResult(
-             std::string(report.method) == way.method && report.filter == way.filter &&
-             (report.reach > 0) == way.is(Way::Linked) && countsPhotons == way.is(Way::Photons) &&
-             (way.solves() ? report.solver_iterations : report.steps) > 0)
-         << way.name << " ran as \"" << report.method << "\", with a reach of " << report.reach
+  return testing::AssertionResult(std::string(report.method) == scenario.method &&
+                                  report.filter == scenario.filter &&
+                                  (report.reach > 0) == scenario.is(Scenario::Linked) &&
+                                  countsPhotons == scenario.is(Scenario::Photons) &&
+                                  (scenario.solves() ? report.solver_iterations : report.steps) > 0)
+         << scenario.name << " ran as \"" << report.method << "\", with a reach of " << report.reach
          << ", " << report.steps << " steps and " << report.solver_iterations << " iterations";
 }
 

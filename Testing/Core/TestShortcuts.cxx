@@ -12,7 +12,7 @@ double promised(cdiff_type type) {
   return type == CDIFF_FLOAT32 ? 3e-5 : 1e-9;
 }
 
-class Methods : public OnBackend {
+class Shortcuts : public OnBackend {
 protected:
   // Against every step in double, which other tests hold against the reference.
   testing::AssertionResult matchesSteps(const Image& image) {
@@ -28,9 +28,9 @@ protected:
            << report.method << describe(image);
   }
 };
-ON_BOTH_BACKENDS(Methods);
+ON_BOTH_BACKENDS(Shortcuts);
 
-TEST_P(Methods, StepUpTo100AndWhereTheyAreToldOrMust) {
+TEST_P(Shortcuts, StepUpTo100AndWhereTheyAreToldOrMust) {
   const Image image = noise({40, 30, 20});
   const auto methodFor = [&](int64_t iterations) {
     settings.iterations = iterations;
@@ -50,7 +50,7 @@ TEST_P(Methods, StepUpTo100AndWhereTheyAreToldOrMust) {
   EXPECT_EQ(methodFor(300), "Steps");
 }
 
-TEST_P(Methods, MatchTheReference) {
+TEST_P(Shortcuts, MatchTheReference) {
   settings.iterations = 700;
   for (const Walls walls : {Walls::None, Walls::All}) {
     Image image = withWalls(blocks({20, 17, 5}), walls);
@@ -60,7 +60,7 @@ TEST_P(Methods, MatchTheReference) {
   }
 }
 
-TEST_P(Methods, ConvolveAtAnySizeAndBoundary) {
+TEST_P(Shortcuts, ConvolveAtAnySizeAndBoundary) {
   for (const cdiff_boundary boundary : {CDIFF_INSULATED, CDIFF_PERIODIC})
     for (const int64_t iterations : {200, 2500})
       for (const Size& size : {Size{131, 17, 3}, Size{16, 70, 2}, Size{19, 16, 67},
@@ -73,7 +73,7 @@ TEST_P(Methods, ConvolveAtAnySizeAndBoundary) {
       }
 }
 
-TEST_P(Methods, KeepTheirAccuracyAtEveryCountOfSteps) {
+TEST_P(Shortcuts, KeepTheirAccuracyAtEveryCountOfSteps) {
   for (const cdiff_type type : realTypes)
     for (const Walls walls : {Walls::None, Walls::Mask, Walls::Diffusivity})
       for (const int64_t iterations : {101, 130, 170, 1000, 17000, 19000, 100000}) {
@@ -84,7 +84,7 @@ TEST_P(Methods, KeepTheirAccuracyAtEveryCountOfSteps) {
 }
 
 // The difference between two kernels lies in shells, and a ball gathers a whole one at its centre.
-TEST_P(Methods, KeepTheirAccuracyOnABallOfAnySize) {
+TEST_P(Shortcuts, KeepTheirAccuracyOnABallOfAnySize) {
   settings.gaussian_width = 5; // about the narrowest that is convolved
   for (int radius = 3; radius < 18; radius++) {
     Image eighth = constant({24, 24, 24}, 0); // which the ends mirror
@@ -99,7 +99,7 @@ TEST_P(Methods, KeepTheirAccuracyOnABallOfAnySize) {
 }
 
 // The steps then keep the finest ripple, which a heat kernel would not.
-TEST_P(Methods, KeepTheirAccuracyAtAnyStableTimeStep) {
+TEST_P(Shortcuts, KeepTheirAccuracyAtAnyStableTimeStep) {
   for (const cdiff_type type : realTypes)
     for (const double share : {1e-4, 0.02, 0.8, 0.99, 1.0})
       for (const int64_t iterations : {300, 3001}) {
@@ -111,7 +111,7 @@ TEST_P(Methods, KeepTheirAccuracyAtAnyStableTimeStep) {
       }
 }
 
-TEST_P(Methods, TakeEveryBoundaryAndWall) {
+TEST_P(Shortcuts, TakeEveryBoundaryAndWall) {
   settings.iterations = 900;
   settings.axis_weights[0] = 0.3;
   for (const cdiff_boundary boundary : allBoundaries)
@@ -122,14 +122,14 @@ TEST_P(Methods, TakeEveryBoundaryAndWall) {
       }
 }
 
-TEST_P(Methods, AreAccurateOnAnOffsetAndAtAnyMagnitude) {
+TEST_P(Shortcuts, AreAccurateOnAnOffsetAndAtAnyMagnitude) {
   settings.iterations = 5000;
   for (const Walls walls : {Walls::None, Walls::Mask})
     for (const auto& [factor, offset] : {std::pair{1.0, 290.0}, {9e35, 0.0}, {1e-35, 0.0}})
       EXPECT_TRUE(matchesSteps(withWalls(mapped(blocks({90, 16, 1}), factor, offset), walls)));
 }
 
-TEST_P(Methods, KeepAConstantAndMakeNoNewExtreme) {
+TEST_P(Shortcuts, KeepAConstantAndMakeNoNewExtreme) {
   settings.iterations = 600;
   for (const Walls walls : {Walls::None, Walls::Mask}) {
     const Image flat = withWalls(constant({40, 20, 9}, 300.1), walls);
@@ -142,7 +142,7 @@ TEST_P(Methods, KeepAConstantAndMakeNoNewExtreme) {
   }
 }
 
-TEST_P(Methods, RefuseNoWidth) {
+TEST_P(Shortcuts, RefuseNoWidth) {
   for (const double width : {1e4, 1e9, 1e200})
     for (const Walls walls : {Walls::None, Walls::Mask}) {
       settings.gaussian_width = width;
@@ -162,7 +162,7 @@ TEST_P(Methods, RefuseNoWidth) {
 }
 
 // The column is mixed at once, and then spreads as a map does.
-TEST_P(Methods, BlurCellsThatAreFarThinnerAlongOneAxis) {
+TEST_P(Shortcuts, BlurCellsThatAreFarThinnerAlongOneAxis) {
   settings.gaussian_width = 20e3;
   for (const Walls walls : {Walls::None, Walls::Mask}) {
     Image map = blocks({16, 16, 1}, CDIFF_FLOAT64), sea = constant({16, 16, 2}, 0);
