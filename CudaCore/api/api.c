@@ -10,26 +10,12 @@
 
 // ---- Settings -----------------------------------------------------------------------------------
 
-void cdiff_default_settings(cdiff_settings* settings, size_t struct_size) {
-  cdiff_settings defaults = cd_default_settings();
-  defaults.struct_size = struct_size;
-  memcpy(settings, &defaults, struct_size < sizeof defaults ? struct_size : sizeof defaults);
-}
-
 static cdiff_status read_settings(const cdiff_settings* given, cdiff_settings* settings,
                                   cd_message* message) {
   *settings = cd_default_settings();
   CD_TRY(CD_CHECK_STRUCT(cdiff_settings, given, message));
   *settings = *given;
   return CDIFF_OK;
-}
-
-cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
-                       const double* values, int count) {
-  cd_message unread;
-  cd_message* message = context ? &context->message : &unread;
-  CD_TRY(CD_CHECK_STRUCT(cdiff_settings, settings, message));
-  return cd_set_setting(settings, name, values, count, message);
 }
 
 cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision) {

@@ -1,16 +1,15 @@
 // Blocks: the ranks outline theirs to each other, all find the same images, and each image runs.
 #include "api/call.h"
-#include "api/filled.h"
+#include "api/entries.h"
 #include "grid/grouping.h"
+#include "platform/list.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-// A block's place among those of all ranks, and the first block of its image.
-typedef struct member {
-  int block, image;
-} member;
+// A block's number among those of all ranks. Its key is the number of its image's first block.
+typedef cd_keyed member;
 
 typedef struct block_run {
   cd_call* call;
@@ -23,22 +22,17 @@ typedef struct block_run {
   cdiff_report* report;
 } block_run;
 
-static int compare_members(const void* first, const void* second) {
-  const member *a = first, *b = second;
-  return a->image != b->image ? a->image - b->image : a->block - b->block;
-}
-
 // The number of a block among this rank's, or -1.
 static int own_number(const block_run* self, const member* item) {
-  const int number = item->block - self->geometries.first;
+  const int number = item->number - self->geometries.first;
   return number >= 0 && number < self->own->count ? number : -1;
 }
 
 static bool is_shared(const block_run* self, const member* first, const member* last) {
   const cd_block_geometry* geometries = self->geometries.rows;
-  return geometries[first->block].rank != geometries[last[-1].block].rank ||
-         (geometries[first->block].role == CDIFF_WHOLE &&
-          self->groups[first->block].group != CD_ALONE);
+  return geometries[first->number].rank != geometries[last[-1].number].rank ||
+         (geometries[first->number].role == CDIFF_WHOLE &&
+          self->groups[first->number].group != CD_ALONE);
 }
 
 static void merge_report(cdiff_report* of_call, const cdiff_report* of_image) {
@@ -71,7 +65,7 @@ static cdiff_status run_image(const block_run* self, const member* first, const 
       cdiff_image* piece = &self->chosen[count++];
       *piece = self->own->images[own_number(self, item)];
       for (int axis = 0; axis < 3; axis++)
-        piece->start[axis] += self->groups[item->block].shift[axis];
+        piece->start[axis] += self->groups[item->number].shift[axis];
     }
   if (count == 0 && comm->ranks == 1)
     return CDIFF_OK;
@@ -87,10 +81,8 @@ static cdiff_status run_image(const block_run* self, const member* first, const 
 }
 
 static const member* end_of_image(const block_run* self, const member* first) {
-  const member* last = first;
-  while (last < self->order + self->geometries.count && last->image == first->image)
-    last++;
-  return last;
+  return self->order +
+         cd_end_of_run(self->order, (int)(first - self->order), self->geometries.count);
 }
 
 // Those that ranks share come first, since a rank may fail alone in the others.
@@ -136,8 +128,8 @@ static cdiff_status sort_and_run(block_run* self) {
   if (status != CDIFF_OK || !grouped)
     return status;
   for (int i = 0; i < count; i++)
-    self->order[i] = (member){i, self->groups[i].group == CD_ALONE ? i : self->groups[i].group};
-  qsort(self->order, count, sizeof *self->order, compare_members);
+    self->order[i] = (member){self->groups[i].group == CD_ALONE ? i : self->groups[i].group, i};
+  qsort(self->order, count, sizeof *self->order, cd_compare_keyed);
   return run_images(self);
 }
 

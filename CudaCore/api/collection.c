@@ -1,8 +1,7 @@
 #include "api/collection.h"
 
 #include "api/check.h"
-#include "api/filled.h"
-#include "api/outputs.h"
+#include "api/entries.h"
 #include "filters/filter.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-// A block's named arrays, which become those of an image.
+// Turns one of the caller's blocks, with its named arrays, into an image with outputs.
 #pragma once
 
 #include "grid/block_geometry.h"
@@ -38,3 +38,24 @@ double cd_block_samples(const cdiff_block* block, bool on_cells);
 
 // Gives the image its inputs and its geometry.
 cdiff_status cd_read_block(cd_reader* self, cd_block* block, cdiff_image* image);
+
+// ---- Outputs, in outputs.c ----------------------------------------------------------------------
+
+// Gives the image the outputs that its filter writes.
+cdiff_status cd_create_outputs(const cd_reader* self, const cdiff_settings* settings,
+                               cdiff_image* image);
+
+// One more array, with as many tuples as the entry that it lies beside.
+cdiff_status cd_add_output(const cd_reader* self, int beside, const char* name, cdiff_type type,
+                           int components, void** memory);
+
+// Explains that the host has no room for so many bytes.
+cdiff_status cd_refuse_output(const cd_reader* self, size_t bytes);
+
+// ---- Filled samples, in filled.c ----------------------------------------------------------------
+
+// If the block has such arrays: gives the output copies of them, and the image a `filled` to free.
+cdiff_status cd_prepare_to_fill(const cd_reader* self, cd_block* block, cdiff_image* image);
+
+// After the run: makes the samples that were filled valid, and shows them and their cells.
+void cd_show_filled(const cd_block* block, const cdiff_image* image);

@@ -1,6 +1,5 @@
-#include "api/filled.h"
-
-#include "api/outputs.h"
+// A sample that was filled is no longer invalid or hidden, and VTK's arrays must say so.
+#include "api/entries.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-#include "api/outputs.h"
-
+// The arrays that a front makes for a block's results.
 #include "api/check.h"
+#include "api/entries.h"
 #include "filters/filter.h"
 
 cdiff_status cd_refuse_output(const cd_reader* self, size_t bytes) {

@@ -1,5 +1,6 @@
 #include "api/settings.h"
 
+#include "api/call.h"
 #include "api/check.h"
 #include "platform/numbers.h"
 
@@ -51,37 +52,24 @@ static void set_count(const setting* self, cdiff_settings* settings, int count) 
     *(int*)((char*)settings + self->length_offset) = count;
 }
 
-typedef union field {
-  int as_int;
-  int64_t as_int64;
-  uint64_t as_bytes;
-  double as_real;
-} field;
-
-static size_t size_of(const setting* self) {
-  return self->kind == INT ? sizeof(int) : sizeof(field);
-}
-
 static double load(const setting* self, const cdiff_settings* settings, int index) {
-  field value;
-  memcpy(&value, (const char*)settings + self->offset + index * size_of(self), size_of(self));
+  const void* const field = (const char*)settings + self->offset;
   switch (self->kind) {
-  case INT: return value.as_int;
-  case INT64: return (double)value.as_int64;
-  case MEBIBYTES: return (double)value.as_bytes / (double)CD_MIB;
-  default: return value.as_real;
+  case INT: return ((const int*)field)[index];
+  case INT64: return (double)((const int64_t*)field)[index];
+  case MEBIBYTES: return (double)((const uint64_t*)field)[index] / (double)CD_MIB;
+  default: return ((const double*)field)[index];
   }
 }
 
 static void store(const setting* self, cdiff_settings* settings, int index, double number) {
-  field value;
+  void* const field = (char*)settings + self->offset;
   switch (self->kind) {
-  case INT: value.as_int = (int)number; break;
-  case INT64: value.as_int64 = (int64_t)number; break;
-  case MEBIBYTES: value.as_bytes = (uint64_t)ceil(number * (double)CD_MIB); break;
-  default: value.as_real = number;
+  case INT: ((int*)field)[index] = (int)number; break;
+  case INT64: ((int64_t*)field)[index] = (int64_t)number; break;
+  case MEBIBYTES: ((uint64_t*)field)[index] = (uint64_t)ceil(number * (double)CD_MIB); break;
+  default: ((double*)field)[index] = number;
   }
-  memcpy((char*)settings + self->offset + index * size_of(self), &value, size_of(self));
 }
 
 cdiff_settings cd_default_settings(void) {
@@ -90,6 +78,12 @@ cdiff_settings cd_default_settings(void) {
     for (int i = 0; i < count_of(self, &settings); i++)
       store(self, &settings, i, self->initial);
   return settings;
+}
+
+void cdiff_default_settings(cdiff_settings* settings, size_t struct_size) {
+  cdiff_settings defaults = cd_default_settings();
+  defaults.struct_size = struct_size;
+  memcpy(settings, &defaults, struct_size < sizeof defaults ? struct_size : sizeof defaults);
 }
 
 // ---- Checks -------------------------------------------------------------------------------------
@@ -190,8 +184,11 @@ static cdiff_status check_fit(const setting* self, double value, cd_message* mes
   return fits ? CDIFF_OK : check_value(self, value, message);
 }
 
-cdiff_status cd_set_setting(cdiff_settings* settings, const char* name, const double* values,
-                            int count, cd_message* message) {
+cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
+                       const double* values, int count) {
+  cd_message unread;
+  cd_message* message = context ? &context->message : &unread;
+  CD_TRY(CD_CHECK_STRUCT(cdiff_settings, settings, message));
   const setting* self = find(name);
   if (!self)
     return cd_fail(message, CDIFF_INVALID, "There is no setting named \"%s\".", name ? name : "");

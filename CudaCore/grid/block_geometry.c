@@ -1,5 +1,7 @@
 #include "grid/block_geometry.h"
 
+#include "grid/metric.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -63,31 +65,19 @@ bool cd_is_same_spacing(double a, double b) {
   return !(fabs(a - b) > rounding * fabs(b));
 }
 
-// Of a matrix, by rows, with one column replaced unless that is -1.
-static double determinant(const double matrix[9], int replaced, const double column[3]) {
-  double m[3][3];
-  for (int i = 0; i < 9; i++)
-    m[i / 3][i % 3] = i % 3 == replaced ? column[i / 3] : matrix[i];
-  double sum = 0;
-  for (int i = 0; i < 3; i++)
-    sum +=
-        m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
-  return sum;
-}
-
 bool cd_offset_on_grid(const cd_block_geometry* block, const cd_block_geometry* grid,
                        int64_t offset[3]) {
   const double off_grid = 1e-3; // samples; files keep an origin to as few as 6 digits
   bool same = block->on_cells == grid->on_cells;
-  double shift[3];
+  double adjugate[3][3];
+  const double determinant = cd_find_adjugate(grid->direction, adjugate);
   for (int i = 0; i < 9; i++)
     same &= !(fabs(block->direction[i] - grid->direction[i]) > rounding);
-  for (int axis = 0; axis < 3; axis++)
-    shift[axis] = block->origin[axis] - grid->origin[axis];
   for (int axis = 0; axis < 3; axis++) {
-    const double scaled = determinant(grid->direction, axis, shift); // Cramer's rule
-    const double samples =
-        scaled == 0 ? 0 : scaled / determinant(grid->direction, -1, shift) / grid->spacing[axis];
+    double scaled = 0;
+    for (int world = 0; world < 3; world++)
+      scaled += adjugate[axis][world] * (block->origin[world] - grid->origin[world]);
+    const double samples = scaled == 0 ? 0 : scaled / determinant / grid->spacing[axis];
     same &= cd_is_same_spacing(block->spacing[axis], grid->spacing[axis]) &&
             fabs(samples - round(samples)) < off_grid && fabs(samples) < INT32_MAX;
     offset[axis] = same ? llround(samples) : 0;

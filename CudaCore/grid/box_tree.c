@@ -1,49 +1,37 @@
-// A tree with no pointers: the middle node of a run of nodes is its root, and knows its bounds.
+// A tree with no pointers: the root of a run of nodes is its middle one, which holds the bounds of
+// the whole run. Its depth is at most 31.
+// NOLINTBEGIN(misc-no-recursion)
 #include "grid/box_tree.h"
 
 typedef struct cd_box_tree_node {
+  cd_keyed id;
   cd_box box, bounds;
-  int number;
-  int64_t key;
 } node;
 
-typedef struct run {
-  int first, last;
-} run;
-
-enum { DEEPEST = 64 };
-
-static int middle_of(run nodes) {
-  return nodes.first + (nodes.last - nodes.first) / 2;
+static int64_t twice_centre(const node* self, int axis) {
+  return self->box.low[axis] + self->box.high[axis];
 }
 
-static int compare_keys(const void* first, const void* second) {
-  const node *a = first, *b = second;
-  return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->number - b->number;
-}
-
-// Sorts the nodes along the axis on which their centres lie farthest apart.
-static void arrange(node* nodes, run some) {
-  cd_box bounds = nodes[some.first].box;
-  int64_t widest = -1;
-  int chosen = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    int64_t least = INT64_MAX, greatest = INT64_MIN;
-    for (int i = some.first; i < some.last; i++) {
-      least = cd_min(least, nodes[i].box.low[axis] + nodes[i].box.high[axis]);
-      greatest = cd_max(greatest, nodes[i].box.low[axis] + nodes[i].box.high[axis]);
-    }
-    if (greatest - least > widest) {
-      widest = greatest - least;
-      chosen = axis;
-    }
-  }
-  for (int i = some.first; i < some.last; i++) {
-    nodes[i].key = nodes[i].box.low[chosen] + nodes[i].box.high[chosen];
+// Sorts the nodes along the axis on which their centres lie farthest apart, and then each half.
+static void arrange(node* nodes, int count) {
+  if (count == 0)
+    return;
+  cd_box bounds = nodes->box,
+         centres = {{INT64_MAX, INT64_MAX, INT64_MAX}, {INT64_MIN, INT64_MIN, INT64_MIN}};
+  for (int i = 0; i < count; i++) {
     bounds = cd_box_enclose(bounds, nodes[i].box);
+    for (int axis = 0; axis < 3; axis++) {
+      centres.low[axis] = cd_min(centres.low[axis], twice_centre(&nodes[i], axis));
+      centres.high[axis] = cd_max(centres.high[axis], twice_centre(&nodes[i], axis));
+    }
   }
-  qsort(nodes + some.first, some.last - some.first, sizeof *nodes, compare_keys);
-  nodes[middle_of(some)].bounds = bounds;
+  const int axis = cd_longest_axis(&centres), middle = count / 2;
+  for (int i = 0; i < count; i++)
+    nodes[i].id.key = (double)twice_centre(&nodes[i], axis);
+  qsort(nodes, count, sizeof *nodes, cd_compare_keyed);
+  nodes[middle].bounds = bounds;
+  arrange(nodes, middle);
+  arrange(nodes + middle + 1, count - middle - 1);
 }
 
 bool cd_build_box_tree(cd_box_tree* tree, const cd_box* first, size_t stride, int count) {
@@ -52,34 +40,26 @@ bool cd_build_box_tree(cd_box_tree* tree, const cd_box* first, size_t stride, in
   if (!nodes)
     return false;
   for (int i = 0; i < count; i++)
-    nodes[i] = (node){.box = *(const cd_box*)((const char*)first + i * stride), .number = i};
-  run stack[DEEPEST] = {{0, count}};
-  for (int depth = 1; depth > 0;) {
-    const run some = stack[--depth];
-    if (some.first == some.last)
-      continue;
-    arrange(nodes, some);
-    stack[depth++] = (run){middle_of(some) + 1, some.last};
-    stack[depth++] = (run){some.first, middle_of(some)};
-  }
+    nodes[i] = (node){.id.number = i, .box = *(const cd_box*)((const char*)first + i * stride)};
+  arrange(nodes, count);
   return true;
+}
+
+static bool search(const node* nodes, int count, const cd_box* box, cd_numbers* found) {
+  const int middle = count / 2;
+  if (count == 0 || !cd_boxes_meet(&nodes[middle].bounds, box))
+    return true;
+  if (cd_boxes_meet(&nodes[middle].box, box) && !CD_APPEND(found, nodes[middle].id.number))
+    return false;
+  return search(nodes, middle, box, found) &&
+         search(nodes + middle + 1, count - middle - 1, box, found);
 }
 
 bool cd_find_boxes(const cd_box_tree* tree, const cd_box* box, cd_numbers* found) {
   found->count = 0;
-  run stack[DEEPEST] = {{0, tree->count}};
-  for (int depth = 1; depth > 0;) {
-    const run some = stack[--depth];
-    const node* const root = &tree->nodes[middle_of(some)];
-    if (some.first == some.last || !cd_boxes_meet(&root->bounds, box))
-      continue;
-    if (cd_boxes_meet(&root->box, box) && !CD_APPEND(found, root->number))
-      return false;
-    stack[depth++] = (run){middle_of(some) + 1, some.last};
-    stack[depth++] = (run){some.first, middle_of(some)};
-  }
-  return true;
+  return search(tree->nodes, tree->count, box, found);
 }
+// NOLINTEND(misc-no-recursion)
 
 void cd_release_box_tree(cd_box_tree* tree) {
   free(tree->nodes);

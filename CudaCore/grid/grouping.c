@@ -2,11 +2,8 @@
 
 #include "grid/box_tree.h"
 
-// Blocks with equal keys are tried together.
-typedef struct candidate {
-  int block;
-  double key;
-} candidate;
+// A block by its number. Those with equal keys are tried together.
+typedef cd_keyed candidate;
 
 typedef struct grouper {
   const cd_block_geometry* blocks;
@@ -17,11 +14,6 @@ typedef struct grouper {
   int* roots;    // and of their clusters
   cd_numbers* found;
 } grouper;
-
-static int compare_candidates(const void* first, const void* second) {
-  const candidate *a = first, *b = second;
-  return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->block - b->block;
-}
 
 // A block's cells (`overhang` 0) or points (1).
 static cd_box box_of(const cd_block_geometry* block, const int64_t shift[3], int overhang) {
@@ -38,12 +30,12 @@ static bool tile(grouper* self, const candidate* some, int count, int overhang, 
   double volume = 0;
   cd_box whole = {0};
   for (int i = 0; i < count; i++) {
-    cd_block_geometry block = self->blocks[some[i].block];
+    cd_block_geometry block = self->blocks[some[i].number];
     for (int axis = 0; trimmed && axis < 3; axis++) {
       block.low[axis] += block.ghost_points[axis][0];
       block.high[axis] -= block.ghost_points[axis][1];
     }
-    self->boxes[i] = box_of(&block, self->members[some[i].block].shift, overhang);
+    self->boxes[i] = box_of(&block, self->members[some[i].number].shift, overhang);
     whole = i == 0 ? self->boxes[i] : cd_box_enclose(whole, self->boxes[i]);
     volume += cd_box_volume(&self->boxes[i]);
   }
@@ -70,39 +62,32 @@ static bool tile_somehow(grouper* self, const candidate* some, int count, bool o
 
 // `as_split` asks that they lie as a source splits one image: with one origin, and one to a rank.
 static bool join(grouper* self, const candidate* some, int count, bool as_split) {
-  const cd_block_geometry* first = &self->blocks[some[0].block];
+  const cd_block_geometry* first = &self->blocks[some[0].number];
   bool joins = count > 1 || first->role == CDIFF_WHOLE;
   for (int i = 0; joins && i < count; i++) {
-    const cd_block_geometry* block = &self->blocks[some[i].block];
-    int64_t* shift = self->members[some[i].block].shift;
+    const cd_block_geometry* block = &self->blocks[some[i].number];
+    int64_t* shift = self->members[some[i].number].shift;
     joins = cd_offset_on_grid(block, first, shift) || count == 1;
     if (as_split)
       joins &= !(shift[0] || shift[1] || shift[2]) &&
-               (i == 0 || block->rank != self->blocks[some[i - 1].block].rank);
+               (i == 0 || block->rank != self->blocks[some[i - 1].number].rank);
   }
   joins = joins &&
           (first->role == CDIFF_WHOLE || tile_somehow(self, some, count, first->on_cells != 0));
   for (int i = 0; i < count; i++) {
-    cd_membership* member = &self->members[some[i].block];
+    cd_membership* member = &self->members[some[i].number];
     *member = joins ? *member : (cd_membership){0};
-    member->group = joins ? some[0].block : CD_ALONE;
+    member->group = joins ? some[0].number : CD_ALONE;
   }
   return joins;
 }
 
-static int end_of_key(const candidate* some, int first, int count) {
-  int last = first;
-  while (last < count && some[last].key == some[first].key)
-    last++;
-  return last;
-}
-
 // Moves those that stay alone to the front, and counts them.
 static int join_splits(grouper* self, candidate* some, int count) {
-  qsort(some, count, sizeof *some, compare_candidates);
+  qsort(some, count, sizeof *some, cd_compare_keyed);
   int alone = 0;
   for (int first = 0, last; first < count; first = last) {
-    last = end_of_key(some, first, count);
+    last = cd_end_of_run(some, first, count);
     if (!join(self, some + first, last - first, true))
       for (int i = first; i < last; i++)
         some[alone++] = some[i];
@@ -120,18 +105,18 @@ static int root_of(int* roots, int i) {
 static void key_by_cluster(grouper* self, candidate* some, int count) {
   int64_t shift[3] = {0};
   for (int i = 0; i < count; i++) {
-    self->boxes[i] = box_of(&self->blocks[some[i].block], shift, 1);
+    self->boxes[i] = box_of(&self->blocks[some[i].number], shift, 1);
     self->roots[i] = i;
   }
   cd_box_tree tree;
   bool searched = cd_build_box_tree(&tree, self->boxes, sizeof(cd_box), count);
   for (int i = 0; searched && i < count; i++) {
-    const cd_block_geometry* block = &self->blocks[some[i].block];
+    const cd_block_geometry* block = &self->blocks[some[i].number];
     const cd_box reach = box_of(block, (int64_t[3]){0}, 2);
     searched = cd_find_boxes(&tree, &reach, self->found);
     for (int hit = 0; searched && hit < self->found->count; hit++) {
       const int other = self->found->items[hit];
-      if (cd_offset_on_grid(&self->blocks[some[other].block], block, shift) &&
+      if (cd_offset_on_grid(&self->blocks[some[other].number], block, shift) &&
           !(shift[0] || shift[1] || shift[2]))
         self->roots[root_of(self->roots, other)] = root_of(self->roots, i);
     }
@@ -143,13 +128,13 @@ static void key_by_cluster(grouper* self, candidate* some, int count) {
 }
 
 static void group_place(grouper* self, candidate* some, int count) {
-  const cd_block_geometry* first = &self->blocks[some[0].block];
+  const cd_block_geometry* first = &self->blocks[some[0].number];
   if (first->role == CDIFF_BLOCK) {
     if (self->same_places)
       join(self, some, count, true);
     return;
   }
-  const bool one_rank = first->rank == self->blocks[some[count - 1].block].rank;
+  const bool one_rank = first->rank == self->blocks[some[count - 1].number].rank;
   if (join(self, some, count, false) || first->role == CDIFF_WHOLE || one_rank)
     return;
   // Several images as partitions, each of which its source may have split among the ranks. A rank
@@ -157,7 +142,7 @@ static void group_place(grouper* self, candidate* some, int count) {
   key_by_cluster(self, some, count);
   count = join_splits(self, some, count);
   for (int i = 0; i < count; i++)
-    some[i].key = self->blocks[some[i].block].partition;
+    some[i].key = self->blocks[some[i].number].partition;
   join_splits(self, some, count);
 }
 
@@ -174,12 +159,12 @@ bool cd_form_groups(const cd_block_geometry* blocks, int count, bool ranks_have_
   self.out_of_memory = !all || !self.boxes || !self.roots;
   if (all && self.boxes && self.roots) {
     for (int i = 0; i < count; i++) {
-      all[i] = (candidate){i, blocks[i].place};
+      all[i] = (candidate){blocks[i].place, i};
       members[i] = (cd_membership){.group = CD_ALONE};
     }
-    qsort(all, count, sizeof *all, compare_candidates);
+    qsort(all, count, sizeof *all, cd_compare_keyed);
     for (int first = 0, last; first < count; first = last) {
-      last = end_of_key(all, first, count);
+      last = cd_end_of_run(all, first, count);
       group_place(&self, all + first, last - first);
     }
   }

@@ -32,3 +32,24 @@ static inline bool cd_make_room(void* pointer, int count, int* capacity, size_t 
   *capacity = 2 * count + 4;
   return true;
 }
+
+// An item's number with a key to sort it by. Items with equal keys form a run.
+typedef struct cd_keyed {
+  double key;
+  int number;
+} cd_keyed;
+
+// For qsort, of these or of structs that start with one. Ties go by number, so all ranks sort
+// alike.
+static inline int cd_compare_keyed(const void* first, const void* second) {
+  const cd_keyed *a = (const cd_keyed*)first, *b = (const cd_keyed*)second;
+  return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->number - b->number;
+}
+
+// One past the end of the run that starts at `first`.
+static inline int cd_end_of_run(const cd_keyed* sorted, int first, int count) {
+  int last = first;
+  while (last < count && sorted[last].key == sorted[first].key)
+    last++;
+  return last;
+}

@@ -1,5 +1,4 @@
-#include "runtime/fill_values.h"
-
+// Finds values that mark missing data, though the settings do not list them.
 #include "runtime/normalization.h"
 
 #include <float.h>

@@ -1,4 +1,3 @@
-#include "runtime/fill_values.h"
 #include "runtime/normalization.h"
 
 #include <stdlib.h>

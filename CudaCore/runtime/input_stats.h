@@ -30,5 +30,9 @@ cdiff_status cd_scan_box(const cd_job* job, const cd_field_source* source, cd_bo
 // samples call for a normalization, which would depend on all the others.
 void cd_guess_stats(cd_job* job);
 
+// Collective: adds those usual fill values, such as -9999, that lie far from their array's others.
+cdiff_status cd_find_fill_values(const cd_job* job, cd_no_data* found);
+void cd_report_fill_values(const cd_no_data* found, cdiff_report* report);
+
 // Replaces a guess with the true statistics. Unless it was right, the solver must run again.
 cdiff_status cd_check_guess(cd_job* job, bool* was_right);

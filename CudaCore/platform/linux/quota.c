@@ -39,52 +39,39 @@ static double read_number(const char* folder, const char* name, const char* key,
   return number;
 }
 
-// ---- One control group. Each function returns NaN if it has no limit. ---------------------------
-
-// The usage includes the file cache, which the kernel gives up before it kills.
-static double room(const char* folder, const char* limit_file, const char* usage_file,
-                   const char* const cache_keys[2]) {
-  const double limit = read_number(folder, limit_file, "", 0), unlimited = 0x1p62;
-  if (!(limit < unlimited))
-    return NAN;
-  double used = read_number(folder, usage_file, "", 0);
-  for (int i = 0; i < 2; i++)
-    used -= fmax(read_number(folder, "memory.stat", cache_keys[i], 0), 0);
-  return fmax(limit - fmax(used, 0), 0);
-}
-
-static double room_in_version_1(const char* folder) {
-  static const char* const cache[] = {"total_active_file ", "total_inactive_file "};
-  return room(folder, "memory.limit_in_bytes", "memory.usage_in_bytes", cache);
-}
+// A limit of a control group, and the files that hold it. Version 2 names no controller.
+typedef struct group_limit {
+  const char* controller;
+  int quota;
+  const char *limit_file, *other_file; // which has the memory in use, or the period of a CPU quota
+} group_limit;
 
 // Past memory.high, a process is not killed but slowed to a crawl.
-static double room_in_version_2(const char* folder) {
-  static const char* const cache[] = {"active_file ", "inactive_file "};
-  return fmin(room(folder, "memory.max", "memory.current", cache),
-              room(folder, "memory.high", "memory.current", cache));
+static const group_limit limits[] = {
+    {"memory", CD_GROUP_BYTES, "memory.limit_in_bytes", "memory.usage_in_bytes"},
+    {"", CD_GROUP_BYTES, "memory.max", "memory.current"},
+    {"", CD_GROUP_BYTES, "memory.high", "memory.current"},
+    {"cpu", CD_QUOTA_CORES, "cpu.cfs_quota_us", "cpu.cfs_period_us"},
+    {"", CD_QUOTA_CORES, "cpu.max", "cpu.max"}};
+
+// The cores or the bytes that one group's limit leaves, or NaN if it is not set.
+static double read_limit(const char* folder, const group_limit* self) {
+  static const char* const cache_keys[2][2] = {{"total_active_file ", "total_inactive_file "},
+                                               {"active_file ", "inactive_file "}};
+  const bool is_version_2 = self->controller[0] == '\0';
+  const double limit = read_number(folder, self->limit_file, "", 0), unlimited = 0x1p62;
+  if (self->quota == CD_QUOTA_CORES) {
+    const int period_column = is_version_2 ? 1 : 0;
+    return limit > 0 ? limit / read_number(folder, self->other_file, "", period_column) : NAN;
+  }
+  if (!(limit < unlimited))
+    return NAN;
+  // The usage includes the file cache, which the kernel gives up before it kills.
+  double used = read_number(folder, self->other_file, "", 0);
+  for (int i = 0; i < 2; i++)
+    used -= fmax(read_number(folder, "memory.stat", cache_keys[is_version_2][i], 0), 0);
+  return fmax(limit - fmax(used, 0), 0);
 }
-
-static double quota_in_version_1(const char* folder) {
-  const double quota = read_number(folder, "cpu.cfs_quota_us", "", 0);
-  return quota > 0 ? quota / read_number(folder, "cpu.cfs_period_us", "", 0) : NAN;
-}
-
-static double quota_in_version_2(const char* folder) {
-  const double quota = read_number(folder, "cpu.max", "", 0);
-  return quota > 0 ? quota / read_number(folder, "cpu.max", "", 1) : NAN;
-}
-
-// ---- All of them --------------------------------------------------------------------------------
-
-static const struct {
-  const char* controller; // version 2 names none
-  int quota;
-  double (*read)(const char* folder);
-} limits[] = {{"memory", CD_GROUP_BYTES, room_in_version_1},
-              {"", CD_GROUP_BYTES, room_in_version_2},
-              {"cpu", CD_QUOTA_CORES, quota_in_version_1},
-              {"", CD_QUOTA_CORES, quota_in_version_2}};
 
 static bool lists(const char* controllers, const char* controller) {
   char list[PATH_BYTES + 2], wanted[32];
@@ -95,15 +82,15 @@ static bool lists(const char* controllers, const char* controller) {
 
 // Every ancestor's limit binds too. A container may see its own group as the top, and none of the
 // folders that its path names.
-static void climb(const char* root, const char* controller, const char* group,
-                  double (*read)(const char*), cd_quota* tightest) {
+static void climb(const char* root, const char* group, const group_limit* limit,
+                  cd_quota* tightest) {
   char folder[PATH_BYTES];
-  snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root, controller);
+  snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s", root, limit->controller);
   const size_t top = strlen(folder);
   snprintf(folder + top, sizeof folder - top, "%s", strcmp(group, "/") == 0 ? "" : group);
   for (char* end = folder + strlen(folder); end; end = strrchr(folder + top, '/')) {
     *end = '\0';
-    const double amount = read(folder);
+    const double amount = read_limit(folder, limit);
     if (amount < tightest->amount)
       *tightest = (cd_quota){amount, cd_fingerprint(folder, strlen(folder))};
   }
@@ -123,7 +110,7 @@ static void read_groups(const char* root, cd_quota quotas[CD_QUOTAS]) {
     *group = '\0';
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
       if (lists(controllers + 1, limits[i].controller))
-        climb(root, limits[i].controller, group + 1, limits[i].read, &quotas[limits[i].quota]);
+        climb(root, group + 1, &limits[i], &quotas[limits[i].quota]);
   }
   fclose(file);
 }
