@@ -123,6 +123,7 @@ static cdiff_status run_job(cd_call* call, cd_job* job) {
 cd_problem_spec cd_describe_problem(const cdiff_settings* settings, int solve) {
   const cd_filter* filter = cd_filter_of(settings);
   cd_problem_spec spec = {
+      .diffusivity = settings->diffusivity,
       .precision = settings->precision,
       .input = {.no_data.count = settings->no_data_count, .role = filter->role}};
   if (spec.precision == CDIFF_PRECISION_AUTOMATIC)

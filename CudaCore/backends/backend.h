@@ -126,6 +126,6 @@ void cd_wait_for_gpus(void);
 // Whether a run has paid for starting CUDA.
 bool cd_is_gpu_started(void);
 
-// Whole pages of host memory, which the GPU of the last run can then write straight into.
-bool cd_pin(const cd_backend* cuda, void* memory, size_t bytes);
-void cd_unpin(const cd_backend* cuda, void* memory);
+// Pins whole pages of host memory, which the GPU of the last run can then write straight into. With
+// 0 bytes it unpins them. Returns whether it succeeded.
+bool cd_set_pinned(const cd_backend* cuda, void* memory, size_t bytes);

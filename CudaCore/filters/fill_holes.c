@@ -14,7 +14,6 @@ static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   (void)settings;
   const cd_steady_spec spec = {
-      .diffusivity = 1,
       .tolerance = 1e-4,
       .real_type = job->problem->real_type,
       .unanchored = "No sample has data to fill the others from, in the image or in one of its "

@@ -18,7 +18,7 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
 
 static cd_steady_spec spec_of(const cdiff_settings* settings, const cd_job* job) {
   return (cd_steady_spec){
-      settings->diffusivity, settings->tolerance, .real_type = job->problem->real_type,
+      settings->tolerance, .real_type = job->problem->real_type,
       .unanchored =
           "Nothing that conducts is held, so there is no steady state. Choose a Held Array, "
           "or a Value or Fixed boundary on an axis of more than one sample.",

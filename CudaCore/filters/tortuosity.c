@@ -205,7 +205,6 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
 static cd_steady_spec spec_of(const cd_problem* problem) {
   const bool has_labels = problem->input_type < CDIFF_FLOAT32;
   return (cd_steady_spec){
-      .diffusivity = 1,
       .tolerance = 1e-3,
       .energy_tolerance = 5e-5, // half of what is promised of the effective diffusivity
       .real_type =

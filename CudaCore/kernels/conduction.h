@@ -4,15 +4,13 @@
 #include "kernels/boundary.h"
 #include "kernels/multigrid.h"
 
-CD_FORMULA cd_contribution cd_zero(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_zero(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) = 0;
-  return cd_no_contribution();
 }
 
-CD_FORMULA cd_contribution cd_hold(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_hold(const cd_level_params* params, cd_index at) {
   real* const conductivity = cd_own(params, CD_CONDUCTIVITY, at);
   *conductivity = -real_abs(*conductivity);
-  return cd_no_contribution();
 }
 
 // ---- What is joined to something held -----------------------------------------------------------
@@ -42,7 +40,7 @@ CD_FORMULA uint64_t* cd_word_at(const cd_level_data* data, int64_t word, cd_inde
 }
 
 // Here x counts words.
-CD_FORMULA cd_contribution cd_pack(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_pack(const cd_level_params* params, cd_index at) {
   const cd_level_data* data = &params->on.own;
   const cd_index first = {data->box.low[0] + at.x * CD_WORD_BITS, at.y, at.z};
   const real* const states = cd_in(data, CD_STATE, first);
@@ -55,17 +53,15 @@ CD_FORMULA cd_contribution cd_pack(const cd_level_params* params, cd_index at) {
   uint64_t* const word = cd_word_at(data, at.x, at);
   word[0] = open;
   word[cd_count_words(&data->box)] = reached;
-  return cd_no_contribution();
 }
 
-CD_FORMULA cd_contribution cd_unpack(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_unpack(const cd_level_params* params, cd_index at) {
   const cd_level_data* data = &params->on.own;
   const uint64_t bit = at.x - data->box.low[0];
   const uint64_t reached =
       cd_word_at(data, (int64_t)(bit / CD_WORD_BITS), at)[cd_count_words(&data->box)];
   real* const state = cd_own(params, CD_STATE, at);
   *state = real_max(*state, (real)(CD_REACHED * (int)(reached >> bit % CD_WORD_BITS & 1)));
-  return cd_no_contribution();
 }
 
 // ---- The equations ------------------------------------------------------------------------------
@@ -78,7 +74,7 @@ CD_FORMULA bool cd_is_free(const cd_level_params* params, cd_index at) {
 
 // Free samples start on a plane: the factor at the origin, with the weights for slopes. The input
 // may be noise, and a rough start hides smooth errors.
-CD_FORMULA cd_contribution cd_guess(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_guess(const cd_level_params* params, cd_index at) {
   real* const solution = cd_own(params, CD_SOLUTION, at);
   real guess = params->numbers.factor;
   CD_FOR_AXES(axis, false)
@@ -86,7 +82,6 @@ CD_FORMULA cd_contribution cd_guess(const cd_level_params* params, cd_index at) 
   *solution = *cd_own(params, CD_CONDUCTIVITY, at) < 0 ? *solution
               : cd_is_free(params, at)                 ? guess
                                                        : 0;
-  return cd_no_contribution();
 }
 
 // What lies across one of a sample's faces: a neighbour, or one of the image's faces that is held.
@@ -153,11 +148,10 @@ CD_FORMULA cd_contribution cd_find_energy(const cd_level_params* params, cd_inde
 }
 
 // The spare field gets the solution, or NaN where a sample took no part, and `to` gets 1 or 0.
-CD_FORMULA cd_contribution cd_find_result(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_find_result(const cd_level_params* params, cd_index at) {
   const bool took_part = cd_matrix_diagonal(params, at) > 0;
   *cd_own(params, CD_SPARE, at) = *cd_own(params, CD_SOLUTION, at) + (took_part ? 0 : NAN);
   *cd_own(params, params->on.to, at) = took_part ? 1 : 0;
-  return cd_no_contribution();
 }
 
 // How well a face tells the flux in a held sample: not at all if it is closed, and best if it leads
@@ -168,7 +162,7 @@ CD_FORMULA int cd_priority_of(cd_contact contact) {
 
 // The mean of the fluxes through a sample's two faces, in the world's axes, in place of the faces.
 // A held sample supplies what leaves it, so there the flux is that of the better face alone.
-CD_FORMULA cd_contribution cd_find_flux(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_find_flux(const cd_level_params* params, cd_index at) {
   const real u = *cd_own(params, CD_SOLUTION, at);
   const int is_held = *cd_own(params, CD_CONDUCTIVITY, at) < 0;
   real flux[3] = {0, 0, 0};
@@ -183,5 +177,4 @@ CD_FORMULA cd_contribution cd_find_flux(const cd_level_params* params, cd_index 
     flux[world] = real_fma(params->numbers.to_world[world][axis], mean, flux[world]);
   }
   CD_FOR_AXES(world, false) * cd_own(params, CD_FACES + world, at) = flux[world];
-  return cd_no_contribution();
 }

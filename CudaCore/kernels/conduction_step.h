@@ -12,7 +12,7 @@
 #include "kernels/strip.h"
 #include "kernels/update.h"
 
-CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
+CD_FORMULA_BY_DIMENSION(cd_find_change) {
   const cd_tile_params* params = strip->params;
   const cd_surroundings around = cd_surround(strip);
   const real unless_held = around.is_held ? 0 : 1;
@@ -50,10 +50,6 @@ CD_FORMULA void cd_find_change_in(bool planar, const cd_strip* strip) {
     const real rest = real_fma(length, heating_rates[at], memory * changes[at]);
     changes[at] = unless_held * real_fma(inverse_capacities[at], inflow, rest);
   }
-}
-
-CD_FORMULA void cd_find_change(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_find_change_in, strip);
 }
 
 // The factor is its share in the sum.

@@ -51,7 +51,8 @@ CD_FORMULA void cd_enhance_one(bool squares, bool planar, const cd_strip* strip,
   cd_put_tensor(planar, all, i, &diffusivity, with->closeness);
 }
 
-CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
+// Turns the structure tensors at `to` into links, between the walls of the field `with`.
+CD_FORMULA_BY_DIMENSION(cd_link_structure) {
   const cd_tile_params* params = strip->params;
   const real* closeness = params->numbers.link.closeness;
   const bool coheres = params->on.follows_coherence, conserves = params->on.is_conservative;
@@ -73,9 +74,4 @@ CD_FORMULA void cd_link_structure_in(bool planar, const cd_strip* strip) {
     CD_EACH(i, strip) cd_enhance_one(false, planar, strip, &with, &all, i);
   }
   cd_link(planar, strip, &all);
-}
-
-// Turns the structure tensors at `to` into links, between the walls of the field `with`.
-CD_FORMULA void cd_link_structure(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_link_structure_in, strip);
 }

@@ -38,7 +38,7 @@ enum { CD_CLOSED, CD_UNREACHED, CD_REACHED }; // the states
   X(CD_COARSEN, cd_coarsen, NO_REDUCTION)                                                          \
   X(CD_SMOOTH_FIRST, cd_smooth_first, NO_REDUCTION)                                                \
   X(CD_SMOOTH, cd_smooth, NO_REDUCTION)                                                            \
-  X(CD_SMOOTH_LAST, cd_smooth_last, REDUCES)                                                       \
+  X(CD_SMOOTH_LAST, cd_smooth, REDUCES)                                                            \
   X(CD_FIND_RESIDUAL, cd_find_residual, NO_REDUCTION)                                              \
   X(CD_RESTRICT, cd_restrict, NO_REDUCTION)                                                        \
   X(CD_PROLONG, cd_prolong, NO_REDUCTION)                                                          \
@@ -68,8 +68,8 @@ typedef struct cd_level_data {
   struct {                                                                                         \
     T factor;                                                                                      \
     T weight[3];                 /* of the faces along each axis */                                \
-    T faces[6][CD_FACE_NUMBERS]; /* of the domain */                                               \
-    T to_world[3][3];            /* from the grid's axes to the world's */                         \
+    T faces[6][CD_FACE_NUMBERS]; /* the boundary conditions */                                     \
+    T to_world[3][3];            /* turns a vector from the grid's axes to the world's */          \
   }
 
 typedef struct cd_level_args {

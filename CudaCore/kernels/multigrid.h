@@ -32,10 +32,6 @@ CD_FORMULA cd_contribution cd_contribute(real sum, real second_sum, real most, r
   return share;
 }
 
-CD_FORMULA cd_contribution cd_no_contribution(void) {
-  return cd_contribute(0, 0, 0, 0);
-}
-
 typedef struct cd_index {
   int64_t x, y, z;
 } cd_index;
@@ -90,14 +86,13 @@ CD_FORMULA real cd_jacobi_step(const cd_level_params* params, cd_index at, real 
 // ---- The cycle ----------------------------------------------------------------------------------
 
 // A step from 0, into `to`.
-CD_FORMULA cd_contribution cd_smooth_first(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_smooth_first(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) =
       cd_jacobi_step(params, at, 0, *cd_own(params, CD_RESIDUAL, at));
-  return cd_no_contribution();
 }
 
 // A step from `from` into `to`. Yields its product with the residual, and its greatest size.
-CD_FORMULA cd_contribution cd_smooth_last(const cd_level_params* params, cd_index at) {
+CD_FORMULA cd_contribution cd_smooth(const cd_level_params* params, cd_index at) {
   const real residual = *cd_own(params, CD_RESIDUAL, at);
   const real next = cd_jacobi_step(params, at, *cd_own(params, params->on.from, at),
                                    residual - cd_apply_operator(params, params->on.from, at));
@@ -105,16 +100,10 @@ CD_FORMULA cd_contribution cd_smooth_last(const cd_level_params* params, cd_inde
   return cd_contribute(next * residual, 0, real_abs(next), 0);
 }
 
-CD_FORMULA cd_contribution cd_smooth(const cd_level_params* params, cd_index at) {
-  cd_smooth_last(params, at);
-  return cd_no_contribution();
-}
-
 // What `from` leaves of the load in `with`, into `to`.
-CD_FORMULA cd_contribution cd_find_residual(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_find_residual(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) =
       *cd_own(params, params->on.with, at) - cd_apply_operator(params, params->on.from, at);
-  return cd_no_contribution();
 }
 
 // The sum of a field over the finer samples that make up this one. Along `last_axis`, if that is
@@ -142,36 +131,32 @@ CD_FORMULA real cd_sum_finer(const cd_level_params* params, int field, cd_index 
 }
 
 // Parallel faces add up. The weights scale them, and the factor the ground.
-CD_FORMULA cd_contribution cd_coarsen(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_coarsen(const cd_level_params* params, cd_index at) {
   CD_FOR_AXES(axis, false)
   *cd_own(params, CD_FACES + axis, at) =
       params->numbers.weight[axis] * cd_sum_finer(params, CD_FACES + axis, at, axis);
   *cd_own(params, CD_DIAGONAL, at) =
       params->numbers.factor * cd_sum_finer(params, CD_DIAGONAL, at, -1);
-  return cd_no_contribution();
 }
 
 // The finer level has its residual in `from`.
-CD_FORMULA cd_contribution cd_restrict(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_restrict(const cd_level_params* params, cd_index at) {
   *cd_own(params, CD_RESIDUAL, at) = cd_sum_finer(params, params->on.from, at, -1);
-  return cd_no_contribution();
 }
 
 // Adds the coarser level's correction to `to`.
-CD_FORMULA cd_contribution cd_prolong(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_prolong(const cd_level_params* params, cd_index at) {
   const int* halves = params->on.to_coarser;
   const cd_index parent = {at.x >> halves[0], at.y >> halves[1], at.z >> halves[2]};
   *cd_own(params, params->on.to, at) += *cd_in(&params->on.coarser, CD_CORRECTION, parent);
-  return cd_no_contribution();
 }
 
 // ---- Conjugate gradients ------------------------------------------------------------------------
 
 // The factor is what remains of the last direction.
-CD_FORMULA cd_contribution cd_update_direction(const cd_level_params* params, cd_index at) {
+CD_FORMULA void cd_update_direction(const cd_level_params* params, cd_index at) {
   real* const direction = cd_own(params, CD_DIRECTION, at);
   *direction = real_fma(params->numbers.factor, *direction, *cd_own(params, CD_CORRECTION, at));
-  return cd_no_contribution();
 }
 
 // Leaves the direction's outflow in the spare field, and yields their product.

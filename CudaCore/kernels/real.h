@@ -29,12 +29,21 @@ typedef int64_t real_signed_bits;
 #define CD_PRAGMA(words) _Pragma(#words)
 
 // Formulas take their stencil and medium as arguments, which are constants once they are inlined.
+// CD_VECTOR_LOOP runs over i below `count`: a CPU vectorises it, with the given OpenMP clauses, and
+// a GPU thread unrolls it to its constant bound `most`.
 #ifdef __CUDACC__
 #define CD_FORMULA static __device__ __forceinline__
 #define CD_UNROLL _Pragma("unroll")
+#define CD_VECTOR_LOOP(clauses, i, count, most)                                                    \
+  CD_UNROLL                                                                                        \
+  for (int i = 0; i < (most); i++)                                                                 \
+    if (i < (count))
 #else
 #define CD_FORMULA static inline __attribute__((always_inline))
 #define CD_UNROLL _Pragma("GCC unroll 32")
+#define CD_VECTOR_LOOP(clauses, i, count, most)                                                    \
+  CD_PRAGMA(omp simd clauses)                                                                      \
+  for (int i = 0; i < (count); i++)
 #endif
 
 CD_FORMULA real real_abs(real x) {

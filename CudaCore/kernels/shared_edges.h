@@ -20,7 +20,8 @@ CD_FORMULA void cd_add_squares_at(bool is_itk, bool planar, const cd_strip* stri
   }
 }
 
-CD_FORMULA void cd_add_squares_in(bool planar, const cd_strip* strip) {
+// Adds the squared slopes of the component `from` to the faces at `to`.
+CD_FORMULA_BY_DIMENSION(cd_add_squares) {
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
   // NOLINTNEXTLINE(bugprone-branch-clone): the loops differ
@@ -29,11 +30,6 @@ CD_FORMULA void cd_add_squares_in(bool planar, const cd_strip* strip) {
   } else {
     CD_EACH(i, strip) cd_add_squares_at(false, planar, strip, &around, &coefficients, i);
   }
-}
-
-// Adds the squared slopes of the component `from` to the faces at `to`.
-CD_FORMULA void cd_add_squares(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_add_squares_in, strip);
 }
 
 // Turns the squared slopes of the faces `to` into the stencil's conductances.
@@ -71,7 +67,8 @@ CD_FORMULA real cd_conduct_at(cd_medium medium, bool planar, const cd_strip* str
 }
 
 // ITK's curvature model has no faces to share, and takes a whole step at once.
-CD_FORMULA void cd_curve_in(bool planar, const cd_strip* strip) {
+// As cd_conduct_shared, in a varying medium.
+CD_FORMULA_BY_DIMENSION(cd_curve) {
   const cd_tile_args* on = &strip->params->on;
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
@@ -87,12 +84,9 @@ CD_FORMULA void cd_curve_in(bool planar, const cd_strip* strip) {
   }
 }
 
-// As cd_conduct_shared, in a varying medium.
-CD_FORMULA void cd_curve(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_curve_in, strip);
-}
-
-CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
+// One step of `from` into `to`, through the three fields of faces at `with`, and in a varying
+// medium the resistances after them.
+CD_FORMULA_BY_DIMENSION(cd_conduct_shared) {
   const cd_surroundings around = cd_surround(strip);
   const cd_real_coefficients coefficients = cd_coefficients_of(strip);
   real* const to = cd_reals(strip, strip->params->on.to);
@@ -104,10 +98,4 @@ CD_FORMULA void cd_conduct_in(bool planar, const cd_strip* strip) {
     CD_EACH(i, strip)
     to[CD_AT(i)] = cd_conduct_at(CD_WALLED, planar, strip, &around, &coefficients, i);
   }
-}
-
-// One step of `from` into `to`, through the three fields of faces at `with`, and in a varying
-// medium the resistances after them.
-CD_FORMULA void cd_conduct_shared(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_conduct_in, strip);
 }

@@ -8,22 +8,25 @@
 #ifdef __CUDACC__
 enum { CD_STRIP = 4, CD_APART = 32 };
 #define CD_AT(i) ((i)*CD_APART) // from the strip's start
-#define CD_EACH_REDUCING(clauses, i, strip)                                                        \
-  CD_UNROLL                                                                                        \
-  for (int i = 0; i < CD_STRIP; i++)                                                               \
-    if (i < (strip)->count)
 #else
 enum { CD_STRIP = 128, CD_APART = 1 };
 #define CD_AT(i) (i)
-#define CD_EACH_REDUCING(clauses, i, strip)                                                        \
-  CD_PRAGMA(omp simd clauses)                                                                      \
-  for (int i = 0; i < (strip)->count; i++)
 #endif
+#define CD_EACH_REDUCING(clauses, i, strip) CD_VECTOR_LOOP(clauses, i, (strip)->count, CD_STRIP)
 #define CD_EACH(i, strip) CD_EACH_REDUCING(, i, strip)
 
 // Calls formula(a constant that equals the flag, ...), so that its loops hold no test of it.
 #define CD_KNOWING(flag, formula, ...)                                                             \
   ((flag) ? formula(true, __VA_ARGS__) : formula(false, __VA_ARGS__))
+
+// Starts the definition of a formula name(strip). Its body sees `strip`, and `planar` as a
+// constant.
+#define CD_FORMULA_BY_DIMENSION(name)                                                              \
+  CD_FORMULA void name##_in(bool planar, const cd_strip* strip);                                   \
+  CD_FORMULA void name(const cd_strip* strip) {                                                    \
+    CD_KNOWING(strip->params->on.grid.planar, name##_in, strip);                                   \
+  }                                                                                                \
+  CD_FORMULA void name##_in(bool planar, const cd_strip* strip)
 
 typedef struct cd_tile_params {
   cd_tile_args on;

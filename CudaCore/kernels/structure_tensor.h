@@ -74,7 +74,8 @@ CD_FORMULA void cd_blur(const cd_strip* strip) {
   CD_EACH(i, strip) to[CD_AT(i)] = sums[i];
 }
 
-CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
+// Adds the gradient in the fields at `from` times its transpose to those at `to`, or sets them.
+CD_FORMULA_BY_DIMENSION(cd_add_products) {
   const cd_tile_args* on = &strip->params->on;
   const bool adds = on->adds;
   real gradient[3][CD_STRIP];
@@ -90,11 +91,6 @@ CD_FORMULA void cd_add_products_in(bool planar, const cd_strip* strip) {
     CD_EACH(i, strip)
     to[CD_AT(i)] = real_fma(row[i], column[i], adds ? to[CD_AT(i)] : 0);
   }
-}
-
-// Adds the gradient in the fields at `from` times its transpose to those at `to`, or sets them.
-CD_FORMULA void cd_add_products(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_add_products_in, strip);
 }
 
 // Finds the greatest trace of the tensors at `from`.

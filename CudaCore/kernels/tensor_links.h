@@ -71,14 +71,10 @@ CD_FORMULA void cd_admit_tensor(bool planar, const cd_strip* strip, cd_simplices
   cd_put_tensor(planar, all, i, &t, closeness);
 }
 
-CD_FORMULA void cd_link_tensors_in(bool planar, const cd_strip* strip) {
+// Turns the `count` components at `to` into links, between the walls of the field `with`.
+CD_FORMULA_BY_DIMENSION(cd_link_tensors) {
   cd_simplices all;
   for (int i = 0; i < strip->count; i++)
     cd_admit_tensor(planar, strip, &all, i);
   cd_link(planar, strip, &all);
-}
-
-// Turns the `count` components at `to` into links, between the walls of the field `with`.
-CD_FORMULA void cd_link_tensors(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_link_tensors_in, strip);
 }

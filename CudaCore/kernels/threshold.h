@@ -44,7 +44,8 @@ CD_FORMULA real cd_step_at(bool by_gradient, bool planar, const cd_surroundings*
   return by_gradient && square > with->greatest_square ? u : u + change;
 }
 
-CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
+// One step of `from` into `to`.
+CD_FORMULA_BY_DIMENSION(cd_step_below_threshold) {
   const cd_tile_args* on = &strip->params->on;
   const cd_surroundings around = cd_surround(strip);
   cd_thresholds with;
@@ -65,9 +66,4 @@ CD_FORMULA void cd_step_below_in(bool planar, const cd_strip* strip) {
     CD_EACH(i, strip)
     to[CD_AT(i)] = cd_step_at(false, planar, &around, &with, from + CD_AT(i));
   }
-}
-
-// One step of `from` into `to`.
-CD_FORMULA void cd_step_below_threshold(const cd_strip* strip) {
-  CD_KNOWING(strip->params->on.grid.planar, cd_step_below_in, strip);
 }

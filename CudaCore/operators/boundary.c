@@ -31,10 +31,10 @@ int64_t cd_period_along(const cd_problem* problem, size_t axis) {
   return problem->size[axis] * (is_insulated ? 2 : cd_is_periodic(problem, axis));
 }
 
-void cd_find_face_numbers(const cd_problem* problem, const cd_conversion* values,
+void cd_find_face_numbers(const cd_job* job, const cd_conversion* values,
                           double numbers[6][CD_FACE_NUMBERS]) {
   for (int face = 0; face < 6; face++) {
-    const cd_boundary_condition* condition = &problem->boundary[face];
+    const cd_boundary_condition* condition = &job->problem->boundary[face];
     numbers[face][CD_IS_DIRICHLET] = condition->kind == CD_DIRICHLET;
     numbers[face][CD_FACE_VALUE] =
         isnan(condition->value) ? 0 : cd_normalized(values, condition->value);

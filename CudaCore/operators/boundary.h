@@ -13,5 +13,5 @@ bool cd_has_face_values(const cd_problem* problem);
 int64_t cd_period_along(const cd_problem* problem, size_t axis);
 
 // The conditions as kernels/boundary.h takes them, with values as working memory holds them.
-void cd_find_face_numbers(const cd_problem* problem, const cd_conversion* values,
+void cd_find_face_numbers(const cd_job* job, const cd_conversion* values,
                           double numbers[6][CD_FACE_NUMBERS]);

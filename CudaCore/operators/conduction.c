@@ -16,14 +16,14 @@ static double unit_of_length(const cd_conduction* self) {
 
 // In the units of the image, for a difference of 1 over that length.
 static double unit_of_flux(const cd_conduction* self) {
-  return self->diffusivity * self->levels.job->stats.peak / unit_of_length(self);
+  return problem_of(self)->diffusivity * self->levels.job->stats.peak / unit_of_length(self);
 }
 
 // With the weights of the axes, the boundary conditions, and the way to the world's axes.
 static cd_level_launch in_medium(const cd_conduction* self, cd_level_kernel kernel) {
   const cd_problem* problem = problem_of(self);
   cd_level_launch launch = {.on = {kernel, .domain = self->domain}};
-  cd_find_face_numbers(problem, &self->values.conversion, launch.numbers.faces);
+  cd_find_face_numbers(self->levels.job, &self->values.conversion, launch.numbers.faces);
   for (int axis = 0; axis < 3; axis++) {
     const double closeness = problem->metric.closeness[axis];
     launch.numbers.weight[axis] = cd_face_weight(&problem->metric, axis);

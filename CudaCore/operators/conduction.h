@@ -20,7 +20,6 @@ typedef struct cd_conduction_stats {
 } cd_conduction_stats;
 
 typedef struct cd_conduction {
-  double diffusivity;
   cd_box domain; // whose faces are the boundary; all that lies outside it is a wall
   bool seeks_path;
   cd_levels levels;

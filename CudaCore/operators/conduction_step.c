@@ -7,8 +7,7 @@
 enum { VALUES = CD_HEAT_RESISTANCE, COEFFICIENTS = CD_HEAT_FIELDS - VALUES }; // counts of fields
 
 // The series takes a step times 4 / decay, and half of that in its first term.
-static cd_tile_launch change_for(const cd_tile_operator* self, const cd_problem* problem,
-                                 int64_t term) {
+static cd_tile_launch change_for(const cd_tile_operator* self, const cd_job* job, int64_t term) {
   const cd_step* step = self->step;
   const double length = step->shares ? (term == 1 ? 2 : 4) / step->decay : 1;
   cd_tile_launch launch = {.on.kernel = CD_FIND_CHANGE};
@@ -16,7 +15,7 @@ static cd_tile_launch change_for(const cd_tile_operator* self, const cd_problem*
   launch.numbers.heat.length = length;
   for (int axis = 0; axis < 3; axis++)
     launch.numbers.heat.weight[axis] = length * step->weight[axis];
-  cd_find_face_numbers(problem, &self->spec.sources[CD_HEAT_VALUE].conversion,
+  cd_find_face_numbers(job, &self->spec.sources[CD_HEAT_VALUE].conversion,
                        launch.numbers.heat.faces);
   return launch;
 }
@@ -29,7 +28,7 @@ static cdiff_status advance(void* data, cd_tiles* tiles, int64_t done, int terms
   tiles->tile.prepared = 1;
   for (int i = 1; i <= terms; i++) {
     const cd_box box = cd_within_reach(tiles, terms - i);
-    const cd_tile_launch change = change_for(self, tiles->job->problem, done + i);
+    const cd_tile_launch change = change_for(self, tiles->job, done + i);
     cd_tile_launch add = {.on.kernel = CD_ADD_CHANGE};
     add.numbers.factor = self->step->shares ? self->step->shares[done + i] : 1;
     CD_TRY(cd_launch_on_tile(tiles, &change, box));

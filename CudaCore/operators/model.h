@@ -31,7 +31,7 @@ cd_model cd_make_model(cdiff_model id, cd_edge_settings edges);
 typedef struct cd_step {
   cd_model model;
   cdiff_type real_type;
-  double diffusivity, dt;
+  double dt;
   double weight[3]; // of the net flux along each axis, at the peak diffusivity; 0 if none flows
 
   // Optional, for the linear model: the steps are the terms of a Chebyshev series, with these

@@ -5,15 +5,8 @@
 // The inverse of the direction, with its rows on the grid's axes. Those of flat axes stay 0.
 static cdiff_status find_rotation(const cd_job* job, double to_grid[3][3]) {
   const cd_problem* problem = job->problem;
-  const double(*d)[3] = problem->direction;
-  double adjugate[3][3], determinant = 0;
-  for (int row = 0; row < 3; row++)
-    for (int column = 0; column < 3; column++) {
-      const int i = (column + 1) % 3, j = (column + 2) % 3, k = (row + 1) % 3, l = (row + 2) % 3;
-      adjugate[row][column] = d[i][k] * d[j][l] - d[i][l] * d[j][k];
-    }
-  for (int i = 0; i < 3; i++)
-    determinant += adjugate[0][i] * d[i][0];
+  double adjugate[3][3];
+  const double determinant = cd_find_adjugate((const double*)problem->direction, adjugate);
   if (!isnormal(determinant))
     return cd_fail(job->message, CDIFF_INVALID,
                    "The image's direction matrix has no inverse, so its tensors cannot be turned "
@@ -62,8 +55,8 @@ cdiff_status cd_open_tensor_links(cd_tensor_links* self, cd_job* job, int compon
          sizeof problem->metric.closeness);
   cd_choose_sources(job, CD_INPUT_VALUES, component, 1, self->sources);
   for (int i = 0; i < count; i++)
-    self->sources[1 + i] =
-        (cd_field_source){CD_INPUT_TENSORS, {.component = i, .scale = self->scale}};
+    self->sources[1 + i] = (cd_field_source){
+        CD_INPUT_ARRAY, {.array = CD_DIFFUSIVITY, .component = i, .scale = self->scale}};
   const cd_tile_spec spec = {
       .real_type = problem->real_type,
       .fields = 1 + (int)cd_max(count, cd_linked_fields(cd_is_planar(problem))),

@@ -10,7 +10,8 @@ static double round_up(double limit, cdiff_type real_type) {
 
 // A neighbour is known by the axes that it lies apart along, as bits. Its weight falls with its
 // distance, and all weights sum to the factor.
-static cd_tile_launch make_launch(const cd_tile_operator* self, const cd_metric* metric) {
+static cd_tile_launch make_launch(const cd_tile_operator* self, const cd_problem* problem) {
+  const cd_metric* metric = &problem->metric;
   const cd_threshold_settings* settings = &self->step->model.threshold;
   const double scale = self->spec.sources->conversion.scale;
   cd_tile_launch launch = {.on = {CD_THRESHOLD, .by_gradient = settings->gradient_threshold}};
@@ -35,14 +36,14 @@ static cd_tile_launch make_launch(const cd_tile_operator* self, const cd_metric*
         round_up(settings->threshold * distance * scale, self->step->real_type);
   }
   for (int axes = 1; total > 0 && axes < 8; axes++)
-    weights[axes] *= self->step->diffusivity / total;
+    weights[axes] *= problem->diffusivity / total;
   launch.numbers.threshold.greatest_square = pow(settings->threshold * metric->finest * scale, 2);
   return launch;
 }
 
 static cdiff_status advance(void* data, cd_tiles* tiles, int64_t done, int steps) {
   (void)done;
-  cd_tile_launch step = make_launch(data, &tiles->job->problem->metric);
+  cd_tile_launch step = make_launch(data, tiles->job->problem);
   CD_TRY(cd_load_values(tiles));
   for (int left = steps - 1; left >= 0; left--) {
     step.on.from = tiles->tile.values;
@@ -57,7 +58,7 @@ static cdiff_status advance(void* data, cd_tiles* tiles, int64_t done, int steps
 void cd_define_threshold(cd_tile_operator* self, const cd_job* job, int component) {
   cd_tile_spec* spec = &self->spec;
   cd_choose_sources(job, CD_INPUT_VALUES, component, 1, spec->sources);
-  if (self->step->diffusivity > 1)
+  if (job->problem->diffusivity > 1)
     cd_drop_bounds(&spec->sources->conversion);
   spec->fields = 2;
   spec->values = 1;

@@ -6,18 +6,22 @@
 // In such a source: name_f32_avx2, for instance.
 #define CD_VARIANT_NAME(name) CD_PASTE(CD_REAL_NAME(name), CD_PASTE(_, CD_ISA))
 
-#define CD_VARIANTS_OF(X, name, isa) X(name##_f32_##isa) X(name##_f64_##isa)
+#define CD_VARIANTS_OF(name, isa) name##_f32_##isa, name##_f64_##isa
+#define CD_VARIANT_OF(name, isa, type)                                                             \
+  ((type) == CDIFF_FLOAT64 ? &name##_f64_##isa : &name##_f32_##isa)
 
+// CD_VARIANTS lists them all, for a declaration. CD_BEST_VARIANT is the address of the one to use.
 #ifdef CD_X86_VARIANTS
-#define CD_VARIANTS(X, name)                                                                       \
-  CD_VARIANTS_OF(X, name, baseline) CD_VARIANTS_OF(X, name, avx2) CD_VARIANTS_OF(X, name, avx512)
+#define CD_VARIANTS(name)                                                                          \
+  CD_VARIANTS_OF(name, baseline), CD_VARIANTS_OF(name, avx2), CD_VARIANTS_OF(name, avx512)
+#define CD_BEST_VARIANT(name, type)                                                                \
+  (cd_best_isa() == 2   ? CD_VARIANT_OF(name, avx512, type)                                        \
+   : cd_best_isa() == 1 ? CD_VARIANT_OF(name, avx2, type)                                          \
+                        : CD_VARIANT_OF(name, baseline, type))
 #else
-#define CD_VARIANTS(X, name) CD_VARIANTS_OF(X, name, baseline)
+#define CD_VARIANTS(name) CD_VARIANTS_OF(name, baseline)
+#define CD_BEST_VARIANT(name, type) CD_VARIANT_OF(name, baseline, type)
 #endif
-
-enum { CD_MOST_VARIANTS = 6 };
-
-#define CD_ADDRESS_OF(variant) &(variant),
 
 // The best instruction set that this machine runs: 0 for the baseline, 1 for AVX2, 2 for AVX-512.
 static inline int cd_best_isa(void) {
@@ -29,9 +33,4 @@ static inline int cd_best_isa(void) {
     return 1;
 #endif
   return 0;
-}
-
-// The place in CD_VARIANTS of the best variant for a real type.
-static inline int cd_best_variant(cdiff_type real_type) {
-  return 2 * cd_best_isa() + (real_type == CDIFF_FLOAT64);
 }

@@ -202,8 +202,11 @@ static cdiff_status list_pieces(cd_problem* problem, const cd_problem_spec* spec
 cdiff_status cd_pose_problem(cd_problem* problem, const cd_problem_spec* spec,
                              const cdiff_image* images, int count, const cdiff_team* comm,
                              cd_message* message) {
-  *problem = (cd_problem){
-      .comm = *comm, .metric.finest = INFINITY, .input = spec->input, .precision = spec->precision};
+  *problem = (cd_problem){.comm = *comm,
+                          .diffusivity = spec->diffusivity,
+                          .metric.finest = INFINITY,
+                          .input = spec->input,
+                          .precision = spec->precision};
   for (int face = 0; face < 6; face++)
     problem->boundary[face] = (cd_boundary_condition){CD_NEUMANN, NAN};
   problem->index_axes = count > 0 ? images->index_axes : 0;

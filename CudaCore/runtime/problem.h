@@ -10,7 +10,7 @@
 // What a filter says of an image, on the image's own axes.
 typedef struct cd_problem_spec {
   cd_boundary_condition boundary[6]; // zero is Neumann
-  double axis_weights[3];
+  double diffusivity, axis_weights[3];
   bool offers_axis_weights; // to the user, whom a message may then refer to them
   cdiff_precision precision;
   cd_conversion input; // its role, its no-data values and its phases
@@ -33,6 +33,7 @@ typedef struct cd_problem {
   int64_t corner[3];      // the indices of its first sample, on its own axes
   int index_axes;         // as in cdiff_image
   double direction[3][3]; // its own axes in the world, as columns that a negative spacing reverses
+  double diffusivity;     // D, which multiplies any array of diffusivities
   cd_metric metric;
   cd_boundary_condition boundary[6]; // Neumann where an axis does not diffuse
 

@@ -52,7 +52,7 @@ static buffer* create(size_t bytes, bool kept) {
   return self;
 }
 
-static void set_pinned(buffer* self, bool is_pinned) {
+static void record_pinned(buffer* self, bool is_pinned) {
   self->is_pinned = is_pinned;
 #pragma omp critical(cd_pinned_results)
   {
@@ -77,8 +77,8 @@ static void drop(buffer** kept, const cd_backend* cuda) {
   *kept = NULL;
   if (self->is_pinned) {
     cd_wait_for_gpus();
-    set_pinned(self, false);
-    cd_unpin(cuda, result_of(self));
+    record_pinned(self, false);
+    cd_set_pinned(cuda, result_of(self), 0);
   }
   if (atomic_exchange(&self->state, ORPHANED) == IDLE)
     cd_host_free(self->block);
@@ -130,8 +130,8 @@ void cd_pin_results(cd_result_pool* results, const cd_backend* cuda, int64_t fre
     buffer* const self = results->kept[i];
     if (!self || self->is_pinned || self->is_scarce || is_scarce(self->bytes, (double)free_bytes))
       continue;
-    if (cd_pin(cuda, result_of(self), whole_pages(self->bytes)))
-      set_pinned(self, true);
+    if (cd_set_pinned(cuda, result_of(self), whole_pages(self->bytes)))
+      record_pinned(self, true);
     cd_keep_pages_on_fork(result_of(self), whole_pages(self->bytes));
   }
 }

@@ -51,8 +51,7 @@ static void divide_time(cd_schedule* self, const cd_metric* metric, double peak)
 
 cd_schedule cd_make_schedule(const cd_job* job, const cd_model* model, cd_time_settings settings) {
   const cd_problem* problem = job->problem;
-  cd_schedule self = {
-      settings, {*model, problem->real_type, .diffusivity = settings.diffusivity}, .substeps = 1};
+  cd_schedule self = {settings, {*model, .real_type = problem->real_type}, .substeps = 1};
   divide_time(&self, &problem->metric, job->stats.peak);
   self.steps = (double)settings.iterations * self.substeps;
   self.step.dt = self.time_step / self.substeps;

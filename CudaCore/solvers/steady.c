@@ -67,8 +67,7 @@ static cdiff_status solve_component(cd_job* job, const cd_steady_spec* spec, int
       cd_box_samples(&spec->domain) > 0 ? spec->domain : cd_image_box(job->problem);
   cd_pcg_result solved = {0};
   for (cdiff_type type = cd_real_type_of_steady(job, spec); type <= CDIFF_FLOAT64; type++) {
-    cd_conduction conduction = {spec->diffusivity, domain,
-                                .seeks_path = spec->energy_tolerance > 0};
+    cd_conduction conduction = {domain, .seeks_path = spec->energy_tolerance > 0};
     cdiff_status status = cd_open_levels(&conduction.levels, job, type);
     if (status == CDIFF_OK)
       status = solve(&conduction, spec, component, &solved);

@@ -4,7 +4,6 @@
 #include "operators/conduction.h"
 
 typedef struct cd_steady_spec {
-  double diffusivity;
   double tolerance;        // of the error, as a share of the solution's range
   double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
   cdiff_type real_type;    // that the input calls for; the solver may take a wider one

@@ -116,13 +116,13 @@ static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_sl
 
 static cdiff_status sum(cd_backend* base, const cd_sum_launch* request, double sums[2]) {
   const cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_sum(self->kernels.real_type)(request, self->threads, self->scratch, sums);
+  CD_BEST_VARIANT(cd_cpu_sum, self->kernels.real_type)(request, self->threads, self->scratch, sums);
   return CDIFF_OK;
 }
 
 static cdiff_status launch_on_tile(cd_backend* base, const cd_tile_launch* params) {
   cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_tile_launch(self->kernels.real_type)(params, self->threads, self->found);
+  CD_BEST_VARIANT(cd_cpu_tile_launch, self->kernels.real_type)(params, self->threads, self->found);
   return CDIFF_OK;
 }
 
@@ -137,7 +137,7 @@ static cdiff_status collect(cd_backend* base, double found[CD_MAXIMA]) {
 static cdiff_status launch_on_level(cd_backend* base, const cd_level_launch* params,
                                     cd_reduction* reduction) {
   const cpu_backend* self = (cpu_backend*)base;
-  cd_find_cpu_level_launch(self->kernels.real_type)(params, self->threads, reduction);
+  CD_BEST_VARIANT(cd_cpu_level_launch, self->kernels.real_type)(params, self->threads, reduction);
   return CDIFF_OK;
 }
 

@@ -5,7 +5,7 @@
 // each step.
 #pragma once
 
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/parallel.h"
 #include "kernels/faces.h"
 
 enum { CD_VECTOR = 64 / sizeof(real) }; // rows start on a cache line
@@ -53,6 +53,7 @@ static inline cd_chunks cd_cut_slab(const cd_slab* slab, int halo, int planes, i
                             threads > 1 ? blocks_a_thread * threads : 1);
 }
 
+// In the calling thread's share of the scratch memory.
 static inline cd_cache_block cd_make_cache_block(cd_box box, bool planar, int halo, char* scratch) {
   cd_cache_block block = {.box = box, .halo = {halo, planar ? 0 : halo}};
   block.width = (int)cd_box_size(&box, 0);
@@ -60,7 +61,8 @@ static inline cd_cache_block cd_make_cache_block(cd_box box, bool planar, int ha
   block.pitch = (int)cd_block_pitch(block.width, halo);
   // The spare vectors take the first row's halo, and reads that a loop's ends make past a plane.
   block.plane = block.pitch * (block.height + 2 * block.halo[1]) + CD_VECTOR;
-  block.planes = (real*)scratch + 3L * CD_VECTOR + (int64_t)block.halo[1] * block.pitch;
+  block.planes =
+      (real*)cd_scratch_of_thread(scratch) + 3L * CD_VECTOR + (int64_t)block.halo[1] * block.pitch;
   return block;
 }
 
@@ -96,6 +98,25 @@ typedef struct cd_planes {
   const real* resistance[3];
   int64_t pitch; // 0 in a planar image
 } cd_planes;
+
+// The planes before, at and after z, for each z of the block in turn. Only the first call loads all
+// three. `resistance` may be NULL.
+static inline cd_planes cd_advance_planes(const cd_cache_block* block, const cd_grid* grid,
+                                          const void* values, const void* resistance, int z) {
+  const int done = z - (int)block->box.low[2];
+  cd_planes planes = {.pitch = grid->planar ? 0 : block->pitch};
+  for (int i = 0; i < 3; i++) {
+    const int place = (done + i) % 3;
+    planes.u[i] = cd_block_plane(block, place);
+    planes.resistance[i] = cd_block_plane(block, 3 + place);
+    if (done > 0 && i < 2)
+      continue;
+    cd_load_plane(block, grid, values, z - 1 + i, cd_block_plane(block, place));
+    if (resistance)
+      cd_load_plane(block, grid, resistance, z - 1 + i, cd_block_plane(block, 3 + place));
+  }
+  return planes;
+}
 
 CD_FORMULA void cd_read_window(cd_medium medium, const cd_planes* planes, int64_t i,
                                cd_sample window[CD_WINDOW]) {

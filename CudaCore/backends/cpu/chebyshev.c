@@ -1,9 +1,6 @@
 // One term of a series, tile by tile.
 #include "kernels/chebyshev.h"
 #include "backends/cpu/cache_block.h"
-#include "platform/floating_point.h"
-
-#include <omp.h>
 
 typedef struct term_row {
   cd_real_coefficients coefficients;
@@ -70,22 +67,12 @@ static void add_block(const cd_stage* stage, const cd_slab* slab, const cd_cache
   const cd_grid* grid = &slab->grid;
   term_row row = {.coefficients = cd_narrow(&stage->coefficients),
                   .shares = {(real)stage->term.shares[0], (real)stage->term.shares[1]},
-                  .planes.pitch = grid->planar ? 0 : block->pitch,
                   .width = block->width};
   for (int end = 0; end < 2; end++)
     row.held[end] = (int)cd_max(grid->held[0][end] - block->box.low[0], -1);
-  const int lowest = (int)block->box.low[2] - 1;
-  for (int n = 0; n < cd_box_size(&block->box, 2) + 2; n++) {
-    cd_load_plane(block, grid, slab->from, lowest + n, cd_block_plane(block, n % 3));
-    if (slab->medium == CD_VARYING)
-      cd_load_plane(block, grid, slab->resistance, lowest + n, cd_block_plane(block, 3 + n % 3));
-    if (n < 2)
-      continue;
-    for (int i = 0; i < 3; i++) {
-      row.planes.u[i] = cd_block_plane(block, (n - 2 + i) % 3);
-      row.planes.resistance[i] = cd_block_plane(block, 3 + (n - 2 + i) % 3);
-    }
-    add_plane(&stage->term, slab, block, lowest + n - 1, &row);
+  for (int z = (int)block->box.low[2]; z < block->box.high[2]; z++) {
+    row.planes = cd_advance_planes(block, grid, slab->from, slab->resistance, z);
+    add_plane(&stage->term, slab, block, z, &row);
   }
 }
 
@@ -94,16 +81,9 @@ void CD_VARIANT_NAME(cd_cpu_term)(cd_stencil stencil, const cd_stage* stage, con
   (void)stencil;
   const int roomy_planes = 10; // six are used, and the side fields pass through the cache
   const cd_chunks blocks = cd_cut_slab(slab, 1, roomy_planes, threads);
-#pragma omp parallel num_threads((int)cd_min(threads, blocks.count))
-  {
-    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
-#pragma omp for schedule(dynamic) nowait
-    for (int64_t i = 0; i < blocks.count; i++) {
-      const cd_cache_block block =
-          cd_make_cache_block(cd_chunk_of(&blocks, i), slab->grid.planar, 1,
-                              scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-      add_block(stage, slab, &block);
-    }
-    cd_set_floating_point(state);
+  CD_PARALLEL_FOR (i, blocks.count, threads, dynamic) {
+    const cd_cache_block block =
+        cd_make_cache_block(cd_chunk_of(&blocks, i), slab->grid.planar, 1, scratch);
+    add_block(stage, slab, &block);
   }
 }

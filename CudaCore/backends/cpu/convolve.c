@@ -3,11 +3,7 @@
 // A thread copies its panel into scratch memory with the lines side by side, whichever axis they
 // run along. Each output adds its taps in the order of their positions. The zeros that pad the taps
 // add nothing, so the bits do not depend on where a panel lies.
-#include "backends/cpu/kernels.h"
-#include "kernels/real.h"
-#include "platform/floating_point.h"
-
-#include <omp.h>
+#include "backends/cpu/parallel.h"
 
 #if defined(__AVX512F__)
 enum { VECTOR_BYTES = 64 };
@@ -122,20 +118,14 @@ void CD_VARIANT_NAME(cd_cpu_convolve)(cd_stencil stencil, const cd_stage* stage,
   shape[axis] = OUTPUTS;
   shape[across] = LINES;
   const cd_chunks panels = cd_cut_by_shape(cd_slab_box(slab), shape);
-#pragma omp parallel num_threads((int)cd_min(threads, panels.count))
-  {
-    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
-#pragma omp for schedule(guided) nowait
-    for (int64_t i = 0; i < panels.count; i++) {
-      const cd_box box = cd_chunk_of(&panels, i);
-      const int other = 3 - axis - across;
-      panel self = {slab, axis, (int)cd_box_size(&box, across), .side_by_side = across == 0};
-      for (int line = 0; line < self.lines; line++)
-        self.line_start[line] = cd_offset_along(&slab->grid, across, (int)box.low[across] + line) +
-                                cd_offset_along(&slab->grid, other, (int)box.low[other]);
-      convolve_panel(&self, &stage->convolution, (int)box.low[axis], (int)cd_box_size(&box, axis),
-                     (position*)(scratch + omp_get_thread_num() * CD_SCRATCH_BYTES));
-    }
-    cd_set_floating_point(state);
+  CD_PARALLEL_FOR (i, panels.count, threads, guided) {
+    const cd_box box = cd_chunk_of(&panels, i);
+    const int other = 3 - axis - across;
+    panel self = {slab, axis, (int)cd_box_size(&box, across), .side_by_side = across == 0};
+    for (int line = 0; line < self.lines; line++)
+      self.line_start[line] = cd_offset_along(&slab->grid, across, (int)box.low[across] + line) +
+                              cd_offset_along(&slab->grid, other, (int)box.low[other]);
+    convolve_panel(&self, &stage->convolution, (int)box.low[axis], (int)cd_box_size(&box, axis),
+                   (position*)cd_scratch_of_thread(scratch));
   }
 }

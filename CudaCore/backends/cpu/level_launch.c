@@ -1,7 +1,6 @@
 // Chores, a stretch of a row at a time.
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/parallel.h"
 #include "kernels/conduction.h"
-#include "platform/floating_point.h"
 
 // A stretch is summed in the real type. A batch is one thread's work, and has a yield of its own.
 enum { STRETCH = 1024, MOST_BATCHES = 256, LEAST_BATCH = 1 << 15 };
@@ -33,23 +32,21 @@ CD_FORMULA cd_index make_index(int64_t x, cd_index row) {
 }
 
 #define DEFINE(kernel, formula, reductions)                                                        \
-  static void formula##_on_stretch(const cd_level_params* restrict params, cd_index first,         \
-                                   int64_t end, cd_reduction* reduction) {                         \
+  static void kernel##_on_stretch(const cd_level_params* restrict params, cd_index first,          \
+                                  int64_t end, cd_reduction* reduction) {                          \
     LOOP_##reductions(formula)                                                                     \
   }
 CD_LEVEL_KERNELS(DEFINE)
 
 void CD_VARIANT_NAME(cd_cpu_level_launch)(const cd_level_launch* given, int threads,
                                           cd_reduction* reduction) {
-#define ADDRESS(kernel, formula, reductions) [kernel] = formula##_on_stretch,
+#define ADDRESS(kernel, formula, reductions) [kernel] = kernel##_on_stretch,
   static do_stretch* const kernels[] = {CD_LEVEL_KERNELS(ADDRESS)};
   const cd_level_params params = cd_make_level_params(given);
   const cd_chunks stretches = cd_cut_by_shape(params.on.box, (int64_t[]){STRETCH, 1, 1});
   const int batches = (int)cd_clamp(cd_box_samples(&params.on.box) / LEAST_BATCH, 1, MOST_BATCHES);
   cd_reduction of_batches[MOST_BATCHES];
-#pragma omp parallel for num_threads((int)cd_min(batches, threads))
-  for (int batch = 0; batch < batches; batch++) {
-    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
+  CD_PARALLEL_FOR (batch, batches, threads, static) {
     cd_reduction own = cd_empty_reduction();
     for (int64_t i = stretches.count * batch / batches; i < stretches.count * (batch + 1) / batches;
          i++) {
@@ -58,7 +55,6 @@ void CD_VARIANT_NAME(cd_cpu_level_launch)(const cd_level_launch* given, int thre
                                 stretch.high[0], &own);
     }
     of_batches[batch] = own;
-    cd_set_floating_point(state);
   }
   for (int batch = 0; reduction && batch < batches; batch++)
     cd_merge_reduction(reduction, &of_batches[batch]);

@@ -1,9 +1,6 @@
 // Sums over a box, tile by tile.
 #include "backends/cpu/cache_block.h"
 #include "kernels/statistics.h"
-#include "platform/floating_point.h"
-
-#include <omp.h>
 
 // Tiles are dealt to this many partial sums, so that the order does not depend on the threads.
 enum { PARTIAL_SUMS = 64 };
@@ -31,14 +28,8 @@ CD_FORMULA void add_plane(cd_statistic statistic, const cd_sum_launch* args,
 }
 
 static void add_block(const cd_sum_launch* args, const cd_cache_block* block, cd_terms* sum) {
-  const int lowest = (int)block->box.low[2] - 1;
-  for (int n = 0; n < cd_box_size(&block->box, 2) + 2; n++) {
-    cd_load_plane(block, &args->grid, args->from, lowest + n, cd_block_plane(block, n % 3));
-    if (n < 2)
-      continue;
-    cd_planes planes = {.pitch = args->grid.planar ? 0 : block->pitch};
-    for (int i = 0; i < 3; i++)
-      planes.u[i] = cd_block_plane(block, (n - 2 + i) % 3);
+  for (int z = (int)block->box.low[2]; z < block->box.high[2]; z++) {
+    const cd_planes planes = cd_advance_planes(block, &args->grid, args->from, NULL, z);
     if (args->statistic == CD_SLOPE_SIZES)
       add_plane(CD_SLOPE_SIZES, args, block, &planes, sum);
     else if (args->statistic == CD_ROOT_SIZES)
@@ -54,18 +45,11 @@ void CD_VARIANT_NAME(cd_cpu_sum)(const cd_sum_launch* args, int threads, char* s
   const bool planar = args->grid.planar;
   const cd_chunks blocks = cd_cut_into_blocks(args->box, planar, 1, roomy_planes, PARTIAL_SUMS);
   cd_terms partial[PARTIAL_SUMS] = {0};
-#pragma omp parallel num_threads((int)cd_min(threads, blocks.count))
-  {
-    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
-#pragma omp for schedule(dynamic) nowait
-    for (int n = 0; n < PARTIAL_SUMS; n++)
-      for (int64_t i = n; i < blocks.count; i += PARTIAL_SUMS) {
-        const cd_cache_block block = cd_make_cache_block(
-            cd_chunk_of(&blocks, i), planar, 1, scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-        add_block(args, &block, &partial[n]);
-      }
-    cd_set_floating_point(state);
-  }
+  CD_PARALLEL_FOR (n, cd_min(PARTIAL_SUMS, blocks.count), threads, dynamic)
+    for (int64_t i = n; i < blocks.count; i += PARTIAL_SUMS) {
+      const cd_cache_block block = cd_make_cache_block(cd_chunk_of(&blocks, i), planar, 1, scratch);
+      add_block(args, &block, &partial[n]);
+    }
   for (int n = 0; n < PARTIAL_SUMS; n++) {
     sums[0] += partial[n].first;
     sums[1] += partial[n].second;

@@ -3,12 +3,8 @@
 // and so on. The last step writes to the field.
 #include "backends/cpu/cache_block.h"
 #include "kernels/update.h"
-#include "platform/floating_point.h"
 
-#include <omp.h>
-
-// ---- The inner loop, once for each stencil, medium and dimension
-// ------------------------------------
+// ---- The inner loop, once for each stencil, medium and dimension --------------------------------
 
 typedef void update_loop(const cd_real_coefficients* coefficients, const cd_planes* from,
                          int64_t first, int64_t count, real* to);
@@ -142,16 +138,10 @@ void CD_VARIANT_NAME(cd_cpu_sweep)(cd_stencil stencil, const cd_stage* stage, co
     self.coefficients[step] = cd_narrow(&scaled);
   }
   const cd_chunks blocks = cd_cut_slab(slab, self.steps, scratch_planes(&self), threads);
-#pragma omp parallel num_threads((int)cd_min(threads, blocks.count)) firstprivate(self)
-  {
-    const unsigned state = cd_set_floating_point(CD_FLUSH_DENORMALS);
-#pragma omp for schedule(dynamic) nowait
-    for (int64_t i = 0; i < blocks.count; i++) {
-      self.block = cd_make_cache_block(cd_chunk_of(&blocks, i), planar, self.steps,
-                                       scratch + omp_get_thread_num() * CD_SCRATCH_BYTES);
-      self.lowest = (int)self.block.box.low[2] - self.steps;
-      march_block(&self);
-    }
-    cd_set_floating_point(state);
+  CD_PARALLEL_FOR (i, blocks.count, threads, dynamic) {
+    march own = self;
+    own.block = cd_make_cache_block(cd_chunk_of(&blocks, i), planar, own.steps, scratch);
+    own.lowest = (int)own.block.box.low[2] - own.steps;
+    march_block(&own);
   }
 }

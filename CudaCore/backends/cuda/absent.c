@@ -43,11 +43,7 @@ bool cd_is_gpu_started(void) {
   return false;
 }
 
-bool cd_pin(const cd_backend* cuda, void* memory, size_t bytes) {
+bool cd_set_pinned(const cd_backend* cuda, void* memory, size_t bytes) {
   (void)cuda, (void)memory, (void)bytes;
   return false;
-}
-
-void cd_unpin(const cd_backend* cuda, void* memory) {
-  (void)cuda, (void)memory;
 }

@@ -15,13 +15,13 @@ static const int64_t slab_bytes = 128 * CD_MIB;        // 64 and 256 were slower
 // Shares of the free memory: left for rendering and the driver, and kept between runs at most.
 enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
 
-// What kernels tell the host.
-typedef struct maxima {
+// What kernels leave in device memory for the host to read back.
+typedef struct kernel_results {
   double sums[CD_SUM_BLOCKS][2];
   cd_keyed_extrema extrema;
   cd_reduction reductions[CD_REDUCTION_BLOCKS];
   unsigned long long of_tiles[CD_MAXIMA]; // the bits of doubles
-} maxima;
+} kernel_results;
 
 typedef struct cuda_backend {
   cd_backend base;
@@ -36,7 +36,7 @@ typedef struct cuda_backend {
   cd_device device;    // its index outlasts the rest, and is -1 before the first run
   cudaStream_t stream; // of the kernels; NULL if nothing is kept
   cudaEvent_t marks[CD_MAX_STREAMS + 1];
-  maxima* found;
+  kernel_results* found;
   cd_reduction reductions[CD_REDUCTION_BLOCKS]; // on their way from there
   cd_ring ring;
   cd_device_copy device_copy;
@@ -44,16 +44,12 @@ typedef struct cuda_backend {
   int64_t bytes;
 } cuda_backend;
 
-static cdiff_status check(const cuda_backend* self, cudaError_t error, const char* params) {
-  return cd_check_cuda(error, params, self->setup.message);
+static cdiff_status check(const cuda_backend* self, cudaError_t error, const char* attempt) {
+  return cd_check_cuda(error, attempt, self->setup.message);
 }
 
 static bool is_unified(const cuda_backend* self) {
   return self->setup.settings->transfer == CDIFF_UNIFIED && !self->setup.on_device;
-}
-
-static cd_copy_context context_of(cuda_backend* self) {
-  return (cd_copy_context){&self->ring, self->stream, &self->found->extrema};
 }
 
 // ---- What it keeps ------------------------------------------------------------------------------
@@ -101,8 +97,10 @@ static cudaError_t open_device(cuda_backend* self, int index) {
     for (int i = 0; i <= CD_MAX_STREAMS; i++)
       CD_TRY_CUDA(cudaEventCreateWithFlags(&self->marks[i], cudaEventDisableTiming));
     CD_TRY_CUDA(cudaMalloc((void**)&self->found, sizeof *self->found));
+    self->device_copy.ring = &self->ring;
+    self->device_copy.extrema = &self->found->extrema;
   }
-  return cd_ring_open(&self->ring, index, &self->setup);
+  return cd_ring_open(&self->ring, index, &self->setup, self->stream);
 }
 
 // ---- The start and the end of a run -------------------------------------------------------------
@@ -214,8 +212,8 @@ static int64_t measure_device_copy(cd_backend* base, const cd_piece* piece) {
 
 static cdiff_status open_device_copy(cd_backend* base, const cd_piece* piece, bool* filled) {
   cuda_backend* self = (cuda_backend*)base;
-  if (self->device_copy.bytes <
-      cd_device_copy_bytes(piece)) // the last run's fields were counted as free
+  // The last run's fields were counted as free memory.
+  if (self->device_copy.bytes < cd_device_copy_bytes(piece))
     release_fields(self);
   return check(self, cd_open_device_copy(&self->device_copy, piece, filled),
                "allocate a copy of the image");
@@ -223,8 +221,7 @@ static cdiff_status open_device_copy(cd_backend* base, const cd_piece* piece, bo
 
 static cdiff_status fill_device_copy(cd_backend* base, int64_t last) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_copy_context context = context_of(self);
-  return check(self, cd_fill_device_copy(&self->device_copy, &context, last), "copy the image");
+  return check(self, cd_fill_device_copy(&self->device_copy, last), "copy the image");
 }
 
 static void close_device_copy(cd_backend* base) {
@@ -233,20 +230,17 @@ static void close_device_copy(cd_backend* base) {
 
 static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_extrema* into) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_copy_context context = context_of(self);
   if (cd_is_on_device(&self->device_copy, input))
-    return check(self, cd_scan_device_copy(&self->device_copy, &context, input, box, into),
-                 "scan the image");
+    return check(self, cd_scan_device_copy(&self->device_copy, input, box, into), "scan the image");
   cd_scan_on_host(input, box, self->setup.node->threads, into);
   return CDIFF_OK;
 }
 
 static cudaError_t copy_on_device(cuda_backend* self, const cd_copy_batch* batch) {
-  const cd_copy_context context = context_of(self);
   for (int i = 0; i < batch->download_count; i++)
-    CD_TRY_CUDA(cd_export(&self->device_copy, &context, &batch->downloads[i]));
+    CD_TRY_CUDA(cd_export(&self->device_copy, &batch->downloads[i]));
   for (int i = 0; i < batch->upload_count; i++)
-    CD_TRY_CUDA(cd_import(&self->device_copy, &context, &batch->uploads[i]));
+    CD_TRY_CUDA(cd_import(&self->device_copy, &batch->uploads[i]));
   return cudaSuccess;
 }
 
@@ -257,14 +251,13 @@ static cdiff_status copy_batch(cd_backend* base, const cd_copy_batch* batch) {
       cd_is_on_device(&self->device_copy, any->view) ? copy_on_device(self, batch)
       : is_unified(self)
           ? cd_unified_copy(self->device.index, self->setup.node->threads, batch, self->stream)
-          : cd_ring_copy(&self->ring, batch, self->stream);
+          : cd_ring_copy(&self->ring, batch);
   return check(self, error, "copy the image");
 }
 
 static cdiff_status finish(cd_backend* base) {
   cuda_backend* self = (cuda_backend*)base;
-  const cd_copy_context context = context_of(self);
-  return check(self, cd_finish_exports(&self->device_copy, &context), "copy the image");
+  return check(self, cd_finish_exports(&self->device_copy), "copy the image");
 }
 
 // ---- Kernels ------------------------------------------------------------------------------------
@@ -275,66 +268,53 @@ static cdiff_status compute(cd_backend* base, const cd_stage* stage, const cd_sl
                "launch a kernel");
 }
 
-static cudaError_t add_sums(const cuda_backend* self, const cd_sum_launch* request,
-                            double sums[2]) {
-  double of_blocks[CD_SUM_BLOCKS][2];
-  CD_FOR_REAL(self->launcher.real_type, cd_launch_sum)
-  (request, self->found->sums[0], self->stream);
-  CD_TRY_CUDA(cudaGetLastError());
-  CD_TRY_CUDA(cudaMemcpyAsync(of_blocks, self->found->sums, sizeof of_blocks,
-                              cudaMemcpyDeviceToHost, self->stream));
-  CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
-  for (int i = 0; i < 2 * CD_SUM_BLOCKS; i++)
-    sums[i % 2] += of_blocks[i / 2][i % 2];
-  return cudaSuccess;
+static cdiff_status check_launch(const cuda_backend* self) {
+  return check(self, cudaGetLastError(), "launch a kernel");
 }
 
-static cdiff_status sum(cd_backend* base, const cd_sum_launch* request, double sums[2]) {
+static cdiff_status read_back(const cuda_backend* self, void* to, const void* from, size_t bytes) {
+  return check(self, cd_read_back(to, from, bytes, self->stream), "run a kernel");
+}
+
+static cdiff_status sum(cd_backend* base, const cd_sum_launch* args, double sums[2]) {
   const cuda_backend* self = (cuda_backend*)base;
-  return check(self, add_sums(self, request, sums), "sum over the image");
+  double of_blocks[CD_SUM_BLOCKS][2];
+  CD_FOR_REAL(self->launcher.real_type, cd_launch_sum)(args, self->found->sums[0], self->stream);
+  CD_TRY(check_launch(self));
+  CD_TRY(read_back(self, of_blocks, self->found->sums, sizeof of_blocks));
+  for (int i = 0; i < 2 * CD_SUM_BLOCKS; i++)
+    sums[i % 2] += of_blocks[i / 2][i % 2];
+  return CDIFF_OK;
 }
 
 static cdiff_status launch_on_tile(cd_backend* base, const cd_tile_launch* params) {
   const cuda_backend* self = (cuda_backend*)base;
   CD_FOR_REAL(self->launcher.real_type, cd_launch_tile)
   (params, self->found->of_tiles, self->stream);
-  return check(self, cudaGetLastError(), "launch a kernel");
-}
-
-static cudaError_t merge_maxima(const cuda_backend* self, double found[CD_MAXIMA]) {
-  double fresh[CD_MAXIMA];
-  CD_TRY_CUDA(cudaMemcpyAsync(fresh, self->found->of_tiles, sizeof fresh, cudaMemcpyDeviceToHost,
-                              self->stream));
-  CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
-  for (int i = 0; i < CD_MAXIMA; i++)
-    found[i] = fmax(found[i], fresh[i]);
-  return clear_maxima(self);
+  return check_launch(self);
 }
 
 static cdiff_status collect(cd_backend* base, double found[CD_MAXIMA]) {
   const cuda_backend* self = (cuda_backend*)base;
-  return check(self, merge_maxima(self, found), "run a kernel");
-}
-
-static cudaError_t launch_and_reduce(cuda_backend* self, const cd_level_launch* params,
-                                     cd_reduction* reduction) {
-  const int count = CD_FOR_REAL(self->launcher.real_type,
-                                cd_launch_level)(params, self->found->reductions, self->stream);
-  CD_TRY_CUDA(cudaGetLastError());
-  if (!reduction)
-    return cudaSuccess;
-  CD_TRY_CUDA(cudaMemcpyAsync(self->reductions, self->found->reductions, count * sizeof *reduction,
-                              cudaMemcpyDeviceToHost, self->stream));
-  CD_TRY_CUDA(cudaStreamSynchronize(self->stream));
-  for (int i = 0; i < count; i++)
-    cd_merge_reduction(reduction, &self->reductions[i]);
-  return cudaSuccess;
+  double fresh[CD_MAXIMA];
+  CD_TRY(read_back(self, fresh, self->found->of_tiles, sizeof fresh));
+  for (int i = 0; i < CD_MAXIMA; i++)
+    found[i] = fmax(found[i], fresh[i]);
+  return check(self, clear_maxima(self), "run a kernel");
 }
 
 static cdiff_status launch_on_level(cd_backend* base, const cd_level_launch* params,
                                     cd_reduction* reduction) {
   cuda_backend* self = (cuda_backend*)base;
-  return check(self, launch_and_reduce(self, params, reduction), "run a kernel");
+  const int count = CD_FOR_REAL(self->launcher.real_type,
+                                cd_launch_level)(params, self->found->reductions, self->stream);
+  CD_TRY(check_launch(self));
+  if (!reduction)
+    return CDIFF_OK;
+  CD_TRY(read_back(self, self->reductions, self->found->reductions, count * sizeof *reduction));
+  for (int i = 0; i < count; i++)
+    cd_merge_reduction(reduction, &self->reductions[i]);
+  return CDIFF_OK;
 }
 
 static cdiff_status mark(cd_backend* base, int number) {
@@ -376,8 +356,8 @@ cd_backend* cd_create_cuda_backend(void) {
 
 // ---- Pinning ------------------------------------------------------------------------------------
 
-// Unpins if `bytes` is 0. With no device current, CUDA would start a context on the first.
-static bool set_pinned(const cd_backend* cuda, void* memory, size_t bytes) {
+// It makes the run's GPU current, or else CUDA would start a context on the first one.
+bool cd_set_pinned(const cd_backend* cuda, void* memory, size_t bytes) {
   const int index = ((const cuda_backend*)cuda)->device.index;
   if (index < 0 || cd_is_cuda_inherited())
     return false;
@@ -389,12 +369,4 @@ static bool set_pinned(const cd_backend* cuda, void* memory, size_t bytes) {
           : entered && cudaHostRegister(memory, bytes, cudaHostRegisterPortable) == cudaSuccess;
   cd_restore_context(context);
   return done;
-}
-
-bool cd_pin(const cd_backend* cuda, void* memory, size_t bytes) {
-  return set_pinned(cuda, memory, bytes);
-}
-
-void cd_unpin(const cd_backend* cuda, void* memory) {
-  set_pinned(cuda, memory, 0);
 }

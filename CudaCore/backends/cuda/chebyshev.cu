@@ -43,12 +43,10 @@ template <cd_medium MEDIUM, bool PLANAR> cd_kernel describe() {
           launch_term<MEDIUM, PLANAR>};
 }
 
-template <cd_medium MEDIUM> cd_kernel find(bool planar) {
-  return planar ? describe<MEDIUM, true>() : describe<MEDIUM, false>();
-}
-
 } // namespace
 
 extern "C" cd_kernel CD_REAL_NAME(cd_find_term)(cd_stencil, cd_medium medium, bool planar) {
-  return medium == CD_VARYING ? find<CD_VARYING>(planar) : find<CD_WALLED>(planar);
+  if (medium == CD_VARYING)
+    return planar ? describe<CD_VARYING, true>() : describe<CD_VARYING, false>();
+  return planar ? describe<CD_WALLED, true>() : describe<CD_WALLED, false>();
 }

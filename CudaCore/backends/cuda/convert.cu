@@ -5,7 +5,7 @@
 //          z ^  | | | | | | | |   a line of CD_LINE samples each, and then the line that lies
 //            |  | | | | | | | |   gridDim.y further on
 //            +---> THREADS places of the box's plane, row after row
-#include "backends/cuda/indexing.cuh"
+#include "backends/cuda/reduce.cuh"
 #include "backends/staging/convert.h"
 
 namespace {
@@ -37,9 +37,7 @@ __device__ void walk_lines(const cd_convert_args& conversion, Visit visit) {
 template <int ENTRIES> __device__ void publish(const cd_extrema& own, cd_keyed_extrema* extrema) {
   CD_UNROLL
   for (int i = 0; i < ENTRIES; i++) {
-    double most = own.most[i];
-    for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
-      most = cd_greater(most, __shfl_down_sync(~0u, most, distance));
+    const double most = reduce_in_warp(false, own.most[i]);
     // Most warps find nothing new, and looking costs less than an atomic.
     if (threadIdx.x % CD_WARP == 0 && cd_key_of(most) > __ldcg(&extrema->most[i]))
       atomicMax(&extrema->most[i], cd_key_of(most));

@@ -46,6 +46,11 @@ cdiff_status cd_check_cuda(cudaError_t error, const char* attempt, cd_message* m
                  cudaGetErrorString(error), remedy);
 }
 
+cudaError_t cd_read_back(void* host, const void* device, size_t bytes, cudaStream_t stream) {
+  CD_TRY_CUDA(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream));
+  return cudaStreamSynchronize(stream);
+}
+
 // ---- The caller's context -----------------------------------------------------------------------
 
 // The library does not link the driver, which a machine may lack. `function` is a pointer's

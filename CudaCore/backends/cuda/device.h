@@ -35,6 +35,9 @@ void cd_restore_context(void* context);
 // CDIFF_OK for cudaSuccess. `action` completes "The GPU failed to ...".
 cdiff_status cd_check_cuda(cudaError_t error, const char* attempt, cd_message* message);
 
+// Copies what the stream's kernels wrote to the host, and waits for it.
+cudaError_t cd_read_back(void* host, const void* device, size_t bytes, cudaStream_t stream);
+
 // Returns from a function that returns cudaError_t.
 #define CD_TRY_CUDA(call)                                                                          \
   do {                                                                                             \

@@ -6,8 +6,11 @@
 #include "backends/cuda/kernels.h"
 #include "backends/cuda/ring.h"
 
-// Zero holds nothing.
 typedef struct cd_device_copy {
+  // The back end sets these, and they outlast a release.
+  cd_ring* ring;
+  cd_keyed_extrema* extrema; // in device memory
+
   // Of this run.
   const cd_piece* piece; // as the engine knows it; NULL if nothing is mirrored
   cd_extrema* range;     // that the exports under way will add to
@@ -21,35 +24,25 @@ typedef struct cd_device_copy {
   int64_t bytes;
 } cd_device_copy;
 
-// What a mirror works with.
-typedef struct cd_copy_context {
-  cd_ring* ring;
-  cudaStream_t kernels;
-  cd_keyed_extrema* extrema; // in device memory
-} cd_copy_context;
-
 // 0 if an array is not dense.
 int64_t cd_device_copy_bytes(const cd_piece* piece);
 
-cudaError_t cd_open_device_copy(cd_device_copy* device_copy, const cd_piece* piece, bool* filled);
-cudaError_t cd_fill_device_copy(cd_device_copy* device_copy, const cd_copy_context* context,
-                                int64_t last);
-void cd_release_device_copy(cd_device_copy* device_copy);
+cudaError_t cd_open_device_copy(cd_device_copy* self, const cd_piece* piece, bool* filled);
+cudaError_t cd_fill_device_copy(cd_device_copy* self, int64_t last);
+void cd_release_device_copy(cd_device_copy* self);
 
 // For the caller's device arrays.
-void cd_adopt_piece(cd_device_copy* device_copy, const cd_piece* piece);
+void cd_adopt_piece(cd_device_copy* self, const cd_piece* piece);
 
-static inline bool cd_is_on_device(const cd_device_copy* device_copy, const cd_view* view) {
-  return device_copy->piece && view->piece == device_copy->piece;
+static inline bool cd_is_on_device(const cd_device_copy* self, const cd_view* view) {
+  return self->piece && view->piece == self->piece;
 }
 
-cudaError_t cd_scan_device_copy(const cd_device_copy* device_copy, const cd_copy_context* context,
-                                const cd_view* input, cd_box box, cd_extrema* extrema);
+cudaError_t cd_scan_device_copy(const cd_device_copy* self, const cd_view* input, cd_box box,
+                                cd_extrema* extrema);
 
-cudaError_t cd_import(cd_device_copy* device_copy, const cd_copy_context* context,
-                      const cd_box_copy* copy);
+cudaError_t cd_import(cd_device_copy* self, const cd_box_copy* copy);
 
 // For whole planes. The last component takes them on to the host.
-cudaError_t cd_export(cd_device_copy* device_copy, const cd_copy_context* context,
-                      const cd_box_copy* copy);
-cudaError_t cd_finish_exports(cd_device_copy* device_copy, const cd_copy_context* context);
+cudaError_t cd_export(cd_device_copy* self, const cd_box_copy* copy);
+cudaError_t cd_finish_exports(cd_device_copy* self);

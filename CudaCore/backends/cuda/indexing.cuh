@@ -14,6 +14,7 @@ extern "C" {
 namespace { // the float and the double build define the same names
 
 constexpr int WIDEST_RUN = 16 / sizeof(real); // samples in one access
+constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP;
 
 // A thread's part of a row, aligned so that it moves in the widest accesses.
 template <class Shape>

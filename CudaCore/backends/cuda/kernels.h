@@ -7,7 +7,12 @@
 #include <cuda_runtime_api.h>
 #include <string.h>
 
-// A kernel that works in tiles.
+// Declares name_f32 and name_f64, of which CD_FOR_REAL chooses one.
+#define CD_DECLARE_FOR_REALS(result, name, ...)                                                    \
+  result name##_f32(__VA_ARGS__), name##_f64(__VA_ARGS__)
+#define CD_FOR_REAL(type, name) ((type) == CDIFF_FLOAT32 ? name##_f32 : name##_f64)
+
+// A stencil's kernel, whose block size and tiles the host chooses.
 typedef struct cd_kernel {
   const void* function; // NULL if there is no such kernel
   cd_shape shape;
@@ -20,30 +25,29 @@ typedef struct cd_kernel {
 // every stencil and block size. All give the same bits.
 typedef cd_kernel cd_find_kernel(cd_stencil stencil, cd_medium medium, bool planar);
 
-enum { CD_CONVOLUTION_THREADS = 128 };
+cd_find_kernel cd_find_march_f32, cd_find_march_f64;
+cd_find_kernel cd_find_thick_window_f32, cd_find_thick_window_f64;
+cd_find_kernel cd_find_window_f32, cd_find_window_f64;
+cd_find_kernel cd_find_term_f32, cd_find_term_f64;
 
-typedef void cd_launch_convolution(const cd_convolution* convolution, const cd_slab* slab,
-                                   cudaStream_t stream);
+// The threads in a block of a convolution, and of the kernels after it.
+enum { CD_CONVOLUTION_THREADS = 128, CD_BLOCK_THREADS = 256 };
 
-enum { CD_BLOCK_THREADS = 256 };
+CD_DECLARE_FOR_REALS(void, cd_launch_convolution, const cd_convolution*, const cd_slab*,
+                     cudaStream_t);
 
-// Merges its findings into `found`, as the bits of doubles.
-typedef void cd_launch_tile(const cd_tile_launch* params, unsigned long long* found,
-                            cudaStream_t stream);
+// Merges its maxima into `found`, as the bits of doubles. It hands links on to cd_launch_scatter.
+CD_DECLARE_FOR_REALS(void, cd_launch_tile, const cd_tile_launch*, unsigned long long* found,
+                     cudaStream_t);
+CD_DECLARE_FOR_REALS(void, cd_launch_scatter, const cd_tile_launch*, cudaStream_t);
 
-// The part of that for the kernels of links.
-typedef void cd_launch_scatter(const cd_tile_launch* params, cudaStream_t stream);
+enum { CD_REDUCTION_BLOCKS = 4096, CD_SUM_BLOCKS = 1024 };
 
-enum { CD_REDUCTION_BLOCKS = 4096 };
-
-// Returns how many yields it writes, which is at most that.
-typedef int cd_launch_level(const cd_level_launch* params, cd_reduction* reductions,
-                            cudaStream_t stream);
-
-enum { CD_SUM_BLOCKS = 1024 };
+// Writes one reduction a block, and returns their count, which is at most CD_REDUCTION_BLOCKS.
+CD_DECLARE_FOR_REALS(int, cd_launch_level, const cd_level_launch*, cd_reduction*, cudaStream_t);
 
 // Writes two sums for each of CD_SUM_BLOCKS blocks.
-typedef void cd_launch_sum(const cd_sum_launch* sum, double* sums, cudaStream_t stream);
+CD_DECLARE_FOR_REALS(void, cd_launch_sum, const cd_sum_launch*, double* sums, cudaStream_t);
 
 // A cd_extrema that atomicMax can build: its entries are keys, which sort as their doubles do, and
 // 0 is none.
@@ -76,18 +80,6 @@ typedef struct cd_convert_args {
 
 typedef void cd_launch_convert(const cd_convert_args* conversion, cudaStream_t stream);
 
-cd_find_kernel cd_find_march_f32, cd_find_march_f64;
-cd_find_kernel cd_find_thick_window_f32, cd_find_thick_window_f64;
-cd_find_kernel cd_find_window_f32, cd_find_window_f64;
-cd_find_kernel cd_find_term_f32, cd_find_term_f64;
-cd_launch_convolution cd_launch_convolution_f32, cd_launch_convolution_f64;
-cd_launch_level cd_launch_level_f32, cd_launch_level_f64;
-cd_launch_tile cd_launch_tile_f32, cd_launch_tile_f64;
-cd_launch_scatter cd_launch_scatter_f32, cd_launch_scatter_f64;
-cd_launch_sum cd_launch_sum_f32, cd_launch_sum_f64;
 cd_launch_convert cd_launch_import_f32, cd_launch_import_f64;
 cd_launch_convert cd_launch_export_f32, cd_launch_export_f64;
 cd_launch_convert cd_launch_scan_f64; // which needs no field
-
-// The one for a real type.
-#define CD_FOR_REAL(type, function) ((type) == CDIFF_FLOAT32 ? function##_f32 : function##_f64)

@@ -7,12 +7,12 @@
 //     |  | each sample  |   and LAYERS deep.
 //     |  +--------------+
 //     +---> x
-#include "backends/cuda/indexing.cuh"
+#include "backends/cuda/reduce.cuh"
 #include "kernels/conduction.h"
 
 namespace {
 
-constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP, LAYERS = 8; // 2 and 4 were slower on an H100
+constexpr int LAYERS = 8; // 2 and 4 were slower on an H100
 constexpr bool REDUCES = true, NO_REDUCTION = false;
 
 // The blocks on a multiprocessor, which limit the registers. One of Turing holds 1024 threads.
@@ -22,33 +22,7 @@ constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3;
 constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 3;
 #endif
 
-__device__ cd_reduction merge_in_warp(cd_reduction own) {
-  for (int distance = CD_WARP / 2; distance > 0; distance /= 2) {
-    cd_reduction other;
-    for (int i = 0; i < 2; i++) {
-      other.sums[i] = __shfl_down_sync(~0u, own.sums[i], distance);
-      other.most[i] = __shfl_down_sync(~0u, own.most[i], distance);
-    }
-    cd_merge_reduction(&own, &other);
-  }
-  return own;
-}
-
-__device__ void publish(cd_reduction own, cd_reduction* reductions) {
-  __shared__ cd_reduction of_warps[WARPS];
-  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-  own = merge_in_warp(own);
-  if (thread % CD_WARP == 0)
-    of_warps[thread / CD_WARP] = own;
-  __syncthreads();
-  if (thread == 0) {
-    for (int warp = 1; warp < WARPS; warp++)
-      cd_merge_reduction(&own, &of_warps[warp]);
-    reductions[blockIdx.x] = own;
-  }
-}
-
-template <cd_contribution FORMULA(const cd_level_params*, cd_index), bool HAS_REDUCTION>
+template <auto FORMULA, bool HAS_REDUCTION>
 __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
     launch_on_level(const __grid_constant__ cd_level_params params, const uint3 tiles,
                     cd_reduction* reductions) {
@@ -63,21 +37,26 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
         x < box.high[0] && y < box.high[1] ? min(first + LAYERS, (int)box.high[2]) : first;
     real column[2] = {0, 0};
 #pragma unroll 1
-    for (int z = first; z < last; z++) {
-      const cd_contribution share = FORMULA(&params, {x, y, z});
-      column[0] += share.sum;
-      column[1] += share.second_sum;
-      most[0] = real_max(most[0], share.most);
-      most[1] = real_max(most[1], share.second_most);
-    }
+    for (int z = first; z < last; z++)
+      if constexpr (HAS_REDUCTION) {
+        const cd_contribution share = FORMULA(&params, {x, y, z});
+        column[0] += share.sum;
+        column[1] += share.second_sum;
+        most[0] = real_max(most[0], share.most);
+        most[1] = real_max(most[1], share.second_most);
+      } else {
+        FORMULA(&params, {x, y, z});
+      }
     sums[0] += column[0];
     sums[1] += column[1];
   }
+  const double own[] = {sums[0], sums[1], most[0], most[1]}; // as in cd_reduction
   if constexpr (HAS_REDUCTION)
-    publish({{sums[0], sums[1]}, {most[0], most[1]}}, reductions);
+    reduce_in_block<2, 2>(own,
+                          [=](int i, double all) { ((double*)&reductions[blockIdx.x])[i] = all; });
 }
 
-template <cd_contribution FORMULA(const cd_level_params*, cd_index), bool HAS_REDUCTION>
+template <auto FORMULA, bool HAS_REDUCTION>
 int launch(const cd_level_launch* params, cd_reduction* reductions, cudaStream_t stream) {
   const cd_box& box = params->on.box;
   const unsigned rows = cd_box_size(&box, 1) == 1        ? 1

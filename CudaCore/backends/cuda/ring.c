@@ -95,12 +95,12 @@ static cudaError_t run_lane(lane* self, const cd_copy_batch* batch, int index, i
   return cudaSuccess;
 }
 
-static cudaError_t wait_for_uploads(const cd_ring* ring, cudaStream_t kernels) {
+static cudaError_t wait_for_uploads(const cd_ring* ring) {
   CD_TRY_CUDA(cudaEventRecord(ring->uploaded, ring->up));
-  return cudaStreamWaitEvent(kernels, ring->uploaded, 0);
+  return cudaStreamWaitEvent(ring->kernels, ring->uploaded, 0);
 }
 
-cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels) {
+cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch) {
   cudaError_t failure = cudaSuccess;
 #pragma omp parallel num_threads(cd_batch_threads(batch, ring->threads))
   {
@@ -114,7 +114,7 @@ cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t
     failure = failure == cudaSuccess ? error : failure;
   }
   CD_TRY_CUDA(failure);
-  return wait_for_uploads(ring, kernels);
+  return wait_for_uploads(ring);
 }
 
 static cudaError_t is_pinned(const char* byte, bool* pinned) {
@@ -125,7 +125,7 @@ static cudaError_t is_pinned(const char* byte, bool* pinned) {
 }
 
 cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t bytes,
-                               bool is_download, cudaStream_t kernels) {
+                               bool is_download) {
   bool starts_pinned = false, ends_pinned = false;
   CD_TRY_CUDA(is_pinned(host, &starts_pinned));
   CD_TRY_CUDA(is_pinned(host + bytes - 1, &ends_pinned));
@@ -133,7 +133,7 @@ cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t 
     if (is_download)
       return cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, ring->down);
     CD_TRY_CUDA(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, ring->up));
-    return wait_for_uploads(ring, kernels);
+    return wait_for_uploads(ring);
   }
 
   const cd_box all = {.high = {bytes, 1, 1}};
@@ -151,16 +151,17 @@ cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t 
       copies[count] = (cd_box_copy){&view, chunk, cd_array_at(there, all.low, chunk.low, 0)};
     }
     const cd_copy_batch batch = {copies, is_download ? 0 : count, copies, is_download ? count : 0};
-    CD_TRY_CUDA(cd_ring_copy(ring, &batch, kernels));
+    CD_TRY_CUDA(cd_ring_copy(ring, &batch));
   }
   return cudaSuccess;
 }
 
-cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup) {
+cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup, cudaStream_t kernels) {
   const bool pageable = setup->settings->transfer == CDIFF_PAGEABLE;
   if (ring->pageable != pageable)
     cd_ring_release(ring);
   ring->device = device;
+  ring->kernels = kernels;
   ring->threads = (int)cd_min(setup->node->threads, CD_MAX_LANES);
   ring->pageable = pageable;
   if (ring->uploaded)

@@ -19,19 +19,20 @@ typedef struct cd_ring {
   int device, threads;
   bool pageable;
   cudaStream_t up, down; // a kernel on `down` goes before those that wait on other streams
+  cudaStream_t kernels;  // the back end's, which is made to wait for uploads
   cudaEvent_t uploaded;
   cd_slot slots[CD_MAX_LANES][2];
 } cd_ring;
 
 // Starts a run on the current device.
-cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup);
+cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup, cudaStream_t kernels);
 
 // The last uploads may still be under way when this returns; `kernels` is made to wait for them.
-cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch, cudaStream_t kernels);
+cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch);
 
 // The same for bytes as they are. Those in pinned memory need no slot, and a download into it may
 // still be under way on `down`.
 cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t bytes,
-                               bool is_download, cudaStream_t kernels);
+                               bool is_download);
 
 void cd_ring_release(cd_ring* ring);

@@ -12,8 +12,6 @@
 
 namespace {
 
-constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP;
-
 template <bool PLANAR> struct Tile {
   static constexpr int RIM = PLANAR ? 4 : 1; // in a volume, 2 was a sixth slower on an H100
   static constexpr int X = CD_WARP, Y = PLANAR ? 1 : WARPS;

@@ -6,25 +6,20 @@
 //     |  warp 0  [CELLS][CELLS] ... [CELLS]
 //     +---> x
 #include "backends/cuda/column.cuh"
+#include "backends/cuda/reduce.cuh"
 #include "kernels/statistics.h"
 
 namespace {
 
-constexpr int WARPS = 8, RIBBON_DEPTH = 32, THREADS = WARPS * CD_WARP;
+constexpr int RIBBON_DEPTH = 32;
 constexpr int BLOCKS = 3; // on a multiprocessor, which limits registers
 
 struct Shape {
   static constexpr int CELLS = WIDEST_RUN, ROWS = 1, AHEAD = 2;
 };
 
-__device__ double sum_warp(double value) {
-  for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
-    value += __shfl_down_sync(~0u, value, distance);
-  return value;
-}
-
 template <cd_statistic STATISTIC, cd_medium MEDIUM>
-__global__ void __launch_bounds__(THREADS, BLOCKS)
+__global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
     sum_ribbons(const __grid_constant__ cd_sum_launch args, const Planes planes, double* sums) {
   const cd_box& box = args.box;
   const int lane = threadIdx.x % CD_WARP, warp = threadIdx.x / CD_WARP;
@@ -58,19 +53,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
     }
   }
 
-  __shared__ double of_warps[2][WARPS];
-  sum = {sum_warp(sum.first), sum_warp(sum.second)};
-  if (lane == 0) {
-    of_warps[0][warp] = sum.first;
-    of_warps[1][warp] = sum.second;
-  }
-  __syncthreads();
-  if (threadIdx.x < 2) {
-    double total = 0;
-    for (int i = 0; i < WARPS; i++)
-      total += of_warps[threadIdx.x][i];
-    sums[2 * blockIdx.x + threadIdx.x] = total;
-  }
+  const double own[] = {sum.first, sum.second};
+  reduce_in_block<2, 0>(own, [=](int i, double all) { sums[2 * blockIdx.x + i] = all; });
 }
 
 } // namespace
@@ -82,6 +66,6 @@ extern "C" void CD_REAL_NAME(cd_launch_sum)(const cd_sum_launch* args, double* s
                       : args->statistic == CD_ROOT_SIZES ? sum_ribbons<CD_ROOT_SIZES, CD_OPEN>
                       : args->walls ? sum_ribbons<CD_GRADIENT_ENERGY, CD_WALLED>
                                     : sum_ribbons<CD_GRADIENT_ENERGY, CD_OPEN>;
-  kernel<<<CD_SUM_BLOCKS, THREADS, 0, stream>>>(
+  kernel<<<CD_SUM_BLOCKS, CD_BLOCK_THREADS, 0, stream>>>(
       *args, planes_from(&args->grid, (int)args->box.low[2] - 1), sums);
 }

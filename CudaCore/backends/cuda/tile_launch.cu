@@ -5,12 +5,12 @@
 //          |  ...
 //          |  warp 0  [ 32 ][ 32 ][ 32 ][ 32 ]
 //          +---> x
-#include "backends/cuda/indexing.cuh"
+#include "backends/cuda/reduce.cuh"
 #include "kernels/tile_kernels.h"
 
 namespace {
 
-constexpr int WARPS = CD_BLOCK_THREADS / CD_WARP, LAYERS = 4;
+constexpr int LAYERS = 4;
 
 template <cd_strip_kind KIND> constexpr int LENGTH = KIND == CD_LIGHT ? CD_STRIP : 1;
 
@@ -18,26 +18,6 @@ struct Blocks {
   unsigned along_x, across;
   bool across_z;
 };
-
-template <int MAXIMA> __device__ void publish(const double* own, unsigned long long* found) {
-  CD_UNROLL
-  for (int i = 0; i < MAXIMA; i++) {
-    double most = own[i];
-    for (int distance = CD_WARP / 2; distance > 0; distance /= 2)
-      most = fmax(most, __shfl_down_sync(~0u, most, distance));
-    __shared__ double of_warps[WARPS];
-    if (threadIdx.x == 0)
-      of_warps[threadIdx.y] = most;
-    __syncthreads();
-    if (threadIdx.x == 0 && threadIdx.y == 0) {
-      for (int warp = 1; warp < WARPS; warp++)
-        most = fmax(most, of_warps[warp]);
-      if (most > 0) // such doubles sort as their bits do
-        atomicMax(&found[i], __double_as_longlong(most));
-    }
-    __syncthreads();
-  }
-}
 
 template <void FORMULA(const cd_strip*), cd_strip_kind KIND, int MAXIMA>
 __global__ void __launch_bounds__(CD_BLOCK_THREADS)
@@ -61,7 +41,10 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS)
     }
   }
   if constexpr (MAXIMA > 0)
-    publish<MAXIMA>(own, found);
+    reduce_in_block<0, MAXIMA>(own, [=](int i, double most) {
+      if (most > 0) // positive doubles sort as their bits do
+        atomicMax(&found[i], __double_as_longlong(most));
+    });
 }
 
 template <void FORMULA(const cd_strip*), cd_strip_kind KIND, int MAXIMA>

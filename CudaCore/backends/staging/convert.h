@@ -20,8 +20,8 @@ CD_LINE_FORMULA void cd_import_line(cd_content content, bool walls, const cd_pie
     }
     offset = 0;
     scale = 1;
-  } else if (content == CD_INPUT_TENSORS) {
-    cd_read_line(&piece->arrays[CD_DIFFUSIVITY], conversion->component, line, values);
+  } else if (content == CD_INPUT_ARRAY) {
+    cd_read_line(&piece->arrays[conversion->array], conversion->component, line, values);
   } else if (content == CD_INPUT_INVERSE_CAPACITIES || content == CD_INPUT_HEATING_RATES) {
     cd_read_inverse_capacities(piece, content == CD_INPUT_HEATING_RATES, line, values);
   } else if (content == CD_INPUT_CONDUCTIVITIES) {

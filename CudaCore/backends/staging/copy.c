@@ -1,5 +1,5 @@
 // cd_copier, compiled for each real type and instruction set.
-#include "backends/staging/copy.h"
+#include "backends/staging/copy_batch.h"
 
 #include "backends/staging/convert.h"
 #include "platform/floating_point.h"

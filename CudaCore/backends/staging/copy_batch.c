@@ -4,12 +4,10 @@
 
 enum { SAMPLES_A_THREAD = 65536 }; // at least
 
-#define DECLARE(variant) extern const cd_copier variant;
-CD_VARIANTS(DECLARE, cd_copier)
+extern const cd_copier CD_VARIANTS(cd_copier);
 
 const cd_copier* cd_copier_for(cdiff_type field_type) {
-  static const cd_copier* const variants[] = {CD_VARIANTS(CD_ADDRESS_OF, cd_copier)};
-  return variants[cd_best_variant(field_type)];
+  return CD_BEST_VARIANT(cd_copier, field_type);
 }
 
 int cd_batch_threads(const cd_copy_batch* batch, int threads) {

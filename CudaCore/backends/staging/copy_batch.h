@@ -1,7 +1,18 @@
 // Copies between the caller's arrays and a back end's working memory.
 #pragma once
 
-#include "backends/staging/copy.h"
+#include "backends/staging/view.h"
+
+// One thread's work on a box of a view of host arrays. The other array starts at the box's corner.
+typedef struct cd_copier {
+  void (*gather)(const cd_view* from, const cd_box* box, const cd_array* to);
+  void (*scatter)(const cd_view* to, const cd_box* box, const cd_array* from);
+  void (*scan)(const cd_view* input, const cd_box* box, cd_extrema* into);
+  double (*stored)(cdiff_type type, double x); // the value that a type stores for x
+} cd_copier;
+
+// The type matters only where a field is converted: not for `scan`, `stored` or a plain stretch.
+const cd_copier* cd_copier_for(cdiff_type field_type);
 
 // The most that one thread takes at a time. On an H100, moves of 0.5 and 4 MiB were slower.
 #define CD_COPY_BYTES (2 * CD_MIB)

@@ -8,20 +8,11 @@
 
 #ifdef __CUDACC__
 enum { CD_LINE = 8 };
-#define CD_ALONG(i, line)                                                                          \
-  CD_UNROLL                                                                                        \
-  for (int i = 0; i < CD_LINE; i++)                                                                \
-    if (i < (line)->count)
-#define CD_ALONG_REDUCING(clauses, i, line) CD_ALONG(i, line)
 #define CD_WITH_STEP(step, loop) loop(step)
 #define CD_LINE_FORMULA CD_FORMULA
 #else
 // So that a few lines fit the first-level cache.
 enum { CD_LINE = 512 };
-#define CD_ALONG_REDUCING(clauses, i, line)                                                        \
-  CD_PRAGMA(omp simd clauses)                                                                      \
-  for (int i = 0; i < (line)->count; i++)
-#define CD_ALONG(i, line) CD_ALONG_REDUCING(, i, line)
 // Gives the compiler a loop with a step that it knows, where that is 1.
 #define CD_WITH_STEP(step, loop)                                                                   \
   if ((step) == 1) {                                                                               \
@@ -31,6 +22,8 @@ enum { CD_LINE = 512 };
   }
 #define CD_LINE_FORMULA static inline
 #endif
+#define CD_ALONG_REDUCING(clauses, i, line) CD_VECTOR_LOOP(clauses, i, (line)->count, CD_LINE)
+#define CD_ALONG(i, line) CD_ALONG_REDUCING(, i, line)
 
 // At most CD_LINE samples along an axis, counted from an array's first sample.
 typedef struct cd_line {

@@ -32,6 +32,7 @@ typedef enum cd_input_role {
 // How one component is read and written. Working memory holds (value - offset) * scale.
 typedef struct cd_conversion {
   int component;
+  cd_array_id array; // for CD_INPUT_ARRAY
   cd_no_data no_data;
   bool walls; // if not, no sample is tested for one
   double offset, scale;
@@ -81,7 +82,7 @@ static inline void cd_merge_extrema(cd_extrema* into, const cd_extrema* from) {
 typedef enum cd_content {
   CD_INPUT_VALUES,             // read only
   CD_INPUT_ROOTS,              // read only: of the values, or 0 for a negative one
-  CD_INPUT_TENSORS,            // read only: one of their components, which is anything in a wall
+  CD_INPUT_ARRAY,              // read only: the conversion's array as it is, in walls too
   CD_INPUT_RESISTANCES,        // read only: peak / (2 * diffusivity)
   CD_INPUT_INVERSE_CAPACITIES, // read only: 1 / capacity, or 0 where a sample is held
   CD_INPUT_HEATING_RATES,      // read only: that times the source, which is anything in a wall

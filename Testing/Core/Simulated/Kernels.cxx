@@ -6,7 +6,7 @@
 extern "C" {
 #include "backends/cpu/kernels.h"
 #include "backends/cuda/kernels.h"
-#include "backends/staging/copy.h"
+#include "backends/staging/copy_batch.h"
 }
 
 #include <algorithm>
@@ -60,7 +60,7 @@ void queueConvolution(cdiff_type type, cd_convolution work, cd_slab slab, cudaSt
 void queueSum(cdiff_type type, cd_sum_launch sum, double* sums, cudaStream_t stream) {
   simulated::launch(stream, [=] {
     std::fill_n(sums, 2 * CD_SUM_BLOCKS, 0.0);
-    cd_find_cpu_sum(type)(&sum, 1, scratch(), sums);
+    CD_BEST_VARIANT(cd_cpu_sum, type)(&sum, 1, scratch(), sums);
   });
 }
 
@@ -70,7 +70,7 @@ void queueTileLaunch(cdiff_type type, cd_tile_launch params, unsigned long long*
     simulated::requireOnDevice(params.on.fields);
     double most[CD_MAXIMA];
     std::memcpy(most, found, sizeof most);
-    cd_find_cpu_tile_launch(type)(&params, 1, most);
+    CD_BEST_VARIANT(cd_cpu_tile_launch, type)(&params, 1, most);
     std::memcpy(found, most, sizeof most);
   });
 }
@@ -80,7 +80,7 @@ int queueLevelLaunch(cdiff_type type, cd_level_launch params, cd_reduction* redu
   simulated::launch(stream, [=] {
     simulated::requireOnDevice(params.on.own.fields);
     *reductions = cd_empty_reduction();
-    cd_find_cpu_level_launch(type)(&params, 1, reductions);
+    CD_BEST_VARIANT(cd_cpu_level_launch, type)(&params, 1, reductions);
   });
   return 1;
 }
