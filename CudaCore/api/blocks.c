@@ -1,4 +1,4 @@
-// Blocks: the ranks outline theirs to each other, all find the same images, and each image runs.
+// The ranks exchange the geometry of their blocks, all find the same images, and each image runs.
 #include "api/call.h"
 #include "api/entries.h"
 #include "grid/grouping.h"
@@ -85,7 +85,7 @@ static const member* end_of_image(const block_run* self, const member* first) {
          cd_end_of_run(self->order, (int)(first - self->order), self->geometries.count);
 }
 
-// Those that ranks share come first, since a rank may fail alone in the others.
+// Images that ranks share run first, since a rank may fail alone in the others.
 static cdiff_status run_images(const block_run* self) {
   const member* const end = self->order + self->geometries.count;
   const cdiff_team alone = cd_comm_self(), *comm = &self->call->comm;

@@ -10,11 +10,11 @@ cdiff_status cd_check_whole(const char* name, double value, double least, double
 #define CD_CHECK_STRUCT(type, given, message) cd_check_struct(#type, sizeof(type), given, message)
 cdiff_status cd_check_struct(const char* name, size_t size, const void* given, cd_message* message);
 
-// Also drops the arrays that the filter has no use for.
+// Checks an image, and drops the arrays that the filter has no use for.
 cdiff_status cd_admit_image(cdiff_image* image, const cdiff_settings* settings,
                             cd_message* message);
 
-// With the outputs of one of its filter's solves in the place of the first.
+// The image, with the outputs of one of its filter's solves in the place of the first one's.
 cdiff_image cd_image_of_solve(const cdiff_image* image, int solve);
 
 cdiff_status cd_check_collection(const cdiff_collection* collection, cd_message* message);

@@ -17,6 +17,6 @@ cdiff_status cd_open_blocks(const cdiff_collection* collection, const cdiff_sett
 
 void cd_release_local_images(cd_local_images* local);
 
-// For an input that has points, and no block with the scalars.
+// Explains that the input has points, but no block with the scalars.
 cdiff_status cd_refuse_absent_scalars(const cdiff_collection* collection, bool has_images,
                                       cd_message* message);

@@ -31,7 +31,7 @@ static inline size_t cd_entry_bytes(const cdiff_entry* entry, cdiff_type type) {
 // The number of an entry, or -1. With no name, the active one.
 int cd_find_entry(const cdiff_block* block, bool on_cells, const char* name);
 
-// The same for one of VTK's two arrays, if it can serve as that.
+// Finds VTK's valid mask or ghost array, or returns -1 if it is absent or cannot serve as that.
 int cd_find_vtk_entry(const cd_reader* self, bool on_cells, const char* name);
 
 double cd_block_samples(const cdiff_block* block, bool on_cells);
@@ -45,7 +45,7 @@ cdiff_status cd_read_block(cd_reader* self, cd_block* block, cdiff_image* image)
 cdiff_status cd_create_outputs(const cd_reader* self, const cdiff_settings* settings,
                                cdiff_image* image);
 
-// One more array, with as many tuples as the entry that it lies beside.
+// Has the front add an output array, with as many tuples as the entry that it lies beside.
 cdiff_status cd_add_output(const cd_reader* self, int beside, const char* name, cdiff_type type,
                            int components, void** memory);
 

@@ -3,8 +3,7 @@
 
 #include <stdlib.h>
 
-// With one byte a sample, which is 0 if the original's is, or else has that one's bits if it too is
-// a byte.
+// Copies one of VTK's arrays to the output as bytes. A wider type becomes 0 or 1.
 static cdiff_status copy_vtk_entry(const cd_reader* self, bool on_cells, const char* name,
                                    const void* given, uint8_t** copy) {
   if (!given)

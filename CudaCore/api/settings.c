@@ -143,7 +143,7 @@ static cdiff_status check_phases(const cdiff_settings* settings, cd_message* mes
   return CDIFF_OK;
 }
 
-// A width is that of all iterations, so some of them have less of it.
+// Narrows the run to the chosen frames. A Gaussian width is of all iterations, and shrinks too.
 static void keep_to_frames(cdiff_settings* settings) {
   const int64_t all = settings->iterations, last = settings->frames[1];
   settings->iterations = cd_max((last < 0 ? all : cd_min(last, all)) - settings->frames[0], 0);

@@ -1,4 +1,4 @@
-// What the engine needs of a back end. The engine owns the plan, the slabs and the halos; a back
+// What the runtime needs of a back end. The runtime owns the plan, the slabs and the halos; a back
 // end only holds memory, copies boxes and runs kernels.
 #pragma once
 
@@ -22,11 +22,11 @@ typedef struct cd_setup {
   const cd_execution_settings* settings;
   const cd_node* node;
   const cd_piece* on_device; // the image, if its arrays lie in device memory
-  int64_t wanted_bytes;      // about what would hold the job at once
+  int64_t wanted_bytes;      // roughly what the whole job needs at once
   cd_message* message;       // for the failures of every operation
 } cd_setup;
 
-// The kernels that a method will use.
+// The kernels that a solver will use.
 typedef struct cd_kernel_set {
   cdiff_type real_type;
   cd_stencil stencil;
@@ -42,23 +42,23 @@ typedef struct cd_traits {
   int64_t slab_bytes;   // and their size
   double transfer_cost; // of a sample's trip up and down, in linear steps
   bool is_host;         // working memory is the host's, so less of it is better
-  bool must_fit;        // slabs may not take turns in it
+  bool must_fit;        // the image cannot be streamed through it
 
   // These depend on the kernels.
   int depth;         // the most steps in a sweep
-  double batch_work; // linear sample-steps that take a small share of a second
+  double batch_work; // the work between two chances to cancel, in linear steps of a sample
 } cd_traits;
 
 typedef struct cd_backend cd_backend;
 
-// A mirror is a copy, in device memory, of the arrays of an image in one piece, in their own types.
-// While there is one, moves and tallies of that piece work on it, and results go on to the host.
+// A device copy holds the arrays of an image in one piece, in their own types. While there is one,
+// copies and scans of that piece work on it, and results go on to the host.
 typedef struct cd_device_copy_operations {
   // The bytes that it would take, or 0 if the piece cannot have one.
   int64_t (*measure)(cd_backend* self, const cd_piece* piece);
   // `filled` tells that it still holds this input from an earlier run.
   cdiff_status (*open)(cd_backend* self, const cd_piece* piece, bool* filled);
-  // Uploads the planes before `last` that it lacks. A move does so too, so that they can arrive
+  // Uploads the planes before `last` that it lacks. `copy` does so too, so that they can arrive
   // while stages run.
   cdiff_status (*fill)(cd_backend* self, int64_t last);
   void (*close)(cd_backend* self);
@@ -74,11 +74,11 @@ typedef struct cd_backend_operations {
   // Gives the run its working memory, whose first `constant_bytes` kernels only read. It takes
   // the place of any that the run had.
   cdiff_status (*reserve)(cd_backend* self, int64_t bytes, int64_t constant_bytes, void** memory);
-  // Adds a box of the input to the tally.
+  // Merges the extrema of a box of the input into `extrema`.
   cdiff_status (*scan)(cd_backend* self, const cd_view* input, cd_box box, cd_extrema* extrema);
-  // There is at least one copy, and either all or none are of a mirror or of device arrays.
-  // Later stages wait for the copies, but the copies do not wait for earlier stages. Those of a
-  // mirror or of device arrays may still be running when this returns.
+  // There is at least one copy, and either all or none are of arrays on the device. Later stages
+  // wait for the copies, but the copies do not wait for earlier stages. Those of arrays on the
+  // device may still be running when this returns.
   cdiff_status (*copy)(cd_backend* self, const cd_copy_batch* batch);
   // Returns when all downloads are complete, and have merged their ranges.
   cdiff_status (*finish)(cd_backend* self);
@@ -86,11 +86,11 @@ typedef struct cd_backend_operations {
   cdiff_status (*compute)(cd_backend* self, const cd_stage* stage, const cd_slab* slab);
   // Adds to the sums, after the stages before it.
   cdiff_status (*sum)(cd_backend* self, const cd_sum_launch* sum, double sums[2]);
-  // Actions run in order with the stages, and may still be running when this returns.
+  // Tile kernels run in order with the stages, and may still be running when this returns.
   cdiff_status (*launch_on_tile)(cd_backend* self, const cd_tile_launch* params);
-  // Merges the findings of the actions since the last call, or since `load`, into these.
+  // Merges the maxima that tile kernels have found since the last call, or since `load`.
   cdiff_status (*collect)(cd_backend* self, double found[CD_MAXIMA]);
-  // Chores run in order too. With a yield to merge its own into, a chore is done when this returns.
+  // Level kernels run in order too. Given a reduction to merge into, this waits for the kernel.
   cdiff_status (*launch_on_level)(cd_backend* self, const cd_level_launch* params,
                                   cd_reduction* reduction);
   // `wait` returns when the stages before the `mark` of the same number are done. The numbers run

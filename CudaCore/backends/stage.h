@@ -1,4 +1,5 @@
-// The work that methods ask of a back end's kernels.
+// The work that solvers ask of a back end's kernels. A stage is one kernel of a wavefront: a sweep
+// of several steps, a term of a Chebyshev series, or a convolution along an axis.
 #pragma once
 
 #include "kernels/level_launch.h"
@@ -22,7 +23,7 @@ enum { CD_TAP_PADDING = 32 };
 
 typedef struct cd_convolution {
   int axis, radius;
-  int64_t first_tap; // in the method's table; there are 2 * radius + 1
+  int64_t first_tap; // in the solver's table; there are 2 * radius + 1
 } cd_convolution;
 
 typedef struct cd_stage {
@@ -31,8 +32,8 @@ typedef struct cd_stage {
   double cost;                  // of a sample, in linear steps
   cd_coefficients coefficients; // of a sweep or a term
 
-  int steps; // of a sweep, whose reach is the back end's depth whatever these are
-  double step_scales[CD_MOST_STEPS]; // multiply the weights of each
+  int steps; // of a sweep; its reach is the back end's depth even if these are fewer
+  double step_scales[CD_MOST_STEPS]; // multiply the weights of each step
   cd_term term;
   cd_convolution convolution;
 } cd_stage;

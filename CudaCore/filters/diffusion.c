@@ -218,8 +218,8 @@ static cdiff_status run_cheapest(const cdiff_settings* settings, cd_job* job, co
   return status;
 }
 
-// A short run of steps is worth a guess: it hides behind its upload, and costs little if it has to
-// run twice.
+// A short run starts on guessed statistics: it then overlaps its upload, and costs little if it has
+// to run twice.
 static cd_upload choose_upload(const choice* self) {
   const double greatest_cost = 400; // in linear steps
   const bool is_short = !self->may_skip_steps && self->costs[STEPS] <= greatest_cost &&

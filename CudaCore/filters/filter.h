@@ -17,10 +17,10 @@ typedef struct cd_filter {
   void (*describe)(const cdiff_settings* settings, int solve, cd_problem_spec* spec);
   // Whether the settings go with each other, and with the problem.
   cdiff_status (*check)(const cdiff_settings* settings, const cd_job* job);
-  // For the choice of a back end. The job may have no statistics yet.
+  // Estimates the cost, for the choice of a back end. The job may have no statistics yet.
   cdiff_status (*estimate)(const cdiff_settings* settings, const cd_job* job,
                            cd_estimate* estimate);
-  // On a back end that has been started.
+  // Runs the filter, on a back end that has been started.
   cdiff_status (*run)(const cdiff_settings* settings, cd_job* job);
 } cd_filter;
 

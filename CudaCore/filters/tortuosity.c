@@ -20,7 +20,7 @@ static bool holds_diffusivities(const cd_job* job) {
   return job->problem->input.phase_count == 0 && job->problem->input_type >= CDIFF_FLOAT32;
 }
 
-// Or NaN if it is not among the phases.
+// A label's diffusivity, or NaN if it is not among the phases.
 static double diffusivity_of(const cd_job* job, double label) {
   const cd_conversion* input = &job->problem->input;
   for (int i = 0; i < input->phase_count; i += 2)
@@ -29,7 +29,7 @@ static double diffusivity_of(const cd_job* job, double label) {
   return NAN;
 }
 
-// As in "the values 0, 1 and 2".
+// Words such as "the values 0, 1 and 2".
 static cd_message list_values(const cd_histogram* labels) {
   enum { MOST_LISTED = 16 };
   double values[CDIFF_MAX_LABELS];
@@ -104,7 +104,7 @@ static cdiff_status examine_faces(specimen* self, const cd_job* job) {
   return CDIFF_OK;
 }
 
-// It fails if it is not clear what conducts.
+// Finds the specimen's extent and labels. It fails if it is not clear what conducts.
 static cdiff_status examine(specimen* self, const cd_job* job) {
   const cd_conversion* input = &job->problem->input;
   *self =

@@ -8,7 +8,7 @@ typedef struct cd_block {
   const cdiff_block* given;
   bool on_cells;
   const uint8_t *point_ghosts, *cell_ghosts; // optional: bit 0 is set for a ghost
-  // Filling: copies of VTK's arrays that will show the filled samples; ghosts by `on_cells`.
+  // For Fill Holes: the output's copies of VTK's arrays, with the ghosts of points and of cells.
   uint8_t *new_valid, *new_ghosts[2];
 } cd_block;
 
@@ -17,7 +17,7 @@ typedef struct cd_block_geometry {
   double rank, role, place, partition, on_cells;
   double origin[3], spacing[3], direction[9];
   double low[3], high[3];    // the first and the last point, without ghost cells
-  double ghost_points[3][2]; // layers within those
+  double ghost_points[3][2]; // layers of ghost points inside those two
 } cd_block_geometry;
 
 // Also sets the image's layers of ghosts.

@@ -11,8 +11,8 @@ typedef enum cd_boundary_kind {
 
 typedef struct cd_boundary_condition {
   cd_boundary_kind kind;
-  double value; // that it draws the solution towards, or NaN if it has none
+  double value; // which the face pulls the solution towards, or NaN if none
 } cd_boundary_condition;
 
-// The numbers that stand for a condition in a kernel. All 0 lets nothing cross.
+// The numbers by which a kernel knows a condition. All zeros are a Neumann face with no flux.
 enum { CD_IS_DIRICHLET, CD_FACE_VALUE, CD_FACE_NUMBERS };

@@ -24,7 +24,7 @@ bool cd_boxes_meet(const cd_box* a, const cd_box* b);
 // The least box that holds both.
 cd_box cd_box_enclose(cd_box a, cd_box b);
 
-// As a double, for a box that may be sparse and vast.
+// The count of samples as a double, for a box around sparse pieces that could overflow an integer.
 double cd_box_volume(const cd_box* box);
 
 // The box in coordinates that start at the origin.
@@ -52,7 +52,7 @@ typedef struct cd_chunks {
 
 cd_chunks cd_cut_by_shape(cd_box box, const int64_t shape[3]);
 
-// Into whole planes, whole rows or parts of a row, of at most that many samples.
+// Cuts into whole planes, whole rows or parts of a row, each of at most that many samples.
 cd_chunks cd_cut_by_samples(cd_box box, int64_t samples);
 
 cd_box cd_chunk_of(const cd_chunks* cut, int64_t index);

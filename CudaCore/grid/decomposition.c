@@ -6,7 +6,8 @@ typedef CD_LIST(cd_box) boxes;
 
 // ---- Parts --------------------------------------------------------------------------------------
 
-// Moves the covers that meet the box to the front, and counts them.
+// A cover is another piece's box with a better claim. This moves those that meet the box to the
+// front, and counts them.
 static int keep_meeting(const cd_box* box, cd_box* covers, int count) {
   int kept = 0;
   for (int i = 0; i < count; i++)
@@ -61,7 +62,7 @@ static bool add_uncovered(cd_decomposition* decomposition, int piece, cd_box box
          add_uncovered(decomposition, piece, above, covers, count);
 }
 
-// A sample belongs to the first piece that trusts it, or failing that to the first that holds it.
+// A sample belongs to the first piece in which it is no ghost, or else to the first that holds it.
 static bool add_parts_of(cd_decomposition* decomposition, const cd_piece* pieces, int piece,
                          const cd_numbers* neighbours, boxes* covers) {
   const cd_piece* self = &pieces[piece];
@@ -109,7 +110,7 @@ static bool add_parts(cd_decomposition* decomposition, const cd_piece* pieces, i
   return added;
 }
 
-// ---- Subdomains
+// ---- Subdomains ---------------------------------------------------------------------------------
 // -----------------------------------------------------------------------------------
 
 static cd_subdomain subdomain_of(const cd_decomposition* decomposition, const cd_piece* pieces,
@@ -127,7 +128,7 @@ static cd_subdomain subdomain_of(const cd_decomposition* decomposition, const cd
   return subdomain;
 }
 
-// Halos between pieces cost more than computing a little that is not wanted.
+// Whether pieces nearly fill their bounding box. Halos between them cost more than the excess.
 static bool is_compact(const cd_subdomain* subdomain, const cd_piece* pieces) {
   const double allowed_excess = 1.25;
   double held = 0;

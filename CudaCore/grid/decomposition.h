@@ -6,7 +6,7 @@
 
 enum { CD_NOBODY = -1 };
 
-// The parts cover the image, and do not overlap.
+// A box of the samples that one piece owns. The parts cover the image, and do not overlap.
 typedef struct cd_part {
   cd_box box;
   int piece, subdomain; // CD_NOBODY in a gap between the pieces
@@ -29,7 +29,7 @@ typedef struct cd_decomposition {
   bool has_gaps;
 } cd_decomposition;
 
-// For pieces in the order of their ranks. False if memory is short; release the layout either way.
+// The pieces are in the order of their ranks. False if memory is short; release it either way.
 bool cd_decompose(cd_decomposition* decomposition, const cd_piece* pieces, int count, cd_box image);
 
 void cd_release_decomposition(cd_decomposition* decomposition);

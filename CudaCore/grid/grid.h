@@ -20,11 +20,12 @@ typedef struct cd_grid {
   int64_t plane;  // and from a plane to the next
   int capacity;   // planes in memory: plane z is in place z % capacity
   bool wraps[3];  // past an end lies the other end, rather than a mirror image
-  int held[3][2]; // the indices of samples that a fixed boundary holds
+  int held[3][2]; // the index of the layer that each end holds, or CD_NOT_HELD
 } cd_grid;
 
-// The sample that stands in for any index. A mirror image makes an end insulated with no test in
-// the inner loop: it evolves as the image does, so the difference across the end stays 0.
+// Maps any index into the grid, by wrapping or by reflection. Reflection makes an end insulated
+// with no test in the inner loop: the reflected image evolves as the image does, so the difference
+// across the end stays 0.
 static inline CD_HOST_DEVICE int cd_fold(const cd_grid* grid, int axis, int index) {
   const int size = grid->size[axis];
   if ((unsigned)index < (unsigned)size)
@@ -37,12 +38,12 @@ static inline CD_HOST_DEVICE int cd_fold(const cd_grid* grid, int axis, int inde
   return index < size ? index : period - 1 - index;
 }
 
-// Where the plane that stands in for z starts.
+// The offset in memory of plane z, after cd_fold.
 static inline CD_HOST_DEVICE int64_t cd_plane_start(const cd_grid* grid, int z) {
   return cd_fold(grid, 2, z) % grid->capacity * grid->plane;
 }
 
-// One axis's share of the place in memory of the sample that stands in for an index.
+// The offset in memory that an index along one axis contributes, after cd_fold.
 static inline CD_HOST_DEVICE int64_t cd_offset_along(const cd_grid* grid, int axis, int index) {
   return axis == 2 ? cd_plane_start(grid, index)
                    : (int64_t)cd_fold(grid, axis, index) * (axis == 1 ? grid->pitch : 1);

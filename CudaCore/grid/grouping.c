@@ -11,7 +11,7 @@ typedef struct grouper {
   bool same_places;
   bool out_of_memory;
   cd_box* boxes; // of the candidates that are being tried
-  int* roots;    // and of their clusters
+  int* roots;    // of the union-find forest that clusters them
   cd_numbers* found;
 } grouper;
 
@@ -52,7 +52,8 @@ static bool tile(grouper* self, const candidate* some, int count, int overhang, 
   return searched && apart;
 }
 
-// By cells or by points. Sources differ on whether a point that two pieces share is a ghost in one.
+// Tries cells and points, each with and without ghost points, since VTK's sources differ on whether
+// a point that two pieces share is a ghost in one.
 static bool tile_somehow(grouper* self, const candidate* some, int count, bool on_cells) {
   for (int way = 0; way < (on_cells ? 1 : 4); way++)
     if (tile(self, some, count, way % 2, way / 2))
@@ -60,7 +61,8 @@ static bool tile_somehow(grouper* self, const candidate* some, int count, bool o
   return false;
 }
 
-// `as_split` asks that they lie as a source splits one image: with one origin, and one to a rank.
+// Makes the blocks one image if they tile a grid. `as_split` also asks that they have one origin
+// and different ranks, as when a source splits one image.
 static bool join(grouper* self, const candidate* some, int count, bool as_split) {
   const cd_block_geometry* first = &self->blocks[some[0].number];
   bool joins = count > 1 || first->role == CDIFF_WHOLE;
@@ -82,7 +84,7 @@ static bool join(grouper* self, const candidate* some, int count, bool as_split)
   return joins;
 }
 
-// Moves those that stay alone to the front, and counts them.
+// Joins each run of equal keys, moves the blocks that stay alone to the front, and counts those.
 static int join_splits(grouper* self, candidate* some, int count) {
   qsort(some, count, sizeof *some, cd_compare_keyed);
   int alone = 0;

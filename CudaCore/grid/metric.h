@@ -9,7 +9,7 @@ typedef struct cd_metric {
   double spacing[3];
 } cd_metric;
 
-// How well a face along an axis conducts, beside one of the finest spacing and a weight of 1.
+// The conductance of a face along an axis, relative to one of the finest spacing and weight 1.
 static inline double cd_face_weight(const cd_metric* metric, int axis) {
   return metric->weight[axis] * metric->closeness[axis] * metric->closeness[axis];
 }

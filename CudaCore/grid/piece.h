@@ -18,7 +18,7 @@ static inline CD_HOST_DEVICE int64_t cd_offset_in(const cd_array* array, const i
          (at[2] - corner[2]) * array->stride[2] + component * array->stride[CD_COMPONENT_AXIS];
 }
 
-// The array as it is seen from another of its samples.
+// The same array, with its start moved from the corner to another sample and component.
 static inline cd_array cd_array_at(cd_array array, const int64_t corner[3], const int64_t at[3],
                                    int component) {
   array.data += cd_offset_in(&array, corner, at, component) * cd_type_bytes(array.type);
@@ -79,7 +79,7 @@ typedef struct cd_piece {
   cd_box interior; // the box without its ghosts
   int rank;
 
-  // On its own rank.
+  // These are set only on the piece's own rank.
   cd_array arrays[CD_ARRAY_COUNT]; // each starts at the box's corner
   uint8_t hidden_flags;
   int diffusivity_components;

@@ -4,7 +4,7 @@
 #include "grid/boundary.h"
 #include "kernels/real.h"
 
-// A sample of value u gains conductance * (value - u).
+// The flow into a sample of value u is conductance * (value - u).
 typedef struct cd_coupling {
   real conductance, value;
 } cd_coupling;

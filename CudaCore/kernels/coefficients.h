@@ -3,14 +3,14 @@
 
 #include "kernels/stencils.h"
 
-// What the field holds. Each medium gives the bits of the one before it where the two agree.
+// What a kernel must allow for. Two media give the same bits on data that both take.
 typedef enum cd_medium {
   CD_OPEN,   // numbers only
   CD_WALLED, // and walls, which are NaN
   CD_VARYING // and a second field of resistances, peak diffusivity / (2 * diffusivity)
 } cd_medium;
 
-// Two sums over the image. Lengths are in units of the finest spacing.
+// A pair of sums over the image that a model is tuned by. Lengths are in finest spacings.
 typedef enum cd_statistic {
   CD_NO_STATISTIC,
   CD_SLOPE_SIZES,    // of |slope| and of sqrt |slope|, over faces

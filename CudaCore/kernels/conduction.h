@@ -15,15 +15,15 @@ CD_FORMULA void cd_hold(const cd_level_params* params, cd_index at) {
 
 // ---- What is joined to something held -----------------------------------------------------------
 
-// Held samples start as reached. Yields the sum of the conductivities and the count of open
-// samples, and the greatest value that is held and minus the least.
+// Starts the flood fill, with the held samples as reached. It sums the conductivities and the count
+// of open samples. Its maxima are the greatest held value and minus the least.
 CD_FORMULA cd_contribution cd_mark(const cd_level_params* params, cd_index at) {
   const real k = *cd_own(params, CD_CONDUCTIVITY, at), u = *cd_own(params, CD_SOLUTION, at);
   *cd_own(params, CD_STATE, at) = k < 0 ? CD_REACHED : k > 0 ? CD_UNREACHED : CD_CLOSED;
   return cd_contribute(real_abs(k), k != 0 ? 1 : 0, k < 0 ? u : -INFINITY, k < 0 ? -u : -INFINITY);
 }
 
-// Reaches all open samples. Yields their count, and that of those that were reached before.
+// Marks all open samples as reached. It counts them, and those that were reached before.
 CD_FORMULA cd_contribution cd_seed(const cd_level_params* params, cd_index at) {
   real* const state = cd_own(params, CD_STATE, at);
   const real before = *state;
@@ -31,7 +31,7 @@ CD_FORMULA cd_contribution cd_seed(const cd_level_params* params, cd_index at) {
   return cd_contribute(before != CD_CLOSED ? 1 : 0, before == CD_REACHED ? 1 : 0, 0, 0);
 }
 
-// The words lie at the start of the spare field.
+// The flood fill's bits lie at the start of the spare field.
 CD_FORMULA uint64_t* cd_word_at(const cd_level_data* data, int64_t word, cd_index at) {
   const cd_box* box = &data->box;
   const int64_t row = (at.z - box->low[2]) * cd_box_size(box, 1) + (at.y - box->low[1]);
@@ -39,7 +39,7 @@ CD_FORMULA uint64_t* cd_word_at(const cd_level_data* data, int64_t word, cd_inde
          (row * cd_words_a_row(box) + word);
 }
 
-// Here x counts words.
+// Packs the states into bits. Here x counts words, not samples.
 CD_FORMULA void cd_pack(const cd_level_params* params, cd_index at) {
   const cd_level_data* data = &params->on.own;
   const cd_index first = {data->box.low[0] + at.x * CD_WORD_BITS, at.y, at.z};
@@ -72,8 +72,8 @@ CD_FORMULA bool cd_is_free(const cd_level_params* params, cd_index at) {
   return conductivity > 0 && state == CD_REACHED;
 }
 
-// Free samples start on a plane: the factor at the origin, with the weights for slopes. The input
-// may be noise, and a rough start hides smooth errors.
+// The first guess is linear: `factor` at the origin, with `weight` as its slopes. The input may be
+// noise, and a rough guess would hide smooth errors.
 CD_FORMULA void cd_guess(const cd_level_params* params, cd_index at) {
   real* const solution = cd_own(params, CD_SOLUTION, at);
   real guess = params->numbers.factor;
@@ -84,7 +84,7 @@ CD_FORMULA void cd_guess(const cd_level_params* params, cd_index at) {
                                                        : 0;
 }
 
-// What lies across one of a sample's faces: a neighbour, or one of the image's faces that is held.
+// What lies across one of a sample's faces: a neighbour, or a boundary condition.
 typedef struct cd_contact {
   real conductance, value;
   bool is_held;
@@ -109,8 +109,8 @@ CD_FORMULA cd_contact cd_contact_at(const cd_level_params* params, cd_index at, 
   return contact;
 }
 
-// The load starts as the source. Yields the counts of the samples that are free and cut off, and
-// the greatest size of a source among the latter.
+// The right-hand side starts as the source. It counts the free samples and those that are cut off,
+// and finds the greatest |source| among the latter.
 CD_FORMULA cd_contribution cd_assemble(const cd_level_params* params, cd_index at) {
   const bool is_free = cd_is_free(params, at);
   const bool is_cut_off = *cd_own(params, CD_STATE, at) == CD_UNREACHED;
@@ -133,8 +133,8 @@ CD_FORMULA cd_contribution cd_assemble(const cd_level_params* params, cd_index a
 
 // ---- The results --------------------------------------------------------------------------------
 
-// Yields what the flows dissipate, if each ground leads to one value. Its error is the square of
-// the solution's.
+// Sums the energy that the flows dissipate, given that each diagonal term leads to a single held
+// value. Its error is the square of the solution's.
 CD_FORMULA cd_contribution cd_find_energy(const cd_level_params* params, cd_index at) {
   const real* const u = cd_own(params, CD_SOLUTION, at);
   const real diagonal = *cd_own(params, CD_DIAGONAL, at);
@@ -154,8 +154,7 @@ CD_FORMULA void cd_find_result(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) = took_part ? 1 : 0;
 }
 
-// How well a face tells the flux in a held sample: not at all if it is closed, and best if it leads
-// to a free sample.
+// Which face best tells a held sample's flux: one that leads to a free sample, then any open one.
 CD_FORMULA int cd_priority_of(cd_contact contact) {
   return contact.conductance > 0 ? 2 - contact.is_held : 0;
 }

@@ -1,11 +1,12 @@
-// The heat equation with capacities, sources, and samples and faces that are held. One pair of
-// kernels serves steps and the recurrence of series.h:
+// The heat equation with capacities, sources, and held samples and boundary conditions. One pair of
+// kernels serves steps and the recurrence of chebyshev.h:
 //
-//   change = memory * change + mobility * inflow + length * gain
+//   change = memory * change + inflow / capacity + length * heating
 //   value += change
 //   sum += share * change
 //
-// The gain is what the source adds in a step, and the inflow's weights are a step's times `length`.
+// The heating is what the source adds in a step. `length` is 1 for a step, and also scales the
+// weights of the inflow.
 #pragma once
 
 #include "kernels/boundary.h"
@@ -18,7 +19,7 @@ CD_FORMULA_BY_DIMENSION(cd_find_change) {
   const real unless_held = around.is_held ? 0 : 1;
   const real memory = params->numbers.heat.memory, length = params->numbers.heat.length;
   cd_real_coefficients coefficients;
-  real faces[3][CD_FACE_NUMBERS]; // that the strip lies at along each axis
+  real faces[3][CD_FACE_NUMBERS]; // the condition that the strip touches on each axis
   CD_FOR_AXES(axis, planar) {
     const bool is_low = strip->at[axis] == 0;
     const bool is_high = strip->at[axis] == params->on.grid.size[axis] - 1;
@@ -52,7 +53,7 @@ CD_FORMULA_BY_DIMENSION(cd_find_change) {
   }
 }
 
-// The factor is its share in the sum.
+// Adds the change to the value, and `factor` times the change to the sum.
 CD_FORMULA void cd_add_change(const cd_strip* strip) {
   const real share = strip->params->numbers.factor;
   const real* const changes = cd_reals(strip, CD_HEAT_CHANGE);

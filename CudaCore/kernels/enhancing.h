@@ -4,17 +4,17 @@
 
 #include "kernels/links.h"
 
-// An action's settings, as a copy that no field can alias. Its choices are factors of 0, 1 and -1,
+// The model's settings, as a copy that no field can alias. Its choices are factors of 0, 1 and -1,
 // since GCC does not vectorise a choice that is the same throughout a loop.
 typedef struct cd_enhancement {
   real lambda, alpha, exponent, closeness[3];
-  real of_value, of_least, of_greatest; // in the contrast
-  real in_threshold;                    // of the value
+  real of_value, of_least, of_greatest; // their factors in the contrast
+  real in_threshold;                    // the value's factor in the threshold
   real at_rest;                         // the diffusivity where there is no contrast
-  real is_line; // so that the one eigenvalue is both the least and the greatest
+  real is_line; // 1 in a 1D image, whose one eigenvalue is both the least and the greatest
 } cd_enhancement;
 
-// From alpha to 1, for one of the structure tensor's eigenvalues. The contrast is, for
+// The diffusivity, from alpha to 1, for an eigenvalue of the structure tensor. The contrast is:
 //
 //   EED: value - least    cEED: value    CED and cCED: greatest - value
 CD_FORMULA real cd_enhanced_diffusivity(bool squares, const cd_enhancement* with, real value,

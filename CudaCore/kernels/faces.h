@@ -42,13 +42,13 @@ static inline cd_real_coefficients cd_narrow(const cd_coefficients* wide) {
   return narrow;
 }
 
-// Across a face; 0 if a wall closes it.
+// The difference across a face, or 0 if a wall closes it.
 CD_FORMULA real cd_difference(cd_medium medium, cd_sample low, cd_sample high) {
   const real difference = high.u - low.u;
   return medium != CD_OPEN && isnan(difference) ? 0 : difference;
 }
 
-// Across the face between window[at] and the next sample along the axis.
+// The difference across the face between window[at] and the next sample along the axis.
 CD_FORMULA real cd_difference_ahead(cd_medium medium, const cd_sample* window, int at, int axis) {
   return cd_difference(medium, window[at], window[at + cd_window_stride(axis)]);
 }

@@ -22,7 +22,7 @@ CD_FORMULA real cd_itk_square(cd_medium medium, bool planar,
   return square;
 }
 
-// Across that face.
+// The flux across the face between window[at] and the next sample along the axis.
 CD_FORMULA real cd_itk_flux(cd_stencil stencil, cd_medium medium, bool planar,
                             const cd_real_coefficients* coefficients, const cd_sample* window,
                             int at, int axis) {

@@ -1,16 +1,16 @@
-// A chore is one of the steady solver's kernels, over a box of one level of its hierarchy.
+// The steady solver's kernels, each of which runs over a box of one multigrid level.
 #pragma once
 
 #include "grid/boundary.h"
 #include "grid/box.h"
 
-// A sample's equation is: ground * u + the sum over its faces of conductance * (u - neighbour) =
-// load. One that takes no part has no ground and no faces.
+// A sample's equation is: diagonal * u + the sum over its faces of conductance * (u - neighbour) =
+// rhs. A sample that is not an unknown has a diagonal and conductances of 0.
 typedef enum cd_level_field {
   CD_FACES, // three: the conductances ahead along each axis
   CD_DIAGONAL = CD_FACES + 3,
   CD_RESIDUAL,
-  CD_CORRECTION, // the residual after a cycle
+  CD_CORRECTION, // the V-cycle applied to the residual
   CD_SPARE,
   CD_COARSE_FIELDS,
   CD_DIRECTION = CD_COARSE_FIELDS,
@@ -18,14 +18,14 @@ typedef enum cd_level_field {
   CD_RHS,
   CD_FINE_FIELDS,
 
-  // Before and after the iterations.
+  // These share the fields above, before and after the iterations.
   CD_CONDUCTIVITY = CD_DIRECTION, // 0 in a wall, and negative where a sample is held
   CD_STATE = CD_CORRECTION
 } cd_level_field;
 
-enum { CD_CLOSED, CD_UNREACHED, CD_REACHED }; // the states
+enum { CD_CLOSED, CD_UNREACHED, CD_REACHED }; // a sample's state in the flood fill
 
-// X(kernel, formula, YIELDS or SILENT). The formula is done on each sample, in any order.
+// X(kernel, formula, REDUCES or NO_REDUCTION). The formula runs on each sample, in any order.
 #define CD_LEVEL_KERNELS(X)                                                                        \
   X(CD_ZERO, cd_zero, NO_REDUCTION)                                                                \
   X(CD_HOLD, cd_hold, NO_REDUCTION)                                                                \
@@ -78,7 +78,7 @@ typedef struct cd_level_args {
   cd_box box;
   cd_box domain; // whose faces the boundary conditions are on
 
-  // The engine fills these in.
+  // The runtime fills these in.
   cd_level_data own, finer, coarser;
   int size[3];                      // of the finer level, or of this one if it is the finest
   int from_finer[3], to_coarser[3]; // 1 along the axes on which two samples become one
@@ -106,8 +106,8 @@ static inline CD_HOST_DEVICE void cd_merge_reduction(cd_reduction* into, const c
   }
 }
 
-// The states as bits: for each row of a lattice, words of the samples that are open, and after all
-// of those, words of the ones that are reached.
+// The states as bits: for each row of a level, words of the samples that are open, and after all of
+// those, words of the ones that are reached.
 enum { CD_WORD_BITS = 64 };
 
 static inline CD_HOST_DEVICE int64_t cd_words_a_row(const cd_box* box) {

@@ -39,9 +39,9 @@ CD_FORMULA int cd_link_along(bool planar, const real_bits words[3], int link, in
          cd_corner_along(planar, words, cd_edge_end(planar, link), axis);
 }
 
-// ---- Making them --------------------------------------------------------------------------------
+// ---- Making links -------------------------------------------------------------------------------
 
-// The simplices of a strip, by lanes.
+// The simplices of a strip, as a structure of arrays.
 typedef struct cd_simplices {
   real weights[6][CD_STRIP], tolerance[CD_STRIP];
   real_bits corners[4][CD_STRIP];
@@ -84,7 +84,7 @@ CD_FORMULA real_bits cd_flip_one(bool planar, cd_simplices* all, int i) {
 // Whether the line from a sample to one at an offset touches the cell of a wall, if only at a
 // corner.
 CD_FORMULA bool cd_is_blocked(const real* value, const cd_grid* grid, const int offset[3]) {
-  // In units that make them whole: when the line next leaves a cell along each axis, and its end.
+  // When the line next leaves a cell along each axis, and when it ends, scaled to whole numbers.
   int next[3], period[3], end = 2;
   int64_t step[3];
   CD_FOR_AXES(axis, false) end *= (int)cd_max(abs(offset[axis]), 1);
@@ -121,9 +121,10 @@ CD_FORMULA void cd_put_words(bool planar, const cd_strip* strip, int links, int 
     cd_words(strip, links + cd_link_count(planar) + n)[CD_AT(i)] = words[n];
 }
 
-// Looks at all samples within reach of a strip, if that is quicker than following its links.
+// Scans for walls within reach of a strip. If that would take longer than following the links, it
+// answers true.
 CD_FORMULA bool cd_may_meet_walls(const cd_strip* strip, const int reach[3]) {
-  const int most_looks = CD_APART == 1 ? 400 : 30; // for each sample; a CPU's are vectorised
+  const int most_looks = CD_APART == 1 ? 400 : 30; // a sample; a CPU vectorises them
   const cd_grid* grid = &strip->params->on.grid;
   int low[3], high[3], looks = 1;
   CD_FOR_AXES(axis, false) {
@@ -223,24 +224,24 @@ CD_FORMULA void cd_link(bool planar, const cd_strip* strip, cd_simplices* all) {
       cd_close_at_walls(planar, strip, i);
 }
 
-// ---- Using them ---------------------------------------------------------------------------------
+// ---- Using links --------------------------------------------------------------------------------
 //
 // CD_SCATTER_FLOWS and CD_SCATTER_WEIGHTS take the links at `with` and the values `from`, and add
-// to the whole numbers in `to`. The factor turns a weight, or one times a difference, into those.
+// to the whole numbers in `to`. The factor turns a weight, or a flow, into whole numbers.
 
-// What a link's start gains and its end loses. Cut toward 0, it can make no new extreme.
+// The flow from a link's end to its start. It is rounded toward 0, so it makes no new extreme.
 CD_FORMULA real_bits cd_flow(real rate, real start, real end) {
   const real flow = rate * (end - start);
   return (real_bits)(real_signed_bits)(isnan(flow) ? 0 : flow);
 }
 
-// What both ends gain. Rounded up, it can make no step too long.
+// A link's weight, for both of its ends. It is rounded up, so no step comes out too long.
 CD_FORMULA real_bits cd_rounded_weight(real rate) {
   const real_signed_bits whole = (real_signed_bits)rate;
   return (real_bits)(whole + ((real)whole < rate));
 }
 
-// Finds the greatest of the loads in `from`.
+// Finds the greatest of the sums of weights in `from`.
 CD_FORMULA void cd_max_weight_sum(const cd_strip* strip) {
   const real_bits* const from = cd_words(strip, strip->params->on.from);
   real_bits most = 0;

@@ -53,7 +53,8 @@ CD_FORMULA real* cd_own(const cd_level_params* params, int field, cd_index at) {
 
 // ---- The operator -------------------------------------------------------------------------------
 
-// On differences, so that a strong face between nearly equal values does not drown a weak one.
+// A u at one sample. It works on differences, so that a strong face between nearly equal values
+// does not drown a weak one.
 CD_FORMULA real cd_apply_operator(const cd_level_params* params, int field, cd_index at) {
   const real* const u = cd_own(params, field, at);
   real sum = *cd_own(params, CD_DIAGONAL, at) * *u;
@@ -74,7 +75,7 @@ CD_FORMULA real cd_matrix_diagonal(const cd_level_params* params, cd_index at) {
   return sum;
 }
 
-// A value after a step of Jacobi's method, which the factor damps. 0 if the sample takes no part.
+// One Jacobi step, damped by `factor`. It gives 0 for a sample that is not an unknown.
 CD_FORMULA real cd_jacobi_step(const cd_level_params* params, cd_index at, real value,
                                real residual) {
   const real least = 1024 * REAL_LIMIT(MIN); // so that no factor makes the step infinite
@@ -85,13 +86,13 @@ CD_FORMULA real cd_jacobi_step(const cd_level_params* params, cd_index at, real 
 
 // ---- The cycle ----------------------------------------------------------------------------------
 
-// A step from 0, into `to`.
+// A Jacobi step from a guess of 0, into `to`.
 CD_FORMULA void cd_smooth_first(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) =
       cd_jacobi_step(params, at, 0, *cd_own(params, CD_RESIDUAL, at));
 }
 
-// A step from `from` into `to`. Yields its product with the residual, and its greatest size.
+// A Jacobi step from `from` into `to`. It sums result * residual, and finds the greatest |result|.
 CD_FORMULA cd_contribution cd_smooth(const cd_level_params* params, cd_index at) {
   const real residual = *cd_own(params, CD_RESIDUAL, at);
   const real next = cd_jacobi_step(params, at, *cd_own(params, params->on.from, at),
@@ -100,7 +101,7 @@ CD_FORMULA cd_contribution cd_smooth(const cd_level_params* params, cd_index at)
   return cd_contribute(next * residual, 0, real_abs(next), 0);
 }
 
-// What `from` leaves of the load in `with`, into `to`.
+// to = with - A from.
 CD_FORMULA void cd_find_residual(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) =
       *cd_own(params, params->on.with, at) - cd_apply_operator(params, params->on.from, at);
@@ -130,7 +131,8 @@ CD_FORMULA real cd_sum_finer(const cd_level_params* params, int field, cd_index 
   return sum;
 }
 
-// Parallel faces add up. The weights scale them, and the factor the ground.
+// Makes a level's operator from the finer one's. Parallel faces add up and are scaled by `weight`;
+// diagonal terms add up and are scaled by `factor`.
 CD_FORMULA void cd_coarsen(const cd_level_params* params, cd_index at) {
   CD_FOR_AXES(axis, false)
   *cd_own(params, CD_FACES + axis, at) =
@@ -139,7 +141,7 @@ CD_FORMULA void cd_coarsen(const cd_level_params* params, cd_index at) {
       params->numbers.factor * cd_sum_finer(params, CD_DIAGONAL, at, -1);
 }
 
-// The finer level has its residual in `from`.
+// Sums the finer level's residual, which is in `from`, into this level's.
 CD_FORMULA void cd_restrict(const cd_level_params* params, cd_index at) {
   *cd_own(params, CD_RESIDUAL, at) = cd_sum_finer(params, params->on.from, at, -1);
 }
@@ -153,13 +155,13 @@ CD_FORMULA void cd_prolong(const cd_level_params* params, cd_index at) {
 
 // ---- Conjugate gradients ------------------------------------------------------------------------
 
-// The factor is what remains of the last direction.
+// direction = correction + factor * direction.
 CD_FORMULA void cd_update_direction(const cd_level_params* params, cd_index at) {
   real* const direction = cd_own(params, CD_DIRECTION, at);
   *direction = real_fma(params->numbers.factor, *direction, *cd_own(params, CD_CORRECTION, at));
 }
 
-// Leaves the direction's outflow in the spare field, and yields their product.
+// spare = A direction. It sums direction * spare.
 CD_FORMULA cd_contribution cd_apply_to_direction(const cd_level_params* params, cd_index at) {
   const real outflow = cd_apply_operator(params, CD_DIRECTION, at);
   const real direction = *cd_own(params, CD_DIRECTION, at);
@@ -167,7 +169,8 @@ CD_FORMULA cd_contribution cd_apply_to_direction(const cd_level_params* params, 
   return cd_contribute(outflow * direction, 0, 0, 0);
 }
 
-// By the factor. Yields the solution's greatest value, and minus its least.
+// solution += factor * direction, and residual -= factor * spare. Its maxima are the solution's
+// greatest value and minus its least.
 CD_FORMULA cd_contribution cd_update_solution(const cd_level_params* params, cd_index at) {
   real* const solution = cd_own(params, CD_SOLUTION, at);
   real* const residual = cd_own(params, CD_RESIDUAL, at);

@@ -30,7 +30,7 @@ CD_FORMULA int cd_edge_between(bool planar, int a, int b) {
   return a == last ? b : b == last ? a : cd_entry_at(planar, a, b);
 }
 
-// For a tensor in units of the finest spacing.
+// The simplex of the grid's own axes, for a tensor in units of the finest spacing.
 CD_FORMULA cd_simplex cd_start_simplex(bool planar, const cd_tensor* t, const real closeness[3]) {
   cd_simplex simplex = {{0}, {0}};
   CD_UNROLL
@@ -49,7 +49,8 @@ CD_FORMULA cd_simplex cd_start_simplex(bool planar, const cd_tensor* t, const re
   return simplex;
 }
 
-// `reach` is one less than a power of two, and the offset's parts are at most 511 either way.
+// Whether each coordinate of an offset is within `reach`, which is one less than a power of two.
+// The coordinates must be at most 511 either way.
 CD_FORMULA bool cd_is_within(real_bits offset, int reach) {
   const real_bits bias = (real_bits)(reach + 1) * CD_EVERY_LANE;
   return (((bias + offset) | (bias - offset)) & ~(2 * bias - CD_EVERY_LANE)) == 0;

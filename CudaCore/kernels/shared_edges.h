@@ -1,5 +1,6 @@
 // Perona-Malik and ITK's gradient model with one conductance a face for all components. The face
-// ahead of each sample along an axis has a field, which holds a squared slope and then that.
+// ahead of each sample along an axis has a field, which first holds the squared slope there and
+// then the conductance.
 #pragma once
 
 #include "kernels/strip.h"

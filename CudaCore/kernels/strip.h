@@ -1,4 +1,4 @@
-// What the formula of an action sees: a strip of samples along x. A CPU vectorises the loops over
+// What a tile kernel's formula sees: a strip of samples along x. A CPU vectorises the loops over
 // it. A GPU thread unrolls them, and its samples lie a warp apart.
 #pragma once
 
@@ -89,7 +89,8 @@ CD_FORMULA void cd_note_place(const cd_strip* strip, int maximum, int i) {
 
 // ---- Windows ------------------------------------------------------------------------------------
 
-// How far the samples before, at and after a windowed strip's lie from them, along each axis.
+// The offsets in memory to a sample's neighbours before and after it along each axis, which are the
+// same for all of a windowed strip.
 typedef struct cd_surroundings {
   int64_t steps[3][3];
   bool is_held;

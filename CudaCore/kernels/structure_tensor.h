@@ -39,7 +39,7 @@ CD_FORMULA void cd_blur_to_ends(bool walls, const cd_strip* strip, const real* f
   }
 }
 
-// The same with no walls, along y or z, where the ends are as far from all of a strip.
+// cd_blur_to_ends with no walls and along y or z, where all of a strip meets an end at once.
 CD_FORMULA void cd_blur_across_rows(const cd_strip* strip, const real* from, real* sums) {
   const cd_tile_args* on = &strip->params->on;
   const int64_t stride = cd_stride_along(&on->grid, on->axis);

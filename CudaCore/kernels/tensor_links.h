@@ -1,16 +1,17 @@
-// The linear model with a tensor for a diffusivity: checks, and the way to links.
+// The linear model with a tensor for a diffusivity: checks each tensor, and turns it into links.
 #pragma once
 
 #include "kernels/links.h"
 
-// Shares of a tensor's size. Rounding in the file that it came from stays below the first.
+// Fractions of a tensor's size: the rounding that a file may leave, and what is added to the
+// eigenvalues of a singular tensor that has no short links.
 #define CD_NEGLIGIBLE ((real)1e-5)
 #define CD_SOFTENING ((real)1e-3)
 
 // A singular tensor along an axis or a diagonal has links of at most this reach.
 enum { CD_THIN_REACH = 3 };
 
-// On the grid's axes.
+// Reads a tensor, checks that it is symmetric, and turns it to the grid's axes.
 CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
   const cd_tile_params* params = strip->params;
   real given[3][3], size = 0, skew = 0;
@@ -40,7 +41,7 @@ CD_FORMULA cd_tensor cd_read_tensor(bool planar, const cd_strip* strip, int i) {
   return in_grid;
 }
 
-// Whether a singular tensor has short links. If not, it has endless ones.
+// Tries to give a singular tensor short links. If that fails, its exact links would be endless.
 CD_FORMULA bool cd_link_thin(bool planar, cd_simplices* all, int i) {
   cd_simplex simplex = cd_get_simplex(planar, all, i);
   all->tolerance[i] *= 2 * CD_NEGLIGIBLE / REAL_LIMIT(EPSILON);

@@ -15,8 +15,8 @@ CD_FORMULA real cd_step_at(bool by_gradient, bool planar, const cd_surroundings*
   cd_fill_window(CD_WALLED, around, value, NULL, window);
   const real u = window[CD_CENTRE].u;
 
-  // A rise is NaN past an end, and where the line to a neighbour touches a wall. Such a line
-  // touches the cells that lie an axis nearer, and all that the lines to those touch.
+  // The rise to a neighbour is NaN past an end, or if the line to it touches a wall. A diagonal
+  // line touches the neighbours that are one axis nearer, so it takes on their NaNs.
   real rises[CD_WINDOW], change = 0, square = 0;
   CD_UNROLL
   for (int order = 1; order < CD_WINDOW; order++) { // nearer ones first

@@ -1,4 +1,4 @@
-// The formulas of all kernels, for both back ends. Those here serve every model.
+// Includes the formulas of all tile kernels, and defines those that every model uses.
 #pragma once
 
 #include "kernels/conduction_step.h"
@@ -26,7 +26,7 @@ CD_FORMULA void cd_join_walls(const cd_strip* strip) {
     }
 }
 
-// Takes a step of any model back, from `to` to `from`, where the mobility in `with` is 0.
+// Undoes a step in held samples, where `with` is 0, by copying `from` to `to`.
 CD_FORMULA void cd_keep_held(const cd_strip* strip) {
   const cd_tile_args* on = &strip->params->on;
   const real* const before = cd_reals(strip, on->from);
@@ -36,7 +36,7 @@ CD_FORMULA void cd_keep_held(const cd_strip* strip) {
   after[CD_AT(i)] = inverse_capacities[CD_AT(i)] == 0 ? before[CD_AT(i)] : after[CD_AT(i)];
 }
 
-// Clears the flows in `to` where the mobility in `with` is 0.
+// Clears the flows in `to` in held samples, where `with` is 0.
 CD_FORMULA void cd_stop_held(const cd_strip* strip) {
   const real* const inverse_capacities = cd_reals(strip, strip->params->on.with);
   real_bits* const flows = cd_words(strip, strip->params->on.to);

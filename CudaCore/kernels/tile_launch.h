@@ -1,12 +1,12 @@
-// An action is one small kernel over a box of a tile, whose fields lie one after another.
+// The kernels that run over a box of a tile, whose fields lie one after another in memory.
 #pragma once
 
 #include "grid/boundary.h"
 #include "grid/grid.h"
 #include "kernels/coefficients.h"
 
-// X(kernel, formula, its cost in linear steps, its kind of strip, the findings that it makes). The
-// formula is done on each strip of the box, in any order.
+// X(kernel, formula, its cost in linear steps, its kind of strip, how many maxima it finds). The
+// formula runs on each strip of the box, in any order.
 #define CD_STRIP_KERNELS(X)                                                                        \
   X(CD_CLEAR, cd_clear, 1, CD_LIGHT, 0)                                                            \
   X(CD_JOIN_WALLS, cd_join_walls, 4, CD_LIGHT, 0)                                                  \
@@ -44,7 +44,7 @@ typedef enum cd_strip_kind {
 // Maxima of numbers that are at least 0, so that they merge alike among threads, tiles and ranks.
 // A place is the count of the image's samples from that one to the last, so the first one wins.
 enum {
-  CD_MOST,                   // trace or load
+  CD_MOST,                   // the greatest trace, or sum of weights
   CD_REACH = CD_MOST,        // of the links, along each axis
   CD_TOO_FAR = CD_REACH + 3, // the place of a tensor whose links would pass CDIFF_MAX_REACH
   CD_ASYMMETRIC,             // and of those that are no diffusivities
@@ -80,7 +80,7 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
     } heat;                                                                                        \
   }
 
-// An action but for its numbers. Each formula says what it takes.
+// A launch's arguments, apart from its real numbers. Each formula says which it takes.
 typedef struct cd_tile_args {
   cd_tile_kernel kernel;
   int from, to, with; // fields
@@ -92,7 +92,7 @@ typedef struct cd_tile_args {
   cd_medium medium;
   int reach[3]; // that no link passes
 
-  // The engine fills these in.
+  // The runtime fills these in.
   cd_grid grid;
   cd_box box;
   bool walls;
@@ -106,7 +106,7 @@ typedef struct cd_tile_launch {
   CD_TILE_NUMBERS(double) numbers;
 } cd_tile_launch;
 
-// The fields of heat.h. The first three change, and the others are coefficients.
+// The fields of conduction_step.h. The first three change, and the others are coefficients.
 enum {
   CD_HEAT_CHANGE,
   CD_HEAT_VALUE,
@@ -117,7 +117,7 @@ enum {
   CD_HEAT_FIELDS
 };
 
-// The field of sharing.h that follows the faces of the three axes, counted from the first of those.
+// In shared_edges.h, the resistances follow the three fields of faces.
 enum { CD_SHARED_RESISTANCE = 3 };
 
 // A tensor has as many links as entries, and their offsets take one more field an axis.
@@ -129,8 +129,8 @@ static inline CD_HOST_DEVICE int cd_link_count(bool planar) {
   return planar ? 3 : 6;
 }
 
-// Flows and loads are summed as whole numbers of a quantum, so the order changes no bit. The range
-// of the values, and a weight of 1, take this many bits of a real's.
+// Flows and weights are summed as whole numbers of a quantum, so the order changes no bit. These
+// are the bits that the range of the values takes, and that a weight of 1 takes.
 static inline int cd_flow_bits(cdiff_type real_type) {
   return 8 * (int)cd_type_bytes(real_type) - 2;
 }

@@ -14,12 +14,12 @@ static double unit_of_length(const cd_conduction* self) {
   return isinf(finest) ? 1 : finest;
 }
 
-// In the units of the image, for a difference of 1 over that length.
+// The flux, in the image's units, that a difference of 1 over that length drives.
 static double unit_of_flux(const cd_conduction* self) {
   return problem_of(self)->diffusivity * self->levels.job->stats.peak / unit_of_length(self);
 }
 
-// With the weights of the axes, the boundary conditions, and the way to the world's axes.
+// A launch with the axes' weights, the boundary conditions, and the rotation to the world's axes.
 static cd_level_launch in_medium(const cd_conduction* self, cd_level_kernel kernel) {
   const cd_problem* problem = problem_of(self);
   cd_level_launch launch = {.on = {kernel, .domain = self->domain}};

@@ -2,7 +2,7 @@
 // the conductances of their faces, and each has a diagonal term and a right-hand side, which take
 // in the boundary conditions, the held samples beside it, and its source.
 //
-// Conductivities are shares of the greatest, and lengths in units of the finest spacing. All is
+// Conductivities are fractions of the greatest, and lengths are in finest spacings. All is
 // collective.
 #pragma once
 
@@ -30,8 +30,8 @@ typedef struct cd_conduction {
   cd_conduction_stats found;
 } cd_conduction;
 
-// On levels that are open. It also puts a first guess into the solution.
+// Assembles on levels that are already open, and puts a first guess into the solution.
 void cd_assemble_conduction(cd_conduction* self, int component);
 
-// Writes the output, and any flux and marks of filling. It uses the operator up.
+// Writes the output, and any flux and marks of filling. It overwrites the operator.
 void cd_store_solution(cd_conduction* self);

@@ -1,4 +1,4 @@
-// The host floods each subdomain's bits, a word at a time, and halos carry that on to the next.
+// The host floods each subdomain as a bit mask, a word at a time. Halos carry the flood onwards.
 #include "operators/flood_fill.h"
 
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static uint64_t fill_word(uint64_t reached, uint64_t open) {
   return up | down;
 }
 
-// With the bits that `beside`, the numbers of four rows, bring. Returns whether it changed.
+// Floods a row from itself and from the four rows `beside` it. Returns whether it changed.
 static bool flood_row(const bits* self, int64_t row, const int64_t beside[4]) {
   const uint64_t* const open = self->open + row * self->words;
   uint64_t* const reached = self->reached + row * self->words;
@@ -46,7 +46,7 @@ static bool flood_row(const bits* self, int64_t row, const int64_t beside[4]) {
   return changes != 0;
 }
 
-// Goes there and back. Returns whether anything changed.
+// Floods a band's rows forwards and then backwards. Returns whether anything changed.
 static bool flood_band(const bits* self, int64_t first_plane) {
   const int64_t first = first_plane * self->rows;
   const int64_t count = cd_min(BAND, self->planes - first_plane) * self->rows;

@@ -3,7 +3,7 @@
 
 #include "kernels/tile_launch.h"
 
-// From the centre on. Those on the other side are the same, or for a derivative their negatives.
+// The taps from the centre on. The other side's are the same, or negated for a derivative.
 typedef struct cd_taps {
   int count;
   double at[CD_MOST_TAPS];

@@ -13,7 +13,7 @@ static cdiff_status clear_sums(cd_links* self) {
   return cd_launch_on_tile(&self->tiles, &clear, cd_whole_tile(&self->tiles));
 }
 
-// Those that a pass's steps use.
+// Makes the links that the steps of a pass use, unless the tile has them.
 static cdiff_status make_links(cd_links* self) {
   cd_tiles* tiles = &self->tiles;
   if (tiles->tile.prepared == CD_LINKED)
@@ -24,8 +24,8 @@ static cdiff_status make_links(cd_links* self) {
   return cd_collect_maxima(tiles, self->found);
 }
 
-// Over the links that start within so many steps of the tile's own samples. Each carries half of
-// its weight ahead, and half behind.
+// Launches on the links that start within so many steps of the tile's own samples. Each carries
+// half of its weight ahead, and half behind.
 static cdiff_status scatter(cd_links* self, cd_tile_kernel kernel, int value, double factor,
                             int steps) {
   cd_tile_launch launch = {
@@ -54,7 +54,7 @@ static cdiff_status weigh_tile(void* data, cd_tiles* tiles) {
   return clear_sums(links);
 }
 
-// The greatest sum of the weights at a sample, to some millionths of a unit.
+// Finds the greatest sum of the weights at a sample, to some millionths of `unit`.
 static cdiff_status find_weight_sum(cd_links* self, double unit, double* weight_sum) {
   const cd_problem* problem = self->tiles.job->problem;
   weighing pass = {self, .quantum = ldexp(unit, -cd_weight_bits(problem->real_type))};
@@ -80,8 +80,8 @@ cd_position cd_position_of(const cd_problem* problem, double place) {
   return position;
 }
 
-// The pass is repeated if the halos were too thin for the links, or the unit too coarse for the
-// weight_sum.
+// The pass is repeated if the halos were too thin for the links, or if the fixed-point unit was too
+// coarse for the sum of the weights.
 cdiff_status cd_measure_links(cd_links* self) {
   const double step_ratio = 0.7; // of the step that could make a new extreme, as in ITK
   const double least_unit = 0x1p-80;

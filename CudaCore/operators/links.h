@@ -16,12 +16,12 @@ typedef struct cd_links {
   cdiff_status (*make)(struct cd_links* self, cd_box box);
   const char* remedy; // for a user whose links reach too far
 
-  // Of the links that were last measured.
+  // These describe the links that were last measured.
   double found[CD_MAXIMA];
   double longest_step; // that keeps a margin from the one that would make a new extreme
 } cd_links;
 
-// Of links and sums.
+// The count of fields that the links and their sums take.
 static inline int cd_linked_fields(bool planar) {
   return cd_link_count(planar) + cd_dimensions(planar) + 1;
 }

@@ -2,7 +2,7 @@
 
 // ---- Stability ----------------------------------------------------------------------------------
 
-// Of a sum of fluxes whose conductance is at most 1. A checkerboard is the first pattern to grow.
+// The stiffness of fluxes whose conductance is at most 1. A checkerboard is the first to grow.
 static double flux_stiffness(const cd_model* model, const cd_metric* metric) {
   double sum = 0;
   for (int axis = 0; axis < 3; axis++)
@@ -68,7 +68,7 @@ static double tune_itk(const cd_edge_settings* settings, const cd_metric* metric
 #define LIKE_ITK                                                                                   \
   .time_power = 1, .statistic = CD_GRADIENT_ENERGY, .every_step = true, .tune = tune_itk
 
-// Their true limit is measured as they run. This one, of an open medium, only tells the cost.
+// The enhancing models measure their limit as they run. This one only serves to estimate the cost.
 #define ENHANCING .automatic_step = 0.2, .weight_power = 2, .stiffness = flux_stiffness
 
 static const cd_model models[] = {

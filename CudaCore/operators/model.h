@@ -24,7 +24,7 @@ typedef struct cd_model {
   cd_threshold_settings threshold;
 } cd_model;
 
-// Its threshold is for the caller to fill in.
+// The caller fills in the model's `threshold`.
 cd_model cd_make_model(cdiff_model id, cd_edge_settings edges);
 
 // One explicit step of a model.
@@ -40,9 +40,10 @@ typedef struct cd_step {
   double decay;
 } cd_step;
 
-// From the model's sums over a component, which is held times `scale`. It reports the contrast.
+// Finds a step's coefficients from the model's sums over a component, which working memory holds
+// times `scale`. It also reports the contrast.
 cd_coefficients cd_find_coefficients(const cd_job* job, const cd_step* step, int component,
                                      double scale, const double sums[2]);
 
-// Measures slopes in a unit, which is a difference over the finest spacing.
+// Sets the scales so that a difference of `unit` over the finest spacing is a slope of 1.
 void cd_scale_slopes(const cd_metric* metric, double unit, cd_coefficients* coefficients);

@@ -2,7 +2,7 @@
 #include "operators/tile_operator.h"
 #include "runtime/normalization.h"
 
-// A difference is under a limit just if it is under the next number of its type.
+// Rounds a limit up to the real type, so that `difference < limit` gives the same answer there.
 static double round_up(double limit, cdiff_type real_type) {
   const float near = (float)limit;
   return real_type == CDIFF_FLOAT64 ? limit : near < limit ? nextafterf(near, INFINITY) : near;

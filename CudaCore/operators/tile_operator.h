@@ -14,8 +14,8 @@ typedef struct cd_tile_operator {
   cd_coefficients coefficients;
 } cd_tile_operator;
 
-// Completes an operator that has its step, for the components from one on. Its spec has a reach of
-// 1, and room for a source for each component and for CD_HEAT_FIELDS more.
+// Completes an operator that has its step, for the components from `component` on. Its spec comes
+// with a reach of 1, and with room for a source for each component and for CD_HEAT_FIELDS more.
 typedef void cd_define_operator(cd_tile_operator* self, const cd_job* job, int component);
 
 // Linear conduction with capacities, sources, held samples and boundary conditions.

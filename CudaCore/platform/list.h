@@ -1,4 +1,4 @@
-// Arrays that grow. Zero is the empty list, and free(list.items) releases one.
+// Arrays that grow. A zeroed list is empty, and free(list.items) releases one.
 #pragma once
 
 #include <limits.h>

@@ -14,7 +14,7 @@ void cd_host_free(void* memory);
 // Lets the system take the pages back when it needs them. Until then they stay as they are.
 void cd_offer_pages(void* memory, size_t bytes);
 
-// Undoes what pinning does to keep pages from a child process.
+// Pinning hides pages from a forked child. This lets the child inherit them again.
 void cd_keep_pages_on_fork(void* memory, size_t bytes);
 
 // A whole number of pages on any system.

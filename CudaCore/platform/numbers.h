@@ -35,7 +35,7 @@ static inline CD_HOST_DEVICE int64_t cd_round_up(int64_t a, int64_t multiple) {
   return cd_divide_up(a, multiple) * multiple;
 }
 
-// A count of bytes or samples that may be past any memory, as one of which a few can be added.
+// Converts a count of bytes or samples, capped so that a sum of a few cannot overflow.
 static inline int64_t cd_cap_size(double size) {
   return (int64_t)fmin(size, 0x1p60);
 }
@@ -80,7 +80,7 @@ static inline uint64_t cd_mix(uint64_t word) {
   return word ^ word >> 31;
 }
 
-// Goes on from an earlier hash. All NaNs are alike, and so are both zeros.
+// Extends a hash with some numbers. All NaNs hash alike, and so do both zeros.
 static inline uint64_t cd_hash_numbers(uint64_t hash, const double* numbers, size_t count) {
   uint64_t sum = 0;
   for (size_t i = 0; i < count; i++) {
@@ -92,7 +92,7 @@ static inline uint64_t cd_hash_numbers(uint64_t hash, const double* numbers, siz
   return sum;
 }
 
-// A number that stands for some bytes, and that a double holds exactly, so that ranks can trade it.
+// A hash of some bytes that a double holds exactly, so that ranks can exchange it.
 static inline double cd_fingerprint(const void* bytes, size_t count) {
   uint64_t hash = 14695981039346656037U; // FNV-1a
   for (size_t i = 0; i < count; i++)

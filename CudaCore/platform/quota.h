@@ -13,7 +13,7 @@ enum {
   CD_SET_CORES,
   CD_QUOTA_CORES,
   CD_MACHINE_BYTES, // that can be allocated without swapping
-  CD_GROUP_BYTES,   // or being killed
+  CD_GROUP_BYTES,   // that can be allocated without being killed
   CD_QUOTAS
 };
 

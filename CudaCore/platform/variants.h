@@ -3,7 +3,7 @@
 
 #include "cuda_diffusion.h"
 
-// In such a source: name_f32_avx2, for instance.
+// The name of a function in such a source: name_f32_avx2, for instance.
 #define CD_VARIANT_NAME(name) CD_PASTE(CD_REAL_NAME(name), CD_PASTE(_, CD_ISA))
 
 #define CD_VARIANTS_OF(name, isa) name##_f32_##isa, name##_f64_##isa

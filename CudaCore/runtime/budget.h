@@ -3,7 +3,7 @@
 
 #include "runtime/job.h"
 
-// What a way to run takes, in bytes.
+// The memory that a plan takes, in bytes.
 typedef struct cd_footprint {
   int64_t working;  // on the back end
   int64_t constant; // the start of that, which kernels only read
@@ -13,7 +13,7 @@ typedef struct cd_footprint {
 // The Memory Limit, or what the back end can spare, less any device copy of the input.
 int64_t cd_budget(const cd_job* job);
 
-// The bytes that count against that.
+// The bytes of a footprint that count against the budget.
 int64_t cd_counted_bytes(const cd_job* job, cd_footprint footprint);
 
 static inline bool cd_fits(const cd_job* job, cd_footprint footprint) {
@@ -24,5 +24,5 @@ static inline bool cd_fits(const cd_job* job, cd_footprint footprint) {
 // image at once.
 cdiff_status cd_refuse_memory(const cd_job* job, int64_t needed, bool can_stream);
 
-// Not collective. It takes the place of any working memory that the job had.
+// Allocates working memory, in place of any that the job had. It is not collective.
 cdiff_status cd_reserve(const cd_job* job, cd_footprint footprint, char** memory);

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-// A team of one, for a caller that has none.
+// A communicator of this rank alone.
 cdiff_team cd_comm_self(void);
 
 void cd_allreduce(const cdiff_team* comm, double* values, size_t count, cdiff_reduction reduction);
@@ -30,9 +30,9 @@ typedef struct cd_table {
   int first; // of this rank's
 } cd_table;
 
-// Makes a table with room for `count` rows of this rank, which it should fill, and then...
+// Makes a table for all ranks, of which this one should fill `count` rows from `first` on.
 cdiff_status cd_start_table(cd_table* table, const cdiff_team* comm, int count, size_t row_bytes,
                             cd_message* message);
 
-// ...gives it the others' rows.
+// Gathers the rows that the other ranks filled.
 void cd_complete_table(const cd_table* table, const cdiff_team* comm, size_t row_bytes);

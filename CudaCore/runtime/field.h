@@ -18,7 +18,7 @@ typedef struct cd_padding {
 // A box with its halo. On a periodic axis it may reach past the image.
 cd_box cd_padded_box(const cd_problem* problem, const cd_padding* padding, cd_box box);
 
-// The layout of that, with all its planes in memory.
+// The layout of the padded box, with all its planes in memory.
 cd_grid cd_padded_grid(const cd_problem* problem, const cd_padding* padding, cd_box box);
 
 static inline cd_field cd_field_on_grid(char* memory, cdiff_type type, const cd_grid* grid,
@@ -26,7 +26,7 @@ static inline cd_field cd_field_on_grid(char* memory, cdiff_type type, const cd_
   return (cd_field){{memory, type, {1, grid->pitch, grid->plane}}, box};
 }
 
-// That the host holds of one field, for the halos of this rank's subdomains.
+// How many samples of one field the host buffers for the halos of this rank's subdomains.
 double cd_halo_samples(const cd_problem* problem, const cd_padding* padding);
 
 // Fails if a subdomain's field is too large for the kernels' indices.

@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-// An end of the range of an array, which is one of a pair of entries of cd_extrema.
+// The least or the greatest value of an array, which may be a fill value.
 typedef struct suspect {
   double value, fill_value;
   int range; // the entry of minus the least value; that of the greatest follows
@@ -20,11 +20,11 @@ static double as_fill_value(double value) {
   for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
     if (value == usual[i] || value == (float)usual[i])
       return usual[i];
-  // What is no data in a float, such as NetCDF's default, stays so when it is widened.
+  // A magnitude that is no data in a float, such as NetCDF's default, stays so in a double.
   return fabs(value) >= cd_no_data_size(CDIFF_FLOAT32) && fabs(value) <= FLT_MAX ? value : 0;
 }
 
-// Its fill value is 0 if it is none.
+// Looks at one end of a range. The suspect's `fill_value` is 0 if that end is not a usual one.
 static suspect look_at(const cd_job* job, const cd_extrema* extrema, int range, bool is_greatest) {
   const double value = is_greatest ? extrema->most[range + 1] : -extrema->most[range];
   suspect self = {value, as_fill_value(value), range, is_greatest};
@@ -32,7 +32,7 @@ static suspect look_at(const cd_job* job, const cd_extrema* extrema, int range, 
   if (range == CD_MINUS_LEAST_DIFFUSIVITY && job->problem->diffusivity_components > 1 &&
       value < huge)
     self.fill_value = as_fill_value(-value); // only a tensor's magnitude is known
-  // In a coefficient these are contrasts, or densities of power.
+  // In a coefficient, 1e10 and 1e15 are likely to be real contrasts or densities of power.
   if (range != CD_MINUS_LEAST && (fabs(self.fill_value) == 1e10 || self.fill_value == 1e15))
     self.fill_value = 0;
   return self;
@@ -61,8 +61,8 @@ static bool add(cd_no_data* list, double value) {
   return true;
 }
 
-// One fill value may hide another, so the ranges shrink until no end is one. Then each is held
-// against what remains.
+// One fill value may hide another, so the scan is repeated without them until no end of a range is
+// one. Then each is compared with the range that remains.
 static cdiff_status search_component(const cd_job* job, int component, cd_no_data* found) {
   static const int ranges[] = {CD_MINUS_LEAST, CD_MINUS_LEAST_DIFFUSIVITY, CD_MINUS_LEAST_SOURCE,
                                CD_MINUS_LEAST_CAPACITY};
@@ -96,7 +96,7 @@ cdiff_status cd_find_fill_values(const cd_job* job, cd_no_data* found) {
 }
 
 void cd_report_fill_values(const cd_no_data* found, cdiff_report* report) {
-  if (report->no_data_count > 0) // by the solve along an earlier axis
+  if (report->no_data_count > 0) // they were reported by the solve along an earlier axis
     return;
   report->no_data_count = found->count;
   memcpy(report->no_data_values, found->values, sizeof found->values);

@@ -22,7 +22,7 @@ static size_t packet_bytes(const cd_problem* problem, const ghost_box* item) {
   return sizeof(packet) + cd_box_samples(&item->box) * problem->components * sizeof(double);
 }
 
-// Those that this rank has a side in. All ranks list them in one order, so no swap waits for ever.
+// Lists the boxes that this rank sends or receives. All ranks use one order, so none deadlocks.
 static bool list_ghost_boxes(const cd_problem* problem, ghost_boxes* list) {
   cd_numbers found = {0};
   bool listed = true;

@@ -14,7 +14,7 @@ typedef struct builder {
   cd_halo* halo;
   const cd_problem* problem;
   cdiff_type real_type;
-  CD_LIST(message) messages; // that this rank has a side in
+  CD_LIST(message) messages; // that this rank sends or receives
   cd_numbers found;
 } builder;
 
@@ -31,7 +31,7 @@ static size_t bytes_of(const builder* self, const message* item) {
   return cd_box_samples(&item->box) * cd_type_bytes(self->real_type);
 }
 
-// For one copy of a periodic image.
+// Lists what a field receives from one periodic copy of the image.
 static bool list_messages_of_copy(builder* self, int receiver, cd_box field,
                                   const int64_t copy[3]) {
   const cd_problem* problem = self->problem;

@@ -37,6 +37,6 @@ void cd_release_halo(cd_halo* halo);
 // Collective: turns what the send buffers hold into what is received.
 void cd_swap_halos(const cd_halo* halo, const cdiff_team* comm);
 
-// The same, after filling the send buffers from one of the host's fields.
+// Fills the send buffers from one of the host's fields, and swaps them.
 void cd_exchange_from_host(const cd_halo* halo, const cd_job* job, const cd_host_fields* fields,
                            int field);

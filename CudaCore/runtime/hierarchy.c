@@ -6,8 +6,8 @@ enum { MOST_LEVELS = 1 + 3 * 29 }; // the image, and each of the longest axes ha
 
 static const cd_padding one_sample = {.halo = {1, 1, 1}};
 
-// Only the axes that conduct about as well as the best, since the smoother works along those alone.
-// Returns whether there is any.
+// Chooses the axes to coarsen: those that conduct about as well as the best, since the smoother
+// only smooths along those. Returns whether there is any.
 static bool choose_axes(const cd_problem* finer, double strengths[3], int halves[3]) {
   const double nearly = 0.4;
   double best = 0;

@@ -24,7 +24,7 @@ typedef struct cd_hierarchy {
   bool has_halos;
 } cd_hierarchy;
 
-// Its fields have no memory yet. False if the host's is short; release the hierarchy either way.
+// It allocates no fields. False if the host's memory is short; release the hierarchy either way.
 bool cd_build_hierarchy(cd_hierarchy* self, const cd_problem* problem, cdiff_type real_type);
 
 void cd_release_hierarchy(cd_hierarchy* self);

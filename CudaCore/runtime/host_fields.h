@@ -20,12 +20,12 @@ bool cd_view_results(cd_host_fields* self, const cd_problem* problem,
 bool cd_allocate_host_fields(cd_host_fields* self, const cd_problem* problem, cdiff_type real_type,
                              int fields, bool uses_output);
 
-// Moves what lies in the output on to its next component.
+// Points the views that lie in the output at its next component.
 void cd_shift_in_output(const cd_host_fields* self, const cd_problem* problem);
 
 void cd_release_host_fields(cd_host_fields* self);
 
-// Those of one of this rank's subdomains.
+// The views of one field in one of this rank's subdomains.
 cd_views cd_views_of(const cd_host_fields* self, const cd_problem* problem, int field,
                      int subdomain);
 

@@ -21,8 +21,8 @@ struct cd_job {
   cd_backend* backend; // NULL until it is started
   cd_traits traits;
   int64_t device_copy_bytes; // 0 if the input has no copy on the device
-  bool did_not_fit;          // why the last solver failed; one that needs less memory may run
-  bool copies_input;         // to some samples of the output, which leaves their ghosts out of date
+  bool did_not_fit;          // the last solver failed for lack of memory; a smaller may run
+  bool copies_input;         // to some of the output, whose ghosts may then be out of date
 };
 
 // Collective: gives every rank the status and the message of the first that failed.
@@ -30,7 +30,7 @@ static inline cdiff_status cd_agree_on(const cd_job* job, cdiff_status status) {
   return cd_agree(&job->problem->comm, status, job->message);
 }
 
-// The same for an allocation on the host.
+// cd_agree_on for an allocation on the host.
 static inline cdiff_status cd_agree_on_allocation(const cd_job* job, bool succeeded,
                                                   const char* purpose) {
   return cd_agree_on_memory(&job->problem->comm, succeeded, purpose, job->message);
@@ -53,5 +53,5 @@ typedef enum cd_upload {
 // Starts the upload, and gathers the input's statistics unless the job has them.
 cdiff_status cd_open_input(cd_job* job, cd_upload upload);
 
-// Also fills in the traits that depend on the kernels, and starts a new count of work.
+// Loads the kernels, fills in the traits that depend on them, and restarts the count of work.
 cdiff_status cd_load_kernels(cd_job* job, const cd_kernel_set* kernels);

@@ -67,7 +67,7 @@ static cd_level_field fields_of(int level) {
   return level == 0 ? CD_FINE_FIELDS : CD_COARSE_FIELDS;
 }
 
-// Returns the bytes that it takes, and with no memory does nothing else.
+// Places the fields in the memory, which may be NULL, and returns the bytes that they take.
 static double place_fields(const cd_levels* self, char* memory) {
   double bytes = 0;
   for (int level = 0; level < self->hierarchy.count; level++)

@@ -22,7 +22,7 @@ static inline const cd_level_data* cd_finest_data(const cd_levels* self, int sub
 cdiff_status cd_open_levels(cd_levels* self, cd_job* job, cdiff_type real_type);
 void cd_close_levels(cd_levels* self);
 
-// On this rank's parts of a level, or on what they have of the launch's box if that is not empty.
+// Launches on this rank's parts of a level, within the launch's box unless that is empty.
 void cd_launch_on_level(cd_levels* self, int level, cd_level_launch launch);
 
 // The same on the finest level, reduced over all ranks. After a failure the result means nothing.
@@ -40,13 +40,13 @@ static inline void cd_launch_and_exchange(cd_levels* self, int level, cd_level_l
   cd_exchange(self, level, launch.on.to);
 }
 
-// From and to the caller's arrays, on the finest level. Both leave the halos filled.
+// Copy a field of the finest level from and to the caller's arrays. Both leave its halos filled.
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_field_source* source);
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_field_source* result);
 
 // ---- Not collective, and for one subdomain of the finest level ----------------------------------
 
-// On the launch's box, which may reach into the margin.
+// Launches on the launch's own box, which may reach into the margin.
 void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch launch);
 
 // Copies bytes between the host and the start of a field.

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A rank's equal part of what the ranks that draw on the same amount leave of it.
+// A rank's equal share of a quota, among the ranks that draw on it, after all their outputs.
 static double share_of(const cd_rank_resources* resources, int ranks, const cd_rank_resources* self,
                        int which) {
   const cd_quota* quota = &self->quotas[which];
@@ -42,7 +42,7 @@ cd_node cd_share_node(const cd_rank_resources* resources, int ranks, int rank, i
   return node;
 }
 
-// Reading them takes longer than diffusing a small image.
+// Rereads the quotas unless they are fresh, since that takes longer than diffusing a small image.
 static const cd_quota* refresh(cd_machine* machine) {
   const double lasting_seconds = 0.02, now = omp_get_wtime();
   if (now >= machine->fresh_until) {

@@ -15,7 +15,7 @@ typedef struct cd_rank_resources {
 // `threads` is what the caller asked for, or 0.
 cd_node cd_share_node(const cd_rank_resources* resources, int ranks, int rank, int threads);
 
-// The last reading of this process's quotas. Zero holds none.
+// This process's quotas, as they were last read. Zero holds none.
 typedef struct cd_machine {
   cd_quota quotas[CD_QUOTAS];
   double fresh_until;

@@ -27,8 +27,8 @@ void cd_widen_by_boundaries(const cd_problem* problem, double* least, double* gr
   }
 }
 
-// Taking it out is exact where all values lie within a factor of two of it. Other data stay as they
-// are, so that small values beside large ones keep their digits.
+// Subtracting an offset is exact where all values lie within a factor of two of it. Other data get
+// none, so that small values beside large ones keep their digits.
 static double choose_offset(double least, double greatest, bool stays_float) {
   const bool is_narrow =
       (least > 0 && greatest <= 2 * least) || (greatest < 0 && least >= 2 * greatest);

@@ -7,17 +7,17 @@
 // Fails if the values are too large for the arithmetic.
 cdiff_status cd_check_magnitudes(const cd_job* job, cdiff_type real_type);
 
-// With no offset and a scale of 1.
+// A source with no offset and a scale of 1.
 cd_field_source cd_plain_source(const cd_job* job, cd_content content, int component);
 
-// Takes the values of the boundary conditions into a range.
+// Widens a range to include the values of the boundary conditions.
 void cd_widen_by_boundaries(const cd_problem* problem, double* least, double* greatest);
 
 // `bounded` keeps a result within the input's range, for a solver that may overshoot by its error.
 cd_conversion cd_choose_conversion(const cd_job* job, int component, cdiff_type real_type,
                                    bool bounded);
 
-// For a result that may leave the input's range after all.
+// Stops clamping, for a result that may rightly leave the input's range.
 static inline void cd_drop_bounds(cd_conversion* conversion) {
   conversion->bounds[0] = -INFINITY;
   conversion->bounds[1] = INFINITY;

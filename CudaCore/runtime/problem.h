@@ -11,7 +11,7 @@
 typedef struct cd_problem_spec {
   cd_boundary_condition boundary[6]; // zero is Neumann
   double diffusivity, axis_weights[3];
-  bool offers_axis_weights; // to the user, whom a message may then refer to them
+  bool offers_axis_weights; // so a message may suggest them to the user
   cdiff_precision precision;
   cd_conversion input; // its role, its no-data values and its phases
 } cd_problem_spec;
@@ -84,7 +84,7 @@ static inline const cd_subdomain* cd_own_subdomain(const cd_problem* problem, in
   return &problem->decomposition.subdomains.items[problem->own_subdomains.first + number];
 }
 
-// Of one of this rank's parts, in the caller's arrays. The source must outlast it.
+// A view of one of this rank's parts in the caller's arrays. The source must outlast it.
 static inline cd_view cd_view_of_part(const cd_problem* problem, const cd_part* part,
                                       const cd_field_source* source) {
   return (cd_view){source->content, part->box, &problem->pieces[part->piece],

@@ -9,13 +9,13 @@ typedef struct cd_job cd_job;
 typedef struct cd_observer {
   cdiff_progress callback;
   void* user;
-  double start, share; // of the call, for the job under way
-  double told;         // which never falls, though a job may start again
+  double start, share; // the fractions of the call that the current job covers
+  double told;         // the last fraction reported; it never falls, even if a job restarts
 } cd_observer;
 
-// In linear steps of one sample.
+// Work is counted in linear steps of one sample.
 typedef struct cd_work {
-  double done, total; // which is 0 while it is not known
+  double done, total; // the total is 0 while it is not known
   double unreported;  // since the last call of the observer
 } cd_work;
 
@@ -38,7 +38,7 @@ cdiff_status cd_report_progress(const cd_job* job);
 // cancel is prompt.
 cdiff_status cd_throttle(cd_job* job, double work);
 
-// The same for work that was expected.
+// cd_throttle, for work that also counts towards what cd_expect_work announced.
 cdiff_status cd_count_work(cd_job* job, double work);
 
 // Returns when the back end has done all that it was given.

@@ -5,9 +5,9 @@
 
 #include <stdatomic.h>
 
-enum { LENT, IDLE, ORPHANED }; // an orphan is lent, and nobody keeps it
+enum { LENT, IDLE, ORPHANED }; // an orphan is lent, and is freed when it comes back
 
-// It lies just before its result.
+// A result's header, which lies just before it in memory.
 typedef struct cd_buffer {
   _Alignas(64) void* block;
   size_t bytes;

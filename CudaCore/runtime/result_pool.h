@@ -18,7 +18,7 @@ typedef struct cd_result_pool {
 // NULL if memory is short.
 void* cd_take_result(cd_result_pool* results, const cd_backend* cuda, size_t bytes);
 
-// On any thread, at any time. It never calls CUDA, so it is safe while the process exits.
+// Any thread may call this at any time. It never calls CUDA, so it is safe as the process exits.
 void cd_give_back(void* result);
 
 // A copy from pinned memory runs on after the call that queued it, and callers do not know that
@@ -26,7 +26,7 @@ void cd_give_back(void* result);
 // the GPUs.
 void cd_wait_for_copies_of(const void* memory);
 
-// After a run on a GPU. Only the second pins, so that one who runs once does not pay for it.
+// Call this after a run on a GPU. It pins from the second run on, so a single run pays nothing.
 void cd_pin_results(cd_result_pool* results, const cd_backend* cuda, int64_t free_bytes);
 
 // Buffers that are lent out stay valid, unpinned, until they are given back.

@@ -137,7 +137,7 @@ cdiff_status cd_load_coefficients(cd_tiles* self, int first) {
   return load(self, &self->inputs[CD_TILE_COEFFICIENTS], first);
 }
 
-// The tile's own samples of the values from `first` on.
+// Stores the tile's own samples of the values from `first` on.
 static cdiff_status store(const cd_tiles* self, const cd_host_fields* into, int first) {
   const cd_tile* tile = &self->tile;
   const int64_t back[3] = {-tile->box.low[0], -tile->box.low[1], -tile->box.low[2]};
@@ -153,7 +153,7 @@ static cdiff_status store(const cd_tiles* self, const cd_host_fields* into, int 
 
 static void enter(cd_tiles* self, int subdomain, cd_box own) {
   const cd_problem* problem = self->job->problem;
-  if (self->tiling.tiles == 1 && self->tile.grid.pitch > 0) // it is still there
+  if (self->tiling.tiles == 1 && self->tile.grid.pitch > 0) // the only tile is still in memory
     return;
   const cd_box box = cd_padded_box(problem, &self->tiling.padding, own);
   self->tile = (cd_tile){subdomain, box, cd_padded_grid(problem, &self->tiling.padding, own),

@@ -1,5 +1,6 @@
-// For operators with many fields, or with a reach that they learn as they run. A tile is a box of a
-// subdomain, with a halo, whose fields are all in working memory. A pass visits each tile in turn.
+// Runs operators with many fields, or with a reach that they learn as they run. A tile is a box of
+// a subdomain, with a halo, whose fields are all in working memory. A pass visits each tile in
+// turn.
 //
 // An image that fits is one tile, and stays. Otherwise the values are spilled to the host between
 // passes, and all other fields are prepared again from the coefficients.
@@ -12,10 +13,10 @@ typedef struct cd_tile {
   int subdomain;
   cd_box box; // in the image, with the halo
   cd_grid grid;
-  cd_box own;                  // in the grid, without it
-  int values;                  // the first of their fields, which an operator may shift
-  const cd_host_fields* holds; // what they were loaded from, while that is still what they are
-  int prepared;                // how far, by the operator's count; 0 when it took another's place
+  cd_box own;                  // in the grid, without the halo
+  int values;                  // the first field of the values, which an operator may shift
+  const cd_host_fields* holds; // where the values came from, while they are unchanged
+  int prepared;                // how far the operator has prepared it; 0 in a new tile
   bool has_held_field;
 } cd_tile;
 
@@ -36,7 +37,7 @@ typedef struct cd_tiles {
   cd_tile_spec spec;
   cd_tiling tiling;
   char* memory;
-  cd_tile tile; // that is in it
+  cd_tile tile; // the one that is in memory
   int64_t passes;
   cd_tile_input inputs[CD_TILE_INPUTS];
   cd_host_fields spilled[3]; // the values that a pass reads, those that it writes, and frozen ones
@@ -52,7 +53,7 @@ void cd_close_tiles(cd_tiles* self);
 // Widens the halos for a reach. Unless they were wide enough, what the last pass found is wrong.
 cdiff_status cd_allow_reach(cd_tiles* self, const int reach[3], bool* was_enough);
 
-// Makes the values as they are the coefficients, from which no tile is prepared yet.
+// Takes the current values as the coefficients, so every tile must be prepared again.
 void cd_freeze_values(cd_tiles* self);
 
 // For progress: the linear steps a sample that remain.
@@ -91,7 +92,7 @@ static inline cd_box cd_whole_tile(const cd_tiles* self) {
 
 cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_box box);
 
-// The same, if there are held samples, with a field as `with` that is 0 in those.
+// Launches only if there are held samples, with a field as `with` that is 0 in those.
 cdiff_status cd_launch_on_held(cd_tiles* self, cd_tile_launch launch, cd_box box);
 
 // Merges the maxima that the kernels have found so far into these.

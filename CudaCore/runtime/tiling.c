@@ -82,7 +82,7 @@ static cd_tiling cut_for(const cd_job* job, const cd_tile_spec* spec, int steps,
   return tiling;
 }
 
-// Of `most_steps`, in linear steps. Infinite if it does not fit.
+// The time that `most_steps` steps take, in linear steps. Infinite if the tiling does not fit.
 static double estimate_time(const cd_job* job, const cd_tile_spec* spec, const cd_tiling* tiling) {
   if (!cd_fits(job, tiling->footprint))
     return INFINITY;

@@ -13,10 +13,10 @@ typedef struct cd_tile_spec {
   int values, coefficients; // the fields that change, and those from which a tile is prepared
   cd_field_source* sources; // of the values, and then of the coefficients
   bool freezes_values; // the coefficients are the first values as they once were, with no sources
-  bool has_held;       // samples, which take one more field
+  bool has_held;       // there are held samples, which take one more field
   int64_t margin[3];   // samples that preparing reads on either side
-  int64_t reach[3];    // and a step
-  int64_t greatest_reach[3];        // that it may come to, which a refusal allows for
+  int64_t reach[3];    // and that one step reads
+  int64_t greatest_reach[3];        // that the reach may grow to; a refusal allows for it
   int most_steps;                   // in one pass
   double preparing_cost, step_cost; // in linear steps
 } cd_tile_spec;

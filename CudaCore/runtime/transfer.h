@@ -16,10 +16,10 @@ typedef struct cd_transfer {
   cd_box_copy copies[2][CD_MOST_COPIES];
 } cd_transfer;
 
-// It leaves the large queues as they are, since a transfer may be one small copy.
+// It does not clear the large queues, since a transfer may be one small copy.
 void cd_start_transfer(cd_transfer* self, const cd_job* job);
 
-// Of the views, the samples that lie within a box of the field.
+// Queues copies of those samples of the views that lie within a box of the field.
 cdiff_status cd_queue_copies(cd_transfer* self, cd_direction direction, const cd_field* field,
                              cd_box within, cd_views views);
 

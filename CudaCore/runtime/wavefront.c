@@ -29,7 +29,7 @@ typedef struct cd_wavefront {
   cd_host_fields spilled; // the values and the sides between the rounds of a streamed image
   cd_halo halos[CD_FIELDS];
 
-  // Of the round under way.
+  // These describe the round under way.
   bool is_first;
   CD_LIST(cd_stage) stages;
   bool lost_a_stage;
@@ -66,7 +66,7 @@ static void lay_out_subdomains(const wavefront* self) {
                  samples * problem->components * (double)self->spec->steps * self->spec->cost);
 }
 
-// As an image of doubles, which the back end converts as it does any other.
+// Uploads the solver's table as an image of doubles, which the back end converts like any other.
 static cdiff_status upload_table(const wavefront* self) {
   const cd_box box = {.high = {self->spec->table_size, 1, 1}};
   const cd_piece piece = {.box = box,
@@ -116,12 +116,12 @@ static void release(wavefront* self) {
 
 // ---- Passes -------------------------------------------------------------------------------------
 
-// The fields that a round starts from are the first so many.
+// How many fields a round starts from: the values, and after the first round the side fields.
 static int count_carried(const wavefront* self) {
   return 1 + (self->is_first ? 0 : self->spec->sides);
 }
 
-// Where the host has those, unless they stay in working memory.
+// Where the host has those fields, unless they stay in working memory.
 static const cd_host_fields* carried_on_host(const wavefront* self) {
   return self->is_first ? &self->inputs : &self->spilled;
 }

@@ -21,5 +21,5 @@ cdiff_status cd_run_wavefront(cd_job* job, const cd_wavefront_spec* spec, cd_lis
 
 void cd_add_stage(const cd_round* round, cd_stage stage);
 
-// Over the whole image, as it is before the round.
+// Sums a statistic over the whole image, as it is before the round.
 cdiff_status cd_sum(const cd_round* round, cd_statistic statistic, double sums[2]);

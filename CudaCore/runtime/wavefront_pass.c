@@ -69,8 +69,8 @@ static cdiff_status copy_slabs(const wavefront* self, range arriving, range leav
 
 // ---- Computing ----------------------------------------------------------------------------------
 
-// Of the planes that remain, those that one call to the back end takes. Fewer than it reads beside
-// them would be mostly waste.
+// The next planes for one call to the back end. A batch that is thinner than its reach would mostly
+// read halo.
 static range next_batch(const wavefront* self, range planes, double work_per_plane, int reach) {
   const double fitting = fmin(self->job->traits.batch_work / work_per_plane, INT32_MAX);
   const int64_t count = planes.last - planes.first, ample_planes = 64;

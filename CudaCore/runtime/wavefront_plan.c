@@ -8,7 +8,7 @@ typedef struct planner {
   int streams;
 } planner;
 
-// Of this rank's fields, halos included. Sums are doubles, since a halo may be vast.
+// The size of this rank's fields, halos included. The sum is a double, since a halo may be vast.
 typedef struct extent {
   int64_t widest_plane, most_planes;
   double samples;
@@ -29,7 +29,7 @@ static int64_t to_bytes(const planner* self, double samples) {
   return cd_cap_size(samples * (double)cd_type_bytes(self->spec->real_type));
 }
 
-// All but the spare one.
+// The count of fields, without the spare one.
 static int count_fields(const planner* self) {
   return 1 + self->spec->sides + self->problem->has[CD_DIFFUSIVITY];
 }
@@ -48,8 +48,8 @@ static cd_wavefront_plan start_plan(const planner* self, bool streamed, int64_t 
   plan.footprint = (cd_footprint){
       plan.table_bytes, plan.table_bytes,
       to_bytes(self, cd_halo_samples(self->problem, &plan.padding) * count_fields(self))};
-  // A stage also reads its reach on either side of its slab. This holds that of a sweep to an
-  // eighth.
+  // A stage also reads its reach on either side of its slab. With this many planes for each step of
+  // a sweep, that adds at most an eighth.
   const int64_t least_planes_a_step = 16;
   plan.slab = cd_max(self->job->traits.slab_bytes / to_bytes(self, (double)fields->widest_plane),
                      least_planes_a_step * spec->group);
@@ -99,7 +99,7 @@ static double estimate_time(const planner* self, const cd_wavefront_plan* plan) 
          (fmax(computing, copying) + unhidden * fmin(computing, copying));
 }
 
-// The fastest that fits, or if none does, the smallest.
+// The fastest streamed plan that fits, or if none does, the smallest.
 static cd_wavefront_plan plan_streamed(const planner* self) {
   // Periodic halos lie on the host, and stay small beside the image.
   const int64_t planes_a_halo_plane = 8;

@@ -12,8 +12,8 @@
 typedef struct cd_wavefront_spec {
   cdiff_type real_type;
   int64_t steps;       // for each component
-  bool sums;           // over the image before the first round
-  bool sums_each_step; // and so needs a round for each
+  bool sums;           // it sums over the image before the first round
+  bool sums_each_step; // it sums before each step, so each is a round
   int group;           // steps that one stage takes
   int64_t reach[3];    // samples that a step reads on either side
   int slack;           // planes that a round's stages trail by, beyond what those two imply

@@ -27,7 +27,7 @@ static double steps_to_rest(const cd_job* job, const cd_step* step) {
   return 2 * ceil(pow(widths * length, 2) * job->stats.ratio / (4 * least_weight));
 }
 
-// With no shares yet.
+// Chooses the degree and the real type. The shares come later.
 static series design(const cd_job* job, const cd_schedule* schedule) {
   const double most_steps_in_float = 1e5;               // before rounding outgrows the accuracy
   const double always_exact = 1e6;                      // steps
@@ -67,8 +67,8 @@ static double respond(const void* parameters, double sine_squared) {
   return cd_power_of_steps(self->step.decay * sine_squared, self->steps);
 }
 
-// Of each change in the sum, from 0 to the degree. A change counts in its own term and in all later
-// ones. NULL if memory is short.
+// The share of each change in the sum, from 0 to the degree. A change counts in its own term and in
+// all later ones. NULL if memory is short.
 static double* find_shares(const series* self) {
   const int64_t degree = (int64_t)self->degree;
   double* const shares = malloc((degree + 1) * sizeof *shares);

@@ -40,9 +40,9 @@ static double correct(const convolution* self, double decay) {
   return factor;
 }
 
-// Also finds the amplification.
+// Compares the design with the exact steps, wave by wave. It also finds the amplification.
 static bool is_accurate(convolution* self) {
-  // Of any wave. An image mixes waves, and at worst triples this.
+  // The error allowed in any one wave. An image mixes waves, and at worst triples this.
   const double allowed = is_float(self) ? 1.1e-5 : 3e-10;
   const double steps = self->schedule->steps;
   const double greatest = cd_greatest_decay(self->schedule);
@@ -77,7 +77,7 @@ static double variance_along(const convolution* self, int axis) {
   return 2 * self->time * self->schedule->step.weight[axis];
 }
 
-// The radius that some deviations take. No kernel needs more than half a period.
+// The radius of so many standard deviations. No kernel needs more than half a period.
 static int64_t radius_for(const convolution* self, int axis, double deviations) {
   const double radius = deviations * sqrt(variance_along(self, axis)) + deviations * deviations / 3;
   const int64_t half_period = cd_period_along(self->job->problem, axis) / 2;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static void add_wave(double amplitude, int64_t mode, int64_t period, int64_t count, double* terms) {
-  const int64_t run = 64; // turns by a product, before their errors are cleared
+  const int64_t run = 64; // terms from the recurrence, before cos and sin clear its error
   const double unit = 2 * M_PI / (double)period;
   const double turn[2] = {cos(unit * (double)mode), sin(unit * (double)mode)};
   for (int64_t first = 0; first < count; first += run) {

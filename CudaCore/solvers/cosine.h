@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-// A magnitude that falls from each end of [0, 1], and is 1 at 0.
+// A function that is 1 at 0, and whose magnitude falls from each end of [0, 1] inwards.
 typedef double cd_response(const void* parameters, double sine_squared);
 
 // Sets terms[j], for j below `count`, to the mean of response * cos(j θ) over `period` equal

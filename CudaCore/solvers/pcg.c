@@ -16,7 +16,7 @@ enum {
   MOST_STARTS = 6
 };
 
-// Of Lanczos's tridiagonal matrix.
+// A row of Lanczos's tridiagonal matrix.
 typedef struct row {
   double diagonal, square_before;
 } row;
@@ -65,7 +65,7 @@ static double share_done(const solver* self) {
 
 // ---- The iteration ------------------------------------------------------------------------------
 
-// Until the residual that the recurrence keeps is small enough. Returns false if it stalls.
+// Iterates until the residual that the recurrence keeps is small enough. False if it stalls.
 static bool iterate(solver* self, cd_correction z) {
   cd_levels* levels = self->levels;
   double beta = 0, last_alpha = 1, lowest = z.product;
@@ -120,7 +120,7 @@ static bool converge(solver* self) {
     const bool is_exact = z.size <= 0 && z.product == 0;
     if (is_exact || (starts > 0 && is_accurate(self, z)))
       return true;
-    // What two starts leave may be the rounding of the solution, which is no slow mode.
+    // The error that remains after two starts may be only the rounding of the solution.
     if (starts > 1 && z.size <= rounding * self->range && is_energy_accurate(self, z.product)) {
       self->outcome.error = error_of_recurrence;
       return true;

@@ -6,8 +6,8 @@
 typedef struct cd_pcg_goal {
   double tolerance;        // of the error, as a share of the solution's range
   double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
-  double held_range;       // which lies around 0
-  double slowness;         // of the slowest mode that may hide from the first iterations
+  double held_range;       // of the held values, which are centred on 0
+  double slowness;         // 1 / eigenvalue of the slowest mode that may still be hidden
 } cd_pcg_goal;
 
 typedef struct cd_pcg_result {

@@ -13,11 +13,10 @@ typedef struct cd_schedule {
   bool changes_anything;
 } cd_schedule;
 
-// For the job's statistics as they are.
+// The schedule for the statistics that the job has now.
 cd_schedule cd_make_schedule(const cd_job* job, const cd_model* model, cd_time_settings settings);
 
-// Of the linear model: one step multiplies a wave by 1 - s, with s from 0 to this, which is at
-// most 2.
+// A linear step multiplies each wave by 1 - s. This is the greatest s, which is at most 2.
 static inline double cd_greatest_decay(const cd_schedule* schedule) {
   const double* weight = schedule->step.weight;
   return 4 * (weight[0] + weight[1] + weight[2]);

@@ -4,7 +4,8 @@
 
 #include <inttypes.h>
 
-// Among the faces. Walls can make a path that conducts only along the weakest axis.
+// The ratio of the best face conductance to the worst. Walls can force a path along the weakest
+// axis, so with them the axes' weights count too.
 static double contrast_of(const cd_job* job) {
   double least = INFINITY, greatest = 0;
   for (int axis = 0; axis < 3; axis++) {

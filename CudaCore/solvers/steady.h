@@ -12,7 +12,7 @@ typedef struct cd_steady_spec {
   const char* stalled;     // ends the advice of the error if the solver stalls
 } cd_steady_spec;
 
-// Of the last component, but for what is cut off, which is the most of any.
+// This describes the last component, except that what is cut off is the most of any component.
 typedef struct cd_steady_result {
   cd_conduction_stats found;
   double energy; // that the flows dissipate, if it is wanted and has a path to flow along

@@ -1,4 +1,4 @@
-// The ways to the result of a schedule. All runs are collective.
+// The solvers that take an image through a schedule in time. All runs are collective.
 #pragma once
 
 #include "operators/enhancing.h"
@@ -8,7 +8,7 @@
 
 // ---- Every step ---------------------------------------------------------------------------------
 
-// Of the model's stencil, several to a sweep where the back end can.
+// Steps the model's stencil, several steps to a sweep where the back end can.
 cdiff_status cd_step_stencil(cd_job* job, const cd_schedule* schedule);
 
 cdiff_status cd_step_on_tiles(cd_job* job, const cd_step* step, int64_t steps,
@@ -28,11 +28,11 @@ cdiff_status cd_convolve(cd_job* job, const cd_schedule* schedule);
 
 enum { CD_MOST_TERMS = 1 << 22, CD_TERM_COST = 5 }; // a term moves five values, and a sweep two
 
-// Of a Chebyshev series whose terms have this cost. A long one needs double.
+// The cost of a Chebyshev series whose terms each cost `term_cost`. A long series needs double.
 double cd_cost_of_chebyshev(const cd_job* job, const cd_schedule* schedule, double term_cost);
 cdiff_type cd_real_type_of_chebyshev(const cd_job* job, const cd_schedule* schedule);
 
-// With no operator, it is a series of the linear stencil.
+// Sums the series of a tile operator, or of the linear stencil if `define` is NULL.
 cdiff_status cd_sum_chebyshev(cd_job* job, const cd_schedule* schedule, cd_define_operator* define);
 
 // ---- What they share ----------------------------------------------------------------------------

@@ -1,7 +1,7 @@
 // A coarse sample joins pores that do not meet, so it cannot correct how they differ. The levels
-// just above it must, and they are cheap, so they take many steps of Jacobi's method and the finest
-// takes one. The way up repeats the steps of the way down, so that the cycle is symmetric, as
-// conjugate gradients need it to be.
+// just above it must, and they are cheap, so they take many Jacobi steps and the finest takes one.
+// The way up repeats the steps of the way down, so that the cycle is symmetric, as conjugate
+// gradients need it to be.
 #include "solvers/vcycle.h"
 
 // ---- Coarsening ---------------------------------------------------------------------------------
@@ -14,7 +14,7 @@ static void exchange_equations(cd_levels* levels, int level) {
     cd_exchange(levels, level, field);
 }
 
-// The ground may lie along any axis, so it is softened only if all that conduct were halved.
+// The diagonal term may come from any axis, so it is softened only if all that conduct were halved.
 static cd_level_launch coarsening(const cd_level* level) {
   cd_level_launch launch = {.on.kernel = CD_COARSEN, .numbers.factor = softening};
   for (int axis = 0; axis < 3; axis++) {
@@ -37,7 +37,7 @@ void cd_set_up_vcycle(cd_levels* levels) {
 
 // ---- Relaxing -----------------------------------------------------------------------------------
 
-// On the way down, and again on the way up. No level works more than the finest.
+// The smoothing steps on the way down, and again going up. No level works more than the finest.
 static int count_steps(const cd_levels* levels, int level) {
   const double least = 2, most = 24, samples_a_step = 4;
   const cd_box finest = cd_image_box(&levels->hierarchy.levels->problem);
@@ -54,8 +54,8 @@ static int greatest_common_divisor(int a, int b) {
 }
 
 // Together the steps are a Chebyshev polynomial of the fourth kind (Lottes, 2023), and each has one
-// of its roots. Taken a golden subdomain apart, they let no mode and no rounding grow far on the
-// way.
+// of its roots. The roots are taken in an order that strides by the golden ratio, which lets no
+// mode and no rounding grow far on the way.
 static double damping_of(int step, int steps) {
   const double of_one_step = 0.8, golden_cut = 0.382;
   const int period = 2 * steps + 1;
@@ -91,7 +91,7 @@ static void descend(cd_levels* levels, int level) {
   cd_launch_on_level(levels, level + 1, (cd_level_launch){.on = {CD_RESTRICT, .from = rest}});
 }
 
-// Up to the finer level.
+// Smooths a level again, and adds its correction to the finer level's.
 static void ascend(cd_levels* levels, int level) {
   const int steps = count_steps(levels, level);
   for (int done = steps; done < 2 * steps; done++)

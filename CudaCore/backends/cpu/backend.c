@@ -19,8 +19,8 @@ typedef struct cpu_backend {
   double found[CD_MAXIMA];
 } cpu_backend;
 
-// Steps a sweep. More save trips to memory, and spend more on halos. A plane has halos on one axis
-// alone, and the linear model in float is the one that waits most on memory.
+// Steps in a sweep. More of them save trips to memory, and spend more on halos. A 2D image has
+// halos on one axis alone, and the linear model in float waits most on memory.
 enum { PLANAR_STEPS = 8, LINEAR_FLOAT_STEPS = 6, VOLUME_STEPS = 3 };
 
 static const double transfer_cost = 8; // linear steps; a rough figure, which only ranks plans
@@ -83,7 +83,7 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
     release(base);
     self->scratch = cd_host_allocate(self->threads * CD_SCRATCH_BYTES);
     if (!self->scratch)
-      return cd_fail_host_memory(self->message, "the threads' tiles");
+      return cd_fail_host_memory(self->message, "the threads' scratch memory");
     memset(self->scratch, 0, self->threads * CD_SCRATCH_BYTES); // loops run over gaps between rows
     self->scratch_threads = self->threads;
   }

@@ -1,4 +1,4 @@
-// A tile's planes in a thread's scratch memory, with a halo that is folded in from the field.
+// A cache block is a box whose planes a thread copies into its scratch memory, with a halo.
 //
 // Rows follow each other with their halos between them, so one loop with no test for an edge
 // updates a whole plane. What it makes of the gap between two rows spoils one more sample of halo
@@ -23,14 +23,14 @@ static inline int64_t cd_block_pitch(int64_t width, int halo) {
   return cd_round_up(width + 2 * (int64_t)halo, CD_VECTOR);
 }
 
-// The largest tiles of which `planes` planes fit a thread's scratch, and at least `wanted` of them
+// The largest blocks of which `planes` planes fit a thread's scratch, and at least `wanted` of them
 // if the box is deep enough.
 static inline cd_chunks cd_cut_into_blocks(cd_box box, bool planar, int halo, int planes,
                                            int wanted) {
   const int64_t room = CD_SCRATCH_BYTES / (int64_t)sizeof(real) / planes - 4L * CD_VECTOR;
   // Wide rows read faster from memory, and leave room for fewer of them.
   const int64_t planar_row = 8192 / sizeof(real); // two pages
-  const int64_t volume_row = 256 + 8; // so that a row of 256 or 512 needs no further tile
+  const int64_t volume_row = 256 + 8; // so that a row of 256 or 512 needs no further block
   const int64_t widest = planar ? cd_min(room, planar_row) - 2 * (int64_t)halo : volume_row;
   int64_t shape[3];
   const int64_t across = cd_max(1, cd_divide_up(cd_box_size(&box, 0), widest - CD_VECTOR / 2));

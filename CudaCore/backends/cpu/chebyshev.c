@@ -1,4 +1,4 @@
-// One term of a series, tile by tile.
+// One term of a Chebyshev series, block by block.
 #include "kernels/chebyshev.h"
 #include "backends/cpu/cache_block.h"
 

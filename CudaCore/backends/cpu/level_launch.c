@@ -1,14 +1,14 @@
-// Chores, a stretch of a row at a time.
+// The level kernels, a stretch of a row at a time.
 #include "backends/cpu/parallel.h"
 #include "kernels/conduction.h"
 
-// A stretch is summed in the real type. A batch is one thread's work, and has a yield of its own.
+// A stretch is summed in the real type. A batch is one thread's work, with its own reduction.
 enum { STRETCH = 1024, MOST_BATCHES = 256, LEAST_BATCH = 1 << 15 };
 
 typedef void do_stretch(const cd_level_params* params, cd_index first, int64_t end,
                         cd_reduction* reduction);
 
-// The reductions are only written for the kernels that have a yield, whose loops they slow down.
+// Reducing slows a loop down, so only the kernels that need it do so.
 #define LOOP_REDUCES(formula)                                                                      \
   real sum = 0, second_sum = 0, most = -INFINITY, second_most = -INFINITY;                         \
   CD_PRAGMA(omp simd reduction(+ : sum, second_sum) reduction(max : most, second_most))            \

@@ -1,8 +1,8 @@
-// Sums over a box, tile by tile.
+// Sums over a box, block by block.
 #include "backends/cpu/cache_block.h"
 #include "kernels/statistics.h"
 
-// Tiles are dealt to this many partial sums, so that the order does not depend on the threads.
+// Blocks are dealt to this many partial sums, so that the order does not depend on the threads.
 enum { PARTIAL_SUMS = 64 };
 
 CD_FORMULA cd_terms terms_at(cd_statistic statistic, const double closeness[3],
@@ -41,7 +41,7 @@ static void add_block(const cd_sum_launch* args, const cd_cache_block* block, cd
 
 void CD_VARIANT_NAME(cd_cpu_sum)(const cd_sum_launch* args, int threads, char* scratch,
                                  double sums[2]) {
-  const int roomy_planes = 12; // three are used; smaller tiles share out better
+  const int roomy_planes = 12; // three are used; smaller blocks share out better
   const bool planar = args->grid.planar;
   const cd_chunks blocks = cd_cut_into_blocks(args->box, planar, 1, roomy_planes, PARTIAL_SUMS);
   cd_terms partial[PARTIAL_SUMS] = {0};

@@ -1,5 +1,5 @@
-// Several steps on one trip through memory. A thread marches a tile along z, keeping two planes
-// of each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
+// Several steps on one trip through memory. A thread marches a block along z, keeping two planes of
+// each step in its cache: when plane z arrives, step 1 finishes plane z - 1, step 2 plane z - 2,
 // and so on. The last step writes to the field.
 #include "backends/cpu/cache_block.h"
 #include "kernels/update.h"
@@ -39,7 +39,7 @@ CD_FORMULA real update_sample(cd_stencil stencil, cd_medium medium, bool planar,
 CD_STENCILS(DEFINE_LOOPS)
 static update_loop* const loops[][CD_VARYING + 1][2] = {CD_STENCILS(LOOP_ENTRIES)};
 
-// ---- One tile -----------------------------------------------------------------------------------
+// ---- One block ----------------------------------------------------------------------------------
 
 typedef struct march {
   const cd_slab* slab;
@@ -47,7 +47,7 @@ typedef struct march {
   update_loop* loop;
   cd_real_coefficients coefficients[CD_MOST_STEPS];
   cd_cache_block block;
-  int lowest; // the first plane that the tile reads
+  int lowest; // the first plane that the block reads
 } march;
 
 static int value_planes(const march* self) {
@@ -69,7 +69,7 @@ static real* resistance_plane(const march* self, int z) {
   return cd_block_plane(&self->block, value_planes(self) + (z - self->lowest) % (self->steps + 2));
 }
 
-// Puts back the samples that fixed boundaries hold, within `margin` of the tile.
+// Puts back the samples that fixed boundaries hold, within `margin` of the block.
 static void restore_held(const march* self, int z, int margin, const real* before, real* after,
                          int64_t after_pitch) {
   const cd_grid* grid = &self->slab->grid;

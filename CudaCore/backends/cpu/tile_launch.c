@@ -1,4 +1,4 @@
-// Actions, tile by tile.
+// The tile kernels. Threads take chunks of the box, and go through each strip by strip.
 #include "backends/cpu/kernels.h"
 #include "kernels/tile_kernels.h"
 #include "platform/floating_point.h"
@@ -15,7 +15,7 @@ CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int 
   return (int)cd_min(end - x, kind == CD_HEAVY ? HEAVY_STRIP : CD_STRIP);
 }
 
-// `action` is a copy, which the fields cannot alias.
+// `params` is a copy, which the fields cannot alias.
 #define DEFINE_BOX_KERNEL(name, formula, kind)                                                     \
   static void name(const cd_tile_params* given, const cd_box* chunk, double* found) {              \
     const cd_tile_params params = *given;                                                          \
@@ -33,8 +33,8 @@ CD_STRIP_KERNELS(DEFINE)
 
 // ---- Links --------------------------------------------------------------------------------------
 
-// The links of a strip, by lanes. A closed one has no rate and ends where it starts, so that the
-// loops over them need no branch.
+// The links of a strip, as a structure of arrays. A closed one has no rate and ends where it
+// starts, so that the loops over them need no branch.
 typedef struct lanes {
   int64_t ends[6][2][CD_STRIP];
   real rates[6][2][CD_STRIP];
@@ -97,9 +97,9 @@ CD_FORMULA void scatter_weights(const cd_strip* strip) {
 DEFINE_BOX_KERNEL(scatter_flows_on_tile, scatter_flows, CD_LIGHT)
 DEFINE_BOX_KERNEL(scatter_weights_on_tile, scatter_weights, CD_LIGHT)
 
-// ---- Tiles --------------------------------------------------------------------------------------
+// ---- Chunks -------------------------------------------------------------------------------------
 
-// Tiles are at least twice the reach wide, so those that are two apart along some axis add to no
+// Chunks are at least twice the reach wide, so those that are two apart along some axis add to no
 // sample in common. That gives eight colours, and the threads take one at a time.
 static int colour_of(const cd_chunks* chunks, int64_t number) {
   const int64_t row = number / chunks->chunks[0];

@@ -1,5 +1,5 @@
-// The CUDA back end. Between runs it keeps its streams and its ring, and its working memory and its
-// mirror if they are modest.
+// The CUDA back end. Between runs it keeps its streams and its staging ring, and also its working
+// memory and its copy of the input if they are small enough.
 #include "backends/cuda/device_copy.h"
 #include "backends/cuda/launcher.h"
 #include "backends/cuda/unified.h"
@@ -12,7 +12,8 @@ static const double transfer_cost = 200;
 static const double batch_work_a_multiprocessor = 6e7; // 7 ms there
 static const int64_t slab_bytes = 128 * CD_MIB;        // 64 and 256 were slower there
 
-// Shares of the free memory: left for rendering and the driver, and kept between runs at most.
+// The fractions of the free memory that are left for rendering and the driver, and that may be kept
+// between runs.
 enum { MARGIN_DIVISOR = 16, KEEP_DIVISOR = 4 };
 
 // What kernels leave in device memory for the host to read back.
@@ -26,18 +27,18 @@ typedef struct kernel_results {
 typedef struct cuda_backend {
   cd_backend base;
 
-  // Of this run.
+  // Set for each run.
   cd_setup setup;
   cd_launcher launcher;
   void* callers_context;
   int64_t keep_bytes;
 
-  // Kept, all on one device.
+  // Kept between runs, all on one device.
   cd_device device;    // its index outlasts the rest, and is -1 before the first run
   cudaStream_t stream; // of the kernels; NULL if nothing is kept
   cudaEvent_t marks[CD_MAX_STREAMS + 1];
   kernel_results* found;
-  cd_reduction reductions[CD_REDUCTION_BLOCKS]; // on their way from there
+  cd_reduction reductions[CD_REDUCTION_BLOCKS]; // the host's copy of those in `found`
   cd_ring ring;
   cd_device_copy device_copy;
   char* memory;
@@ -204,7 +205,7 @@ static void end(cd_backend* base, bool succeeded) {
   cd_restore_context(self->callers_context);
 }
 
-// ---- Moves --------------------------------------------------------------------------------------
+// ---- Copies -------------------------------------------------------------------------------------
 
 static int64_t measure_device_copy(cd_backend* base, const cd_piece* piece) {
   return is_unified((cuda_backend*)base) ? 0 : cd_device_copy_bytes(piece);

@@ -1,6 +1,6 @@
 // A thread that walks a column of CELLS by ROWS samples along z, with three planes of it and its
-// neighbours in registers. Each move loads only the plane ahead; the threads beside it load the
-// same rows, so the L1 cache serves most of that.
+// neighbours in registers. Each step along z loads only the plane ahead; the threads beside it load
+// the same rows, so the L1 cache serves most of that.
 //
 // A formula sees one sample's window at a time. In a thick column the windows overlap, and the
 // compiler finds each face that they share only once.
@@ -11,7 +11,7 @@
 
 namespace {
 
-// It has few enough registers for any block size.
+// A column of one sample, which takes few enough registers for any block size.
 struct ThinColumn {
   // The first four are as in cd_shape.
   static constexpr int LANES = CD_WARP, CELLS = 1, ROWS = 1, THREADS = CDIFF_MAX_BLOCK_SIZE;
@@ -28,7 +28,8 @@ __device__ int fold_near(const cd_grid& grid, int axis, int index) {
 
 template <class Shape, cd_medium MEDIUM> class Column {
 public:
-  // One move short of a first sample at (x, y, z). x is a multiple of CELLS.
+  // Starts just before the sample at (x, y, z), so that advance_to(z) comes next. x is a multiple
+  // of CELLS.
   __device__ Column(const void* values, const void* resistances, const cd_grid& grid,
                     const Planes& planes, int x, int y, int z)
       : u((const real*)values), resistance((const real*)resistances), within(grid.size[0] - x) {
@@ -71,7 +72,7 @@ public:
       window[i] = at[i / 9][row + i / 3 % 3][cell + i % 3];
   }
 
-  // In a plane.
+  // The offset of a row's first sample in a plane.
   __device__ unsigned start_of_row(int row) const { return offset[row + 1][1]; }
 
 private:
@@ -101,7 +102,8 @@ private:
 
   const real *u, *resistance;
   int within; // samples from the first to the end of its row
-              // In a plane: of the neighbour before, the run, and the one after.
+  // The offsets in a plane of each row's left neighbour, own samples and right
+  // neighbour.
   unsigned offset[Shape::ROWS + 2][3];
   cd_sample at[3][Shape::ROWS + 2][Shape::CELLS + 2] = {};
 };

@@ -135,8 +135,9 @@ double cd_gpu_identity(const cd_execution_settings* settings, int node_rank) {
   return 0;
 }
 
-// Double halves the rate where memory binds. On an H100, whose ratio is 2, a step in double takes
-// about a quarter of the units' peak, so from a ratio of 8 on it is they that bind.
+// Double halves the rate where memory is the limit. On an H100, whose float-to-double ratio is 2, a
+// step in double uses about a quarter of the peak arithmetic, so from a ratio of 8 on arithmetic is
+// the limit.
 double cd_gpu_speed(const cd_execution_settings* settings, int node_rank, cdiff_type real_type) {
   const double multiprocessors_of_h100 = 132;
   int count = 0, multiprocessors = 0, ratio = 2;
@@ -198,7 +199,7 @@ cdiff_status cd_choose_device(const cd_setup* setup, int holder, int64_t held_by
   if (setup->on_device)
     CD_TRY(find_arrays(setup, &first));
 
-  // Looking at a GPU starts a context on it, so the first that has fair room ends the search.
+  // Asking a GPU for its memory starts a context on it, so the first with fair room is taken.
   const int tries = setup->on_device || setup->settings->device >= 0 ? 1 : count, fair_divisor = 8;
   room best = {.index = -1, .free_bytes = -1};
   for (int i = 0; i < tries; i++) {

@@ -14,7 +14,7 @@ typedef struct cd_device {
   bool can_prefetch;   // managed memory
 } cd_device;
 
-// Of the free memory, for rendering and the driver.
+// At least this much of the free memory is left for rendering and the driver.
 #define CD_LEAST_MARGIN (128 * CD_MIB)
 
 // Makes the run's GPU current, and finds this rank's share of the memory that is free there.
@@ -24,7 +24,8 @@ cdiff_status cd_choose_device(const cd_setup* setup, int holder, int64_t held_by
 
 cudaError_t cd_describe_device(int index, cd_device* device);
 
-// A forked child inherits handles that it must not use, not even to free them.
+// Whether this process was forked after CUDA started. It must then not use the handles that it
+// inherited, not even to free them.
 bool cd_is_cuda_inherited(void);
 
 // A thread's current CUDA context, which may be none. Going back to it, rather than to a device,
@@ -32,7 +33,7 @@ bool cd_is_cuda_inherited(void);
 void* cd_current_context(void);
 void cd_restore_context(void* context);
 
-// CDIFF_OK for cudaSuccess. `action` completes "The GPU failed to ...".
+// CDIFF_OK for cudaSuccess. `attempt` completes "The GPU failed to ...".
 cdiff_status cd_check_cuda(cudaError_t error, const char* attempt, cd_message* message);
 
 // Copies what the stream's kernels wrote to the host, and waits for it.

@@ -1,6 +1,6 @@
 #include "backends/cuda/device_copy.h"
 
-// Of planes of an array.
+// The bytes of so many planes of an array, or 0 if the piece lacks it.
 static int64_t bytes_of(const cd_piece* piece, int id, int64_t planes) {
   const cd_array* array = &piece->arrays[id];
   const int64_t values = cd_box_size(&piece->box, 0) * cd_box_size(&piece->box, 1) * planes *
@@ -88,7 +88,7 @@ cudaError_t cd_fill_device_copy(cd_device_copy* self, int64_t last) {
   return cudaSuccess;
 }
 
-// A lone piece has its corner at 0.
+// Launches a conversion. The image is one piece, so the copy's box counts from that piece's corner.
 static cudaError_t convert(const cd_device_copy* self, const cd_box_copy* copy,
                            cd_launch_convert* launch, cudaStream_t stream) {
   const cd_convert_args conversion = {copy->view->content, self->on_device, *copy->view->conversion,

@@ -11,27 +11,27 @@ typedef struct cd_device_copy {
   cd_ring* ring;
   cd_keyed_extrema* extrema; // in device memory
 
-  // Of this run.
-  const cd_piece* piece; // as the engine knows it; NULL if nothing is mirrored
+  // Set for each run.
+  const cd_piece* piece; // as the runtime knows it; NULL if nothing is on the device
   cd_extrema* range;     // that the exports under way will add to
 
-  // Kept.
+  // Kept between runs.
   cd_piece on_device;
   int components;
   uint64_t version; // of the input
-  int64_t planes;   // of it that are here
+  int64_t planes;   // of the input that have been uploaded
   char* memory;
   int64_t bytes;
 } cd_device_copy;
 
-// 0 if an array is not dense.
+// The bytes that a copy would take, or 0 if an array is not dense.
 int64_t cd_device_copy_bytes(const cd_piece* piece);
 
 cudaError_t cd_open_device_copy(cd_device_copy* self, const cd_piece* piece, bool* filled);
 cudaError_t cd_fill_device_copy(cd_device_copy* self, int64_t last);
 void cd_release_device_copy(cd_device_copy* self);
 
-// For the caller's device arrays.
+// Uses the caller's own device arrays in place of a copy.
 void cd_adopt_piece(cd_device_copy* self, const cd_piece* piece);
 
 static inline bool cd_is_on_device(const cd_device_copy* self, const cd_view* view) {
@@ -43,6 +43,6 @@ cudaError_t cd_scan_device_copy(const cd_device_copy* self, const cd_view* input
 
 cudaError_t cd_import(cd_device_copy* self, const cd_box_copy* copy);
 
-// For whole planes. The last component takes them on to the host.
+// Converts whole planes into the output. After the last component it sends them to the host.
 cudaError_t cd_export(cd_device_copy* self, const cd_box_copy* copy);
 cudaError_t cd_finish_exports(cd_device_copy* self);

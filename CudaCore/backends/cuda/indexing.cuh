@@ -22,7 +22,7 @@ struct alignas(sizeof(real) * (Shape::CELLS < WIDEST_RUN ? Shape::CELLS : WIDEST
   real at[Shape::CELLS];
 };
 
-// Through the read-only cache.
+// Loads through the read-only cache.
 template <class Shape> __device__ Run<Shape> load_run(const real* start) {
   using Bits = std::conditional_t<Shape::CELLS == 1, real, int4>;
   static_assert(sizeof(Bits) == sizeof(Run<Shape>));

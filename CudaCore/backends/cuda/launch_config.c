@@ -15,8 +15,8 @@ int cd_fit_block(const cd_shape* shape, int requested, int shared_bytes_per_bloc
   return threads > most || mostly_halo ? 0 : threads;
 }
 
-// A tile's edges are closed faces. That spoils a halo's width inside the image, but at the image's
-// own insulated end it is the right boundary, so a tile that ends there needs no halo.
+// No flux crosses a tile's edge. Inside the image that spoils a halo's width of samples. At an
+// insulated end of the image it is the right boundary, so a tile that ends there needs no halo.
 static cd_axis_tiles tile_axis(const cd_grid* grid, int axis, int width, int halo, int alignment) {
   const int size = grid->size[axis];
   const bool wraps = grid->wraps[axis];

@@ -4,7 +4,7 @@ static cd_medium first_medium(const cd_kernel_set* kernels) {
   return kernels->varying ? CD_VARYING : CD_OPEN;
 }
 
-// 0 if the kernel does not exist, or cannot run in such blocks.
+// The block size to use, or 0 if the kernel does not exist or cannot run in the requested one.
 static int fit(cd_find_kernel* find, const cd_kernel_set* kernels, int requested,
                const cd_device* device) {
   const cd_kernel kernel = find(kernels->stencil, first_medium(kernels), kernels->planar);

@@ -1,10 +1,10 @@
-// The kernels of one method, fitted to the device and the block size.
+// The kernels of one solver, fitted to the device and the block size.
 #pragma once
 
 #include "backends/cuda/device.h"
 #include "backends/cuda/kernels.h"
 
-// By medium, all of one shape: components differ in their walls.
+// A kernel for each medium, since components differ in their walls. All have one shape.
 typedef struct cd_tiled_kernels {
   cd_kernel kernels[CD_VARYING + 1];
   int resident_blocks[CD_VARYING + 1];
@@ -18,7 +18,7 @@ typedef struct cd_launcher {
   int threads; // in a block of the kernel that does most of the work
 } cd_launcher;
 
-// For the current device.
+// Chooses the kernels and their block sizes, for the current device.
 cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_kernel_set* kernels, int block_size,
                                 const cd_device* device);
 

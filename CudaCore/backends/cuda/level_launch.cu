@@ -1,6 +1,6 @@
-// Chores. A thread takes a short column along z, whose neighbours it then finds in the L1 cache.
-// Those with a yield deal their tiles to a fixed number of blocks, with no atomics, so the order of
-// the sums depends on the box alone.
+// The level kernels. A thread takes a short column along z, whose neighbours it then finds in the
+// L1 cache. Kernels that reduce deal their tiles to a fixed number of blocks, with no atomics, so
+// the order of the sums depends on the box alone.
 //
 //   y ^  +--------------+
 //     |  | a thread for |   A tile is 32 x 8, 64 x 4 or 256 x 1 samples, as suits the box's shape,
@@ -15,7 +15,7 @@ namespace {
 constexpr int LAYERS = 8; // 2 and 4 were slower on an H100
 constexpr bool REDUCES = true, NO_REDUCTION = false;
 
-// The blocks on a multiprocessor, which limit the registers. One of Turing holds 1024 threads.
+// The blocks on a multiprocessor, which limit the registers. Turing's holds only 1024 threads.
 #if __CUDA_ARCH__ == 750
 constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3;
 #else

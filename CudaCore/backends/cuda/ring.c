@@ -48,7 +48,7 @@ static cd_array staged(const cd_slot* slot, const cd_box_copy* copy) {
   return cd_dense_array(slot->memory, copy->field.type, &copy->box, 1);
 }
 
-// Frees a slot for its next move.
+// Frees a slot for its next copy.
 static cudaError_t finish(lane* self, int number) {
   const cd_slot* slot = &self->slots[number];
   const cd_box_copy* copy = self->downloading[number];
@@ -77,7 +77,7 @@ static cudaError_t start(lane* self, int number, const cd_box_copy* copy, bool i
   return cudaEventRecord(slot->copied, stream);
 }
 
-// A lane takes neighbouring moves, so that two threads seldom fault in the same huge page.
+// A lane takes neighbouring copies, so that two threads seldom fault in the same huge page.
 static cudaError_t run_lane(lane* self, const cd_copy_batch* batch, int index, int lanes) {
   int up = batch->upload_count * index / lanes, down = batch->download_count * index / lanes;
   const int last_up = batch->upload_count * (index + 1) / lanes;

@@ -1,20 +1,20 @@
 // The staging ring between host arrays and device memory.
 //
-// One thread cannot fill a PCIe link, so several lanes share the moves. Each has two slots: while
+// One thread cannot fill a PCIe link, so several lanes share the copies. Each has two slots: while
 // the copy engines work on one, its thread fills or empties the other. Uploads and downloads have a
 // stream each, so both directions run at once, beside the kernels.
 #pragma once
 
 #include "backends/cuda/device.h"
 
-enum { CD_MAX_LANES = 16 }; // fill a PCIe 5 link both ways
+enum { CD_MAX_LANES = 16 }; // enough to fill a PCIe 5 link both ways
 
 typedef struct cd_slot {
   void* memory; // allocated on first use
   cudaEvent_t copied;
 } cd_slot;
 
-// Zero is the empty ring.
+// A zeroed ring is empty.
 typedef struct cd_ring {
   int device, threads;
   bool pageable;
@@ -30,8 +30,8 @@ cudaError_t cd_ring_open(cd_ring* ring, int device, const cd_setup* setup, cudaS
 // The last uploads may still be under way when this returns; `kernels` is made to wait for them.
 cudaError_t cd_ring_copy(cd_ring* ring, const cd_copy_batch* batch);
 
-// The same for bytes as they are. Those in pinned memory need no slot, and a download into it may
-// still be under way on `down`.
+// Copies bytes unconverted. Those in pinned memory need no slot, and a download into it may still
+// be under way on `down`.
 cudaError_t cd_ring_copy_bytes(cd_ring* ring, char* host, char* device, int64_t bytes,
                                bool is_download);
 

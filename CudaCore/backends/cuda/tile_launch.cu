@@ -1,5 +1,5 @@
 // The kernels that work strip by strip. A warp takes a stretch of a row, a block the rows beside
-// it, and each thread goes on through a few layers, so that it seldom publishes its findings.
+// it, and each thread goes on through a few layers, so that it seldom publishes its maxima.
 //
 //   across ^  warp 7  [ 32 ][ 32 ][ 32 ][ 32 ]      one sample of each for a thread
 //          |  ...

@@ -5,7 +5,7 @@
 
 namespace {
 
-// A move reuses the faces of the one before only where the walk is unrolled.
+// A plane reuses the fluxes of the one before only where the loop along z is unrolled.
 template <cd_medium MEDIUM> struct ThinShape : ThinColumn {
   static constexpr int UNROLL = MEDIUM != CD_VARYING && sizeof(real) == sizeof(float) ? 4 : 1;
 };

@@ -1,6 +1,6 @@
-// A line on its way to or from working memory, whose samples lie a step apart.
+// Converts a line of samples to or from working memory, where they lie `step` apart.
 //
-// `walls` is the reading's, as a constant where a kernel is compiled without them.
+// `walls` is the conversion's flag, passed apart so that a kernel can make it a constant.
 #pragma once
 
 #include "backends/staging/extrema.h"

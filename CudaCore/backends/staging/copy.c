@@ -5,7 +5,7 @@
 #include "platform/floating_point.h"
 #include "platform/variants.h"
 
-// A trip over a box, line by line.
+// A walk over a box, line by line.
 typedef struct walk {
   const cd_view* view;
   const cd_array* field;

@@ -20,7 +20,7 @@ int cd_batch_threads(const cd_copy_batch* batch, int threads) {
                        cd_min(threads, cd_max(1, batch->upload_count + batch->download_count)));
 }
 
-// A thread takes neighbouring moves, so that two seldom fault in the same huge page.
+// A thread takes neighbouring copies, so that two seldom fault in the same huge page.
 void cd_copy_on_host(const cd_copy_batch* batch, int threads) {
 #pragma omp parallel num_threads(cd_batch_threads(batch, threads))
   {

@@ -14,7 +14,7 @@ typedef struct cd_copier {
 // The type matters only where a field is converted: not for `scan`, `stored` or a plain stretch.
 const cd_copier* cd_copier_for(cdiff_type field_type);
 
-// The most that one thread takes at a time. On an H100, moves of 0.5 and 4 MiB were slower.
+// The most that one thread takes at a time. On an H100, copies of 0.5 and 4 MiB were slower.
 #define CD_COPY_BYTES (2 * CD_MIB)
 
 enum { CD_MOST_COPIES = 256 }; // each way, in one cd_copy_batch
@@ -33,14 +33,14 @@ typedef struct cd_copy_batch {
   int download_count;
 } cd_copy_batch;
 
-// The threads that are worth waking for it.
+// How many threads are worth waking for a batch.
 int cd_batch_threads(const cd_copy_batch* batch, int threads);
 
-// For working memory that the host can address.
+// Runs a batch whose working memory the host can address.
 void cd_copy_on_host(const cd_copy_batch* batch, int threads);
 
 // Copies all of a plain view's box out of another view of host arrays.
 void cd_copy_view(const cd_view* from, const cd_view* to, int threads);
 
-// Adds a box of an input on the host to the tally.
+// Merges the extrema of a box of an input on the host into `extrema`.
 void cd_scan_on_host(const cd_view* input, cd_box box, int threads, cd_extrema* extrema);

@@ -1,4 +1,4 @@
-// A line's share of a cd_extrema.
+// Finds the extrema of a line of samples, and of its coefficients.
 #pragma once
 
 #include "backends/staging/walls.h"
@@ -8,7 +8,7 @@ CD_FORMULA double cd_greater(double most, double x) {
   return x > most ? x : most;
 }
 
-// Returns whether it met a NaN.
+// Merges minus the least value and the greatest into `most`. Returns whether it met a NaN.
 CD_LINE_FORMULA bool cd_scan_range(const cd_line* line, const double* values, double most[2]) {
   double minus_least = most[0], greatest = most[1], wall = 0;
   CD_ALONG_REDUCING(reduction(max : minus_least, greatest, wall), i, line) {
@@ -46,7 +46,7 @@ CD_LINE_FORMULA void cd_scan_heat(const cd_piece* piece, const cd_conversion* co
   cd_scan_range(line, sources, &most[CD_MINUS_LEAST_SOURCE]);
 }
 
-// Without `masks`, the input alone can make a wall, and only by its magnitude.
+// Without `masks`, only NaN or a huge magnitude in the input itself counts as a wall.
 CD_LINE_FORMULA void cd_scan_line(bool masks, const cd_piece* piece,
                                   const cd_conversion* conversion, const cd_line* line,
                                   cd_extrema* extrema) {

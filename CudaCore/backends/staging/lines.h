@@ -11,7 +11,7 @@ enum { CD_LINE = 8 };
 #define CD_WITH_STEP(step, loop) loop(step)
 #define CD_LINE_FORMULA CD_FORMULA
 #else
-// So that a few lines fit the first-level cache.
+// Short enough that a few lines fit the first-level cache.
 enum { CD_LINE = 512 };
 // Gives the compiler a loop with a step that it knows, where that is 1.
 #define CD_WITH_STEP(step, loop)                                                                   \

@@ -1,5 +1,5 @@
-// The caller's arrays as the back ends see them. On its way to and from working memory, a sample
-// changes its type and its frame, components are separated, and walls become NaN.
+// The caller's arrays as the back ends see them. On its way to and from working memory, a sample is
+// converted and normalized, components are separated, and walls become NaN.
 #pragma once
 
 #include "grid/piece.h"
@@ -17,7 +17,7 @@ static inline CD_HOST_DEVICE double cd_no_data_size(cdiff_type type) {
   return type == CDIFF_FLOAT32 ? 1e36 : 1e300;
 }
 
-// A number of the settings, to compare with an array's values.
+// Rounds a number from the settings as an array of this type would store it.
 static inline CD_HOST_DEVICE double cd_as_stored(cdiff_type type, double x) {
   return type == CDIFF_FLOAT32 ? (float)x : x;
 }
@@ -43,7 +43,7 @@ typedef struct cd_conversion {
   double phases[2 * CDIFF_MAX_PHASES];
 } cd_conversion;
 
-// Each entry is a maximum, so that tallies merge alike among threads, pieces and ranks. It is minus
+// Each entry is a maximum, so that scans merge alike among threads, pieces and ranks. It is minus
 // infinity if no sample counted.
 enum {
   CD_MINUS_LEAST,

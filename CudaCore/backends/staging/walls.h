@@ -3,7 +3,7 @@
 
 #include "backends/staging/lines.h"
 
-// With NaN for a magnitude that is no data.
+// Reads a line, with NaN for each magnitude so large that it means no data.
 CD_LINE_FORMULA void cd_read_finite(const cd_array* array, int component, const cd_line* line,
                                     double* to) {
   cd_read_line(array, component, line, to);
@@ -13,7 +13,7 @@ CD_LINE_FORMULA void cd_read_finite(const cd_array* array, int component, const 
   }
 }
 
-// With NaN for a marker too.
+// Reads a line, with NaN for the listed no-data values too.
 CD_LINE_FORMULA void cd_read_data(const cd_array* array, int component, const cd_no_data* no_data,
                                   bool zero_marks, const cd_line* line, double* to) {
   cd_read_finite(array, component, line, to);
@@ -57,8 +57,8 @@ CD_LINE_FORMULA void cd_apply_masks(const cd_piece* piece, const cd_line* line, 
   }
 }
 
-// The greatest magnitude among a tensor's components, or NaN if one is no data. A marker of 0 is
-// passed over, since most tensors hold some zeros.
+// The greatest magnitude among a tensor's components, or NaN if one is no data. A no-data value of
+// 0 is passed over, since most tensors hold some zeros.
 CD_LINE_FORMULA void cd_read_tensor_sizes(const cd_piece* piece, const cd_no_data* no_data,
                                           const cd_line* line, double* sizes) {
   const cd_array* array = &piece->arrays[CD_DIFFUSIVITY];
@@ -96,7 +96,7 @@ static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
          piece->arrays[CD_CAPACITY].data || conversion->role == CD_LABELS;
 }
 
-// With a value that stands in if the array is absent.
+// Reads a coefficient, or gives its usual value if the array is absent.
 CD_LINE_FORMULA void cd_read_coefficient(const cd_array* array, double usual,
                                          const cd_no_data* no_data, const cd_line* line,
                                          double* to) {
@@ -122,8 +122,8 @@ CD_LINE_FORMULA void cd_close_by_coefficient(const cd_array* array, double closi
                                                                     : diffusivities[i];
 }
 
-// A component with NaN in its walls. If there are coefficients, also the diffusivities: NaN where
-// any coefficient is masked or no data, and 0 where there is no capacity.
+// Reads a component, with NaN in its walls. If there are coefficients, it also reads the
+// diffusivities: NaN where any coefficient is masked or no data, and 0 where there is no capacity.
 CD_LINE_FORMULA void cd_read_samples(const cd_piece* piece, const cd_conversion* conversion,
                                      const cd_line* line, double* values, double* diffusivities) {
   const cd_no_data* no_data = &conversion->no_data;
@@ -144,8 +144,8 @@ CD_LINE_FORMULA void cd_read_samples(const cd_piece* piece, const cd_conversion*
   CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;
 }
 
-// 0 in a wall, and negative where a sample is held. For filling, a sample with data is held, and
-// only the mask makes a wall.
+// Reads conductivities: 0 in a wall, and negative where a sample is held. For filling, a sample
+// with data is held, and only the mask makes a wall.
 CD_LINE_FORMULA void cd_read_conductivities(const cd_piece* piece, const cd_conversion* conversion,
                                             const cd_line* line, double* to) {
   double values[CD_LINE];

@@ -7,7 +7,7 @@
 #define MADV_FREE 8
 #endif
 
-// For the whole units within the memory.
+// Advises only the whole pages that lie within the memory.
 static void advise(void* memory, size_t bytes, size_t page, int advice) {
   const size_t lead = -(uintptr_t)memory % page;
   if (bytes >= lead + page)

@@ -120,7 +120,7 @@ void cd_read_quotas(const char* root, cd_quota quotas[CD_QUOTAS]) {
     quotas[i] = (cd_quota){INFINITY, 0};
   quotas[CD_MACHINE_CORES].amount = (double)sysconf(_SC_NPROCESSORS_ONLN);
 
-  // OpenMP counts, since it may have bound this thread to one core of the set.
+  // The count comes from OpenMP, which may have bound this thread to one core of the set.
   cpu_set_t set = {0};
   sched_getaffinity(0, sizeof set, &set);
   quotas[CD_SET_CORES] = (cd_quota){omp_get_num_procs(), cd_fingerprint(&set, sizeof set)};

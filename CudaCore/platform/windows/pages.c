@@ -1,4 +1,4 @@
-// Large pages need a privilege, and nothing forks. Only the offer has a counterpart.
+// On Windows huge pages need a privilege and nothing forks, so only cd_offer_pages does anything.
 #include "platform/memory.h"
 #include "platform/numbers.h"
 
