@@ -7,7 +7,9 @@ set(environment
   PYTHONDONTWRITEBYTECODE=1
   # Open MPI 4 and 5: run as root, as containers do, and with more ranks than cores.
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  # Ranks that spin while they wait would take the cores from the other tests.
+  OMPI_MCA_mpi_yield_when_idle=1)
 
 set(compiled_plugin $<TARGET_FILE:CudaDiffusion>)
 set(python_plugin ${CMAKE_CURRENT_BINARY_DIR}/plugin/CudaDiffusion.py)
@@ -19,7 +21,10 @@ set_tests_properties(ParaView.write-python-plugin PROPERTIES FIXTURES_SETUP pyth
 # add_script(name back end command... script), for ${plugin}
 function(add_script name backend)
   set(name ParaView.${plugin}.${name})
-  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  if(backend STREQUAL "CUDA")
+    set(guard ${PROJECT_SOURCE_DIR}/Testing/if-gpu)
+  endif()
+  add_test(NAME ${name} COMMAND ${guard} ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set(variables ${environment} CUDADIFFUSION_BACKEND=${backend}
     CUDADIFFUSION_PLUGIN=${${plugin}_plugin} CUDADIFFUSION_OTHER_PLUGIN=${${other}_plugin})
   if(name MATCHES "python|state") # for the usercustomize.py that ParaView 5.11.0 needs

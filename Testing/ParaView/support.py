@@ -156,12 +156,6 @@ class Case(unittest.TestCase):
         self.assertEqual(done.returncode, int(fails), done.stdout)
         return done.stdout
 
-    def install(self):
-        """Returns the prefix, which has been moved since."""
-        folder = self.scratch()
-        self.execute(["cmake", "--install", BUILD, "--prefix", folder / "first"])
-        return (folder / "first").rename(folder / "moved here")
-
     def assert_near(self, actual, expected, tolerance=1e-5):
         """As a share of the largest magnitude. NaN passes only where it is expected."""
         self.assertEqual(actual.shape, expected.shape)

@@ -1,6 +1,9 @@
 """An installed tree and a CPack archive, moved elsewhere, work with nothing of the build."""
 
 import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
 import support
 
@@ -16,14 +19,22 @@ C_OUTPUT = "0.000 0.250 0.500 0.250 0.000"
 
 
 class Installed(support.Case):
-    def unpack_archive(self):
-        folder = self.scratch()
-        self.execute(["cpack", "--config", support.BUILD / "CPackConfig.cmake", "-B", folder])
+    @classmethod
+    def setUpClass(cls):
+        """Both trees are made once, since each holds the large file libraries."""
+        folder = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, folder)
+        for command in (
+            ["cmake", "--install", support.BUILD, "--prefix", folder / "first"],
+            ["cpack", "--config", support.BUILD / "CPackConfig.cmake", "-B", folder],
+        ):
+            subprocess.run(command, env=support.ENVIRONMENT, check=True)
         shutil.unpack_archive(next(folder.glob("*.tar.gz")), folder / "unpacked")
-        return next((folder / "unpacked").iterdir())
+        cls.installed = (folder / "first").rename(folder / "moved here")
+        cls.unpacked = next((folder / "unpacked").iterdir())
 
     def test_the_plugin_and_the_command(self):
-        for prefix in (self.install(), self.unpack_archive()):
+        for prefix in (self.installed, self.unpacked):
             plugin = next(prefix.rglob("CudaDiffusion.so"))
             self.assertEqual(list(prefix.rglob("*.a")), [])
             for library in prefix.rglob("*.so"):
@@ -41,13 +52,13 @@ class Installed(support.Case):
             self.assertTrue((prefix / "out.mhd").exists())
 
     def test_a_c_program_builds_with_cmake(self):
-        prefix, build = self.install(), self.scratch()
+        prefix, build = self.installed, self.scratch()
         self.execute(["cmake", "-S", EXAMPLES, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}"])
         self.execute(["cmake", "--build", build])
         self.assertIn(C_OUTPUT, self.execute([build / "impulse"]))
 
     def test_a_c_program_builds_with_pkg_config(self):
-        prefix = self.unpack_archive()
+        prefix = self.unpacked
         folder = next(prefix.rglob("pkgconfig"))
         query = ["pkg-config", "--cflags", "--libs", "cuda_diffusion"]
         flags = self.execute(query, PKG_CONFIG_PATH=str(folder)).split()
@@ -58,7 +69,7 @@ class Installed(support.Case):
         )
 
     def test_only_the_public_api_is_exported(self):
-        library = next(self.install().rglob("libcuda_diffusion.so"))
+        library = next(self.installed.rglob("libcuda_diffusion.so"))
         rows = self.execute(["nm", "--dynamic", "--defined-only", library]).splitlines()
         header = (support.ROOT / "CudaCore/include/cuda_diffusion.h").read_text()
         self.assertEqual(len(rows), header.count("\nCDIFF_API "))

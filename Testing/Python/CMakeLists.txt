@@ -4,7 +4,7 @@ set(CUDADIFFUSION_TORCH_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with Py
 
 # add_python_script(name script interpreter variable...)
 function(add_python_script name script interpreter)
-  add_test(NAME Python.${name} COMMAND ${interpreter} -B test_${script}.py
+  add_test(NAME Python.${name} COMMAND ${interpreter} test_${script}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(Python.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 COST 90
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/${python_folder};${ARGN}")

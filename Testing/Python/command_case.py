@@ -1,9 +1,13 @@
 """Runs cuda-diffuse in a scratch folder. CUDADIFFUSION_COMMAND may name another copy of it."""
 
+import atexit
 import contextlib
+import functools
+import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import common
@@ -13,7 +17,7 @@ import numpy as np
 import SimpleITK
 
 COMMAND = os.environ.get("CUDADIFFUSION_COMMAND")
-COMMAND = [COMMAND] if COMMAND else [sys.executable, "-m", "cudadiffusion.command"]
+SERVER = Path(__file__).resolve().with_name("command_server.py")
 SPACING, ORIGIN = (0.5, 0.8, 2), (-30, 12, 7)
 TURNED = nibabel.eulerangles.euler2mat(0.3, 0.1, -0.2)
 
@@ -49,13 +53,33 @@ def read_itk(name):
     return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(name))
 
 
+@functools.cache
+def server():
+    """In the Python that the command's first line names, if it is a script."""
+    command = [sys.executable, SERVER]
+    if COMMAND:
+        command = [*Path(COMMAND).read_text().splitlines()[0][2:].split(), SERVER, COMMAND]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(command, cwd=SERVER.parent, **pipes)
+    atexit.register(process.communicate)
+    process.stdout.readline()  # the version
+    return process
+
+
+def run_command(*arguments):
+    with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as errors:
+        request = [Path.cwd(), arguments, [out.name, errors.name]]
+        print(json.dumps(request, default=os.fspath), file=server().stdin, flush=True)
+        status = int(server().stdout.readline())
+        return subprocess.CompletedProcess(arguments, status, out.read(), errors.read())
+
+
 class Files(common.Case):
     def setUp(self):
         self.enterContext(contextlib.chdir(self.scratch()))
 
     def run_it(self, *arguments, status=0):
-        command = [*COMMAND, *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = run_command(*arguments)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
