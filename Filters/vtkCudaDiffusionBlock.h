@@ -17,7 +17,7 @@ public:
   // The leaf's output starts as a shallow copy of its input. Results come from the context's pool.
   Block(const Leaf& leaf, vtkInformation* choice, const char* resultName, cdiff_context* context);
 
-  // For the core. It points into this block.
+  // The description for the core, which points into this object.
   cdiff_block Describe();
 
   // The collection's callbacks.

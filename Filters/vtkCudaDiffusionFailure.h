@@ -18,7 +18,7 @@ class Failure
 public:
   ~Failure() { this->Watch(nullptr); }
 
-  // For each executive that the filter is given.
+  // Call this whenever the filter gets a new executive.
   void Watch(vtkExecutive* executive);
 
   // A refused update is asked for again at every render. It should then fail as it did, in silence.

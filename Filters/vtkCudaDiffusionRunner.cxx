@@ -178,6 +178,7 @@ uint64_t Runner::VersionOf(const Block& block)
 void Runner::FillChoices(cdiff_collection& collection) const
 {
   const auto choiceOf = [this](int index) { return this->Filter->GetInputArrayInformation(index); };
+  collection.struct_size = sizeof collection;
   collection.prefers_cells = ChoosesCells(choiceOf(Filter::SCALARS_ARRAY));
   collection.ignores_spacing = !this->Filter->GetUseImageSpacing();
   int index = 0;
@@ -234,7 +235,6 @@ void Runner::Prepare(Request& request, vtkDataObject* input, vtkDataObject* outp
 try
 {
   cdiff_collection& collection = request.Collection;
-  collection.struct_size = sizeof collection;
   collection.read = Request::Call<&Block::Read>;
   collection.create = Request::Call<&Block::Create>;
   collection.add = Request::Call<&Block::Add>;

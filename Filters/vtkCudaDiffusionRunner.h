@@ -33,7 +33,7 @@ public:
   // Tells the pipeline the times of the frames, if the filter is animated.
   void AnnounceFrames(vtkInformation* inInfo, vtkInformation* outInfo);
 
-  // For each call of the filter's Modified().
+  // Call this from the filter's Modified().
   void NoteModified();
 
 private:

@@ -1,10 +1,16 @@
 // A time series with a frame for each iteration: its times, and where each frame starts from.
+#include "api/check.h"
 #include "api/entries.h"
 #include "grid/box.h"
 
 #include <math.h>
 
-static const char* find_refusal(const cdiff_settings* settings, int input_times) {
+static const char* find_refusal(const cdiff_settings* settings, const cdiff_collection* collection,
+                                int input_times) {
+  cd_message unread;
+  if (CD_CHECK_STRUCT(cdiff_settings, settings, &unread) != CDIFF_OK ||
+      CD_CHECK_STRUCT(cdiff_collection, collection, &unread) != CDIFF_OK)
+    return "An animation needs settings and a collection, each with this release's struct_size.";
   if (input_times > 1)
     return "The input has time steps of its own. Turn Animate off, or choose one with Force Time.";
   if (settings->iterations > 100000)
@@ -15,8 +21,9 @@ static const char* find_refusal(const cdiff_settings* settings, int input_times)
 void cdiff_plan_animation(cdiff_animation* animation, const cdiff_settings* settings,
                           const cdiff_collection* collection, const int* extent,
                           const double* spacing, int input_times) {
-  *animation = (cdiff_animation){.interval = 1, .refusal = find_refusal(settings, input_times)};
-  if (animation->refusal)
+  const char* const refusal = find_refusal(settings, collection, input_times);
+  *animation = (cdiff_animation){.interval = 1, .refusal = refusal};
+  if (refusal)
     return;
   int64_t size[3] = {1, 1, 1};
   double steps[3] = {1, 1, 1};
@@ -32,7 +39,10 @@ void cdiff_plan_animation(cdiff_animation* animation, const cdiff_settings* sett
 
 int cdiff_seek_frame(cdiff_animation* animation, double time, cdiff_settings* settings,
                      cdiff_collection* collection) {
-  collection->refusal = animation->refusal;
+  if (animation->refusal) {
+    collection->refusal = animation->refusal;
+    return 0;
+  }
   const double asked = fmin(time / animation->interval, (double)settings->iterations);
   settings->frames[1] = llround(fmax(0, asked));
   if (settings->frames[1] <= animation->kept_frame)

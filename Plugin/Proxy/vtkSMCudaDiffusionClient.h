@@ -48,7 +48,7 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation);
 // Scalars its colours span those, unless the user has locked them.
 void FollowResult(vtkSMProxy* filter, const Result& earlier);
 
-// After a failure of a filter in this process.
+// Lets the views update again after a filter in this process has failed.
 void ReleaseViews(vtkSMProxy* filter);
 
 // ---- The panel and the progress bar ----
@@ -56,7 +56,7 @@ void ReleaseViews(vtkSMProxy* filter);
 // Sets the ranges of the properties that have a SliderEnd among their hints.
 void FitSliders(vtkSMProxy* filter);
 
-// For each report of progress from a filter in this process.
+// Aborts the filter if the user holds Ctrl+Alt+Shift. Call it at each report of progress.
 void OfferToCancel(vtkAlgorithm* filter);
 }
 

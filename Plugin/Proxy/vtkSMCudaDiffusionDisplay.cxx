@@ -62,7 +62,7 @@ bool ColorsDataOf(vtkSMProxy* filter, vtkSMProxy* representation)
     vtkSMPropertyHelper(representation, "Input").GetAsProxy() == filter;
 }
 
-// A colour map that is new, or to be refitted, gets the range.
+// The array's colour map is rescaled to the range if it is new, or if `refits` is set.
 void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<Range> range,
   bool refits = false)
 {
@@ -129,7 +129,7 @@ Result ResultOf(vtkSMProxy* filter)
 }
 
 //------------------------------------------------------------------------------
-// It goes by the input, since the first Apply may fail and leave no output.
+// The slice is chosen from the input, since the first Apply may fail and leave no output.
 void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
 {
   if (!ColorsDataOf(filter, representation))

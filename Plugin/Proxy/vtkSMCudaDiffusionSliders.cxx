@@ -60,7 +60,7 @@ double NumberOf(vtkPVXMLElement* hint, const char* attribute)
   return number;
 }
 
-// So that the slider's hundred positions are round numbers.
+// Rounds to one digit, so that the slider's hundred positions are round numbers.
 double ToOneDigit(double number)
 {
   const double unit = std::pow(10, std::floor(std::log10(number)));

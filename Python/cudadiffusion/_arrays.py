@@ -80,7 +80,7 @@ def _broadcasts(shape: tuple[int, ...], space: tuple[int, ...]) -> bool:
 def _take_companion(
     xp: NumPy, request: Request, keyword: str, space: tuple[int, ...], takes_tensors: bool = False
 ) -> Any:
-    """With the image's shape, and for tensors one more axis."""
+    """Takes an optional array from the request, and broadcasts it. Tensors add a last axis."""
     array = _make_usable(xp, xp.adopt(request.given.pop(keyword)), keyword)
     if "complex" in xp.type_of(array):
         raise ValueError(f"{keyword} holds complex values; it must hold real ones.")
@@ -132,8 +132,8 @@ def find_missing(xp: NumPy, array: Any, markers: Sequence[float]) -> Any:
 
 
 def _make_walls(xp: NumPy, array: Any, hidden: Any, channel: int | None) -> tuple[Any, Any]:
-    """The values, and the samples that are valid. The core takes one mask for all channels, so
-    where theirs differ, a copy has NaN in its place."""
+    """Returns the values, and a mask of the valid samples. The core takes one mask for all
+    channels, so if the channels hide different samples, this returns a copy with NaNs instead."""
     if hidden is None or not hidden.any():
         return array, None
     common = hidden if channel is None else hidden.all(channel)
@@ -147,7 +147,7 @@ def _make_walls(xp: NumPy, array: Any, hidden: Any, channel: int | None) -> tupl
 def _add_fluxes(
     xp: NumPy, request: Request, values: Values, image: _abi.Image, shape: tuple[int, ...]
 ) -> None:
-    """And the results of the solves after the first. `shape` has any channels last."""
+    """Allocates the fluxes, and the results of any further solves. `shape` has channels last."""
     if request.filter not in (STEADY_STATE, TORTUOSITY) or values.get("ComputeFlux") == [0]:
         return
     extras, kind = request.extras, _abi.TYPES[image.output_type]
@@ -164,7 +164,7 @@ def _add_fluxes(
 
 
 def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Image:
-    """The last axis is x."""
+    """The core's image for these arrays, whose last axis of space is its x."""
     image = _abi.Image(memory=xp.on_device, stream=xp.stream())
     size = list(arrays["input"].shape)
     image.components = 1 if channel is None else size.pop(channel)
@@ -270,7 +270,7 @@ def filter_array(array: Any, request: Request, direction: Any = None) -> Outcome
         xp = library_of(array)
         with xp.on_its_device():
             return _filter(xp, xp.adopt(array), None, request, direction)
-    if request.filter is FILL_HOLES:  # of which only those that stay NaN stay masked
+    if request.filter is FILL_HOLES:  # masked samples are holes, and stay masked if not filled
         _refuse_likely_colour(library_of(array), array, request)
         values, reports = filter_array(library_of(array).adopt(array), request, direction)
         return np.ma.array(values, mask=np.isnan(values), fill_value=array.fill_value), reports

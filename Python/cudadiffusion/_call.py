@@ -43,7 +43,7 @@ def apply(
     direction: Any = None,
     extras: SolverOutputs | None = None,
 ) -> tuple[Any, _abi.Report]:
-    """For the command, whose messages name options."""
+    """Filters an image for the shell command, with messages that name options and not keywords."""
     request = Request(
         which, dict(given), take_context(), progress, extras or SolverOutputs(), as_options=True
     )

@@ -21,7 +21,7 @@ Values = Mapping[str, Sequence[float]]
 
 
 def is_data(values: Any, kind: str) -> Any:
-    """Not NaN, and below the magnitude that the core takes for a fill value in that real type."""
+    """Whether values are not NaN, and below the magnitude that marks no data in that real type."""
     return abs(values) < (1e36 if kind == "float32" else 1e300)
 
 
@@ -133,7 +133,7 @@ class Context:
             raise _FAILURES.get(status, RuntimeError)(message)
 
     def make_settings(self, values: Values) -> _abi.Settings:
-        """They are kept for the next call, which mostly has the same."""
+        """The last result is cached, since the next call mostly has the same values."""
         if self._last and self._last[0] == values:
             return self._last[1]
         settings = _abi.Settings()
@@ -167,8 +167,8 @@ class Context:
         return report
 
 
-# A call takes one for itself, so there are as many as there have been calls at once. It takes the
-# latest, which knows the last call's tuning.
+# Each call takes a context for itself, so the pool grows to the most calls that ran at once. It
+# takes the one that was last returned, which still has the last call's tuning.
 idle_contexts: list[Context] = []
 
 

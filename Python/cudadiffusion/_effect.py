@@ -60,7 +60,8 @@ class EffectCheck:
             self._refuse("output_type", "as Same As Input, since a concentration is real")
 
     def check_channels(self, channels: int) -> None:
-        """ITK Gradient is left alone, since ITK measures one shared channel in another way."""
+        """With ITK Gradient the switch acts even on one channel, whose edges it measures
+        otherwise."""
         is_shared = channels == 1 and any(self.values.get("ShareEdges", ()))
         if is_shared and self._choice("Model") == "Perona-Malik":
             self._refuse("share_edges", "on an image of one channel")

@@ -18,7 +18,7 @@ from ._request import Outcome, Request, as_list
 
 
 def direction_of(image: Any) -> Any:
-    """Of a SimpleITK image's x, y and z, in columns."""
+    """A matrix whose columns are a SimpleITK image's x, y and z axes."""
     axes, direction = image.GetDimension(), np.eye(3)
     space = min(axes, 3)
     direction[:space, :space] = np.reshape(image.GetDirection(), (axes, axes))[:space, :space]
@@ -73,7 +73,8 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
 
 
 def _is_laid_out_as(shape: tuple[int, ...], sizes: list[int]) -> bool:
-    """Flat, or indexed by x, y and z, as PyVista has it. Axes of one sample do not count."""
+    """Whether it is flat, or indexed by x, y and z as in PyVista. Axes of one sample do not
+    count."""
     return [n for n in shape if n != 1] in (sizes, [math.prod(sizes)])
 
 
@@ -97,7 +98,7 @@ def _find_layout(image: Any, keyword: str, values: Any) -> tuple[int, tuple[int,
 
 
 def _add_companion(image: Any, keyword: str, given: Any) -> str:
-    """Returns its name."""
+    """Adds the user's values to the image as a point or cell array, and returns its name."""
     from vtkmodules.util.numpy_support import numpy_to_vtk
 
     values = library_of(None).adopt(given)
@@ -123,7 +124,7 @@ def _measure(data: Any, scalars: str | None) -> tuple[list[int], int]:
 
 
 def _complex_values(data: Any, scalars: str | None) -> Any:
-    """Those that are to be filtered, or None."""
+    """The array to filter if it is one of PyVista's complex arrays, or else None."""
     if not instance_of(data, "pyvista", "ImageData"):
         return None
     name = scalars or data.active_scalars_name
@@ -177,7 +178,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     )
     size, channels = _measure(data, scalars)
     if any(size) and isinstance(boundary := request.given.get("boundary"), str):
-        # VTK gives a slice a third axis, which one choice for all axes does not mean.
+        # A VTK slice has a third axis of one sample, which a choice for all axes leaves out.
         request.given["boundary"] = [
             boundary if n > 1 else "Insulated" for n in data.GetDimensions()
         ]

@@ -48,7 +48,7 @@ class NumPy:
         return isinstance(array, np.ndarray) and array.flags.writeable
 
     def mark_as_changed(self, array: Any) -> None:
-        """Before the core writes into it behind the library's back."""
+        """Tells the library that the core is about to write into the array."""
 
     def convert(self, array: Any, name: str) -> Any:
         return array.astype(name)
@@ -130,7 +130,7 @@ class PyTorch(NumPy):
         return not (array.is_conj() or array.is_neg())
 
     def mark_as_changed(self, array: Any) -> None:
-        """Autograd then refuses to use it. A view shares its version, and any write raises that."""
+        """Raises the tensor's version by an empty write, so that autograd refuses to use it."""
         if not array.is_inference():  # such a tensor has none
             array[:0].zero_()
 

@@ -43,7 +43,7 @@ class Request:
                 raise ValueError(f"{keyword} does not apply to {subject}.")
 
     def take_switch(self, keyword: str) -> bool:
-        """One that is on by default."""
+        """Takes out a switch that is on by default."""
         return keyword not in self.given or _numbers(keyword, [self.given.pop(keyword)]) != [0]
 
     def repeat_with_fill_values(
@@ -60,7 +60,7 @@ class Request:
         return result, reports
 
     def take_spacing(self, axes: int, x_first: bool) -> list[float] | None:
-        """For x, y and z."""
+        """Takes out the spacing along x, y and z, if it was given."""
         if "spacing" not in self.given:
             return None
         return _numbers(
@@ -68,7 +68,7 @@ class Request:
         )
 
     def _read(self, keyword: str, axes: int, x_first: bool) -> dict[str, list[float]]:
-        """One keyword, which may stand for a property of each axis."""
+        """The settings that one keyword gives. It may stand for one property for each axis."""
         items = self.filter.by_argument.get(keyword) or [self.filter.by_keyword[keyword]]
         value, first = self.given[keyword], items[0]
         if first.choices:
@@ -85,8 +85,8 @@ class Request:
     def take_settings(
         self, size: Sequence[int], channels: int, x_first: bool
     ) -> dict[str, list[float]]:
-        """All that is left, by the core's names. `size` lists x first, and has zeros if it is not
-        known."""
+        """Turns the remaining keywords into the core's settings, and checks them. `size` lists x
+        first, and has zeros if it is not known."""
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
         axes = len(size)
         self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
@@ -114,7 +114,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def _flatten(pairs: Any) -> list[Any]:
-    """A mapping, a list of pairs, or their values in a row."""
+    """Lists in a row the values of a mapping, of a list of pairs, or of a flat list."""
     items = pairs.items() if isinstance(pairs, Mapping) else pairs
     return [value for pair in as_list(items) for value in as_list(pair)]
 

@@ -23,7 +23,7 @@ class SteadyState:
 
 @dataclass(frozen=True)
 class Transport:
-    """Along all axes, each but the porosity and the report has an entry for each of them."""
+    """With axis="All", each field but the porosity and the report has an entry for each axis."""
 
     tortuosity: Any  #: the mean diffusivity over the effective one; infinite with no path
     effective_diffusivity: Any
@@ -34,7 +34,7 @@ class Transport:
 
 
 def _fluxes(result: Any, extras: SolverOutputs, names: Sequence[str]) -> list[Any]:
-    """Those of PyVista lie in its result, and those of SimpleITK are images already."""
+    """PyVista's fluxes are arrays of its result, and SimpleITK's are images already."""
     if instance_of(result, "vtkmodules.vtkCommonDataModel", "vtkDataObject"):
         return [
             result[name] if name in getattr(result, "array_names", ()) else None for name in names

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-# The core does not read a flat axis's row and column. Repeating the second ones there, where zeros
-# might be among the no-data values, adds no value that the tensor lacks.
+# Pads a 2 x 2 tensor to 3 x 3 by repeating its last row and column. The core ignores those of a
+# flat axis, but a padding of zeros would make a wall if 0 were a no-data value.
 _FROM_2D = [0, 1, 1, 2, 3, 3, 2, 3, 3]
 
 
 def tensor_shapes(axes: int) -> list[tuple[int, ...]]:
-    """That one tensor may have, in an image with so many axes."""
+    """The shapes that one tensor may have, in an image with so many axes."""
     return [(6,), (9,), (3, 3), *[(2, 2)] * (axes == 2)]
 
 
@@ -24,5 +24,6 @@ def as_components(tensors: Any, shape: tuple[int, ...]) -> Any:
 
 
 def direction_of_array(axes: int) -> Any:
-    """That makes an array's first axis the world's x, though its last is the image's."""
+    """The direction matrix that maps an array's first axis to the world's x. The image's own x is
+    the array's last axis."""
     return np.eye(3)[[*reversed(range(axes)), *range(axes, 3)]]

@@ -30,7 +30,7 @@ def python_name(c_name: str) -> str:
 
 
 def ctype(base: str, name: str, types: dict[str, str]) -> str:
-    """Of one declarator, such as `*data` or `size[3]`."""
+    """The ctypes type of one declarator, such as `*data` or `size[3]`."""
     is_pointer = name.lstrip().startswith("*")
     if is_pointer and base in ("void", "cdiff_context", "uint8_t"):
         return "ctypes.py_object" if name.endswith("user") else "ctypes.c_void_p"

@@ -24,7 +24,8 @@ GROUPS_HEAD = """\
 
 
 def comment(text: str) -> str:
-    """Its end stays beside the last word, as clang-format has it."""
+    """A C comment, whose closing mark stays on the line of the last word, as clang-format has
+    it."""
     lines = textwrap.wrap(f"{text}\0*/", 95, break_on_hyphens=False)
     return "  /* " + "\n   * ".join(lines).replace("\0", " ")
 
@@ -122,7 +123,7 @@ def header_regions() -> dict[str, str]:
 
 
 def filters_with(item: Property) -> str:
-    """One bit for each."""
+    """A C expression with a bit for each filter that has the property."""
     owners = [each for each in FILTERS if item.all_filters or each.has(item)]
     return "~0U" if owners == FILTERS else " | ".join(f"1U << {constant_of(f)}" for f in owners)
 

@@ -17,7 +17,7 @@ def default_of(item: Property) -> str:
 
 
 def table(which: Filter) -> str:
-    """Of its own properties, and of those that it inherits and has more to say about."""
+    """The table of a filter's own properties, and of inherited ones that it says more about."""
     rows = ["| Property | Default | Meaning |", "|---|---|---|"]
     for item in (*(item for item in which.changed if item.more), *which.own):
         if "panel" in item.places:

@@ -119,7 +119,7 @@ def add_decorator(hints: Element, mode: str, terms: list[Term]) -> None:
 
 
 def slider_ends(item: Property, which: Filter) -> list[dict[str, Any]]:
-    """With the models as numbers."""
+    """The property's slider ends, with the models as numbers."""
     return [
         end | {"models": tuple(map(which.properties["Model"].number_of, end["models"]))}
         if "models" in end

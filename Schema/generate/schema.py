@@ -110,7 +110,7 @@ class Term(NamedTuple):
 
 @dataclass
 class Filter:
-    """Or, with no number, what several filters share."""
+    """A filter or, if it has no number, the properties that several filters share."""
 
     stem: str  # of its file
     name: str  # of its proxy; its VTK class is vtkImage and this
@@ -139,13 +139,14 @@ class Filter:
         return {name: item for name, item in merged.items() if name not in self.without}
 
     def has(self, item: Property) -> bool:
-        """Two files may each define a property of one name."""
+        """Whether it has this very property. Two files may each define one of the same name."""
         inherits = self.parent and self.parent.has(item) and item.name not in self.without
         return item in self.own or bool(inherits)
 
     @property
     def groups(self) -> dict[str, list[Property]]:
-        """Its own, and then what they leave of its parent's. Scalars always comes first."""
+        """The panel's groups: its own, and then its parent's with the properties that are still
+        unplaced. Scalars always comes first."""
         groups = {"Scalars": ["Scalars"]} | {label: [*of] for label, of in self.panel.items()}
         placed = {name for names in groups.values() for name in names}
         for label, items in self.parent.groups.items() if self.parent else ():
@@ -159,12 +160,13 @@ class Filter:
         }
 
     def shown_if(self, item: Property) -> list[list[Term]]:
-        """One term of each list must hold. A property that only other filters have has no say."""
+        """The panel shows the item if one term of each list holds. Conditions on properties that
+        this filter lacks are left out."""
         others = {name for each in FILTERS for name in each.properties} - self.properties.keys()
         return [self._terms(name, of) for name, of in item.shown_if.items() if name not in others]
 
     def enabled_if(self, item: Property) -> list[list[Term]]:
-        """Likewise. A property that is hidden greys out no other."""
+        """As `shown_if`, for greying out. A condition on a property that is hidden always holds."""
         return [
             self._terms(name, values)
             + [t._replace(inverse=True) for of in self.shown_if(self.properties[name]) for t in of]
@@ -230,7 +232,7 @@ class Style(NamedTuple):
         return re.sub(r"`(.+?)`", refer, text)
 
     def describe(self, item: Property, owner: Filter, doc: str = "") -> str:
-        """With its range, and the choices that it needs."""
+        """The property's documentation, followed by its range and the choices that it needs."""
         parts = [doc or item.doc]
         if item.range == "positive":
             parts.append("Above 0.")

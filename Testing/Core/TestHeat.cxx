@@ -138,6 +138,29 @@ TEST_P(Heat, GoesOnFromAFrameToTheSameResult) {
   EXPECT_FALSE(report.can_continue);
 }
 
+TEST_P(Heat, AnAnimationStartsOnlyALaterFrameFromTheKeptOne) {
+  cdiff_collection collection{};
+  cdiff_animation animation;
+  settings.time_step = 0.125;
+  cdiff_plan_animation(&animation, &settings, &collection, nullptr, nullptr, 0);
+  EXPECT_TRUE(has(animation.refusal, "struct_size"));
+  collection.struct_size = sizeof collection;
+  const int extent[] = {0, 8, 0, 7, 0, 6};
+  const double spacing[] = {1, 1, 1};
+  cdiff_plan_animation(&animation, &settings, &collection, extent, spacing, 0);
+  EXPECT_EQ(animation.frames, 11);
+  report.can_continue = 1;
+  const auto framesFor = [&](double time) {
+    cdiff_settings narrowed = settings;
+    const int continues = cdiff_seek_frame(&animation, time, &narrowed, &collection);
+    EXPECT_EQ(continues, narrowed.frames[0] > 0);
+    return Values{double(narrowed.frames[0]), cdiff_keep_frame(&animation, &narrowed, &report) * 8};
+  };
+  EXPECT_EQ(framesFor(0.4), (Values{0, 3}));
+  EXPECT_EQ(framesFor(99), (Values{3, 10}));
+  EXPECT_EQ(framesFor(0.25), (Values{0, 2}));
+}
+
 TEST_P(Heat, FromASourceIsAddedThoughNoAxisDiffuses) {
   settings.iterations = 3;
   settings.axis_weights[0] = 0;

@@ -20,7 +20,7 @@ _SAME_PLACE = 1e-3  # of the spacing; NIfTI keeps its geometry in float
 
 
 def names_a_file(name: str) -> bool:
-    """Or else it names an array of the input."""
+    """Whether an option's value names a file, and not an array of the input."""
     return format_by_ending(Path(name)) is not None and Path(name).is_file()
 
 
@@ -55,7 +55,8 @@ class CompanionFile:
                 raise Failure(f"it has {count} values a sample, and not 1")
 
     def over(self, image: Image) -> Any:
-        """By the image's z, y and x, and then by component if it holds tensors."""
+        """The values, indexed by the image's z, y and x, and then by component if they are
+        tensors."""
         own, values = self._image, self._values
         if _size_of(own) != _size_of(image):
             raise Failure(

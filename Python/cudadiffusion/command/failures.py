@@ -21,7 +21,7 @@ def tell(text: str, end: str = "\n") -> None:
 
 
 def utf8_path(file: Path) -> str:
-    """For VTK, which takes no other, and for SimpleITK, which would abort."""
+    """Refuses a path that is not UTF-8, which VTK does not take and on which SimpleITK aborts."""
     try:
         return str(file).encode().decode()
     except UnicodeEncodeError:
@@ -38,7 +38,8 @@ def numbers_in(field: str, text: str) -> list[float]:
 
 @contextlib.contextmanager
 def blamed_on(subject: object) -> Iterator[None]:
-    """Libraries raise all kinds of exception, and those in C print the cause instead."""
+    """Turns any exception into a Failure that names the subject. Libraries in C print the cause and
+    do not raise it, so their output is captured."""
     with tempfile.TemporaryFile() as printed:
         originals = {number: os.dup(number) for number in (1, 2)}
         for number in originals:

@@ -49,7 +49,7 @@ class Item(Protocol):
     """What a file holds: an `Image`, or VTK's data, which has more than an image can keep."""
 
     def split(self, output: Format) -> list[Item]:
-        """Into what one file of the format holds."""
+        """Splits it into items that one file of the format can hold."""
 
     def check(self, output: Format, file: Path) -> None:
         """Refuses early what cannot be written."""
@@ -60,7 +60,8 @@ class Item(Protocol):
     def filtered(
         self, which: Filter, options: dict[str, Any], progress: Progress
     ) -> tuple[Item, list[Report]]:
-        """With a report for each time. An array beside it is a name, or values by z, y and x."""
+        """Returns the result, and a report for each time. An optional array is given by its name,
+        or as values by z, y and x."""
 
     def as_image(self) -> Image: ...
 
@@ -95,7 +96,7 @@ class Image:
         return self.header[1] if self.header[0] == name else None
 
     def axes(self) -> int:
-        """Of space, that a file needs to place it."""
+        """The count of spatial axes that a file needs to place the image."""
         is_flat = self.values.shape[1] == 1 and self.origin[2] == 0
         return 2 if is_flat and np.allclose([self.spacing[2], self.direction[2, 2]], 1) else 3
 
@@ -108,7 +109,7 @@ class Image:
         self.direction = np.where(self.spacing > 0, steps / self.spacing, np.eye(3))
 
     def in_unit(self, unit: str) -> Image:
-        """Unchanged if its own is not a known length."""
+        """Converts its geometry to the unit, unless its own unit is not a known length."""
         if self.unit not in METRES:
             return self
         scale = METRES[self.unit] / METRES[unit]
@@ -116,7 +117,8 @@ class Image:
         return dataclasses.replace(self, spacing=spacing, origin=origin, unit=unit)
 
     def hide(self, hidden: Any) -> None:
-        """Makes walls of samples, and so NaN of all that is missing."""
+        """Turns the hidden samples, and those that hold the fill value, into NaN, which is a
+        wall."""
         values = self.values.astype(np.result_type(self.values, "f4"), copy=False)
         hidden = hidden | (self.values == (np.nan if self.no_data is None else self.no_data))
         self.values, self.no_data = np.where(hidden, values.dtype.type("nan"), values), np.nan
@@ -210,7 +212,8 @@ class Image:
         return made, reports
 
     def _name_extras(self, extras: list[SolverOutputs]) -> dict[str, Any]:
-        """From those of each time. A picture's rows are turned over for the formats with arrays."""
+        """Names the fluxes and further results, stacked over time. The flux of a picture has its y
+        reversed, since the formats that can hold it turn the rows over."""
         axes, shape = "XYZ" if extras[0].results else [""], (*self.values.shape[:4], -1)
         upright = np.array([1, -1 if self.rows_from_top else 1, 1], "f4")
         fluxes = zip(axes, zip(*(each.fluxes for each in extras)))

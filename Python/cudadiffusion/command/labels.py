@@ -10,7 +10,7 @@ from .image import Image
 
 
 def in_colours(image: Image) -> Image:
-    """Through its palette, if it has one. An index that marks missing data turns transparent."""
+    """Looks the indices up in the palette, if there is one. Missing data turns transparent."""
     if image.palette is None:
         return image
     indices = image.values[..., 0]
@@ -45,7 +45,7 @@ def _in_one_channel(image: Image, is_quantity: bool) -> Image:
 
 
 def as_labels(image: Image) -> Image:
-    """With a palette, they are the indices."""
+    """One label for each sample: the palette's index, or the colour as a number."""
     return _in_one_channel(dataclasses.replace(image, palette=None), is_quantity=False)
 
 

@@ -33,7 +33,7 @@ def deferred_signals() -> Iterator[list[int]]:
 
 
 def _files_of(file: Path, candidates: list[Path]) -> Iterator[Path]:
-    """Those that are the file, or that it names, as an .mhd or a .pvd does."""
+    """The candidates that are this file, or that it names, as an .mhd or a .pvd does."""
     yield from filter(file.samefile, candidates)
     with file.open("rb") as stream:
         header = stream.read(_HEADER_BYTES)
@@ -47,7 +47,8 @@ def _files_of(file: Path, candidates: list[Path]) -> Iterator[Path]:
 
 
 def _check_whole(draft: Path) -> None:
-    """Some writers say nothing when they run out of room, but then their file cannot grow."""
+    """Some writers fail silently when they run out of room. Appending to their file then fails
+    too."""
     size = draft.stat().st_size
     with draft.open("ab") as stream:
         stream.write(bytes(_PROBE_BYTES))

@@ -43,7 +43,7 @@ def in_world_axes(image: Image, values: Any, chosen: str | None) -> Any:
 
 
 def turned(tensors: Any, axes: Any, order: str = ORDERS["vtk"]) -> Any:
-    """Into the frame in which their own axes are the columns of `axes`."""
+    """Rotates tensors into the frame in which their own axes are the columns of `axes`."""
     if tensors.shape[-1] == 1 or (np.array_equal(axes, np.eye(3)) and order == ORDERS["vtk"]):
         return tensors
     if tensors.shape[-1] == 6:

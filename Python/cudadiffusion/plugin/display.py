@@ -22,7 +22,7 @@ def _color_array_of(representation: Any) -> ArrayName:
 def _color_by(
     representation: Any, array: ArrayName, values: Range | None, refits: bool = False
 ) -> None:
-    """A colour map that is new, or to be refitted, gets the range."""
+    """Colours by the array. Its map is rescaled to `values` if it is new, or if `refits` is set."""
     for index, text in enumerate(map(str, array), 3):
         representation.GetProperty("ColorArrayName").SetElement(index, text)
     maps, session = vtkSMTransferFunctionManager(), representation.GetSessionProxyManager()
@@ -51,7 +51,7 @@ def _replace_legend(representation: Any, earlier_map: Any, array: Any) -> None:
 
 
 def representations_of(proxy: Any) -> set[Any]:
-    """Those that can be coloured."""
+    """The proxy's representations that can be coloured by an array."""
     return {
         consumer
         for consumer in _consumers_of(proxy)
@@ -78,7 +78,7 @@ def note_result(proxy: Any) -> None:
 
 
 def show_result(proxy: Any, representation: Any) -> None:
-    """For a new representation, which would show an outline or another array."""
+    """Has a new representation show the result, and not an outline or another array."""
 
     def mute_while_empty(domain: Any, _event: str) -> None:
         shown = input_of(domain.GetProperty().GetParent())
