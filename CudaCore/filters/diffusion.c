@@ -104,7 +104,7 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
 
 // ---- The choice of a method ---------------------------------------------------------------------
 
-// From the one that needs the most memory to the one that needs the least.
+// The methods, from the one that needs the most memory to the one that needs the least.
 typedef enum method { CONVOLUTION, SERIES, STEPS, METHODS } method;
 
 typedef struct choice {

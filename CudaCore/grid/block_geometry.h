@@ -20,7 +20,7 @@ typedef struct cd_block_geometry {
   double ghost_points[3][2]; // layers of ghost points inside those two
 } cd_block_geometry;
 
-// Also sets the image's layers of ghosts.
+// Finds a block's geometry, and sets the image's layers of ghosts.
 cd_block_geometry cd_find_block_geometry(const cd_block* block, cdiff_image* image, int rank);
 
 // Whether two blocks lie on one grid, and if so by how many samples the first's origin is ahead.

@@ -10,6 +10,6 @@ typedef struct cd_membership {
   int64_t shift[3]; // samples, from the block's own origin to that one's
 } cd_membership;
 
-// For blocks in the order of their ranks. Returns false if memory is short.
+// The blocks must be in the order of their ranks. Returns false if memory is short.
 bool cd_form_groups(const cd_block_geometry* blocks, int count, bool ranks_have_same_places,
                     cd_membership* members);

@@ -19,7 +19,7 @@ CD_FORMULA void cd_hold(const cd_level_params* params, cd_index at) {
 // of open samples. Its maxima are the greatest held value and minus the least.
 CD_FORMULA cd_contribution cd_mark(const cd_level_params* params, cd_index at) {
   const real k = *cd_own(params, CD_CONDUCTIVITY, at), u = *cd_own(params, CD_SOLUTION, at);
-  *cd_own(params, CD_STATE, at) = k < 0 ? CD_REACHED : k > 0 ? CD_UNREACHED : CD_CLOSED;
+  *cd_own(params, CD_STATE, at) = k < 0 ? CD_REACHED : k > 0 ? CD_UNREACHED : (real)CD_CLOSED;
   return cd_contribute(real_abs(k), k != 0 ? 1 : 0, k < 0 ? u : -INFINITY, k < 0 ? -u : -INFINITY);
 }
 

@@ -103,7 +103,7 @@ CD_FORMULA real real_reciprocal_sqrt(real x) {
   return 1 / real_sqrt(x);
 }
 
-// For x <= 0. Unlike libm's, it vectorises, and a vector loop and its tail give the same bits.
+// 2^x for x <= 0. Unlike libm's, it vectorises, and a vector loop and its tail give the same bits.
 CD_FORMULA real real_exp2(real x) {
   enum { FRACTION_BITS = REAL_LIMIT(MANT_DIG) - 1, BIAS = REAL_LIMIT(MAX_EXP) - 1 };
   enum { DEGREE = CD_REAL_BITS == 32 ? 6 : 12 };

@@ -111,7 +111,7 @@ static cdiff_status advance(void* data, cd_tiles* tiles, int64_t done, int steps
       CD_TRY(launch_on_faces(self, tiles, CD_DAMP));
     }
     for (int i = 0; i < self->spec.values; i++) {
-      // In the order in which each goes to a field that is free.
+      // The components go in the order in which each finds its target field free.
       const int component = tile->values == 1 ? i : self->spec.values - 1 - i;
       conduct.on.from = component + tile->values;
       conduct.on.to = component + !tile->values;

@@ -39,8 +39,7 @@ typedef struct cd_keyed {
   int number;
 } cd_keyed;
 
-// For qsort, of these or of structs that start with one. Ties go by number, so all ranks sort
-// alike.
+// Compares these, or structs that start with one. Ties go by number, so all ranks sort alike.
 static inline int cd_compare_keyed(const void* first, const void* second) {
   const cd_keyed *a = (const cd_keyed*)first, *b = (const cd_keyed*)second;
   return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->number - b->number;

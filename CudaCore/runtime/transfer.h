@@ -16,7 +16,7 @@ typedef struct cd_transfer {
   cd_box_copy copies[2][CD_MOST_COPIES];
 } cd_transfer;
 
-// It does not clear the large queues, since a transfer may be one small copy.
+// Starts a transfer without clearing its large queues, since it may be one small copy.
 void cd_start_transfer(cd_transfer* self, const cd_job* job);
 
 // Queues copies of those samples of the views that lie within a box of the field.

@@ -45,7 +45,7 @@ static bool is_energy_accurate(const solver* self, double error) {
   return self->outcome.energy == 0 || error <= self->goal->energy_tolerance * self->outcome.energy;
 }
 
-// Also updates the estimate of the error.
+// Updates the estimate of the error, and tests it against the goal.
 static bool is_accurate(solver* self, cd_correction z) {
   const double caution = 2, finer = 0.9;
   while (self->least_eigenvalue > DBL_EPSILON && has_eigenvalue_below(self, self->least_eigenvalue))

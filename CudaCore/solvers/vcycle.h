@@ -6,11 +6,11 @@
 // Derives the equations of all levels from those of the finest.
 void cd_set_up_vcycle(cd_levels* levels);
 
-// Of the correction z that a cycle made from the residual r.
+// Two measures of the correction z that a cycle made from the residual r.
 typedef struct cd_correction {
   double product; // r . z
   double size;    // the greatest |z|
 } cd_correction;
 
-// From the finest level's CD_RESIDUAL to its CD_CORRECTION.
+// Runs a cycle, from the finest level's CD_RESIDUAL to its CD_CORRECTION.
 cd_correction cd_vcycle(cd_levels* levels);

@@ -53,7 +53,7 @@ static inline cd_chunks cd_cut_slab(const cd_slab* slab, int halo, int planes, i
                             threads > 1 ? blocks_a_thread * threads : 1);
 }
 
-// In the calling thread's share of the scratch memory.
+// Lays out a block in the calling thread's share of the scratch memory.
 static inline cd_cache_block cd_make_cache_block(cd_box box, bool planar, int halo, char* scratch) {
   cd_cache_block block = {.box = box, .halo = {halo, planar ? 0 : halo}};
   block.width = (int)cd_box_size(&box, 0);

@@ -30,7 +30,7 @@ typedef struct cd_span {
   int first, last; // of those that its tile writes
 } cd_span;
 
-// For the thread at an offset in a tile.
+// The span of the thread at an offset in a tile.
 static inline CD_HOST_DEVICE cd_span cd_span_of(const cd_axis_tiles* tiles, int size, int tile,
                                                 int offset) {
   const int start = tile * tiles->stride - tiles->lead;

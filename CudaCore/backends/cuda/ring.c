@@ -9,7 +9,8 @@ typedef struct lane {
   const cd_box_copy* downloading[2]; // into each slot
 } lane;
 
-// As few 2D copies as will do. compute-sanitizer's initcheck cannot follow a 3D copy.
+// Copies a box in as few 2D copies as will do. compute-sanitizer's initcheck cannot follow a 3D
+// copy.
 static cudaError_t copy_box(cd_array to, cd_array from, const cd_box* box, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
   const int64_t bytes = cd_type_bytes(to.type), width = cd_box_size(box, 0);

@@ -10,7 +10,7 @@ template <cd_medium MEDIUM> struct ThinShape : ThinColumn {
   static constexpr int UNROLL = MEDIUM != CD_VARYING && sizeof(real) == sizeof(float) ? 4 : 1;
 };
 
-// For the window stencils on a volume of floats. It was tuned on an H100, on 512^3 without walls.
+// The shape for window stencils on a volume of floats, tuned on an H100, on 512^3 without walls.
 template <cd_stencil STENCIL, cd_medium MEDIUM> struct ThickShape {
   static constexpr int LANES = 16, CELLS = WIDEST_RUN, ROWS = 2, THREADS = 128, AHEAD = 2;
   static constexpr int BLOCKS = MEDIUM == CD_OPEN ? 3 : 2;
