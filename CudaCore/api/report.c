@@ -116,7 +116,7 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
   const cdiff_report report = *given;
   add(&self, "Device: %s", report.device);
   for (int i = 0; i < report.no_data_count; i++)
-    add(&self, "%s %.9g", i == 0 ? "\nTaken as no data:" : ",", report.no_data_values[i]);
+    add(&self, "%s %.10g", i == 0 ? "\nTaken as no data:" : ",", report.no_data_values[i]);
   if (report.filter == CDIFF_FILTER_DENOISE)
     add_tuning(&self, &report);
   if (is_steady(&report))

@@ -21,7 +21,9 @@ static double as_fill_value(double value) {
     if (value == usual[i] || value == (float)usual[i])
       return usual[i];
   // A magnitude that is no data in a float, such as NetCDF's default, stays so in a double.
-  return fabs(value) >= cd_no_data_size(CDIFF_FLOAT32) && fabs(value) <= FLT_MAX ? value : 0;
+  // FLT_MAX as it is printed, 3.4028235e38, is a little above itself.
+  const double past_floats = ldexp(1, FLT_MAX_EXP);
+  return fabs(value) >= cd_no_data_size(CDIFF_FLOAT32) && fabs(value) < past_floats ? value : 0;
 }
 
 // Looks at one end of a range. The suspect's `fill_value` is 0 if that end is not a usual one.
@@ -101,7 +103,7 @@ void cd_report_fill_values(const cd_no_data* found, cdiff_report* report) {
   report->no_data_count = found->count;
   memcpy(report->no_data_values, found->values, sizeof found->values);
   for (int i = 0; i < found->count; i++)
-    cd_warn(report, "%.9g lies far from the other values, and was taken as no data.",
+    cd_warn(report, "%.10g lies far from the other values, and was taken as no data.",
             found->values[i]);
   cd_warn(report, "To choose for yourself, set No Data Values; NaN there chooses none.");
 }

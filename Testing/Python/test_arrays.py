@@ -176,6 +176,16 @@ class Walls(common.Case):
         wanted = expected(values, mask=np.broadcast_to(~mask.mask, values.shape))
         self.assert_near(diffuse(values, mask=mask), wanted)
 
+    def test_the_least_float_as_it_is_printed_and_the_least_integer_are_fill_values(self):
+        for fill, text in ((-3.4028235e38, "-3.4028235e+38"), (-(2**31), "-2147483648")):
+            values = noise(dtype="f8")
+            values[2, 3:6] = fill
+            with self.assertWarnsRegex(UserWarning, "taken as no data") as caught:
+                result, report = diffuse(values, return_report=True)
+            self.assert_same(result, diffuse(values, no_data_values=fill))
+            self.assertIn(text, str(caught.warning))
+            self.assertIn(text, str(report))
+
     def test_a_fill_value_is_warned_of_and_compared_as_it_is_stored(self):
         values = noise()
         values[2, 3:6] = -9999
