@@ -16,6 +16,7 @@ from ._core import Values, is_data
 from ._libraries import NumPy, instance_of, library_of
 from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, STEADY_STATE, TORTUOSITY
 from ._request import Outcome, Request
+from ._shear import for_shear
 
 _CORE_TYPES = {name: number for number, name in enumerate(_abi.TYPES)}
 # The core reads the parts of complex numbers, and the bytes of booleans, in place.
@@ -202,6 +203,10 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         for keyword, name in COMPANIONS.items()
         if keyword in request.given
     }
+    if x_first and np.ndim(companions.get("diffusivity", 1)) <= len(space):
+        tensor = for_shear(request, keywords, direction, space[::-1])
+        if tensor is not None:
+            companions["diffusivity"] = np.broadcast_to(tensor, (*space, 9))
     spacing = request.take_spacing(len(space), x_first)
     spacing = spacing if request.take_switch("use_image_spacing") else None
     out = request.given.pop("out", None)

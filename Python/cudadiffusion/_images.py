@@ -15,6 +15,7 @@ from ._arrays import filter_array, find_missing
 from ._libraries import instance_of, library_of
 from ._properties import COMPANIONS, FILL_HOLES
 from ._request import Outcome, Request, as_list
+from ._shear import for_shear
 
 
 def direction_of(image: Any) -> Any:
@@ -168,6 +169,14 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     result_name = request.given.pop("result_array_name", None)
     if (parts := _complex_values(data, scalars)) is not None:
         added += _mark_missing_parts(parts, source, names, request)
+    size, channels = _measure(data, scalars)
+    diffusivity = names["diffusivity_array"]
+    if any(size) and not (diffusivity and _measure(source, diffusivity)[1] > 1):
+        direction = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
+        if (tensor := for_shear(request, keywords, direction, size)) is not None:
+            tensors = np.broadcast_to(tensor, (*size, 9))
+            added.append(_add_companion(source, "diffusivity_array", tensors))
+            names["diffusivity_array"] = added[-1]
     if spacing := request.take_spacing(3, x_first=True):
         source.SetSpacing(spacing)
     collection = _abi.Collection(
@@ -176,7 +185,6 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
         ignores_spacing=not request.take_switch("use_image_spacing"),
         **{COMPANIONS[keyword]: encode(name) for keyword, name in names.items()},
     )
-    size, channels = _measure(data, scalars)
     if any(size) and isinstance(boundary := request.given.get("boundary"), str):
         # A VTK slice has a third axis of one sample, which a choice for all axes leaves out.
         request.given["boundary"] = [

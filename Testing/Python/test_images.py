@@ -37,6 +37,18 @@ class Itk(common.Case):
         self.assertEqual(found, (SPACING, ORIGIN, TURNED))
         self.assertEqual(result.GetMetaData("patient"), "nobody")
 
+    def test_a_blur_on_a_sheared_grid_is_round_and_other_models_refuse(self):
+        axes = np.array([[1, -0.5, 0], [0, 0.75**0.5, 0], [0, 0, 1]])
+        image, data = SimpleITK.GetImageFromArray(impulse()), grid(impulse())
+        image.SetSpacing(SPACING), image.SetDirection(axes.ravel())
+        data.SetDirectionMatrix(axes.ravel())
+        for each, read in ((image, SimpleITK.GetArrayFromImage), (data, lambda its: its["u"])):
+            values = read(cd.diffuse(each, model="LINEAR", gaussian_width=0.4))
+            steps = (axes * SPACING)[:, ::-1]
+            self.assert_spread(values.reshape(impulse().shape), steps, np.eye(3), 0.4**2 / 2)
+            with self.assertRaisesRegex(ValueError, "sheared by 30 .* use_image_spacing"):
+                cd.diffuse(each, model="Perona-Malik")
+
     def test_metadata_in_latin_1(self):
         file = self.scratch() / "in.nrrd"
         SimpleITK.WriteImage(SimpleITK.GetImageFromArray(noise()), file)

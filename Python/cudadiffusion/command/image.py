@@ -16,7 +16,6 @@ from .._core import Report, read_report
 from .._properties import COMPANIONS, TORTUOSITY, Filter
 from .._request import SolverOutputs
 from .failures import Failure
-from .shear import for_shear
 
 if TYPE_CHECKING:
     from .formats import Format
@@ -158,7 +157,9 @@ class Image:
     def _array_named(self, name: str) -> Any:
         arrays = {self.name: self.values, **self.others}
         if name not in arrays:
-            raise Failure(f'The input has no array named "{name}"; it has "{self.name}"')
+            is_absent = Path(name).suffix and not Path(name).exists()
+            lack = f"{name}: there is no such file, and the" if is_absent else "The"
+            raise Failure(f'{lack} input has no array named "{name}"; it has "{self.name}"')
         return arrays[name]
 
     def _companion(self, name: Any, time: int) -> Any:
@@ -175,8 +176,6 @@ class Image:
         options = {"no_data_values": [], "spacing": self.spacing, "channel_axis": -1, **options}
         self._array_named(options.pop("scalars", self.name))
         name = options.pop("result_array_name", self.name)
-        tensor = for_shear(which, options, self.direction, self.values.shape[3:0:-1])
-        options |= {} if tensor is None else {"diffusivity_array": tensor}
         names = {key: options.pop(key) for key in COMPANIONS if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})

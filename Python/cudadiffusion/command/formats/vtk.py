@@ -30,7 +30,6 @@ from ..._vtk.block import Catalogue
 from ..._vtk.run import add_to_field_data
 from ..failures import Failure, blamed_on, numbers_in, utf8_path
 from ..image import Image, Item, Progress
-from ..shear import for_shear
 from . import Format, warn_of_loss
 
 # The middle of the names of each ending's reader and writer, and the data that they take.
@@ -116,19 +115,9 @@ class DataSet:
         data = self.load()
         if data is None or data.GetNumberOfElements(data.POINT) == 0:
             raise Failure("The input holds no image")
-        if data.IsA("vtkImageData") and not data.GetDirectionMatrix().IsIdentity():
-            options = options | self._for_shear(which, options)
         arrays = {k: v.swapaxes(0, 2) for k, v in options.items() if isinstance(v, np.ndarray)}
         result, report = apply(which, data, options | arrays, progress)
         return DataSet(lambda: result, data), [read_report(report)]
-
-    def _for_shear(self, which: Filter, options: dict[str, Any]) -> dict[str, Any]:
-        image, name = self.as_input(options.get("scalars")), options.get("diffusivity_array")
-        if isinstance(name, str) and self.as_input(name).values.shape[-1] > 1:
-            return {}
-        tensor = for_shear(which, options, image.direction, image.values.shape[3:0:-1])
-        shape = *image.values.shape[1:4], 9
-        return {} if tensor is None else {"diffusivity_array": np.broadcast_to(tensor, shape)}
 
     def as_image(self) -> Image:
         """Of the array that was filtered."""
