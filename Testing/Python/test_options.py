@@ -8,7 +8,7 @@ import cudadiffusion as cd
 import nibabel
 import numpy as np
 from command_case import SPACING, Files, read_itk, write_itk
-from common import noise, noisy_step
+from common import expected, noise, noisy_step
 
 
 class Options(Files):
@@ -40,6 +40,20 @@ class Options(Files):
         self.convert("in.mha", "same.mha", "--gaussian-width", "0")
         self.assert_same(read_itk("same.mha"), noise((1, 8, 9)))
         self.assert_refused("--boundary-z .* one sample", "in.mha", "--boundary-z", "periodic")
+
+    def test_options_by_axis_are_checked_from_x_on(self):
+        write_itk("in.mha", noise())
+        options = "--boundary-x value --face-values 1 2 0 0 0 0 --axis-weights 1 1 0"
+        self.convert("in.mha", "out.mha", *options.split())
+        settings = {"boundary": ("Value", "Insulated", "Insulated"), "axis_weights": (1, 1, 0)}
+        wanted = expected(noise(), SPACING, face_values=[(1, 2), (0, 0), (0, 0)], **settings)
+        self.assert_near(read_itk("out.mha"), wanted)
+
+    def test_a_mistyped_file_is_not_only_called_an_array(self):
+        write_itk("in.mha", noise())
+        self.assert_refused(
+            "brain.nii: there is no such file", "in.mha", "--mask-array", "brain.nii"
+        )
 
     def test_a_bad_option_has_status_2(self):
         for option, cause in (

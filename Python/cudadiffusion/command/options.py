@@ -31,6 +31,11 @@ def _chooser(which: Filter) -> str:
     return as_option(which.label.removeprefix("Cuda ").lower().replace(" ", "-"))
 
 
+def number(text: str) -> float:
+    """It may be hexadecimal, as a colour's label is. argparse shows this function's name."""
+    return int(text, 16) if text.lower().startswith("0x") else float(text)
+
+
 def _describe(item: Property) -> dict[str, Any]:
     if item.choices:
         return {"choices": [c.lower().replace(" ", "-") for c in item.choices], "type": str.lower}
@@ -39,7 +44,7 @@ def _describe(item: Property) -> dict[str, Any]:
     if item.is_switch:
         return {"metavar": "0|1", "type": int, "nargs": "?", "const": 1}
     count = {0: {"nargs": "+", "action": "extend"}, 1: {}}.get(item.count, {"nargs": item.count})
-    return {"metavar": "N", "type": item.kind, **count}
+    return {"metavar": "N", "type": number if item.kind is float else item.kind, **count}
 
 
 def _add_filters(parser: argparse.ArgumentParser) -> None:
@@ -112,7 +117,7 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
     numbers = {key: v for key, v in options.items() if which.by_keyword[key].kind is not str}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        apply(which, np.empty((0, 0, 0)), numbers, None)
+        apply(which, np.empty((0, 0, 0)), numbers, None, np.eye(3))
 
 
 def parse(arguments: list[str]) -> Arguments:
