@@ -1,5 +1,6 @@
 """cuda-diffuse on DICOM files."""
 
+import struct
 import unittest
 from pathlib import Path
 
@@ -46,6 +47,16 @@ def write_enhanced(name, frames, slices, slopes, times=None, **tags):
     tags |= {"SharedFunctionalGroupsSequence": shared, "PerFrameFunctionalGroupsSequence": each}
     tags |= {"PixelSpacing": None, "SOPClassUID": pydicom.uid.EnhancedCTImageStorage}
     write_dicom(name, frames, 99, **tags)
+
+
+def csa_header(**tags):
+    """Siemens's private header, of texts and whole numbers."""
+    data = struct.pack("<8s2I", b"SV10", len(tags), 77)
+    for name, values in tags.items():
+        kind = b"SH" if isinstance(values[0], str) else b"IS"
+        data += struct.pack("<64si4s3i", name.encode(), len(values), kind, 0, len(values), 77)
+        data += b"".join(struct.pack("<4i8s", 8, 8, 77, 8, str(its).encode()) for its in values)
+    return data
 
 
 class Dicom(Files):
@@ -105,9 +116,37 @@ class Dicom(Files):
         self.assert_near(read_itk("out.mha"), expected(noise(dtype="u2"), SPACING))
         self.assert_placed("out.mha", np.diag([1, 1, -1]))
 
+    def test_the_clock_tells_time_points_apart(self):
+        values, clock = noise((2, 10, 14), "i2"), [("20001231", "235959.5"), ("20010101", "000001")]
+        for time, (day, hour) in enumerate(clock):
+            tags = {"InstanceNumber": 1, "AcquisitionDate": day, "AcquisitionTime": hour}
+            write_dicom(f"series/{1 - time}", values[time], 0, **tags)
+        self.convert("series", "out.mha", "--iterations", "0", says="times")
+        np.testing.assert_array_equal(read_itk("out_1.mha").squeeze(), values[1])
+
+    def test_the_tiles_of_a_mosaic_are_slices(self):
+        tiles = noise((4, 10, 14), "u2")
+        corner = np.subtract(ORIGIN, np.multiply(SPACING, (7, 5, 0))).tolist()
+        tags = {"ImageType": ["ORIGINAL", "PRIMARY", "MOSAIC"], "ImagePositionPatient": corner}
+        mosaic = np.block([[tiles[0], tiles[1]], [tiles[2], tiles[3]]])
+        write_dicom("in.dcm", mosaic, 0, SpacingBetweenSlices=SPACING[2], **tags)
+        self.assert_refused("mosaic", "in.dcm")
+        file = pydicom.dcmread("in.dcm")
+        header = csa_header(
+            AcquisitionMatrixText=["10*14"],
+            NumberOfImagesInMosaic=[3],
+            SliceNormalVector=[0, 0, -1],
+        )
+        file.private_block(0x29, "SIEMENS CSA HEADER", create=True).add_new(0x10, "OB", header)
+        file.add_new(0x00291008, "CS", "IMAGE NUM 4")
+        file.save_as("in.dcm")
+        self.convert("in.dcm", "out.mha")
+        self.assert_near(read_itk("out.mha"), expected(tiles[:3], SPACING))
+        self.assert_placed("out.mha", np.diag([1, 1, -1]))
+
     def test_a_folder_holds_time_points(self):
         values = noise((2, 3, 10, 14), "i2")
-        for key in ("TemporalPositionIdentifier", "TriggerTime", "InstanceNumber"):
+        for key in ("TemporalPositionIdentifier", "TriggerTime", "EchoTime", "InstanceNumber"):
             for time, z in np.ndindex(2, 3):
                 write_dicom(f"{key}/{z}{1 - time}.dcm", values[time, z], z, **{key: 9 + time})
             self.convert(key, "out.mha", says="times")

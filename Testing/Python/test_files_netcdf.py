@@ -73,6 +73,8 @@ class NetCdf(Files):
         volume, slices = expected(noise()), expected(noise()[:, None])[:, 0]
         for name, wanted in (
             *((name, volume) for name in ("model_level_number", "layer_number", "z_step")),
+            *((name, volume) for name in ("number_of_lines", "pixel_number", "vertical_number")),
+            *((name, slices) for name in ("day", "valid_date", "frame", "forecast_period")),
             *((name, slices) for name in ("number", "time_level", "simulation_number")),
         ):
             with self.subTest(name):
@@ -84,6 +86,13 @@ class NetCdf(Files):
                 self.convert("in.nc", "out.nc")
                 with netCDF4.Dataset("out.nc") as file:
                     self.assert_near(file["sst"][:], wanted)
+
+    def test_a_dimension_in_hours_is_time(self):
+        axes = {"tau": ("hours", range(6)), "y": ("m", range(10)), "x": ("m", range(14))}
+        write_netcdf("in.nc", noise(), axes)
+        self.convert("in.nc", "out.nc")
+        with netCDF4.Dataset("out.nc") as file:
+            self.assert_near(file["sst"][:], expected(noise()[:, None])[:, 0])
 
     def test_a_small_classic_file_with_a_long_header(self):
         axes = {"y": ("m", range(4)), "x": ("m", range(5))}

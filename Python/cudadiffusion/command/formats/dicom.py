@@ -16,7 +16,8 @@ _UNEVEN = 0.02  # of the distance between samples; scanners round positions
 # What orders the frames that share a position, from the first choice on.
 _ORDER = ["TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "EffectiveEchoTime"]
 _ORDER += ["FrameReferenceTime", "TriggerTime", "NominalCardiacTriggerDelayTime"]
-_ORDER += ["AcquisitionNumber", "DimensionIndexValues", "InstanceNumber"]
+_ORDER += ["EchoTime", "AcquisitionNumber", "DimensionIndexValues", "InstanceNumber"]
+_CLOCK = ["AcquisitionDate", "AcquisitionTime"]  # the last choice; they sort as texts
 
 
 def _check_alike(frames: list[Frame]) -> None:
@@ -31,9 +32,13 @@ def _check_alike(frames: list[Frame]) -> None:
 def _in_time(frames: list[Frame]) -> list[Frame]:
     """Those of one position. Within a file, their own order settles a tie."""
     keys = [key for key in _ORDER if all(frame.get(key) is not None for frame in frames)]
-    frames = sorted(frames, key=lambda its: [*map(its.numbers, keys)])
+
+    def rank(frame: Frame) -> list[Any]:
+        return [*map(frame.numbers, keys), *(str(frame.get(key)) for key in _CLOCK)]
+
+    frames = sorted(frames, key=rank)
     for one, other in zip(frames, frames[1:]):
-        is_tie = all(one.numbers(key) == other.numbers(key) for key in keys)
+        is_tie = rank(one) == rank(other)
         if one.file is not other.file and (is_tie or not one.get("ImagePositionPatient")):
             raise Failure(f"{one.name} and {other.name} tell no difference in position or in time")
     return frames

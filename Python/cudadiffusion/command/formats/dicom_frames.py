@@ -73,7 +73,10 @@ class Frame:
         self.position = np.array(self.numbers("ImagePositionPatient") or (0.0, 0.0, 0.0))
         if not any("PlanePositionSequence" in group for group in groups):
             self.position += self._offset(index) * self.direction[:, 2]
-        self.depth = self.direction[:, 2] @ self.position
+
+    @property
+    def depth(self) -> float:
+        return float(self.direction[:, 2] @ self.position)
 
     def get(self, keyword: str) -> Any:
         found = (source.get(keyword) for source in self._sources)
@@ -139,6 +142,21 @@ class Frame:
         return np.zeros(self.stored.shape, bool)
 
 
+def _tiles_of(source: Any, name: str, mosaic: Any) -> list[Frame]:
+    """Siemens stores a volume's slices side by side. NiBabel reads the private header on them."""
+    from nibabel.nicom import dicomwrappers
+
+    layout = dicomwrappers.wrapper_from_data(source)
+    if not layout.is_mosaic or np.any(np.mod(mosaic.shape[1:3], layout.mosaic_size)):
+        raise Failure(f"{name} is a mosaic of slices, and has no Siemens header that fits it")
+    rows, columns, count = layout.image_shape
+    tiles = mosaic.reshape(layout.mosaic_size, rows, layout.mosaic_size, columns, 1).swapaxes(1, 2)
+    frames = [Frame(source, name, 0, tile) for tile in np.concatenate(tiles)[:count]]
+    for index, frame in enumerate(frames):
+        frame.position = (layout.affine @ (0, 0, index, 1))[:3]
+    return frames
+
+
 def frames_of(file: Path) -> list[Frame]:
     source = pydicom.dcmread(file, force=True)  # old files lack the preamble
     if "Rows" not in source or not any(f"{kind}PixelData" in source for kind in _KINDS):
@@ -150,4 +168,6 @@ def frames_of(file: Path) -> list[Frame]:
     except (ValueError, RuntimeError) as error:
         raise Failure(f"{file.name} is cut off, or cannot be decoded: {error}") from error
     source.pop("PixelData", None)
+    if "MOSAIC" in (source.get("ImageType") or ()):
+        return _tiles_of(source, file.name, stored)
     return [Frame(source, file.name, index, pixels) for index, pixels in enumerate(stored)]

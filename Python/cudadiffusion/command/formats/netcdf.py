@@ -20,10 +20,12 @@ from . import warn_of_loss
 
 # What a dimension's name says. The first that matches decides, as in "model_level_number".
 _NAMES = {
-    "^t$|time|month|season|year": False,
-    r"level|layer|depth|height|itude|column|slice|(^|_)(lev|lat|lon|row|col|[xyz])(_|$)": True,
+    "^n?t$|time|month|season|year|forecast|(^|_)(hour|day|date|frame)s?(_|$)": False,
+    "level|layer|depth|height|vertical|itude|column|slice|pixel|scanline": True,
+    "(^|_)(lev|lat|lon|row|col|lines?|[xyz])(_|$)": True,
     "^ens|step|lead|record|band|channel|wavelength|member|number|realization": False,
 }
+_TIME_UNITS = " since |^(hour|day|month|year)s?$"  # not seconds, which seismics has for depth
 _PACKING = ["scale_factor", "add_offset", "_Unsigned", "missing_value"]
 _PACKING += ["valid_range", "valid_min", "valid_max"]
 _HEADER_BLOCK = 1 << 13
@@ -103,7 +105,7 @@ def _coordinate(dimension: Any) -> Any:
 def _is_space(dimension: Any) -> bool:
     coordinate = _coordinate(dimension)
     axis, name = getattr(coordinate, "axis", ""), dimension.name.lower()
-    is_time = " since " in str(getattr(coordinate, "units", "")) or axis == "T"
+    is_time = re.search(_TIME_UNITS, str(getattr(coordinate, "units", ""))) or axis == "T"
     if is_time or (coordinate is not None and not _holds_numbers(coordinate)):
         return False
     by_name = (is_space for pattern, is_space in _NAMES.items() if re.search(pattern, name))
