@@ -107,6 +107,20 @@ class Labels(Files):
             wanted = expected(values, diffusivity_array=np.take(levels, self.INSIDE))
             self.assert_near(read_itk("out.png"), wanted)
 
+    def test_a_black_and_white_palette_in_a_bmp_of_8_bits(self):
+        save_with_palette("in.bmp", self.INSIDE, [[0] * 3, [255] * 3])
+        self.convert("in.bmp", "out.mha", "--iterations", "0")
+        np.testing.assert_array_equal(read_itk("out.mha"), 255 * self.INSIDE)
+
+    def test_what_is_missing_is_the_solid_if_only_one_label_is_left(self):
+        for labels, porosity in (([0, 0, 0, 1], "0.25"), ([0, 0, 2, 1], "0.5")):
+            values = np.broadcast_to(np.uint8(labels)[:, None], (4, 5))
+            PIL.Image.fromarray(np.dstack([values, 255 * values.clip(max=1)])).save("clear.png")
+            tifffile.imwrite("no_data.tif", values, extratags=[(42113, "s", 0, "0")])
+            for name in ("clear.png", "no_data.tif"):
+                text = self.call(name, "--tortuosity", "--phases", "1", "1")
+                self.assertIn(f"Porosity: {porosity};", text)
+
     def test_tortuosity_takes_labels_and_prints_only_its_figures(self):
         Path("stack").mkdir()
         labels = np.broadcast_to(np.uint8([0, 1, 2, 2])[:, None], (4, 5))
@@ -116,6 +130,7 @@ class Labels(Files):
         for arguments, figure in (
             ("stack --phases 1 1 2 3", "1.75"),
             ("red.png -o out.vti", "0.5"),
+            ("red.png --phases 0xFF0000 3", "1.5"),
         ):
             done = self.run_it(*arguments.split(), "--tortuosity")
             self.assertRegex(done.stdout, rf"\ADevice: .*effective diffusivity {figure};.*\n\Z")

@@ -140,6 +140,19 @@ class Tiff(Files):
             wanted[..., band] = alpha
             self.assert_near(tifffile.imread("out.tif"), wanted, 1e-8)
 
+    def test_a_map_of_reals_has_a_mask_beside_its_alpha(self):
+        inside = noise((10, 14), seed=2) > 20
+        values = np.dstack([noise((10, 14), "u1"), np.uint8(255) * inside])
+        scale = [(33550, "d", 3, (1, 1, 0))]
+        tifffile.imwrite("in.tif", values, extrasamples=[2], extratags=scale)
+        self.convert("in.tif", "out.tif")
+        with tifffile.TiffFile("out.tif") as file:
+            self.assertEqual([page.subfiletype for page in file.pages], [0, tifffile.FILETYPE.MASK])
+            self.assert_same(file.pages[1].asarray(), inside)
+        self.convert("out.tif", "again.tif", "--iterations", "0")
+        wanted = expected(values[..., 0], mask=inside)
+        self.assert_near(tifffile.imread("again.tif")[inside, 0], wanted[inside])
+
     def test_control_points_and_rpc_are_kept_and_make_no_grid(self):
         points, keys = noise((6 * 200,), "f8"), (1, 1, 0, 1, 1024, 0, 1, 2)
         for tags in ([(33922, "d", points), (34735, "H", keys)], [(50844, "d", points[:92])]):

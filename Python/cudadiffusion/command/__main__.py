@@ -17,7 +17,7 @@ from .failures import Failure, blamed_on, tell
 from .formats import PICTURE, Format, format_to_write
 from .image import Image, Item
 from .inputs import Inputs
-from .labels import as_labels, in_colours
+from .labels import as_labels, in_colours, with_solid
 from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
 
@@ -59,6 +59,8 @@ class _Work:
             tell(f"{fraction:4.0%}", "\r")  # so that whatever comes next covers it
             return bool(stops)
 
+        if self._filter is TORTUOSITY and isinstance(item, Image):
+            item = with_solid(item)
         own = dict(self.options)
         for key, companion in self._companions.items():
             own[key] = companion.over(item.as_input(own.get("scalars")))

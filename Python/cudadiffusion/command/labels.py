@@ -49,6 +49,21 @@ def as_labels(image: Image) -> Image:
     return _in_one_channel(dataclasses.replace(image, palette=None), is_quantity=False)
 
 
+def with_solid(image: Image) -> Image:
+    """Missing labels are outside the sample. If only one label is left, they are its solid instead,
+    as where pores are painted on a transparent layer."""
+    labels = image.values[..., : -1 if image.has_alpha else None]
+    if labels.dtype.kind not in "iu" or not (image.has_alpha or image.no_data is not None):
+        return image
+    is_given = (labels != image.no_data) & (
+        image.values[..., -1:] != 0 if image.has_alpha else True
+    )
+    given = labels[is_given]
+    if not given.any() or np.ptp(given):
+        return image
+    return dataclasses.replace(image, values=labels * is_given, has_alpha=False, no_data=None)
+
+
 def as_quantity(image: Image) -> Image:
     """A palette of greys is only a way to store them. Any other shows the indices in colours."""
     if image.palette is not None and np.ptp(image.palette[:, :3], axis=1).any():

@@ -15,6 +15,7 @@ from ..image import Image
 from . import warn_of_loss
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # the user's own file may be as large as it likes
+_BMP_BITS = 28  # the place of the count of bits a pixel
 _JPEG_QUALITY = 95
 _NETPBM = (".pgm", ".ppm", ".pnm")
 
@@ -22,6 +23,14 @@ _NETPBM = (".pgm", ".ppm", ".pnm")
 def _has_deep_channels(source: Any) -> bool:
     """Pillow would keep 8 bits of each; SimpleITK keeps them all."""
     return bool(source.mode.startswith("RGB") and ";16B" in str(source.tile[0][3]))
+
+
+def _has_wide_bits(source: Any) -> bool:
+    """Pillow takes any BMP whose palette is black and white to have one bit a pixel."""
+    if source.format != "BMP" or source.mode != "1":
+        return False
+    source.fp.seek(_BMP_BITS)
+    return source.fp.read(1) in (b"\4", b"\10")
 
 
 def _read_netpbm(source: Any) -> tuple[Any, int]:
@@ -85,6 +94,11 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
             source.load()  # which fails if it is cut off
             deep = SimpleITK.ReadImage(utf8_path(file), imageIO="PNGImageIO")
             values = SimpleITK.GetArrayFromImage(deep)
+        elif _has_wide_bits(source):
+            import SimpleITK
+
+            colours = SimpleITK.ReadImage(utf8_path(file), imageIO="BMPImageIO")
+            values = SimpleITK.GetArrayFromImage(colours)[..., 0]
         else:
             upright = PIL.ImageOps.exif_transpose(source)
             values, no_data = _decode(upright)

@@ -320,3 +320,8 @@ def write(image: Image, file: Path) -> None:
     tags = list(header.tags if header else [])
     tags += [(_NO_DATA, "s", 0, f"{image.no_data:.17g}", True)] if image.no_data is not None else []
     tifffile.imwrite(file, values, extratags=tags, **arguments)
+    if image.is_on_earth and image.has_alpha and values.dtype not in (np.uint8, np.uint16):
+        inside = image.values[0, 0, ..., -1] > 0  # GDAL heeds an alpha of no other type
+        tifffile.imwrite(
+            file, inside, append=True, metadata=None, subfiletype=tifffile.FILETYPE.MASK
+        )
