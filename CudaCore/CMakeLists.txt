@@ -31,13 +31,14 @@ endif()
 
 foreach(bits 32 64)
   foreach(isa IN LISTS isas)
-    add_core_objects(core_loops_${bits}_${isa} backends/cpu/tile_launch.c backends/cpu/level_launch.c
+    add_core_objects(core_loops_${bits}_${isa} backends/cpu/tile_launch.c backends/cpu/level_launch.c backends/cpu/patch_groups.c
       backends/cpu/convolve.c backends/cpu/sum.c backends/cpu/sweep.c backends/cpu/chebyshev.c backends/staging/copy.c)
     target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
     target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
   endforeach()
 endforeach()
-set_source_files_properties(backends/cpu/convolve.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+set_source_files_properties(backends/cpu/convolve.c backends/cpu/patch_groups.c
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS
   api/*.c filters/*.c solvers/*.c operators/*.c runtime/*.c grid/*.c)
@@ -54,7 +55,7 @@ set(cuda_host_sources ${cuda_host_sources} PARENT_SCOPE)
 set(objects_without_gpu ${core_objects} PARENT_SCOPE)
 
 if(CUDADIFFUSION_CUDA)
-  set(kernel_sources chebyshev.cu convert.cu convolve.cu level_launch.cu march.cu scatter.cu sum.cu
+  set(kernel_sources chebyshev.cu convert.cu convolve.cu level_launch.cu march.cu patch_groups.cu scatter.cu sum.cu
     tile_launch.cu window.cu)
   list(TRANSFORM kernel_sources PREPEND backends/cuda/)
   foreach(bits 32 64)

@@ -17,8 +17,12 @@ void vtkImageCudaDenoise::VisitSettings(const std::function<void(const char*, co
   visit("Filter", ofFilter, 1);
   const double ofStrength[] = { static_cast<double>(this->Strength) };
   visit("Strength", ofStrength, 1);
+  const double ofQuality[] = { static_cast<double>(this->Quality) };
+  visit("Quality", ofQuality, 1);
   const double ofNoiseLevel[] = { static_cast<double>(this->NoiseLevel) };
   visit("NoiseLevel", ofNoiseLevel, 1);
   const double ofNoiseType[] = { static_cast<double>(this->NoiseType) };
   visit("NoiseType", ofNoiseType, 1);
+  const double ofRemoveHotPixels[] = { static_cast<double>(this->RemoveHotPixels) };
+  visit("RemoveHotPixels", ofRemoveHotPixels, 1);
 }

@@ -4,15 +4,15 @@
  * @class   vtkImageCudaDenoise
  * @brief   Remove noise from an image or a volume and keep its edges, with no setting to tune.
  *
- * Cuda Denoise measures the noise, and smooths along edges for as long as that brings the image
- * nearer to a clean one, on an NVIDIA GPU or on the CPU. Fine texture passes for noise; to keep
- * it, set NoiseLevel or lower Strength. The report gives the noise, and the settings of Cuda
- * Diffusion that repeat the result.
+ * Cuda Denoise finds how the noise depends on brightness and position, and how it is correlated.
+ * It replaces hot pixels, and filters groups of similar patches, on an NVIDIA GPU or on the CPU.
+ * The report says what noise it found. Fine texture may pass for noise; to keep it, set
+ * NoiseLevel or lower Strength.
  *
  * SetInputArrayToProcess() chooses these arrays:
  *
- * - SCALARS_ARRAY: The point or cell array to denoise, of any numeric type. Its components share
- * their edges.
+ * - SCALARS_ARRAY: The point or cell array to denoise, of any numeric type. Components that are
+ * alike, such as colours or the volumes of a diffusion MRI, are denoised jointly.
  *
  * - MASK_ARRAY: Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges
  * nothing.
@@ -34,18 +34,32 @@ public:
 
   ///@{
   /**
-   * Multiplies the time of smoothing that the filter finds best. Raise it for a smoother image, and
-   * lower it to keep more detail. Changing it does not tune again. From 0 to 100. The default is 1.
+   * Raise it for a smoother image, and lower it to keep more detail. It multiplies the noise's
+   * variance, or for Fast the time of diffusion. Changing it does not measure the noise again. From
+   * 0 to 100. The default is 1.
    */
   vtkSetMacro(Strength, double);
   vtkGetMacro(Strength, double);
   ///@}
 
+  enum Qualitys
+  {
+    QUALITY_BEST,
+    QUALITY_FAST
+  };
+  ///@{
+  /**
+   * Best filters groups of similar patches. Fast is edge-enhancing diffusion alone, for the same
+   * noise, and takes each component by itself. One of Qualitys. The default is QUALITY_BEST.
+   */
+  vtkSetMacro(Quality, int);
+  vtkGetMacro(Quality, int);
+  ///@}
+
   ///@{
   /**
    * The noise's standard deviation, in the array's units; for Photon Counts, that of the square
-   * root. 0 measures it, and fine texture then passes for noise. The report shows the value. The
-   * default is 0.
+   * root. 0 measures it. With any other value, Automatic noise is uniform. The default is 0.
    */
   vtkSetMacro(NoiseLevel, double);
   vtkGetMacro(NoiseLevel, double);
@@ -54,16 +68,29 @@ public:
   enum NoiseTypes
   {
     UNIFORM,
-    PHOTON_COUNTS
+    PHOTON_COUNTS,
+    AUTOMATIC,
+    MAGNITUDE
   };
   ///@{
   /**
-   * Uniform noise has one size throughout the image. Choose Photon Counts where it grows with
-   * brightness, as in fluorescence microscopy and other pictures taken in little light. One of
-   * NoiseTypes. The default is UNIFORM.
+   * Automatic finds how the noise's size depends on brightness and position. Uniform imposes one
+   * size throughout, and Photon Counts a variance that rises in a line with the brightness.
+   * Magnitude is for MRI, and also removes the bias of its Rician noise, so that air becomes 0. One
+   * of NoiseTypes. The default is AUTOMATIC.
    */
   vtkSetMacro(NoiseType, int);
   vtkGetMacro(NoiseType, int);
+  ///@}
+
+  ///@{
+  /**
+   * Replaces lone samples that are too bright or too dark for the noise to explain. A spot of two
+   * or more samples side by side is signal. The report counts them. The default is true.
+   */
+  vtkSetMacro(RemoveHotPixels, bool);
+  vtkGetMacro(RemoveHotPixels, bool);
+  vtkBooleanMacro(RemoveHotPixels, bool);
   ///@}
 
 protected:
@@ -81,8 +108,10 @@ private:
   void operator=(const vtkImageCudaDenoise&) = delete;
 
   double Strength = 1;
+  int Quality = QUALITY_BEST;
   double NoiseLevel = 0;
-  int NoiseType = UNIFORM;
+  int NoiseType = AUTOMATIC;
+  bool RemoveHotPixels = true;
 };
 
 #endif

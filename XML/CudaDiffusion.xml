@@ -575,10 +575,10 @@
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaDenoise" class="vtkImageCudaDenoise" label="Cuda Denoise">
       <Documentation short_help="Remove noise from an image or a volume and keep its edges, with no setting to tune." long_help="Remove noise from an image or a volume and keep its edges, with no setting to tune.">
-        Cuda Denoise measures the noise, and smooths along edges for as long as that brings the image
-        nearer to a clean one, on an NVIDIA GPU or on the CPU. Fine texture passes for noise; to keep
-        it, set Noise Level or lower Strength. The report gives the noise, and the settings of Cuda
-        Diffusion that repeat the result.
+        Cuda Denoise finds how the noise depends on brightness and position, and how it is
+        correlated. It replaces hot pixels, and filters groups of similar patches, on an NVIDIA GPU
+        or on the CPU. The report says what noise it found. Fine texture may pass for noise; to keep
+        it, set Noise Level or lower Strength.
       </Documentation>
       <InputProperty name="Input" command="SetInputConnection">
         <ProxyGroupDomain name="groups">
@@ -598,34 +598,56 @@
           </RequiredProperties>
         </ArrayListDomain>
         <Documentation>
-          The point or cell array to denoise, of any numeric type. Its components share their edges.
+          The point or cell array to denoise, of any numeric type. Components that are alike, such as
+          colours or the volumes of a diffusion MRI, are denoised jointly.
         </Documentation>
       </StringVectorProperty>
       <DoubleVectorProperty name="Strength" label="Strength" command="SetStrength" number_of_elements="1" default_values="1">
         <DoubleRangeDomain name="range" min="0" max="4" />
         <Documentation>
-          Multiplies the time of smoothing that the filter finds best. Raise it for a smoother image,
-          and lower it to keep more detail. Changing it does not tune again. From 0 to 100.
+          Raise it for a smoother image, and lower it to keep more detail. It multiplies the noise's
+          variance, or for Fast the time of diffusion. Changing it does not measure the noise again.
+          From 0 to 100.
         </Documentation>
       </DoubleVectorProperty>
+      <IntVectorProperty name="Quality" label="Quality" command="SetQuality" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Best" />
+          <Entry value="1" text="Fast" />
+        </EnumerationDomain>
+        <Documentation>
+          Best filters groups of similar patches. Fast is edge-enhancing diffusion alone, for the
+          same noise, and takes each component by itself.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="NoiseType" label="Noise Type" command="SetNoiseType" number_of_elements="1" default_values="2">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Uniform" />
+          <Entry value="1" text="Photon Counts" />
+          <Entry value="2" text="Automatic" />
+          <Entry value="3" text="Magnitude" />
+        </EnumerationDomain>
+        <Documentation>
+          Automatic finds how the noise's size depends on brightness and position. Uniform imposes
+          one size throughout, and Photon Counts a variance that rises in a line with the brightness.
+          Magnitude is for MRI, and also removes the bias of its Rician noise, so that air becomes 0.
+        </Documentation>
+      </IntVectorProperty>
       <DoubleVectorProperty name="NoiseLevel" label="Noise Level" command="SetNoiseLevel" number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0" max="100" />
         <Documentation>
           The noise's standard deviation, in the array's units; for Photon Counts, that of the square
-          root. 0 measures it, and fine texture then passes for noise. The report shows the value.
+          root. 0 measures it. With any other value, Automatic noise is uniform.
         </Documentation>
         <Hints>
           <SliderEnd factor="0.2" range="1" />
         </Hints>
       </DoubleVectorProperty>
-      <IntVectorProperty name="NoiseType" label="Noise Type" command="SetNoiseType" number_of_elements="1" default_values="0">
-        <EnumerationDomain name="enum">
-          <Entry value="0" text="Uniform" />
-          <Entry value="1" text="Photon Counts" />
-        </EnumerationDomain>
+      <IntVectorProperty name="RemoveHotPixels" label="Remove Hot Pixels" command="SetRemoveHotPixels" number_of_elements="1" default_values="1">
+        <BooleanDomain name="bool" />
         <Documentation>
-          Uniform noise has one size throughout the image. Choose Photon Counts where it grows with
-          brightness, as in fluorescence microscopy and other pictures taken in little light.
+          Replaces lone samples that are too bright or too dark for the noise to explain. A spot of
+          two or more samples side by side is signal. The report counts them.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing" number_of_elements="1" default_values="1" panel_visibility="advanced">
@@ -713,8 +735,10 @@
       </IntVectorProperty>
       <PropertyGroup label="Denoising">
         <Property name="Strength" />
-        <Property name="NoiseLevel" />
+        <Property name="Quality" />
         <Property name="NoiseType" />
+        <Property name="NoiseLevel" />
+        <Property name="RemoveHotPixels" />
         <Property name="UseImageSpacing" />
       </PropertyGroup>
       <PropertyGroup label="Walls">

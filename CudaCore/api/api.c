@@ -84,7 +84,7 @@ cdiff_context* cdiff_create(void) {
 void cdiff_release_memory(cdiff_context* context) {
   if (!context || !context->cpu || !context->cuda)
     return;
-  context->cache = (cd_cache){0};
+  cd_clear_cache(&context->cache);
   cd_release_results(&context->results, context->cuda);
   context->cpu->operations->release(context->cpu);
   context->cuda->operations->release(context->cuda);

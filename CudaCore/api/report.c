@@ -42,17 +42,25 @@ static void add_range(page* self, const char* label, const double range[2]) {
     add(self, " to %g", range[1]);
 }
 
-static void add_tuning(page* self, const cdiff_report* report) {
-  const bool of_roots = report->noise_type == CDIFF_PHOTON_COUNTS;
-  add_range(self, "Noise", report->noise);
-  add(self, "%s%s", of_roots ? " in the square root" : "",
-      report->tuning_reused ? ", tuning reused" : "");
-  if (report->steps > 0)
-    add(self,
-        "\n%s with Model = Edge Enhancing, Iterations = 1, Time Step = %.17g, Lambda = %.17g, "
-        "Absolute Lambda on and Feature Scale = 1.",
-        of_roots ? "The counts flowed as their square root does" : "Cuda Diffusion repeats this",
-        report->time_step, report->lambda);
+static void add_noise(page* self, const cdiff_report* report) {
+  if (!report->has_noise) {
+    add(self, "\nNoise: none found, or next to none");
+  } else {
+    add(self, "\nNoise: %.3g", report->noise[0]);
+    if (report->noise[1] > report->noise[0])
+      add(self, " to %.3g", report->noise[1]);
+    add(self, report->noise_type == CDIFF_PHOTON_COUNTS ? " in the square root" : " (sigma)");
+  }
+  if (report->tuning_reused)
+    add(self, ", tuning reused");
+  if (report->gain > 0)
+    add(self, "\nPhoton noise: gain %.3g, offset %.4g", report->gain, report->offset);
+  if (report->correlation_length > 0)
+    add(self, "\nCorrelation length: %.1f samples", report->correlation_length);
+  if (report->hot_pixels > 0)
+    add(self, "\nHot pixels replaced: %" PRId64, report->hot_pixels);
+  if (report->steps == 0 && report->method[0])
+    add(self, "\nMethod: %s", report->method);
 }
 
 static void add_labels(page* self, const cdiff_report* report) {
@@ -118,10 +126,10 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
   for (int i = 0; i < report.no_data_count; i++)
     add(&self, "%s %.10g", i == 0 ? "\nTaken as no data:" : ",", report.no_data_values[i]);
   if (report.filter == CDIFF_FILTER_DENOISE)
-    add_tuning(&self, &report);
+    add_noise(&self, &report);
   if (is_steady(&report))
     add_solution(&self, &report);
-  else
+  else if (report.filter != CDIFF_FILTER_DENOISE || report.steps > 0)
     add_time(&self, &report);
   if (report.contrast[1] > 0)
     add_range(&self, "Contrast", report.contrast);

@@ -1,117 +1,118 @@
-// Cuda Denoise: edge-enhancing diffusion that tunes itself.
-//
-// Photon counts have uniform noise in their roots. So those are tuned on and give the links, and
-// the counts themselves flow along them, which keeps their mean.
+// Cuda Denoise: it finds a model of the noise, and takes that noise out by patches or by diffusion.
+#include "solvers/denoising/denoise.h"
 #include "filters/filter.h"
 #include "runtime/normalization.h"
-#include "solvers/denoising/tuning.h"
-#include "solvers/time.h"
+#include "runtime/transfer.h"
 
 #include <stdlib.h>
 
-// All but its lambda, which the tuning finds.
-static cd_enhancing_spec model_of(const cdiff_settings* settings, const cd_job* job) {
-  cd_enhancing_spec model = {cd_get_enhancing_settings(settings),
-                             .is_guided_by_roots = settings->noise_type == CDIFF_PHOTON_COUNTS,
-                             .averages_orders = job->stats.walls,
-                             .remedy = "Turn Use Image Spacing off"};
-  model.settings.absolute_lambda = 1;
-  model.settings.feature_scale = 1;
-  return model;
+// An image with no room for a patch is diffused at any quality.
+static bool uses_patches(const cdiff_settings* settings, const cd_job* job) {
+  cd_patch_shape shape;
+  return settings->quality == CDIFF_QUALITY_BEST && cd_choose_patch(job->problem, &shape);
 }
 
-// One rank tunes, since others' processors might round otherwise.
-static cdiff_status find_tuning(const cdiff_settings* settings, const cd_job* job,
-                                const cd_field_source* sources, cd_tuning* tuning) {
-  const cdiff_team* comm = &job->problem->comm;
-  const cd_enhancing_spec model = model_of(settings, job);
-  cd_subsample subsample;
-  cdiff_status status = cd_take_subsample(&subsample, job, sources);
-  if (status == CDIFF_OK) {
-    const bool tunes = comm->rank == 0 && subsample.samples > 0;
-    status = cd_agree_on(
-        job, tunes ? cd_tune(tuning, job, &model, settings->noise_level, &subsample, sources)
-                   : CDIFF_OK);
-  }
-  free(subsample.values);
-  if (status == CDIFF_OK) // the other ranks add zeros
-    cd_allreduce(comm, (double*)tuning, sizeof *tuning / sizeof(double), CDIFF_SUM);
-  return status;
+// ---- The report ---------------------------------------------------------------------------------
+
+// In samples: where a Gaussian with the correlation of neighbours has fallen to 1/e.
+static double correlation_length(const cd_noise_model* model, const cd_noise* noise) {
+  const double least = 0.15; // which some detail gives white noise too
+  double correlation[CD_PATCH], most = 0;
+  cd_autocovariance(noise->spectrum, model->side, correlation);
+  for (int axis = 0, apart = 1; axis < 3; apart *= model->side[axis++])
+    most = fmax(most, model->side[axis] > 1 ? correlation[apart] : 0);
+  return most > least ? 1 / sqrt(-log(most)) : 0;
 }
 
-static void report_tuning(const cdiff_settings* settings, const cd_job* job,
-                          const cd_tuning* tuning, double scale) {
+static void report_component(const cdiff_settings* settings, const cd_job* job,
+                             const cd_noise_model* model, int component) {
+  const double least_noise = 1e-3; // of the range
   cdiff_report* report = job->report;
-  report->time_step = report->diffusion_time = settings->strength * tuning->time;
-  report->lambda = tuning->lambda / scale / scale;
-  report->noise[0] = tuning->noise[0] / scale;
-  report->noise[1] = tuning->noise[1] / scale;
-  report->tuning_reused = tuning->is_reused != 0;
-  const bool counts_photons = settings->noise_type == CDIFF_PHOTON_COUNTS;
-  const double least_noise = 1e-6; // of the range; less is the rounding of a clean image
-  double least = 0;
-  for (int component = 0; component < job->problem->components; component++)
-    least = fmin(least, -job->stats.extrema[component].most[CD_MINUS_LEAST]);
-  if (tuning->has_labels > 0.5)
-    cd_warn(report, "The array looks like labels: flat regions with steps between them. Denoising "
-                    "mixes those into values that are no labels.");
-  else if (tuning->noise_grows != 0 && !counts_photons)
-    cd_warn(report, "The noise grows with brightness, so bright regions stay noisy. If the values "
-                    "are counts of photons or electrons, set Noise Type to Photon Counts.");
-  else if (tuning->is_held_back != 0 && tuning->noise[0] > least_noise)
-    cd_warn(
-        report,
-        "A few samples lie so far from the rest that they would spread, so denoising stopped "
-        "early. If they are hot pixels or fill values, mask them or add them to No Data Values.");
-  if (counts_photons && least < 0)
-    cd_warn(
-        report,
-        "The array has negative values, down to %g, which counts have not. Take its offset out, "
-        "or set Noise Type to Uniform.",
-        least);
+  const cd_noise* noise = &model->noise[component];
+  const cd_conversion* conversion = &model->sources[component].conversion;
+  const double gain = noise->gain / conversion->scale, sigma = noise->sigma / conversion->scale;
+  const double shown = settings->noise_type == CDIFF_PHOTON_COUNTS ? sqrt(gain) / 2 : sigma;
+  report->noise[0] = conversion->component == 0 ? shown : fmin(report->noise[0], shown);
+  report->noise[1] = fmax(report->noise[1], shown);
+  if (sigma == 0)
+    return;
+  const double *knots = noise->level.knots, range = knots[CD_KNOTS - 2] - knots[0];
+  if (noise->sigma > least_noise * range) {
+    report->has_noise = 1;
+    report->correlation_length = fmax(report->correlation_length, correlation_length(model, noise));
+  }
+  if (report->gain == 0 && gain > 0) {
+    report->gain = gain;
+    report->offset = noise->offset / conversion->scale + conversion->offset;
+  }
+  const cd_smoothing smoothing = cd_choose_smoothing(model, component, job->problem);
+  report->lambda = fmax(report->lambda, smoothing.lambda * sigma * sigma);
+  report->time_step = report->diffusion_time =
+      fmax(report->time_step, settings->strength * smoothing.time);
 }
 
-static cdiff_status denoise(const cdiff_settings* settings, cd_job* job, cd_field_source* sources) {
-  const double samples = cd_image_volume(job->problem);
-  const double tuned = 2 * fmin(samples, CD_SUBSAMPLE_SAMPLES); // with its twin
-  const cd_enhancing_spec model = model_of(settings, job);
-  cd_choose_sources(job, model.is_guided_by_roots ? CD_INPUT_ROOTS : CD_INPUT_VALUES, 0,
-                    job->problem->components, sources);
-  cd_tuning tuning = {0};
-  cd_start_phase(job, 0, tuned / (tuned + samples));
-  CD_TRY(find_tuning(settings, job, sources, &tuning));
-  report_tuning(settings, job, &tuning, sources->conversion.scale);
-  cd_start_phase(job, job->progress.end, 1);
-  if (job->report->time_step == 0)
-    return cd_copy_unchanged(job);
-  cd_enhancer enhancer;
-  cdiff_status status = cd_open_enhancer(&enhancer, job, &model);
-  enhancer.lambda = tuning.lambda;
+// ---- Running ------------------------------------------------------------------------------------
+
+static cdiff_status remove_noise(const cdiff_settings* settings, cd_job* job,
+                                 const cd_noise_model* model, cd_field_source* sources) {
+  const bool is_magnitude = settings->noise_type == CDIFF_MAGNITUDE_NOISE;
+  bool has_noise = false;
+  for (int component = 0; component < model->components; component++) {
+    report_component(settings, job, model, component);
+    has_noise |= model->noise[component].sigma > 0;
+    double* const least = &sources[component].conversion.bounds[0];
+    *least = is_magnitude ? fmin(*least, 0) : *least;
+  }
+  job->report->tuning_reused &= model->is_reused;
+  if (!has_noise || settings->strength == 0)
+    return cd_copy_components(job, sources->conversion.component, model->components);
+  const cd_denoising denoising = {model, sources, settings->strength, settings->remove_hot_pixels,
+                                  is_magnitude};
+  return uses_patches(settings, job) ? cd_denoise_by_patches(job, &denoising)
+                                     : cd_denoise_by_diffusion(job, &denoising);
+}
+
+static cdiff_status denoise(const cdiff_settings* settings, cd_job* job, int first, int count,
+                            cd_field_source* sources) {
+  const double measuring = 0.05, components = job->problem->components; // about, of the time
+  cd_choose_sources(job, first, count, sources);
+  cd_start_phase(job, first / components, (first + measuring * count) / components);
+  cd_noise_model model;
+  cdiff_status status =
+      cd_find_noise_model(&model, job, settings->noise_type, settings->noise_level, sources, count);
+  cd_start_phase(job, job->progress.end, (first + count) / components);
   if (status == CDIFF_OK)
-    status = cd_enhance(&enhancer, job->report->time_step);
-  cd_close_enhancer(&enhancer);
+    status = remove_noise(settings, job, &model, sources);
+  cd_release_noise_model(&model);
   return status;
 }
 
 static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
                              cd_estimate* found) {
   (void)settings;
-  const double usual_cost = 3000; // some 25 steps, and as much again for the tuning
+  const double usual_cost = 2000;
   *found =
       (cd_estimate){job->problem->real_type, isinf(job->problem->metric.finest) ? 0 : usual_cost};
   return CDIFF_OK;
 }
 
+// Patches take many components jointly, and diffusion takes one at a time.
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
+  const int64_t components = job->problem->components;
   job->report->noise_type = settings->noise_type;
   if (isinf(job->problem->metric.finest))
     return cd_copy_unchanged(job);
   CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
-  cd_set_method(job->report, "Steps");
-  cd_field_source* const sources = calloc(job->problem->components, sizeof *sources);
+  const bool by_patches = uses_patches(settings, job);
+  cd_set_method(job->report, by_patches ? "Patches" : "Steps");
+  job->report->tuning_reused = 1;
+  const int64_t runs = by_patches ? cd_divide_up(components, CD_MOST_JOINT) : components;
+  cd_field_source* const sources = calloc(cd_divide_up(components, runs), sizeof *sources);
   cdiff_status status = cd_agree_on_allocation(job, sources, "the components");
-  if (status == CDIFF_OK && sources)
-    status = denoise(settings, job, sources);
+  for (int64_t i = 0; status == CDIFF_OK && sources && i < runs; i++) {
+    const int first = (int)(components * i / runs), last = (int)(components * (i + 1) / runs);
+    status = denoise(settings, job, first, last - first, sources);
+  }
   free(sources);
   return status;
 }

@@ -181,6 +181,8 @@ static cdiff_status enhance(const cdiff_settings* settings, cd_job* job, double 
   cdiff_status status = cd_open_enhancer(&enhancer, job, &spec);
   if (status == CDIFF_OK)
     status = cd_enhance(&enhancer, time);
+  if (status == CDIFF_OK)
+    status = cd_store_results(&enhancer.links.tiles, 0);
   cd_close_enhancer(&enhancer);
   return status;
 }

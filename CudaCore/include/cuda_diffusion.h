@@ -216,9 +216,16 @@ typedef enum cdiff_transfer {
   CDIFF_PAGEABLE,
 } cdiff_transfer;
 
+typedef enum cdiff_quality {
+  CDIFF_QUALITY_BEST,
+  CDIFF_QUALITY_FAST,
+} cdiff_quality;
+
 typedef enum cdiff_noise {
   CDIFF_UNIFORM_NOISE,
   CDIFF_PHOTON_COUNTS,
+  CDIFF_AUTOMATIC_NOISE,
+  CDIFF_MAGNITUDE_NOISE,
 } cdiff_noise;
 
 typedef enum cdiff_axis {
@@ -346,15 +353,24 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   int streams;
 
   /* -- Cuda Denoise -- */
-  /* [1] Multiplies the time of smoothing that the filter finds best. Raise it for a smoother image,
-   * and lower it to keep more detail. Changing it does not tune again. From 0 to 100. */
+  /* [1] Raise it for a smoother image, and lower it to keep more detail. It multiplies the noise's
+   * variance, or for Fast the time of diffusion. Changing it does not measure the noise again. From
+   * 0 to 100. */
   double strength;
+  /* Best filters groups of similar patches. Fast is edge-enhancing diffusion alone, for the same
+   * noise, and takes each component by itself. */
+  cdiff_quality quality;
   /* The noise's standard deviation, in the array's units; for Photon Counts, that of the square
-   * root. 0 measures it, and fine texture then passes for noise. The report shows the value. */
+   * root. 0 measures it. With any other value, Automatic noise is uniform. */
   double noise_level;
-  /* Uniform noise has one size throughout the image. Choose Photon Counts where it grows with
-   * brightness, as in fluorescence microscopy and other pictures taken in little light. */
+  /* [CDIFF_AUTOMATIC_NOISE] Automatic finds how the noise's size depends on brightness and
+   * position. Uniform imposes one size throughout, and Photon Counts a variance that rises in a
+   * line with the brightness. Magnitude is for MRI, and also removes the bias of its Rician noise,
+   * so that air becomes 0. */
   cdiff_noise noise_type;
+  /* [1] Replaces lone samples that are too bright or too dark for the noise to explain. A spot of
+   * two or more samples side by side is signal. The report counts them. */
+  int remove_hot_pixels;
 
   /* -- Cuda Steady State -- */
   /* [0.0001] The error that is allowed, as a share of the solution's range. From 1e-13 to 1. */
@@ -446,7 +462,7 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
   /* How it ran. */
   cdiff_backend backend;
   char device[256]; /* the GPU's name, or a text that starts with "CPU" */
-  char method[32];  /* "Steps", "Convolution", "Series" or "Multigrid"; empty if none ran */
+  char method[32];  /* "Steps", "Convolution", "Series", "Patches", "Multigrid", or empty */
   int block_size;   /* 0 on the CPU */
   int64_t passes;   /* trips of each component through the working memory */
   uint64_t working_bytes;
@@ -464,12 +480,16 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
   /* A later frame may start from this output, with the contrast above if that is not 0. */
   int can_continue;
 
-  /* Denoising. Edge enhancing repeats it in one iteration of time_step, with this absolute lambda
-   * and a feature scale of 1. */
+  /* Denoising. With CDIFF_QUALITY_FAST, edge enhancing runs for diffusion_time with this lambda. */
   cdiff_noise noise_type;
-  double noise[2]; /* sigma: the least and the greatest among the components */
+  int has_noise;   /* 0 if it found none, or next to none */
+  double noise[2]; /* the usual sigma: the least and the greatest among the components */
+  /* Of the first component whose variance is gain * (brightness - offset); 0 if there is none. */
+  double gain, offset;
+  double correlation_length; /* in samples; the greatest, and 0 for white noise */
+  int64_t hot_pixels;        /* that were replaced */
   double lambda;
-  int tuning_reused; /* the context still knew the tuning for this image */
+  int tuning_reused; /* the context had measured this image's noise */
 
   /* The steady solver. */
   int64_t solver_iterations; /* of all components and axes */

@@ -50,12 +50,18 @@ CD_FORMULA real real_abs(real x) {
   return REAL_MATH(fabs)(x);
 }
 
-CD_FORMULA real real_fma(real a, real b, real c) {
 #if defined(__CUDACC__) || defined(__FMA__) || defined(FP_FAST_FMA)
-  return REAL_MATH(fma)(a, b, c);
-#else
-  return a * b + c; // emulating the single rounding would cost a hundred times as much
+#define CD_FMA(function, a, b, c) function(a, b, c)
+#else // emulating the single rounding would cost a hundred times as much
+#define CD_FMA(function, a, b, c) ((a) * (b) + (c))
 #endif
+
+CD_FORMULA real real_fma(real a, real b, real c) {
+  return CD_FMA(REAL_MATH(fma), a, b, c);
+}
+
+CD_FORMULA float cd_fmaf(float a, float b, float c) {
+  return CD_FMA(fmaf, a, b, c);
 }
 
 #ifdef __CUDACC__

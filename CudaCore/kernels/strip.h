@@ -6,10 +6,11 @@
 #include "kernels/tile_launch.h"
 
 #ifdef __CUDACC__
-enum { CD_STRIP = 4, CD_APART = 32 };
+enum { CD_STRIP = 4, CD_HEAVY_STRIP = CD_STRIP, CD_APART = 32 };
 #define CD_AT(i) ((i)*CD_APART) // from the strip's start
 #else
-enum { CD_STRIP = 128, CD_APART = 1 };
+// A strip of a heavy kernel takes as long as its slowest sample, so those are short.
+enum { CD_STRIP = 128, CD_HEAVY_STRIP = 32, CD_APART = 1 };
 #define CD_AT(i) (i)
 #endif
 #define CD_EACH_REDUCING(clauses, i, strip) CD_VECTOR_LOOP(clauses, i, (strip)->count, CD_STRIP)
@@ -79,11 +80,12 @@ CD_FORMULA void cd_note(const cd_strip* strip, int maximum, double value) {
 }
 
 CD_FORMULA void cd_note_place(const cd_strip* strip, int maximum, int i) {
-  const cd_tile_args* on = &strip->params->on;
-  int64_t place = on->first_place - CD_AT(i) * on->place_steps[0];
+  const cd_box* image = &strip->params->on.image;
+  int64_t place = 0;
   CD_UNROLL
-  for (int axis = 0; axis < 3; axis++)
-    place -= strip->at[axis] * on->place_steps[axis];
+  for (int axis = 2; axis >= 0; axis--)
+    place = place * cd_box_size(image, axis) + (image->high[axis] - 1 - strip->at[axis]);
+  place += 1 - CD_AT(i);
   cd_note(strip, maximum, (double)place);
 }
 

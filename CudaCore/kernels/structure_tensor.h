@@ -83,6 +83,9 @@ CD_FORMULA_BY_DIMENSION(cd_add_products) {
   for (int n = 0; n < cd_dimensions(planar); n++) {
     const real* const from = cd_reals(strip, on->from + n);
     CD_EACH(i, strip) gradient[n][i] = from[CD_AT(i)];
+    if (on->count > 0) {
+      CD_EACH(i, strip) gradient[n][i] *= cd_reals(strip, on->with)[CD_AT(i)];
+    }
   }
   CD_UNROLL
   for (int n = 0; n < cd_link_count(planar); n++) {

@@ -3,6 +3,8 @@
 
 #include "kernels/conduction_step.h"
 #include "kernels/enhancing.h"
+#include "kernels/noise.h"
+#include "kernels/patch_threshold.h"
 #include "kernels/shared_edges.h"
 #include "kernels/structure_tensor.h"
 #include "kernels/tensor_links.h"

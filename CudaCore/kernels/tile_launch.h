@@ -4,6 +4,9 @@
 #include "grid/boundary.h"
 #include "grid/grid.h"
 #include "kernels/coefficients.h"
+#include "kernels/patch.h"
+
+#include <assert.h>
 
 // X(kernel, formula, its cost in linear steps, its kind of strip, how many maxima it finds). The
 // formula runs on each strip of the box, in any order.
@@ -25,14 +28,27 @@
   X(CD_STOP_HELD, cd_stop_held, 3, CD_LIGHT, 0)                                                    \
   X(CD_FIND_CHANGE, cd_find_change, 8, CD_WINDOWED, 0)                                             \
   X(CD_ADD_CHANGE, cd_add_change, 4, CD_LIGHT, 0)                                                  \
-  X(CD_THRESHOLD, cd_step_below_threshold, 15, CD_WINDOWED, 0)
+  X(CD_THRESHOLD, cd_step_below_threshold, 15, CD_WINDOWED, 0)                                     \
+  X(CD_COMBINE, cd_combine, 3, CD_LIGHT, 0)                                                        \
+  X(CD_FILL_WALLS, cd_fill_walls, 3, CD_LIGHT, 0)                                                  \
+  X(CD_LOCAL_MEAN, cd_local_mean, 50, CD_HEAVY, 0)                                                 \
+  X(CD_INVERSE_SIGMA, cd_inverse_sigma, 20, CD_HEAVY, 0)                                           \
+  X(CD_REMOVE_RICIAN_BIAS, cd_remove_rician_bias, 5, CD_LIGHT, 0)                                  \
+  X(CD_REPLACE_HOT_PIXELS, cd_replace_hot_pixels, 10, CD_HEAVY, 0)                                 \
+  X(CD_SUBTRACT_NOISE, cd_subtract_noise, 5, CD_LIGHT, 0)                                          \
+  /* From here on, and in the next list, a kernel also writes samples within its `reach`. */       \
+  X(CD_WALL_CONSTANT_BOXES, cd_wall_constant_boxes, 5, CD_HEAVY, 1)                                \
+  X(CD_MARK_SPOTS, cd_mark_spots, 10, CD_HEAVY, 0)                                                 \
+  X(CD_THRESHOLD_PATCHES, cd_threshold_patches, CD_THRESHOLD_PATCHES_COST, CD_HEAVY, 0)
+
+enum { CD_THRESHOLD_PATCHES_COST = 400, CD_FILTER_GROUPS_COST = 1500 };
 
 // X(kernel, its cost). These add to both ends of each link that starts in the box.
 #define CD_SCATTER_KERNELS(X) X(CD_SCATTER_WEIGHTS, 25) X(CD_SCATTER_FLOWS, 25)
 
 #define CD_KERNEL_ID(kernel, ...) kernel,
 typedef enum cd_tile_kernel {
-  CD_STRIP_KERNELS(CD_KERNEL_ID) CD_SCATTER_KERNELS(CD_KERNEL_ID)
+  CD_STRIP_KERNELS(CD_KERNEL_ID) CD_SCATTER_KERNELS(CD_KERNEL_ID) CD_FILTER_GROUPS
 } cd_tile_kernel;
 
 typedef enum cd_strip_kind {
@@ -53,7 +69,8 @@ enum {
   CD_MAXIMA
 };
 
-enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
+enum { CD_MOST_TAPS = 2 * CD_PATCH };
+static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with its centre");
 
 // What a kernel computes with. The host writes doubles, and a kernel sees them in its real type.
 #define CD_TILE_NUMBERS(T)                                                                         \
@@ -78,6 +95,15 @@ enum { CD_MOST_TAPS = 3 * CDIFF_MAX_SCALE + 1 }; // on one side, with the centre
       T weight[3], length, memory;                                                                 \
       T faces[6][CD_FACE_NUMBERS];                                                                 \
     } heat;                                                                                        \
+    CD_NOISE_LEVEL(T) level;                                                                       \
+    struct {                                                                                       \
+      T basis[CD_PATCH], limits[CD_PATCH];                                                         \
+    } patch;                                                                                       \
+    struct {                                                                                       \
+      T covariance[CD_PATCH]; /* by lag */                                                         \
+      /* Its factor is in_detail + more_if_flat / (1 + the variance of the members / little). */   \
+      T in_detail, more_if_flat, little;                                                           \
+    } group;                                                                                       \
   }
 
 // A launch's arguments, apart from its real numbers. Each formula says which it takes.
@@ -90,7 +116,8 @@ typedef struct cd_tile_args {
   bool follows_coherence, is_conservative, by_gradient;
   cd_stencil stencil;
   cd_medium medium;
-  int reach[3]; // that no link passes
+  int reach[3]; // that no link or patch passes
+  cd_patch_shape patch;
 
   // The runtime fills these in.
   cd_grid grid;
@@ -98,7 +125,7 @@ typedef struct cd_tile_args {
   bool walls;
   void* fields;
   int64_t field_samples;
-  int64_t first_place, place_steps[3]; // of the grid's corner, and from a sample to the next
+  cd_box image; // on the grid
 } cd_tile_args;
 
 typedef struct cd_tile_launch {

@@ -72,19 +72,20 @@ static cdiff_status find_structure(cd_enhancer* self) {
   const bool planar = cd_is_planar(job->problem);
   const int rows = cd_dimensions(planar), entries = cd_link_count(planar);
   const int spare = tiles->spec.values, products = spare + 1, slopes = products + entries;
+  const int first = self->links.fixed_values;
   if (tiles->tile.prepared == HAS_STRUCTURE)
     return CDIFF_OK;
   CD_TRY(cd_load_frozen_values(tiles));
-  for (int component = 0; component < job->problem->components; component++) {
+  for (int value = first; value < tiles->spec.values; value++) {
     for (int row = 0; row < rows; row++) {
       const int second_spare = slopes + (self->spec.averages_orders ? rows : row);
-      CD_TRY(blur(self, &(gaussian){component,
-                                    slopes + row,
-                                    {spare, second_spare},
-                                    self->spec.settings.noise_scale,
-                                    row}));
+      CD_TRY(blur(
+          self,
+          &(gaussian){
+              value, slopes + row, {spare, second_spare}, self->spec.settings.noise_scale, row}));
     }
-    const cd_tile_launch add = {.on = {CD_ADD_PRODUCTS, slopes, products, .adds = component > 0}};
+    const cd_tile_launch add = {
+        .on = {CD_ADD_PRODUCTS, slopes, products, .count = first, .adds = value > first}};
     CD_TRY(cd_launch_on_tile(tiles, &add, cd_whole_tile(tiles)));
   }
   for (int field = products; field < slopes; field++)
@@ -123,23 +124,24 @@ static cdiff_status make_links(cd_links* links, cd_box box) {
 static cd_tile_spec tiles_for(const cd_enhancer* self, const cd_problem* problem, int values) {
   const cd_enhancing_settings* settings = &self->spec.settings;
   const bool planar = cd_is_planar(problem);
-  cd_tile_spec spec = {.real_type = problem->real_type,
-                       .fields = values + cd_linked_fields(planar) +
-                                 (self->spec.averages_orders && !planar),
-                       .values = values,
-                       .coefficients = problem->components,
-                       .sources = self->sources,
-                       .freezes_values = true,
-                       .has_held = problem->has[CD_HELD],
-                       .most_steps = CD_STEPS_AN_UPDATE,
-                       .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
-                       .step_cost = (double)CD_LINKED_STEP_COST * values};
+  cd_tile_spec spec = {
+      .real_type = problem->real_type,
+      .fields = values + cd_linked_fields(planar) + (self->spec.averages_orders && !planar),
+      .values = values,
+      .coefficients = values,
+      .sources = self->sources,
+      .freezes_values = true,
+      .has_held = problem->has[CD_HELD],
+      .most_steps = CD_STEPS_AN_UPDATE,
+      .preparing_cost = STRUCTURE_COST + CD_LINKING_COST,
+      .step_cost = (double)CD_LINKED_STEP_COST * (values - self->links.fixed_values)};
   const double* spacing = problem->metric.spacing;
   const double coarsest = fmax(spacing[0], fmax(spacing[1], spacing[2]));
   for (int axis = 0; axis < 3; axis++)
     if (spacing[axis] > 0) {
       spec.margin[axis] = taps_along(problem, axis, settings->noise_scale, true).count +
                           taps_along(problem, axis, settings->feature_scale, false).count - 2;
+      spec.margin[axis] = cd_max(spec.margin[axis], self->spec.least_margin[axis]);
       // A link's length goes with the root of its tensor's anisotropy, in samples.
       spec.greatest_reach[axis] =
           (int64_t)fmin(ceil(coarsest / spacing[axis] / sqrt(settings->alpha)), CDIFF_MAX_REACH);
@@ -148,16 +150,16 @@ static cd_tile_spec tiles_for(const cd_enhancer* self, const cd_problem* problem
 }
 
 cdiff_status cd_open_enhancer(cd_enhancer* self, cd_job* job, const cd_enhancing_spec* spec) {
-  const int components = job->problem->components;
-  const int values = spec->is_guided_by_roots ? 2 * components : components;
-  *self = (cd_enhancer){{.make = make_links, .remedy = spec->remedy},
+  const int values = spec->weighted ? 2 : job->problem->components;
+  *self = (cd_enhancer){{.make = make_links, spec->remedy, spec->weighted != NULL},
                         *spec,
                         .sources = calloc(values, sizeof *self->sources)};
   CD_TRY(cd_agree_on_allocation(job, self->sources, "the components"));
-  if (spec->is_guided_by_roots)
-    cd_choose_sources(job, CD_INPUT_ROOTS, 0, components, self->sources);
-  cd_choose_sources(job, CD_INPUT_VALUES, 0, components, self->sources + (values - components));
-  const double scale = self->sources->conversion.scale;
+  if (spec->weighted)
+    self->sources[0] = self->sources[1] = *spec->weighted;
+  else
+    cd_choose_sources(job, 0, values, self->sources);
+  const double scale = spec->weighted ? 1 : self->sources->conversion.scale;
   self->lambda = spec->settings.lambda * scale * scale;
   const cd_tile_spec tiles = tiles_for(self, job->problem, values);
   return cd_open_tiles(&self->links.tiles, job, &tiles);

@@ -9,13 +9,16 @@ enum { CD_STEPS_AN_UPDATE = 5 };
 typedef struct cd_enhancing_spec {
   cd_enhancing_settings settings;
   bool follows_coherence;
-  bool is_guided_by_roots; // of the values, as suits photon counts
-  bool averages_orders;    // a blur is the mean over the orders of the axes, as walls call for
-  const char* remedy;      // for a user whose links reach too far
+  bool averages_orders; // a blur is the mean over the orders of the axes, as walls call for
+  const char* remedy;   // for a user whose links reach too far
+
+  // If not NULL, only this component diffuses, as the second value. The first is a factor on its
+  // slopes, which the caller writes in a pass that reads so far.
+  const cd_field_source* weighted;
+  int64_t least_margin[3];
 } cd_enhancing_spec;
 
-// Zero holds nothing. The values are the components that guide, and then, if those are roots, the
-// components themselves.
+// Zero holds nothing.
 typedef struct cd_enhancer {
   cd_links links;
   cd_enhancing_spec spec;

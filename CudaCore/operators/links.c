@@ -130,7 +130,7 @@ static cdiff_status step_tile(void* data, cd_tiles* tiles, int64_t done, int ste
   CD_TRY(make_links(links));
   CD_TRY(cd_load_values(tiles));
   const cd_tile_launch stop = {.on = {CD_STOP_HELD, .to = sums_field(links)}};
-  for (int value = 0; value < tiles->spec.values; value++) {
+  for (int value = links->fixed_values; value < tiles->spec.values; value++) {
     const cd_conversion* values = &tiles->spec.sources[value].conversion;
     const double range = (values->bounds[1] - values->bounds[0]) * values->scale;
     const double above_range = 2 / cd_power_to_normalise(range); // a power of two

@@ -15,6 +15,7 @@ typedef struct cd_links {
   // Makes the links that start in a box of the tile.
   cdiff_status (*make)(struct cd_links* self, cd_box box);
   const char* remedy; // for a user whose links reach too far
+  int fixed_values;   // the first ones, which do not flow
 
   // These describe the links that were last measured.
   double found[CD_MAXIMA];

@@ -133,7 +133,7 @@ void cd_define_shared_edges(cd_tile_operator* self, const cd_job* job, int compo
   spec->coefficients = problem->has[CD_DIFFUSIVITY] || spec->has_held;
   spec->fields = first_face(self) + CD_SHARED_RESISTANCE + spec->coefficients;
   spec->step_cost = (double)CD_SHARED_EDGES_COST * spec->values;
-  cd_choose_sources(job, CD_INPUT_VALUES, component, spec->values, spec->sources);
+  cd_choose_sources(job, component, spec->values, spec->sources);
   spec->sources[spec->values] = (cd_field_source){CD_INPUT_RESISTANCES, {.peak = job->stats.peak}};
   if (self->step->model.id == CDIFF_ITK_CURVATURE)
     cd_drop_bounds(&spec->sources->conversion);

@@ -53,7 +53,7 @@ cdiff_status cd_open_tensor_links(cd_tensor_links* self, cd_job* job, int compon
   CD_TRY(find_rotation(job, self->launch.numbers.link.to_grid));
   memcpy(self->launch.numbers.link.closeness, problem->metric.closeness,
          sizeof problem->metric.closeness);
-  cd_choose_sources(job, CD_INPUT_VALUES, component, 1, self->sources);
+  cd_choose_sources(job, component, 1, self->sources);
   for (int i = 0; i < count; i++)
     self->sources[1 + i] = (cd_field_source){
         CD_INPUT_ARRAY, {.array = CD_DIFFUSIVITY, .component = i, .scale = self->scale}};

@@ -57,7 +57,7 @@ static cdiff_status advance(void* data, cd_tiles* tiles, int64_t done, int steps
 
 void cd_define_threshold(cd_tile_operator* self, const cd_job* job, int component) {
   cd_tile_spec* spec = &self->spec;
-  cd_choose_sources(job, CD_INPUT_VALUES, component, 1, spec->sources);
+  cd_choose_sources(job, component, 1, spec->sources);
   if (job->problem->diffusivity > 1)
     cd_drop_bounds(&spec->sources->conversion);
   spec->fields = 2;

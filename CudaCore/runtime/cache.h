@@ -1,14 +1,17 @@
 // Small results that a context remembers, by a fingerprint of all that they depend on.
 #pragma once
 
-#include <stddef.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { CD_CACHE_ENTRIES = 64, CD_CACHE_NUMBERS = 8 }; // an entry for each block of a data set
+enum { CD_CACHE_ENTRIES = 256 }; // one for each block or component of a data set
 
 typedef struct cd_cache_entry {
-  uint64_t key; // never 0
-  double numbers[CD_CACHE_NUMBERS];
+  uint64_t key;
+  size_t bytes;
+  void* data;
 } cd_cache_entry;
 
 // Zero is empty.
@@ -17,18 +20,28 @@ typedef struct cd_cache {
   int next;
 } cd_cache;
 
-// NULL if it has none.
-static inline const double* cd_recall(const cd_cache* cache, uint64_t key) {
-  for (int i = 0; i < CD_CACHE_ENTRIES; i++)
-    if (cache->entries[i].key == key)
-      return cache->entries[i].numbers;
-  return NULL;
+static inline bool cd_recall(const cd_cache* cache, uint64_t key, void* data, size_t bytes) {
+  for (const cd_cache_entry* entry = cache->entries; entry < cache->entries + CD_CACHE_ENTRIES;
+       entry++)
+    if (entry->data && entry->key == key && entry->bytes == bytes) {
+      memcpy(data, entry->data, bytes);
+      return true;
+    }
+  return false;
 }
 
-// Gives up the oldest entry, and returns the place for the new one's numbers.
-static inline double* cd_remember(cd_cache* cache, uint64_t key) {
+// In the place of the oldest entry, if there is memory.
+static inline void cd_remember(cd_cache* cache, uint64_t key, const void* data, size_t bytes) {
   cd_cache_entry* entry = &cache->entries[cache->next];
   cache->next = (cache->next + 1) % CD_CACHE_ENTRIES;
-  entry->key = key;
-  return entry->numbers;
+  free(entry->data);
+  *entry = (cd_cache_entry){key, bytes, malloc(bytes)};
+  if (entry->data)
+    memcpy(entry->data, data, bytes);
+}
+
+static inline void cd_clear_cache(cd_cache* cache) {
+  for (int i = 0; i < CD_CACHE_ENTRIES; i++)
+    free(cache->entries[i].data);
+  *cache = (cd_cache){0};
 }

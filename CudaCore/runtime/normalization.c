@@ -70,21 +70,16 @@ cd_conversion cd_choose_conversion(const cd_job* job, int component, cdiff_type 
   return conversion;
 }
 
-void cd_choose_sources(const cd_job* job, cd_content content, int first, int count,
-                       cd_field_source* sources) {
+void cd_choose_sources(const cd_job* job, int first, int count, cd_field_source* sources) {
   double widest = 0;
   bool walls = false;
   for (int i = 0; i < count; i++) {
     cd_conversion conversion = cd_choose_conversion(job, first + i, job->problem->real_type, true);
-    for (int end = 0; end < 2; end++) {
-      const double bound = isinf(conversion.bounds[end]) ? 0 : conversion.bounds[end];
-      conversion.bounds[end] = content == CD_INPUT_ROOTS ? sqrt(fmax(bound, 0)) : bound;
-    }
-    if (content == CD_INPUT_ROOTS)
-      conversion.offset = choose_offset(conversion.bounds[0], conversion.bounds[1], false);
+    for (int end = 0; end < 2; end++)
+      conversion.bounds[end] = isinf(conversion.bounds[end]) ? 0 : conversion.bounds[end];
     widest = fmax(widest, conversion.bounds[1] - conversion.bounds[0]);
     walls |= conversion.walls;
-    sources[i] = (cd_field_source){content, conversion};
+    sources[i] = (cd_field_source){CD_INPUT_VALUES, conversion};
   }
   for (int i = 0; i < count; i++) {
     sources[i].conversion.scale = cd_power_to_normalise(widest);

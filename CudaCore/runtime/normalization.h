@@ -27,8 +27,6 @@ static inline double cd_normalized(const cd_conversion* conversion, double value
   return (value - conversion->offset) * conversion->scale;
 }
 
-// For `count` components, or their roots, that are computed together. They are bounded, and have
-// one scale, a power of two that brings the widest range near 1, so that squares neither overflow
-// nor vanish.
-void cd_choose_sources(const cd_job* job, cd_content content, int first, int count,
-                       cd_field_source* sources);
+// For `count` components that are computed together. They are bounded, and have one scale, a power
+// of two that brings the widest range near 1, so that squares neither overflow nor vanish.
+void cd_choose_sources(const cd_job* job, int first, int count, cd_field_source* sources);

@@ -272,17 +272,16 @@ cd_box cd_within_reach(const cd_tiles* self, int steps) {
 cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_box box) {
 #define STRIP_COST(kernel, formula, cost, ...) [kernel] = (cost),
 #define SCATTER_COST(kernel, cost) [kernel] = (cost),
-  static const double costs[] = {CD_STRIP_KERNELS(STRIP_COST) CD_SCATTER_KERNELS(SCATTER_COST)};
+  static const double costs[] = {CD_STRIP_KERNELS(STRIP_COST) CD_SCATTER_KERNELS(
+                                     SCATTER_COST)[CD_FILTER_GROUPS] = CD_FILTER_GROUPS_COST};
   cd_job* job = self->job;
-  const int64_t *size = job->problem->size, *corner = self->tile.box.low;
   cd_tile_launch placed = *launch;
   cd_tile_args* on = &placed.on;
   on->grid = self->tile.grid;
   on->walls = self->spec.sources->conversion.walls;
   on->fields = self->memory;
   on->field_samples = self->tiling.field_samples;
-  memcpy(on->place_steps, (int64_t[]){1, size[0], size[0] * size[1]}, sizeof on->place_steps);
-  on->first_place = (size[2] - corner[2]) * on->place_steps[2] - corner[1] * size[0] - corner[0];
+  on->image = cd_box_relative(cd_image_box(job->problem), self->tile.box.low);
   const cd_chunks batches =
       cd_cut_by_samples(box, (int64_t)(job->traits.batch_work / costs[on->kernel]));
   for (int64_t i = 0; i < batches.count; i++) {

@@ -89,12 +89,12 @@ static cdiff_status copy_component(const cd_job* job, const cd_piece* piece, int
   return job->backend->operations->finish(job->backend);
 }
 
-cdiff_status cd_copy_unchanged(cd_job* job) {
+cdiff_status cd_copy_components(cd_job* job, int first, int count) {
   const cd_problem* problem = job->problem;
   cdiff_status status = CDIFF_OK;
   job->copies_input = true;
   for (int i = 0; i < problem->own_pieces.count; i++)
-    for (int component = 0; status == CDIFF_OK && component < problem->components; component++)
+    for (int component = first; status == CDIFF_OK && component < first + count; component++)
       status = copy_component(job, cd_own_piece(problem, i), component);
   return cd_agree_on(job, status);
 }

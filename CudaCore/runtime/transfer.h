@@ -39,4 +39,8 @@ static inline cdiff_status cd_copy_one_view(const cd_job* job, cd_direction dire
 cdiff_status cd_fetch(const cd_job* job, const cd_view* from, const cd_view* to);
 
 // Collective: makes the output a copy of the input.
-cdiff_status cd_copy_unchanged(cd_job* job);
+cdiff_status cd_copy_components(cd_job* job, int first, int count);
+
+static inline cdiff_status cd_copy_unchanged(cd_job* job) {
+  return cd_copy_components(job, 0, job->problem->components);
+}

@@ -145,5 +145,5 @@ cdiff_status cd_enhance(cd_enhancer* enhancer, double time) {
     time -= steps * dt;
     report->steps += steps;
   }
-  return cd_store_results(tiles, tiles->spec.values - tiles->job->problem->components);
+  return CDIFF_OK;
 }

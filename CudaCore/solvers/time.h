@@ -16,7 +16,7 @@ cdiff_status cd_step_on_tiles(cd_job* job, const cd_step* step, int64_t steps,
 
 // Only the links tell how long these steps may be, so they keep to the schedule's time alone.
 cdiff_status cd_step_along_tensors(cd_job* job, const cd_schedule* schedule);
-cdiff_status cd_enhance(cd_enhancer* enhancer, double time);
+cdiff_status cd_enhance(cd_enhancer* enhancer, double time); // which leaves the values in its tiles
 
 // ---- Shortcuts for the linear model -------------------------------------------------------------
 //

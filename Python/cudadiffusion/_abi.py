@@ -141,8 +141,12 @@ METHOD_STEPS = 1
 PINNED = 0
 UNIFIED = 1
 PAGEABLE = 2
+QUALITY_BEST = 0
+QUALITY_FAST = 1
 UNIFORM_NOISE = 0
 PHOTON_COUNTS = 1
+AUTOMATIC_NOISE = 2
+MAGNITUDE_NOISE = 3
 AXIS_X = 0
 AXIS_Y = 1
 AXIS_Z = 2
@@ -193,8 +197,10 @@ class Settings(Sized):
         ("block_size", ctypes.c_int),
         ("streams", ctypes.c_int),
         ("strength", ctypes.c_double),
+        ("quality", ctypes.c_int),
         ("noise_level", ctypes.c_double),
         ("noise_type", ctypes.c_int),
+        ("remove_hot_pixels", ctypes.c_int),
         ("tolerance", ctypes.c_double),
         ("compute_flux", ctypes.c_int),
         ("axis", ctypes.c_int),
@@ -251,7 +257,12 @@ class Report(Sized):
         ("reach", ctypes.c_int),
         ("can_continue", ctypes.c_int),
         ("noise_type", ctypes.c_int),
+        ("has_noise", ctypes.c_int),
         ("noise", ctypes.c_double * 2),
+        ("gain", ctypes.c_double),
+        ("offset", ctypes.c_double),
+        ("correlation_length", ctypes.c_double),
+        ("hot_pixels", ctypes.c_int64),
         ("lambda_", ctypes.c_double),
         ("tuning_reused", ctypes.c_int),
         ("solver_iterations", ctypes.c_int64),

@@ -37,7 +37,7 @@ class Report:
     """What a call ran. `str` gives the text that ParaView shows."""
 
     device: str  #: the GPU's name, or a text that starts with "CPU"
-    method: str  #: "Steps", "Convolution", "Series" or "Multigrid"; empty if none ran
+    method: str  #: "Steps", "Convolution", "Series", "Patches", "Multigrid", or empty
     time_step: float  #: of an iteration
     substeps: int  #: in an iteration
     steps: int  #: in all, whether or not the method took each
@@ -46,8 +46,12 @@ class Report:
     contrast: tuple[float, float]  #: Perona-Malik: the least and the greatest among the channels
     reach: int  #: with tensors: of the longest link, in samples along an axis
     noise: tuple[float, float]  #: `denoise`: sigma, the least and the greatest among the channels
-    lambda_: float  #: `denoise`: the absolute lambda that it chose
-    tuning_reused: bool  #: `denoise`: whether an earlier call had tuned for this image
+    gain: float  #: if not 0, the noise's variance is `gain * (brightness - offset)`
+    offset: float
+    correlation_length: float  #: of the noise, in samples; 0 if it is white
+    hot_pixels: int  #: that were replaced
+    lambda_: float  #: the absolute lambda of `quality="fast"`, which diffuses for `time`
+    tuning_reused: bool  #: whether an earlier call had measured this image's noise
     solver_iterations: int  #: the steady solver's, over all channels and axes
     residual: float  #: its estimated error, as a share of the range
     solved: int  #: the samples that it solved for, or filled

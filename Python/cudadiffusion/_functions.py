@@ -253,8 +253,10 @@ def denoise(
     image: Any,
     *,
     strength: float = 1,
+    quality: str = "Best",
     noise_level: float = 0,
-    noise_type: str = "Uniform",
+    noise_type: str = "Automatic",
+    remove_hot_pixels: bool = True,
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
@@ -273,10 +275,10 @@ def denoise(
 ) -> Any:
     """Remove noise from an image or a volume and keep its edges, with no setting to tune.
 
-    Cuda Denoise measures the noise, and smooths along edges for as long as that brings the image
-    nearer to a clean one, on an NVIDIA GPU or on the CPU. Fine texture passes for noise; to keep
-    it, set `noise_level` or lower `strength`. The report gives the noise, and the settings of Cuda
-    Diffusion that repeat the result.
+    Cuda Denoise finds how the noise depends on brightness and position, and how it is correlated.
+    It replaces hot pixels, and filters groups of similar patches, on an NVIDIA GPU or on the CPU.
+    The report says what noise it found. Fine texture may pass for noise; to keep it, set
+    `noise_level` or lower `strength`.
 
     Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
     the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
@@ -289,15 +291,23 @@ def denoise(
     image
         Any that `diffuse` takes. One that is too small to measure needs a `noise_level`.
     strength
-        Multiplies the time of smoothing that the filter finds best. Raise it for a smoother image,
-        and lower it to keep more detail. Changing it does not tune again. From 0 to 100.
+        Raise it for a smoother image, and lower it to keep more detail. It multiplies the noise's
+        variance, or for "Fast" the time of diffusion. Changing it does not measure the noise again.
+        From 0 to 100.
+    quality
+        "Best" filters groups of similar patches. "Fast" is edge-enhancing diffusion alone, for the
+        same noise, and takes each component by itself.
     noise_level
         The noise's standard deviation, in the array's units; for "Photon Counts", that of the
-        square root. 0 measures it, and fine texture then passes for noise. The report shows the
-        value.
+        square root. 0 measures it. With any other value, "Automatic" noise is uniform.
     noise_type
-        "Uniform" noise has one size throughout the image. Choose "Photon Counts" where it grows
-        with brightness, as in fluorescence microscopy and other pictures taken in little light.
+        "Automatic" finds how the noise's size depends on brightness and position. "Uniform" imposes
+        one size throughout, and "Photon Counts" a variance that rises in a line with the
+        brightness. "Magnitude" is for MRI, and also removes the bias of its Rician noise, so that
+        air becomes 0.
+    remove_hot_pixels
+        Replaces lone samples that are too bright or too dark for the noise to explain. A spot of
+        two or more samples side by side is signal. The report counts them.
     scalars
         PyVista: the name of the array to filter, if not the active one.
     mask

@@ -1,61 +1,83 @@
-"""Cuda Denoise with no setting, beside peers that are each given their best, as PSNR in dB.
+"""Cuda Denoise with no setting, beside peers that are told what it must find, as PSNR in dB.
 
-quality.py SCAN.npy, with scikit-image.
+quality.py SCAN.npy, with scikit-image, bm3d and bm4d. DIPY adds diffusion MRI.
 """
 
-import itertools
+import importlib
 import sys
 
 import cudadiffusion as cd
 import numpy as np
+from noise_cases import KINDS, simulated
 from scipy.ndimage import gaussian_filter
-from skimage import data, restoration
-from timing import print_table
+from skimage import color, data
+from timing import has, print_table
 
-SHARES = (0.05, 0.1)  # of the range, for the noise's sigma
+np.trapz = np.trapezoid  # bm4d still calls it
+HEAD = gaussian_filter(np.load(sys.argv[1])[14:46, 40:88, 40:88] * 1.0, 0.5)
 
 
 def originals():
-    """None of scikit-image's played a part in the recipe."""
-    yield "Head MRI, 3D", np.load(sys.argv[1])[10:52, 24:104, 24:104], None
-    yield "Cell, phase", data.cell()[200:520, 260:550], None
-    yield "Retina", data.retina()[500:820, 100:420, 1], None
-    yield "Microaneurysms", data.microaneurysms(), None
-    yield "Stained tissue, colour", data.immunohistochemistry()[:256, :256], -1
-    yield "Shepp-Logan phantom", data.shepp_logan_phantom(), None
+    grains = gaussian_filter(np.random.default_rng(0).random((32, 48, 48)), 3) > 0.5
+    tissue = color.rgb2gray(data.immunohistochemistry())[300:492, 300:492]
+    return {
+        "head": HEAD,
+        "grains": gaussian_filter(grains * 1.0, 0.7),
+        "tissue": gaussian_filter(tissue, 0.5),
+        "camera": data.camera()[60:252, 160:352] * 1.0,
+    }
 
 
-def peers(noisy, sigma, channel):
-    """For each, its results over a grid of settings."""
-    search = (3, 5, 7) if noisy.ndim == 3 and not channel else (5, 10)
-    yield (
-        restoration.denoise_nl_means(
-            noisy, patch, far, h * sigma, sigma=sigma, channel_axis=channel
-        )
-        for patch, far, h in itertools.product((3, 5, 7), search, (0.4, 0.6, 0.8, 1, 1.3))
+def psnr(result, clean, region=slice(None)):
+    return float(10 * np.log10(np.ptp(clean) ** 2 / np.mean((result - clean)[region] ** 2)))
+
+
+def figures(case):
+    name = f"bm{case.noisy.ndim + 1}d"
+    results = [cd.denoise(case.noisy.astype("f4"), quality=each) for each in ("Best", "Fast")]
+    results.append(case.told(getattr(importlib.import_module(name), name)))
+    blurs = (gaussian_filter(case.noisy, width) for width in (0, 0.5, 0.7, 1, 1.4, 2, 3))
+    best_blur = max(psnr(blur, case.clean, case.region) for blur in blurs)
+    return [psnr(each, case.clean, case.region) for each in (case.noisy, *results)] + [best_blur]
+
+
+def noise_table():
+    cases = simulated(originals(), 1)
+    table = np.reshape([figures(case) for _, case in cases], (-1, len(KINDS), 5))
+    print_table(
+        ("Noise", "Noisy", "Best", "Fast", "BM3D or BM4D", "Gaussian"),
+        *((kind, *map(float, row)) for kind, row in zip(KINDS, table.mean(0), strict=True)),
+        ("Mean", *map(float, table.mean((0, 1)))),
     )
-    yield (
-        restoration.denoise_tv_chambolle(noisy, weight * sigma, channel_axis=channel)
-        for weight in (0.3, 0.45, 0.6, 0.8, 1, 1.3, 1.8, 2.5)
-    )
-    axes = range(noisy.ndim - bool(channel))
-    yield (gaussian_filter(noisy, width, axes=axes) for width in np.geomspace(0.4, 4, 12))
+    for ours, name, theirs, peer in [
+        (1, "Best", 3, "BM"),
+        (1, "Best", 4, "G"),
+        (2, "Fast", 4, "G"),
+    ]:
+        lead = table[..., ours] - table[..., theirs]
+        print(f"{name} on {peer}: {lead.mean():+.2f} on average, {lead.min():+.2f} at worst")
 
 
-def row(name, original, channel, share):
-    clean = ((original - original.min()) / np.ptp(original)).astype("f4")
-    noisy = clean + np.random.default_rng(1).normal(0, share, clean.shape).astype("f4")
+def diffusion_mri_row(volumes, smoothness):
+    """One tensor a voxel, whose direction and anisotropy vary over so many samples."""
+    from dipy.denoise.localpca import mppca
 
-    def psnr(result):
-        return float(-10 * np.log10(np.mean((result - clean) ** 2)))
+    rng, head = np.random.default_rng(1), HEAD[:20, :28, :28, None] / HEAD.max()
+    fields = gaussian_filter(rng.normal(size=(*head.shape[:3], 4)), smoothness, axes=(0, 1, 2))
+    fibres, gradients = fields[..., :3], rng.normal(size=(3, volumes))
+    cosines = fibres @ gradients / np.linalg.norm(gradients, axis=0)
+    cosines /= np.linalg.norm(fibres, axis=-1, keepdims=True)
+    anisotropy = np.clip(0.5 + 0.3 * fields[..., 3:] / fields.std(), 0, 1)
+    weighted = np.arange(volumes) % 10 != 0
+    clean = (0.3 + head) * np.exp(-(0.7 + anisotropy * (1.4 * cosines**2 - 0.4)) * weighted)
+    noisy = np.hypot(clean + rng.normal(0, 0.04, clean.shape), rng.normal(0, 0.04, clean.shape))
+    theirs = max(psnr(mppca(noisy, patch_radius=radius), clean) for radius in (2, 3))
+    ours = psnr(cd.denoise(noisy, channel_axis=-1), clean)
+    return f"{volumes} volumes, smooth over {smoothness}", psnr(noisy, clean), ours, theirs
 
-    best = [max(map(psnr, results)) for results in peers(noisy, share, channel)]
-    return f"{name}, {share:.0%}", psnr(noisy), psnr(cd.denoise(noisy, channel_axis=channel)), *best
 
-
-rows = [row(*original, share) for original in originals() for share in SHARES]
-print_table(
-    ("Image, noise", "Noisy", "Cuda Denoise", "Non-local means", "Total variation", "Gaussian"),
-    *rows,
-    ("Mean", *map(float, np.mean([each[1:] for each in rows], 0))),
-)
+if has("bm3d", "bm4d"):
+    noise_table()
+if has("dipy"):
+    rows = [diffusion_mri_row(*each) for each in ((32, 2), (64, 2), (64, 0.6))]
+    print_table(("Diffusion MRI", "Noisy", "Best", "MP-PCA"), *rows)

@@ -2,7 +2,10 @@
 
 import importlib.util
 import statistics
+import sys
 import time
+
+import numpy as np
 
 
 def median_seconds(work, runs=3, warm_ups=2):
@@ -12,6 +15,17 @@ def median_seconds(work, runs=3, warm_ups=2):
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times[warm_ups:])
+
+
+def noisy_scan(shape):
+    """The head scan that the first argument names, or a slice of it, mirrored to size and with noise
+    of 10."""
+    scan = np.load(sys.argv[1]).astype("f4")
+    scan = scan if len(shape) == 3 else scan[30]
+    tiled = np.pad(
+        scan, [(0, n) for n in np.maximum(np.subtract(shape, scan.shape), 0)], "symmetric"
+    )[tuple(map(slice, shape))]
+    return tiled + 10 * np.random.default_rng(1).standard_normal(shape, dtype="f4")
 
 
 def has(*packages):

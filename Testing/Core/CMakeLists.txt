@@ -1,13 +1,14 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(core ${PROJECT_SOURCE_DIR}/CudaCore)
 
-add_library(test_support STATIC Fixture.cxx Image.cxx Reference.cxx ReferenceLinks.cxx Scenarios.cxx)
+add_library(test_support STATIC Fixture.cxx Image.cxx Noisy.cxx Reference.cxx ReferenceLinks.cxx
+  Scenarios.cxx)
 target_include_directories(test_support PUBLIC . ${core}/include)
 target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
 
 add_library(core_tests OBJECT
   TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
-  TestHeat.cxx TestSteady.cxx TestTortuosity.cxx
+  TestHeat.cxx TestNoiseModel.cxx TestSteady.cxx TestTortuosity.cxx
   TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestShortcuts.cxx TestModels.cxx TestNoData.cxx
   TestPieces.cxx TestProcess.cxx TestProperties.cxx TestRandomWalk.cxx TestRecipes.cxx
   TestSharedEdges.cxx TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)

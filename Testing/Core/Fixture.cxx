@@ -73,6 +73,8 @@ Image OnBackend::use(Recipe recipe, const Image& image) {
       CDIFF_ITK_GRADIENT,   CDIFF_VTK_THRESHOLD,       CDIFF_EDGE_ENHANCING};
   settings.model = models[int(recipe)];
   settings.filter = recipe == Recipe::Denoise ? CDIFF_FILTER_DENOISE : CDIFF_FILTER_DIFFUSION;
+  settings.quality = CDIFF_QUALITY_FAST;
+  settings.remove_hot_pixels = 0;
   settings.iterations = 7;
   settings.share_edges = 1;
   settings.contrast = settings.threshold = 0.2;

@@ -8,7 +8,10 @@ Image applyScenario(const Scenario& scenario, Image image, cdiff_settings& setti
   settings.model = scenario.model;
   settings.iterations = scenario.is(Scenario::Long) ? 400 : 2;
   settings.share_edges = scenario.is(Scenario::Shared);
-  settings.noise_type = scenario.is(Scenario::Photons) ? CDIFF_PHOTON_COUNTS : CDIFF_UNIFORM_NOISE;
+  settings.noise_type =
+      scenario.is(Scenario::Photons) ? CDIFF_PHOTON_COUNTS : CDIFF_AUTOMATIC_NOISE;
+  settings.quality = scenario.usesPatches() ? CDIFF_QUALITY_BEST : CDIFF_QUALITY_FAST;
+  settings.remove_hot_pixels = scenario.usesPatches();
   if (scenario.is(Scenario::Varying) && image.diffusivity.empty())
     image = withWalls(image, Walls::Diffusivity);
   if (scenario.is(Scenario::Tensors))
@@ -42,7 +45,8 @@ testing::AssertionResult ranAs(const Scenario& scenario, const cdiff_report& rep
                                   report.filter == scenario.filter &&
                                   (report.reach > 0) == scenario.is(Scenario::Linked) &&
                                   countsPhotons == scenario.is(Scenario::Photons) &&
-                                  (scenario.solves() ? report.solver_iterations : report.steps) > 0)
+                                  ((scenario.solves() ? report.solver_iterations : report.steps) >
+                                   0) != scenario.usesPatches())
          << scenario.name << " ran as \"" << report.method << "\", with a reach of " << report.reach
          << ", " << report.steps << " steps and " << report.solver_iterations << " iterations";
 }

@@ -25,6 +25,7 @@ struct Scenario {
 
   bool is(Trait trait) const { return (traits & trait) != 0; }
   bool convolves() const { return method == std::string("Convolution"); }
+  bool usesPatches() const { return method == std::string("Patches"); }
   bool solves() const { return filter >= CDIFF_FILTER_STEADY_STATE; }
 };
 
@@ -51,10 +52,9 @@ inline constexpr Scenario allScenarios[] = {
     {"held edges", "Steps", CDIFF_EDGE_ENHANCING,
      Scenario::Linked | Scenario::Shared | Scenario::Held},
     {"held threshold", "Steps", CDIFF_VTK_THRESHOLD, Scenario::Held},
-    {"denoising", "Steps", CDIFF_EDGE_ENHANCING, Scenario::Linked | Scenario::Shared,
-     CDIFF_FILTER_DENOISE},
-    {"denoising counts", "Steps", CDIFF_EDGE_ENHANCING,
-     Scenario::Linked | Scenario::Shared | Scenario::Photons, CDIFF_FILTER_DENOISE},
+    {"denoising", "Patches", CDIFF_LINEAR, Scenario::Shared, CDIFF_FILTER_DENOISE},
+    {"fast denoising of counts", "Steps", CDIFF_EDGE_ENHANCING,
+     Scenario::Linked | Scenario::Photons, CDIFF_FILTER_DENOISE},
     {"steady state", "Multigrid", CDIFF_LINEAR,
      Scenario::Weighted | Scenario::Held | Scenario::Heated, CDIFF_FILTER_STEADY_STATE},
     {"tortuosity", "Multigrid", CDIFF_LINEAR, 0, CDIFF_FILTER_TORTUOSITY},

@@ -1,142 +1,240 @@
-// Edge-enhancing diffusion that tunes itself, judged against the clean image.
-#include "Fixture.h"
+// The results of Cuda Denoise, judged against the clean image.
+#include "Noisy.h"
+#include "Scenarios.h"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <random>
 
 namespace {
 
-// In the first, so many samples lie at an edge that the noise seems a sixth larger than it is.
-constexpr Size picture{72, 60, 1}, largePicture{180, 150, 1}, volume{36, 32, 28};
+constexpr cdiff_quality qualities[] = {CDIFF_QUALITY_BEST, CDIFF_QUALITY_FAST};
 
-// A bright ball and a slanted bar on a gentle slope, from 20 to 200.
-Image phantom(Size size) {
-  Image image = constant(size, 0);
-  for (int64_t i = 0; i < image.samples(); i++) {
-    Vector at{};
-    for (int a = 0; a < 3; a++)
-      at[a] = (double(image.position(i)[a]) + 0.5) / double(size[a]);
-    const bool inBall = std::hypot(at[0] - 0.35, at[1] - 0.4, at[2] - 0.5) < 0.28;
-    const bool inBar = std::abs(at[0] + 0.5 * at[1] - 1.1) < 0.12;
-    image.values[i] = (inBall ? 180 : inBar ? 100 : 20) + 20 * at[0] * at[1];
-  }
-  return mapped(image, 1);
-}
-
-// The distributions of <random> differ between standard libraries.
-double uniform(std::mt19937& random) {
-  return std::ldexp(double(random()) + 0.5, -32);
-}
-
-// With `blurred`, the noise has been through a Gaussian of 0.7 samples along x and y.
-Image withNoise(Image image, double sigma, bool blurred = false, unsigned seed = 1) {
-  std::mt19937 random(seed);
-  Values white(image.values.size());
-  for (double& value : white) {
-    const double radius = std::sqrt(-2 * std::log(uniform(random)));
-    value = radius * std::cos(2 * M_PI * uniform(random));
-  }
-  const int radius = blurred ? 2 : 0;
-  for (int64_t i = 0; i < image.samples(); i++) {
-    double sum = 0, squares = 0;
-    for (int y = -radius; y <= radius; y++)
-      for (int x = -radius; x <= radius; x++) {
-        const double tap = std::exp(-(x * x + y * y) / (2 * 0.7 * 0.7));
-        sum += tap * white[(i + y * image.size[0] + x + image.samples()) % image.samples()];
-        squares += tap * tap;
-      }
-    image.values[i] += sigma * sum / std::sqrt(squares);
-  }
-  return mapped(image, 1);
-}
-
-// Poisson's distribution, about each value.
-Image counted(Image image) {
-  std::mt19937 random(1);
-  for (double& value : image.values) {
-    double left = value;
-    for (value = 0; (left += std::log(uniform(random))) > 0;)
-      value++;
-  }
-  return image;
-}
-
-double mean(const Values& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / double(values.size());
-}
-
-// The root of the mean square.
-double error(Values values, const Image& clean) {
-  for (size_t i = 0; i < values.size(); i++)
-    values[i] = std::pow(values[i] - clean.values[i], 2);
-  return std::sqrt(mean(values));
-}
-
-class Denoise : public OnBackend {
-protected:
-  Denoise() { settings.filter = CDIFF_FILTER_DENOISE; }
-
-  const Image clean = phantom(picture), noisy = withNoise(clean, 10);
-};
+class Denoise : public Denoising {};
 ON_BOTH_BACKENDS(Denoise);
 
-TEST_P(Denoise, FindsWhiteNoiseAndRemovesMostOfIt) {
+TEST_P(Denoise, RemovesMostOfWhiteNoiseAndMoreAtItsBest) {
   for (const Size& size : {largePicture, volume}) {
-    EXPECT_LT(error(run(withNoise(phantom(size), 10)), phantom(size)), 5);
-    EXPECT_NEAR(report.noise[0], 10, 1.5);
-    EXPECT_EQ(report.filter, CDIFF_FILTER_DENOISE);
-    EXPECT_STREQ(report.warning, "");
+    const Image sharp = phantom(size), image = withNoise(sharp, 10);
+    settings.quality = CDIFF_QUALITY_FAST;
+    const double fast = error(run(image), sharp);
+    EXPECT_STREQ(report.method, "Steps");
+    settings.quality = CDIFF_QUALITY_BEST;
+    const double best = error(run(image), sharp);
+    EXPECT_STREQ(report.method, "Patches");
+    EXPECT_LT(fast, 5.5);
+    EXPECT_LT(best, std::min(0.8 * fast, 3.0));
   }
 }
 
-TEST_P(Denoise, FindsBlurredNoiseAndRemovesMuchOfIt) {
-  EXPECT_LT(error(run(withNoise(clean, 10, true)), clean), 7);
-  EXPECT_NEAR(report.noise[0], 10, 2);
+TEST_P(Denoise, RemovesMuchOfBlurredNoise) {
+  EXPECT_LT(error(run(withNoise(clean, 10, true)), clean), 5);
 }
 
-TEST_P(Denoise, StopsNearTheLeastError) {
-  const double tuned = error(run(noisy), clean);
-  for (const double strength : {0.3, 0.7, 1.4, 3.0}) {
+TEST_P(Denoise, FollowsNoiseThatVariesWithPosition) {
+  const Image flat = constant(largePicture, 100), white = withNoise(constant(largePicture, 0), 1);
+  Image image = flat;
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] += (2 + double(image.position(i)[0]) / 10) * white.values[i];
+  image = mapped(image, 1);
+  const double automatic = error(run(image), flat);
+  settings.noise_type = CDIFF_UNIFORM_NOISE;
+  EXPECT_LT(automatic, std::min(1.5, error(run(image), flat) / 2));
+}
+
+TEST_P(Denoise, IsNearItsBestAtAStrengthOf1AndChangesNothingAt0) {
+  const double usual = error(run(noisy), clean);
+  for (const double strength : {0.3, 0.6, 3.0}) {
     settings.strength = strength;
-    EXPECT_LT(tuned, 1.05 * error(run(noisy), clean)) << strength;
+    EXPECT_LT(usual, 1.1 * error(run(noisy), clean)) << strength;
+  }
+  settings.strength = 0;
+  EXPECT_TRUE(sameBits(run(noisy), noisy.values));
+}
+
+TEST_P(Denoise, KeepsTheMeanOfFewPhotons) {
+  for (const cdiff_quality quality : qualities)
+    for (const double brightness : {0.002, 0.02}) {
+      const Image rates = mapped(phantom(volume), brightness), counts = counted(rates);
+      settings.quality = quality;
+      const Values result = run(counts);
+      EXPECT_NEAR(mean(result), mean(counts.values), 0.005 * mean(counts.values)) << brightness;
+      EXPECT_LT(error(result, rates), error(counts.values, rates) / 2) << brightness;
+      EXPECT_EQ(report.hot_pixels, 0);
+    }
+}
+
+TEST_P(Denoise, ReplacesHotAndDeadPixelsAndCountsThem) {
+  for (const cdiff_quality quality : qualities)
+    for (const Size& size : {picture, volume}) {
+      const Image sharp = phantom(size);
+      Image image = withNoise(sharp, 10);
+      const int64_t places[] = {0, 500, 1777, 3001, image.samples() - 1};
+      for (const int64_t place : places)
+        image.values[place] = place == 1777 ? -900 : 4000;
+      settings.quality = quality;
+      settings.remove_hot_pixels = 1;
+      const Values result = run(image);
+      EXPECT_EQ(report.hot_pixels, 5);
+      for (const int64_t place : places)
+        EXPECT_NEAR(result[place], sharp.values[place], 50) << place;
+      settings.remove_hot_pixels = 0;
+      EXPECT_GT(run(image)[500], 2000);
+      EXPECT_EQ(report.hot_pixels, 0);
+    }
+}
+
+TEST_P(Denoise, KeepsTheSumOfSpotsOfTwoSamples) {
+  for (const Size& size : {picture, volume})
+    for (const double height : {100.0, 5000.0}) {
+      Image image = withNoise(constant(size, 0), 10);
+      const int64_t place = image.index({20, 15, size[2] / 2});
+      image.values[place] = image.values[place + 1] = height;
+      const Values result = run(image);
+      EXPECT_GT(result[place] + result[place + 1], 0.9 * 2 * height) << height;
+      EXPECT_EQ(report.hot_pixels, 0);
+    }
+}
+
+// The circle of a CT leaves slivers along the border.
+TEST_P(Denoise, LeavesAConstantBackgroundAsItIs) {
+  Image image = withNoise(phantom({90, 90, 1}), 10);
+  const auto isOutside = [&](int64_t i) {
+    return std::hypot(double(image.position(i)[0]) - 44.5, double(image.position(i)[1]) - 44.5) >
+           44;
+  };
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] = isOutside(i) ? 10 : image.values[i];
+  for (const cdiff_quality quality : qualities) {
+    settings.quality = quality;
+    const Values result = run(image);
+    int changed[2] = {};
+    for (int64_t i = 0; i < image.samples(); i++)
+      changed[isOutside(i)] += result[i] != image.values[i];
+    EXPECT_EQ(changed[1], 0);
+    EXPECT_GT(changed[0], 6000);
   }
 }
 
-TEST_P(Denoise, LeavesACleanImageNearlyAlone) {
-  const Image fine = withNoise(clean, 0.3);
-  EXPECT_LT(error(run(clean), clean), 0.01);
-  EXPECT_LT(error(run(fine), fine), 0.4);
+TEST_P(Denoise, OfAMagnitudeRemovesItsBias) {
+  Image amplitude = phantom(volume);
+  for (double& value : amplitude.values)
+    value = value > 90 ? 25 : 0;
+  Image image = withNoise(amplitude, 10);
+  const Image other = withNoise(constant(volume, 0), 10, false, 2);
+  std::transform(image.values.begin(), image.values.end(), other.values.begin(),
+                 image.values.begin(), [](double a, double b) { return float(std::hypot(a, b)); });
+  const auto meanAt = [&](const Values& result, double level) {
+    Values chosen;
+    for (int64_t i = 0; i < image.samples(); i++)
+      if (amplitude.values[i] == level)
+        chosen.push_back(result[i]);
+    return mean(chosen);
+  };
+  EXPECT_GT(meanAt(run(image), 0), 12); // 1.25 sigmas
+  settings.noise_type = CDIFF_MAGNITUDE_NOISE;
+  const Values result = run(image);
+  EXPECT_LT(meanAt(result, 0), 4);
+  EXPECT_NEAR(meanAt(result, 25), 25, 2);
 }
 
-TEST_P(Denoise, MeasuresEachComponent) {
-  const Image large = phantom(largePicture);
-  Image image = withNoise(large, 10);
-  image.components = 2;
-  image.values = interleaved({image.values, withNoise(large, 4, false, 2).values});
-  image.values = run(image);
-  EXPECT_NEAR(report.noise[0], 4, 0.6);
-  EXPECT_NEAR(report.noise[1], 10, 1.5);
-  EXPECT_LT(error(component(image, 0).values, large), 5);
-  EXPECT_LT(error(component(image, 1).values, large), 3);
-}
-
-TEST_P(Denoise, IsNotMisledByAZeroBackgroundOrByWhatIsMasked) {
-  const Size third{largePicture[0], largePicture[1] / 3, 1};
-  const Image large = phantom(largePicture);
-  Image zeroed = withNoise(large, 10), masked = withNoise(large, 80);
-  const int64_t kept = crop(large, {}, third).samples();
-  std::fill(zeroed.values.begin() + kept, zeroed.values.end(), 0);
-  std::copy_n(zeroed.values.begin(), kept, masked.values.begin());
-  masked.mask.assign(kept, 1);
-  masked.mask.resize(masked.samples(), 0);
-  for (Image image : {zeroed, masked}) {
-    image.values = run(image);
-    EXPECT_NEAR(report.noise[0], 10, 1.5);
-    EXPECT_LT(error(crop(image, {}, third).values, crop(large, {}, third)), 5);
-    EXPECT_STREQ(report.warning, "");
+TEST_P(Denoise, DoesNoWorseOnADimComponentForABrightOne) {
+  const Image bright = counted(mapped(clean, 3));
+  Image unrelated = clean;
+  std::reverse(unrelated.values.begin(), unrelated.values.end());
+  for (const auto& [shape, gain] : {std::pair{unrelated, 1.02}, {clean, 0.9}}) {
+    const Image dim = mapped(shape, 0.01), alone = withNoise(dim, 0.5);
+    Image both = alone;
+    both.components = 2;
+    both.values = interleaved({bright.values, alone.values});
+    both.values = run(both);
+    EXPECT_LT(error(component(both, 1).values, dim), gain * error(run(alone), dim));
   }
+}
+
+// Each is a mixture of two signals that are as white as the noise, which no spatial filter could
+// keep.
+TEST_P(Denoise, FindsWhatManyComponentsHaveInCommon) {
+  const Image zero = constant({20, 18, 16}, 0);
+  const Image first = withNoise(zero, 10, false, 100), second = withNoise(zero, 10, false, 101);
+  std::vector<Values> signals, noisyOnes;
+  for (int c = 0; c < 32; c++) {
+    Image signal = zero;
+    for (int64_t i = 0; i < zero.samples(); i++)
+      signal.values[i] = std::cos(c) * first.values[i] + std::sin(c) * second.values[i];
+    signals.push_back(signal.values);
+    noisyOnes.push_back(withNoise(signal, 3, false, c + 1).values);
+  }
+  Image image = zero, signal = zero;
+  image.components = 32;
+  image.values = interleaved(noisyOnes);
+  signal.values = interleaved(signals);
+  EXPECT_LT(error(run(image), signal), 1.2 * 3 * std::sqrt(2.0 / 32));
+  EXPECT_NEAR(report.noise[1], 3, 0.3);
+}
+
+TEST_P(Denoise, TakesLinesThinVolumesAndThickSlices) {
+  for (const auto& [size, spacing] : {std::pair{Size{900, 1, 1}, 1.0},
+                                      {{5, 5, 1}, 1},
+                                      {{3, 200, 1}, 1},
+                                      {{40, 2, 40}, 1},
+                                      {{3, 40, 40}, 1},
+                                      {{30, 30, 8}, 6}}) {
+    Image flat = constant(size, 50);
+    flat.spacing[2] = spacing;
+    EXPECT_LT(error(run(withNoise(flat, 10)), flat), 5.5) << describe(flat);
+  }
+}
+
+TEST_P(Denoise, FiltersUpToWallsAndIgnoresWhatTheyHold) {
+  Image image = withWalls(noisy, Walls::Mask);
+  Values result = run(image), open;
+  for (int64_t i = 0; i < image.samples(); i++)
+    if (image.isMasked(i)) {
+      EXPECT_EQ(result[i], image.values[i]);
+      result[i] = image.values[i] = 1e6;
+    } else {
+      open.push_back(std::pow(result[i] - clean.values[i], 2));
+    }
+  EXPECT_LT(std::sqrt(mean(open)), 5);
+  EXPECT_TRUE(sameBits(run(image), result));
+}
+
+TEST_P(Denoise, GivesTheSameBitsInPiecesAndInTiles) {
+  Image image = withNoise(phantom({40, 400, 1}), 10);
+  image.values[4321] = 3000;
+  const Values expected = run(image);
+  const Split split(image, {{{17}, {33, 250}, {}}}, settings.filter);
+  const std::vector<cdiff_image> pieces = split.piecesOf(0, 1);
+  ASSERT_EQ(cdiff_run_pieces(context.get(), &settings, pieces.data(), int(pieces.size()), nullptr,
+                             &report),
+            CDIFF_OK);
+  EXPECT_TRUE(sameBits(split.result(), expected));
+  settings.memory_limit = report.working_bytes * 6 / 10;
+  EXPECT_TRUE(sameBits(run(image), expected));
+  EXPECT_GT(report.passes, 1);
+  EXPECT_EQ(report.hot_pixels, 1);
+}
+
+TEST_P(Denoise, IsAsGoodInTheLeastMemory) {
+  const Image sharp = phantom({40, 400, 1}), image = withNoise(sharp, 10);
+  const double whole = error(run(image), sharp);
+  settings.memory_limit = report.working_bytes * 3 / 10;
+  EXPECT_NEAR(20 * std::log10(error(run(image), sharp) / whole), 0, 0.05);
+  EXPECT_LE(report.working_bytes, settings.memory_limit);
+}
+
+TEST_P(Denoise, IsAsGoodOnEitherBackEnd) {
+  for (const Size& size : {picture, volume})
+    for (const cdiff_type type : realTypes) {
+      Image image = withNoise(phantom(size), 10);
+      image.type = type;
+      settings.backend = GetParam();
+      const Values result = run(image);
+      EXPECT_TRUE(sameBits(run(image), result));
+      settings.backend = CDIFF_BACKEND_CPU;
+      image.values = run(image);
+      EXPECT_LT(error(result, image), 0.1);
+    }
 }
 
 TEST_P(Denoise, DoesNotDependOnUnitsOrOnThePlane) {
@@ -147,7 +245,7 @@ TEST_P(Denoise, DoesNotDependOnUnitsOrOnThePlane) {
   image.size = {1, picture[0], picture[1]};
   image.spacing = {7, 0.01, -0.01};
   image = mapped(image, 1e-6, 1e-3);
-  EXPECT_TRUE(nearInRange(run(image), mapped(expected, 1e-6, 1e-3).values, image, 1e-9));
+  EXPECT_LT(error(run(image), mapped(expected, 1e-6, 1e-3)), 0.1e-6); // near ties may go either way
 }
 
 TEST_P(Denoise, IgnoresTheSettingsOfDiffusion) {
@@ -161,108 +259,11 @@ TEST_P(Denoise, IgnoresTheSettingsOfDiffusion) {
   EXPECT_TRUE(sameBits(run(noisy), expected));
 }
 
-TEST_P(Denoise, OfPhotonCountsKeepsTheirMeanAndBeatsUniformNoise) {
-  for (const double brightness : {0.05, 1.0}) {
-    const Image rates = mapped(clean, brightness), counts = counted(rates);
-    settings.noise_type = CDIFF_UNIFORM_NOISE;
-    const double asUniform = error(run(counts), rates);
-    settings.noise_type = CDIFF_PHOTON_COUNTS;
-    const Values result = run(counts);
-    EXPECT_LT(error(result, rates), std::min(asUniform, error(counts.values, rates) / 2));
-    EXPECT_NEAR(mean(result), mean(counts.values), 1e-6 * mean(counts.values));
-    EXPECT_NEAR(report.noise[0], 0.5, 0.15); // of the root, at any brightness
-    EXPECT_EQ(report.noise_type, CDIFF_PHOTON_COUNTS);
-    EXPECT_STREQ(report.warning, "");
-  }
-}
-
-TEST_P(Denoise, WarnsOfNoiseThatGrowsWithBrightness) {
-  run(counted(clean));
-  EXPECT_TRUE(has(report.warning, "Noise Type"));
-}
-
-TEST_P(Denoise, WarnsWhenAHotPixelStopsIt) {
-  Image image = noisy;
-  image.values[500] = 65535;
-  run(image);
-  EXPECT_TRUE(has(report.warning, "hot pixels"));
-}
-
-TEST_P(Denoise, DoesNotTakeDoubledPixelsForLabels) {
-  Image image = noisy;
-  for (int64_t i = 0; i < image.samples(); i++)
-    image.values[i] = image.values[i / 2 * 2];
-  run(image);
-  EXPECT_FALSE(has(report.warning, "labels"));
-}
-
-TEST_P(Denoise, WarnsOfNegativeCounts) {
-  settings.noise_type = CDIFF_PHOTON_COUNTS;
-  const Image image = mapped(counted(clean), 1, -25);
-  EXPECT_NEAR(mean(run(image)), mean(image.values), 1e-4);
-  EXPECT_TRUE(has(report.warning, "negative"));
-}
-
-TEST_P(Denoise, WarnsOfLabelsButNotOfOtherIntegers) {
-  Image image = clean;
-  image.type = CDIFF_UINT8;
-  run(mapped(image, 1.0 / 50));
-  EXPECT_TRUE(has(report.warning, "labels"));
-  run(withNoise(image, 3));
-  EXPECT_STREQ(report.warning, "");
-}
-
-TEST_P(Denoise, AsksForTheNoiseLevelOfAnImageTooSmallToMeasure) {
-  const Image tiny = withNoise(constant({4, 4, 4}, 50), 10);
-  EXPECT_EQ(attempt(Request(tiny)), CDIFF_INVALID);
-  EXPECT_TRUE(has(message(), "Noise Level"));
-  settings.noise_level = 10;
-  EXPECT_LT(error(run(tiny), constant(tiny.size, 50)), 6);
-}
-
-TEST_P(Denoise, TakesAGivenNoiseLevel) {
-  settings.noise_level = 2;
-  EXPECT_GT(error(run(noisy), clean), 8);
-  EXPECT_DOUBLE_EQ(report.noise[0], 2);
-  EXPECT_DOUBLE_EQ(report.lambda, 0.2 * 2 * 2);
-}
-
-TEST_P(Denoise, MultipliesItsTimeByTheStrengthWithoutTuningAgain) {
-  run(noisy);
-  EXPECT_FALSE(report.tuning_reused);
-  const double time = report.time_step;
-  settings.strength = 0.5;
-  const Values result = run(noisy);
-  EXPECT_TRUE(report.tuning_reused);
-  EXPECT_DOUBLE_EQ(report.time_step, time / 2);
-  context = makeContext();
-  EXPECT_TRUE(sameBits(run(noisy), result));
-  settings.strength = 0;
-  EXPECT_TRUE(sameBits(run(noisy), noisy.values));
-}
-
-TEST_P(Denoise, TunesAgainWhenAnythingElseChanges) {
-  Image image = crop(noisy, {}, {30, 24, 1});
-  const auto tunes = [&] { return run(image), !report.tuning_reused; };
-  EXPECT_TRUE(tunes());
-  EXPECT_FALSE(tunes());
-  image.values.back() += 1;
-  EXPECT_TRUE(tunes());
-  image.spacing[1] = 2;
-  EXPECT_TRUE(tunes());
-  std::swap(image.size[0], image.size[1]);
-  EXPECT_TRUE(tunes());
-  image = withWalls(image, Walls::Mask);
-  EXPECT_TRUE(tunes());
-  settings.noise_level = 1;
-  EXPECT_TRUE(tunes());
-  settings.noise_type = CDIFF_PHOTON_COUNTS;
-  EXPECT_TRUE(tunes());
-}
-
-TEST_P(Denoise, ReportsTheSettingsThatRepeatItsBits) {
+TEST_P(Denoise, ReportsTheSettingsThatRepeatTheFastResult) {
   Image image = withNoise(phantom({14, 12, 10}), 10);
   image.spacing = {0.5, 0.5, 0.8};
+  settings.quality = CDIFF_QUALITY_FAST;
+  settings.noise_type = CDIFF_UNIFORM_NOISE;
   settings.strength = 1.3;
   const Values expected = run(image);
   settings.filter = CDIFF_FILTER_DIFFUSION;
@@ -272,8 +273,7 @@ TEST_P(Denoise, ReportsTheSettingsThatRepeatItsBits) {
   settings.iterations = 1;
   settings.lambda = report.lambda;
   settings.time_step = report.time_step;
-  EXPECT_TRUE(sameBits(run(image), expected));
-  EXPECT_TRUE(matchesReference(image));
+  EXPECT_TRUE(near(run(image), expected, 1e-5));
 }
 
 TEST_P(Denoise, HasACallOfItsOwnThatNeedsNoSettings) {
@@ -283,7 +283,9 @@ TEST_P(Denoise, HasACallOfItsOwnThatNeedsNoSettings) {
   ASSERT_EQ(cdiff_denoise(context.get(), &settings, &given.description, nullptr), CDIFF_OK);
   EXPECT_TRUE(sameBits(given.result(), expected));
   ASSERT_EQ(cdiff_denoise(context.get(), nullptr, &bare.description, nullptr), CDIFF_OK);
-  EXPECT_TRUE(near(bare.result(), expected, 1e-3)); // on either back end
+  Image result = noisy;
+  result.values = bare.result(); // on either back end
+  EXPECT_LT(error(expected, result), 0.1);
 }
 
 } // namespace

@@ -82,7 +82,7 @@ TEST_P(Errors, NameABadSettingOfARecipe) {
       {Recipe::Coherence, "Alpha", 1.1},      {Recipe::Coherence, "Exponent", NAN},
       {Recipe::SharedItk, "Share Edges", 2},  {Recipe::Threshold, "Threshold", -1},
       {Recipe::Denoise, "Strength", 101},     {Recipe::Denoise, "Noise Level", INFINITY},
-      {Recipe::Denoise, "Noise Type", 2},     {Recipe::Edges, "Model", 7}};
+      {Recipe::Denoise, "Noise Type", 4},     {Recipe::Edges, "Model", 7}};
   for (const auto& fault : faults)
     expectRefusal(std::get<1>(fault) + " is", [&](auto& s, auto&) {
       auto [recipe, name, value] = fault;

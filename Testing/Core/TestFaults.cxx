@@ -155,7 +155,8 @@ protected:
     for (const Scenario& scenario : allScenarios) {
       if (scenario.solves())
         continue;
-      const Job job = prepare(scenario, scenario.convolves() ? Size{16, 1, 600} : Size{8, 1, 48});
+      const Size small{8, 1, scenario.usesPatches() ? 200 : 48};
+      const Job job = prepare(scenario, scenario.convolves() ? Size{16, 1, 600} : small);
       for (int run = 0; run < 2; run++) { // the first may count a GPU's copy of the arrays
         runUnharmed(job, Split(job.image, {}, settings.filter));
         settings.memory_limit = report.working_bytes - 1;

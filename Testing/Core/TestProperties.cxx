@@ -223,7 +223,7 @@ bool any(const Scenario&) {
 // With a capacity it is the heat that is kept, and sources add theirs.
 TEST_P(Properties, TheSumIsKeptWhereNothingLeaves) {
   const auto conserves = [](const Scenario& each) {
-    return !each.solves() && each.model != CDIFF_ITK_CURVATURE &&
+    return !each.solves() && !each.usesPatches() && each.model != CDIFF_ITK_CURVATURE &&
            (!each.is(Scenario::Held) || each.is(Scenario::Heated));
   };
   forEachJob(conserves, [&](const Split& whole) {
@@ -311,7 +311,7 @@ TEST_P(Properties, AMemoryLimitGivesTheSameResultOrIsRefused) {
     if (const cdiff_status status = runOn(limited, 1); status != CDIFF_OK) {
       EXPECT_EQ(status, CDIFF_OUT_OF_MEMORY);
       EXPECT_TRUE(has(text, "Memory Limit"));
-      return scenario->solves(); // which needs all at once
+      return scenario->solves() || scenario->usesPatches(); // which need all of so small an image
     }
     EXPECT_LE(report.working_bytes, settings.memory_limit);
     EXPECT_TRUE(std::string(report.method) == expected.method

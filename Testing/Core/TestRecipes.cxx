@@ -121,7 +121,8 @@ TEST_P(Recipes, ThatCoupleComponentsTakeNoDataInOneForAWallInAll) {
       image.values[2 * i + i % 2] = INFINITY, mask[i] = 0;
     const Values result = run(image);
     image.mask = mask;
-    const bool couples = recipe != Recipe::Tensors && recipe != Recipe::Threshold;
+    const bool couples =
+        recipe != Recipe::Tensors && recipe != Recipe::Threshold && recipe != Recipe::Denoise;
     EXPECT_EQ(bool(sameBits(run(image), result)), couples) << describe(image);
   }
 }
@@ -146,7 +147,7 @@ TEST_P(Recipes, CarryNothingAcrossAThinWall) {
 TEST_P(Recipes, GiveWithinAMaskedBoxWhatTheyGiveOnItsCrop) {
   const Size start{2, 1, 3}, size{9, 8, 7};
   for (const Recipe recipe : allRecipes) {
-    if (recipe == Recipe::Denoise) // whose probe depends on the position
+    if (recipe == Recipe::Denoise) // whose noise depends on the position
       continue;
     Image image = use(recipe, bands(smallVolume, CDIFF_FLOAT64, 2));
     const Values expected = run(crop(image, start, size));

@@ -8,7 +8,7 @@ from support import SCAN_SPACING, SIGMA, denoising, error_of, make_image, output
 
 
 def reported(denoise, label):
-    return float(re.search(rf"{label}(?::| =) ([-+.e\d]*\d)", denoise.Report)[1])
+    return float(re.search(rf"{label}:? ([-+.e\d]*\d)", denoise.Report)[1])
 
 
 class Denoise(support.Case):
@@ -45,34 +45,29 @@ class Denoise(support.Case):
         values_of(self.image)[...] *= 3
         self.image.Modified()
         denoise.Strength = 1
-        self.assert_near(values_of(output_of(denoise)), 3 * first, 1e-3)
+        self.assertLess(error_of(values_of(output_of(denoise)) / 3, first), SIGMA / 100)
         self.assertNotIn("tuning reused", denoise.Report)
 
-    def test_cuda_diffusion_repeats_it_from_the_report(self):
+    def test_fast_is_diffusion_and_removes_less(self):
         denoise = denoising(self.image)
-        result = values_of(output_of(denoise))
-        again = support.diffused(
-            self.image,
-            Model="Edge Enhancing",
-            Iterations=1,
-            TimeStep=reported(denoise, "Time Step"),
-            Lambda=reported(denoise, "Lambda"),
-            AbsoluteLambda=1,
-            FeatureScale=1,
-        )
-        self.assert_same(values_of(again), result)
+        best = error_of(values_of(output_of(denoise)), self.clean)
+        denoise.Quality = "Fast"
+        fast = error_of(values_of(output_of(denoise)), self.clean)
+        self.assertIn("Diffusion time", denoise.Report)
+        self.assertTrue(best < fast < SIGMA * 0.7, (best, fast))
 
-    def test_photon_counts_are_warned_of_until_they_are_declared(self):
+    def test_photon_counts_and_hot_pixels_need_no_setting(self):
         rates = np.where(np.indices((1, 96, 96))[2] < 48, 4.0, 400.0)
         counts = np.random.default_rng(1).poisson(rates).astype(np.uint16)
+        counts[0, 20, 20] = 4095
         denoise = denoising(make_image(counts))
         with support.messages() as found:
-            as_uniform = error_of(values_of(output_of(denoise)), rates)
-            denoise.NoiseType = "Photon Counts"
-            as_counts = error_of(values_of(output_of(denoise)), rates)
-        self.assertEqual(len(found), 1, found)
-        self.assertIn("Noise Type", found[0])
-        self.assertLess(as_counts, as_uniform)
+            self.assertLess(error_of(values_of(output_of(denoise)), rates), 3)
+        self.assertEqual(found, [])
+        self.assertAlmostEqual(reported(denoise, "Photon noise: gain"), 1, delta=0.15)
+        self.assertEqual(reported(denoise, "Hot pixels replaced"), 1)
+        denoise.RemoveHotPixels = 0
+        self.assertEqual(values_of(output_of(denoise))[0, 20, 20].round(-2), 4100)
 
     def test_it_takes_the_properties_that_all_filters_share(self):
         inside = (slice(None), slice(4, None), slice(None, 25))
@@ -114,10 +109,10 @@ class Denoise(support.Case):
             self.assert_same(values_of(output_of(denoise)), expected)
 
     def test_an_image_too_small_to_measure_asks_for_the_noise_level(self):
-        denoise = denoising(make_image(self.noisy[:3, :3, :3]))
+        denoise = denoising(make_image(self.noisy[:2, :2, :3]))
         self.assert_refused(denoise, "Noise Level")
         denoise.NoiseLevel = 12
-        self.assertEqual(output_of(denoise).GetNumberOfPoints(), 27)
+        self.assertEqual(output_of(denoise).GetNumberOfPoints(), 12)
         self.assertEqual(reported(denoise, "Noise"), 12)
 
 

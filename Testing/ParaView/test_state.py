@@ -64,7 +64,7 @@ LATER = {
 DENOISING = {
     "Strength": (1, 1.5),
     "NoiseLevel": (0, 0.5),
-    "NoiseType": ("Uniform", "Photon Counts"),
+    "NoiseType": ("Automatic", "Photon Counts"),
 }
 AN_ARRAY, HOT = (["POINTS", "None"], ["CELLS", "k"]), (["POINTS", "None"], ["CELLS", "hot"])
 CONDUCTION = {
@@ -99,6 +99,9 @@ FILTERS = {
     "CudaFillHoles": NAMED | {"HoleArray": HOT},
 }
 
+# Those that came after it, with their defaults and other values.
+NEWER = {"CudaDenoise": {"Quality": ("Best", "Fast"), "RemoveHotPixels": (1, 0)}}
+
 REOPEN = """
 import numpy
 from paraview.simple import *
@@ -129,7 +132,9 @@ def add_later_filters(source):
     """A chain that sets every later property. Its end is named "last"."""
     for model, properties in LATER.items():
         source = simple.CudaDiffusion(source, Model=model, Iterations=1, **changed(properties))
-    return simple.CudaDenoise(source, registrationName="last", **changed(DENOISING))
+    return simple.CudaDenoise(
+        source, registrationName="last", **changed(DENOISING | NEWER["CudaDenoise"])
+    )
 
 
 def plain(value):
@@ -140,7 +145,8 @@ def plain(value):
 
 class State(support.Case):
     def test_the_names_and_defaults(self):
-        for kind, properties in FILTERS.items():
+        for kind, older in FILTERS.items():
+            properties = {**older, **NEWER.get(kind, {})}
             proxy = getattr(simple, kind)(Input=simple.Wavelet())
             self.assertEqual(
                 set(proxy.ListProperties()) - {"Input", "Report", "TimestepValues"}, set(properties)

@@ -248,15 +248,30 @@ class TensorsAsDiffusivity(common.Case):
 
 
 class Denoise(common.Case):
-    def test_it_removes_noise_and_reports_how_to_repeat_that(self):
+    def test_it_removes_noise_and_reports_it(self):
         values, clean = noisy_step()
         result, report = denoise(values, spacing=(2, 1, 1), return_report=True)
         self.assertLess(np.std(result - clean), 2)
         self.assert_near(report.noise, np.array([5, 5]), 0.1)
         self.assertIn("Noise", str(report))
+        self.assertEqual((report.gain, report.correlation_length, report.hot_pixels), (0, 0, 0))
+
+    def test_the_report_tells_of_a_camera(self):
+        rates = np.linspace(2, 60, 128) * np.ones((128, 1))
+        frame = (3 * np.random.default_rng(1).poisson(rates) + 100).astype("u2")
+        frame[50, 60] = 4095
+        report = denoise(frame, return_report=True)[1]
+        self.assertAlmostEqual(report.gain, 3, delta=0.3)
+        self.assertAlmostEqual(report.offset, 100, delta=5)
+        self.assertEqual(report.hot_pixels, 1)
+
+    def test_the_report_says_how_to_repeat_a_fast_result(self):
+        values = noisy_step()[0]
+        fast = {"quality": "fast", "noise_type": "uniform", "return_report": True}
+        result, report = denoise(values, spacing=(2, 1, 1), **fast)
         settings = {"model": "Edge Enhancing", "absolute_lambda": True, "feature_scale": 1}
         settings |= {"lambda_": report.lambda_, "time_step": report.time, "iterations": 1}
-        self.assert_same(diffuse(values, spacing=(2, 1, 1), **settings), result)
+        self.assert_near(diffuse(values, spacing=(2, 1, 1), **settings), result, 1e-5)
 
     def test_another_strength_reuses_the_tuning(self):
         values = noisy_step(seed=2)[0]
@@ -278,7 +293,7 @@ class Denoise(common.Case):
         masked[0, :4] = np.ma.masked
         self.assertIs(denoise(masked, channel_axis=0, noise_level=5, out=masked), masked)
         self.assert_same(masked.data[:, :4], values[:, :4])
-        self.assert_near(masked.data[:, 4:], wanted, 0.02)
+        self.assertLess(np.std(masked.data[:, 4:] - wanted), 1)
 
     def test_a_tiny_image_needs_its_noise_level(self):
         with self.assertRaisesRegex(ValueError, "Noise Level"):

@@ -3,16 +3,13 @@
 #include "kernels/tile_kernels.h"
 #include "platform/floating_point.h"
 
-// A strip of a heavy kernel takes as long as its slowest sample, so those are short.
-enum { HEAVY_STRIP = 32 };
-
 typedef void box_kernel(const cd_tile_params* params, const cd_box* chunk, double* found);
 
 CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int end) {
   const int last = grid->size[0] - 1;
   if (kind == CD_WINDOWED)
     end = x == 0 || x == last ? x + 1 : (int)cd_min(end, last);
-  return (int)cd_min(end - x, kind == CD_HEAVY ? HEAVY_STRIP : CD_STRIP);
+  return (int)cd_min(end - x, kind == CD_HEAVY ? CD_HEAVY_STRIP : CD_STRIP);
 }
 
 // `params` is a copy, which the fields cannot alias.
@@ -30,6 +27,8 @@ CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int 
 #define DEFINE(kernel, formula, cost, kind, maxima)                                                \
   DEFINE_BOX_KERNEL(formula##_on_tile, formula, kind)
 CD_STRIP_KERNELS(DEFINE)
+
+void CD_VARIANT_NAME(cd_cpu_filter_groups)(const cd_tile_launch* launch, int threads);
 
 // ---- Links --------------------------------------------------------------------------------------
 
@@ -113,8 +112,12 @@ void CD_VARIANT_NAME(cd_cpu_tile_launch)(const cd_tile_launch* given, int thread
   static box_kernel* const kernels[] = {[CD_SCATTER_WEIGHTS] = scatter_weights_on_tile,
                                         [CD_SCATTER_FLOWS] = scatter_flows_on_tile,
                                         CD_STRIP_KERNELS(ADDRESS)};
+  if (given->on.kernel == CD_FILTER_GROUPS) {
+    CD_VARIANT_NAME(cd_cpu_filter_groups)(given, threads);
+    return;
+  }
   const cd_tile_params params = cd_make_tile_params(given);
-  const bool scatters = params.on.kernel >= CD_SCATTER_WEIGHTS;
+  const bool scatters = params.on.kernel >= CD_WALL_CONSTANT_BOXES;
   int64_t shape[3] = {1024, 16, 16}; // the planes that a blur along z reads stay in the cache
   for (int axis = 0; axis < 3; axis++)
     shape[axis] = cd_max(shape[axis], 2 * (int64_t)params.on.reach[axis]);

@@ -36,10 +36,12 @@ enum { CD_CONVOLUTION_THREADS = 128, CD_BLOCK_THREADS = 256 };
 CD_DECLARE_FOR_REALS(void, cd_launch_convolution, const cd_convolution*, const cd_slab*,
                      cudaStream_t);
 
-// Merges its maxima into `found`, as the bits of doubles. It hands links on to cd_launch_scatter.
+// Merges its maxima into `found`, as the bits of doubles. It hands links and groups of patches on
+// to the next two.
 CD_DECLARE_FOR_REALS(void, cd_launch_tile, const cd_tile_launch*, unsigned long long* found,
                      cudaStream_t);
 CD_DECLARE_FOR_REALS(void, cd_launch_scatter, const cd_tile_launch*, cudaStream_t);
+CD_DECLARE_FOR_REALS(void, cd_launch_groups, const cd_tile_launch*, cudaStream_t);
 
 enum { CD_REDUCTION_BLOCKS = 4096, CD_SUM_BLOCKS = 1024 };
 

@@ -69,6 +69,7 @@ extern "C" void CD_REAL_NAME(cd_launch_tile)(const cd_tile_launch* params,
   case kernel: return launch<formula, kind, maxima>(params, found, stream);
   switch (params->on.kernel) {
     CD_STRIP_KERNELS(LAUNCH)
+  case CD_FILTER_GROUPS: return CD_REAL_NAME(cd_launch_groups)(params, stream);
   default: return CD_REAL_NAME(cd_launch_scatter)(params, stream);
   }
 }

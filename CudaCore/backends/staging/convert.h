@@ -31,9 +31,6 @@ CD_LINE_FORMULA void cd_import_line(cd_content content, bool walls, const cd_pie
   } else {
     cd_read_line(&piece->arrays[CD_INPUT], conversion->component, line, values);
   }
-  if (content == CD_INPUT_ROOTS) {
-    CD_ALONG(i, line) values[i] = sqrt(values[i] < 0 ? 0 : values[i]);
-  }
 #define CD_IMPORT_LOOP(STEP)                                                                       \
   CD_ALONG(i, line) to[i * (STEP)] = (real)((values[i] - offset) * scale);
   CD_WITH_STEP(step, CD_IMPORT_LOOP)

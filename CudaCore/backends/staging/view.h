@@ -81,7 +81,6 @@ static inline void cd_merge_extrema(cd_extrema* into, const cd_extrema* from) {
 
 typedef enum cd_content {
   CD_INPUT_VALUES,             // read only
-  CD_INPUT_ROOTS,              // read only: of the values, or 0 for a negative one
   CD_INPUT_ARRAY,              // read only: the conversion's array as it is, in walls too
   CD_INPUT_RESISTANCES,        // read only: peak / (2 * diffusivity)
   CD_INPUT_INVERSE_CAPACITIES, // read only: 1 / capacity, or 0 where a sample is held

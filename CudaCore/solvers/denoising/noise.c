@@ -1,321 +1,265 @@
-// Second differences along all axes in turn leave little but noise. Doubling their stride along one
-// axis leaves white noise the same size and makes blurred noise larger, by a ratio that gives the
-// blur.
+// High frequencies hold little but noise, so they give its level. The patches whose low frequencies
+// then stand out least hold the least detail, and give its spectrum. The two take turns.
 #include "solvers/denoising/noise.h"
 
-#include "operators/gaussian.h"
+#include "solvers/denoising/dense.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-// A window is the samples of one difference. A set of axes has a bit for each.
-enum { LEAST_SIDE = 5, LEAST_WINDOWS = 16, NO_AXIS = 3 };
+static const double tiny = 1e-30; // keeps a power that is 0 from a logarithm
 
-enum { SECOND_DIFFERENCE = -2, PLAIN_SUM = 1 }; // the weight of the middle one of three samples
+typedef struct estimator {
+  cd_patch_powers* powers;
+  cd_level_fit fit;
+  cd_noise_spectrum spectrum;
+  double total[CD_PATCH]; // the power of all usable patches
+} estimator;
 
-static const double* values_of(const cd_subsample* subsample, int component) {
-  return subsample->values + component * subsample->samples;
+static double weighted_power(const cd_patch_power* patch, const float weights[CD_PATCH]) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int k = 0; k < CD_PATCH; k++)
+    sum += weights[k] * patch->power[k];
+  return sum;
 }
 
-// ---- Windows ------------------------------------------------------------------------------------
+// ---- The level ----------------------------------------------------------------------------------
 
-// Replaces each value with a weighted sum of three, from it on along each of some axes. Those that
-// pass an end become NaN, as do those that meet a wall.
-static void filter(const cd_subsample* subsample, int axes, int doubled_axis, double middle_weight,
-                   double* values) {
-  for (int axis = 0; axis < 3; axis++) {
-    const int64_t line = cd_stride_in(subsample, axis) * subsample->size[axis];
-    const int64_t apart = cd_stride_in(subsample, axis) * (axis == doubled_axis ? 2 : 1);
-    for (double* v = values; axes >> axis & 1 && v < values + subsample->samples; v += line) {
-      for (int64_t i = 0; i < line - 2 * apart; i++)
-        v[i] = (v[i] + v[i + 2 * apart]) + middle_weight * v[i + apart];
-      for (int64_t i = line - 2 * apart; i < line; i++)
-        v[i] = NAN;
-    }
+// From the high frequencies at which there is noise. Once its spectrum is known, those at which the
+// whole image has least beside the noise count most.
+static void observe_variances(estimator* self, bool knows_spectrum) {
+  const cd_noise_spectrum* spectrum = &self->spectrum;
+  const double least = 0.03 * spectrum->power[0], sharpness = 8;
+  double ratios[CD_PATCH] = {0}, sorted[CD_PATCH], sum = 0, squares = 0;
+  int used = 0;
+  for (int k = 0; k < spectrum->frequencies; k++)
+    if (spectrum->bands[k] == CD_HIGH ||
+        (spectrum->bands[k] > CD_HIGH && spectrum->power[k] > least))
+      sorted[used++] = ratios[k] = knows_spectrum ? self->total[k] / spectrum->power[k] + tiny : 1;
+  const double cleanest = cd_quantile(sorted, used, 0.15);
+  float weights[CD_PATCH] = {0};
+  for (int k = 0; k < spectrum->frequencies; k++) {
+    const double weight = ratios[k] > 0 ? pow(fmin(cleanest / ratios[k], 1), sharpness) : 0;
+    weights[k] = (float)(weight / spectrum->power[k]);
+    sum += weight, squares += weight * weight;
   }
+  self->fit.scatter = 2 * squares / (sum * sum);
+#pragma omp parallel for num_threads(self->fit.threads)
+  for (int i = 0; i < self->powers->count; i++)
+    self->fit.observations[i].variance =
+        weighted_power(&self->powers->patches[i], weights) / sum + tiny;
 }
 
-// The value that sorting would put at `rank`. It reorders them.
-static double select_value(double* values, int64_t count, int64_t rank) {
-  for (int64_t low = 0, high = count - 1; low < high;) {
-    const double pivot = values[rank];
-    int64_t i = low, j = high;
-    while (i <= j) {
-      while (values[i] < pivot)
-        i++;
-      while (values[j] > pivot)
-        j--;
-      if (i <= j) {
-        const double kept = values[i];
-        values[i++] = values[j];
-        values[j--] = kept;
+// Leaves out what is constant but for rounding, such as a mask's outside after resampling.
+static void start_fit(estimator* self) {
+  const double least = 1e-4 * CD_QUANTILE_OF(&self->fit, variance, 0.8);
+  CD_FOR_USABLE(i, self->powers) {
+    cd_patch_power* patch = &self->powers->patches[i];
+    cd_observation* seen = &self->fit.observations[i];
+    *seen = (cd_observation){seen->variance, 1, seen->variance, .by_position = 1};
+    patch->is_usable = seen->variance >= least;
+    for (int k = 0; patch->is_usable && k < CD_PATCH; k++)
+      self->total[k] += patch->power[k];
+  }
+  cd_start_level_fit(&self->fit);
+}
+
+// Adds to the number of each patch of a box those of its two neighbours along an axis.
+static void add_neighbours(const cd_subsample* subsample, int axis, int apart, double* sums) {
+  const int count = cd_patches_along(subsample, axis);
+  for (int start = 0; start < cd_patches_in_box(subsample); start += count * apart)
+    for (double* line = sums + start; line < sums + start + apart; line++) {
+      double before = 0;
+      for (ptrdiff_t n = 0; n < count; n++) {
+        const double own = line[n * apart];
+        line[n * apart] += before + (n + 1 < count ? line[(n + 1) * apart] : 0);
+        before = own;
       }
     }
-    low = j < rank ? i : low;
-    high = rank < i ? j : high;
-  }
-  return values[rank];
 }
 
-static double median_of(double* values, int64_t count) {
-  return (select_value(values, count, count / 2) + select_value(values, count, (count - 1) / 2)) /
-         2;
-}
-
-// Of normal noise with these magnitudes, which it overwrites. Edges add large ones, so the median
-// is taken again without those that noise seldom reaches.
-static double sigma_of(double* sizes, int64_t count) {
-  const double quartile = 0.6745, cutoff = 2.5, quartile_below_cutoff = 0.6647; // in sigmas
-  const int64_t enough = 1 << 16;           // for half a per cent
-  const int64_t apart = count / enough | 1; // odd, so as not to fall in step with the rows
-  if (count == 0)
-    return 0;
-  count = cd_divide_up(count, apart);
-  for (int64_t i = 0; i < count; i++)
-    sizes[i] = sizes[i * apart];
-  double sigma = median_of(sizes, count) / quartile;
-  for (int round = 0; round < 3; round++) {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; i++) {
-      sizes[kept] = sizes[i];
-      kept += sizes[i] <= cutoff * sigma;
+static void find_detail(estimator* self) {
+  enum { MOST_IN_BOX = 128 };
+  const cd_subsample* subsample = self->powers->subsample;
+  const int in_box = cd_patches_in_box(subsample);
+  float weights[CD_PATCH] = {0};
+  for (int k = 0; k < self->powers->frequencies; k++)
+    weights[k] = self->spectrum.bands[k] == CD_LOW;
+#pragma omp parallel for num_threads(self->fit.threads)
+  for (int first = 0; first < self->powers->count; first += in_box) {
+    double sums[MOST_IN_BOX] = {0}, counts[MOST_IN_BOX] = {0};
+    for (int n = 0; n < in_box; n++) {
+      const cd_patch_power* patch = &self->powers->patches[first + n];
+      counts[n] = patch->is_usable;
+      if (patch->is_usable)
+        sums[n] = weighted_power(patch, weights) / self->fit.observations[first + n].fitted;
     }
-    count = kept;
-    sigma = median_of(sizes, count) / quartile_below_cutoff;
-  }
-  return sigma;
-}
-
-// A masked or saturated region says nothing about the noise, so differences of 0 do not count. NaN
-// if there are too few windows.
-static double typical_difference(const cd_subsample* subsample, int component, int axes,
-                                 int doubled_axis, double* scratch) {
-  memcpy(scratch, values_of(subsample, component), subsample->samples * sizeof *scratch);
-  filter(subsample, axes, doubled_axis, SECOND_DIFFERENCE, scratch);
-  int64_t windows = 0, count = 0;
-  for (int64_t i = 0; i < subsample->samples; i++) {
-    const double size = fabs(scratch[i]);
-    windows += !isnan(size);
-    scratch[count] = size;
-    count += size > 0;
-  }
-  return windows >= LEAST_WINDOWS ? sigma_of(scratch, count) : NAN;
-}
-
-// ---- Blur ---------------------------------------------------------------------------------------
-
-static double tap_at(const cd_taps* taps, int k) {
-  return abs(k) < taps->count ? taps->at[abs(k)] : 0;
-}
-
-// Of white noise after a blur, and after second differences too if they have a stride.
-static double size_after(double blur, int stride) {
-  const cd_taps taps = cd_gaussian_taps(blur, false);
-  double squares = 0;
-  for (int k = -taps.count - stride; k <= taps.count + stride; k++) {
-    const double beside = tap_at(&taps, k - stride) + tap_at(&taps, k + stride);
-    squares += pow(stride > 0 ? beside - 2 * tap_at(&taps, k) : tap_at(&taps, k), 2);
-  }
-  return sqrt(squares);
-}
-
-// From 0.5 to 1 sample. Texture passes for a smaller blur, so that counts as none.
-static double blur_for(double ratio) {
-  const double least = 0.5, step = 0.05;
-  const int steps = 10;
-  double before = NAN;
-  for (int i = 0; i <= steps; i++) {
-    const double blur = least + i * step, expected = size_after(blur, 2) / size_after(blur, 1);
-    if (!(ratio >= expected))
-      return i == 0 ? 0 : blur - step * (expected - ratio) / (expected - before);
-    before = expected;
-  }
-  return least + steps * step;
-}
-
-// ---- Brightness ---------------------------------------------------------------------------------
-
-enum { BINS = 8 };
-
-typedef struct shade {
-  double brightness, sigma;
-} shade;
-
-static shade shade_of(int bin, const double* bins, const double* sizes, const double* means,
-                      int64_t samples, double* scratch) {
-  double sum = 0;
-  int64_t count = 0;
-  for (int64_t i = 0; i < samples; i++)
-    if (bins[i] == bin) {
-      sum += means[i];
-      scratch[count++] = fabs(sizes[i]);
+    for (int axis = 0, apart = 1; axis < 3; apart *= cd_patches_along(subsample, axis++)) {
+      add_neighbours(subsample, axis, apart, sums);
+      add_neighbours(subsample, axis, apart, counts);
     }
-  return (shade){sum / (double)count, sigma_of(scratch, count)};
-}
-
-// Sorts the windows by their means into bins of equal width, and counts those in each. One with no
-// noise gets a bin of -1.
-static void sort_into_bins(const double* sizes, const double* means, int64_t samples, double* bins,
-                           double counts[BINS]) {
-  double least = INFINITY, greatest = -INFINITY;
-  for (int64_t i = 0; i < samples; i++) {
-    least = means[i] < least ? means[i] : least;
-    greatest = means[i] > greatest ? means[i] : greatest;
-  }
-  const double top = BINS - 0.001; // so that the greatest falls in the last
-  for (int64_t i = 0; i < samples; i++) {
-    const bool has_noise = fabs(sizes[i]) > 0 && greatest > least;
-    const int bin = has_noise ? (int)((means[i] - least) / (greatest - least) * top) : 0;
-    bins[i] = has_noise ? bin : -1;
-    counts[bin] += has_noise;
+    for (int n = 0; n < in_box; n++)
+      self->fit.observations[first + n].detail = sums[n] / counts[n] + tiny;
   }
 }
 
-// The fullest bin on either side of the mean, since the rarer shades are mostly those of edges.
-// Returns whether both have enough windows.
-static bool find_usual_bins(const double counts[BINS], int usual[2]) {
-  const double least_share = 0.02, least_count = 100;
-  double total = 0, centre = 0;
-  for (int bin = 0; bin < BINS; bin++)
-    total += counts[bin];
-  for (int bin = 0; bin < BINS; bin++)
-    centre += bin * counts[bin] / total;
-  usual[0] = 0;
-  usual[1] = BINS - 1;
-  for (int bin = 0; bin < BINS; bin++) {
-    int* const fullest = &usual[bin > centre];
-    *fullest = counts[bin] > counts[*fullest] ? bin : *fullest;
+// Patches with detail count for less, and so do those that do not fit. Detail only adds to a
+// variance, so the fit leans to the lower ones.
+static void weigh_patches(estimator* self) {
+  const double above = sqrt(self->fit.scatter), below = 1.5; // usual misfits, in logarithms
+  find_detail(self);
+  const double usual_detail = CD_QUANTILE_OF(&self->fit, detail, 0.2);
+#pragma omp parallel for num_threads(self->fit.threads)
+  CD_FOR_USABLE(i, self->powers) {
+    cd_observation* seen = &self->fit.observations[i];
+    const double detail = seen->detail / usual_detail, excess = log(seen->variance / seen->fitted);
+    const double misfit = excess / (excess > 0 ? above : below);
+    seen->weight = 1 / ((1 + detail * detail) * (1 + misfit * misfit));
   }
-  return fmin(counts[usual[0]], counts[usual[1]]) >= fmax(least_count, least_share * total);
 }
 
-// Compares the usual dark windows with the usual bright ones. A square root must make their noise
-// more alike, which it does not for the background of a magnitude image. It takes four scratch
-// arrays.
-static bool grows_with_brightness(const cd_subsample* subsample, int component, int axes,
-                                  double zero, double* scratch) {
-  const int64_t samples = subsample->samples;
-  double *const sizes = scratch, *const means = sizes + samples, *const bins = means + samples;
-  for (int64_t i = 0; i < samples; i++) {
-    sizes[i] = values_of(subsample, component)[i];
-    means[i] = sizes[i] - zero;
-  }
-  filter(subsample, axes, NO_AXIS, SECOND_DIFFERENCE, sizes);
-  filter(subsample, axes, NO_AXIS, PLAIN_SUM, means);
-  double counts[BINS] = {0};
-  int usual[2];
-  sort_into_bins(sizes, means, samples, bins, counts);
-  if (!find_usual_bins(counts, usual))
-    return false;
-  const shade dark = shade_of(usual[0], bins, sizes, means, samples, bins + samples);
-  const shade bright = shade_of(usual[1], bins, sizes, means, samples, bins + samples);
+// ---- The model ----------------------------------------------------------------------------------
 
-  // Logarithms of the bright noise over the dark.
-  const double harmless = log(1.4), certain = log(2.5);
-  const double of_counts =
-      dark.brightness > 0 ? log(bright.brightness / dark.brightness) / 2 : INFINITY;
-  return log(bright.sigma / dark.sigma) > fmax(harmless, fmin(of_counts / 2, certain));
-}
-
-// ---- Measuring ----------------------------------------------------------------------------------
-
-// Returns whether the noise is white, as the detail of a clean image is not.
-static bool measure_along(cd_noise* noise, const cd_subsample* subsample, int component, int axes,
-                          double* scratch, int threads) {
-  double sizes[NO_AXIS + 1] = {0};
-#pragma omp parallel for num_threads((int)cd_min(threads, NO_AXIS + 1))
-  for (int doubled = 0; doubled <= NO_AXIS; doubled++)
-    if (doubled == NO_AXIS || axes >> doubled & 1)
-      sizes[doubled] = typical_difference(subsample, component, axes, doubled,
-                                          scratch + doubled * subsample->samples);
-  noise->is_measured = !isnan(sizes[NO_AXIS]);
-  noise->sigma = noise->is_measured ? sizes[NO_AXIS] : 0;
-  const double white_ratio = 1.2;
-  bool is_white = noise->sigma > 0;
-  for (int axis = 0; noise->sigma > 0 && axis < 3; axis++)
-    if (axes >> axis & 1) {
-      const double ratio = sizes[axis] / sizes[NO_AXIS], blur = blur_for(ratio);
-      noise->blur[axis] = blur;
-      noise->sigma *= size_after(blur, 0) / size_after(blur, 1);
-      is_white &= ratio < white_ratio;
+static bool estimate(estimator* self) {
+  enum { ROUNDS = 3, FITS = 2 };
+  for (int round = 0; round < ROUNDS; round++) {
+    observe_variances(self, round > 0);
+    if (round == 0)
+      start_fit(self);
+    for (int fit = 0; fit < FITS; fit++) {
+      if (!cd_fit_level(&self->fit))
+        return false;
+      weigh_patches(self);
     }
-  return is_white;
+    cd_fit_spectrum(&self->spectrum, &self->fit);
+  }
+  return true;
 }
 
-bool cd_measure_noise(cd_noise* noise, const cd_subsample* subsample, int component, double zero,
-                      int threads) {
+// From 0 to 1. The slopes of a smooth field leak into every frequency of a patch, but leave nothing
+// in its high differences. Noise that is blurred by 1.5 samples has about this roughness over its
+// variance.
+static double share_of_noise(const estimator* self, double variance) {
+  const double least_roughness = 0.4;
+  const double ratio = self->powers->roughness / (least_roughness * variance);
+  return ratio < 1 && !self->powers->is_sparse ? ratio * ratio : 1;
+}
+
+static void summarize(estimator* self, cd_noise* noise) {
+  const double most_bend = 0.15, least_growth = 1.5,
+               least_patches = 100; // of a variance that counts as a line
+  const cd_noise_spectrum* spectrum = &self->spectrum;
+  cd_level_fit* fit = &self->fit;
+  double variance = 0, levels = 0;
+  for (int k = 0; k < spectrum->frequencies; k++)
+    variance += spectrum->power[k] / spectrum->frequencies;
+  const double usual = CD_QUANTILE_OF(fit, fitted, 0.5);
+  const double factor = variance * share_of_noise(self, variance * usual) + tiny;
+  CD_FOR_USABLE(i, self->powers) levels += factor * fit->observations[i].fitted;
+  for (int k = 0; k < spectrum->frequencies; k++) {
+    noise->spectrum[k] = spectrum->power[k] / variance;
+    noise->power[k] = self->total[k] / levels;
+  }
+  noise->sigma = sqrt(factor * usual);
+  cd_finish_level_fit(fit, factor);
+  noise->level = fit->level;
+  noise->photon = fit->gain;
+  noise->rician_variance = fit->rician_variance;
+  const double range = fit->level.knots[CD_KNOTS - 2] - fit->level.knots[0];
+  const bool grows = self->powers->usable >= least_patches &&
+                     fit->gain * range > (least_growth - 1) * fit->variance_at_first;
+  if (fit->gain > 0 && (fit->type == CDIFF_PHOTON_COUNTS ||
+                        (fit->type == CDIFF_AUTOMATIC_NOISE && grows && fit->bend < most_bend))) {
+    noise->gain = fit->gain;
+    noise->offset = fit->level.knots[0] - fit->variance_at_first / fit->gain;
+  }
+}
+
+// A spectrum that was measured stays if the size that was measured with it is near the given one.
+// Otherwise it is more likely that of the detail.
+static void impose_sigma(cd_noise* noise, const cd_noise_spec* spec, int frequencies) {
+  const bool counts_photons = spec->type == CDIFF_PHOTON_COUNTS;
+  const double measured = counts_photons ? sqrt(noise->gain) / 2 : noise->sigma;
+  const double ratio = measured / spec->sigma, variance = spec->sigma * spec->sigma;
+  for (int k = 0; k < frequencies; k++) {
+    noise->spectrum[k] = ratio > 2.0 / 3 && ratio < 1.5 ? noise->spectrum[k] : 1;
+    noise->power[k] *= ratio * ratio;
+  }
+  noise->photon = noise->gain = counts_photons ? 4 * variance : 0;
+  noise->offset = spec->zero;
+  noise->rician_variance = variance;
+  noise->level = (cd_noise_level){0};
+  const double top = fmax(spec->greatest - spec->zero, 0), least_photons = 1.0 / CD_PATCH;
+  for (int n = 0; n < CD_KNOTS; n++) {
+    const double brightness = fmax(least_photons * noise->gain, n == 0 ? 0 : top);
+    noise->level.knots[n] = spec->zero + brightness;
+    noise->level.variances[n] = counts_photons ? noise->gain * brightness : variance;
+  }
+  noise->sigma = counts_photons ? sqrt(noise->level.variances[1] / 2) : spec->sigma;
+}
+
+static bool measure(cd_noise* noise, const cd_noise_spec* spec, cd_patch_powers* powers,
+                    int threads) {
+  const bool is_uniform = spec->sigma > 0 && spec->type == CDIFF_AUTOMATIC_NOISE;
+  estimator self = {powers,
+                    {powers, is_uniform ? CDIFF_UNIFORM_NOISE : spec->type, spec->zero,
+                     spec->greatest, threads,
+                     .observations = calloc(powers->count, sizeof(cd_observation))},
+                    .spectrum = cd_white_spectrum(powers->subsample->side)};
+  const bool is_done = self.fit.observations && estimate(&self);
+  if (is_done)
+    summarize(&self, noise);
+  free(self.fit.observations);
+  return is_done;
+}
+
+cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise_spec* spec,
+                              const cd_subsample* subsample, cd_mixture mixture) {
+  const int threads = job->node->threads;
   *noise = (cd_noise){0};
-  double* const scratch = malloc((NO_AXIS + 1) * subsample->samples * sizeof *scratch);
-  if (!scratch)
-    return false;
-  int long_axes = 0;
-  for (int axis = 0; axis < 3; axis++)
-    long_axes |= (subsample->box_size[axis] >= LEAST_SIDE) << axis;
-  enum { X = 1, Y = 2, Z = 4 }; // walls may leave windows on fewer axes only
-  static const int choices[] = {X | Y | Z, X | Y, X | Z, Y | Z, X, Y, Z};
-  for (size_t i = 0; i < sizeof choices / sizeof *choices && !noise->is_measured; i++)
-    if ((choices[i] & ~long_axes) == 0)
-      noise->grows = measure_along(noise, subsample, component, choices[i], scratch, threads) &&
-                     grows_with_brightness(subsample, component, choices[i], zero, scratch);
-  free(scratch);
-  return true;
+  cd_patch_powers powers;
+  const bool has_memory = cd_find_patch_powers(&powers, subsample, mixture, threads) &&
+                          (powers.usable == 0 || measure(noise, spec, &powers, threads));
+  cd_release_patch_powers(&powers);
+  if (!has_memory)
+    return cd_fail_host_memory(job->message, "measuring the noise");
+  noise->is_sparse = powers.is_sparse;
+  noise->has_background = !isnan(powers.background);
+  noise->background = isnan(powers.background) ? 0 : powers.background;
+  if (spec->sigma > 0)
+    impose_sigma(noise, spec, powers.frequencies);
+  else if (!powers.has_data)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "The image has too few samples with data side by side for its noise to be "
+                   "measured. Set Noise Level to the noise's standard deviation.");
+  return cd_report_progress(job);
 }
 
-bool cd_looks_like_labels(const cd_subsample* subsample, int component) {
-  const double* v = values_of(subsample, component);
-  int64_t changes = 0, steps = 0;
-  for (const double* row = v; row < v + subsample->samples; row += subsample->size[0])
-    for (int64_t x = 2; x < subsample->size[0] - 3; x++) {
-      const bool changes_here = fabs(row[x + 1] - row[x]) > 0;
-      changes += changes_here;
-      steps += changes_here & (row[x - 1] == row[x]) & (row[x + 1] == row[x + 2]) &
-               ((row[x - 2] == row[x]) | (row[x + 1] == row[x + 3])); // not merely doubled pixels
+void cd_scale_noise(cd_noise* noise, double factor) {
+  const double square = factor * factor;
+  noise->sigma *= factor;
+  noise->gain *= square, noise->photon *= square, noise->rician_variance *= square;
+  for (int n = 0; n < CD_KNOTS; n++)
+    noise->level.variances[n] *= square;
+}
+
+double cd_best_blur_time(const cd_noise* noise, const int side[3], const cd_metric* metric) {
+  enum { TRIES = 70 }; // up to a time of 7
+  const double shortest = 0.01, ratio = 1.1;
+  double errors[TRIES] = {0};
+  for (int k = 1; k < side[0] * side[1] * side[2]; k++) {
+    double rate = 0;
+    for (int axis = 0; axis < 3; axis++)
+      rate +=
+          cd_face_weight(metric, axis) * (2 - 2 * cos(M_PI * cd_frequency_along(side, k, axis)));
+    const double signal = fmax(noise->power[k] - noise->spectrum[k], 0);
+    for (int n = 0; n < TRIES; n++, rate *= ratio) {
+      const double kept = exp(-rate * shortest);
+      errors[n] += (1 - kept) * (1 - kept) * signal + kept * kept * noise->spectrum[k];
     }
-  return 3 * steps > 2 * changes;
-}
-
-// ---- The probe ----------------------------------------------------------------------------------
-
-static void blur_along(const cd_subsample* subsample, int axis, double blur, const double* from,
-                       double* to, int threads) {
-  const cd_taps taps = cd_gaussian_taps(blur, false);
-  const int64_t stride = cd_stride_in(subsample, axis), size = subsample->size[axis];
-#pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < subsample->samples; i++) {
-    const int64_t at = i / stride % size;
-    to[i] = 0;
-    for (int k = 1 - taps.count; k < taps.count; k++)
-      to[i] += tap_at(&taps, k) * from[i + (cd_clamp(at + k, 0, size - 1) - at) * stride];
   }
-}
-
-static bool is_flat_at(const cd_subsample* subsample, const double* values, int64_t i) {
-  for (int axis = 0; axis < 3; axis++) {
-    const int64_t stride = cd_stride_in(subsample, axis), at = i / stride % subsample->size[axis];
-    if ((at > 0 && fabs(values[i - stride] - values[i]) > 0) ||
-        (at + 1 < subsample->size[axis] && fabs(values[i + stride] - values[i]) > 0))
-      return false;
-  }
-  return true;
-}
-
-void cd_make_probe(const cd_noise* noise, const cd_subsample* subsample, int component,
-                   double* probe, double* scratch, int threads) {
-  double size = noise->sigma;
-  for (int axis = 0; axis < 3; axis++)
-    size /= size_after(noise->blur[axis], 0);
-#pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < subsample->samples; i++) {
-    const uint64_t bits =
-        cd_mix((uint64_t)(i * subsample->components + component + 1) * CD_GOLDEN_BITS);
-    probe[i] = bits >> 63 ? -size : size;
-  }
-  for (int axis = 0; axis < 3; axis++)
-    if (noise->blur[axis] > 0) {
-      memcpy(scratch, probe, subsample->samples * sizeof *probe);
-      blur_along(subsample, axis, noise->blur[axis], scratch, probe, threads);
-    }
-#pragma omp parallel for num_threads(threads)
-  for (int64_t i = 0; i < subsample->samples; i++)
-    probe[i] = is_flat_at(subsample, values_of(subsample, component), i) ? 0 : probe[i];
+  int best = 0;
+  for (int n = 1; n < TRIES; n++)
+    best = errors[n] < errors[best] ? n : best;
+  return shortest * pow(ratio, best);
 }

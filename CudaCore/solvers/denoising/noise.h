@@ -1,23 +1,34 @@
-// The noise of one component of an subsample, taken as white noise under a Gaussian blur.
+// The noise of one component, or of a mixture of them, from a subsample. The variance of a patch's
+// cosine coefficient is a level, which depends on brightness and position, times a spectrum.
 #pragma once
 
-#include "solvers/denoising/subsample.h"
+#include "solvers/denoising/spectrum.h"
 
+// All are doubles, so that ranks can trade it. Values are as working memory has them.
 typedef struct cd_noise {
-  bool is_measured; // or else too few samples have neighbours
-  double sigma;
-  double blur[3]; // its sigma along each axis, in samples
-  bool grows;     // with brightness, as that of photon counts does
+  double sigma; // the usual one; 0 if there is no noise
+  cd_noise_level level;
+  double spectrum[CD_PATCH]; // by frequency, with a mean of 1
+  double power[CD_PATCH];    // of the image with its noise, in the same units
+  double gain, offset;       // the variance is about gain * (brightness - offset), unless that is 0
+  double photon;             // the height of one, for the tail of the distribution
+  double rician_variance;    // of a magnitude's parts, where the position's factor is 1
+  double has_background, background; // the usual value of its constant patches
+  double is_sparse;                  // most samples have no photon
 } cd_noise;
 
-// `zero` is where the values' own 0 lies among these. False if memory is short.
-bool cd_measure_noise(cd_noise* noise, const cd_subsample* subsample, int component, double zero,
-                      int threads);
+typedef struct cd_noise_spec {
+  cdiff_noise type;
+  double sigma;          // 0 if it is to be measured; for photon counts, of the square root
+  double zero, greatest; // the brightness that stands for 0, and the greatest in the image
+} cd_noise_spec;
 
-// Whether a component changes mostly in lone steps between flat stretches.
-bool cd_looks_like_labels(const cd_subsample* subsample, int component);
+cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise_spec* spec,
+                              const cd_subsample* subsample, cd_mixture mixture);
 
-// Writes noise of this kind that depends on the position alone, and 0 where the component is flat
-// and so has none. `scratch` has as many samples.
-void cd_make_probe(const cd_noise* noise, const cd_subsample* subsample, int component,
-                   double* probe, double* scratch, int threads);
+// Multiplies its sigma.
+void cd_scale_noise(cd_noise* noise, double factor);
+
+// The time of linear diffusion that would leave the least error, by the spectra of the noise and of
+// the image. In squares of the finest spacing.
+double cd_best_blur_time(const cd_noise* noise, const int side[3], const cd_metric* metric);

@@ -4,27 +4,69 @@
 
 #include <stdlib.h>
 
-enum { BOX_SAMPLES = 1 << 15, MOST_BOXES = 16 };
+enum {
+  WANTED_PATCHES = 1 << 14, // which find a variance to about 1%
+  FULL_COMPONENTS = 16,     // more than these share that many times the patches
+  LEAST_BOXES = 32,
+  MOST_BATCHES = 64 // of as many boxes as are wanted, in search of some that are not constant
+};
 
-typedef struct picker {
-  const cd_job* job;
-  const cd_problem* problem;
-  const cd_field_source* sources;
-  cd_chunks candidates;
-  int64_t stride; // among them, from one that is tried to the next
-  int count;
-  int64_t chosen[MOST_BOXES];
-} picker;
+// ---- Shapes -------------------------------------------------------------------------------------
 
-// A thin image has wider boxes. Small ones are mostly edge, and large ones see less of the image.
-static cd_chunks cut_candidates(const cd_problem* problem) {
-  const double volume = cd_image_volume(problem);
-  const double wanted = volume <= CD_SUBSAMPLE_SAMPLES ? volume : BOX_SAMPLES;
-  int64_t shape[3] = {1, 1, 1};
-  for (int64_t side = 1; (double)(shape[0] * shape[1] * shape[2]) < wanted; side += 1 + side / 32)
-    for (int axis = 0; axis < 3; axis++)
-      shape[axis] = cd_min(side, problem->size[axis]);
-  return cd_cut_by_shape(cd_image_box(problem), shape);
+bool cd_choose_patch(const cd_problem* problem, cd_patch_shape* shape) {
+  const double thick = 5; // times the finest spacing: such slices have little in common
+  const int64_t* size = problem->size;
+  const double* closeness = problem->metric.closeness;
+  int across = 1; // the axis that a square would lie across
+  for (int axis = 0; axis < 3; axis++) {
+    const bool is_thin = size[axis] < cd_patch_side(false, 0);
+    if (is_thin ? size[axis] < size[across]
+                : size[across] >= cd_patch_side(false, 0) && closeness[axis] < closeness[across])
+      across = axis;
+  }
+  const int first = across == 0 ? 1 : 0, second = across == 2 ? 1 : 2;
+  const bool fits_cube = size[across] >= cd_patch_side(false, 0);
+  const bool fits_square = cd_min(size[first], size[second]) >= cd_patch_side(true, 0);
+  const bool has_slices = thick * closeness[across] <= fmin(closeness[first], closeness[second]);
+  *shape = fits_square && (!fits_cube || has_slices)
+               ? (cd_patch_shape){true, {first, second, across}}
+               : (cd_patch_shape){false, {0, 1, 2}};
+  return fits_square || fits_cube;
+}
+
+// Patches overlap by half, and a box holds about a hundred or fewer.
+static void choose_shapes(cd_subsample* self, const cd_problem* problem) {
+  const int64_t* size = problem->size;
+  const int axes = (size[0] > 1) + (size[1] > 1) + (size[2] > 1), of_a_line = 16;
+  cd_patch_shape shape;
+  const bool fits = cd_choose_patch(problem, &shape);
+  self->box_samples = 1;
+  for (int n = 0; n < 3; n++) {
+    const int axis = shape.axes[n];
+    const int wanted = fits        ? cd_patch_side(shape.is_square, n)
+                       : axes == 1 ? of_a_line
+                                   : cd_patch_side(axes == 2, 0);
+    const int side = self->side[axis] = (int)cd_min(wanted, size[axis]);
+    const int sides = side == 1 ? 1 : axes == 1 ? 32 : axes == 2 || shape.is_square ? 4 : 3;
+    self->image_size[axis] = size[axis];
+    self->stride[axis] = (side + 1) / 2;
+    self->box_size[axis] = (int)cd_min((int64_t)sides * side, size[axis]);
+    self->box_samples *= self->box_size[axis];
+  }
+}
+
+// ---- Choosing -----------------------------------------------------------------------------------
+
+// Candidates overlap so that their patches form one lattice. Each chunk holds a candidate's corner.
+static cd_chunks cut_candidates(const cd_subsample* self) {
+  cd_box corners = {0};
+  int64_t pitch[3];
+  for (int axis = 0; axis < 3; axis++) {
+    pitch[axis] = (int64_t)cd_patches_along(self, axis) * self->stride[axis];
+    corners.high[axis] = self->image_size[axis] - self->box_size[axis] + 1;
+    corners.high[axis] += corners.high[axis] > 1 ? pitch[axis] / 2 : 0; // no last that is a repeat
+  }
+  return cd_cut_by_shape(corners, pitch);
 }
 
 // The golden share of the count spreads any run of tries evenly, and with no common factor none
@@ -41,39 +83,17 @@ static int64_t choose_stride(int64_t count) {
   }
 }
 
-// Those at the far ends move back to their full size.
-static cd_box box_of(const picker* self, int64_t candidate) {
-  cd_box box = cd_chunk_of(&self->candidates, candidate);
-  for (int axis = 0; axis < 3; axis++)
-    box.low[axis] = box.high[axis] - self->candidates.shape[axis];
-  return box;
-}
-
-// ---- Choosing -----------------------------------------------------------------------------------
-
-// Collective: whether any component differs within a box.
-static cdiff_status has_content(const picker* self, cd_box box, bool* found) {
-  *found = false;
-  for (int component = 0; component < self->problem->components && !*found; component++) {
-    cd_extrema extrema;
-    CD_TRY(cd_scan_box(self->job, &self->sources[component], box, &extrema));
-    *found = extrema.most[CD_GREATEST] > -extrema.most[CD_MINUS_LEAST];
+static bool has_content(const cd_subsample* self, int box) {
+  for (int component = 0; component < self->components; component++) {
+    const double* const values = cd_values_of_box(self, box, component);
+    double first = NAN;
+    for (int i = 0; i < self->box_samples; i++) {
+      if (fabs(values[i] - first) > 0)
+        return true;
+      first = isnan(first) ? values[i] : first;
+    }
   }
-  return CDIFF_OK;
-}
-
-static cdiff_status choose_boxes(picker* self) {
-  const cd_job* job = self->job;
-  int64_t candidate = self->candidates.count / 2;
-  for (int64_t tried = 0; tried < self->candidates.count && self->count < MOST_BOXES; tried++) {
-    bool found;
-    CD_TRY(has_content(self, box_of(self, candidate), &found));
-    if (found)
-      self->chosen[self->count++] = candidate;
-    candidate = (candidate + self->stride) % self->candidates.count;
-    CD_TRY(cd_agree_on(job, cd_report_progress(job)));
-  }
-  return CDIFF_OK;
+  return false;
 }
 
 // ---- Gathering ----------------------------------------------------------------------------------
@@ -86,70 +106,85 @@ static void fill_with_walls(const cd_view* view) {
         ((double*)array->data)[x + y * array->stride[1] + z * array->stride[2]] = NAN;
 }
 
-// What other ranks own stays 0.
-static cdiff_status fetch_box(const picker* self, cd_box box, int component, cd_array into) {
-  const cd_problem* problem = self->problem;
-  const cd_decomposition* decomposition = &problem->decomposition;
-  for (const cd_part* part = decomposition->parts.items;
-       part < decomposition->parts.items + decomposition->parts.count; part++) {
-    if (!cd_boxes_meet(&part->box, &box))
-      continue;
-    const cd_box common = cd_box_intersect(part->box, box);
-    const cd_view to = cd_plain_view(common, cd_array_at(into, box.low, common.low, 0));
-    if (part->piece == CD_NOBODY) {
-      fill_with_walls(&to);
-    } else if (problem->pieces[part->piece].rank == problem->comm.rank) {
-      const cd_view from = cd_view_of_part(problem, part, &self->sources[component]);
-      CD_TRY(cd_fetch(self->job, &from, &to));
-    }
-  }
-  return CDIFF_OK;
-}
-
-static cdiff_status fetch_boxes(const picker* self, const cd_subsample* subsample) {
-  const int64_t of_box = subsample->samples / self->count;
-  double* next = subsample->values;
-  for (int component = 0; component < subsample->components; component++)
-    for (int i = 0; i < self->count; i++, next += of_box) {
-      const cd_box box = box_of(self, self->chosen[i]);
-      CD_TRY(fetch_box(self, box, component, cd_dense_array(next, CDIFF_FLOAT64, &box, 1)));
-      for (int64_t wall = cd_box_samples(&box); wall < of_box; wall++)
-        next[wall] = NAN;
-    }
-  return CDIFF_OK;
-}
-
-static void join_walls(const cd_subsample* subsample) {
-  for (int64_t i = 0; subsample->components > 1 && i < subsample->samples; i++) {
-    bool is_wall = false;
-    for (int component = 0; component < subsample->components; component++)
-      is_wall |= isnan(subsample->values[component * subsample->samples + i]);
-    for (int component = 0; is_wall && component < subsample->components; component++)
-      subsample->values[component * subsample->samples + i] = NAN;
-  }
-}
-
-cdiff_status cd_take_subsample(cd_subsample* subsample, const cd_job* job,
-                               const cd_field_source* sources) {
+// What other ranks own is 0.
+static cdiff_status fetch_box(const cd_subsample* self, const cd_job* job,
+                              const cd_field_source* sources, int number) {
   const cd_problem* problem = job->problem;
-  picker self = {job, problem, sources, .candidates = cut_candidates(problem)};
-  self.stride = choose_stride(self.candidates.count);
-  *subsample = (cd_subsample){.components = problem->components};
-  CD_TRY(choose_boxes(&self));
-  if (self.count == 0)
-    return CDIFF_OK;
-  subsample->samples = 1;
+  const cd_decomposition* decomposition = &problem->decomposition;
+  cd_box box;
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t size = subsample->box_size[axis] = self.candidates.shape[axis];
-    subsample->size[axis] = axis == cd_last_axis(problem->size) ? self.count * (size + 1) : size;
-    subsample->samples *= subsample->size[axis];
+    box.low[axis] = self->corners[number][axis];
+    box.high[axis] = box.low[axis] + self->box_size[axis];
   }
-  const size_t values = subsample->samples * subsample->components;
-  subsample->values = calloc(values, sizeof *subsample->values);
-  CD_TRY(cd_agree_on_memory(&problem->comm, subsample->values, "an excerpt of the image",
-                            job->message));
-  CD_TRY(cd_agree_on(job, fetch_boxes(&self, subsample)));
-  cd_allreduce(&problem->comm, subsample->values, values, CDIFF_SUM);
-  join_walls(subsample);
+  memset(cd_values_of_box(self, number, 0), 0,
+         sizeof(double) * self->components * self->box_samples);
+  for (const cd_part* part = decomposition->parts.items;
+       part < decomposition->parts.items + decomposition->parts.count; part++)
+    for (int i = 0; i < self->components && cd_boxes_meet(&part->box, &box); i++) {
+      const cd_box common = cd_box_intersect(part->box, box);
+      const cd_array into =
+          cd_dense_array(cd_values_of_box(self, number, i), CDIFF_FLOAT64, &box, 1);
+      const cd_view to = cd_plain_view(common, cd_array_at(into, box.low, common.low, 0));
+      if (part->piece == CD_NOBODY) {
+        fill_with_walls(&to);
+      } else if (problem->pieces[part->piece].rank == problem->comm.rank) {
+        const cd_view from = cd_view_of_part(problem, part, &sources[i]);
+        CD_TRY(cd_fetch(job, &from, &to));
+      }
+    }
   return CDIFF_OK;
+}
+
+// Collective: fetches so many boxes, whose corners follow those of the subsample's own, and keeps
+// those that are not constant.
+static cdiff_status add_boxes(cd_subsample* self, const cd_job* job, const cd_field_source* sources,
+                              int count) {
+  const int first = self->boxes;
+  const size_t of_box = (size_t)self->components * self->box_samples;
+  cdiff_status status = cd_report_progress(job);
+  for (int box = first; status == CDIFF_OK && box < first + count; box++)
+    status = fetch_box(self, job, sources, box);
+  CD_TRY(cd_agree_on(job, status));
+  cd_allreduce(&job->problem->comm, cd_values_of_box(self, first, 0), count * of_box, CDIFF_SUM);
+  for (int box = first; box < first + count; box++) {
+    if (!has_content(self, box))
+      continue;
+    memmove(self->corners[self->boxes], self->corners[box], sizeof *self->corners);
+    memmove(cd_values_of_box(self, self->boxes++, 0), cd_values_of_box(self, box, 0),
+            of_box * sizeof(double));
+  }
+  return CDIFF_OK;
+}
+
+cdiff_status cd_take_subsample(cd_subsample* self, const cd_job* job,
+                               const cd_field_source* sources, int components) {
+  *self = (cd_subsample){.components = components};
+  choose_shapes(self, job->problem);
+  const cd_chunks candidates = cut_candidates(self);
+  const int64_t patches = WANTED_PATCHES * FULL_COMPONENTS / cd_max(components, FULL_COMPONENTS);
+  const int wanted =
+      (int)cd_min(cd_max(patches / cd_patches_in_box(self), LEAST_BOXES), candidates.count);
+  self->corners = calloc(wanted, sizeof *self->corners);
+  self->values = malloc(sizeof(double) * wanted * components * self->box_samples);
+  CD_TRY(cd_agree_on_allocation(job, self->corners && self->values, "a sample of the image"));
+
+  const int64_t stride = choose_stride(candidates.count);
+  int64_t left = cd_min(candidates.count, (int64_t)MOST_BATCHES * wanted);
+  for (int64_t next = candidates.count / 2; left > 0 && self->boxes < wanted;) {
+    const int count = (int)cd_min(left, wanted - self->boxes);
+    for (int i = 0; i < count; i++, next = (next + stride) % candidates.count) {
+      const cd_box chunk = cd_chunk_of(&candidates, next);
+      for (int axis = 0; axis < 3; axis++)
+        self->corners[self->boxes + i][axis] =
+            cd_min(chunk.low[axis], self->image_size[axis] - self->box_size[axis]);
+    }
+    CD_TRY(add_boxes(self, job, sources, count));
+    left -= count;
+  }
+  return CDIFF_OK;
+}
+
+void cd_release_subsample(cd_subsample* self) {
+  free(self->corners);
+  free(self->values);
 }

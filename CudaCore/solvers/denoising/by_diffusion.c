@@ -1,0 +1,69 @@
+// Edge-enhancing diffusion whose slopes are measured in the noise's sigmas.
+#include "solvers/denoising/cleaning.h"
+#include "solvers/time.h"
+
+// The enhancer's values. The fields after them are free until it links them.
+enum { INVERSE_SIGMA, VALUES, COPY, SCRATCH };
+
+// Fitted to the cases of `Tools/benchmark quality`. Edges slow the diffusion, so its time follows
+// that of a plain blur only weakly.
+cd_smoothing cd_choose_smoothing(const cd_noise_model* model, int component,
+                                 const cd_problem* problem) {
+  const double blur = cd_best_blur_time(&model->noise[component], model->side, &problem->metric);
+  const bool in_planes = model->side[0] == 1 || model->side[1] == 1 || model->side[2] == 1;
+  const cd_smoothing usual = in_planes ? (cd_smoothing){2.4, 0.5} : (cd_smoothing){0.78, 1.4};
+  return (cd_smoothing){usual.time * pow(blur, 0.4), usual.lambda};
+}
+
+static cdiff_status clean_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {
+  (void)done, (void)steps;
+  cd_cleaning* self = data;
+  const cd_noise_model* model = self->given->model;
+  CD_TRY(cd_load_values(tiles));
+  CD_TRY(cd_clean_component(self, tiles, 0, VALUES, COPY, SCRATCH));
+  CD_TRY(cd_find_inverse_sigma(tiles, model, &model->noise->level, 1, COPY, SCRATCH));
+  CD_TRY(cd_combine_fields(tiles, SCRATCH + 1, &(double){1}, 1, INVERSE_SIGMA, false));
+  const cd_tile_launch join = {.on = {CD_JOIN_WALLS, .to = INVERSE_SIGMA, .count = 2}};
+  return cd_launch_on_tile(tiles, &join, cd_whole_tile(tiles));
+}
+
+static cdiff_status finish_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {
+  (void)done, (void)steps;
+  const cd_cleaning* self = data;
+  CD_TRY(cd_load_values(tiles));
+  return cd_remove_bias(tiles, self->given, 0, VALUES, INVERSE_SIGMA);
+}
+
+static cdiff_status run(cd_cleaning* self, cd_enhancer* enhancer, double time) {
+  cd_tiles* tiles = &enhancer->links.tiles;
+  CD_TRY(cd_take_steps(tiles, clean_tile, self, 1));
+  cd_finish_cleaning(self, tiles);
+  CD_TRY(cd_enhance(enhancer, time));
+  if (self->given->removes_rician_bias)
+    CD_TRY(cd_take_steps(tiles, finish_tile, self, 1));
+  return cd_store_results(tiles, VALUES);
+}
+
+cdiff_status cd_denoise_by_diffusion(cd_job* job, const cd_denoising* denoising) {
+  const cd_noise_model* model = denoising->model;
+  const cd_smoothing smoothing = cd_choose_smoothing(model, 0, job->problem);
+  cd_enhancing_spec spec = {{.lambda = smoothing.lambda,
+                             .absolute_lambda = 1,
+                             .noise_scale = 0.5,
+                             .feature_scale = 1,
+                             .conservative = 1,
+                             .alpha = 0.01,
+                             .exponent = 2},
+                            .averages_orders = job->stats.walls,
+                            .remedy = "Turn Use Image Spacing off",
+                            .weighted = denoising->sources};
+  for (int axis = 0; axis < 3; axis++)
+    spec.least_margin[axis] = cd_cleaning_reach(model, axis);
+  cd_cleaning self = {.given = denoising};
+  cd_enhancer enhancer;
+  cdiff_status status = cd_open_enhancer(&enhancer, job, &spec);
+  if (status == CDIFF_OK)
+    status = run(&self, &enhancer, denoising->strength * smoothing.time);
+  cd_close_enhancer(&enhancer);
+  return status;
+}

@@ -1,0 +1,211 @@
+// Each principal component is denoised by itself, in two stages, and its change goes back to the
+// components. One pass over the tiles does it all. A tile's fields are:
+//
+//   [ values, then results ][ their cleaned copies ][ the fields below ]
+#include "solvers/denoising/cleaning.h"
+
+// The kernels of patch_sums.h need the last three in this order, and cleaning its scratch at MEAN.
+enum { MEAN, INVERSE_SIGMA, NOISY, ESTIMATE, SUMS, WEIGHTS, WORK_FIELDS };
+
+enum { SPOT_RADIUS = 3 }; // at which a spot has faded
+
+typedef struct denoiser {
+  const cd_denoising* given;
+  const cd_noise_model* model;
+  cd_patch_shape shape;
+  int work; // the first of those fields
+  cd_cleaning cleaning;
+} denoiser;
+
+static cd_tile_launch launch_of(const denoiser* self, cd_tile_kernel kernel) {
+  cd_tile_launch launch = {.on = {kernel, self->work + NOISY, self->work + SUMS,
+                                  self->work + INVERSE_SIGMA, .patch = self->shape}};
+  memcpy(launch.on.reach, self->model->side, sizeof launch.on.reach);
+  return launch;
+}
+
+// How far from a sample the windows that cover it reach.
+static int window_reach(const denoiser* self, int axis) {
+  return self->model->side[axis] > 1 ? cd_search_window(self->shape.is_square, 0) - 1 : 0;
+}
+
+// And that of the box over which the mean is kept. The filters leave the noise of so wide a box
+// alone.
+static int keeping_reach(const denoiser* self, int axis) {
+  return 2 * window_reach(self, axis) / 3;
+}
+
+// From a tile's own samples, how far the result of the groups is read.
+static int reading_reach(const denoiser* self, int axis) {
+  return keeping_reach(self, axis) + SPOT_RADIUS + 1;
+}
+
+static cdiff_status subtract_noise(const denoiser* self, cd_tiles* tiles) {
+  const cd_tile_launch launch = launch_of(self, CD_SUBTRACT_NOISE);
+  return cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles));
+}
+
+// The samples of the noise that are as good as one: 1 if it is white.
+static double redundancy_of(const cd_noise* noise) {
+  double sum = 0;
+  for (int k = 0; k < CD_PATCH; k++)
+    sum += noise->spectrum[k] * noise->spectrum[k] / CD_PATCH;
+  return sum;
+}
+
+static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
+                                      const cd_noise* noise) {
+  const double sigmas = 2.6 * pow(redundancy_of(noise), 0.1);
+  const int side = cd_patch_side(self->shape.is_square, 0);
+  cd_tile_launch launch = launch_of(self, CD_THRESHOLD_PATCHES);
+  for (int n = 0; n < side * side; n++)
+    launch.numbers.patch.basis[n] = cd_cosine_basis(side, n / side, n % side);
+  for (int k = 0; k < CD_PATCH; k++)
+    launch.numbers.patch.limits[k] = sigmas * sigmas * noise->spectrum[k];
+  CD_TRY(cd_launch_on_tile(tiles, &launch, cd_starts_of_boxes(tiles, self->model->side)));
+  return subtract_noise(self, tiles);
+}
+
+// The first estimate has lost some of the detail, and kept some of the noise: more if that is
+// correlated. So the filter is told of less noise where there is detail, and of more where there is
+// none.
+static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
+  const double redundancy = redundancy_of(noise);
+  cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
+  cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.group.covariance);
+  launch.numbers.group.in_detail = 0.6 * pow(redundancy, 0.3);
+  launch.numbers.group.more_if_flat = 2.2 * pow(redundancy, 1.7);
+  launch.numbers.group.little = 0.025;
+  cd_box near = tiles->tile.own;
+  for (int axis = 0; axis < 3; axis++) {
+    near.low[axis] -= window_reach(self, axis) + reading_reach(self, axis);
+    near.high[axis] += window_reach(self, axis) + reading_reach(self, axis);
+  }
+  CD_TRY(cd_launch_on_tile(tiles, &launch, cd_box_intersect(near, cd_whole_tile(tiles))));
+  return subtract_noise(self, tiles);
+}
+
+// A bead or a star is spread over all of a patch's frequencies, and has no other patch like it, so
+// both stages dim it. Those that they have left get their own samples back.
+static cdiff_status restore_spots(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
+  const int work = self->work;
+  cd_tile_launch mark = {.on = {CD_MARK_SPOTS, work + ESTIMATE, work + MEAN, work + INVERSE_SIGMA,
+                                .count = SPOT_RADIUS}};
+  mark.numbers.factor = noise->is_sparse != 0 ? INFINITY : 3; // sigmas
+  for (int axis = 0; axis < 3; axis++)
+    mark.on.reach[axis] = self->model->side[axis] > 1;
+  const cd_tile_launch keep = {
+      .on = {CD_KEEP_HELD, work + NOISY, work + ESTIMATE, .with = work + MEAN}};
+  CD_TRY(cd_combine_fields(tiles, work + INVERSE_SIGMA, &(double){1}, 1, work + MEAN, false));
+  CD_TRY(cd_launch_on_tile(tiles, &mark, cd_whole_tile(tiles)));
+  return cd_launch_on_tile(tiles, &keep, cd_whole_tile(tiles));
+}
+
+// Leaves the change in NOISY, less its own local mean. Where the noise is skewed, as with few
+// photons, the patches that are most alike are darker than the rest.
+static cdiff_status find_change(const denoiser* self, cd_tiles* tiles) {
+  const int change = self->work + NOISY, via[] = {change, change - 1, change - 2, change - 1};
+  CD_TRY(cd_combine_fields(tiles, change, (double[]){-1, 1}, 2, change, false));
+  for (int axis = 0; axis < 3; axis++) {
+    cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, via[axis], .to = via[axis + 1]}};
+    mean.on.reach[axis] = keeping_reach(self, axis);
+    CD_TRY(cd_launch_on_tile(tiles, &mean, cd_whole_tile(tiles)));
+  }
+  return cd_combine_fields(tiles, via[3], (double[]){-1, 1}, 2, change, false);
+}
+
+static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int number) {
+  const cd_noise_model* model = self->model;
+  const cd_noise* noise = &model->mixed[number];
+  const int components = model->components, work = self->work;
+  double weights[2][CD_MOST_JOINT];
+  const cd_mixture mixture = cd_principal_mixture(&model->principal, number, weights);
+  CD_TRY(cd_combine_fields(tiles, components, mixture.brightness, components, work + NOISY, false));
+  CD_TRY(cd_find_inverse_sigma(tiles, model, &noise->level, self->given->strength, work + NOISY,
+                               work + MEAN));
+  CD_TRY(cd_combine_fields(tiles, components, mixture.values, components, work + NOISY, false));
+  CD_TRY(cd_combine_fields(tiles, work + NOISY, &(double){1}, 1, work + ESTIMATE, false));
+  CD_TRY(threshold_patches(self, tiles, noise));
+  CD_TRY(filter_groups(self, tiles, noise));
+  CD_TRY(restore_spots(self, tiles, noise));
+  CD_TRY(find_change(self, tiles));
+  for (int component = 0; component < components; component++) {
+    const double weight = model->principal.basis[number * components + component] /
+                          model->principal.scales[component];
+    if (weight != 0)
+      CD_TRY(cd_combine_fields(tiles, work + NOISY, &weight, 1, component, true));
+  }
+  return CDIFF_OK;
+}
+
+static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {
+  (void)done, (void)steps;
+  denoiser* self = data;
+  const int components = self->model->components, work = self->work;
+  const cd_box whole = cd_whole_tile(tiles);
+  CD_TRY(cd_load_values(tiles));
+  for (int component = 0; component < components; component++) {
+    const int copy = components + component;
+    CD_TRY(cd_clean_component(&self->cleaning, tiles, component, component, copy, work + MEAN));
+    // So that patches beside walls are whole.
+    CD_TRY(cd_launch_on_tile(
+        tiles, &(cd_tile_launch){.on = {CD_FILL_WALLS, work + MEAN, .to = copy}}, whole));
+  }
+  for (int field = work + SUMS; field <= work + WEIGHTS; field++)
+    CD_TRY(cd_launch_on_tile(tiles, &(cd_tile_launch){.on = {CD_CLEAR, .to = field}}, whole));
+  for (int number = 0; number < components; number++)
+    if (self->model->mixed[number].sigma > 0)
+      CD_TRY(denoise_principal(self, tiles, number));
+  for (int component = 0; component < components; component++)
+    CD_TRY(cd_remove_bias(tiles, self->given, component, component, work));
+  return CDIFF_OK;
+}
+
+// The means read the groups, which read the first estimate, which reads sigma, which reads cleaned
+// and filled values. A margin for all that makes the result the same however the image is cut.
+// Where memory is too short for it, one for the groups alone leaves differences far below the
+// noise.
+static cdiff_status open_tiles(const denoiser* self, cd_tiles* tiles, cd_job* job,
+                               cd_tile_spec spec) {
+  const cd_noise_model* model = self->model;
+  for (int axis = 0; axis < 3; axis++)
+    spec.margin[axis] = cd_max(reading_reach(self, axis) + window_reach(self, axis) +
+                                   model->side[axis] + 2 * (int64_t)cd_mean_reach(model, axis),
+                               cd_cleaning_reach(model, axis));
+  const cdiff_status status = cd_open_tiles(tiles, job, &spec);
+  if (status != CDIFF_OUT_OF_MEMORY)
+    return status;
+  cd_close_tiles(tiles);
+  for (int axis = 0; axis < 3; axis++)
+    spec.margin[axis] = cd_max(window_reach(self, axis) + cd_mean_reach(model, axis),
+                               cd_cleaning_reach(model, axis));
+  return cd_open_tiles(tiles, job, &spec);
+}
+
+static cdiff_status run(denoiser* self, cd_tiles* tiles) {
+  cd_expect_tile_work(tiles, tiles->spec.step_cost);
+  CD_TRY(cd_take_steps(tiles, denoise_tile, self, 1));
+  cd_finish_cleaning(&self->cleaning, tiles);
+  return cd_store_results(tiles, 0);
+}
+
+cdiff_status cd_denoise_by_patches(cd_job* job, const cd_denoising* denoising) {
+  const cd_noise_model* model = denoising->model;
+  const int components = model->components;
+  denoiser self = {denoising, model, .work = 2 * components, .cleaning.given = denoising};
+  cd_choose_patch(job->problem, &self.shape);
+  cd_tile_spec spec = {
+      .real_type = job->problem->real_type,
+      .fields = self.work + WORK_FIELDS,
+      .values = components,
+      .sources = denoising->sources,
+      .most_steps = 1,
+      .step_cost = components *
+                   (2.0 * CD_CLEANING_COST + CD_THRESHOLD_PATCHES_COST + CD_FILTER_GROUPS_COST)};
+  cd_tiles tiles;
+  cdiff_status status = open_tiles(&self, &tiles, job, spec);
+  if (status == CDIFF_OK)
+    status = run(&self, &tiles);
+  cd_close_tiles(&tiles);
+  return status;
+}

@@ -1,0 +1,50 @@
+// What both denoisers do to a tile before and after they filter it.
+#pragma once
+
+#include "runtime/tiles.h"
+#include "solvers/denoising/denoise.h"
+
+// Each takes fields from `scratch` on. The first then holds the local mean, and the second 1 /
+// sigma.
+enum { CD_CLEANING_FIELDS = 3, CD_CLEANING_COST = 100, CD_BACKGROUND_RUN = 6 };
+
+// The samples on either side that a local mean reads, and that cleaning reads.
+static inline int cd_mean_reach(const cd_noise_model* model, int axis) {
+  return model->side[axis] / 2;
+}
+
+static inline int cd_cleaning_reach(const cd_noise_model* model, int axis) {
+  return cd_mean_reach(model, axis) + (int)cd_max(model->side[axis], CD_BACKGROUND_RUN);
+}
+
+// For a variance that is `factor` times the level's, from the local mean of a brightness.
+cdiff_status cd_find_inverse_sigma(cd_tiles* tiles, const cd_noise_model* model,
+                                   const cd_noise_level* level, double factor, int brightness,
+                                   int scratch);
+
+// What cleaning found in this rank's tiles.
+typedef struct cd_cleaning {
+  const cd_denoising* given;
+  double hot_pixels;
+  double found[CD_MAXIMA]; // the first is 1 if there is a constant background
+} cd_cleaning;
+
+// Replaces the hot pixels of a component's values. `copy` gets the result. So do the values, but
+// with walls for their constant background.
+cdiff_status cd_clean_component(cd_cleaning* self, cd_tiles* tiles, int component, int values,
+                                int copy, int scratch);
+
+// Collective, after a pass that cleaned: tells the report of the hot pixels, and the tiles' sources
+// of the walls.
+void cd_finish_cleaning(const cd_cleaning* self, const cd_tiles* tiles);
+
+// The samples of a tile at which a whole box with these sides starts.
+cd_box cd_starts_of_boxes(const cd_tiles* tiles, const int side[3]);
+
+// Makes the denoised values of a magnitude those of its amplitude.
+cdiff_status cd_remove_bias(cd_tiles* tiles, const cd_denoising* denoising, int component,
+                            int values, int scratch);
+
+// Adds a weighted sum of the fields from `from` on to another, or sets that.
+cdiff_status cd_combine_fields(cd_tiles* tiles, int from, const double* weights, int count, int to,
+                               bool adds);

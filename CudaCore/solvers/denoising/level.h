@@ -1,0 +1,45 @@
+// How the noise's variance depends on the brightness and on the position: a weighted fit to what
+// each patch shows.
+#pragma once
+
+#include "solvers/denoising/patch_powers.h"
+
+typedef CD_NOISE_LEVEL(double) cd_noise_level;
+
+typedef struct cd_observation {
+  double variance; // that the patch shows
+  double weight;   // 0 if it is not usable
+  double fitted;
+  double by_position; // the factor of that which the position gives
+  double detail;      // the low frequencies' power over the level, in it and those around it
+} cd_observation;
+
+typedef struct cd_level_fit {
+  const cd_patch_powers* powers;
+  cdiff_noise type;
+  double zero;     // the brightness that stands for 0
+  double greatest; // and the greatest in the image
+  int threads;
+  cd_observation* observations; // one for each patch
+  double scatter;               // the variance that chance gives the logarithm of one
+
+  cd_noise_level level;
+  double gain, variance_at_first; // of the straight line that it bends, from the first knot
+  double bend;                    // how far, as a root mean square of logarithms
+  double rician_variance;         // of the noise before a magnitude was taken
+} cd_level_fit;
+
+// Of a member of the usable patches' observations.
+double cd_quantile_at(const cd_level_fit* self, size_t offset, double share);
+#define CD_QUANTILE_OF(self, member, share)                                                        \
+  cd_quantile_at(self, offsetof(cd_observation, member), share)
+
+// Places the knots among the usable patches' brightnesses.
+void cd_start_level_fit(cd_level_fit* self);
+
+// Takes each observation's `fitted` and `by_position` for a guess, and improves them. False if
+// memory is short.
+bool cd_fit_level(cd_level_fit* self);
+
+// Completes the level for a kernel, times a factor.
+void cd_finish_level_fit(cd_level_fit* self, double factor);

@@ -1,0 +1,146 @@
+// The noise that Cuda Denoise finds, as its report tells it.
+#include "Noisy.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace {
+
+class NoiseModel : public Denoising {};
+ON_BOTH_BACKENDS(NoiseModel);
+
+TEST_P(NoiseModel, OfWhiteNoiseIsOneSigma) {
+  for (const Size& size : {largePicture, volume}) {
+    run(withNoise(phantom(size), 10));
+    EXPECT_NEAR(report.noise[0], 10, 0.5);
+    EXPECT_EQ(report.gain, 0);
+    EXPECT_EQ(report.correlation_length, 0);
+    EXPECT_EQ(report.hot_pixels, 0);
+    EXPECT_STREQ(report.warning, "");
+  }
+}
+
+// Under a Gaussian of 0.7, the correlation falls to 1 / e at 1.4 samples.
+TEST_P(NoiseModel, OfBlurredNoiseHasItsCorrelationLength) {
+  run(withNoise(phantom(largePicture), 10, true));
+  EXPECT_NEAR(report.noise[0], 10, 1.5);
+  EXPECT_NEAR(report.correlation_length, 1.4, 0.3);
+  EXPECT_TRUE(has(reportText(), "Correlation length: 1."));
+}
+
+TEST_P(NoiseModel, OfACameraHasItsGainAndOffset) {
+  run(mapped(counted(mapped(phantom(largePicture), 0.2)), 3, 500));
+  EXPECT_NEAR(report.gain, 3, 0.3);
+  EXPECT_NEAR(report.offset, 500, 3);
+  EXPECT_TRUE(has(reportText(), "Photon noise: gain "));
+}
+
+TEST_P(NoiseModel, OfPhotonCountsGivesTheSigmaOfTheRoot) {
+  settings.noise_type = CDIFF_PHOTON_COUNTS;
+  for (const double brightness : {0.05, 1.0}) {
+    run(counted(mapped(clean, brightness)));
+    EXPECT_NEAR(report.noise[0], 0.5, 0.075);
+    EXPECT_TRUE(has(reportText(), "in the square root"));
+  }
+}
+
+TEST_P(NoiseModel, IsOneForEachComponent) {
+  const Image large = phantom(largePicture);
+  Image image = withNoise(large, 10);
+  image.components = 2;
+  image.values = interleaved({image.values, withNoise(large, 4, false, 2).values});
+  run(image);
+  EXPECT_NEAR(report.noise[0], 4, 0.2);
+  EXPECT_NEAR(report.noise[1], 10, 0.5);
+}
+
+TEST_P(NoiseModel, IsNotMisledByAZeroBackgroundOrByWhatIsMasked) {
+  const Size third{largePicture[0], largePicture[1] / 3, 1};
+  const Image large = phantom(largePicture);
+  Image zeroed = withNoise(large, 10), masked = withNoise(large, 80);
+  const int64_t kept = crop(large, {}, third).samples();
+  std::fill(zeroed.values.begin() + kept, zeroed.values.end(), 0);
+  std::copy_n(zeroed.values.begin(), kept, masked.values.begin());
+  masked.mask.assign(kept, 1);
+  masked.mask.resize(masked.samples(), 0);
+  for (Image image : {zeroed, masked}) {
+    image.values = run(image);
+    EXPECT_NEAR(report.noise[0], 10, 0.7);
+    EXPECT_LT(error(crop(image, {}, third).values, crop(large, {}, third)), 5);
+    EXPECT_STREQ(report.warning, "");
+  }
+}
+
+TEST_P(NoiseModel, IsFoundAmongScatteredWalls) {
+  Image image = withNoise(phantom(largePicture), 10);
+  for (int64_t i = 0; i < image.samples(); i += 7)
+    image.values[i] = NAN;
+  run(image);
+  EXPECT_NEAR(report.noise[0], 10, 0.7);
+}
+
+TEST_P(NoiseModel, OfLabelsOrOfASmoothFieldIsNone) {
+  Image labels = clean, wave = phantom(volume);
+  labels.type = CDIFF_UINT8;
+  for (int64_t i = 0; i < wave.samples(); i++)
+    wave.values[i] = float(std::sin(double(wave.position(i)[0] + wave.position(i)[2]) / 4));
+  for (const Image& image : {mapped(labels, 1.0 / 50), wave, clean}) {
+    EXPECT_TRUE(nearInRange(run(image), image.values, image, 1e-4)) << describe(image);
+    EXPECT_TRUE(has(reportText(), "Noise: none found")) << describe(image);
+  }
+}
+
+TEST_P(NoiseModel, OfDoubledPixelsIsNotThatOfLabels) {
+  Image image = noisy;
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] = image.values[i / 2 * 2];
+  run(image);
+  EXPECT_NEAR(report.noise[0], 10, 2);
+}
+
+TEST_P(NoiseModel, NeedsTheLevelOfAnImageTooSmallToMeasure) {
+  const Image tiny = withNoise(constant({3, 2, 2}, 50), 10);
+  EXPECT_EQ(attempt(Request(tiny)), CDIFF_INVALID);
+  EXPECT_TRUE(has(message(), "Noise Level"));
+  settings.noise_level = 10;
+  EXPECT_LT(error(run(tiny), constant(tiny.size, 50)), error(tiny.values, constant(tiny.size, 50)));
+}
+
+TEST_P(NoiseModel, TakesAGivenLevel) {
+  settings.noise_level = 2;
+  EXPECT_GT(error(run(noisy), clean), 8);
+  EXPECT_DOUBLE_EQ(report.noise[0], 2);
+  settings.noise_type = CDIFF_PHOTON_COUNTS;
+  settings.noise_level = 0.5;
+  EXPECT_LT(error(run(counted(clean)), clean), error(counted(clean).values, clean) / 2);
+  EXPECT_DOUBLE_EQ(report.noise[0], 0.5);
+}
+
+TEST_P(NoiseModel, IsReusedAtAnotherStrength) {
+  run(noisy);
+  EXPECT_FALSE(report.tuning_reused);
+  settings.strength = 0.5;
+  const Values result = run(noisy);
+  EXPECT_TRUE(report.tuning_reused);
+  context = makeContext();
+  EXPECT_TRUE(sameBits(run(noisy), result));
+}
+
+TEST_P(NoiseModel, IsMeasuredAgainWhenAnythingElseChanges) {
+  Image image = crop(noisy, {}, {30, 24, 1});
+  const auto measures = [&] { return run(image), !report.tuning_reused; };
+  EXPECT_TRUE(measures());
+  EXPECT_FALSE(measures());
+  image.values.back() += 1;
+  EXPECT_TRUE(measures());
+  std::swap(image.size[0], image.size[1]);
+  EXPECT_TRUE(measures());
+  image = withWalls(image, Walls::Mask);
+  EXPECT_TRUE(measures());
+  settings.noise_level = 1;
+  EXPECT_TRUE(measures());
+  settings.noise_type = CDIFF_PHOTON_COUNTS;
+  EXPECT_TRUE(measures());
+}
+
+} // namespace
