@@ -135,6 +135,7 @@ static cdiff_status sort_and_run(block_run* self) {
 
 cdiff_status cd_run_blocks(cd_call* call, const cdiff_collection* collection,
                            const cd_local_images* local, cdiff_report* report) {
+  call->needs_right_angles = !collection->ignores_spacing;
   const cdiff_team* comm = &call->comm;
   block_run self = {.call = call, .collection = collection, .own = local, .report = report};
   cdiff_status status = cd_start_table(&self.geometries, comm, local->count,

@@ -22,6 +22,7 @@ typedef struct cd_call {
   cd_node node;
   cd_execution_settings execution;
   cd_observer observer;
+  bool needs_right_angles; // its images are grids in the world, whose directions count
   bool used_gpu;
 } cd_call;
 

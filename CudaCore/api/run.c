@@ -106,7 +106,31 @@ static void prepare_host_outputs(const cd_problem* problem) {
   }
 }
 
+// Only tensors allow for a shear between the axes that diffuse.
+static cdiff_status check_right_angles(const cd_job* job) {
+  const double rounding = 5e-3; // of a cosine, in files' headers
+  const cd_problem* problem = job->problem;
+  for (int first = 0; problem->diffusivity_components <= 1 && first < 3; first++) {
+    const int second = (first + 1) % 3;
+    double product = 0, squares[2] = {0, 0};
+    for (int world = 0; world < 3; world++) {
+      const double a = problem->direction[world][problem->order[first]];
+      const double b = problem->direction[world][problem->order[second]];
+      product += a * b, squares[0] += a * a, squares[1] += b * b;
+    }
+    const double cosine = fabs(product) / sqrt(squares[0] * squares[1]);
+    if (cosine > rounding && problem->metric.weight[first] * problem->metric.weight[second] > 0)
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "The grid is sheared by %.3g degrees. Apply Resample To Image first, or turn "
+                     "Use Image Spacing off to take its samples as cubes.",
+                     asin(fmin(cosine, 1)) * 180 / M_PI);
+  }
+  return CDIFF_OK;
+}
+
 static cdiff_status run_job(cd_call* call, cd_job* job) {
+  if (call->needs_right_angles)
+    CD_TRY(check_right_angles(job));
   CD_TRY(cd_filter_of(&call->settings)->check(&call->settings, job));
   if (!job->problem->on_device) {
     prepare_host_outputs(job->problem);

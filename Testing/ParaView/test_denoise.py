@@ -108,6 +108,14 @@ class Denoise(support.Case):
             setattr(denoise, name, good)
             self.assert_same(values_of(output_of(denoise)), expected)
 
+    def test_a_sheared_grid_is_refused_while_its_spacing_counts(self):
+        square = values_of(output_of(denoising(self.image, UseImageSpacing=0))).copy()
+        self.image.SetDirectionMatrix(1, 0.5, 0, 0, 0.75**0.5, 0, 0, 0, 1)
+        denoise = denoising(self.image)
+        self.assert_refused(denoise, "sheared by 30 degrees")
+        denoise.UseImageSpacing = 0
+        self.assert_same(values_of(output_of(denoise)), square)
+
     def test_an_image_too_small_to_measure_asks_for_the_noise_level(self):
         denoise = denoising(make_image(self.noisy[:2, :2, :3]))
         self.assert_refused(denoise, "Noise Level")
