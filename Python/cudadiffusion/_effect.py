@@ -74,15 +74,17 @@ class EffectCheck:
         weights = self._get("AxisWeights")
         if 1 not in size and 0 not in weights and not has_pairs:
             return
+        _, with_values, _ = self.filter.properties["FaceValues"].shown_if[-1][0]
         for axis, (letter, samples, weight) in enumerate(zip("xyz", size, weights)):
             item = self.filter.properties[f"Boundary{letter.upper()}"]
             kind, faces = self._choice(item.name), self._get("FaceValues")[2 * axis : 2 * axis + 2]
             cause = "has one sample" if samples == 1 else "has a weight of 0" * (weight == 0)
             reason = cause and f"along {letter}, which {cause} and so no boundary"
             held = [value for value in faces if is_data(value, "float32")]
-            if kind == "Value" and held and reason:
+            takes_values = self._get(item.name)[0] in with_values
+            if takes_values and held and reason:
                 self._refuse(self._keyword(item), f"{reason}. Make that axis Insulated")
-            if kind != "Value" and has_pairs and any(held):
+            if not takes_values and has_pairs and any(held):
                 reason = reason or f"along {letter}, where the boundary is {kind} and not Value"
                 self._refuse("face_values", f"{reason}. Give that axis 0 and 0")
             if kind != "Insulated":
