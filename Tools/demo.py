@@ -1,4 +1,4 @@
-"""Adds noise to the head scan, removes it, and shows a slice of both. Tools/demo runs this."""
+"""Adds a camera's noise to the head scan, removes it, and shows a slice of both. Tools/demo runs this."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,9 @@ SLICE = 30
 SIDE = 440
 ADD_NOISE = """import numpy
 scan = inputs[0].PointData["T1"]
-noisy = scan + numpy.random.default_rng(1).normal(0, 18, len(scan))
+rng = numpy.random.default_rng(1)
+noisy = 4 * rng.poisson(numpy.asarray(scan) / 4) + rng.normal(0, 6, len(scan))
+noisy[rng.random(len(scan)) < 0.002] += 400
 output.PointData.append(noisy.astype("f4"), "T1")
 """
 
@@ -51,7 +53,7 @@ def main() -> None:
     left = layout.SplitHorizontal(0, 0.5)
     layout.AssignView(left, before)
     layout.AssignView(left + 1, after)
-    show_slice(noisy, before, "With noise")
+    show_slice(noisy, before, "Photon noise and hot pixels")
     show_slice(smooth, after, "Cuda Denoise")
     simple.SetActiveSource(smooth)
 

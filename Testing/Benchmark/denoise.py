@@ -1,5 +1,6 @@
 """The speed of Cuda Denoise, with its measuring: denoise.py SCAN.npy"""
 
+import random
 from functools import partial
 
 import cudadiffusion as cd
@@ -8,7 +9,7 @@ from timing import has, median_seconds, noisy_scan, print_table
 
 
 def denoise_anew(image, **settings):
-    image[(0,) * image.ndim] = 1.01 * image.max()  # so that the noise is measured again
+    image *= 1 + random.random() / 100  # so that the noise is measured again
     return cd.denoise(image, return_report=True, **settings)[1]
 
 

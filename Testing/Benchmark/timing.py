@@ -18,8 +18,7 @@ def median_seconds(work, runs=3, warm_ups=2):
 
 
 def noisy_scan(shape):
-    """The head scan that the first argument names, or a slice of it, mirrored to size and with noise
-    of 10."""
+    """The head scan in the first argument, or a slice, mirrored to size and with noise of 10."""
     scan = np.load(sys.argv[1]).astype("f4")
     scan = scan if len(shape) == 3 else scan[30]
     tiled = np.pad(

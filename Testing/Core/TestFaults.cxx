@@ -155,7 +155,7 @@ protected:
     for (const Scenario& scenario : allScenarios) {
       if (scenario.solves())
         continue;
-      const Size small{8, 1, scenario.usesPatches() ? 200 : 48};
+      const Size small{8, 1, scenario.filter == CDIFF_FILTER_DENOISE ? 120 : 48};
       const Job job = prepare(scenario, scenario.convolves() ? Size{16, 1, 600} : small);
       for (int run = 0; run < 2; run++) { // the first may count a GPU's copy of the arrays
         runUnharmed(job, Split(job.image, {}, settings.filter));
