@@ -171,7 +171,7 @@ CD_FORMULA real cd_replacement(const cd_strip* strip, const real* sample, int x,
   const real corners = around.counts[0] > 0 ? around.sums[0] / (real)around.counts[0] : faces;
   const bool is_spot =
       around.greatest_face - around.second > real_max(of_a_pair * peak, 3 * sigma) ||
-      faces - corners > real_max(of_a_blur * peak, 2 * sigma);
+      faces - corners > real_max(of_a_blur * peak, sigma / 2);
   return is_spot ? NAN : sign * faces;
 }
 
@@ -209,24 +209,29 @@ CD_FORMULA bool cd_is_lone_spot(const cd_strip* strip, const real* sample, int x
       return false;
     least = real_min(least, value), greatest = real_max(greatest, value);
   }
-  return *sample - greatest > 2 * (greatest - least);
+  return greatest >= least &&
+         *sample - greatest > strip->params->numbers.spot.ranges * (greatest - least);
 }
 
-// Clears `to` within `reach` of each lone spot of `from`, which stands `factor` sigmas above the
-// samples `count` away. `with` is 1 / sigma. Threads may write the same 0 at once.
-CD_FORMULA void cd_mark_spots(const cd_strip* strip) {
+// Makes walls in `to` within `reach` of each lone spot of `from`, and notes a 1 if there is one. It
+// is judged by the samples `count` away. `with` is 1 / sigma. Threads may write the same NaN at
+// once.
+CD_FORMULA void cd_wall_spots(const cd_strip* strip) {
   const cd_tile_args* on = &strip->params->on;
   const real *const from = cd_reals(strip, on->from), *const inverse_sigma =
                                                           cd_reals(strip, on->with);
   real* const to = cd_reals(strip, on->to);
   const int low[3] = {-on->reach[0], -on->reach[1], -on->reach[2]};
   for (int i = 0; i < strip->count; i++) {
-    const real limit = strip->params->numbers.factor * real_reciprocal(inverse_sigma[CD_AT(i)]);
+    const real limit =
+        strip->params->numbers.spot.sigmas * real_reciprocal(inverse_sigma[CD_AT(i)]) +
+        strip->params->numbers.spot.height;
     if (!cd_is_lone_spot(strip, from + CD_AT(i), CD_AT(i), limit))
       continue;
+    cd_note(strip, CD_MOST, 1);
     CD_FOR_OFFSETS(strip, low, on->reach) {
       if (cd_is_inside(strip, 0, CD_AT(i) + dx))
-        to[CD_AT(i) + cd_offset_of(strip, dx, dy, dz)] = 0;
+        to[CD_AT(i) + cd_offset_of(strip, dx, dy, dz)] = NAN;
     }
   }
 }

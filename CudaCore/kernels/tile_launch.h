@@ -38,7 +38,7 @@
   X(CD_SUBTRACT_NOISE, cd_subtract_noise, 5, CD_LIGHT, 0)                                          \
   /* From here on, and in the next list, a kernel also writes samples within its `reach`. */       \
   X(CD_WALL_CONSTANT_BOXES, cd_wall_constant_boxes, 5, CD_HEAVY, 1)                                \
-  X(CD_MARK_SPOTS, cd_mark_spots, 10, CD_HEAVY, 0)                                                 \
+  X(CD_WALL_SPOTS, cd_wall_spots, 10, CD_HEAVY, 1)                                                 \
   X(CD_THRESHOLD_PATCHES, cd_threshold_patches, CD_THRESHOLD_PATCHES_COST, CD_HEAVY, 0)
 
 enum { CD_THRESHOLD_PATCHES_COST = 400, CD_FILTER_GROUPS_COST = 1500 };
@@ -96,6 +96,9 @@ static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with
       T faces[6][CD_FACE_NUMBERS];                                                                 \
     } heat;                                                                                        \
     CD_NOISE_LEVEL(T) level;                                                                       \
+    struct {                                                                                       \
+      T sigmas, height, ranges; /* it passes its surroundings by the first two, and by the last */ \
+    } spot;                                                                                        \
     struct {                                                                                       \
       T basis[CD_PATCH], limits[CD_PATCH];                                                         \
     } patch;                                                                                       \

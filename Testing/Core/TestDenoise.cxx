@@ -63,6 +63,14 @@ TEST_P(Denoise, KeepsTheMeanOfFewPhotons) {
     }
 }
 
+TEST_P(Denoise, LosesNoPhotonsToAnEmptyBackground) {
+  Image rates = constant(largePicture, 0);
+  for (int64_t i = 0; i < rates.samples(); i++)
+    rates.values[i] = 2 * (std::hypot(rates.position(i)[0] - 90, rates.position(i)[1] - 70) < 24);
+  const Image counts = counted(rates);
+  EXPECT_NEAR(mean(run(counts)), mean(counts.values), 0.01 * mean(counts.values));
+}
+
 TEST_P(Denoise, ReplacesHotAndDeadPixelsAndCountsThem) {
   for (const cdiff_quality quality : qualities)
     for (const Size& size : {picture, volume}) {
@@ -85,7 +93,10 @@ TEST_P(Denoise, ReplacesHotAndDeadPixelsAndCountsThem) {
 
 TEST_P(Denoise, KeepsTheSumOfSpotsOfTwoSamples) {
   for (const Size& size : {picture, volume})
-    for (const double height : {100.0, 5000.0}) {
+    for (const auto& [height, quality] : {std::pair{100.0, CDIFF_QUALITY_BEST},
+                                          {5000, CDIFF_QUALITY_BEST},
+                                          {150, CDIFF_QUALITY_FAST}}) {
+      settings.quality = quality;
       Image image = withNoise(constant(size, 0), 10);
       const int64_t place = image.index({20, 15, size[2] / 2});
       image.values[place] = image.values[place + 1] = height;
@@ -93,6 +104,20 @@ TEST_P(Denoise, KeepsTheSumOfSpotsOfTwoSamples) {
       EXPECT_GT(result[place] + result[place + 1], 0.9 * 2 * height) << height;
       EXPECT_EQ(report.hot_pixels, 0);
     }
+}
+
+// No patch of it is flat.
+TEST_P(Denoise, DoesNotTakeAFineFoamForNoise) {
+  Image foam = constant(largePicture, 0);
+  for (int64_t i = 0; i < foam.samples(); i++) {
+    double sum = 0;
+    for (int wave = 0; wave < 20; wave++)
+      sum += std::cos(0.6 * (std::cos(wave) * double(foam.position(i)[0]) +
+                             std::sin(wave) * double(foam.position(i)[1])) +
+                      wave * wave);
+    foam.values[i] = 50 * std::tanh(sum / 1.5);
+  }
+  EXPECT_LT(error(run(withNoise(foam, 5)), foam), 5);
 }
 
 // The circle of a CT leaves slivers along the border.
@@ -161,6 +186,8 @@ TEST_P(Denoise, FindsWhatManyComponentsHaveInCommon) {
     Image signal = zero;
     for (int64_t i = 0; i < zero.samples(); i++)
       signal.values[i] = std::cos(c) * first.values[i] + std::sin(c) * second.values[i];
+    if (c == 0) // as the unweighted volume of a diffusion MRI, it has a signal of its own too
+      signal = withNoise(signal, 30, false, 102);
     signals.push_back(signal.values);
     noisyOnes.push_back(withNoise(signal, 3, false, c + 1).values);
   }
@@ -168,8 +195,8 @@ TEST_P(Denoise, FindsWhatManyComponentsHaveInCommon) {
   image.components = 32;
   image.values = interleaved(noisyOnes);
   signal.values = interleaved(signals);
-  EXPECT_LT(error(run(image), signal), 1.2 * 3 * std::sqrt(2.0 / 32));
-  EXPECT_NEAR(report.noise[1], 3, 0.3);
+  EXPECT_LT(error(run(image), signal), 1.2 * 3 * std::sqrt(3.0 / 32));
+  EXPECT_NEAR(report.noise[1], 3, 0.5);
 }
 
 TEST_P(Denoise, TakesLinesThinVolumesAndThickSlices) {

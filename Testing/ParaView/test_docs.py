@@ -66,7 +66,7 @@ class Docs(support.Case):
         commands = [line for line in lines if line.startswith("build/bin/cuda-diffuse Data")]
         self.assertTrue(commands)
         for command in commands:
-            self.assertIn("Steps: ", self.execute(["sh", "-c", command], cwd=self.checkout))
+            self.assertIn("Took: ", self.execute(["sh", "-c", command], cwd=self.checkout))
 
     def test_the_c_example_is_the_tested_file(self):
         shown = [block for page in PAGES for block in blocks(page, "c")]

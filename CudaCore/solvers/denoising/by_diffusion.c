@@ -22,6 +22,8 @@ static cdiff_status clean_tile(void* data, cd_tiles* tiles, int64_t done, int st
   CD_TRY(cd_load_values(tiles));
   CD_TRY(cd_clean_component(self, tiles, 0, VALUES, COPY, SCRATCH));
   CD_TRY(cd_find_inverse_sigma(tiles, model, &model->noise->level, 1, COPY, SCRATCH));
+  CD_TRY(cd_wall_lone_spots(tiles, model, model->noise, true, COPY, VALUES, SCRATCH + 1));
+  CD_TRY(cd_collect_maxima(tiles, self->found));
   CD_TRY(cd_combine_fields(tiles, SCRATCH + 1, &(double){1}, 1, INVERSE_SIGMA, false));
   const cd_tile_launch join = {.on = {CD_JOIN_WALLS, .to = INVERSE_SIGMA, .count = 2}};
   return cd_launch_on_tile(tiles, &join, cd_whole_tile(tiles));

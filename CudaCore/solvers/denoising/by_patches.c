@@ -7,8 +7,6 @@
 // The kernels of patch_sums.h need the last three in this order, and cleaning its scratch at MEAN.
 enum { MEAN, INVERSE_SIGMA, NOISY, ESTIMATE, SUMS, WEIGHTS, WORK_FIELDS };
 
-enum { SPOT_RADIUS = 3 }; // at which a spot has faded
-
 typedef struct denoiser {
   const cd_denoising* given;
   const cd_noise_model* model;
@@ -37,7 +35,7 @@ static int keeping_reach(const denoiser* self, int axis) {
 
 // From a tile's own samples, how far the result of the groups is read.
 static int reading_reach(const denoiser* self, int axis) {
-  return keeping_reach(self, axis) + SPOT_RADIUS + 1;
+  return keeping_reach(self, axis) + CD_SPOT_REACH;
 }
 
 static cdiff_status subtract_noise(const denoiser* self, cd_tiles* tiles) {
@@ -85,33 +83,31 @@ static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const c
   return subtract_noise(self, tiles);
 }
 
-// A bead or a star is spread over all of a patch's frequencies, and has no other patch like it, so
-// both stages dim it. Those that they have left get their own samples back.
-static cdiff_status restore_spots(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
-  const int work = self->work;
-  cd_tile_launch mark = {.on = {CD_MARK_SPOTS, work + ESTIMATE, work + MEAN, work + INVERSE_SIGMA,
-                                .count = SPOT_RADIUS}};
-  mark.numbers.factor = noise->is_sparse != 0 ? INFINITY : 3; // sigmas
-  for (int axis = 0; axis < 3; axis++)
-    mark.on.reach[axis] = self->model->side[axis] > 1;
-  const cd_tile_launch keep = {
-      .on = {CD_KEEP_HELD, work + NOISY, work + ESTIMATE, .with = work + MEAN}};
-  CD_TRY(cd_combine_fields(tiles, work + INVERSE_SIGMA, &(double){1}, 1, work + MEAN, false));
-  CD_TRY(cd_launch_on_tile(tiles, &mark, cd_whole_tile(tiles)));
-  return cd_launch_on_tile(tiles, &keep, cd_whole_tile(tiles));
+// Leaves the change in NOISY. A bead or a star is spread over all of a patch's frequencies, and has
+// no other patch like it, so both stages dim it. It gets its own samples back.
+static cdiff_status find_change(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
+  const int work = self->work, result = work + MEAN;
+  const cd_tile_launch fill = {.on = {CD_FILL_WALLS, work + NOISY, .to = result}};
+  CD_TRY(cd_combine_fields(tiles, work + ESTIMATE, &(double){1}, 1, result, false));
+  for (int from = NOISY; from <= ESTIMATE; from++)
+    CD_TRY(cd_wall_lone_spots(tiles, self->model, noise, from == NOISY, work + from, result,
+                              work + INVERSE_SIGMA));
+  CD_TRY(cd_launch_on_tile(tiles, &fill, cd_whole_tile(tiles)));
+  return cd_combine_fields(tiles, result, (double[]){1, 0, -1}, 3, work + NOISY, false);
 }
 
-// Leaves the change in NOISY, less its own local mean. Where the noise is skewed, as with few
+// Takes the local mean of a component's change out again. Where the noise is skewed, as with few
 // photons, the patches that are most alike are darker than the rest.
-static cdiff_status find_change(const denoiser* self, cd_tiles* tiles) {
-  const int change = self->work + NOISY, via[] = {change, change - 1, change - 2, change - 1};
-  CD_TRY(cd_combine_fields(tiles, change, (double[]){-1, 1}, 2, change, false));
+static cdiff_status keep_mean(const denoiser* self, cd_tiles* tiles, int component) {
+  const int work = self->work, copy = self->model->components + component;
+  CD_TRY(cd_combine_fields(tiles, copy, &(double){1}, 1, work, false));
+  CD_TRY(cd_combine_fields(tiles, component, &(double){-1}, 1, work, true));
   for (int axis = 0; axis < 3; axis++) {
-    cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, via[axis], .to = via[axis + 1]}};
+    cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, work + axis, .to = work + axis + 1}};
     mean.on.reach[axis] = keeping_reach(self, axis);
     CD_TRY(cd_launch_on_tile(tiles, &mean, cd_whole_tile(tiles)));
   }
-  return cd_combine_fields(tiles, via[3], (double[]){-1, 1}, 2, change, false);
+  return cd_combine_fields(tiles, work + 3, &(double){1}, 1, component, true);
 }
 
 static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int number) {
@@ -127,8 +123,7 @@ static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int
   CD_TRY(cd_combine_fields(tiles, work + NOISY, &(double){1}, 1, work + ESTIMATE, false));
   CD_TRY(threshold_patches(self, tiles, noise));
   CD_TRY(filter_groups(self, tiles, noise));
-  CD_TRY(restore_spots(self, tiles, noise));
-  CD_TRY(find_change(self, tiles));
+  CD_TRY(find_change(self, tiles, noise));
   for (int component = 0; component < components; component++) {
     const double weight = model->principal.basis[number * components + component] /
                           model->principal.scales[component];
@@ -156,8 +151,10 @@ static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int 
   for (int number = 0; number < components; number++)
     if (self->model->mixed[number].sigma > 0)
       CD_TRY(denoise_principal(self, tiles, number));
-  for (int component = 0; component < components; component++)
+  for (int component = 0; component < components; component++) {
+    CD_TRY(keep_mean(self, tiles, component));
     CD_TRY(cd_remove_bias(tiles, self->given, component, component, work));
+  }
   return CDIFF_OK;
 }
 

@@ -95,6 +95,17 @@ void cd_finish_cleaning(const cd_cleaning* self, const cd_tiles* tiles) {
   tiles->job->copies_input |= sums[1] > 0;
 }
 
+cdiff_status cd_wall_lone_spots(cd_tiles* tiles, const cd_noise_model* model, const cd_noise* noise,
+                                bool is_noisy, int from, int to, int inverse_sigma) {
+  cd_tile_launch wall = {.on = {CD_WALL_SPOTS, from, to, inverse_sigma, CD_SPOT_REACH - 1}};
+  wall.numbers.spot.sigmas = is_noisy ? 4 : 2;
+  wall.numbers.spot.height = (is_noisy ? 4 : 2) * noise->photon;
+  wall.numbers.spot.ranges = is_noisy ? 1 : 2;
+  for (int axis = 0; axis < 3; axis++)
+    wall.on.reach[axis] = model->side[axis] > 1;
+  return noise->is_sparse != 0 ? CDIFF_OK : cd_launch_on_tile(tiles, &wall, cd_whole_tile(tiles));
+}
+
 cdiff_status cd_remove_bias(cd_tiles* tiles, const cd_denoising* denoising, int component,
                             int values, int scratch) {
   const cd_noise* noise = &denoising->model->noise[component];

@@ -26,7 +26,7 @@ cdiff_status cd_find_inverse_sigma(cd_tiles* tiles, const cd_noise_model* model,
 typedef struct cd_cleaning {
   const cd_denoising* given;
   double hot_pixels;
-  double found[CD_MAXIMA]; // the first is 1 if there is a constant background
+  double found[CD_MAXIMA]; // the first is 1 if it made walls
 } cd_cleaning;
 
 // Replaces the hot pixels of a component's values. `copy` gets the result. So do the values, but
@@ -40,6 +40,11 @@ void cd_finish_cleaning(const cd_cleaning* self, const cd_tiles* tiles);
 
 // The samples of a tile at which a whole box with these sides starts.
 cd_box cd_starts_of_boxes(const cd_tiles* tiles, const int side[3]);
+
+// Makes walls in `to` of the beads and stars in `from`, which is an estimate or else still noisy.
+enum { CD_SPOT_REACH = 4 };
+cdiff_status cd_wall_lone_spots(cd_tiles* tiles, const cd_noise_model* model, const cd_noise* noise,
+                                bool is_noisy, int from, int to, int inverse_sigma);
 
 // Makes the denoised values of a magnitude those of its amplitude.
 cdiff_status cd_remove_bias(cd_tiles* tiles, const cd_denoising* denoising, int component,

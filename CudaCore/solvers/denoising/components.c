@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { LEAST_MIXED = 12 }; // among which one may be pure noise
+
 cd_mixture cd_principal_mixture(const cd_principal_components* self, int number,
                                 double weights[2][CD_MOST_JOINT]) {
   const bool shares_noise = *self->pure_noise >= 0 && !cd_is_unmixed(self, number);
@@ -70,27 +72,38 @@ static void diagonalize(const cd_principal_components* self, const double* scale
 // nothing to detail as fine as noise.
 static void scale_by_residuals(const cd_principal_components* self, const double* variances,
                                double* scales) {
+  enum { NEAR = 9 };              // components, whose noise differs by no more than
+  const double most_ratio = 1.15; // this
+  double found[CD_MOST_JOINT];
   for (int component = 0; component < self->count; component++) {
     double inverse = 0;
     for (int row = 0; row < self->count; row++) {
       const double weight = self->basis[row * self->count + component];
       inverse += weight != 0 ? weight * weight / fmax(variances[row], 1e-30) : 0;
     }
-    scales[component] = self->scales[component] * sqrt(inverse);
+    found[component] = self->scales[component] * sqrt(inverse);
+  }
+  // What one alone shows, as the unweighted volume of a diffusion MRI does, cannot be predicted
+  // either.
+  for (int component = 0; component < self->count; component++) {
+    const int count = (int)cd_min(NEAR, self->count);
+    double near[NEAR];
+    memcpy(near, found + cd_clamp(component - NEAR / 2, 0, self->count - count),
+           count * sizeof *near);
+    scales[component] = fmax(found[component], cd_quantile(near, count, 0.75) / most_ratio);
   }
 }
 
 // Independent noise gives many principal components one small variance (Marchenko and Pastur).
 // Returns one of those, or -1.
 static int find_pure_noise(const cd_principal_components* self, const double* variances) {
-  const int least_mixed = 12;
-  const double most_spread = 1.5;
+  const double most_spread = 2;
   double mixed[CD_MOST_JOINT];
   int count = 0;
   for (int row = 0; row < self->count; row++)
     if (!cd_is_unmixed(self, row))
       mixed[count++] = variances[row];
-  if (count < least_mixed)
+  if (count < LEAST_MIXED)
     return -1;
   const double least = cd_quantile(mixed, count, 0), usual = cd_quantile(mixed, count, 0.3);
   for (int row = 0; usual < most_spread * least && row < self->count; row++)
@@ -100,7 +113,7 @@ static int find_pure_noise(const cd_principal_components* self, const double* va
 }
 
 bool cd_find_principal_components(const cd_principal_components* self,
-                                  const cd_subsample* subsample, int threads) {
+                                  const cd_subsample* subsample, bool is_given, int threads) {
   const int count = self->count, pairs = count * count;
   double* const covariance = calloc(2 * (size_t)pairs, sizeof *covariance);
   if (!covariance)
@@ -114,11 +127,14 @@ bool cd_find_principal_components(const cd_principal_components* self,
   separate_unrelated(covariance, count);
   double variances[CD_MOST_JOINT], scales[CD_MOST_JOINT];
   diagonalize(self, self->scales, covariance, covariance + pairs, variances);
-  scale_by_residuals(self, variances, scales);
-  diagonalize(self, scales, covariance, covariance + pairs, variances);
-  *self->pure_noise = find_pure_noise(self, variances);
-  if (*self->pure_noise < 0)
-    diagonalize(self, self->scales, covariance, covariance + pairs, variances);
+  *self->pure_noise = -1;
+  if (!is_given && count >= LEAST_MIXED) {
+    scale_by_residuals(self, variances, scales);
+    diagonalize(self, scales, covariance, covariance + pairs, variances);
+    *self->pure_noise = find_pure_noise(self, variances);
+    if (*self->pure_noise < 0)
+      diagonalize(self, self->scales, covariance, covariance + pairs, variances);
+  }
   // The residuals are of sums over the subsample.
   const double samples = (double)subsample->boxes * subsample->box_samples;
   for (int component = 0; component < count; component++)

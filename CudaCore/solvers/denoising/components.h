@@ -16,9 +16,10 @@ typedef struct cd_principal_components {
   double* pure_noise;
 } cd_principal_components;
 
-// The scales start as 1 / sigma, or as 0 for a component with no noise. False if memory is short.
+// The scales start as 1 / sigma, or as 0 for a component with no noise, and stay so if that
+// `is_given`. False if memory is short.
 bool cd_find_principal_components(const cd_principal_components* self,
-                                  const cd_subsample* subsample, int threads);
+                                  const cd_subsample* subsample, bool is_given, int threads);
 
 static inline bool cd_is_unmixed(const cd_principal_components* self, int component) {
   return self->basis[(size_t)component * (self->count + 1)] == 1;

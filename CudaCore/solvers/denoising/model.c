@@ -60,7 +60,7 @@ static cdiff_status measure_principals(const measurer* self) {
     } else {
       model->mixed[number] = model->mixed[pure];
       const double sigma = model->mixed[pure].sigma / model->principal.scales[number];
-      cd_scale_noise(own, self->sigma > 0 ? 1 : fmin(sigma / own->sigma, 1));
+      cd_scale_noise(own, fmin(sigma / own->sigma, 1));
     }
   }
   return CDIFF_OK;
@@ -79,7 +79,8 @@ static cdiff_status measure(const measurer* self) {
     CD_TRY(measure_mixture(self, noise, self->type, sigma, (cd_mixture){weights, weights}));
     model->principal.scales[component] = noise->sigma > 0 ? 1 / noise->sigma : 0;
   }
-  if (!cd_find_principal_components(&model->principal, &self->subsample, self->job->node->threads))
+  if (!cd_find_principal_components(&model->principal, &self->subsample, sigma > 0,
+                                    self->job->node->threads))
     return cd_fail_host_memory(self->job->message, "measuring the noise");
   return measure_principals(self);
 }

@@ -146,7 +146,7 @@ static double share_of_noise(const estimator* self, double variance) {
 }
 
 static void summarize(estimator* self, cd_noise* noise) {
-  const double most_bend = 0.15, least_growth = 1.5,
+  const double most_bend = 0.15, least_growth = 2.5,
                least_patches = 100; // of a variance that counts as a line
   const cd_noise_spectrum* spectrum = &self->spectrum;
   cd_level_fit* fit = &self->fit;
@@ -165,6 +165,8 @@ static void summarize(estimator* self, cd_noise* noise) {
   noise->level = fit->level;
   noise->photon = fit->gain;
   noise->rician_variance = fit->rician_variance;
+  if (fit->type == CDIFF_MAGNITUDE_NOISE) // of the parts, and not of air
+    noise->sigma = sqrt(fit->rician_variance * exp2(fit->level.terms[0]));
   const double range = fit->level.knots[CD_KNOTS - 2] - fit->level.knots[0];
   const bool grows = self->powers->usable >= least_patches &&
                      fit->gain * range > (least_growth - 1) * fit->variance_at_first;

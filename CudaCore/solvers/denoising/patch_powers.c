@@ -223,8 +223,12 @@ static void choose_usable(cd_patch_powers* self) {
       (!self->is_sparse && repeats > most_repeats * varying))
     return;
   const double most = self->is_sparse ? INFINITY : peaked * cd_quantile(self->scratch, count, 0.1);
-  for (cd_patch_power* patch = self->patches; patch < self->patches + self->count; patch++)
-    self->usable += patch->is_usable &= patch->peak <= most;
+  for (cd_patch_power* patch = self->patches; patch < self->patches + self->count; patch++) {
+    patch->is_usable &= patch->peak <= most;
+    if (patch->is_usable)
+      self->scratch[self->usable++] = patch->peak;
+  }
+  self->usual_peak = cd_quantile(self->scratch, self->usable, 0.5);
 }
 
 bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, cd_mixture mixture,

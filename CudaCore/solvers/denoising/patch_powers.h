@@ -31,7 +31,8 @@ typedef struct cd_patch_powers {
   bool is_sparse;    // lone samples on a flat ground are common, as with few photons
   double background; // the median of the constant patches, or NaN
   double roughness;  // the usual square of a sixth difference, or infinite if that is not known
-  int usable;        // 0 if the image has no noise
+  double usual_peak;
+  int usable; // 0 if the image has no noise
 } cd_patch_powers;
 
 #define CD_FOR_USABLE(i, powers)                                                                   \

@@ -116,20 +116,33 @@ static void limit_power(cd_noise_spectrum* self, double limit, double share) {
     self->power[k] *= self->power[k] > limit ? pow(limit / self->power[k], share) : 1;
 }
 
-static double doubt_from(double shortfall) {
-  const double sure = 0.05;
-  return fmin(fmax(shortfall / sure, 0), 1);
+// From 0 at one end to 1 at the other.
+static double ramp(double value, double start, double end) {
+  return fmin(fmax((value - start) / (end - start), 0), 1);
 }
 
-// A band whose coefficients are not normal has no more noise than the frequencies above it.
+// In a fine foam no patch is flat. Even the flattest then have more at low frequencies than noise
+// would, and most have two levels, so that no sample stands out from the rest as far as one of
+// noise.
+static double doubt_flatness(const cd_noise_spectrum* flattest, const cd_patch_powers* powers) {
+  const double peak = powers->usual_peak / (2 * log(powers->frequencies) - 2); // 1 for white noise
+  const double allowed = 0.3 + 1.3 * ramp(peak, 0.5, 0.65) + 1.7 * ramp(peak, 0.77, 0.82);
+  return ramp(mean_in(flattest, flattest->power, CD_LOW) / low_bound(flattest), allowed,
+              allowed + 0.3);
+}
+
+// A band whose coefficients are not normal has no more noise than the frequencies above it. Nor has
+// any, as far as no patch is flat.
 static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
+  const double sure = 0.05;
   // Shortfalls that noise has too.
   const double by_chance = fmax(0.013, 0.23 / sqrt(patches->count)), by_resampling = 0.06;
   const double* shortfall = patches->shortfall;
   double sorted[CD_PATCH];
-  const double of_middle = doubt_from(mean_in(self, shortfall, CD_MIDDLE) - by_chance);
-  const double of_high = doubt_from(mean_in(self, shortfall, CD_HIGH) - 2 * by_chance -
-                                    (1 - of_middle) * by_resampling);
+  const double of_middle = ramp(mean_in(self, shortfall, CD_MIDDLE) - by_chance, 0, sure);
+  const double allowed = 2 * by_chance + (1 - of_middle) * by_resampling;
+  const double of_high =
+      fmax(ramp(mean_in(self, shortfall, CD_HIGH) - allowed, 0, sure), self->doubt);
   limit_power(self, mean_in(self, self->power, CD_HIGH), of_middle);
   memcpy(sorted, self->power, sizeof sorted);
   limit_power(self, cd_quantile(sorted + 1, self->frequencies - 1, 0.03), of_high);
@@ -153,7 +166,7 @@ void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
   const double share = fmin(fmax(0.12, (double)LEAST_PATCHES / fit->powers->usable), 0.75);
   const double flat =
       fmax(1.5 * CD_QUANTILE_OF(fit, detail, 0.05), CD_QUANTILE_OF(fit, detail, share));
-  moments flattest = find_moments(fit, 0, flat);
+  moments flattest = find_moments(fit, 0, fit->powers->is_sparse ? INFINITY : flat);
   if (flattest.count < LEAST_PATCHES || fit->powers->is_sparse) { // photons come one by one
     const double white = flattest.count < 10 * LEAST_PATCHES
                              ? mean_in(self, flattest.squares, CD_HIGH)
@@ -163,6 +176,8 @@ void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
     return;
   }
   const moments next = find_moments(fit, flat, 4 * flat);
+  memcpy(self->power, flattest.squares, sizeof self->power);
+  self->doubt = fmax(self->doubt, doubt_flatness(self, fit->powers));
   subtract_detail(self, &flattest, &next);
   limit_to_normal(self, &flattest);
   complete(self);

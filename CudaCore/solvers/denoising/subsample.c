@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 enum {
-  WANTED_PATCHES = 1 << 14, // which find a variance to about 1%
-  FULL_COMPONENTS = 16,     // more than these share that many times the patches
+  WANTED_BOXES = 144,   // which find a variance to about 1%
+  FULL_COMPONENTS = 16, // more than these share that many times the boxes
   LEAST_BOXES = 32,
   MOST_BATCHES = 64 // of as many boxes as are wanted, in search of some that are not constant
 };
@@ -161,9 +161,9 @@ cdiff_status cd_take_subsample(cd_subsample* self, const cd_job* job,
   *self = (cd_subsample){.components = components};
   choose_shapes(self, job->problem);
   const cd_chunks candidates = cut_candidates(self);
-  const int64_t patches = WANTED_PATCHES * FULL_COMPONENTS / cd_max(components, FULL_COMPONENTS);
-  const int wanted =
-      (int)cd_min(cd_max(patches / cd_patches_in_box(self), LEAST_BOXES), candidates.count);
+  const int64_t boxes =
+      (int64_t)WANTED_BOXES * FULL_COMPONENTS / cd_max(components, FULL_COMPONENTS);
+  const int wanted = (int)cd_min(cd_max(boxes, LEAST_BOXES), candidates.count);
   self->corners = calloc(wanted, sizeof *self->corners);
   self->values = malloc(sizeof(double) * wanted * components * self->box_samples);
   CD_TRY(cd_agree_on_allocation(job, self->corners && self->values, "a sample of the image"));
