@@ -1,4 +1,4 @@
-"""Adds a camera's noise to the head scan, removes it, and shows a slice of both. Tools/demo runs this."""
+"""Adds a camera's noise to the head scan, removes it, and shows both. Tools/demo runs this."""
 
 import os
 from pathlib import Path
