@@ -27,7 +27,7 @@ CD_FORMULA_BY_DIMENSION(cd_find_change) {
     coefficients.slope_scale[axis] = 0;
     CD_UNROLL
     for (int n = 0; n < CD_FACE_NUMBERS; n++)
-      faces[axis][n] = is_low    ? params->numbers.heat.faces[2 * axis][n]
+      faces[axis][n] = is_low    ? params->numbers.heat.faces[2 * (ptrdiff_t)axis][n]
                        : is_high ? params->numbers.heat.faces[2 * axis + 1][n]
                                  : 0;
   }

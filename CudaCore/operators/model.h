@@ -6,13 +6,13 @@
 
 typedef struct cd_model {
   cd_stencil stencil;
+  int time_power;   // the stability limit goes with this power of the spacing
+  int weight_power; // and a weight with this power of the closeness
+  cd_statistic statistic;
+  bool every_step;       // the statistic is needed before each step, not only the first
   double automatic_step; // or 0, for half the stability limit
-  int time_power;        // the stability limit goes with this power of the spacing
-  int weight_power;      // and a weight with this power of the closeness
   // 1 / the stability limit, for D = 1 and a finest spacing of 1. NULL if a step is never split.
   double (*stiffness)(const struct cd_model* model, const cd_metric* metric);
-  cd_statistic statistic;
-  bool every_step; // the statistic is needed before each step, not only the first
   // Sets all coefficients but the weights, for a field that holds the image times `scale`. Returns
   // the contrast in world units, or 0.
   double (*tune)(const cd_edge_settings* settings, const cd_metric* metric, double scale,

@@ -12,7 +12,7 @@ void plainStep(const float* __restrict u, float* __restrict v, int64_t n, float 
 
 namespace {
 
-Job cube(int64_t side) {
+Job cubeOnCpu(int64_t side) {
   return {{side, side, side}, CDIFF_FLOAT32, CDIFF_BACKEND_CPU};
 }
 
@@ -29,7 +29,8 @@ void printRow(Job job, const char* note = "") {
                 job.image.size[0], 0.125F);
   };
   const Timed timePlainLoop = [&] {
-    std::memcpy(from.get(), cube(job.image.size[0]).image.input.data, job.bytes()); // always noise
+    std::memcpy(from.get(), cubeOnCpu(job.image.size[0]).image.input.data,
+                job.bytes()); // always noise
     return secondsOf(plainLoop);
   };
   const Timed timeLibrary = [&] {
@@ -45,12 +46,12 @@ void printRow(Job job, const char* note = "") {
 
 void printCpu() {
   std::puts("| CPU | Gvoxel-steps/s | Plain loop | x plain loop | Device |\n|---|---|---|---|---|");
-  printRow(cube(512));
-  Job zeros = cube(512);
+  printRow(cubeOnCpu(512));
+  Job zeros = cubeOnCpu(512);
   zeros.makeMostlyZero();
   printRow(std::move(zeros), ", mostly zeros");
   for (const cdiff_model model : {CDIFF_PERONA_MALIK, CDIFF_ITK_GRADIENT, CDIFF_ITK_CURVATURE}) {
-    Job job = cube(256);
+    Job job = cubeOnCpu(256);
     job.settings.model = model;
     job.settings.contrast = 0.3;
     job.settings.time_step = 0.0625;
@@ -63,7 +64,7 @@ void printCpuBlurs() {
   std::puts("| 256x256x256 float, into a fresh array | Method | ms | Device |\n|---|---|---|---|");
   const Context context = makeContext();
   for (const double width : {1, 2, 4, 5, 10, 20}) {
-    Job job = cube(256);
+    Job job = cubeOnCpu(256);
     job.blurBy(width);
     job.check(job.run(context.get()).get());
     const double seconds = median([&] { return job.hostToHost(context.get()); });

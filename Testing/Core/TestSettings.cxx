@@ -65,7 +65,7 @@ TEST(Structs, OfAnotherSizeAreRefusedByName) {
     for (const size_t wrong : {size_t(0), right - 8, right + 8}) {
       *size = wrong;
       EXPECT_EQ(run(), CDIFF_INVALID);
-      EXPECT_TRUE(has(cdiff_message(context.get()), (name + std::string(".struct_size")).c_str()));
+      EXPECT_TRUE(has(cdiff_message(context.get()), name + std::string(".struct_size")));
       EXPECT_TRUE(has(cdiff_message(context.get()), "compile"));
     }
     *size = right;

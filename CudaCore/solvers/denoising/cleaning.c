@@ -97,7 +97,8 @@ void cd_finish_cleaning(const cd_cleaning* self, const cd_tiles* tiles) {
 
 cdiff_status cd_wall_lone_spots(cd_tiles* tiles, const cd_noise_model* model, const cd_noise* noise,
                                 bool is_noisy, int from, int to, int inverse_sigma) {
-  cd_tile_launch wall = {.on = {CD_WALL_SPOTS, from, to, inverse_sigma, CD_SPOT_REACH - 1}};
+  cd_tile_launch wall = {
+      .on = {CD_WALL_SPOTS, from, to, inverse_sigma, .count = CD_SPOT_REACH - 1}};
   wall.numbers.spot.sigmas = is_noisy ? 4 : 2;
   wall.numbers.spot.height = (is_noisy ? 4 : 2) * noise->photon;
   wall.numbers.spot.ranges = is_noisy ? 1 : 2;

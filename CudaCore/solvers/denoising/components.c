@@ -41,7 +41,7 @@ static double covariance_of(const cd_subsample* subsample, int first, int second
 // Components that no chain of correlations joins are never mixed.
 static void separate_unrelated(double* covariance, int count) {
   const double least_correlation = 0.1;
-  int sets[CD_MOST_JOINT];
+  int sets[CD_MOST_JOINT] = {0};
   for (int row = 0; row < count; row++) {
     sets[row] = row;
     for (int column = 0; column < row; column++) {

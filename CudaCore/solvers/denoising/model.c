@@ -12,8 +12,9 @@ typedef struct measurer {
   cd_subsample subsample;
 } measurer;
 
-static size_t count_numbers(int components) {
-  return components * (2 * sizeof(cd_noise) / sizeof(double) + components + 1) + 1;
+static size_t count_bytes(size_t components) {
+  return 2 * components * sizeof(cd_noise) +
+         (components * components + components + 1) * sizeof(double);
 }
 
 // ---- Measuring ----------------------------------------------------------------------------------
@@ -105,7 +106,7 @@ static uint64_t key_of(const measurer* self) {
 
 static cdiff_status recall_or_measure(const measurer* self) {
   cd_noise_model* model = self->model;
-  const size_t bytes = count_numbers(model->components) * sizeof(double);
+  const size_t bytes = count_bytes(model->components);
   const uint64_t key = key_of(self);
   model->is_reused = cd_recall(self->job->cache, key, model->noise, bytes);
   if (model->is_reused)
@@ -119,8 +120,8 @@ static cdiff_status recall_or_measure(const measurer* self) {
 cdiff_status cd_find_noise_model(cd_noise_model* self, const cd_job* job, cdiff_noise type,
                                  double sigma, const cd_field_source* sources, int components) {
   const cdiff_team* comm = &job->problem->comm;
-  *self = (cd_noise_model){components, .sources = sources,
-                           .noise = calloc(count_numbers(components), sizeof(double))};
+  *self =
+      (cd_noise_model){components, .sources = sources, .noise = calloc(1, count_bytes(components))};
   CD_TRY(cd_agree_on_allocation(job, self->noise, "the noise"));
   self->mixed = self->noise + components;
   double* const scales = (double*)(self->mixed + components);
@@ -135,7 +136,7 @@ cdiff_status cd_find_noise_model(cd_noise_model* self, const cd_job* job, cdiff_
   }
   cd_release_subsample(&measuring.subsample);
   CD_TRY(status);
-  cd_allreduce(comm, (double*)self->noise, count_numbers(components), CDIFF_SUM);
+  cd_allreduce(comm, (double*)self->noise, count_bytes(components) / sizeof(double), CDIFF_SUM);
   self->is_reused = cd_allreduce_max(comm, self->is_reused) != 0;
   return CDIFF_OK;
 }

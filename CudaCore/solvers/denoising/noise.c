@@ -84,7 +84,7 @@ static void find_detail(estimator* self) {
   const int in_box = cd_patches_in_box(subsample);
   float weights[CD_PATCH] = {0};
   for (int k = 0; k < self->powers->frequencies; k++)
-    weights[k] = self->spectrum.bands[k] == CD_LOW;
+    weights[k] = self->spectrum.bands[k] == CD_LOW ? 1 : 0;
 #pragma omp parallel for num_threads(self->fit.threads)
   for (int first = 0; first < self->powers->count; first += in_box) {
     double sums[MOST_IN_BOX] = {0}, counts[MOST_IN_BOX] = {0};

@@ -24,7 +24,7 @@ typedef struct reader {
 static void transform(const reader* self, float values[CD_PATCH]) {
   for (int axis = 0; axis < 3; axis++) {
     const int side = self->subsample->side[axis], lines = self->powers->frequencies / side;
-    float turned[CD_PATCH];
+    float turned[CD_PATCH] = {0};
     for (int line = 0; side > 1 && line < lines; line++) {
       float sums[MOST_SIDE] = {0};
       for (int n = 0; n < side; n++)
@@ -77,7 +77,7 @@ static bool read_patch(const reader* self, const double* values, const double* b
     }
   if (known < count - self->most_walls)
     return false;
-  float centred[CD_PATCH], squares = 0, greatest = 0;
+  float centred[CD_PATCH] = {0}, squares = 0, greatest = 0;
   for (int n = 0; n < count; n++) {
     const float value = (float)(values[self->offsets[n]] - first - sum / known);
     centred[n] = isnan(value) ? 0 : value;
