@@ -75,6 +75,7 @@ CD_FORMULA void cd_blur(const cd_strip* strip) {
 }
 
 // Adds the gradient in the fields at `from` times its transpose to those at `to`, or sets them.
+// With a `count` of 1, the gradient is first multiplied by the field `with`.
 CD_FORMULA_BY_DIMENSION(cd_add_products) {
   const cd_tile_args* on = &strip->params->on;
   const bool adds = on->adds;

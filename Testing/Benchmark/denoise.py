@@ -29,7 +29,7 @@ def gpu_row(shape, quality):
 def gpu_table():
     shapes = (512,) * 3, (256,) * 3, (2048,) * 2
     print_table(
-        ("H100", "Host to host, ms", "On the device, ms", "Noise known, ms", "Bytes a voxel"),
+        ("GPU", "Host to host, ms", "On the device, ms", "Noise known, ms", "Bytes a voxel"),
         *(gpu_row(shape, quality) for shape in shapes for quality in ("Best", "Fast")),
     )
 

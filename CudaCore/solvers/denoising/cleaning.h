@@ -4,9 +4,11 @@
 #include "runtime/tiles.h"
 #include "solvers/denoising/denoise.h"
 
-// Each takes fields from `scratch` on. The first then holds the local mean, and the second 1 /
-// sigma.
-enum { CD_CLEANING_FIELDS = 3, CD_CLEANING_COST = 100, CD_BACKGROUND_RUN = 6 };
+enum {
+  CD_CLEANING_COST = 100, // in linear steps
+  CD_BACKGROUND_RUN = 6,  // equal samples in a line
+  CD_SPOT_REACH = 4       // from a sample, of all that decides whether it is in a spot
+};
 
 // The samples on either side that a local mean reads, and that cleaning reads.
 static inline int cd_mean_reach(const cd_noise_model* model, int axis) {
@@ -17,7 +19,8 @@ static inline int cd_cleaning_reach(const cd_noise_model* model, int axis) {
   return cd_mean_reach(model, axis) + (int)cd_max(model->side[axis], CD_BACKGROUND_RUN);
 }
 
-// For a variance that is `factor` times the level's, from the local mean of a brightness.
+// For a variance that is `factor` times the level's, from the local mean of a brightness. That mean
+// goes to the field `scratch`, and 1 / sigma to the next.
 cdiff_status cd_find_inverse_sigma(cd_tiles* tiles, const cd_noise_model* model,
                                    const cd_noise_level* level, double factor, int brightness,
                                    int scratch);
@@ -30,7 +33,8 @@ typedef struct cd_cleaning {
 } cd_cleaning;
 
 // Replaces the hot pixels of a component's values. `copy` gets the result. So do the values, but
-// with walls for their constant background.
+// with walls for their constant background. It takes three fields of scratch, and leaves the first
+// two as cd_find_inverse_sigma does.
 cdiff_status cd_clean_component(cd_cleaning* self, cd_tiles* tiles, int component, int values,
                                 int copy, int scratch);
 
@@ -42,7 +46,6 @@ void cd_finish_cleaning(const cd_cleaning* self, const cd_tiles* tiles);
 cd_box cd_starts_of_boxes(const cd_tiles* tiles, const int side[3]);
 
 // Makes walls in `to` of the beads and stars in `from`, which is an estimate or else still noisy.
-enum { CD_SPOT_REACH = 4 };
 cdiff_status cd_wall_lone_spots(cd_tiles* tiles, const cd_noise_model* model, const cd_noise* noise,
                                 bool is_noisy, int from, int to, int inverse_sigma);
 
