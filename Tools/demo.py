@@ -53,7 +53,7 @@ def main() -> None:
     left = layout.SplitHorizontal(0, 0.5)
     layout.AssignView(left, before)
     layout.AssignView(left + 1, after)
-    show_slice(noisy, before, "Photon noise and hot pixels")
+    show_slice(noisy, before, "With a camera's noise")
     show_slice(smooth, after, "Cuda Denoise")
     simple.SetActiveSource(smooth)
 
