@@ -37,6 +37,8 @@ def find_faults(command: Command, files: list[Path]) -> str:
     def check(file: Path | str) -> str:
         tidy = ["clang-tidy", "--quiet", f"--config-file={Path('.clang-tidy').resolve()}"]
         arguments = [*tidy, str(file), "--", *command[1:], f"-iquote{files[0].parent}"]
+        if "Testing" in files[0].parts:  # following each assertion into GoogleTest takes minutes
+            arguments += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
         done = subprocess.run(arguments, cwd=command[0], capture_output=True, text=True)
         return f"{file}:\n{done.stdout}{done.stderr}" if done.returncode else ""
 

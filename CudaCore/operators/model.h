@@ -6,6 +6,7 @@
 
 typedef struct cd_model {
   cd_stencil stencil;
+  cdiff_model id;
   int time_power;   // the stability limit goes with this power of the spacing
   int weight_power; // and a weight with this power of the closeness
   cd_statistic statistic;
@@ -19,7 +20,6 @@ typedef struct cd_model {
                  const double sums[2], cd_coefficients* coefficients);
   double cost; // of a step on the CPU, in linear steps
 
-  cdiff_model id;
   cd_edge_settings edges;
   cd_threshold_settings threshold;
 } cd_model;

@@ -170,7 +170,8 @@ cdiff_status cd_take_subsample(cd_subsample* self, const cd_job* job,
 
   const int64_t stride = choose_stride(candidates.count);
   int64_t left = cd_min(candidates.count, (int64_t)MOST_BATCHES * wanted);
-  for (int64_t next = candidates.count / 2; self->values && left > 0 && self->boxes < wanted;) {
+  for (int64_t next = candidates.count / 2;
+       self->corners && self->values && left > 0 && self->boxes < wanted;) {
     const int count = (int)cd_min(left, wanted - self->boxes);
     for (int i = 0; i < count; i++, next = (next + stride) % candidates.count) {
       const cd_box chunk = cd_chunk_of(&candidates, next);
