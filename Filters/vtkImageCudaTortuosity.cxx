@@ -17,5 +17,8 @@ void vtkImageCudaTortuosity::VisitSettings(const std::function<void(const char*,
   visit("Filter", ofFilter, 1);
   const double ofAxis[] = { static_cast<double>(this->Axis) };
   visit("Axis", ofAxis, 1);
+  const double ofBoundary[] = { static_cast<double>(this->Boundary) };
+  visit("Boundary", ofBoundary, 1);
+  visit("ConductingRange", this->ConductingRange.data(), static_cast<int>(this->ConductingRange.size()));
   visit("Phases", this->Phases.data(), static_cast<int>(this->Phases.size()));
 }

@@ -48,6 +48,44 @@ public:
   vtkGetMacro(Axis, int);
   ///@}
 
+  enum Boundaries
+  {
+    INSULATED_SIDES,
+    PERIODIC_SIDES,
+    PERIODIC
+  };
+  ///@{
+  /**
+   * The first two hold the faces at the ends of the axis, and differ in the other four. With
+   * Periodic the image is one cell of a lattice under a mean gradient, and All axes then give the
+   * effective tensor. One of Boundaries. The default is INSULATED_SIDES.
+   */
+  vtkSetMacro(Boundary, int);
+  vtkGetMacro(Boundary, int);
+  ///@}
+
+  ///@{
+  /**
+   * For a scan that is not segmented, in place of Phases: the values from a low one to a high one,
+   * both included, conduct with 1. At most 1. The default is empty.
+   */
+  void SetConductingRange(const std::vector<double>& values)
+  {
+    if (values != this->ConductingRange)
+    {
+      this->ConductingRange = values;
+      this->Modified();
+    }
+  }
+  const std::vector<double>& GetConductingRange() const { return this->ConductingRange; }
+  void AddConductingRange(double low, double high)
+  {
+    this->ConductingRange.insert(this->ConductingRange.end(), { low, high });
+    this->Modified();
+  }
+  void ClearConductingRange() { this->SetConductingRange({}); }
+  ///@}
+
   ///@{
   /**
    * Pairs of a label and its diffusivity; other labels are solid. With none, an integer array must
@@ -86,6 +124,8 @@ private:
   void operator=(const vtkImageCudaTortuosity&) = delete;
 
   int Axis = X;
+  int Boundary = INSULATED_SIDES;
+  std::vector<double> ConductingRange = {};
   std::vector<double> Phases = {};
 };
 

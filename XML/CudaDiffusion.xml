@@ -1057,6 +1057,18 @@
           axis, as FluxX does, and a flat axis is not solved.
         </Documentation>
       </IntVectorProperty>
+      <IntVectorProperty name="Boundary" label="Boundary" command="SetBoundary" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated Sides" />
+          <Entry value="1" text="Periodic Sides" />
+          <Entry value="2" text="Periodic" />
+        </EnumerationDomain>
+        <Documentation>
+          The first two hold the faces at the ends of the axis, and differ in the other four. With
+          Periodic the image is one cell of a lattice under a mean gradient, and All axes then give
+          the effective tensor.
+        </Documentation>
+      </IntVectorProperty>
       <DoubleVectorProperty name="Phases" label="Phases" command="AddPhase" clean_command="ClearPhases" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
         <Documentation>
           Pairs of a label and its diffusivity; other labels are solid. With none, an integer array
@@ -1067,6 +1079,18 @@
           <ShowComponentLabels>
             <ComponentLabel component="0" label="Label" />
             <ComponentLabel component="1" label="Diffusivity" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ConductingRange" label="Conducting Range" command="AddConductingRange" clean_command="ClearConductingRange" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
+        <Documentation>
+          For a scan that is not segmented, in place of Phases: the values from a low one to a high
+          one, both included, conduct with 1. At most 1.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Low" />
+            <ComponentLabel component="1" label="High" />
           </ShowComponentLabels>
         </Hints>
       </DoubleVectorProperty>
@@ -1148,7 +1172,9 @@
       </IntVectorProperty>
       <PropertyGroup label="Sample">
         <Property name="Axis" />
+        <Property name="Boundary" />
         <Property name="Phases" />
+        <Property name="ConductingRange" />
         <Property name="MaskArray" />
         <Property name="NoDataValues" />
         <Property name="UseImageSpacing" />

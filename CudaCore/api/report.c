@@ -71,7 +71,10 @@ static void add_labels(page* self, const cdiff_report* report) {
     rest -= report->label_shares[i];
   }
   const double rounding = 1e-13;
-  if (report->label_count == 0)
+  if (!isnan(report->conducting_range[0]))
+    add(self, "\nThe values from %.15g to %.15g conduct.", report->conducting_range[0],
+        report->conducting_range[1]);
+  else if (report->label_count == 0)
     add(self, "\nThe values were read as diffusivities.");
   else if (rest > rounding)
     add(self, "\nOther values: %.4g%%, diffusivity 0", 100 * rest);
@@ -86,6 +89,12 @@ static void add_solution(page* self, const cdiff_report* report) {
     if (!isnan(report->tortuosity[axis]))
       add(self, "\nAlong %c: tortuosity %.5g, effective diffusivity %.5g", cd_axis_name(axis),
           report->tortuosity[axis], report->effective_diffusivity[axis]);
+  for (size_t i = 0; i < 9 && !isnan(report->effective_tensor[0]); i++)
+    add(self, "%s %.5g",
+        i == 0  ? "\nEffective tensor:"
+        : i % 3 ? ","
+                : ";",
+        report->effective_tensor[i]);
   add(self, "\n%s: %" PRId64 " samples, and %" PRId64 " cut off",
       report->filter == CDIFF_FILTER_FILL_HOLES ? "Filled" : "Solved", report->solved,
       report->cut_off);
@@ -101,13 +110,18 @@ int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field)
   const double *effective = report.effective_diffusivity, *tortuosity = report.tortuosity;
   const cdiff_field in_time[] = {{"DiffusionTime", 1, .reals = {report.diffusion_time}},
                                  {"DiffusionSteps", .whole = report.steps}};
-  const cdiff_field steady[] = {
+  cdiff_field steady[] = {
       {"SolverIterations", .whole = report.solver_iterations},
       {"Residual", 1, .reals = {report.residual}},
       {"Porosity", 1, .reals = {report.porosity}},
       {"EffectiveDiffusivity", 3, .reals = {effective[0], effective[1], effective[2]}},
-      {"Tortuosity", 3, .reals = {tortuosity[0], tortuosity[1], tortuosity[2]}}};
-  if (index < 0 || index >= (report.filter == CDIFF_FILTER_TORTUOSITY ? 5 : 2))
+      {"Tortuosity", 3, .reals = {tortuosity[0], tortuosity[1], tortuosity[2]}},
+      {"EffectiveTensor", .count = 9}};
+  memcpy(steady[5].reals, report.effective_tensor, sizeof report.effective_tensor);
+  const int count = report.filter != CDIFF_FILTER_TORTUOSITY ? 2
+                    : isnan(report.effective_tensor[0])      ? 5
+                                                             : 6;
+  if (index < 0 || index >= count)
     return 0;
   *field = (is_steady(&report) ? steady : in_time)[index];
   return 1;

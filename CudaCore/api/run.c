@@ -192,7 +192,10 @@ cdiff_status cd_run_image(cd_call* call, const cdiff_image* pieces, int count,
                            .filter = call->settings.filter,
                            .porosity = NAN,
                            .effective_diffusivity = {NAN, NAN, NAN},
-                           .tortuosity = {NAN, NAN, NAN}};
+                           .tortuosity = {NAN, NAN, NAN},
+                           .conducting_range = {NAN, NAN}};
+  for (int i = 0; i < 9; i++)
+    report->effective_tensor[i] = NAN;
   const int solves = cd_count_solves(&call->settings);
   const cd_observer whole = call->observer;
   cdiff_image* const of_solve = calloc(count + (size_t)1, sizeof *of_solve);

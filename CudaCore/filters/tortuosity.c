@@ -1,4 +1,5 @@
-// Cuda Tortuosity: what diffuses through a segmented specimen, between two faces that are held.
+// Cuda Tortuosity: what diffuses through a specimen, between two faces that are held or as one cell
+// of a lattice.
 #include "filters/filter.h"
 #include "operators/boundary.h"
 #include "runtime/histogram.h"
@@ -17,7 +18,7 @@ typedef struct specimen {
 // ---- What conducts ------------------------------------------------------------------------------
 
 static bool holds_diffusivities(const cd_job* job) {
-  return job->problem->input.phase_count == 0 && job->problem->input_type >= CDIFF_FLOAT32;
+  return cd_holds_diffusivities(&job->problem->input, job->problem->input_type);
 }
 
 // A label's diffusivity, or NaN if it is not among the phases.
@@ -63,6 +64,12 @@ static cdiff_status check_labels(const cd_histogram* labels, const cd_job* job) 
     return cd_fail(job->message, CDIFF_INVALID,
                    "No sample has data. Check the Mask Array, which is 0 outside the sample, and "
                    "No Data Values.");
+  if (job->problem->input.has_range)
+    return job->stats.peak > 0
+               ? CDIFF_OK
+               : cd_fail(job->message, CDIFF_INVALID,
+                         "The image holds %s. None is in the Conducting Range; correct that.",
+                         list_values(labels).text);
   const bool is_black_and_white =
       others == 1 && (labels->greatest == 255 || labels->greatest == 65535);
   const char* const remedy =
@@ -73,7 +80,7 @@ static cdiff_status check_labels(const cd_histogram* labels, const cd_job* job) 
                                  "labels. Give the pores' label and diffusivity in Phases."
                                : NULL
       : others > 1 ? "Without Phases, it must hold 0 for solid and one other value for pores. List "
-                     "the labels that conduct in Phases, or segment the image first."
+                     "the labels that conduct in Phases, or give a Conducting Range."
                    : NULL;
   return remedy ? cd_fail(job->message, CDIFF_INVALID, "The image holds %s. %s",
                           list_values(labels).text, remedy)
@@ -82,14 +89,16 @@ static cdiff_status check_labels(const cd_histogram* labels, const cd_job* job) 
 
 // ---- The extent ---------------------------------------------------------------------------------
 
-// Whether the statistics show that all samples count, and hold 0 or one other value.
+// Whether the statistics show that all samples count, and what conducts: a range of them, or the
+// one value that is not 0.
 static bool is_whole_and_binary(const cd_job* job) {
   const cd_problem* problem = job->problem;
   const double* most = job->stats.extrema->most;
   return !problem->decomposition.has_gaps && job->stats.no_data.count == 0 &&
          !problem->has[CD_MASK] && !problem->has[CD_VALID] && !problem->has[CD_FLAGS] &&
          problem->input_type < CDIFF_FLOAT32 && problem->input.phase_count == 0 &&
-         most[CD_GREATEST] == -most[CD_MINUS_LEAST];
+         (problem->input.has_range ? job->stats.peak > 0
+                                   : most[CD_GREATEST] == -most[CD_MINUS_LEAST]);
 }
 
 // The faces are flat if each has at least half of the mean cross-section.
@@ -157,20 +166,47 @@ static void report_labels(const specimen* self, const cd_job* job) {
             absent, unlisted);
 }
 
+static double length_of(const specimen* self, const cd_job* job, int axis) {
+  return (double)cd_box_size(&self->bounds, axis) / job->problem->metric.closeness[axis];
+}
+
+// Adds the mean flux under a mean gradient along one axis, turned into the world's axes. Half goes
+// to its column and half to its row, which keeps the tensor symmetric.
+static void add_to_tensor(const specimen* self, const cd_job* job, const cd_steady_result* result,
+                          int axis) {
+  const cd_problem* problem = job->problem;
+  double* const tensor = job->report->effective_tensor;
+  const double share = job->stats.peak / self->samples * length_of(self, job, axis);
+  if (isnan(tensor[0]))
+    memset(tensor, 0, sizeof job->report->effective_tensor);
+  for (int along = 0; along < 3; along++) {
+    if (problem->metric.weight[along] == 0)
+      continue;
+    const double flux =
+        share * (along == axis ? result->energy * length_of(self, job, axis)
+                               : result->flows[along] / problem->metric.closeness[along]);
+    for (int i = 0; i < 3; i++)
+      for (int j = 0; j < 3; j++) {
+        const double half = flux / 2 * problem->direction[i][problem->order[along]] *
+                            problem->direction[j][problem->order[axis]];
+        tensor[3 * i + j] += half;
+        tensor[3 * j + i] += half;
+      }
+  }
+}
+
 // With a drop of 1, what the specimen dissipates is the current through it.
 static void report_axis(const specimen* self, const cd_job* job, const cd_steady_result* result,
                         int axis) {
   cdiff_report* report = job->report;
   const int given = job->problem->order[axis];
   const double share = job->stats.peak / self->samples;
-  const double length =
-      (double)cd_box_size(&self->bounds, axis) / job->problem->metric.closeness[axis];
-  const double effective = share * result->energy * length * length;
+  const double effective = share * result->energy * pow(length_of(self, job, axis), 2);
   report->effective_diffusivity[given] = effective;
   report->tortuosity[given] =
-      result->found.has_path ? share * result->found.conductivity / effective : INFINITY;
+      effective > 0 ? share * result->found.conductivity / effective : INFINITY;
   report->cut_off = cd_max(report->cut_off, result->found.cut_off);
-  if (!result->found.has_path)
+  if (effective == 0)
     cd_warn(report,
             "No path leads through the sample along %c, so its effective diffusivity is 0. "
             "Check which labels conduct.",
@@ -186,10 +222,27 @@ static void report_axis(const specimen* self, const cd_job* job, const cd_steady
 
 static void describe(const cdiff_settings* settings, int solve, cd_problem_spec* spec) {
   const size_t axis = settings->axis == CDIFF_ALL_AXES ? solve : (int)settings->axis;
-  spec->boundary[2 * axis] = (cd_boundary_condition){CD_DIRICHLET, 1};
-  spec->boundary[2 * axis + 1] = (cd_boundary_condition){CD_DIRICHLET, 0};
+  const cd_boundary_kind ends =
+      settings->sample_boundary == CDIFF_PERIODIC_CELL ? CD_PERIODIC : CD_DIRICHLET;
+  for (int face = 0; face < 6 && settings->sample_boundary != CDIFF_INSULATED_SIDES; face++)
+    spec->boundary[face].kind = CD_PERIODIC;
+  spec->boundary[2 * axis] = (cd_boundary_condition){ends, 1};
+  spec->boundary[2 * axis + 1] = (cd_boundary_condition){ends, 0};
   spec->input.phase_count = settings->phase_count;
   memcpy(spec->input.phases, settings->phases, sizeof settings->phases);
+  spec->input.has_range = settings->range_count > 0;
+  memcpy(spec->input.range, settings->conducting_range, sizeof settings->conducting_range);
+}
+
+static cdiff_status check_range(const cdiff_settings* settings, const cd_job* job) {
+  const double* range = settings->conducting_range;
+  if (settings->range_count != 2 || !(range[0] <= range[1]))
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "The Conducting Range takes a low value and then a high one.");
+  if (settings->phase_count > 0)
+    return cd_fail(job->message, CDIFF_INVALID,
+                   "Phases and the Conducting Range both say what conducts. Keep one of them.");
+  return CDIFF_OK;
 }
 
 static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
@@ -198,6 +251,8 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
     return cd_fail(job->message, CDIFF_INVALID,
                    "The image is one sample thick along %c. Choose another Axis.",
                    cd_axis_name(settings->axis));
+  if (settings->range_count > 0)
+    CD_TRY(check_range(settings, job));
   return cd_check_uniform(settings, job);
 }
 
@@ -219,7 +274,6 @@ static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
 }
 
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
-  (void)settings;
   if (job->problem->count == 0)
     return CDIFF_OK;
   specimen self;
@@ -227,14 +281,22 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   CD_TRY(examine(&self, job));
   cd_steady_spec spec = spec_of(job->problem);
   spec.domain = self.bounds;
+  const bool has_tensor =
+      settings->sample_boundary == CDIFF_PERIODIC_CELL && settings->axis == CDIFF_ALL_AXES;
+  spec.flow_tolerance = has_tensor ? 2 * spec.energy_tolerance : 0;
   cd_steady_result result;
   CD_TRY(cd_solve_steady(job, &spec, &result));
   job->report->porosity = result.found.open / self.samples;
-  if (job->report->label_count == 0 && !holds_diffusivities(job))
+  if (job->problem->input.has_range)
+    memcpy(job->report->conducting_range, settings->conducting_range,
+           sizeof settings->conducting_range);
+  else if (job->report->label_count == 0 && !holds_diffusivities(job))
     report_labels(&self, job);
-  for (int face = 0; face < 6; face += 2)
-    if (job->problem->boundary[face].kind == CD_DIRICHLET)
-      report_axis(&self, job, &result, face / 2);
+  const int axis = cd_driven_axis(job->problem);
+  if (axis >= 0)
+    report_axis(&self, job, &result, axis);
+  if (axis >= 0 && has_tensor)
+    add_to_tensor(&self, job, &result, axis);
   return CDIFF_OK;
 }
 

@@ -11,8 +11,10 @@ typedef enum cd_boundary_kind {
 
 typedef struct cd_boundary_condition {
   cd_boundary_kind kind;
-  double value; // which the face pulls the solution towards, or NaN if none
+  // Which the face pulls the solution towards, or NaN if none. Periodic faces with values drive a
+  // mean gradient: from one period to the next, the solution changes by their difference.
+  double value;
 } cd_boundary_condition;
 
 // The numbers by which a kernel knows a condition. All zeros are a Neumann face with no flux.
-enum { CD_IS_DIRICHLET, CD_FACE_VALUE, CD_FACE_NUMBERS };
+enum { CD_IS_DIRICHLET, CD_FACE_VALUE, CD_PERIODIC_JUMP, CD_FACE_NUMBERS };

@@ -43,6 +43,7 @@ extern "C" {
 #define CDIFF_MAX_SUBSTEPS 10000     /* in one iteration, where every step is taken */
 #define CDIFF_MAX_NO_DATA 8          /* values */
 #define CDIFF_MAX_PHASES 64          /* of tortuosity */
+#define CDIFF_MAX_RANGES 1           /* of values that conduct */
 #define CDIFF_MAX_LABELS 128         /* that a report of tortuosity lists */
 #define CDIFF_MAX_SETTING 128        /* values of one setting */
 #define CDIFF_MAX_SCALE 40           /* noise_scale and feature_scale */
@@ -235,6 +236,12 @@ typedef enum cdiff_axis {
   CDIFF_ALL_AXES,
 } cdiff_axis;
 
+typedef enum cdiff_sample_boundary {
+  CDIFF_INSULATED_SIDES,
+  CDIFF_PERIODIC_SIDES,
+  CDIFF_PERIODIC_CELL,
+} cdiff_sample_boundary;
+
 typedef enum cdiff_boundary {
   CDIFF_INSULATED,
   CDIFF_FIXED,
@@ -382,6 +389,14 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   /* The direction of the flow: X, Y, Z or All. With All, the names of the arrays end in their axis,
    * as FluxX does, and a flat axis is not solved. */
   cdiff_axis axis;
+  /* The first two hold the faces at the ends of the axis, and differ in the other four. With
+   * Periodic the image is one cell of a lattice under a mean gradient, and All axes then give the
+   * effective tensor. */
+  cdiff_sample_boundary sample_boundary;
+  /* For a scan that is not segmented, in place of phases: the values from a low one to a high one,
+   * both included, conduct with 1. At most 1. */
+  double conducting_range[2 * CDIFF_MAX_RANGES];
+  int range_count; /* of values */
   /* Pairs of a label and its diffusivity; other labels are solid. With none, an integer array must
    * hold 0 and at most one other value, which conducts with 1, and a real one holds the
    * diffusivities. At most 64. */
@@ -497,12 +512,15 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
   int64_t solved, cut_off;   /* samples; those that are cut off are joined to nothing held */
   double porosity;           /* the share of the samples that conduct */
   double effective_diffusivity[3], tortuosity[3]; /* NaN along an axis that was not solved */
+  /* Of a periodic cell along all axes, or else NaN: row by row, in world axes as the flux is. */
+  double effective_tensor[9];
 
   /* Tortuosity: the labels in ascending order, and the share of the sample that each has. None if
    * the values were read as diffusivities, and only those of the phases if there are too many. */
   int label_count;
   double labels[CDIFF_MAX_LABELS], label_shares[CDIFF_MAX_LABELS];
   double label_diffusivities[CDIFF_MAX_LABELS];
+  double conducting_range[2]; /* in their place, if the settings have one; or else NaN */
 
   /* If the settings list no no_data_values: the fill values that were found, and taken as those. */
   int no_data_count;
@@ -513,7 +531,7 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
 typedef struct cdiff_field {
   const char* name;
   int count; /* of `reals`, or 0 if it is `whole` */
-  double reals[3];
+  double reals[9];
   int64_t whole;
 } cdiff_field;
 

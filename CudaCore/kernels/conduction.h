@@ -2,10 +2,49 @@
 #pragma once
 
 #include "kernels/boundary.h"
-#include "kernels/multigrid.h"
+#include "kernels/level.h"
 
-CD_FORMULA void cd_zero(const cd_level_params* params, cd_index at) {
-  *cd_own(params, params->on.to, at) = 0;
+// ---- The medium ---------------------------------------------------------------------------------
+
+// In a form that has the same bits from either side.
+CD_FORMULA real cd_harmonic_mean(real a, real b) {
+  const real lesser = real_min(a, b), greater = real_max(a, b);
+  return lesser > 0 ? 2 * lesser * (greater / (lesser + greater)) : 0;
+}
+
+CD_FORMULA real cd_conductivity_of_label(const cd_level_params* params, int label) {
+  return ((const real*)params->on.pairs)[label * (params->on.label_count + 1)];
+}
+
+// At a distance from the sample.
+CD_FORMULA real cd_conductivity(const cd_level_params* params, cd_index at, int64_t step) {
+  if (params->on.label_count == 0)
+    return cd_own(params, CD_CONDUCTIVITY, at)[step];
+  const int label = params->on.own.labels[cd_place(params, at) + step];
+  return params->on.label_count == CD_PORE_LABELS ? (real)(label & 1)
+                                                  : cd_conductivity_of_label(params, label);
+}
+
+// Fills the table of pairs from the array, which has each label's conductivity in double. A face is
+// half as far away as a neighbour.
+CD_FORMULA void cd_tabulate(const cd_level_params* params, cd_index at) {
+  const double* const of_labels = (const double*)params->on.array.data;
+  const real own = (real)of_labels[at.y];
+  ((real*)params->on.pairs)[at.y * params->on.label_count + at.x] =
+      at.x == params->on.label_count - 1 ? 2 * own : cd_harmonic_mean(own, (real)of_labels[at.x]);
+}
+
+// Finds the label of the conductivity in `from`.
+CD_FORMULA void cd_encode(const cd_level_params* params, cd_index at) {
+  const real conductivity = *cd_own(params, params->on.from, at);
+  int label = 0;
+  for (int other = 1; other < params->on.label_count - 1; other++)
+    label = cd_conductivity_of_label(params, other) == conductivity ? other : label;
+  params->on.own.labels[cd_place(params, at)] = (uint8_t)label;
+}
+
+CD_FORMULA void cd_label_face(const cd_level_params* params, cd_index at) {
+  params->on.own.labels[cd_place(params, at)] = (uint8_t)(params->on.label_count - 1);
 }
 
 CD_FORMULA void cd_hold(const cd_level_params* params, cd_index at) {
@@ -13,145 +52,106 @@ CD_FORMULA void cd_hold(const cd_level_params* params, cd_index at) {
   *conductivity = -real_abs(*conductivity);
 }
 
-// ---- What is joined to something held -----------------------------------------------------------
-
-// Starts the flood fill, with the held samples as reached. It sums the conductivities and the count
-// of open samples. Its maxima are the greatest held value and minus the least.
-CD_FORMULA cd_contribution cd_mark(const cd_level_params* params, cd_index at) {
-  const real k = *cd_own(params, CD_CONDUCTIVITY, at), u = *cd_own(params, CD_SOLUTION, at);
-  *cd_own(params, CD_STATE, at) = k < 0 ? CD_REACHED : k > 0 ? CD_UNREACHED : (real)CD_CLOSED;
+// Sums the conductivities and the count of open samples. Its maxima are the greatest held value and
+// minus the least.
+CD_FORMULA cd_contribution cd_survey(const cd_level_params* params, cd_index at) {
+  const real k = cd_conductivity(params, at, 0), u = *cd_own(params, CD_SOLUTION, at);
   return cd_contribute(real_abs(k), k != 0 ? 1 : 0, k < 0 ? u : -INFINITY, k < 0 ? -u : -INFINITY);
 }
 
-// Marks all open samples as reached. It counts them, and those that were reached before.
-CD_FORMULA cd_contribution cd_seed(const cd_level_params* params, cd_index at) {
-  real* const state = cd_own(params, CD_STATE, at);
-  const real before = *state;
-  *state = before != CD_CLOSED ? CD_REACHED : CD_CLOSED;
-  return cd_contribute(before != CD_CLOSED ? 1 : 0, before == CD_REACHED ? 1 : 0, 0, 0);
-}
-
-// The flood fill's bits lie at the start of the spare field.
-CD_FORMULA uint64_t* cd_word_at(const cd_level_data* data, int64_t word, cd_index at) {
-  const cd_box* box = &data->box;
-  const int64_t row = (at.z - box->low[2]) * cd_box_size(box, 1) + (at.y - box->low[1]);
-  return (uint64_t*)((real*)data->fields + CD_SPARE * data->field_samples) +
-         (row * cd_words_a_row(box) + word);
-}
-
-// Packs the states into bits. Here x counts words, not samples.
-CD_FORMULA void cd_pack(const cd_level_params* params, cd_index at) {
-  const cd_level_data* data = &params->on.own;
-  const cd_index first = {data->box.low[0] + at.x * CD_WORD_BITS, at.y, at.z};
-  const real* const states = cd_in(data, CD_STATE, first);
-  const int count = (int)cd_min(CD_WORD_BITS, data->box.high[0] - first.x);
-  uint64_t open = 0, reached = 0;
-  for (int bit = 0; bit < count; bit++) {
-    open |= (uint64_t)(states[bit] != CD_CLOSED) << bit;
-    reached |= (uint64_t)(states[bit] == CD_REACHED) << bit;
-  }
-  uint64_t* const word = cd_word_at(data, at.x, at);
-  word[0] = open;
-  word[cd_count_words(&data->box)] = reached;
-}
-
-CD_FORMULA void cd_unpack(const cd_level_params* params, cd_index at) {
-  const cd_level_data* data = &params->on.own;
-  const uint64_t bit = at.x - data->box.low[0];
-  const uint64_t reached =
-      cd_word_at(data, (int64_t)(bit / CD_WORD_BITS), at)[cd_count_words(&data->box)];
-  real* const state = cd_own(params, CD_STATE, at);
-  *state = real_max(*state, (real)(CD_REACHED * (int)(reached >> bit % CD_WORD_BITS & 1)));
+CD_FORMULA real cd_source(const cd_level_params* params, cd_index at) {
+  return params->on.own.fields[CD_SOURCES] ? *cd_own(params, CD_SOURCES, at) : 0;
 }
 
 // ---- The equations ------------------------------------------------------------------------------
 
-CD_FORMULA bool cd_is_free(const cd_level_params* params, cd_index at) {
-  const real conductivity = *cd_own(params, CD_CONDUCTIVITY, at);
-  const real state = *cd_own(params, CD_STATE, at);
-  return conductivity > 0 && state == CD_REACHED;
-}
-
-// The first guess is linear: `factor` at the origin, with `weight` as its slopes. The input may be
-// noise, and a rough guess would hide smooth errors.
-CD_FORMULA void cd_guess(const cd_level_params* params, cd_index at) {
-  real* const solution = cd_own(params, CD_SOLUTION, at);
-  real guess = params->numbers.factor;
-  CD_FOR_AXES(axis, false)
-  guess = real_fma(params->numbers.weight[axis], (real)cd_along(at, axis), guess);
-  *solution = *cd_own(params, CD_CONDUCTIVITY, at) < 0 ? *solution
-              : cd_is_free(params, at)                 ? guess
-                                                       : 0;
-}
-
 // What lies across one of a sample's faces: a neighbour, or a boundary condition.
 typedef struct cd_contact {
-  real conductance, value;
+  real conductance, rise; // from the sample's value to that one
   bool is_held;
 } cd_contact;
 
-CD_FORMULA cd_contact cd_contact_at(const cd_level_params* params, cd_index at, int axis, int end) {
-  const int64_t step = end ? params->on.own.step[axis] : -params->on.own.step[axis];
-  const real* const k = cd_own(params, CD_CONDUCTIVITY, at);
-  const real own = real_abs(*k), other = real_abs(k[step]);
-  const real weight = 2 * params->numbers.weight[axis];
-  const cd_box* domain = &params->on.domain;
-  const cd_coupling boundary =
-      cd_boundary_coupling(params->numbers.faces[2 * axis + end], weight * own);
-  const bool is_face = (boundary.conductance > 0) &
-                       (cd_along(at, axis) == (end ? domain->high[axis] - 1 : domain->low[axis]));
-  // The harmonic mean, in a form that has the same bits from either side.
-  const real lesser = real_min(own, other), greater = real_max(own, other);
-  const real share = lesser > 0 ? lesser * (greater / (lesser + greater)) : 0;
-  const cd_contact contact = {is_face ? boundary.conductance : weight * share,
-                              is_face ? boundary.value : cd_own(params, CD_SOLUTION, at)[step],
-                              is_face || k[step] < 0};
+CD_FORMULA cd_contact cd_contact_at(const cd_level_params* params, cd_index at, int face) {
+  const int64_t step = cd_step_across(params, face);
+  const real own = real_abs(cd_conductivity(params, at, 0)),
+             other = cd_conductivity(params, at, step);
+  const real weight = params->numbers.weight[face / 2];
+  const real* const u = cd_own(params, CD_SOLUTION, at);
+  const real* const condition = params->numbers.faces[face];
+  const cd_coupling boundary = cd_boundary_coupling(condition, 2 * weight * own);
+  const bool is_at_face = cd_is_at_face(params, at, face);
+  const bool is_coupled = is_at_face & (boundary.conductance > 0);
+  const real jump = is_at_face ? condition[CD_PERIODIC_JUMP] : 0;
+  const cd_contact contact = {
+      is_coupled ? boundary.conductance : weight * cd_harmonic_mean(own, real_abs(other)),
+      is_coupled ? boundary.value - *u : u[step] - *u + jump, is_coupled || other < 0};
   return contact;
 }
 
-// The right-hand side starts as the source. It counts the free samples and those that are cut off,
-// and finds the greatest |source| among the latter.
-CD_FORMULA cd_contribution cd_assemble(const cd_level_params* params, cd_index at) {
-  const bool is_free = cd_is_free(params, at);
-  const bool is_cut_off = *cd_own(params, CD_STATE, at) == CD_UNREACHED;
-  const real source = *cd_own(params, CD_RHS, at);
-  real diagonal = 0, rhs = source, ahead[3];
-  CD_FOR_AXES(axis, false) {
-    CD_UNROLL
-    for (int end = 0; end < 2; end++) {
-      const cd_contact contact = cd_contact_at(params, at, axis, end);
-      diagonal += contact.is_held ? contact.conductance : 0;
-      rhs += contact.is_held ? contact.conductance * contact.value : 0;
-      ahead[axis] = contact.is_held ? 0 : contact.conductance;
-    }
+// Stores the matrix, which the iterations read far more often than the medium.
+CD_FORMULA void cd_assemble(const cd_level_params* params, cd_index at) {
+  const real is_free = cd_conductivity(params, at, 0) > 0 ? 1 : 0;
+  real diagonal = 0;
+  CD_FOR_FACES(face) {
+    const cd_contact contact = cd_contact_at(params, at, face);
+    diagonal += contact.is_held ? contact.conductance : 0;
+    if (face % 2)
+      *cd_own(params, CD_FACES + face / 2, at) =
+          contact.is_held ? 0 : is_free * contact.conductance;
   }
-  CD_FOR_AXES(axis, false) * cd_own(params, CD_FACES + axis, at) = is_free ? ahead[axis] : 0;
-  *cd_own(params, CD_DIAGONAL, at) = is_free ? diagonal : 0;
-  *cd_own(params, CD_RHS, at) = is_free ? rhs : 0;
-  return cd_contribute(is_free ? 1 : 0, is_cut_off ? 1 : 0, is_cut_off ? real_abs(source) : 0, 0);
+  *cd_own(params, CD_DIAGONAL, at) = is_free * diagonal;
+}
+
+// The first guess is linear, and `factor` at the origin. The input may be noise, and a rough guess
+// would hide smooth errors. It counts the unknowns and the samples that are cut off, and finds the
+// greatest |source| among the latter.
+CD_FORMULA cd_contribution cd_guess(const cd_level_params* params, cd_index at) {
+  const real conductivity = cd_conductivity(params, at, 0);
+  const bool is_unknown = *cd_parent(params, at) != 0, is_cut_off = conductivity > 0 && !is_unknown;
+  real* const solution = cd_own(params, CD_SOLUTION, at);
+  real guess = params->numbers.factor;
+  CD_FOR_AXES(axis, false)
+  guess = real_fma(params->numbers.slope[axis], (real)(int)cd_along(at, axis), guess);
+  *solution = conductivity < 0 ? *solution : is_unknown ? guess : 0;
+  return cd_contribute(is_unknown ? 1 : 0, is_cut_off ? 1 : 0,
+                       is_cut_off ? real_abs(cd_source(params, at)) : 0, 0);
+}
+
+// The residual is what flows into a sample. It sums the energy that the flows dissipate, whose
+// error is the square of the solution's, and finds the greatest flow.
+CD_FORMULA cd_contribution cd_find_residual(const cd_level_params* params, cd_index at) {
+  real inflow = cd_source(params, at), energy = 0, greatest = 0;
+  CD_FOR_FACES(face) {
+    const cd_contact contact = cd_contact_at(params, at, face);
+    const real flow = contact.conductance * contact.rise;
+    inflow += flow;
+    greatest = real_max(greatest, real_abs(flow));
+    energy = real_fma(contact.is_held ? flow : flow / 2, contact.rise, energy);
+  }
+  const cd_row row = cd_row_at(params, at);
+  const bool is_unknown = *cd_parent(params, at) != 0; // a wall's source may be NaN
+  *cd_own(params, CD_SCALED_RESIDUAL, at) =
+      cd_jacobi_step(params, cd_matrix_diagonal(&row), is_unknown ? inflow : 0);
+  return cd_contribute(is_unknown ? energy : 0, 0, greatest, 0);
 }
 
 // ---- The results --------------------------------------------------------------------------------
 
-// Sums the energy that the flows dissipate, given that each diagonal term leads to a single held
-// value. Its error is the square of the solution's.
-CD_FORMULA cd_contribution cd_find_energy(const cd_level_params* params, cd_index at) {
-  const real* const u = cd_own(params, CD_SOLUTION, at);
-  const real diagonal = *cd_own(params, CD_DIAGONAL, at);
-  const real inflow = real_fma(-diagonal, *u, *cd_own(params, CD_RHS, at));
-  real sum = inflow * inflow / real_max(diagonal, REAL_LIMIT(MIN));
+// Sums what flows ahead along the axis `from`.
+CD_FORMULA cd_contribution cd_sum_flows(const cd_level_params* params, cd_index at) {
+  real flow = 0;
   CD_FOR_AXES(axis, false) {
-    const real rise = u[params->on.own.step[axis]] - *u;
-    sum = real_fma(*cd_own(params, CD_FACES + axis, at) * rise, rise, sum);
+    const cd_contact ahead = cd_contact_at(params, at, 2 * axis + 1);
+    flow -= axis == params->on.from ? ahead.conductance * ahead.rise : 0;
   }
-  return cd_contribute(sum, 0, 0, 0);
+  return cd_contribute(flow, 0, 0, 0);
 }
 
-// The spare field gets the solution, or NaN where a sample took no part, and `to` gets 1 or 0.
+// The direction gets the solution, or NaN where a sample is no unknown, and `to` gets 1 or 0.
 CD_FORMULA void cd_find_result(const cd_level_params* params, cd_index at) {
-  const bool took_part = cd_matrix_diagonal(params, at) > 0;
-  *cd_own(params, CD_SPARE, at) = *cd_own(params, CD_SOLUTION, at) + (took_part ? 0 : NAN);
-  *cd_own(params, params->on.to, at) = took_part ? 1 : 0;
+  const bool is_unknown = *cd_parent(params, at) != 0;
+  *cd_own(params, CD_DIRECTION, at) = *cd_own(params, CD_SOLUTION, at) + (is_unknown ? 0 : NAN);
+  *cd_own(params, params->on.to, at) = is_unknown ? 1 : 0;
 }
 
 // Which face best tells a held sample's flux: one that leads to a free sample, then any open one.
@@ -159,21 +159,20 @@ CD_FORMULA int cd_priority_of(cd_contact contact) {
   return contact.conductance > 0 ? 2 - contact.is_held : 0;
 }
 
-// The mean of the fluxes through a sample's two faces, in the world's axes, in place of the faces.
-// A held sample supplies what leaves it, so there the flux is that of the better face alone.
+// The array gets the mean of the fluxes through a sample's two faces, in the world's axes. A held
+// sample supplies what leaves it, so there the flux is that of the better face alone.
 CD_FORMULA void cd_find_flux(const cd_level_params* params, cd_index at) {
-  const real u = *cd_own(params, CD_SOLUTION, at);
-  const int is_held = *cd_own(params, CD_CONDUCTIVITY, at) < 0;
+  const int is_held = cd_conductivity(params, at, 0) < 0;
   real flux[3] = {0, 0, 0};
   CD_FOR_AXES(axis, false) {
-    const cd_contact behind = cd_contact_at(params, at, axis, 0);
-    const cd_contact ahead = cd_contact_at(params, at, axis, 1);
+    const cd_contact behind = cd_contact_at(params, at, 2 * axis);
+    const cd_contact ahead = cd_contact_at(params, at, 2 * axis + 1);
     const int lead = is_held * (cd_priority_of(ahead) - cd_priority_of(behind));
     const real share_ahead = lead > 0 ? 1 : lead < 0 ? 0 : (real)0.5;
-    const real mean = (1 - share_ahead) * behind.conductance * (behind.value - u) +
-                      share_ahead * ahead.conductance * (u - ahead.value);
+    const real mean = (1 - share_ahead) * behind.conductance * behind.rise -
+                      share_ahead * ahead.conductance * ahead.rise;
     CD_FOR_AXES(world, false)
     flux[world] = real_fma(params->numbers.to_world[world][axis], mean, flux[world]);
   }
-  CD_FOR_AXES(world, false) * cd_own(params, CD_FACES + world, at) = flux[world];
+  CD_FOR_AXES(world, false) * cd_in_array(params, at, world) = flux[world];
 }

@@ -1,87 +1,122 @@
-// The steady solver's kernels, each of which runs over a box of one multigrid level.
+// The steady solver's kernels. Each runs over a box of samples, of blocks of samples, or of nodes.
 #pragma once
 
 #include "grid/boundary.h"
-#include "grid/box.h"
+#include "grid/graph.h"
+#include "grid/piece.h"
 
-// A sample's equation is: diagonal * u + the sum over its faces of conductance * (u - neighbour) =
-// rhs. A sample that is not an unknown has a diagonal and conductances of 0.
+// The finest level's fields. A sample's equation is: diagonal * u + the sum over its faces of
+// conductance * (u - neighbour) = rhs. One that is not an unknown has no such terms.
 typedef enum cd_level_field {
-  CD_FACES, // three: the conductances ahead along each axis
-  CD_DIAGONAL = CD_FACES + 3,
-  CD_RESIDUAL,
-  CD_CORRECTION, // the V-cycle applied to the residual
-  CD_SPARE,
-  CD_COARSE_FIELDS,
-  CD_DIRECTION = CD_COARSE_FIELDS,
+  CD_DIRECTION,
+  CD_SCALED_RESIDUAL, // times the damping over the matrix's diagonal: a Jacobi step from 0
   CD_SOLUTION,
-  CD_RHS,
-  CD_FINE_FIELDS,
+  CD_VECTORS,
 
-  // These share the fields above, before and after the iterations.
-  CD_CONDUCTIVITY = CD_DIRECTION, // 0 in a wall, and negative where a sample is held
-  CD_STATE = CD_CORRECTION
+  // Labels and their table take the place of these.
+  CD_CONDUCTIVITY = CD_VECTORS, // 0 in a wall, and negative where a sample is held
+  CD_FACES,                     // three: the conductances ahead along each axis
+  CD_DIAGONAL = CD_FACES + 3,
+
+  CD_SOURCES, // optional
+  CD_LEVEL_FIELDS
 } cd_level_field;
 
-enum { CD_CLOSED, CD_UNREACHED, CD_REACHED }; // a sample's state in the flood fill
+// A coarse level's vectors.
+typedef enum cd_node_vector {
+  CD_NODE_RHS,
+  CD_NODE_X,
+  CD_NODE_SPARE,
+  CD_NODE_VECTORS
+} cd_node_vector;
 
-// X(kernel, formula, REDUCES or NO_REDUCTION). The formula runs on each sample, in any order.
+// The first aggregates lie within blocks of this many samples a side. Blocks of 2 take a third
+// fewer iterations, each half as long again, and three times the memory for the coarse levels.
+enum { CD_BLOCK_SIDE = 3 };
+
+// Labels are 0 in a wall, and number the conductivities from 1. The last lies beyond a Dirichlet
+// face. So pores in a solid have three, which are also a pore's conductances to each.
+enum { CD_PORE_LABELS = 3 };
+
+// X(kernel, formula, kind). The formula runs on each place of the box, in any order. One that
+// RESTRICTS also reduces, and its second sum goes to the right-hand side of the sample's parent.
 #define CD_LEVEL_KERNELS(X)                                                                        \
-  X(CD_ZERO, cd_zero, NO_REDUCTION)                                                                \
-  X(CD_HOLD, cd_hold, NO_REDUCTION)                                                                \
-  X(CD_MARK, cd_mark, REDUCES)                                                                     \
-  X(CD_SEED, cd_seed, REDUCES)                                                                     \
-  X(CD_PACK, cd_pack, NO_REDUCTION)                                                                \
-  X(CD_UNPACK, cd_unpack, NO_REDUCTION)                                                            \
-  X(CD_GUESS, cd_guess, NO_REDUCTION)                                                              \
-  X(CD_ASSEMBLE, cd_assemble, REDUCES)                                                             \
-  X(CD_COARSEN, cd_coarsen, NO_REDUCTION)                                                          \
-  X(CD_SMOOTH_FIRST, cd_smooth_first, NO_REDUCTION)                                                \
-  X(CD_SMOOTH, cd_smooth, NO_REDUCTION)                                                            \
-  X(CD_SMOOTH_LAST, cd_smooth, REDUCES)                                                            \
-  X(CD_FIND_RESIDUAL, cd_find_residual, NO_REDUCTION)                                              \
-  X(CD_RESTRICT, cd_restrict, NO_REDUCTION)                                                        \
-  X(CD_PROLONG, cd_prolong, NO_REDUCTION)                                                          \
-  X(CD_UPDATE_DIRECTION, cd_update_direction, NO_REDUCTION)                                        \
-  X(CD_APPLY_TO_DIRECTION, cd_apply_to_direction, REDUCES)                                         \
+  X(CD_ZERO, cd_zero, MAPS)                                                                        \
+  X(CD_COPY, cd_copy, MAPS)                                                                        \
+  X(CD_TABULATE, cd_tabulate, MAPS)                                                                \
+  X(CD_ENCODE, cd_encode, MAPS)                                                                    \
+  X(CD_LABEL_FACE, cd_label_face, MAPS)                                                            \
+  X(CD_HOLD, cd_hold, MAPS)                                                                        \
+  X(CD_SURVEY, cd_survey, REDUCES)                                                                 \
+  X(CD_ASSEMBLE, cd_assemble, MAPS)                                                                \
+  X(CD_GUESS, cd_guess, REDUCES)                                                                   \
+  X(CD_FIND_RESIDUAL, cd_find_residual, REDUCES)                                                   \
+  X(CD_SUM_FLOWS, cd_sum_flows, REDUCES)                                                           \
+  X(CD_FIND_RESULT, cd_find_result, MAPS)                                                          \
+  X(CD_FIND_FLUX, cd_find_flux, MAPS)                                                              \
+  X(CD_AGGREGATE, cd_aggregate_block, LOOPS)                                                       \
+  X(CD_NUMBER_PARENT, cd_number_parent, MAPS)                                                      \
+  X(CD_STORE_PARENT, cd_store_parent, MAPS)                                                        \
+  X(CD_FIND_EDGES, cd_find_edges, LOOPS)                                                           \
+  X(CD_DROP_CUT_OFF, cd_drop_cut_off, MAPS)                                                        \
+  X(CD_RESTRICT, cd_restrict, RESTRICTS)                                                           \
+  X(CD_UPDATE_DIRECTION, cd_update_direction, REDUCES)                                             \
+  X(CD_FIND_CURVATURE, cd_find_curvature, REDUCES)                                                 \
   X(CD_UPDATE_SOLUTION, cd_update_solution, REDUCES)                                               \
-  X(CD_FIND_ENERGY, cd_find_energy, REDUCES)                                                       \
-  X(CD_FIND_RESULT, cd_find_result, NO_REDUCTION)                                                  \
-  X(CD_FIND_FLUX, cd_find_flux, NO_REDUCTION)
+  X(CD_ZERO_NODE, cd_zero_node, MAPS)                                                              \
+  X(CD_START_NODE, cd_start_node, LOOPS)                                                           \
+  X(CD_SMOOTH_NODE, cd_smooth_node, LOOPS)                                                         \
+  X(CD_FIND_NODE_RESIDUAL, cd_find_node_residual, LOOPS)                                           \
+  X(CD_RESTRICT_NODE, cd_restrict_node, LOOPS)                                                     \
+  X(CD_PROLONG_NODE, cd_prolong_node, MAPS)                                                        \
+  X(CD_INVERT_NODE, cd_invert_node, LOOPS)                                                         \
+  X(CD_MULTIPLY_NODE, cd_multiply_node, REDUCES)                                                   \
+  X(CD_PACK_NODE, cd_pack_node, MAPS)
 
 #define CD_LEVEL_KERNEL_ID(kernel, ...) kernel,
 typedef enum cd_level_kernel { CD_LEVEL_KERNELS(CD_LEVEL_KERNEL_ID) } cd_level_kernel;
 
-// A subdomain's fields on one level. Each has a margin of one sample, which holds its halo or
-// zeros, so no formula tests for an end.
+// A subdomain's arrays on the finest level, all with one layout. Each has a margin of one sample,
+// which holds its halo or zeros, so no formula tests for an end.
 typedef struct cd_level_data {
-  void* fields;
-  int64_t field_samples;
-  int64_t origin; // the place in a field of the level's sample at 0
+  void* fields[CD_LEVEL_FIELDS]; // NULL for one that is not needed
+  cd_node_id* parents;           // 0 if the sample is not an unknown
+  uint8_t* labels;               // or NULL
+  int64_t origin;                // the place in an array of the sample at 0
   int64_t stride[3];
   int64_t step[3]; // to a neighbour; 0 along an axis that does not conduct
   cd_box box;      // with the margin
 } cd_level_data;
 
+// A coarse level in working memory.
+typedef struct cd_node_data {
+  cd_graph graph;
+  void* vectors[CD_NODE_VECTORS];
+} cd_node_data;
+
 // The host writes doubles, and a kernel sees them in its real type.
 #define CD_LEVEL_NUMBERS(T)                                                                        \
   struct {                                                                                         \
-    T factor;                                                                                      \
+    T factor, damping, overcorrection;                                                             \
     T weight[3];                 /* of the faces along each axis */                                \
+    T slope[3];                  /* of the first guess */                                          \
     T faces[6][CD_FACE_NUMBERS]; /* the boundary conditions */                                     \
     T to_world[3][3];            /* turns a vector from the grid's axes to the world's */          \
   }
 
 typedef struct cd_level_args {
   cd_level_kernel kernel;
-  cd_level_field from, with, to;
+  int from, to; // fields or vectors
   cd_box box;
-  cd_box domain; // whose faces the boundary conditions are on
+  cd_box samples; // that the blocks cover
+  cd_array array; // a further one, which starts at the box's corner
+  cd_node_data level, coarser;
 
   // The runtime fills these in.
-  cd_level_data own, finer, coarser;
-  int size[3];                      // of the finer level, or of this one if it is the finest
-  int from_finer[3], to_coarser[3]; // 1 along the axes on which two samples become one
+  cd_level_data own;
+  cd_box domain;   // whose faces the boundary conditions are on
+  void* pairs;     // the conductivity between any two labels, as a square table
+  int label_count; // 0 if there are no labels
 } cd_level_args;
 
 typedef struct cd_level_launch {
@@ -104,16 +139,4 @@ static inline CD_HOST_DEVICE void cd_merge_reduction(cd_reduction* into, const c
     into->sums[i] += from->sums[i];
     into->most[i] = from->most[i] > into->most[i] ? from->most[i] : into->most[i];
   }
-}
-
-// The states as bits: for each row of a level, words of the samples that are open, and after all of
-// those, words of the ones that are reached.
-enum { CD_WORD_BITS = 64 };
-
-static inline CD_HOST_DEVICE int64_t cd_words_a_row(const cd_box* box) {
-  return cd_divide_up(cd_box_size(box, 0), CD_WORD_BITS);
-}
-
-static inline CD_HOST_DEVICE int64_t cd_count_words(const cd_box* box) {
-  return cd_words_a_row(box) * cd_box_size(box, 1) * cd_box_size(box, 2);
 }

@@ -1,181 +1,154 @@
-// The formulas of conjugate gradients and of the V-cycle, for one sample.
+// The formulas of conjugate gradients and of the multigrid cycle, for one sample or one node.
+//
+// The finest level keeps three vectors. Its residual r is stored as the cycle's first Jacobi step
+// y, and the cycle's result z goes straight into the direction p.
 #pragma once
 
-#include "kernels/faces.h"
-#include "kernels/level_launch.h"
+#include "kernels/level.h"
 
-typedef struct cd_level_params {
-  cd_level_args on;
-  CD_LEVEL_NUMBERS(real) numbers;
-} cd_level_params;
-
-static inline cd_level_params cd_make_level_params(const cd_level_launch* wide) {
-  cd_level_params narrow;
-  narrow.on = wide->on;
-  enum { COUNT = sizeof wide->numbers / sizeof(double) };
-  double given[COUNT];
-  real rounded[COUNT];
-  memcpy(given, &wide->numbers, sizeof given);
-  for (int i = 0; i < COUNT; i++)
-    rounded[i] = (real)given[i];
-  memcpy(&narrow.numbers, rounded, sizeof rounded);
-  return narrow;
+CD_FORMULA real* cd_vector(const cd_node_data* level, int vector) {
+  return (real*)level->vectors[vector];
 }
 
-// One sample's share of a cd_reduction.
-typedef struct cd_contribution {
-  real sum, second_sum, most, second_most;
-} cd_contribution;
+// ---- The finest level ---------------------------------------------------------------------------
 
-CD_FORMULA cd_contribution cd_contribute(real sum, real second_sum, real most, real second_most) {
-  const cd_contribution share = {sum, second_sum, most, second_most};
-  return share;
+// Restricts r - A y. It sums y (2 r - A y), which is r z but for the coarse levels' share, and
+// finds the greatest |r|.
+CD_FORMULA cd_contribution cd_restrict(const cd_level_params* params, cd_index at) {
+  const cd_row row = cd_row_at(params, at);
+  const real y = *cd_own(params, CD_SCALED_RESIDUAL, at);
+  const real residual = y * cd_matrix_diagonal(&row) * (1 / params->numbers.damping);
+  const real rest = residual - cd_apply_to_field(params, &row, CD_SCALED_RESIDUAL, at);
+  return cd_contribute(y * (residual + rest), rest, real_abs(residual), 0);
 }
 
-typedef struct cd_index {
-  int64_t x, y, z;
-} cd_index;
-
-CD_FORMULA int64_t cd_along(cd_index at, int axis) {
-  return axis == 0 ? at.x : axis == 1 ? at.y : at.z;
+// y with the coarse correction, at a distance from the sample.
+CD_FORMULA real cd_corrected(const cd_level_params* params, cd_index at, int64_t step) {
+  return real_fma(params->numbers.overcorrection,
+                  cd_vector(&params->on.coarser, CD_NODE_X)[cd_parent(params, at)[step]],
+                  cd_own(params, CD_SCALED_RESIDUAL, at)[step]);
 }
 
-CD_FORMULA real* cd_in(const cd_level_data* data, int field, cd_index at) {
-  return (real*)data->fields +
-         (field * data->field_samples + data->origin + at.y * data->stride[1] +
-          at.z * data->stride[2]) +
-         at.x;
-}
-
-CD_FORMULA real* cd_own(const cd_level_params* params, int field, cd_index at) {
-  return cd_in(&params->on.own, field, at);
-}
-
-// ---- The operator -------------------------------------------------------------------------------
-
-// A u at one sample. It works on differences, so that a strong face between nearly equal values
-// does not drown a weak one.
-CD_FORMULA real cd_apply_operator(const cd_level_params* params, int field, cd_index at) {
-  const real* const u = cd_own(params, field, at);
-  real sum = *cd_own(params, CD_DIAGONAL, at) * *u;
-  CD_FOR_AXES(axis, false) {
-    const int64_t step = params->on.own.step[axis];
-    const real* const face = cd_own(params, CD_FACES + axis, at);
-    sum += real_fma(face[0], *u - u[step], face[-step] * (*u - u[-step]));
-  }
-  return sum;
-}
-
-CD_FORMULA real cd_matrix_diagonal(const cd_level_params* params, cd_index at) {
-  real sum = *cd_own(params, CD_DIAGONAL, at);
-  CD_FOR_AXES(axis, false) {
-    const real* const face = cd_own(params, CD_FACES + axis, at);
-    sum += face[0] + face[-params->on.own.step[axis]];
-  }
-  return sum;
-}
-
-// One Jacobi step, damped by `factor`. It gives 0 for a sample that is not an unknown.
-CD_FORMULA real cd_jacobi_step(const cd_level_params* params, cd_index at, real value,
-                               real residual) {
-  const real least = 1024 * REAL_LIMIT(MIN); // so that no factor makes the step infinite
-  const real diagonal = cd_matrix_diagonal(params, at);
-  const real step = params->numbers.factor * real_reciprocal(real_max(diagonal, least));
-  return (diagonal > 0 ? 1 : (real)0) * real_fma(step, residual, value);
-}
-
-// ---- The cycle ----------------------------------------------------------------------------------
-
-// A Jacobi step from a guess of 0, into `to`.
-CD_FORMULA void cd_smooth_first(const cd_level_params* params, cd_index at) {
-  *cd_own(params, params->on.to, at) =
-      cd_jacobi_step(params, at, 0, *cd_own(params, CD_RESIDUAL, at));
-}
-
-// A Jacobi step from `from` into `to`. It sums result * residual, and finds the greatest |result|.
-CD_FORMULA cd_contribution cd_smooth(const cd_level_params* params, cd_index at) {
-  const real residual = *cd_own(params, CD_RESIDUAL, at);
-  const real next = cd_jacobi_step(params, at, *cd_own(params, params->on.from, at),
-                                   residual - cd_apply_operator(params, params->on.from, at));
-  *cd_own(params, params->on.to, at) = next;
-  return cd_contribute(next * residual, 0, real_abs(next), 0);
-}
-
-// to = with - A from.
-CD_FORMULA void cd_find_residual(const cd_level_params* params, cd_index at) {
-  *cd_own(params, params->on.to, at) =
-      *cd_own(params, params->on.with, at) - cd_apply_operator(params, params->on.from, at);
-}
-
-// The sum of a field over the finer samples that make up this one. Along `last_axis`, if that is
-// one, only the last of them counts.
-CD_FORMULA real cd_sum_finer(const cd_level_params* params, int field, cd_index at, int last_axis) {
-  const cd_level_args* on = &params->on;
-  const cd_index first = {at.x << on->from_finer[0], at.y << on->from_finer[1],
-                          at.z << on->from_finer[2]};
-  const real* const values = cd_in(&on->finer, field, first);
-  real counts[3][2];
-  CD_FOR_AXES(axis, false) {
-    const bool has_second = on->from_finer[axis] && cd_along(first, axis) + 1 < on->size[axis];
-    counts[axis][0] = axis == last_axis && has_second ? 0 : 1;
-    counts[axis][1] = has_second ? 1 : 0;
-  }
-  real sum = 0;
-  CD_UNROLL
-  for (int n = 0; n < 8; n++) {
-    const int64_t offset = (n & 1) * on->finer.step[0] + (n >> 1 & 1) * on->finer.step[1] +
-                           (n >> 2) * on->finer.step[2];
-    sum =
-        real_fma(counts[0][n & 1] * counts[1][n >> 1 & 1] * counts[2][n >> 2], values[offset], sum);
-  }
-  return sum;
-}
-
-// Makes a level's operator from the finer one's. Parallel faces add up and are scaled by `weight`;
-// diagonal terms add up and are scaled by `factor`.
-CD_FORMULA void cd_coarsen(const cd_level_params* params, cd_index at) {
-  CD_FOR_AXES(axis, false)
-  *cd_own(params, CD_FACES + axis, at) =
-      params->numbers.weight[axis] * cd_sum_finer(params, CD_FACES + axis, at, axis);
-  *cd_own(params, CD_DIAGONAL, at) =
-      params->numbers.factor * cd_sum_finer(params, CD_DIAGONAL, at, -1);
-}
-
-// Sums the finer level's residual, which is in `from`, into this level's.
-CD_FORMULA void cd_restrict(const cd_level_params* params, cd_index at) {
-  *cd_own(params, CD_RESIDUAL, at) = cd_sum_finer(params, params->on.from, at, -1);
-}
-
-// Adds the coarser level's correction to `to`.
-CD_FORMULA void cd_prolong(const cd_level_params* params, cd_index at) {
-  const int* halves = params->on.to_coarser;
-  const cd_index parent = {at.x >> halves[0], at.y >> halves[1], at.z >> halves[2]};
-  *cd_own(params, params->on.to, at) += *cd_in(&params->on.coarser, CD_CORRECTION, parent);
-}
-
-// ---- Conjugate gradients ------------------------------------------------------------------------
-
-// direction = correction + factor * direction.
-CD_FORMULA void cd_update_direction(const cd_level_params* params, cd_index at) {
+// A second Jacobi step gives z, and p = z + factor p. It finds the greatest |z|.
+CD_FORMULA cd_contribution cd_update_direction(const cd_level_params* params, cd_index at) {
+  const cd_row row = cd_row_at(params, at);
+  const real own = cd_corrected(params, at, 0);
+  real neighbours[6];
+  CD_FOR_FACES(face) neighbours[face] = cd_corrected(params, at, cd_step_across(params, face));
+  const real z =
+      own + *cd_own(params, CD_SCALED_RESIDUAL, at) -
+      cd_jacobi_step(params, cd_matrix_diagonal(&row), cd_apply_row(&row, own, neighbours));
   real* const direction = cd_own(params, CD_DIRECTION, at);
-  *direction = real_fma(params->numbers.factor, *direction, *cd_own(params, CD_CORRECTION, at));
+  *direction = real_fma(params->numbers.factor, *direction, z);
+  return cd_contribute(0, 0, real_abs(z), 0);
 }
 
-// spare = A direction. It sums direction * spare.
-CD_FORMULA cd_contribution cd_apply_to_direction(const cd_level_params* params, cd_index at) {
-  const real outflow = cd_apply_operator(params, CD_DIRECTION, at);
-  const real direction = *cd_own(params, CD_DIRECTION, at);
-  *cd_own(params, CD_SPARE, at) = outflow;
-  return cd_contribute(outflow * direction, 0, 0, 0);
+// Sums p A p.
+CD_FORMULA cd_contribution cd_find_curvature(const cd_level_params* params, cd_index at) {
+  const cd_row row = cd_row_at(params, at);
+  return cd_contribute(*cd_own(params, CD_DIRECTION, at) *
+                           cd_apply_to_field(params, &row, CD_DIRECTION, at),
+                       0, 0, 0);
 }
 
-// solution += factor * direction, and residual -= factor * spare. Its maxima are the solution's
-// greatest value and minus its least.
+// u += factor p, and r -= factor A p. Its maxima are the greatest u and minus the least.
 CD_FORMULA cd_contribution cd_update_solution(const cd_level_params* params, cd_index at) {
+  const cd_row row = cd_row_at(params, at);
   real* const solution = cd_own(params, CD_SOLUTION, at);
-  real* const residual = cd_own(params, CD_RESIDUAL, at);
+  real* const y = cd_own(params, CD_SCALED_RESIDUAL, at);
+  const real change = cd_jacobi_step(params, cd_matrix_diagonal(&row),
+                                     cd_apply_to_field(params, &row, CD_DIRECTION, at));
   const real next = real_fma(params->numbers.factor, *cd_own(params, CD_DIRECTION, at), *solution);
-  *residual = real_fma(-params->numbers.factor, *cd_own(params, CD_SPARE, at), *residual);
+  *y = real_fma(-params->numbers.factor, change, *y);
   *solution = next;
   return cd_contribute(0, 0, next, -next);
+}
+
+// ---- The coarse levels, where x counts the nodes ------------------------------------------------
+
+CD_FORMULA real* cd_at_node(const cd_level_params* params, int vector, cd_index at) {
+  return cd_vector(&params->on.level, vector) + at.x;
+}
+
+typedef struct cd_node_row {
+  real matrix_diagonal, residual;
+} cd_node_row;
+
+// `x` may be NULL, for zeros.
+CD_FORMULA cd_node_row cd_node_row_at(const cd_level_params* params, const real* x, cd_index at) {
+  const cd_graph* graph = &params->on.level.graph;
+  const real own = x ? x[at.x] : 0, diagonal = graph->diagonal[at.x];
+  cd_node_row row = {diagonal, real_fma(-diagonal, own, *cd_at_node(params, CD_NODE_RHS, at))};
+  for (uint32_t i = graph->first_edge[at.x], end = graph->first_edge[at.x + 1]; i < end; i++) {
+    const cd_edge edge = graph->edges[i];
+    row.matrix_diagonal += edge.conductance;
+    if (x)
+      row.residual = real_fma(edge.conductance, x[edge.to] - own, row.residual);
+  }
+  return row;
+}
+
+CD_FORMULA void cd_zero_node(const cd_level_params* params, cd_index at) {
+  *cd_at_node(params, params->on.to, at) = 0;
+}
+
+// A Jacobi step from 0, into `to`.
+CD_FORMULA void cd_start_node(const cd_level_params* params, cd_index at) {
+  const cd_node_row row = cd_node_row_at(params, NULL, at);
+  *cd_at_node(params, params->on.to, at) =
+      cd_jacobi_step(params, row.matrix_diagonal, row.residual);
+}
+
+// A Jacobi step from `from`, into `to`.
+CD_FORMULA void cd_smooth_node(const cd_level_params* params, cd_index at) {
+  const real* const x = cd_vector(&params->on.level, params->on.from);
+  const cd_node_row row = cd_node_row_at(params, x, at);
+  *cd_at_node(params, params->on.to, at) =
+      x[at.x] + cd_jacobi_step(params, row.matrix_diagonal, row.residual);
+}
+
+CD_FORMULA void cd_find_node_residual(const cd_level_params* params, cd_index at) {
+  *cd_at_node(params, CD_NODE_SPARE, at) =
+      cd_node_row_at(params, cd_vector(&params->on.level, CD_NODE_X), at).residual;
+}
+
+// Sums the residuals of a coarser node's children. Here x counts the coarser nodes.
+CD_FORMULA void cd_restrict_node(const cd_level_params* params, cd_index at) {
+  const cd_node_data *level = &params->on.level, *coarser = &params->on.coarser;
+  real sum = 0;
+  for (cd_node_id child = coarser->graph.first_child[at.x]; child;
+       child = level->graph.next_sibling[child])
+    sum += cd_vector(level, CD_NODE_SPARE)[child];
+  cd_vector(coarser, CD_NODE_RHS)[at.x] = sum;
+}
+
+CD_FORMULA void cd_prolong_node(const cd_level_params* params, cd_index at) {
+  const cd_node_id parent = params->on.level.graph.parents[at.x];
+  real* const x = cd_at_node(params, CD_NODE_X, at);
+  *x = real_fma(params->numbers.overcorrection, cd_vector(&params->on.coarser, CD_NODE_X)[parent],
+                *x);
+}
+
+// The array is the matrix's inverse, in double.
+CD_FORMULA void cd_invert_node(const cd_level_params* params, cd_index at) {
+  const cd_node_id nodes = params->on.level.graph.nodes;
+  const double* const inverse = (const double*)params->on.array.data;
+  double sum = 0;
+  for (cd_node_id other = 1; other < nodes; other++)
+    sum += inverse[other * nodes + at.x] * cd_vector(&params->on.level, CD_NODE_RHS)[other];
+  *cd_at_node(params, CD_NODE_X, at) = (real)sum;
+}
+
+// Sums rhs x.
+CD_FORMULA cd_contribution cd_multiply_node(const cd_level_params* params, cd_index at) {
+  return cd_contribute(*cd_at_node(params, CD_NODE_RHS, at) * *cd_at_node(params, CD_NODE_X, at), 0,
+                       0, 0);
+}
+
+// Gathers the values that other ranks have as ghosts. The array lists their nodes, and the coarser
+// level's right-hand side is the buffer. Here x counts them.
+CD_FORMULA void cd_pack_node(const cd_level_params* params, cd_index at) {
+  const cd_node_id node = ((const cd_node_id*)params->on.array.data)[at.x];
+  cd_vector(&params->on.coarser, CD_NODE_RHS)[at.x] =
+      cd_vector(&params->on.level, params->on.from)[node];
 }

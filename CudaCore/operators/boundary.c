@@ -24,6 +24,17 @@ bool cd_has_face_values(const cd_problem* problem) {
   return found;
 }
 
+int cd_driven_axis(const cd_problem* problem) {
+  for (size_t axis = 0; axis < 3; axis++)
+    if (!isnan(problem->boundary[2 * axis].value - problem->boundary[2 * axis + 1].value))
+      return (int)axis;
+  return -1;
+}
+
+bool cd_has_mean_gradient(const cd_problem* problem) {
+  return cd_driven_axis(problem) >= 0 && cd_is_periodic(problem, cd_driven_axis(problem));
+}
+
 // An insulated axis and its mirror image are one period.
 int64_t cd_period_along(const cd_problem* problem, size_t axis) {
   const cd_boundary_condition* ends = &problem->boundary[2 * axis];
@@ -38,5 +49,7 @@ void cd_find_face_numbers(const cd_job* job, const cd_conversion* values,
     numbers[face][CD_IS_DIRICHLET] = condition->kind == CD_DIRICHLET;
     numbers[face][CD_FACE_VALUE] =
         isnan(condition->value) ? 0 : cd_normalized(values, condition->value);
+    const double jump = (condition->value - job->problem->boundary[face ^ 1].value) * values->scale;
+    numbers[face][CD_PERIODIC_JUMP] = condition->kind == CD_PERIODIC && !isnan(jump) ? jump : 0;
   }
 }

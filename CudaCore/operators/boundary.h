@@ -9,6 +9,12 @@ void cd_make_boundary(const cd_boundary_settings* settings, cd_boundary_conditio
 // Whether any face draws the solution towards a value.
 bool cd_has_face_values(const cd_problem* problem);
 
+// The first axis whose faces both have values, or -1.
+int cd_driven_axis(const cd_problem* problem);
+
+// Whether that axis is periodic.
+bool cd_has_mean_gradient(const cd_problem* problem);
+
 // The period, in samples, of the operator's cosine modes along an axis, or 0 if it has none.
 int64_t cd_period_along(const cd_problem* problem, size_t axis);
 

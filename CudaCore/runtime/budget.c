@@ -29,7 +29,7 @@ cdiff_status cd_refuse_memory(const cd_job* job, int64_t needed, bool can_stream
       by_limit || is_host || job->problem->on_device ? CDIFF_OUT_OF_MEMORY : CDIFF_DEVICE_FAILED;
   if (!can_stream)
     return cd_fail(job->message, status,
-                   "The solver needs %" PRId64
+                   "The solver needs about %" PRId64
                    " MiB at once, and %s %.0f MiB. %s, or spread the image over more MPI ranks.",
                    needed_mib, budget, budget_mib, by_limit ? "Raise that" : "Free some");
   if (job->problem->on_device)
@@ -52,14 +52,27 @@ cdiff_status cd_refuse_memory(const cd_job* job, int64_t needed, bool can_stream
                  needed_mib, budget, budget_mib);
 }
 
-cdiff_status cd_reserve(const cd_job* job, cd_footprint footprint, char** memory) {
+static void report_footprint(const cd_job* job, cd_footprint footprint) {
   cdiff_report* report = job->report;
   report->working_bytes = cd_max((int64_t)report->working_bytes,
                                  footprint.working + footprint.halos + job->device_copy_bytes);
+}
+
+cdiff_status cd_reserve(const cd_job* job, cd_footprint footprint, char** memory) {
+  report_footprint(job, footprint);
   void* reserved = NULL;
   if (job->problem->own_subdomains.count > 0)
     CD_TRY(job->backend->operations->reserve(job->backend, footprint.working, footprint.constant,
                                              &reserved));
+  *memory = reserved;
+  return CDIFF_OK;
+}
+
+cdiff_status cd_reserve_more(const cd_job* job, cd_footprint footprint, int64_t bytes,
+                             char** memory) {
+  report_footprint(job, footprint);
+  void* reserved = NULL;
+  CD_TRY(job->backend->operations->reserve_more(job->backend, bytes, &reserved));
   *memory = reserved;
   return CDIFF_OK;
 }

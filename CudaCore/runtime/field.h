@@ -13,6 +13,9 @@ typedef struct cd_field {
 typedef struct cd_padding {
   int64_t halo[3]; // samples on either side
   bool wraps[3];   // kernels find the far side of a whole periodic axis in the field, with no halo
+  // All of a rank's fields are in working memory at once, and hold the filler in their gaps. So
+  // they copy from each other, and only other ranks' samples pass through the host.
+  bool is_resident;
 } cd_padding;
 
 // A box with its halo. On a periodic axis it may reach past the image.

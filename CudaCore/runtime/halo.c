@@ -14,6 +14,7 @@ typedef struct builder {
   cd_halo* halo;
   const cd_problem* problem;
   cdiff_type real_type;
+  bool is_resident;
   CD_LIST(message) messages; // that this rank sends or receives
   cd_numbers found;
 } builder;
@@ -88,6 +89,11 @@ static bool place(const builder* self, const message* item, bool has_buffers) {
   const int own = problem->comm.rank, first = problem->own_subdomains.first;
   const int sender = part_of(self, item)->subdomain;
   const int sending = rank_of(self, sender), receiving = rank_of(self, item->receiver);
+  if (self->is_resident && (sending == receiving || sending == CD_NOBODY)) {
+    cd_halo_copy copy = {sender, item->receiver, .box = item->box};
+    memcpy(copy.from, cd_box_relative(item->box, item->shift).low, sizeof copy.from);
+    return !has_buffers || sending == CD_NOBODY || CD_APPEND(&halo->copies, copy);
+  }
   if (sending == CD_NOBODY) {
     const cd_array filler = {.data = (char*)&halo->filler, .type = self->real_type};
     return !has_buffers || CD_APPEND(&halo->subdomains[item->receiver - first].received,
@@ -143,7 +149,7 @@ bool cd_create_halo(cd_halo* halo, const cd_problem* problem, const cd_padding* 
   halo->peer_count = problem->comm.ranks;
   if (real_type == CDIFF_FLOAT32)
     halo->filler.as_float = (float)filler;
-  builder self = {.halo = halo, .problem = problem, .real_type = real_type};
+  builder self = {halo, problem, real_type, .is_resident = padding->is_resident};
   const bool created = list_messages(&self, padding) && place_all(&self, false) &&
                        allocate_buffers(halo, problem->comm.rank) && place_all(&self, true);
   free(self.messages.items);
@@ -161,6 +167,7 @@ void cd_release_halo(cd_halo* halo) {
     free(halo->peers[i].received);
   free(halo->subdomains);
   free(halo->peers);
+  free(halo->copies.items);
 }
 
 void cd_exchange_from_host(const cd_halo* halo, const cd_job* job, const cd_host_fields* fields,

@@ -1,5 +1,4 @@
-// The halo exchange of one field, among subdomains on any rank and across periodic ends alike. It
-// passes through buffers on the host.
+// The halo exchange of one field, among subdomains on any rank and across periodic ends alike.
 #pragma once
 
 #include "runtime/host_fields.h"
@@ -16,12 +15,20 @@ typedef struct cd_peer {
   size_t sent_bytes, received_bytes;
 } cd_peer;
 
+// A box that one of this rank's subdomains gets from another, or from its own far side.
+typedef struct cd_halo_copy {
+  int sender, receiver;
+  int64_t from[3]; // the box's corner, as the sender sees it
+  cd_box box;
+} cd_halo_copy;
+
 // Zero holds nothing.
 typedef struct cd_halo {
   cd_subdomain_halo* subdomains;
   int subdomain_count;
   cd_peer* peers; // by rank
   int peer_count;
+  CD_LIST(cd_halo_copy) copies; // if the fields are resident
   union {
     float as_float;
     double as_double;

@@ -2,48 +2,71 @@
 
 #include "runtime/budget.h"
 
+// Samples before an array's first, so that its rows are aligned after their margin.
+enum { LEAD = CD_ROW_ALIGNMENT - 1 };
+
+static int64_t real_bytes(const cd_levels* self) {
+  return cd_type_bytes(self->layout.real_type);
+}
+
+static int count_subdomains(const cd_levels* self) {
+  return self->job->problem->own_subdomains.count;
+}
+
+static const cd_level_data* data_of(const cd_levels* self, int subdomain) {
+  return &self->data[subdomain - self->job->problem->own_subdomains.first];
+}
+
 // ---- Launches -----------------------------------------------------------------------------------
 
-static void launch_on_box(cd_levels* self, int level, int subdomain, cd_level_launch launch,
-                          cd_reduction* reduction) {
-  const double cost = 6; // in linear steps
-  const cd_level* own = &self->hierarchy.levels[level];
-  const cd_level* finer = level > 0 ? own - 1 : own;
-  const cd_level* coarser = level + 1 < self->hierarchy.count ? own + 1 : own;
-  cd_level_args* on = &launch.on;
+static void launch_with(cd_levels* self, const cd_level_data* data, cd_level_launch* launch,
+                        cd_reduction* reduction) {
+  const double cost = 10; // in linear steps
+  cd_level_args* on = &launch->on;
   if (self->status != CDIFF_OK || cd_box_samples(&on->box) == 0)
     return;
-  on->own = own->data[subdomain];
-  on->finer = finer->data[subdomain];
-  on->coarser = coarser->data[subdomain];
-  for (int axis = 0; axis < 3; axis++) {
-    on->size[axis] = (int)finer->problem.size[axis];
-    on->from_finer[axis] = own->from_finer[axis];
-    on->to_coarser[axis] = coarser->from_finer[axis];
-  }
+  if (data)
+    on->own = *data;
+  on->domain = self->layout.domain;
+  on->pairs = self->pairs;
+  on->label_count = self->layout.label_count;
+  for (int axis = 0; axis < 3; axis++)
+    launch->numbers.weight[axis] = cd_face_weight(&self->job->problem->metric, axis);
   cd_backend* backend = self->job->backend;
-  self->status = backend->operations->launch_on_level(backend, &launch, reduction);
+  self->status = backend->operations->launch_on_level(backend, launch, reduction);
   if (self->status == CDIFF_OK)
-    self->status = cd_throttle(self->job, cost * cd_box_volume(&on->box));
+    self->status =
+        cd_throttle(self->job, cost * fmax(cd_box_volume(&on->box), cd_box_volume(&on->samples)));
 }
 
-static void run_on_parts(cd_levels* self, int level, cd_level_launch launch,
-                         cd_reduction* reduction) {
-  const cd_problem* problem = &self->hierarchy.levels[level].problem;
-  const cd_box within = cd_box_samples(&launch.on.box) > 0 ? launch.on.box : cd_image_box(problem);
+void cd_launch_on_box(cd_levels* self, const cd_part* part, cd_level_launch launch,
+                      cd_reduction* reduction) {
+  launch_with(self, part ? data_of(self, part->subdomain) : NULL, &launch, reduction);
+}
+
+static cd_box within(cd_box box, cd_box limits) {
+  return cd_box_samples(&limits) > 0 ? cd_box_intersect(box, limits) : box;
+}
+
+static void run_on_parts(cd_levels* self, cd_level_launch launch, cd_reduction* reduction) {
+  const cd_problem* problem = self->job->problem;
+  const cd_box limits = launch.on.box;
   for (int i = 0; i < problem->own_parts.count; i++) {
-    const cd_part* part = cd_own_part(problem, i);
-    launch.on.box = cd_box_intersect(part->box, within);
-    launch_on_box(self, level, part->subdomain - problem->own_subdomains.first, launch, reduction);
+    launch.on.box = within(cd_own_part(problem, i)->box, limits);
+    launch_with(self, data_of(self, cd_own_part(problem, i)->subdomain), &launch, reduction);
   }
 }
 
-void cd_launch_on_level(cd_levels* self, int level, cd_level_launch launch) {
-  run_on_parts(self, level, launch, NULL);
+void cd_launch_on_samples(cd_levels* self, cd_level_launch launch) {
+  run_on_parts(self, launch, NULL);
 }
 
-void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch launch) {
-  launch_on_box(self, 0, subdomain, launch, NULL);
+void cd_launch_with_margins(cd_levels* self, cd_level_launch launch) {
+  const cd_box limits = launch.on.box;
+  for (int i = 0; i < count_subdomains(self); i++) {
+    launch.on.box = within(self->data[i].box, limits);
+    launch_with(self, &self->data[i], &launch, NULL);
+  }
 }
 
 bool cd_agree_on_levels(cd_levels* self) {
@@ -51,136 +74,251 @@ bool cd_agree_on_levels(cd_levels* self) {
   return self->status == CDIFF_OK;
 }
 
-cd_reduction cd_reduce_on_finest(cd_levels* self, cd_level_launch launch) {
-  cd_reduction reduction = cd_empty_reduction();
-  run_on_parts(self, 0, launch, &reduction);
+cd_reduction cd_reduce_over_ranks(cd_levels* self, cd_reduction own) {
   if (!cd_agree_on_levels(self))
     return cd_empty_reduction();
-  cd_allreduce(&self->job->problem->comm, reduction.sums, 2, CDIFF_SUM);
-  cd_allreduce(&self->job->problem->comm, reduction.most, 2, CDIFF_MAX);
-  return reduction;
+  cd_allreduce(&self->job->problem->comm, own.sums, 2, CDIFF_SUM);
+  cd_allreduce(&self->job->problem->comm, own.most, 2, CDIFF_MAX);
+  return own;
 }
 
-// ---- Opening ------------------------------------------------------------------------------------
-
-static cd_level_field fields_of(int level) {
-  return level == 0 ? CD_FINE_FIELDS : CD_COARSE_FIELDS;
+cd_reduction cd_reduce_on_samples(cd_levels* self, cd_level_launch launch) {
+  cd_reduction reduction = cd_empty_reduction();
+  run_on_parts(self, launch, &reduction);
+  return cd_reduce_over_ranks(self, reduction);
 }
 
-// Places the fields in the memory, which may be NULL, and returns the bytes that they take.
-static double place_fields(const cd_levels* self, char* memory) {
+// ---- Memory -------------------------------------------------------------------------------------
+
+static cd_level_data lay_out(const cd_problem* problem, cd_box box) {
+  for (int axis = 0; axis < 3; axis++) {
+    box.low[axis] -= problem->metric.weight[axis] > 0;
+    box.high[axis] += problem->metric.weight[axis] > 0;
+  }
+  const int64_t pitch = cd_round_up(cd_box_size(&box, 0), CD_ROW_ALIGNMENT);
+  cd_level_data data = {
+      .origin = LEAD, .stride = {1, pitch, pitch * cd_box_size(&box, 1)}, .box = box};
+  for (int axis = 0; axis < 3; axis++) {
+    data.origin -= box.low[axis] * data.stride[axis];
+    data.step[axis] = problem->metric.weight[axis] > 0 ? data.stride[axis] : 0;
+  }
+  return data;
+}
+
+// Gives out the next bytes of a memory, which is NULL while they are only counted.
+static void* take(char* memory, double* taken, double bytes) {
+  void* const start = memory ? memory + (int64_t)*taken : NULL;
+  *taken += bytes;
+  return start;
+}
+
+static double samples_in(const cd_level_data* data) {
+  return (double)data->stride[2] * (double)cd_box_size(&data->box, 2) + CD_FIELD_GAP;
+}
+
+static bool has_field(const cd_level_layout* layout, cd_level_field field) {
+  return field == CD_SOURCES ? layout->has_sources : field < CD_VECTORS || layout->label_count == 0;
+}
+
+// Returns the bytes that the arrays take.
+static double place_arrays(cd_levels* self, char* memory) {
+  const int labels = self->layout.label_count;
+  cd_level_data* const end = self->data + count_subdomains(self);
   double bytes = 0;
-  for (int level = 0; level < self->hierarchy.count; level++)
-    for (int i = 0; i < self->job->problem->own_subdomains.count; i++) {
-      cd_level_data* data = &self->hierarchy.levels[level].data[i];
-      data->fields = memory ? memory + (int64_t)bytes : NULL;
-      bytes +=
-          (double)data->field_samples * fields_of(level) * (double)cd_type_bytes(self->real_type);
-    }
+  self->scratch = memory;
+  for (cd_level_field field = 0; field < CD_LEVEL_FIELDS; field++) {
+    self->scratch_bytes = field == CD_SOLUTION ? cd_cap_size(bytes) : self->scratch_bytes;
+    for (cd_level_data* data = self->data; has_field(&self->layout, field) && data < end; data++)
+      data->fields[field] = take(memory, &bytes, samples_in(data) * (double)real_bytes(self));
+  }
+  for (cd_level_data* data = self->data; data < end; data++)
+    data->parents = take(memory, &bytes, samples_in(data) * sizeof(cd_node_id));
+  for (cd_level_data* data = self->data; labels > 0 && data < end; data++)
+    data->labels = take(memory, &bytes, samples_in(data));
+  self->pairs = take(memory, &bytes, (double)(real_bytes(self) * labels * labels));
   return bytes;
 }
 
-static cdiff_status allocate(const cd_levels* self) {
-  const cd_footprint footprint = {.working = cd_cap_size(place_fields(self, NULL))};
+// The coarse levels depend on the medium, so what the whole solve needs is an estimate.
+static cdiff_status refuse(const cd_levels* self, int64_t needed) {
+  const double coarse_bytes_a_sample = 6;
+  double coarse = 0;
+  for (int i = 0; i < count_subdomains(self); i++)
+    coarse += coarse_bytes_a_sample * samples_in(&self->data[i]);
+  return cd_refuse_memory(self->job, cd_cap_size((double)needed + coarse), false);
+}
+
+static cdiff_status allocate(cd_levels* self) {
+  const cd_footprint footprint = {.working = cd_cap_size(place_arrays(self, NULL))};
   if (!cd_fits(self->job, footprint))
-    return cd_refuse_memory(self->job, footprint.working, false);
+    return refuse(self, footprint.working);
   char* memory = NULL;
   CD_TRY(cd_reserve(self->job, footprint, &memory));
-  place_fields(self, memory);
+  place_arrays(self, memory);
+  self->bytes = footprint.working;
   self->job->report->passes = 1;
   return CDIFF_OK;
 }
 
-static void clear_fields(cd_levels* self) {
-  for (int level = 0; level < self->hierarchy.count; level++)
-    for (int i = 0; i < self->job->problem->own_subdomains.count; i++) {
-      cd_level_launch clear = {.on = {CD_ZERO, .box = self->hierarchy.levels[level].data[i].box}};
-      for (clear.on.to = 0; clear.on.to < fields_of(level); clear.on.to++)
-        launch_on_box(self, level, i, clear, NULL);
-    }
+char* cd_allocate_on_levels(cd_levels* self, int64_t bytes) {
+  char* memory = NULL;
+  const cd_footprint all = {.working = self->bytes + bytes};
+  if (self->status == CDIFF_OK)
+    self->status = cd_fits(self->job, all) ? cd_reserve_more(self->job, all, bytes, &memory)
+                                           : refuse(self, all.working);
+  self->bytes = all.working;
+  return memory;
 }
 
-cdiff_status cd_open_levels(cd_levels* self, cd_job* job, cdiff_type real_type) {
+bool cd_require_memory(cd_levels* self, bool was_allocated) {
+  if (!was_allocated && self->status == CDIFF_OK)
+    self->status = cd_fail_host_memory(self->job->message, "the solver");
+  return self->status == CDIFF_OK;
+}
+
+cdiff_status cd_open_levels(cd_levels* self, cd_job* job, const cd_level_layout* layout) {
+  static const cd_padding one_sample = {.halo = {1, 1, 1}, .is_resident = true};
   const cd_problem* problem = job->problem;
-  *self = (cd_levels){job, .real_type = real_type};
+  *self = (cd_levels){job, .layout = *layout};
   for (int axis = 0; axis < 3; axis++)
     if (problem->size[axis] > CD_LONGEST_LEVEL)
       return cd_fail(job->message, CDIFF_INVALID,
                      "The pieces span more than %d samples along an axis. Run them one by one.",
                      CD_LONGEST_LEVEL);
-  CD_TRY(cd_load_kernels(job, &(cd_kernel_set){real_type, .uses_box_kernels = true}));
-  CD_TRY(cd_agree_on_allocation(job, cd_build_hierarchy(&self->hierarchy, problem, real_type),
-                                "the solver's levels"));
+  CD_TRY(cd_load_kernels(job, &(cd_kernel_set){layout->real_type, .uses_box_kernels = true}));
+  self->data = calloc(count_subdomains(self) + (size_t)1, sizeof *self->data);
+  for (int i = 0; self->data && i < count_subdomains(self); i++)
+    self->data[i] = lay_out(problem, cd_own_subdomain(problem, i)->box);
+  CD_TRY(cd_agree_on_allocation(
+      job, self->data && cd_create_halo(&self->halo, problem, &one_sample, layout->real_type, 0),
+      "the solver"));
   CD_TRY(cd_agree_on(job, allocate(self)));
-  clear_fields(self);
+  for (cd_level_field field = 0; field < CD_LEVEL_FIELDS; field++)
+    if (has_field(layout, field))
+      cd_launch_with_margins(self, (cd_level_launch){.on = {CD_ZERO, .to = field}});
   return CDIFF_OK;
 }
 
 void cd_close_levels(cd_levels* self) {
-  cd_release_hierarchy(&self->hierarchy);
+  cd_release_halo(&self->halo);
+  free(self->data);
 }
 
 // ---- Copies -------------------------------------------------------------------------------------
 
-static char* start_of(const cd_levels* self, const cd_level_data* data, cd_level_field field) {
-  return (char*)data->fields + field * data->field_samples * cd_type_bytes(self->real_type);
+static cd_field field_of(const cd_levels* self, const cd_level_data* data, cd_level_field field) {
+  char* const first = (char*)data->fields[field] + LEAD * real_bytes(self);
+  return (cd_field){{first, self->layout.real_type, {1, data->stride[1], data->stride[2]}},
+                    data->box};
 }
 
-static void copy_views(cd_levels* self, cd_direction direction, const cd_level_data* data,
-                       cd_level_field field, cd_views views) {
-  if (self->status != CDIFF_OK)
-    return;
-  char* const first = start_of(self, data, field) + CD_LEVEL_LEAD * cd_type_bytes(self->real_type);
-  const cd_field there = {{first, self->real_type, {1, data->stride[1], data->stride[2]}},
-                          data->box};
-  self->status = cd_copy_views(self->job, direction, &there, there.box, views);
-}
-
-void cd_copy_bytes(cd_levels* self, int subdomain, cd_level_field field, cd_direction direction,
-                   void* host, int64_t first, int64_t count) {
-  const cd_box all = {.high = {count, 1, 1}};
-  char* const start = start_of(self, cd_finest_data(self, subdomain), field) + first;
+static void copy_views(cd_levels* self, cd_direction direction, cd_field field, cd_views views) {
   if (self->status == CDIFF_OK)
-    self->status = cd_copy_one_view(
-        self->job, direction, &(cd_field){cd_dense_array(start, CDIFF_UINT8, &all, 1), all},
-        cd_plain_view(all, cd_dense_array((char*)host + first, CDIFF_UINT8, &all, 1)));
+    self->status = cd_copy_views(self->job, direction, &field, field.box, views);
 }
 
-void cd_exchange(cd_levels* self, int level, cd_level_field field) {
-  const cd_level* own = &self->hierarchy.levels[level];
-  for (int i = 0; i < own->halo.subdomain_count; i++)
-    copy_views(self, CD_DOWNLOAD, &own->data[i], field, own->halo.subdomains[i].sent);
-  if (self->hierarchy.has_halos)
-    cd_swap_halos(&own->halo, &own->problem.comm);
-  for (int i = 0; i < own->halo.subdomain_count; i++)
-    copy_views(self, CD_UPLOAD, &own->data[i], field, own->halo.subdomains[i].received);
+static void copy_view(cd_levels* self, cd_direction direction, cd_field field, cd_view view) {
+  copy_views(self, direction, field, (cd_views){&view, .count = 1});
+}
+
+void cd_copy_bytes(cd_levels* self, cd_direction direction, void* host, void* device,
+                   int64_t bytes) {
+  const cd_box all = {.high = {bytes, 1, 1}};
+  copy_view(self, direction, (cd_field){cd_dense_array(device, CDIFF_UINT8, &all, 1), all},
+            cd_plain_view(all, cd_dense_array(host, CDIFF_UINT8, &all, 1)));
+}
+
+void cd_send_halos(cd_levels* self, cd_level_field field) {
+  const cd_halo* halo = &self->halo;
+  for (int i = 0; i < halo->copies.count; i++) {
+    const cd_halo_copy* copy = &halo->copies.items[i];
+    const cd_field from = field_of(self, data_of(self, copy->sender), field);
+    cd_level_launch launch = {
+        .on = {CD_COPY, .to = field, .box = copy->box,
+               .array = cd_array_at(from.array, from.box.low, copy->from, 0)}};
+    launch_with(self, data_of(self, copy->receiver), &launch, NULL);
+  }
+  for (int i = 0; i < halo->subdomain_count; i++)
+    copy_views(self, CD_DOWNLOAD, field_of(self, &self->data[i], field), halo->subdomains[i].sent);
+  cd_swap_halos(halo, &self->job->problem->comm);
+}
+
+void cd_receive_halos(cd_levels* self, cd_level_field field) {
+  for (int i = 0; i < self->halo.subdomain_count; i++)
+    copy_views(self, CD_UPLOAD, field_of(self, &self->data[i], field),
+               self->halo.subdomains[i].received);
 }
 
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_field_source* source) {
   const cd_problem* problem = self->job->problem;
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_part* part = cd_own_part(problem, i);
-    cd_view view = cd_view_of_part(problem, part, source);
-    copy_views(self, CD_UPLOAD,
-               cd_finest_data(self, part->subdomain - problem->own_subdomains.first), field,
-               (cd_views){&view, .count = 1});
+    copy_view(self, CD_UPLOAD, field_of(self, data_of(self, part->subdomain), field),
+              cd_view_of_part(problem, part, source));
   }
-  cd_exchange(self, 0, field);
+  cd_exchange(self, field);
 }
 
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_field_source* result) {
   const cd_problem* problem = self->job->problem;
-  cd_exchange(self, 0, field);
-  for (int number = 0; number < problem->own_subdomains.count; number++) {
+  cd_exchange(self, field);
+  for (int number = 0; number < count_subdomains(self); number++) {
     const cd_subdomain* subdomain = cd_own_subdomain(problem, number);
     for (const cd_piece* piece = &problem->pieces[subdomain->first_piece];
          piece < &problem->pieces[subdomain->last_piece]; piece++) {
       cd_extrema range = cd_empty_extrema();
-      cd_view view = {result->content, piece->box, piece, &result->conversion, .range = &range};
-      copy_views(self, CD_DOWNLOAD, cd_finest_data(self, number), field,
-                 (cd_views){&view, .count = 1});
+      copy_view(
+          self, CD_DOWNLOAD, field_of(self, &self->data[number], field),
+          (cd_view){result->content, piece->box, piece, &result->conversion, .range = &range});
       if (result->content == CD_RESULT)
         cd_forget_range(piece->image, result->conversion.component);
+    }
+  }
+}
+
+static cd_box tripled(cd_box box) {
+  box.low[0] *= 3, box.high[0] *= 3;
+  return box;
+}
+
+// A dense flux on the host leaves as one field with rows three times as long. Writing it a
+// component at a time would take the host three times as long.
+static void export_flux_of_box(cd_levels* self, const cd_level_data* data, const cd_piece* piece,
+                               cd_level_launch launch, cd_field_source result) {
+  const cd_box box = launch.on.box;
+  const cd_array* flux = &piece->arrays[CD_FLUX];
+  const bool is_dense = !self->job->problem->on_device && cd_is_dense(flux, &piece->box, 3);
+  cd_array* vectors = &launch.on.array;
+  *vectors = cd_dense_array(self->scratch, self->layout.real_type, &box, is_dense ? 3 : 1);
+  vectors->stride[CD_COMPONENT_AXIS] = is_dense ? 1 : cd_box_samples(&box);
+  launch_with(self, data, &launch, NULL);
+
+  cd_piece rows = *piece;
+  rows.box = tripled(piece->box);
+  rows.arrays[CD_FLUX] = cd_dense_array(flux->data, flux->type, &rows.box, 1);
+  cd_extrema range = cd_empty_extrema();
+  const cd_view view = {CD_FLUX_RESULT, is_dense ? tripled(box) : box, is_dense ? &rows : piece,
+                        &result.conversion, .range = &range};
+  result.conversion.component *= 3;
+  for (int world = 0; world < (is_dense ? 1 : 3); world++, result.conversion.component++) {
+    char* const start = cd_array_at(*vectors, box.low, box.low, world).data;
+    copy_view(self, CD_DOWNLOAD,
+              (cd_field){cd_dense_array(start, vectors->type, &view.box, 1), view.box}, view);
+  }
+}
+
+void cd_export_flux(cd_levels* self, cd_level_launch launch, const cd_field_source* result) {
+  const cd_problem* problem = self->job->problem;
+  for (int number = 0; number < count_subdomains(self); number++) {
+    const cd_subdomain* subdomain = cd_own_subdomain(problem, number);
+    for (const cd_piece* piece = &problem->pieces[subdomain->first_piece];
+         piece < &problem->pieces[subdomain->last_piece]; piece++) {
+      const cd_chunks cut =
+          cd_cut_by_samples(piece->box, self->scratch_bytes / (3 * real_bytes(self)));
+      for (int64_t i = 0; piece->arrays[CD_FLUX].data && i < cut.count; i++) {
+        launch.on.box = cd_chunk_of(&cut, i);
+        export_flux_of_box(self, &self->data[number], piece, launch, *result);
+      }
     }
   }
 }

@@ -1,54 +1,85 @@
-// The multigrid hierarchy in working memory: launches on its levels, and copies of its fields.
+// The finest level of the multigrid hierarchy in working memory: launches on it, and copies of its
+// fields. The coarse levels take their memory and their status from it.
 //
 // All is collective. A rank that fails does no more work but still takes part, and all learn of it
 // at the next reduction.
 #pragma once
 
-#include "runtime/hierarchy.h"
+#include "runtime/halo.h"
+
+// Kernels count a level's samples along an axis in 32 bits, from the image's corner.
+enum { CD_LONGEST_LEVEL = 2 * CDIFF_MAX_AXIS };
+
+// What a solve keeps for each sample, besides its vectors and its parent.
+typedef struct cd_level_layout {
+  cdiff_type real_type;
+  cd_box domain;   // whose faces are the boundary; all that lies outside it is a wall
+  int label_count; // or 0, for fields of conductivities and of the matrix
+  bool has_sources;
+} cd_level_layout;
 
 // Zero holds nothing.
 typedef struct cd_levels {
   cd_job* job;
-  cdiff_type real_type;
-  cd_hierarchy hierarchy;
+  cd_level_layout layout;
   cdiff_status status;
+  cd_level_data* data; // for this rank's subdomains
+  cd_halo halo;
+  void* pairs;   // of the labels
+  int64_t bytes; // of working memory, so far
+
+  // The memory of the direction and the scaled residual, which is free outside the iterations.
+  char* scratch;
+  int64_t scratch_bytes; // the first half is the direction's
 } cd_levels;
 
-static inline const cd_level_data* cd_finest_data(const cd_levels* self, int subdomain) {
-  return &self->hierarchy.levels->data[subdomain];
-}
-
 // Every field starts as 0. Close the levels whether or not this succeeds.
-cdiff_status cd_open_levels(cd_levels* self, cd_job* job, cdiff_type real_type);
+cdiff_status cd_open_levels(cd_levels* self, cd_job* job, const cd_level_layout* layout);
 void cd_close_levels(cd_levels* self);
-
-// Launches on this rank's parts of a level, within the launch's box unless that is empty.
-void cd_launch_on_level(cd_levels* self, int level, cd_level_launch launch);
-
-// The same on the finest level, reduced over all ranks. After a failure the result means nothing.
-cd_reduction cd_reduce_on_finest(cd_levels* self, cd_level_launch launch);
 
 // Gives all ranks the status, and returns whether that is good.
 bool cd_agree_on_levels(cd_levels* self);
 
-// Fills the halos of a field.
-void cd_exchange(cd_levels* self, int level, cd_level_field field);
+// Launches on this rank's parts, within the launch's box unless that is empty.
+void cd_launch_on_samples(cd_levels* self, cd_level_launch launch);
 
-// A launch, after which the halos of its field `to` are filled.
-static inline void cd_launch_and_exchange(cd_levels* self, int level, cd_level_launch launch) {
-  cd_launch_on_level(self, level, launch);
-  cd_exchange(self, level, launch.on.to);
+// The same, reduced over all ranks. After a failure the result means nothing.
+cd_reduction cd_reduce_on_samples(cd_levels* self, cd_level_launch launch);
+
+// The same on whole subdomains, with their margins.
+void cd_launch_with_margins(cd_levels* self, cd_level_launch launch);
+
+// Reduces what this rank found over all ranks.
+cd_reduction cd_reduce_over_ranks(cd_levels* self, cd_reduction own);
+
+// Fills the halos of a field. The two halves leave other ranks' values in the halo's buffers.
+void cd_send_halos(cd_levels* self, cd_level_field field);
+void cd_receive_halos(cd_levels* self, cd_level_field field);
+
+static inline void cd_exchange(cd_levels* self, cd_level_field field) {
+  cd_send_halos(self, field);
+  cd_receive_halos(self, field);
 }
 
-// Copy a field of the finest level from and to the caller's arrays. Both leave its halos filled.
+// Copy a field from and to the caller's arrays. Both leave its halos filled.
 void cd_import_field(cd_levels* self, cd_level_field field, const cd_field_source* source);
 void cd_export_field(cd_levels* self, cd_level_field field, const cd_field_source* result);
 
-// ---- Not collective, and for one subdomain of the finest level ----------------------------------
+// Exports the vectors that a launch writes to its array, which become three components of the flux.
+// It overwrites the scratch memory.
+void cd_export_flux(cd_levels* self, cd_level_launch launch, const cd_field_source* result);
 
-// Launches on the launch's own box, which may reach into the margin.
-void cd_launch_on_subdomain(cd_levels* self, int subdomain, cd_level_launch launch);
+// ---- Not collective -----------------------------------------------------------------------------
 
-// Copies bytes between the host and the start of a field.
-void cd_copy_bytes(cd_levels* self, int subdomain, cd_level_field field, cd_direction direction,
-                   void* host, int64_t first, int64_t count);
+// Launches on the launch's own box, with the data of one of this rank's parts, or of none if NULL.
+void cd_launch_on_box(cd_levels* self, const cd_part* part, cd_level_launch launch,
+                      cd_reduction* reduction);
+
+// More working memory, which lasts as long as the fields do. NULL after a failure.
+char* cd_allocate_on_levels(cd_levels* self, int64_t bytes);
+
+// Makes it a failure if memory on the host was short. Returns whether the status is good.
+bool cd_require_memory(cd_levels* self, bool was_allocated);
+
+void cd_copy_bytes(cd_levels* self, cd_direction direction, void* host, void* device,
+                   int64_t bytes);

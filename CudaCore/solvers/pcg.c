@@ -5,15 +5,13 @@
 // own coefficients tell that eigenvalue, as in Lanczos's method.
 #include "solvers/pcg.h"
 
-#include "solvers/vcycle.h"
-
 #include <float.h>
 #include <stdlib.h>
 
 enum {
-  MOST_ITERATIONS = 20000,
-  PATIENCE = 1000, // iterations in which r . z reaches no new low
-  MOST_STARTS = 6
+  MOST_ITERATIONS = 5000,
+  PATIENCE = 200, // iterations in which r . z reaches no new low
+  MOST_STARTS = 8
 };
 
 // A row of Lanczos's tridiagonal matrix.
@@ -22,11 +20,13 @@ typedef struct row {
 } row;
 
 typedef struct solver {
-  cd_levels* levels;
+  const cd_multigrid* multigrid;
   const cd_pcg_goal* goal;
   cd_pcg_result outcome;
   double least_eigenvalue; // a bound that only falls
   double range;            // of the solution
+  double first_energy;     // of the guess
+  double greatest_flow;    // at the last start
   row* rows;               // since the last start
   int count;
 } solver;
@@ -41,8 +41,29 @@ static bool has_eigenvalue_below(const solver* self, double bound) {
   return !(pivot > 0);
 }
 
+static double rounding_of(const solver* self) {
+  return 32 *
+         (self->multigrid->levels->layout.real_type == CDIFF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
+}
+
+// In a good conductor, a small error in the solution is a large one in the flux.
+static bool is_flux_accurate(const solver* self, double residual) {
+  return !self->goal->has_flux || residual <= fmax(self->goal->tolerance * self->greatest_flow / 2,
+                                                   rounding_of(self) * self->range);
+}
+
 static bool is_energy_accurate(const solver* self, double error) {
-  return self->outcome.energy == 0 || error <= self->goal->energy_tolerance * self->outcome.energy;
+  const cd_pcg_goal* goal = self->goal;
+  return goal->energy_tolerance == 0 || self->outcome.energy < goal->least_energy ||
+         error <= goal->energy_tolerance * self->outcome.energy;
+}
+
+// By Cauchy and Schwarz, a total flow is off by at most the root of the error's energy times that
+// of a linear guess.
+static bool are_flows_accurate(const solver* self, double error) {
+  const cd_pcg_goal* goal = self->goal;
+  return goal->flow_tolerance == 0 || self->outcome.energy < goal->least_energy ||
+         sqrt(error * self->first_energy) <= goal->flow_tolerance * self->outcome.energy;
 }
 
 // Updates the estimate of the error, and tests it against the goal.
@@ -52,8 +73,9 @@ static bool is_accurate(solver* self, cd_correction z) {
     self->least_eigenvalue *= finer;
   const double factor = caution / self->least_eigenvalue;
   self->outcome.error = z.size > 0 ? factor * z.size / self->range : 0;
-  return self->outcome.error <= self->goal->tolerance &&
-         is_energy_accurate(self, factor * z.product);
+  return self->outcome.error <= self->goal->tolerance && is_flux_accurate(self, z.residual) &&
+         is_energy_accurate(self, factor * z.product) &&
+         are_flows_accurate(self, factor * fmax(z.product, 0));
 }
 
 // The error's logarithm falls about evenly.
@@ -65,31 +87,32 @@ static double share_done(const solver* self) {
 
 // ---- The iteration ------------------------------------------------------------------------------
 
+static cd_reduction run(const solver* self, cd_level_kernel kernel, double factor) {
+  cd_level_launch launch = cd_on_finest(self->multigrid, kernel);
+  launch.numbers.factor = factor;
+  return cd_reduce_on_samples(self->multigrid->levels, launch);
+}
+
 // Iterates until the residual that the recurrence keeps is small enough. False if it stalls.
 static bool iterate(solver* self, cd_correction z) {
-  cd_levels* levels = self->levels;
+  cd_levels* levels = self->multigrid->levels;
+  const double rounding_of_energy = rounding_of(self) * self->outcome.energy;
   double beta = 0, last_alpha = 1, lowest = z.product;
   for (int idle = 0; idle < PATIENCE && self->outcome.iterations < MOST_ITERATIONS; idle++) {
-    // p = z + beta p
-    cd_launch_and_exchange(
-        levels, 0,
-        (cd_level_launch){.on = {CD_UPDATE_DIRECTION, .to = CD_DIRECTION}, .numbers.factor = beta});
     // alpha = r . z / p . A p
-    const double product = z.product;
-    const double alpha =
-        product /
-        cd_reduce_on_finest(levels, (cd_level_launch){.on.kernel = CD_APPLY_TO_DIRECTION}).sums[0];
+    cd_exchange(levels, CD_DIRECTION);
+    const double product = z.product, alpha = product / run(self, CD_FIND_CURVATURE, 0).sums[0];
     if (!(alpha > 0 && isfinite(alpha)))
       return false;
     // u += alpha p, and r -= alpha A p
-    const cd_reduction ends = cd_reduce_on_finest(
-        levels, (cd_level_launch){.on.kernel = CD_UPDATE_SOLUTION, .numbers.factor = alpha});
+    const cd_reduction ends = run(self, CD_UPDATE_SOLUTION, alpha);
     self->range = fmax(self->goal->held_range, ends.most[0] + ends.most[1]);
+    self->outcome.energy = fmax(self->outcome.energy - alpha * product, rounding_of_energy);
     self->rows[self->count++] =
         (row){1 / alpha + beta / last_alpha, beta / last_alpha / last_alpha};
     self->outcome.iterations++;
 
-    z = cd_vcycle(levels);
+    z = cd_cycle_into_direction(self->multigrid, product);
     if (is_accurate(self, z))
       return true;
     levels->job->progress.work.done = share_done(self);
@@ -102,26 +125,23 @@ static bool iterate(solver* self, cd_correction z) {
 }
 
 // The recurrence drifts from the true residual, so it starts again from that until the two agree.
-static bool converge(solver* self) {
-  cd_levels* levels = self->levels;
-  const double rounding = 32 * (levels->real_type == CDIFF_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
+static bool converge(solver* self, const cd_level_launch* find_residual) {
+  cd_levels* levels = self->multigrid->levels;
   for (int starts = 0; starts < MOST_STARTS; starts++) {
-    cd_exchange(levels, 0, CD_SOLUTION);
-    if (self->goal->energy_tolerance > 0)
-      self->outcome.energy =
-          cd_reduce_on_finest(levels, (cd_level_launch){.on.kernel = CD_FIND_ENERGY}).sums[0];
-    // r = b - A u
-    cd_launch_on_level(
-        levels, 0,
-        (cd_level_launch){.on = {CD_FIND_RESIDUAL, CD_SOLUTION, CD_RHS, .to = CD_RESIDUAL}});
-    const cd_correction z = cd_vcycle(levels);
+    cd_exchange(levels, CD_SOLUTION);
+    const cd_reduction flows = cd_reduce_on_samples(levels, *find_residual);
+    self->outcome.energy = flows.sums[0];
+    self->greatest_flow = flows.most[0];
+    self->first_energy = fmax(self->first_energy, self->outcome.energy);
+    const cd_correction z = cd_cycle_into_direction(self->multigrid, INFINITY);
     const double error_of_recurrence = self->outcome.error;
     self->count = 0;
     const bool is_exact = z.size <= 0 && z.product == 0;
     if (is_exact || (starts > 0 && is_accurate(self, z)))
       return true;
     // The error that remains after two starts may be only the rounding of the solution.
-    if (starts > 1 && z.size <= rounding * self->range && is_energy_accurate(self, z.product)) {
+    if (starts > 1 && z.size <= rounding_of(self) * self->range &&
+        is_energy_accurate(self, z.product)) {
       self->outcome.error = error_of_recurrence;
       return true;
     }
@@ -131,17 +151,17 @@ static bool converge(solver* self) {
   return false;
 }
 
-cd_pcg_result cd_pcg(cd_levels* levels, const cd_pcg_goal* goal) {
-  const double least_slowness = 4, greatest_slowness = 1e7;
-  const double slowness = fmin(fmax(goal->slowness, least_slowness), greatest_slowness);
-  solver self = {levels, goal, .least_eigenvalue = 1 / slowness, .range = goal->held_range,
+cd_pcg_result cd_pcg(const cd_multigrid* multigrid, const cd_level_launch* find_residual,
+                     const cd_pcg_goal* goal) {
+  // The first iterations may not show the slowest mode. Aggregates bound how slow it can be.
+  const double usual_eigenvalue = 0.05;
+  cd_levels* levels = multigrid->levels;
+  solver self = {multigrid, goal, .least_eigenvalue = usual_eigenvalue, .range = goal->held_range,
                  .rows = malloc(MOST_ITERATIONS * sizeof *self.rows)};
-  if (!self.rows && levels->status == CDIFF_OK)
-    levels->status = cd_fail_host_memory(levels->job->message, "the solver");
+  cd_require_memory(levels, self.rows);
   if (cd_agree_on_levels(levels) && self.rows) {
     cd_expect_work(levels->job, 1);
-    cd_set_up_vcycle(levels);
-    self.outcome.converged = converge(&self);
+    self.outcome.converged = converge(&self, find_residual);
   }
   free(self.rows);
   return self.outcome;

@@ -1,21 +1,27 @@
-// Conjugate gradients, with a V-cycle for a preconditioner.
+// Conjugate gradients, with a multigrid cycle for a preconditioner.
 #pragma once
 
-#include "runtime/levels.h"
+#include "solvers/multigrid/multigrid.h"
 
 typedef struct cd_pcg_goal {
-  double tolerance;        // of the error, as a share of the solution's range
-  double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
-  double held_range;       // of the held values, which are centred on 0
-  double slowness;         // 1 / eigenvalue of the slowest mode that may still be hidden
+  double tolerance;  // of the error, as a share of the solution's range
+  double held_range; // of the held values, which are centred on 0
+  bool has_flux;     // then each sample's flows must also balance, to that share of the greatest
+
+  // The energy is what the flows dissipate, in a problem that has no sources.
+  double energy_tolerance; // as a share of it, or 0 if it is not wanted
+  double least_energy;     // below this it counts as 0
+  double flow_tolerance;   // of the total flows, as a share of the energy, or 0 if not wanted
 } cd_pcg_goal;
 
 typedef struct cd_pcg_result {
   bool converged;
   int64_t iterations;
-  double error;  // estimated, as a share of the solution's range
-  double energy; // that the flows dissipate, if that is wanted
+  double error; // estimated, as a share of the solution's range
+  double energy;
 } cd_pcg_result;
 
-// Collective: solves the equations of the finest level, from the guess in its solution.
-cd_pcg_result cd_pcg(cd_levels* levels, const cd_pcg_goal* goal);
+// Collective: solves the equations of the finest level, from the guess in its solution. The launch
+// is that of CD_FIND_RESIDUAL. It leaves the solution's halos filled.
+cd_pcg_result cd_pcg(const cd_multigrid* multigrid, const cd_level_launch* find_residual,
+                     const cd_pcg_goal* goal);

@@ -1,26 +1,37 @@
 #include "solvers/steady.h"
 
+#include "operators/boundary.h"
 #include "solvers/pcg.h"
 
 #include <inttypes.h>
 
+// The least and the greatest conductance of a face in a medium of conductivity 1.
+static double weight_of_axes(const cd_job* job, double (*choose)(double, double)) {
+  double found = NAN;
+  for (int axis = 0; axis < 3; axis++)
+    if (job->problem->metric.weight[axis] > 0)
+      found = choose(found, cd_face_weight(&job->problem->metric, axis));
+  return isnan(found) ? 1 : found;
+}
+
 // The ratio of the best face conductance to the worst. Walls can force a path along the weakest
 // axis, so with them the axes' weights count too.
 static double contrast_of(const cd_job* job) {
-  double least = INFINITY, greatest = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    const double strength = cd_face_weight(&job->problem->metric, axis);
-    least = strength > 0 ? fmin(least, strength) : least;
-    greatest = fmax(greatest, strength);
-  }
-  return job->stats.ratio * (job->stats.walls ? fmax(greatest / least, 1) : 1);
+  return job->stats.ratio *
+         (job->stats.walls ? weight_of_axes(job, fmax) / weight_of_axes(job, fmin) : 1);
 }
 
-// Islands that conduct well make slow modes, and so do the long ways round in a maze.
-static double slowness_of(const cd_job* job, const cd_conduction* conduction) {
-  const cd_box image = cd_image_box(job->problem);
-  const bool has_walls = conduction->found.open < cd_box_volume(&image);
-  return fmax(contrast_of(job), has_walls ? (double)image.high[cd_longest_axis(&image)] / 2 : 0);
+// The coarse levels keep their conductances as floats, which also bounds what double can resolve.
+static cdiff_status check_contrast(const cd_job* job) {
+  const double greatest = 1e30;
+  const double span = job->stats.ratio * weight_of_axes(job, fmax) / weight_of_axes(job, fmin);
+  if (span <= greatest)
+    return CDIFF_OK;
+  return cd_fail(
+      job->message, CDIFF_INVALID,
+      "The diffusivities over the squared spacings span a factor of %.2g, and the solver "
+      "can resolve at most %g. Make the least of them 0.",
+      span, greatest);
 }
 
 // Float serves where the differences inside the best conductor keep their digits.
@@ -31,34 +42,65 @@ cdiff_type cd_real_type_of_steady(const cd_job* job, const cd_steady_spec* spec)
              : spec->real_type;
 }
 
-static cdiff_status solve(cd_conduction* conduction, const cd_steady_spec* spec, int component,
-                          cd_pcg_result* solved) {
+// One try at one component.
+typedef struct attempt {
+  cd_conduction conduction;
+  cd_multigrid multigrid;
+  cd_pcg_result solved;
+  cd_steady_result result;
+} attempt;
+
+// Samples that span a periodic cell may still not meet their next period. If they do, they carry at
+// least as much as one weak path through all of them.
+static cd_pcg_goal goal_of(const attempt* self, const cd_steady_spec* spec) {
+  const cd_conduction* conduction = &self->conduction;
+  const cd_job* job = conduction->levels.job;
+  const int axis = cd_driven_axis(job->problem);
+  const double spans = axis >= 0 && self->multigrid.spans[axis];
+  const double drop =
+      fmax(conduction->held[1] - conduction->held[0], 0) * conduction->values.conversion.scale;
+  const double of_weakest_path =
+      drop * drop * weight_of_axes(job, fmin) / job->stats.ratio / conduction->found.open;
+  return (cd_pcg_goal){spec->tolerance,
+                       drop,
+                       job->problem->has[CD_FLUX],
+                       spans * spec->energy_tolerance,
+                       cd_has_mean_gradient(job->problem) ? of_weakest_path / 2 : 0,
+                       spans * spec->flow_tolerance};
+}
+
+static cdiff_status solve(attempt* self, const cd_steady_spec* spec) {
+  cd_conduction* conduction = &self->conduction;
   cd_levels* levels = &conduction->levels;
-  cd_assemble_conduction(conduction, component);
-  if (cd_agree_on_levels(levels) && spec->unanchored && !conduction->found.has_anchor)
+  cd_set_up_multigrid(&self->multigrid, levels, cd_has_mean_gradient(levels->job->problem));
+  cd_guess_solution(conduction);
+  CD_TRY(levels->status);
+  if (spec->unanchored && !conduction->found.has_held && conduction->found.unknown == 0)
     return cd_fail(levels->job->message, CDIFF_INVALID, "%s", spec->unanchored);
-  const cd_pcg_goal goal = {.tolerance = spec->tolerance,
-                            .energy_tolerance =
-                                conduction->found.has_path ? spec->energy_tolerance : 0,
-                            .held_range = fmax(conduction->held[1] - conduction->held[0], 0) *
-                                          conduction->values.conversion.scale,
-                            .slowness = slowness_of(levels->job, conduction)};
-  *solved = cd_pcg(levels, &goal);
-  if (cd_agree_on_levels(levels) && solved->converged)
-    cd_store_solution(conduction);
+  const cd_pcg_goal goal = goal_of(self, spec);
+  const cd_level_launch find_residual =
+      cd_in_medium(conduction, cd_on_finest(&self->multigrid, CD_FIND_RESIDUAL));
+  self->solved = cd_pcg(&self->multigrid, &find_residual, &goal);
+  if (!cd_agree_on_levels(levels) || !self->solved.converged)
+    return levels->status;
+  self->result.found = conduction->found;
+  if (goal.energy_tolerance > 0 && self->solved.energy >= goal.least_energy) {
+    self->result.energy = self->solved.energy / pow(conduction->values.conversion.scale, 2);
+    for (int axis = 0; axis < 3 && goal.flow_tolerance > 0; axis++)
+      self->result.flows[axis] = cd_total_flow(conduction, axis);
+  }
+  cd_store_solution(conduction);
   return cd_agree_on(levels->job, levels->status);
 }
 
-static void add_result(const cd_conduction* conduction, const cd_pcg_result* solved,
-                       cd_steady_result* result, cdiff_report* report) {
+static void add_result(const attempt* self, cd_steady_result* result, cdiff_report* report) {
   const cd_conduction_stats before = result->found;
-  *result = (cd_steady_result){conduction->found,
-                               solved->energy / pow(conduction->values.conversion.scale, 2)};
+  *result = self->result;
   result->found.cut_off = cd_max(result->found.cut_off, before.cut_off);
   result->found.has_stray_source |= before.has_stray_source;
-  report->solver_iterations += solved->iterations;
-  report->residual = fmax(report->residual, solved->error);
-  report->solved = cd_max(report->solved, conduction->found.unknown);
+  report->solver_iterations += self->solved.iterations;
+  report->residual = fmax(report->residual, self->solved.error);
+  report->solved = cd_max(report->solved, self->result.found.unknown);
 }
 
 // What stalls in float is tried again in double.
@@ -66,16 +108,17 @@ static cdiff_status solve_component(cd_job* job, const cd_steady_spec* spec, int
                                     cd_steady_result* result) {
   const cd_box domain =
       cd_box_samples(&spec->domain) > 0 ? spec->domain : cd_image_box(job->problem);
-  cd_pcg_result solved = {0};
+  attempt self = {0};
   for (cdiff_type type = cd_real_type_of_steady(job, spec); type <= CDIFF_FLOAT64; type++) {
-    cd_conduction conduction = {domain, .seeks_path = spec->energy_tolerance > 0};
-    cdiff_status status = cd_open_levels(&conduction.levels, job, type);
+    self = (attempt){0};
+    cdiff_status status = cd_open_conduction(&self.conduction, job, component, domain, type);
     if (status == CDIFF_OK)
-      status = solve(&conduction, spec, component, &solved);
-    cd_close_levels(&conduction.levels);
+      status = solve(&self, spec);
+    cd_release_multigrid(&self.multigrid);
+    cd_close_levels(&self.conduction.levels);
     CD_TRY(status);
-    if (solved.converged) {
-      add_result(&conduction, &solved, result, job->report);
+    if (self.solved.converged) {
+      add_result(&self, result, job->report);
       return CDIFF_OK;
     }
   }
@@ -83,13 +126,14 @@ static cdiff_status solve_component(cd_job* job, const cd_steady_spec* spec, int
                  "The solver stalled after %" PRId64
                  " iterations, with an error of about %.1g of the range. The diffusivities span a "
                  "factor of %.2g; make the least of them 0%s.",
-                 solved.iterations, solved.error, job->stats.ratio,
+                 self.solved.iterations, self.solved.error, job->stats.ratio,
                  spec->stalled ? spec->stalled : "");
 }
 
 cdiff_status cd_solve_steady(cd_job* job, const cd_steady_spec* spec, cd_steady_result* result) {
   const int components = job->problem->components;
   *result = (cd_steady_result){0};
+  CD_TRY(check_contrast(job));
   job->copies_input = true; // to the samples that are held or cut off
   cd_set_method(job->report, "Multigrid");
   for (int component = 0; component < components; component++) {

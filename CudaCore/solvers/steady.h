@@ -6,6 +6,7 @@
 typedef struct cd_steady_spec {
   double tolerance;        // of the error, as a share of the solution's range
   double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
+  double flow_tolerance;   // likewise, of the total flows along all axes
   cdiff_type real_type;    // that the input calls for; the solver may take a wider one
   cd_box domain;           // as the operator has it, or empty for all of the image
   const char* unanchored;  // the error if nothing is held, or NULL if that is none
@@ -15,7 +16,9 @@ typedef struct cd_steady_spec {
 // This describes the last component, except that what is cut off is the most of any component.
 typedef struct cd_steady_result {
   cd_conduction_stats found;
-  double energy; // that the flows dissipate, if it is wanted and has a path to flow along
+  // If they are wanted, and 0 if no path leads along the driven axis.
+  double energy;   // that the flows dissipate
+  double flows[3]; // the sums over the faces along each axis
 } cd_steady_result;
 
 // A rough cost of a sample in linear steps, which only chooses the back end.

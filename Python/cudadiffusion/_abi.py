@@ -24,6 +24,7 @@ MAX_ITERATIONS = 10000000
 MAX_SUBSTEPS = 10000
 MAX_NO_DATA = 8
 MAX_PHASES = 64
+MAX_RANGES = 1
 MAX_LABELS = 128
 MAX_SETTING = 128
 MAX_SCALE = 40
@@ -151,6 +152,9 @@ AXIS_X = 0
 AXIS_Y = 1
 AXIS_Z = 2
 ALL_AXES = 3
+INSULATED_SIDES = 0
+PERIODIC_SIDES = 1
+PERIODIC_CELL = 2
 INSULATED = 0
 FIXED = 1
 PERIODIC = 2
@@ -204,6 +208,9 @@ class Settings(Sized):
         ("tolerance", ctypes.c_double),
         ("compute_flux", ctypes.c_int),
         ("axis", ctypes.c_int),
+        ("sample_boundary", ctypes.c_int),
+        ("conducting_range", ctypes.c_double * (2 * MAX_RANGES)),
+        ("range_count", ctypes.c_int),
         ("phases", ctypes.c_double * (2 * MAX_PHASES)),
         ("phase_count", ctypes.c_int),
         ("diffusivity", ctypes.c_double),
@@ -272,10 +279,12 @@ class Report(Sized):
         ("porosity", ctypes.c_double),
         ("effective_diffusivity", ctypes.c_double * 3),
         ("tortuosity", ctypes.c_double * 3),
+        ("effective_tensor", ctypes.c_double * 9),
         ("label_count", ctypes.c_int),
         ("labels", ctypes.c_double * MAX_LABELS),
         ("label_shares", ctypes.c_double * MAX_LABELS),
         ("label_diffusivities", ctypes.c_double * MAX_LABELS),
+        ("conducting_range", ctypes.c_double * 2),
         ("no_data_count", ctypes.c_int),
         ("no_data_values", ctypes.c_double * MAX_NO_DATA),
     )
@@ -285,7 +294,7 @@ class Field(ctypes.Structure):
     _fields_ = (
         ("name", ctypes.c_char_p),
         ("count", ctypes.c_int),
-        ("reals", ctypes.c_double * 3),
+        ("reals", ctypes.c_double * 9),
         ("whole", ctypes.c_int64),
     )
 

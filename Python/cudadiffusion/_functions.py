@@ -501,6 +501,8 @@ def tortuosity(
     image: Any,
     *,
     axis: int | str = 0,
+    boundary: str = "Insulated Sides",
+    conducting_range: Sequence[float] = (),
     phases: Mapping[Any, Any] | Sequence[Any] = (),
     scalars: str | None = None,
     mask: Any = None,
@@ -533,6 +535,13 @@ def tortuosity(
         Labels or diffusivities, in any kind of image that `diffuse` takes, with one channel.
     axis
         The number of one of the image's axes, or "All". "X" is an array's last axis.
+    boundary
+        The first two hold the faces at the ends of the axis, and differ in the other four. With
+        "Periodic" the image is one cell of a lattice under a mean gradient, and "All" axes then
+        give the effective tensor.
+    conducting_range
+        For a scan that is not segmented, in place of `phases`: the values from a low one to a high
+        one, both included, conduct with 1. At most 1.
     phases
         Pairs of a label and its diffusivity; other labels are solid. With none, an integer array
         must hold 0 and at most one other value, which conducts with 1, and a real one holds the

@@ -31,6 +31,7 @@ class Transport:
     concentration: Any  #: of the image's kind; NaN in solid and cut-off samples
     flux: Any
     report: Report
+    tensor: Any = None  #: of a periodic cell along all axes; its rows and columns go as the flux's
 
 
 def _fluxes(result: Any, extras: SolverOutputs, names: Sequence[str]) -> list[Any]:
@@ -60,6 +61,7 @@ def measure(image: Any, request: Request) -> Transport:
         return Transport(factor, effective, report.porosity, result, flux, read_report(report))
     results = [result, *(extras.results or (result, result))]
     fluxes = _fluxes(result, extras, ["FluxX", "FluxY", "FluxZ"])
+    tensor, size = np.reshape(report.effective_tensor, (3, 3)), len(extras.axes)
     return Transport(
         figures[0, extras.axes],
         figures[1, extras.axes],
@@ -67,4 +69,5 @@ def measure(image: Any, request: Request) -> Transport:
         tuple(results[each] for each in extras.axes),
         tuple(fluxes[each] for each in extras.axes),
         read_report(report),
+        None if np.isnan(tensor).all() else tensor[:size, :size],
     )

@@ -237,7 +237,7 @@ TEST_P(Pieces, OfHeatGiveTheWholeResult) {
   }
 }
 
-TEST_P(Pieces, OfASteadyStateAgreeInAsManyIterations) {
+TEST_P(Pieces, OfASteadyStateAgreeInAboutAsManyIterations) {
   std::mt19937 random(6);
   settings.face_values[1] = 2;
   settings.tolerance = 1e-7;
@@ -253,12 +253,34 @@ TEST_P(Pieces, OfASteadyStateAgreeInAsManyIterations) {
     const Outcome outcome = runPieces(image, pieces, 3);
     ASSERT_EQ(outcome.statuses[0], CDIFF_OK) << outcome.messages[0];
     image.values = run(image);
+    const double promised[] = {1e-6, 1e-3, 1e-4}; // the other two filters have no Tolerance
     for (size_t i = 0; i < pieces.size(); i++)
       EXPECT_TRUE(near(outcome.requests[i].result(),
-                       crop(image, pieces[i].start, pieces[i].size).values, 1e-6))
+                       crop(image, pieces[i].start, pieces[i].size).values, promised[trial % 3]))
           << trial;
-    EXPECT_EQ(outcome.reports[2].solver_iterations, report.solver_iterations) << trial;
+    EXPECT_LE(outcome.reports[2].solver_iterations, 1.3 * double(report.solver_iterations) + 2)
+        << trial;
     EXPECT_EQ(outcome.reports[1].cut_off, report.cut_off) << trial;
+  }
+}
+
+// These are large enough for coarse levels that stay spread over the ranks.
+TEST_P(Pieces, OfAPorousSampleGiveTheSameFigures) {
+  std::mt19937 random(3);
+  settings.filter = CDIFF_FILTER_TORTUOSITY;
+  Image image = noise({150, 130, 90});
+  for (double& value : image.values)
+    value = value < 0.45;
+  image.type = CDIFF_UINT8;
+  for (const cdiff_sample_boundary boundary : {CDIFF_INSULATED_SIDES, CDIFF_PERIODIC_CELL}) {
+    settings.sample_boundary = boundary;
+    const Outcome outcome = runPieces(image, randomPieces(random, image.size, 3, true), 3);
+    ASSERT_EQ(outcome.statuses[0], CDIFF_OK) << outcome.messages[0];
+    run(image);
+    const cdiff_report& split = outcome.reports[1];
+    EXPECT_NEAR(split.effective_diffusivity[0] / report.effective_diffusivity[0], 1, 1e-4);
+    EXPECT_EQ(split.cut_off, report.cut_off);
+    EXPECT_LE(split.solver_iterations, 1.3 * double(report.solver_iterations));
   }
 }
 

@@ -118,6 +118,8 @@ protected:
         const Range range = rangeOf(*values, c);
         span.values.insert(span.values.end(), {range.least, range.greatest});
       }
+    if (settings.filter == CDIFF_FILTER_TORTUOSITY) // which its faces span
+      span.values = {0, 1};
     return nearInRange(actual, expected, span, accuracy());
   }
 

@@ -132,7 +132,7 @@ TEST_P(Steady, NamesWhatIsWrong) {
   EXPECT_TRUE(has(refusal(image), "Nothing that conducts is held"));
   holdX(0, 1);
   settings.memory_limit = 1 << 20;
-  EXPECT_TRUE(has(refusal(image, CDIFF_OUT_OF_MEMORY), "needs 4 MiB"));
+  EXPECT_TRUE(has(refusal(image, CDIFF_OUT_OF_MEMORY), "needs about 4 MiB"));
   settings.memory_limit = 0;
   image = noise({9, 8, 7});
   EXPECT_TRUE(has(refusal(withRandomTensors(image)), "tensors"));
@@ -144,12 +144,12 @@ TEST_P(Steady, NamesWhatIsWrong) {
   EXPECT_TRUE(has(refusal(image), "Diffusivity is 0"));
 }
 
-TEST_P(Steady, ThatStallsIsAnError) {
+TEST_P(Steady, PastTheGreatestContrastIsAnError) {
   Image image = noise({24, 1, 24});
   for (const double share : image.values)
     image.diffusivity.push_back(std::pow(10, -200 * share));
   holdX(0, 1);
-  EXPECT_TRUE(has(refusal(image), "stalled"));
+  EXPECT_TRUE(has(refusal(image), "can resolve at most 1e+30"));
 }
 
 TEST_P(Steady, CanBeCancelled) {

@@ -159,6 +159,39 @@ TEST_P(Tortuosity, RefusesValuesThatItWouldHaveToGuessAt) {
   EXPECT_NEAR(report.effective_diffusivity[0], 0.75, 1e-4);
 }
 
+TEST_P(Tortuosity, OfAScanConductsWithinItsRange) {
+  const double range[] = {0.1, 0.3}; // neither of which a float holds
+  ASSERT_EQ(cdiff_set(nullptr, &settings, "ConductingRange", range, 2), CDIFF_OK);
+  const auto ramp = [](Size at) { return float(double(at[1]) / 10); };
+  Image scan = labelled({9, 8, 7}, ramp, CDIFF_FLOAT32);
+  run(scan);
+  EXPECT_EQ(report.porosity, 3 / 8.0);
+  EXPECT_NEAR(report.effective_diffusivity[0], 3 / 8.0, 1e-4);
+  EXPECT_TRUE(has(reportText(), "from 0.1 to 0.3 conduct"));
+  EXPECT_TRUE(has(refusal(constant({5, 4, 3}, 7, CDIFF_INT16)), "None is in the Conducting Range"));
+
+  settings.conducting_range[0] = -INFINITY, settings.conducting_range[1] = 0;
+  run(labelled(
+      {9, 8, 7}, [](Size at) { return at[1] - 4; }, CDIFF_INT16));
+  EXPECT_NEAR(report.effective_diffusivity[0], 5 / 8.0, 1e-4);
+  settings.conducting_range[0] = 1;
+  EXPECT_TRUE(has(refusal(scan), "low value and then a high one"));
+  settings.conducting_range[0] = 0;
+  usePhases({0, 1});
+  EXPECT_TRUE(has(refusal(scan), "Keep one"));
+}
+
+TEST_P(Tortuosity, WithPeriodicSidesFollowsAChannelThatLeavesThroughOne) {
+  const Image stairs = labelled({8, 4, 1}, [](Size at) { return (at[1] - at[0] + 8) % 4 < 2; });
+  run(stairs);
+  EXPECT_EQ(report.effective_diffusivity[0], 0);
+  settings.sample_boundary = CDIFF_PERIODIC_SIDES;
+  run(stairs);
+  // Each end of the chain of 16 samples has two of them on the held face.
+  const double end = 1 / (2 + 1 / 1.5);
+  EXPECT_NEAR(report.effective_diffusivity[0], 8 / (13 + 2 * end) / 4, 1e-5);
+}
+
 TEST_P(Tortuosity, ListsEachLabelWithItsShareAndItsDiffusivity) {
   usePhases({7, 0.5, 22, 3});
   run(labelled({9, 8, 7}, [](Size at) { return at[1] < 2 ? 2 : at[1] < 3 ? 0 : 7; }));

@@ -100,7 +100,8 @@ FILTERS = {
 }
 
 # Those that came after it, with their defaults and other values.
-NEWER = {"CudaDenoise": {"Quality": ("Best", "Fast"), "RemoveHotPixels": (1, 0)}}
+NEWER = {"CudaDenoise": {"Quality": ("Best", "Fast"), "RemoveHotPixels": (1, 0)},
+"CudaTortuosity": {"Boundary": ("Insulated Sides", "Periodic"), "ConductingRange": ([], [1, 2])},}
 
 REOPEN = """
 import numpy

@@ -8,6 +8,7 @@ import common
 import cudadiffusion as cd
 import numpy as np
 import reference_steady
+import reference_transport
 from common import BACKEND, noise
 from scipy.ndimage import gaussian_filter
 
@@ -79,6 +80,29 @@ class Arrays(common.Case):
         for side, stored in ((24, 2.8755155), (48, 2.3287144)):
             measured = cd.tortuosity(pores((side,) * 3), backend=BACKEND)
             self.assertAlmostEqual(measured.tortuosity / stored, 1, delta=1e-4)
+
+    def test_periodic_sides_match_taufactor(self):
+        """Its `PeriodicSolver`, likewise."""
+        for side, stored in ((24, 2.3000436), (48, 2.1777818)):
+            measured = cd.tortuosity(pores((side,) * 3), boundary="Periodic Sides", backend=BACKEND)
+            self.assertAlmostEqual(measured.tortuosity / stored, 1, delta=1e-4)
+
+    def test_the_tensor_of_a_cell_matches_a_direct_solve(self):
+        for shape, ratio in (((9, 12, 10), 0), ((9, 12, 10), 1e6), ((30, 21), 7)):
+            labels, spacing = pores(shape).astype("u2"), SPACING[: len(shape)]
+            settings = {"phases": {0: ratio, 1: 1}, "spacing": spacing, "backend": BACKEND}
+            measured = cd.tortuosity(labels, axis="All", boundary="Periodic", **settings)
+            wanted = reference_transport.effective_tensor(np.where(labels, 1, ratio), spacing)
+            self.assert_near(measured.tensor, wanted, 1e-4)
+            self.assert_near(measured.effective_diffusivity, wanted.diagonal(), 1e-4)
+        self.assertIsNone(cd.tortuosity(labels, axis="All", backend=BACKEND).tensor)
+
+    @unittest.skipIf(BACKEND == "CUDA", "it chooses its own back end")
+    def test_the_example_of_resolution_runs(self):
+        folder = self.scratch()
+        text = self.python(common.ROOT / "docs/examples/resolution.py", cwd=folder)
+        self.assertIn("As scanned: 0.137\nWith no staircase: about 0.149", text)
+        self.assertTrue((folder / "resolution.png").exists())
 
     def test_holes_are_filled_as_a_direct_solve_does(self):
         values, holes = noise((1, 40, 50)), pores((1, 40, 50))

@@ -2,6 +2,7 @@
 // memory between runs.
 #include "backends/backend.h"
 #include "backends/cpu/kernels.h"
+#include "platform/list.h"
 #include "platform/memory.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ typedef struct cpu_backend {
   cd_message* message;
   int threads;
   cd_kernel_set kernels;
-  void* memory;
+  CD_LIST(void*) blocks; // of working memory
   char* scratch;
   int scratch_threads;
   double found[CD_MAXIMA];
@@ -75,6 +76,22 @@ static void release(cd_backend* base) {
   self->scratch_threads = 0;
 }
 
+static void release_blocks(cpu_backend* self) {
+  for (int i = 0; i < self->blocks.count; i++)
+    cd_host_free(self->blocks.items[i]);
+  free(self->blocks.items);
+  memset(&self->blocks, 0, sizeof self->blocks);
+}
+
+static cdiff_status reserve_more(cd_backend* base, int64_t bytes, void** memory) {
+  cpu_backend* self = (cpu_backend*)base;
+  *memory = CD_APPEND(&self->blocks, NULL) ? cd_host_allocate(bytes) : NULL;
+  if (!*memory)
+    return cd_fail_host_memory(self->message, "the working copies of the image");
+  self->blocks.items[self->blocks.count - 1] = *memory;
+  return CDIFF_OK;
+}
+
 static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_bytes,
                             void** memory) {
   (void)constant_bytes;
@@ -87,9 +104,8 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
     memset(self->scratch, 0, self->threads * CD_SCRATCH_BYTES); // loops run over gaps between rows
     self->scratch_threads = self->threads;
   }
-  cd_host_free(self->memory);
-  *memory = self->memory = cd_host_allocate(bytes);
-  return *memory ? CDIFF_OK : cd_fail_host_memory(self->message, "the working copies of the image");
+  release_blocks(self);
+  return reserve_more(base, bytes, memory);
 }
 
 static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_extrema* into) {
@@ -148,15 +164,14 @@ static cdiff_status already_done(cd_backend* base, int number) {
 
 static void end(cd_backend* base, bool succeeded) {
   (void)succeeded;
-  cpu_backend* self = (cpu_backend*)base;
-  cd_host_free(self->memory);
-  self->memory = NULL;
+  release_blocks((cpu_backend*)base);
 }
 
 cd_backend* cd_create_cpu_backend(void) {
   static const cd_backend_operations operations = {.begin = begin,
                                                    .load = load,
                                                    .reserve = reserve,
+                                                   .reserve_more = reserve_more,
                                                    .scan = scan,
                                                    .copy = copy_batch,
                                                    .finish = finish,

@@ -3,6 +3,7 @@
 #include "backends/cuda/device_copy.h"
 #include "backends/cuda/launcher.h"
 #include "backends/cuda/unified.h"
+#include "platform/list.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,7 @@ typedef struct cuda_backend {
   cd_launcher launcher;
   void* callers_context;
   int64_t keep_bytes;
+  CD_LIST(void*) blocks; // of working memory, after the first
 
   // Kept between runs, all on one device.
   cd_device device;    // its index outlasts the rest, and is -1 before the first run
@@ -41,7 +43,7 @@ typedef struct cuda_backend {
   cd_reduction reductions[CD_REDUCTION_BLOCKS]; // the host's copy of those in `found`
   cd_ring ring;
   cd_device_copy device_copy;
-  char* memory;
+  void* memory;
   int64_t bytes;
 } cuda_backend;
 
@@ -54,6 +56,14 @@ static bool is_unified(const cuda_backend* self) {
 }
 
 // ---- What it keeps ------------------------------------------------------------------------------
+
+static void release_blocks(cuda_backend* self) {
+  for (int i = 0; i < self->blocks.count; i++)
+    if (self->blocks.items[i])
+      cudaFree(self->blocks.items[i]);
+  free(self->blocks.items);
+  memset(&self->blocks, 0, sizeof self->blocks);
+}
 
 static void release_fields(cuda_backend* self) {
   if (self->memory)
@@ -166,14 +176,15 @@ static cdiff_status load(cd_backend* base, const cd_kernel_set* kernels, cd_trai
   return kernels->uses_box_kernels ? check(self, clear_maxima(self), "load a kernel") : CDIFF_OK;
 }
 
-static cudaError_t allocate(cuda_backend* self, int64_t bytes, int64_t constant_bytes) {
-  void* memory = NULL;
-  CD_TRY_CUDA(is_unified(self) ? cudaMallocManaged(&memory, bytes, cudaMemAttachGlobal)
-                               : cudaMalloc(&memory, bytes));
-  self->memory = memory;
-  self->bytes = bytes;
-  return is_unified(self) ? cd_unified_advise(memory, bytes, constant_bytes, self->device.index)
-                          : cudaSuccess;
+static cdiff_status allocate(const cuda_backend* self, int64_t bytes, int64_t constant_bytes,
+                             void** memory) {
+  cudaError_t error = is_unified(self) ? cudaMallocManaged(memory, bytes, cudaMemAttachGlobal)
+                                       : cudaMalloc(memory, bytes);
+  if (error != cudaSuccess)
+    *memory = NULL;
+  else if (is_unified(self))
+    error = cd_unified_advise(*memory, bytes, constant_bytes, self->device.index);
+  return check(self, error, "allocate working memory");
 }
 
 static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_bytes,
@@ -183,11 +194,22 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
   // another size, reuse the memory.
   const int64_t page = 2 * CD_MIB;
   bytes = bytes > page ? cd_round_up(bytes + 1, page) : bytes;
+  release_blocks(self);
   if (self->bytes != bytes || is_unified(self)) {
     release_fields(self);
-    CD_TRY(check(self, allocate(self, bytes, constant_bytes), "allocate working memory"));
+    CD_TRY(allocate(self, bytes, constant_bytes, &self->memory));
+    self->bytes = bytes;
   }
   *memory = self->memory;
+  return CDIFF_OK;
+}
+
+static cdiff_status reserve_more(cd_backend* base, int64_t bytes, void** memory) {
+  cuda_backend* self = (cuda_backend*)base;
+  if (!CD_APPEND(&self->blocks, NULL))
+    return cd_fail_host_memory(self->setup.message, "a list of the working memory");
+  CD_TRY(allocate(self, bytes, 0, &self->blocks.items[self->blocks.count - 1]));
+  *memory = self->blocks.items[self->blocks.count - 1];
   return CDIFF_OK;
 }
 
@@ -196,6 +218,7 @@ static void end(cd_backend* base, bool succeeded) {
   if (cd_is_cuda_inherited())
     return;
   self->device_copy.piece = NULL;
+  release_blocks(self); // which waits for the work that uses them
   if (!succeeded)
     release(base);
   if (self->device_copy.bytes + self->bytes > self->keep_bytes)
@@ -334,6 +357,7 @@ cd_backend* cd_create_cuda_backend(void) {
   static const cd_backend_operations operations = {.begin = begin,
                                                    .load = load,
                                                    .reserve = reserve,
+                                                   .reserve_more = reserve_more,
                                                    .scan = scan,
                                                    .copy = copy_batch,
                                                    .finish = finish,

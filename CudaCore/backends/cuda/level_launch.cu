@@ -1,6 +1,6 @@
 // The level kernels. A thread takes a short column along z, whose neighbours it then finds in the
-// L1 cache. Kernels that reduce deal their tiles to a fixed number of blocks, with no atomics, so
-// the order of the sums depends on the box alone.
+// L1 cache. Kernels that reduce deal their tiles to a fixed number of blocks, so the order of the
+// sums depends on the box alone.
 //
 //   y ^  +--------------+
 //     |  | a thread for |   A tile is 32 x 8, 64 x 4 or 256 x 1 samples, as suits the box's shape,
@@ -8,77 +8,164 @@
 //     |  +--------------+
 //     +---> x
 #include "backends/cuda/reduce.cuh"
+#include "kernels/aggregation.h"
 #include "kernels/conduction.h"
+#include "kernels/multigrid.h"
 
 namespace {
 
-constexpr int LAYERS = 8; // 2 and 4 were slower on an H100
-constexpr bool REDUCES = true, NO_REDUCTION = false;
+enum Kind { MAPS, LOOPS, REDUCES, RESTRICTS };
+
+#ifndef V_LAYERS
+#define V_LAYERS 8
+#endif
+#ifndef V_BLOCKS
+#define V_BLOCKS 5
+#endif
+#ifndef V_DBLOCKS
+#define V_DBLOCKS 4
+#endif
+// A formula that loops is long enough by itself.
+template <Kind KIND> constexpr int LAYERS = KIND == LOOPS ? 1 : V_LAYERS;
 
 // The blocks on a multiprocessor, which limit the registers. Turing's holds only 1024 threads.
 #if __CUDA_ARCH__ == 750
 constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3;
 #else
-constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 3;
+constexpr int BLOCKS = CD_REAL_BITS == 32 ? V_BLOCKS : V_DBLOCKS;
 #endif
 
-template <auto FORMULA, bool HAS_REDUCTION>
+struct Totals {
+  double sums[2] = {0, 0};
+  real most[2] = {-INFINITY, -INFINITY};
+
+  __device__ void publish(cd_reduction* reductions) const {
+    const double own[] = {sums[0], sums[1], most[0], most[1]}; // as in cd_reduction
+    reduce_in_block<2, 2>(own,
+                          [=](int i, double all) { ((double*)&reductions[blockIdx.x])[i] = all; });
+  }
+};
+
+template <auto FORMULA, Kind KIND>
 __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
     launch_on_level(const __grid_constant__ cd_level_params params, const uint3 tiles,
                     cd_reduction* reductions) {
   const cd_box& box = params.on.box;
-  double sums[2] = {0, 0};
-  real most[2] = {-INFINITY, -INFINITY};
+  Totals totals;
   for (unsigned tile = blockIdx.x; tile < tiles.x * tiles.y * tiles.z; tile += gridDim.x) {
     const int x = box.low[0] + tile % tiles.x * blockDim.x + threadIdx.x;
     const int y = box.low[1] + tile / tiles.x % tiles.y * blockDim.y + threadIdx.y;
-    const int first = box.low[2] + tile / tiles.x / tiles.y * LAYERS;
+    const int first = box.low[2] + tile / tiles.x / tiles.y * LAYERS<KIND>;
     const int last =
-        x < box.high[0] && y < box.high[1] ? min(first + LAYERS, (int)box.high[2]) : first;
+        x < box.high[0] && y < box.high[1] ? min(first + LAYERS<KIND>, (int)box.high[2]) : first;
     real column[2] = {0, 0};
 #pragma unroll 1
     for (int z = first; z < last; z++)
-      if constexpr (HAS_REDUCTION) {
+      if constexpr (KIND == REDUCES) {
         const cd_contribution share = FORMULA(&params, {x, y, z});
         column[0] += share.sum;
         column[1] += share.second_sum;
-        most[0] = real_max(most[0], share.most);
-        most[1] = real_max(most[1], share.second_most);
+        totals.most[0] = real_max(totals.most[0], share.most);
+        totals.most[1] = real_max(totals.most[1], share.second_most);
       } else {
         FORMULA(&params, {x, y, z});
       }
-    sums[0] += column[0];
-    sums[1] += column[1];
+    totals.sums[0] += column[0];
+    totals.sums[1] += column[1];
   }
-  const double own[] = {sums[0], sums[1], most[0], most[1]}; // as in cd_reduction
-  if constexpr (HAS_REDUCTION)
-    reduce_in_block<2, 2>(own,
-                          [=](int i, double all) { ((double*)&reductions[blockIdx.x])[i] = all; });
+  if constexpr (KIND == REDUCES)
+    totals.publish(reductions);
 }
 
-template <auto FORMULA, bool HAS_REDUCTION>
-int launch(const cd_level_launch* params, cd_reduction* reductions, cudaStream_t stream) {
-  const cd_box& box = params->on.box;
-  const unsigned rows = cd_box_size(&box, 1) == 1        ? 1
-                        : cd_box_size(&box, 0) > CD_WARP ? WARPS / 2
-                                                         : WARPS;
-  const dim3 threads(CD_BLOCK_THREADS / rows, rows);
-  const uint3 tiles = {(unsigned)cd_divide_up(cd_box_size(&box, 0), threads.x),
-                       (unsigned)cd_divide_up(cd_box_size(&box, 1), rows),
-                       (unsigned)cd_divide_up(cd_box_size(&box, 2), LAYERS)};
-  const int blocks = (int)cd_min((int64_t)tiles.x * tiles.y * tiles.z,
-                                 HAS_REDUCTION ? CD_REDUCTION_BLOCKS : INT32_MAX);
-  launch_on_level<FORMULA, HAS_REDUCTION>
-      <<<blocks, threads, 0, stream>>>(cd_make_level_params(params), tiles, reductions);
-  return HAS_REDUCTION ? blocks : 0;
+// ---- Restriction --------------------------------------------------------------------------------
+
+constexpr int SIDE = CD_BLOCK_SIDE, LANES = CD_WARP / SIDE * SIDE;
+
+// A warp takes a row of whole blocks of samples, and a lane one slice across it. The lanes of a
+// block add to its nodes in turn, so the sums have the same bits in every run.
+template <auto FORMULA>
+__global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
+    restrict_blocks(const __grid_constant__ cd_level_params params, const uint3 tiles,
+                    cd_reduction* reductions) {
+  const cd_box& box = params.on.box;
+  real* const rhs = cd_vector(&params.on.coarser, CD_NODE_RHS);
+  const unsigned lane = threadIdx.x % CD_WARP;
+  Totals totals;
+  for (unsigned tile = blockIdx.x * WARPS + threadIdx.x / CD_WARP;
+       tile < tiles.x * tiles.y * tiles.z; tile += gridDim.x * WARPS) {
+    const int x = box.low[0] + tile % tiles.x * LANES + lane;
+    const int first_y = box.low[1] + tile / tiles.x % tiles.y * SIDE;
+    const int first_z = box.low[2] + tile / tiles.x / tiles.y * SIDE;
+    real shares[SIDE * SIDE], sum = 0;
+    cd_node_id parents[SIDE * SIDE];
+    CD_UNROLL
+    for (int i = 0; i < SIDE * SIDE; i++) {
+      const cd_index at = {x, first_y + i % SIDE, first_z + i / SIDE};
+      shares[i] = 0, parents[i] = 0;
+      if (lane < LANES && at.x < box.high[0] && at.y < box.high[1] && at.z < box.high[2]) {
+        const cd_contribution share = FORMULA(&params, at);
+        sum += share.sum;
+        totals.most[0] = real_max(totals.most[0], share.most);
+        shares[i] = share.second_sum, parents[i] = *cd_parent(&params, at);
+      }
+    }
+    totals.sums[0] += sum;
+
+    // A run of samples with one parent is added at once. Walls do not end it.
+    CD_UNROLL
+    for (int i = 1; i < SIDE * SIDE; i++)
+      if (parents[i] == parents[i - 1] || parents[i] == 0) {
+        shares[i] += shares[i - 1];
+        parents[i] = parents[i - 1], parents[i - 1] = 0;
+      }
+    for (unsigned turn = 0; turn < SIDE; turn++) {
+      CD_UNROLL
+      for (int i = 0; i < SIDE * SIDE; i++)
+        if (lane % SIDE == turn && parents[i])
+          atomicAdd(&rhs[parents[i]], shares[i]); // only so as not to wait for the old value
+      __syncwarp();
+    }
+  }
+  totals.publish(reductions);
+}
+
+// ---- Launching ----------------------------------------------------------------------------------
+
+uint3 count_tiles(const cd_box& box, dim3 shape) {
+  return {(unsigned)cd_divide_up(cd_box_size(&box, 0), shape.x),
+          (unsigned)cd_divide_up(cd_box_size(&box, 1), shape.y),
+          (unsigned)cd_divide_up(cd_box_size(&box, 2), shape.z)};
+}
+
+template <auto FORMULA, Kind KIND>
+int launch(const cd_level_launch* given, cd_reduction* reductions, cudaStream_t stream) {
+  const cd_level_params params = cd_make_level_params(given);
+  const cd_box& box = params.on.box;
+  if constexpr (KIND == RESTRICTS) {
+    const uint3 tiles = count_tiles(box, dim3(LANES, SIDE, SIDE));
+    const int blocks =
+        (int)cd_min(cd_divide_up((int64_t)tiles.x * tiles.y * tiles.z, WARPS), CD_REDUCTION_BLOCKS);
+    restrict_blocks<FORMULA><<<blocks, CD_BLOCK_THREADS, 0, stream>>>(params, tiles, reductions);
+    return blocks;
+  } else {
+    const unsigned rows = cd_box_size(&box, 1) == 1        ? 1
+                          : cd_box_size(&box, 0) > CD_WARP ? WARPS / 2
+                                                           : WARPS;
+    const dim3 threads(CD_BLOCK_THREADS / rows, rows);
+    const uint3 tiles = count_tiles(box, dim3(threads.x, rows, LAYERS<KIND>));
+    const int blocks = (int)cd_min((int64_t)tiles.x * tiles.y * tiles.z,
+                                   KIND == REDUCES ? CD_REDUCTION_BLOCKS : INT32_MAX);
+    launch_on_level<FORMULA, KIND><<<blocks, threads, 0, stream>>>(params, tiles, reductions);
+    return KIND == REDUCES ? blocks : 0;
+  }
 }
 
 } // namespace
 
 extern "C" int CD_REAL_NAME(cd_launch_level)(const cd_level_launch* params,
                                              cd_reduction* reductions, cudaStream_t stream) {
-#define LAUNCH(kernel, formula, has_reduction)                                                     \
-  case kernel: return launch<formula, has_reduction>(params, reductions, stream);
+#define LAUNCH(kernel, formula, kind)                                                              \
+  case kernel: return launch<formula, kind>(params, reductions, stream);
   switch (params->on.kernel) { CD_LEVEL_KERNELS(LAUNCH) }
   return 0;
 }

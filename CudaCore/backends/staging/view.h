@@ -41,7 +41,15 @@ typedef struct cd_conversion {
   cd_input_role role;
   int phase_count; // of the values in `phases`
   double phases[2 * CDIFF_MAX_PHASES];
+  bool has_range; // in place of phases: the values in this range conduct with 1
+  double range[2];
 } cd_conversion;
+
+// Whether an input of labels is read as diffusivities instead.
+static inline CD_HOST_DEVICE bool cd_holds_diffusivities(const cd_conversion* input,
+                                                         cdiff_type type) {
+  return input->phase_count == 0 && !input->has_range && type >= CDIFF_FLOAT32;
+}
 
 // Each entry is a maximum, so that scans merge alike among threads, pieces and ranks. It is minus
 // infinity if no sample counted.

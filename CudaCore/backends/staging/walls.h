@@ -75,10 +75,17 @@ CD_LINE_FORMULA void cd_read_tensor_sizes(const cd_piece* piece, const cd_no_dat
 CD_LINE_FORMULA void cd_look_up_phases(const cd_conversion* conversion, cdiff_type type,
                                        const cd_line* line, const double* labels,
                                        double* diffusivities) {
+  if (conversion->has_range) {
+    const double low = cd_as_stored(type, conversion->range[0]);
+    const double high = cd_as_stored(type, conversion->range[1]);
+    CD_ALONG(i, line)
+    diffusivities[i] = isnan(labels[i]) ? NAN : labels[i] >= low && labels[i] <= high ? 1 : 0;
+    return;
+  }
   // With no phases, a real conducts with its value and an integer with 1; with phases, a label that
   // is not listed is solid. These are factors of 0 and 1, so that the loop vectorises.
   const double of_others = conversion->phase_count == 0;
-  const double as_given = of_others * (type >= CDIFF_FLOAT32);
+  const double as_given = cd_holds_diffusivities(conversion, type);
   CD_ALONG(i, line)
   diffusivities[i] = isnan(labels[i]) || labels[i] == 0
                          ? labels[i]
