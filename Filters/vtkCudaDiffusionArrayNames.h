@@ -16,6 +16,8 @@ inline constexpr const char* cdiff_collection::*ArrayNames[] = {
   &cdiff_collection::source,
   &cdiff_collection::capacity,
   &cdiff_collection::holes,
+  &cdiff_collection::material,
+  &cdiff_collection::reaction,
 };
 }
 

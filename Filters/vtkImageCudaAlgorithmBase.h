@@ -35,7 +35,9 @@ public:
     HELD_ARRAY,
     SOURCE_ARRAY,
     CAPACITY_ARRAY,
-    HOLE_ARRAY
+    HOLE_ARRAY,
+    MATERIAL_ARRAY,
+    REACTION_ARRAY
   };
 
   ///@{

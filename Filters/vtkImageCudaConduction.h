@@ -2,7 +2,7 @@
 // clang-format off
 /**
  * @class   vtkImageCudaConduction
- * @brief   The medium and the boundaries that diffusion and its steady state share.
+ * @brief   The medium and the boundaries that the filters of conduction share.
  *
  * SetInputArrayToProcess() chooses these arrays:
  *
@@ -18,8 +18,11 @@
  * it.
  *
  * - SOURCE_ARRAY: S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and
- * of volume, such as heat. Negative values are sinks. It needs linear diffusion with no tensors,
- * or its steady state.
+ * of volume, such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no
+ * tensors.
+ *
+ * - CAPACITY_ARRAY: C: what it takes to raise a unit of volume by 1, such as its heat capacity. 0
+ * makes a wall, and a negative value is an error.
  */
 #ifndef vtkImageCudaConduction_h
 #define vtkImageCudaConduction_h
@@ -48,13 +51,16 @@ public:
     INSULATED,
     FIXED,
     PERIODIC,
-    VALUE
+    VALUE,
+    FLUX,
+    CONVECTION,
+    BY_FACE
   };
   ///@{
   /**
    * The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at their
-   * values, and Periodic makes n samples one period. Value holds the two faces at FaceValues, in
-   * linear diffusion and its steady state. One of Boundaries. The default is INSULATED.
+   * values, and Periodic makes n samples one period. Value holds the two faces at FaceValues; in
+   * Cuda Diffusion it needs Linear. One of Boundaries. The default is INSULATED.
    */
   vtkSetMacro(BoundaryX, int);
   vtkGetMacro(BoundaryX, int);
@@ -67,8 +73,8 @@ public:
   ///@{
   /**
    * The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y low
-   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Only with
-   * Value. The default is 0, 0, 0, 0, 0, 0.
+   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not with
+   * Insulated or Fixed or Periodic. The default is 0, 0, 0, 0, 0, 0.
    */
   vtkSetVector6Macro(FaceValues, double);
   vtkGetVector6Macro(FaceValues, double);

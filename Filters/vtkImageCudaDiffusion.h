@@ -25,8 +25,8 @@
  * it.
  *
  * - SOURCE_ARRAY: S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and
- * of volume, such as heat. Negative values are sinks. It needs linear diffusion with no tensors,
- * or its steady state.
+ * of volume, such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no
+ * tensors.
  *
  * - CAPACITY_ARRAY: C: what it takes to raise a sample by 1, such as its heat capacity. 0 makes a
  * wall, and a negative value is an error. It needs Linear with no tensors.

@@ -17,6 +17,4 @@ void vtkImageCudaSteadyState::VisitSettings(const std::function<void(const char*
   visit("Filter", ofFilter, 1);
   const double ofTolerance[] = { static_cast<double>(this->Tolerance) };
   visit("Tolerance", ofTolerance, 1);
-  const double ofComputeFlux[] = { static_cast<double>(this->ComputeFlux) };
-  visit("ComputeFlux", ofComputeFlux, 1);
 }

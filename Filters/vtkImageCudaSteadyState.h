@@ -4,9 +4,9 @@
  * @class   vtkImageCudaSteadyState
  * @brief   Find the state that linear diffusion tends to, and its flux.
  *
- * Cuda Steady State solves div(D k grad u) + S = 0, on an NVIDIA GPU or on the CPU. Hold
- * something first: choose a HeldArray, or set a boundary to Value or Fixed. Samples that are
- * joined to nothing held keep their input.
+ * Cuda Steady State solves div(D k grad u) - R (u - u_R) + S = 0, on an NVIDIA GPU or on the CPU.
+ * Something must hold the solution: a HeldArray, a boundary of Value, Fixed or Convection, a
+ * SurfaceCoefficient or a reaction. Samples that are joined to none of those keep their input.
  *
  * SetInputArrayToProcess() chooses these arrays:
  *
@@ -23,23 +23,30 @@
  * it.
  *
  * - SOURCE_ARRAY: S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and
- * of volume, such as heat. Negative values are sinks. It needs linear diffusion with no tensors,
- * or its steady state.
+ * of volume, such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no
+ * tensors.
+ *
+ * - MATERIAL_ARRAY: The labels of Materials. An unlisted 0 is a wall, and any other unlisted
+ * label an error.
+ *
+ * - REACTION_ARRAY: It multiplies ReactionRate sample by sample. A negative value is an error.
+ *
+ * It ignores CapacityArray.
  */
 #ifndef vtkImageCudaSteadyState_h
 #define vtkImageCudaSteadyState_h
 
 #include "vtkCudaDiffusionFiltersModule.h" // for the export macro
-#include "vtkImageCudaConduction.h"
+#include "vtkImageCudaHeat.h"
 
 #include <functional> // for std::function
 #include <vector>     // for std::vector
 
-class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaSteadyState : public vtkImageCudaConduction
+class VTKCUDADIFFUSIONFILTERS_EXPORT vtkImageCudaSteadyState : public vtkImageCudaHeat
 {
 public:
   static vtkImageCudaSteadyState* New();
-  vtkTypeMacro(vtkImageCudaSteadyState, vtkImageCudaConduction);
+  vtkTypeMacro(vtkImageCudaSteadyState, vtkImageCudaHeat);
 
   ///@{
   /**
@@ -48,16 +55,6 @@ public:
    */
   vtkSetMacro(Tolerance, double);
   vtkGetMacro(Tolerance, double);
-  ///@}
-
-  ///@{
-  /**
-   * Adds the vector array Flux, -D k grad u in world axes, for Stream Tracer and Glyph. The default
-   * is true.
-   */
-  vtkSetMacro(ComputeFlux, bool);
-  vtkGetMacro(ComputeFlux, bool);
-  vtkBooleanMacro(ComputeFlux, bool);
   ///@}
 
 protected:
@@ -75,7 +72,6 @@ private:
   void operator=(const vtkImageCudaSteadyState&) = delete;
 
   double Tolerance = 0.0001;
-  bool ComputeFlux = true;
 };
 
 #endif

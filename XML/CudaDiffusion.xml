@@ -292,7 +292,7 @@
         <Documentation>
           The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
           their values, and Periodic makes n samples one period. Value holds the two faces at Face
-          Values, in linear diffusion and its steady state.
+          Values; in Cuda Diffusion it needs Linear.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="BoundaryY" label="Boundary Y" command="SetBoundaryY" number_of_elements="1" default_values="0">
@@ -305,7 +305,7 @@
         <Documentation>
           The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
           their values, and Periodic makes n samples one period. Value holds the two faces at Face
-          Values, in linear diffusion and its steady state.
+          Values; in Cuda Diffusion it needs Linear.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="BoundaryZ" label="Boundary Z" command="SetBoundaryZ" number_of_elements="1" default_values="0">
@@ -318,7 +318,7 @@
         <Documentation>
           The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
           their values, and Periodic makes n samples one period. Value holds the two faces at Face
-          Values, in linear diffusion and its steady state.
+          Values; in Cuda Diffusion it needs Linear.
         </Documentation>
       </IntVectorProperty>
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
@@ -398,8 +398,7 @@
         </ArrayListDomain>
         <Documentation>
           S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
-          such as heat. Negative values are sinks. It needs linear diffusion with no tensors, or its
-          steady state.
+          such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors.
         </Documentation>
       </StringVectorProperty>
       <StringVectorProperty name="CapacityArray" label="Capacity Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000005;0;0;0;None" default_values_delimiter=";">
@@ -760,9 +759,10 @@
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaSteadyState" class="vtkImageCudaSteadyState" label="Cuda Steady State">
       <Documentation short_help="Find the state that linear diffusion tends to, and its flux." long_help="Find the state that linear diffusion tends to, and its flux.">
-        Cuda Steady State solves div(D k grad u) + S = 0, on an NVIDIA GPU or on the CPU. Hold
-        something first: choose a Held Array, or set a boundary to Value or Fixed. Samples that are
-        joined to nothing held keep their input.
+        Cuda Steady State solves div(D k grad u) - R (u - u_R) + S = 0, on an NVIDIA GPU or on the
+        CPU. Something must hold the solution: a Held Array, a boundary of Value, Fixed or
+        Convection, a Surface Coefficient or a reaction. Samples that are joined to none of those
+        keep their input.
       </Documentation>
       <InputProperty name="Input" command="SetInputConnection">
         <ProxyGroupDomain name="groups">
@@ -802,11 +802,16 @@
           <Entry value="1" text="Fixed" />
           <Entry value="2" text="Periodic" />
           <Entry value="3" text="Value" />
+          <Entry value="4" text="Flux" />
+          <Entry value="5" text="Convection" />
+          <Entry value="6" text="By Face" />
         </EnumerationDomain>
         <Documentation>
           The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
           their values, and Periodic makes n samples one period. Value holds the two faces at Face
-          Values, in linear diffusion and its steady state.
+          Values, Flux lets that much in through a unit of area, and Convection lets in Face
+          Coefficients times what the face's own value falls short of it. By Face gives each end its
+          own.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="BoundaryY" label="Boundary Y" command="SetBoundaryY" number_of_elements="1" default_values="0">
@@ -815,11 +820,16 @@
           <Entry value="1" text="Fixed" />
           <Entry value="2" text="Periodic" />
           <Entry value="3" text="Value" />
+          <Entry value="4" text="Flux" />
+          <Entry value="5" text="Convection" />
+          <Entry value="6" text="By Face" />
         </EnumerationDomain>
         <Documentation>
           The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
           their values, and Periodic makes n samples one period. Value holds the two faces at Face
-          Values, in linear diffusion and its steady state.
+          Values, Flux lets that much in through a unit of area, and Convection lets in Face
+          Coefficients times what the face's own value falls short of it. By Face gives each end its
+          own.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="BoundaryZ" label="Boundary Z" command="SetBoundaryZ" number_of_elements="1" default_values="0">
@@ -828,25 +838,173 @@
           <Entry value="1" text="Fixed" />
           <Entry value="2" text="Periodic" />
           <Entry value="3" text="Value" />
+          <Entry value="4" text="Flux" />
+          <Entry value="5" text="Convection" />
+          <Entry value="6" text="By Face" />
         </EnumerationDomain>
         <Documentation>
           The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
           their values, and Periodic makes n samples one period. Value holds the two faces at Face
-          Values, in linear diffusion and its steady state.
+          Values, Flux lets that much in through a unit of area, and Convection lets in Face
+          Coefficients times what the face's own value falls short of it. By Face gives each end its
+          own.
         </Documentation>
       </IntVectorProperty>
-      <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
+      <IntVectorProperty name="FaceXLow" label="Face X Low" command="SetFaceXLow" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
         <Documentation>
-          The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y
-          low and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Only
-          with Value.
+          The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
             <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="3" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="3" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceXHigh" label="Face X High" command="SetFaceXHigh" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceYLow" label="Face Y Low" command="SetFaceYLow" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceYHigh" label="Face Y High" command="SetFaceYHigh" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceZLow" label="Face Z Low" command="SetFaceZLow" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceZHigh" label="Face Z High" command="SetFaceZHigh" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
+        <Documentation>
+          The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y
+          low and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not
+          with Insulated or Fixed or Periodic.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="3 4 5 6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="X Low" />
+            <ComponentLabel component="1" label="X High" />
+            <ComponentLabel component="2" label="Y Low" />
+            <ComponentLabel component="3" label="Y High" />
+            <ComponentLabel component="4" label="Z Low" />
+            <ComponentLabel component="5" label="Z High" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="FaceCoefficients" label="Face Coefficients" command="SetFaceCoefficients" number_of_elements="6" default_values="0 0 0 0 0 0">
+        <Documentation>
+          h, the coefficient of convection on each face, in the order of Face Values. Only with
+          Convection or By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" values="5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" values="5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="5 6" />
             </Expression>
           </PropertyWidgetDecorator>
           <ShowComponentLabels>
@@ -871,7 +1029,7 @@
       <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity" number_of_elements="1" default_values="1">
         <DoubleRangeDomain name="range" min="0" />
         <Documentation>
-          D, above 0. It scales the flux, and the effect of sources.
+          D, above 0, such as the thermal conductivity. It multiplies the medium's own.
         </Documentation>
       </DoubleVectorProperty>
       <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000002;0;0;0;None" default_values_delimiter=";">
@@ -892,8 +1050,7 @@
         </ArrayListDomain>
         <Documentation>
           S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
-          such as heat. Negative values are sinks. It needs linear diffusion with no tensors, or its
-          steady state.
+          such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors.
         </Documentation>
       </StringVectorProperty>
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
@@ -960,6 +1117,88 @@
           the arithmetic. Same As Input computes as Automatic, then rounds and clamps once.
         </Documentation>
       </IntVectorProperty>
+      <DoubleVectorProperty name="SurfaceCoefficient" label="Surface Coefficient" command="SetSurfaceCoefficient" number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall.
+          The image's own faces have their boundary instead.
+        </Documentation>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="SurfaceValue" label="Surface Value" command="SetSurfaceValue" number_of_elements="1" default_values="0">
+        <Documentation>
+          The value that the surface is drawn towards, such as the air's temperature.
+        </Documentation>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="SurfaceArea" label="Surface Area" command="SetSurfaceArea" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Smooth" />
+          <Entry value="1" text="Voxels" />
+        </EnumerationDomain>
+        <Documentation>
+          Smooth takes the area of the body that the samples stand for. Voxels counts every face in
+          full, which is half as much again for a ball.
+        </Documentation>
+      </IntVectorProperty>
+      <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The labels of Materials. An unlisted 0 is a wall, and any other unlisted label an error.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
+        <Documentation>
+          A row for each label. Its diffusivities and its capacity multiply the arrays of those
+          names, and its source and its rate of reaction add to theirs. At most 64.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Diffusivity X" />
+            <ComponentLabel component="2" label="Diffusivity Y" />
+            <ComponentLabel component="3" label="Diffusivity Z" />
+            <ComponentLabel component="4" label="Capacity" />
+            <ComponentLabel component="5" label="Source" />
+            <ComponentLabel component="6" label="Reaction Rate" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
+        <Documentation>
+          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Other Label" />
+            <ComponentLabel component="2" label="Resistance" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ReactionRate" label="Reaction Rate" command="SetReactionRate" number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          R, for perfusion, decay or a catalyst: a unit of volume loses R (u - Reaction Value).
+        </Documentation>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ReactionValue" label="Reaction Value" command="SetReactionValue" number_of_elements="1" default_values="0">
+        <Documentation>
+          The value that reactions draw towards, such as the blood's temperature.
+        </Documentation>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="ReactionArray" label="Reaction Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000008;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          It multiplies Reaction Rate sample by sample. A negative value is an error.
+        </Documentation>
+      </StringVectorProperty>
       <IntVectorProperty name="Backend" label="Backend" command="SetBackend" number_of_elements="1" default_values="0" panel_visibility="advanced">
         <EnumerationDomain name="enum">
           <Entry value="0" text="Automatic" />
@@ -992,7 +1231,14 @@
         <Property name="BoundaryX" />
         <Property name="BoundaryY" />
         <Property name="BoundaryZ" />
+        <Property name="FaceXLow" />
+        <Property name="FaceXHigh" />
+        <Property name="FaceYLow" />
+        <Property name="FaceYHigh" />
+        <Property name="FaceZLow" />
+        <Property name="FaceZHigh" />
         <Property name="FaceValues" />
+        <Property name="FaceCoefficients" />
       </PropertyGroup>
       <PropertyGroup label="Medium">
         <Property name="Diffusivity" />
@@ -1008,6 +1254,21 @@
         <Property name="ComputeFlux" />
         <Property name="ResultArrayName" />
         <Property name="OutputType" />
+      </PropertyGroup>
+      <PropertyGroup label="Surface">
+        <Property name="SurfaceCoefficient" />
+        <Property name="SurfaceValue" />
+        <Property name="SurfaceArea" />
+      </PropertyGroup>
+      <PropertyGroup label="Materials">
+        <Property name="MaterialArray" />
+        <Property name="Materials" />
+        <Property name="ContactResistances" />
+      </PropertyGroup>
+      <PropertyGroup label="Reaction">
+        <Property name="ReactionRate" />
+        <Property name="ReactionValue" />
+        <Property name="ReactionArray" />
       </PropertyGroup>
       <PropertyGroup label="Execution">
         <Property name="Backend" />
@@ -1328,6 +1589,586 @@
       </PropertyGroup>
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/fill.svg" />
+      </Hints>
+    </CudaDiffusionProxy>
+    <CudaDiffusionProxy name="CudaTransient" class="vtkImageCudaTransient" label="Cuda Transient">
+      <Documentation short_help="Follow heat or a concentration through time, with no time step to choose." long_help="Follow heat or a concentration through time, with no time step to choose.">
+        Cuda Transient solves C du/dt = div(D k grad u) - R (u - u_R) + S, on an NVIDIA GPU or on the
+        CPU. It starts from the input at time 0, and its output is a time series.
+      </Documentation>
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources" />
+          <Group name="filters" />
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData" />
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any" />
+        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+      </InputProperty>
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array that gives the values at time 0, and that the result replaces.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="Duration" label="Duration" command="SetDuration" number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          The time of the last frame. Above 0.
+        </Documentation>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="Frames" label="Frames" command="SetFrames" number_of_elements="1" default_values="20">
+        <IntRangeDomain name="range" min="1" />
+        <Documentation>
+          The number of equal intervals. It does not change the answer by more than Tolerance. From 1
+          to 100,000.
+        </Documentation>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="Tolerance" label="Tolerance" command="SetTolerance" number_of_elements="1" default_values="0.001">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          The error that is allowed in each frame, as a share of the range that the solution has had.
+          From 1e-08 to 1.
+        </Documentation>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity" number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          D, above 0, such as the thermal conductivity. It multiplies the medium's own.
+        </Documentation>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000002;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
+        </Documentation>
+      </StringVectorProperty>
+      <StringVectorProperty name="CapacityArray" label="Capacity Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000005;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          C: what it takes to raise a unit of volume by 1, such as its heat capacity. 0 makes a wall,
+          and a negative value is an error.
+        </Documentation>
+      </StringVectorProperty>
+      <StringVectorProperty name="SourceArray" label="Source Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000004;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
+          such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors.
+        </Documentation>
+      </StringVectorProperty>
+      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000003;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
+        </Documentation>
+      </StringVectorProperty>
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Values that mark missing data, in the image or in any array of coefficients. A sample that
+          holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
+          the other values; any value here, even NaN, turns that off. At most 8.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Value" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing" number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool" />
+        <Documentation>
+          Off takes every spacing as 1, so that lengths are in samples.
+        </Documentation>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="AxisWeights" label="Axis Weights" command="SetAxisWeights" number_of_elements="3" default_values="1 1 1" panel_visibility="advanced">
+        <Documentation>
+          Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart.
+        </Documentation>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="SourceCurve" label="Source Curve" command="AddSourcePoint" clean_command="ClearSourceCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
+        <Documentation>
+          Rows of a time and a factor on all sources. They are joined by lines and are level past the
+          ends, and a repeated time is a jump. No pulse is stepped over. At most 1024.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Time" />
+            <ComponentLabel component="1" label="Factor" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ValueCurve" label="Value Curve" command="AddValuePoint" clean_command="ClearValueCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
+        <Documentation>
+          The same, for a factor on Face Values and Surface Value. At most 1024.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Time" />
+            <ComponentLabel component="1" label="Factor" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Fixed" />
+          <Entry value="2" text="Periodic" />
+          <Entry value="3" text="Value" />
+          <Entry value="4" text="Flux" />
+          <Entry value="5" text="Convection" />
+          <Entry value="6" text="By Face" />
+        </EnumerationDomain>
+        <Documentation>
+          The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
+          their values, and Periodic makes n samples one period. Value holds the two faces at Face
+          Values, Flux lets that much in through a unit of area, and Convection lets in Face
+          Coefficients times what the face's own value falls short of it. By Face gives each end its
+          own.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="BoundaryY" label="Boundary Y" command="SetBoundaryY" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Fixed" />
+          <Entry value="2" text="Periodic" />
+          <Entry value="3" text="Value" />
+          <Entry value="4" text="Flux" />
+          <Entry value="5" text="Convection" />
+          <Entry value="6" text="By Face" />
+        </EnumerationDomain>
+        <Documentation>
+          The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
+          their values, and Periodic makes n samples one period. Value holds the two faces at Face
+          Values, Flux lets that much in through a unit of area, and Convection lets in Face
+          Coefficients times what the face's own value falls short of it. By Face gives each end its
+          own.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="BoundaryZ" label="Boundary Z" command="SetBoundaryZ" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Fixed" />
+          <Entry value="2" text="Periodic" />
+          <Entry value="3" text="Value" />
+          <Entry value="4" text="Flux" />
+          <Entry value="5" text="Convection" />
+          <Entry value="6" text="By Face" />
+        </EnumerationDomain>
+        <Documentation>
+          The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at
+          their values, and Periodic makes n samples one period. Value holds the two faces at Face
+          Values, Flux lets that much in through a unit of area, and Convection lets in Face
+          Coefficients times what the face's own value falls short of it. By Face gives each end its
+          own.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceXLow" label="Face X Low" command="SetFaceXLow" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceXHigh" label="Face X High" command="SetFaceXHigh" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceYLow" label="Face Y Low" command="SetFaceYLow" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceYHigh" label="Face Y High" command="SetFaceYHigh" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceZLow" label="Face Z Low" command="SetFaceZLow" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <IntVectorProperty name="FaceZHigh" label="Face Z High" command="SetFaceZHigh" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Value" />
+          <Entry value="2" text="Flux" />
+          <Entry value="3" text="Convection" />
+        </EnumerationDomain>
+        <Documentation>
+          The condition on one end of an axis. Only with By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
+        <Documentation>
+          The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y
+          low and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not
+          with Insulated or Fixed or Periodic.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="3 4 5 6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="X Low" />
+            <ComponentLabel component="1" label="X High" />
+            <ComponentLabel component="2" label="Y Low" />
+            <ComponentLabel component="3" label="Y High" />
+            <ComponentLabel component="4" label="Z Low" />
+            <ComponentLabel component="5" label="Z High" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="FaceCoefficients" label="Face Coefficients" command="SetFaceCoefficients" number_of_elements="6" default_values="0 0 0 0 0 0">
+        <Documentation>
+          h, the coefficient of convection on each face, in the order of Face Values. Only with
+          Convection or By Face.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" values="5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" values="5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="5 6" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="X Low" />
+            <ComponentLabel component="1" label="X High" />
+            <ComponentLabel component="2" label="Y Low" />
+            <ComponentLabel component="3" label="Y High" />
+            <ComponentLabel component="4" label="Z Low" />
+            <ComponentLabel component="5" label="Z High" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="SurfaceCoefficient" label="Surface Coefficient" command="SetSurfaceCoefficient" number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall.
+          The image's own faces have their boundary instead.
+        </Documentation>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="SurfaceValue" label="Surface Value" command="SetSurfaceValue" number_of_elements="1" default_values="0">
+        <Documentation>
+          The value that the surface is drawn towards, such as the air's temperature.
+        </Documentation>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="SurfaceArea" label="Surface Area" command="SetSurfaceArea" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Smooth" />
+          <Entry value="1" text="Voxels" />
+        </EnumerationDomain>
+        <Documentation>
+          Smooth takes the area of the body that the samples stand for. Voxels counts every face in
+          full, which is half as much again for a ball.
+        </Documentation>
+      </IntVectorProperty>
+      <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The labels of Materials. An unlisted 0 is a wall, and any other unlisted label an error.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
+        <Documentation>
+          A row for each label. Its diffusivities and its capacity multiply the arrays of those
+          names, and its source and its rate of reaction add to theirs. At most 64.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Diffusivity X" />
+            <ComponentLabel component="2" label="Diffusivity Y" />
+            <ComponentLabel component="3" label="Diffusivity Z" />
+            <ComponentLabel component="4" label="Capacity" />
+            <ComponentLabel component="5" label="Source" />
+            <ComponentLabel component="6" label="Reaction Rate" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
+        <Documentation>
+          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Other Label" />
+            <ComponentLabel component="2" label="Resistance" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ReactionRate" label="Reaction Rate" command="SetReactionRate" number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          R, for perfusion, decay or a catalyst: a unit of volume loses R (u - Reaction Value).
+        </Documentation>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ReactionValue" label="Reaction Value" command="SetReactionValue" number_of_elements="1" default_values="0">
+        <Documentation>
+          The value that reactions draw towards, such as the blood's temperature.
+        </Documentation>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="ReactionArray" label="Reaction Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000008;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          It multiplies Reaction Rate sample by sample. A negative value is an error.
+        </Documentation>
+      </StringVectorProperty>
+      <IntVectorProperty name="ComputeFlux" label="Compute Flux" command="SetComputeFlux" number_of_elements="1" default_values="1">
+        <BooleanDomain name="bool" />
+        <Documentation>
+          Adds the vector array Flux, -D k grad u in world axes, for Stream Tracer and Glyph.
+        </Documentation>
+      </IntVectorProperty>
+      <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName" number_of_elements="1" default_values="" panel_visibility="advanced">
+        <Documentation>
+          If empty, the result takes the input array's name and place. Otherwise it is added beside
+          it under this name.
+        </Documentation>
+      </StringVectorProperty>
+      <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic" />
+          <Entry value="1" text="Float" />
+          <Entry value="2" text="Double" />
+          <Entry value="3" text="Same As Input" />
+        </EnumerationDomain>
+        <Documentation>
+          Automatic is float for float and for integers of up to 16 bits, and double for the rest;
+          8-bit colour (3 or 4 components) stays 8-bit. Float and Double also set the precision of
+          the arithmetic. Same As Input computes as Automatic, then rounds and clamps once.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic" />
+          <Entry value="1" text="CUDA" />
+          <Entry value="2" text="CPU" />
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1" />
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0" />
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. Diffusion and denoising take a larger image
+          in slabs, with the same result, and the steady solver refuses it. 0 is what is free, less a
+          margin.
+        </Documentation>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="TimestepValues" information_only="1" repeatable="1" panel_visibility="never">
+        <TimeStepsInformationHelper />
+        <Documentation>The times of the frames.</Documentation>
+      </DoubleVectorProperty>
+      <PropertyGroup label="Time">
+        <Property name="Duration" />
+        <Property name="Frames" />
+        <Property name="Tolerance" />
+      </PropertyGroup>
+      <PropertyGroup label="Medium">
+        <Property name="Diffusivity" />
+        <Property name="DiffusivityArray" />
+        <Property name="CapacityArray" />
+        <Property name="SourceArray" />
+        <Property name="HeldArray" />
+        <Property name="MaskArray" />
+        <Property name="NoDataValues" />
+        <Property name="UseImageSpacing" />
+        <Property name="AxisWeights" />
+      </PropertyGroup>
+      <PropertyGroup label="Loads">
+        <Property name="SourceCurve" />
+        <Property name="ValueCurve" />
+      </PropertyGroup>
+      <PropertyGroup label="Boundaries">
+        <Property name="BoundaryX" />
+        <Property name="BoundaryY" />
+        <Property name="BoundaryZ" />
+        <Property name="FaceXLow" />
+        <Property name="FaceXHigh" />
+        <Property name="FaceYLow" />
+        <Property name="FaceYHigh" />
+        <Property name="FaceZLow" />
+        <Property name="FaceZHigh" />
+        <Property name="FaceValues" />
+        <Property name="FaceCoefficients" />
+      </PropertyGroup>
+      <PropertyGroup label="Surface">
+        <Property name="SurfaceCoefficient" />
+        <Property name="SurfaceValue" />
+        <Property name="SurfaceArea" />
+      </PropertyGroup>
+      <PropertyGroup label="Materials">
+        <Property name="MaterialArray" />
+        <Property name="Materials" />
+        <Property name="ContactResistances" />
+      </PropertyGroup>
+      <PropertyGroup label="Reaction">
+        <Property name="ReactionRate" />
+        <Property name="ReactionValue" />
+        <Property name="ReactionArray" />
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="ComputeFlux" />
+        <Property name="ResultArrayName" />
+        <Property name="OutputType" />
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="Backend" />
+        <Property name="Device" />
+        <Property name="MemoryLimit" />
+      </PropertyGroup>
+      <Hints>
+        <ShowInMenu category="Transport" icon=":/CudaDiffusion/transient.svg" />
       </Hints>
     </CudaDiffusionProxy>
   </ProxyGroup>

@@ -10,12 +10,16 @@
 typedef struct cd_boundary_settings {
   cdiff_boundary boundary[3];
   double face_values[6];
+  cdiff_face face[6];
+  double face_coefficients[6];
 } cd_boundary_settings;
 
 static inline cd_boundary_settings cd_get_boundary_settings(const cdiff_settings* all) {
   cd_boundary_settings part;
   memcpy(&part.boundary, &all->boundary, sizeof part.boundary);
   memcpy(&part.face_values, &all->face_values, sizeof part.face_values);
+  memcpy(&part.face, &all->face, sizeof part.face);
+  memcpy(&part.face_coefficients, &all->face_coefficients, sizeof part.face_coefficients);
   return part;
 }
 
@@ -79,6 +83,32 @@ static inline cd_execution_settings cd_get_execution_settings(const cdiff_settin
   return part;
 }
 
+typedef struct cd_heat_settings {
+  double surface_coefficient;
+  double surface_value;
+  cdiff_surface_area surface_area;
+  double materials[7 * CDIFF_MAX_MATERIALS];
+  int material_count; /* of values */
+  double contact_resistances[3 * CDIFF_MAX_CONTACTS];
+  int contact_count; /* of values */
+  double reaction_rate;
+  double reaction_value;
+} cd_heat_settings;
+
+static inline cd_heat_settings cd_get_heat_settings(const cdiff_settings* all) {
+  cd_heat_settings part;
+  memcpy(&part.surface_coefficient, &all->surface_coefficient, sizeof part.surface_coefficient);
+  memcpy(&part.surface_value, &all->surface_value, sizeof part.surface_value);
+  memcpy(&part.surface_area, &all->surface_area, sizeof part.surface_area);
+  memcpy(&part.materials, &all->materials, sizeof part.materials);
+  memcpy(&part.material_count, &all->material_count, sizeof part.material_count);
+  memcpy(&part.contact_resistances, &all->contact_resistances, sizeof part.contact_resistances);
+  memcpy(&part.contact_count, &all->contact_count, sizeof part.contact_count);
+  memcpy(&part.reaction_rate, &all->reaction_rate, sizeof part.reaction_rate);
+  memcpy(&part.reaction_value, &all->reaction_value, sizeof part.reaction_value);
+  return part;
+}
+
 typedef struct cd_threshold_settings {
   double threshold;
   int neighbors[3];
@@ -110,5 +140,23 @@ static inline cd_time_settings cd_get_time_settings(const cdiff_settings* all) {
   memcpy(&part.frames, &all->frames, sizeof part.frames);
   memcpy(&part.method, &all->method, sizeof part.method);
   memcpy(&part.diffusivity, &all->diffusivity, sizeof part.diffusivity);
+  return part;
+}
+
+typedef struct cd_transient_settings {
+  double frame_tolerance;
+  double source_curve[2 * CDIFF_MAX_CURVE];
+  int source_point_count; /* of values */
+  double value_curve[2 * CDIFF_MAX_CURVE];
+  int value_point_count; /* of values */
+} cd_transient_settings;
+
+static inline cd_transient_settings cd_get_transient_settings(const cdiff_settings* all) {
+  cd_transient_settings part;
+  memcpy(&part.frame_tolerance, &all->frame_tolerance, sizeof part.frame_tolerance);
+  memcpy(&part.source_curve, &all->source_curve, sizeof part.source_curve);
+  memcpy(&part.source_point_count, &all->source_point_count, sizeof part.source_point_count);
+  memcpy(&part.value_curve, &all->value_curve, sizeof part.value_curve);
+  memcpy(&part.value_point_count, &all->value_point_count, sizeof part.value_point_count);
   return part;
 }

@@ -45,7 +45,11 @@ extern "C" {
 #define CDIFF_MAX_PHASES 64          /* of tortuosity */
 #define CDIFF_MAX_RANGES 1           /* of values that conduct */
 #define CDIFF_MAX_LABELS 128         /* that a report of tortuosity lists */
-#define CDIFF_MAX_SETTING 128        /* values of one setting */
+#define CDIFF_MAX_MATERIALS 64       /* rows of that table */
+#define CDIFF_MAX_CONTACTS 128       /* rows of contact resistances */
+#define CDIFF_MAX_CURVE 1024         /* rows of a curve */
+#define CDIFF_MAX_FRAMES 100000      /* of a time series */
+#define CDIFF_MAX_SETTING 2048       /* values of one setting */
 #define CDIFF_MAX_SCALE 40           /* noise_scale and feature_scale */
 #define CDIFF_MAX_REACH 255          /* samples along an axis, of the links of a tensor */
 #define CDIFF_MAX_STRENGTH 100       /* of denoising */
@@ -96,6 +100,8 @@ typedef struct cdiff_strides {
   const int64_t* source;
   const int64_t* capacity;
   const int64_t* holes;
+  const int64_t* material;
+  const int64_t* reaction;
   /* End of generated */
 } cdiff_strides;
 
@@ -113,6 +119,12 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   size_t struct_size;
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */
   double spacing[3];
+  /* For an axis of uneven spacing, or else NULL: the places of its samples, in host memory, rising
+   * or falling. A sample's box reaches halfway to its neighbours, and as far outwards at an end. With
+   * has_edges they are the size + 1 edges of the boxes instead, as for cells. Only the filters of the
+   * steady solver and linear diffusion take them. */
+  const double* coordinates[3];
+  int has_edges;
   /* For tensors and the flux: a matrix, row by row, whose columns are the image's axes in the
    * world. All 0 stands for the identity. A negative spacing reverses its axis. */
   double direction[9];
@@ -130,14 +142,17 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   /* Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it. */
   cdiff_array held;
   /* S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume, such
-   * as heat. Negative values are sinks. It needs linear diffusion with no tensors, or its steady
-   * state. */
+   * as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors. */
   cdiff_array source;
-  /* C: what it takes to raise a sample by 1, such as its heat capacity. 0 makes a wall, and a
-   * negative value is an error. It needs Linear with no tensors. */
+  /* C: what it takes to raise a unit of volume by 1, such as its heat capacity. 0 makes a wall, and
+   * a negative value is an error. */
   cdiff_array capacity;
   /* Where it is neither 0 nor NaN, a sample is a hole, whatever it holds. */
   cdiff_array holes;
+  /* The labels of materials. An unlisted 0 is a wall, and any other unlisted label an error. */
+  cdiff_array material;
+  /* It multiplies reaction_rate sample by sample. A negative value is an error. */
+  cdiff_array reaction;
   /* End of generated */
   cdiff_array valid;    /* a second mask, for the validity of resampled data */
   const uint8_t* flags; /* a sample with any of hidden_flags set is a wall */
@@ -187,6 +202,7 @@ typedef enum cdiff_filter {
   CDIFF_FILTER_STEADY_STATE,
   CDIFF_FILTER_TORTUOSITY,
   CDIFF_FILTER_FILL_HOLES,
+  CDIFF_FILTER_TRANSIENT,
 } cdiff_filter;
 
 typedef enum cdiff_model {
@@ -247,7 +263,22 @@ typedef enum cdiff_boundary {
   CDIFF_FIXED,
   CDIFF_PERIODIC,
   CDIFF_VALUE,
+  CDIFF_FLUX,
+  CDIFF_CONVECTION,
+  CDIFF_BY_FACE,
 } cdiff_boundary;
+
+typedef enum cdiff_face {
+  CDIFF_FACE_INSULATED,
+  CDIFF_FACE_VALUE,
+  CDIFF_FACE_FLUX,
+  CDIFF_FACE_CONVECTION,
+} cdiff_face;
+
+typedef enum cdiff_surface_area {
+  CDIFF_AREA_SMOOTH,
+  CDIFF_AREA_VOXELS,
+} cdiff_surface_area;
 
 typedef enum cdiff_result {
   CDIFF_RESULT_AUTOMATIC,
@@ -382,8 +413,6 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   /* -- Cuda Steady State -- */
   /* [0.0001] The error that is allowed, as a share of the solution's range. From 1e-13 to 1. */
   double tolerance;
-  /* [1] For blocks; an image has a place for the flux or not. */
-  int compute_flux;
 
   /* -- Cuda Tortuosity -- */
   /* The direction of the flow: X, Y, Z or All. With All, the names of the arrays end in their axis,
@@ -403,19 +432,67 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   double phases[2 * CDIFF_MAX_PHASES];
   int phase_count; /* of values */
 
-  /* -- Cuda Diffusion and Cuda Steady State -- */
+  /* -- Cuda Transient -- */
+  /* [1] The time of the last frame. Above 0. */
+  double duration;
+  /* [20] The number of equal intervals. It does not change the answer by more than tolerance. From
+   * 1 to 100,000. */
+  int frame_count;
+  /* [-1] The time of the output, or -1 for the duration. If the image has a version, the context
+   * keeps the state in working memory, and a later time goes on from there. */
+  double time;
+  /* [0.001] The error that is allowed in each frame, as a share of the range that the solution has
+   * had. From 1e-08 to 1. */
+  double frame_tolerance;
+  /* Rows of a time and a factor on all sources. They are joined by lines and are level past the
+   * ends, and a repeated time is a jump. No pulse is stepped over. At most 1024. */
+  double source_curve[2 * CDIFF_MAX_CURVE];
+  int source_point_count; /* of values */
+  /* The same, for a factor on face_values and surface_value. At most 1024. */
+  double value_curve[2 * CDIFF_MAX_CURVE];
+  int value_point_count; /* of values */
+
+  /* -- Cuda Diffusion and Cuda Steady State and Cuda Transient -- */
   /* [1] D, the rate of diffusion. */
   double diffusivity;
   /* The ends along an axis. Insulated lets nothing out, Fixed holds the outermost samples at their
-   * values, and Periodic makes n samples one period. Value holds the two faces at face_values, in
-   * linear diffusion and its steady state. */
+   * values, and Periodic makes n samples one period. Value holds the two faces at face_values; in
+   * Cuda Diffusion it needs Linear. */
   cdiff_boundary boundary[3];
   /* The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y low
-   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Only with
-   * Value. */
+   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not with
+   * Insulated or Fixed or Periodic. */
   double face_values[6];
   /* [1 1 1] Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart. */
   double axis_weights[3];
+
+  /* -- Cuda Steady State and Cuda Transient -- */
+  /* The condition on one end of an axis. Only with By Face. */
+  cdiff_face face[6];
+  /* h, the coefficient of convection on each face, in the order of face_values. Only with
+   * Convection or By Face. */
+  double face_coefficients[6];
+  /* h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall. The
+   * image's own faces have their boundary instead. */
+  double surface_coefficient;
+  /* The value that the surface is drawn towards, such as the air's temperature. */
+  double surface_value;
+  /* Smooth takes the area of the body that the samples stand for. Voxels counts every face in full,
+   * which is half as much again for a ball. */
+  cdiff_surface_area surface_area;
+  /* A row for each label. Its diffusivities and its capacity multiply the arrays of those names,
+   * and its source and its rate of reaction add to theirs. At most 64. */
+  double materials[7 * CDIFF_MAX_MATERIALS];
+  int material_count; /* of values */
+  /* Rows of two labels, and the resistance of a unit of area between them. At most 128. */
+  double contact_resistances[3 * CDIFF_MAX_CONTACTS];
+  int contact_count; /* of values */
+  /* R, for perfusion, decay or a catalyst: a unit of volume loses R (u - reaction_value). */
+  double reaction_rate;
+  /* The value that reactions draw towards, such as the blood's temperature. */
+  double reaction_value;
+  /* [1] For blocks; an image has a place for the flux or not. */
+  int compute_flux;
 
   /* -- All filters -- */
   /* Values that mark missing data, in the image or in any array of coefficients. A sample that
@@ -467,6 +544,13 @@ CDIFF_API cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_typ
 
 /* ---- Running --------------------------------------------------------------------------------- */
 
+/* What flows into the free samples in a unit of time, such as watts. In a steady state the terms sum
+ * to 0, and in a transient to the rate at which the samples store it. */
+typedef struct cdiff_balance {
+  double faces[6]; /* x low, x high, y low and so on */
+  double surface, held, source, reaction;
+} cdiff_balance;
+
 /* What ran. Set struct_size before the call. */
 typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding): by meaning */
   size_t struct_size;
@@ -514,6 +598,10 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
   double effective_diffusivity[3], tortuosity[3]; /* NaN along an axis that was not solved */
   /* Of a periodic cell along all axes, or else NaN: row by row, in world axes as the flux is. */
   double effective_tensor[9];
+
+  /* Steady states and transients, of the first component. A transient's time is diffusion_time. */
+  cdiff_balance balance;
+  double least, greatest; /* among the samples that are solved for or held */
 
   /* Tortuosity: the labels in ascending order, and the share of the sample that each has. None if
    * the values were read as diffusivities, and only those of the phases if there are too many. */
@@ -638,6 +726,8 @@ typedef struct cdiff_block {
   int count;
   int extent[6]; /* the first and the last point along x, y and z */
   double origin[3], spacing[3], direction[9];
+  /* Of a rectilinear grid's points, or else NULL. Its origin is 0, and its spacing 1. */
+  const double* coordinates[3];
   cdiff_role role;
   int place;        /* counts the hierarchy's nodes; the partitions of a data set share one */
   int partition;    /* its index among those */
@@ -677,6 +767,8 @@ typedef struct cdiff_collection {
   const char* source;
   const char* capacity;
   const char* holes;
+  const char* material;
+  const char* reaction;
   /* End of generated */
 } cdiff_collection;
 
@@ -690,7 +782,7 @@ CDIFF_API cdiff_status cdiff_run_blocks(cdiff_context* context, const cdiff_sett
                                         const cdiff_collection* collection, const cdiff_team* team,
                                         cdiff_report* report);
 
-/* ---- Blocks as a time series, with a frame for each iteration -------------------------------- */
+/* ---- Blocks as a time series, with a frame for each iteration or interval -------------------- */
 
 typedef struct cdiff_animation {
   int64_t frames;      /* at the times 0, interval, and so on; 0 if there is a refusal */

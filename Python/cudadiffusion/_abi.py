@@ -26,7 +26,11 @@ MAX_NO_DATA = 8
 MAX_PHASES = 64
 MAX_RANGES = 1
 MAX_LABELS = 128
-MAX_SETTING = 128
+MAX_MATERIALS = 64
+MAX_CONTACTS = 128
+MAX_CURVE = 1024
+MAX_FRAMES = 100000
+MAX_SETTING = 2048
 MAX_SCALE = 40
 MAX_REACH = 255
 MAX_STRENGTH = 100
@@ -73,6 +77,8 @@ class Strides(ctypes.Structure):
         ("source", ctypes.POINTER(ctypes.c_int64)),
         ("capacity", ctypes.POINTER(ctypes.c_int64)),
         ("holes", ctypes.POINTER(ctypes.c_int64)),
+        ("material", ctypes.POINTER(ctypes.c_int64)),
+        ("reaction", ctypes.POINTER(ctypes.c_int64)),
     )
 
 
@@ -91,6 +97,8 @@ class Image(Sized):
     _fields_ = (
         ("size", ctypes.c_int64 * 3),
         ("spacing", ctypes.c_double * 3),
+        ("coordinates", ctypes.POINTER(ctypes.c_double)),
+        ("has_edges", ctypes.c_int),
         ("direction", ctypes.c_double * 9),
         ("components", ctypes.c_int),
         ("input", Array),
@@ -102,6 +110,8 @@ class Image(Sized):
         ("source", Array),
         ("capacity", Array),
         ("holes", Array),
+        ("material", Array),
+        ("reaction", Array),
         ("valid", Array),
         ("flags", ctypes.c_void_p),
         ("hidden_flags", ctypes.c_uint8),
@@ -126,6 +136,7 @@ FILTER_DENOISE = 1
 FILTER_STEADY_STATE = 2
 FILTER_TORTUOSITY = 3
 FILTER_FILL_HOLES = 4
+FILTER_TRANSIENT = 5
 LINEAR = 0
 PERONA_MALIK = 1
 ITK_GRADIENT = 2
@@ -159,6 +170,15 @@ INSULATED = 0
 FIXED = 1
 PERIODIC = 2
 VALUE = 3
+FLUX = 4
+CONVECTION = 5
+BY_FACE = 6
+FACE_INSULATED = 0
+FACE_VALUE = 1
+FACE_FLUX = 2
+FACE_CONVECTION = 3
+AREA_SMOOTH = 0
+AREA_VOXELS = 1
 RESULT_AUTOMATIC = 0
 RESULT_FLOAT = 1
 RESULT_DOUBLE = 2
@@ -206,17 +226,36 @@ class Settings(Sized):
         ("noise_type", ctypes.c_int),
         ("remove_hot_pixels", ctypes.c_int),
         ("tolerance", ctypes.c_double),
-        ("compute_flux", ctypes.c_int),
         ("axis", ctypes.c_int),
         ("sample_boundary", ctypes.c_int),
         ("conducting_range", ctypes.c_double * (2 * MAX_RANGES)),
         ("range_count", ctypes.c_int),
         ("phases", ctypes.c_double * (2 * MAX_PHASES)),
         ("phase_count", ctypes.c_int),
+        ("duration", ctypes.c_double),
+        ("frame_count", ctypes.c_int),
+        ("time", ctypes.c_double),
+        ("frame_tolerance", ctypes.c_double),
+        ("source_curve", ctypes.c_double * (2 * MAX_CURVE)),
+        ("source_point_count", ctypes.c_int),
+        ("value_curve", ctypes.c_double * (2 * MAX_CURVE)),
+        ("value_point_count", ctypes.c_int),
         ("diffusivity", ctypes.c_double),
         ("boundary", ctypes.c_int * 3),
         ("face_values", ctypes.c_double * 6),
         ("axis_weights", ctypes.c_double * 3),
+        ("face", ctypes.c_int * 6),
+        ("face_coefficients", ctypes.c_double * 6),
+        ("surface_coefficient", ctypes.c_double),
+        ("surface_value", ctypes.c_double),
+        ("surface_area", ctypes.c_int),
+        ("materials", ctypes.c_double * (7 * MAX_MATERIALS)),
+        ("material_count", ctypes.c_int),
+        ("contact_resistances", ctypes.c_double * (3 * MAX_CONTACTS)),
+        ("contact_count", ctypes.c_int),
+        ("reaction_rate", ctypes.c_double),
+        ("reaction_value", ctypes.c_double),
+        ("compute_flux", ctypes.c_int),
         ("no_data_values", ctypes.c_double * MAX_NO_DATA),
         ("no_data_count", ctypes.c_int),
         ("result", ctypes.c_int),
@@ -240,6 +279,16 @@ library.cdiff_working_type.restype = ctypes.c_int
 library.cdiff_working_type.argtypes = [ctypes.c_int, ctypes.c_int]
 library.cdiff_result_type.restype = ctypes.c_int
 library.cdiff_result_type.argtypes = [ctypes.POINTER(Settings), ctypes.c_int, ctypes.c_int]
+
+
+class Balance(ctypes.Structure):
+    _fields_ = (
+        ("faces", ctypes.c_double * 6),
+        ("surface", ctypes.c_double),
+        ("held", ctypes.c_double),
+        ("source", ctypes.c_double),
+        ("reaction", ctypes.c_double),
+    )
 
 
 class Report(Sized):
@@ -280,6 +329,9 @@ class Report(Sized):
         ("effective_diffusivity", ctypes.c_double * 3),
         ("tortuosity", ctypes.c_double * 3),
         ("effective_tensor", ctypes.c_double * 9),
+        ("balance", Balance),
+        ("least", ctypes.c_double),
+        ("greatest", ctypes.c_double),
         ("label_count", ctypes.c_int),
         ("labels", ctypes.c_double * MAX_LABELS),
         ("label_shares", ctypes.c_double * MAX_LABELS),
@@ -379,6 +431,7 @@ class Block(Sized):
         ("origin", ctypes.c_double * 3),
         ("spacing", ctypes.c_double * 3),
         ("direction", ctypes.c_double * 9),
+        ("coordinates", ctypes.POINTER(ctypes.c_double)),
         ("role", ctypes.c_int),
         ("place", ctypes.c_int),
         ("partition", ctypes.c_int),
@@ -413,6 +466,8 @@ class Collection(Sized):
         ("source", ctypes.c_char_p),
         ("capacity", ctypes.c_char_p),
         ("holes", ctypes.c_char_p),
+        ("material", ctypes.c_char_p),
+        ("reaction", ctypes.c_char_p),
     )
 
 

@@ -12,9 +12,9 @@ from typing import Any
 from . import _call, _steady
 from ._core import Report, release_memory
 from ._properties import FILTERS
-from ._steady import SteadyState, Transport
+from ._steady import SteadyState, Transient, Transport
 
-__all__ = ['Report', 'SteadyState', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'steady_state', 'tortuosity']
+__all__ = ['Report', 'SteadyState', 'Transient', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'steady_state', 'tortuosity', 'transient']
 
 
 @_call.calls(FILTERS[0], _call.filtered_image)
@@ -39,7 +39,6 @@ def diffuse(
     threshold: float = 5,
     neighbors: Sequence[int] = (1, 1, 1),
     gradient_threshold: bool = False,
-    capacity: Any = None,
     method: str = "Automatic",
     transfer: str = "Pinned",
     block_size: int = 0,
@@ -65,6 +64,7 @@ def diffuse(
     diffusivity_array: Any = None,
     held: Any = None,
     source: Any = None,
+    capacity: Any = None,
     axis_weights: float | Sequence[float] = 1,
 ) -> Any:
     """Smooth an image or a volume by diffusion, with or without keeping its edges.
@@ -147,9 +147,6 @@ def diffuse(
     gradient_threshold
         A sample moves toward all of its neighbours, unless twice its gradient is above `threshold`.
         The sum of the image is then not kept. Only with "VTK Threshold".
-    capacity
-        C: what it takes to raise a sample by 1, such as its heat capacity. 0 makes a wall, and a
-        negative value is an error. It needs "Linear" with no tensors.
     method
         Past 100 steps of the "Linear" model, "Automatic" reaches the same result by a convolution
         or a series, so that a wide blur costs little more than a narrow one. "Steps" takes every
@@ -209,7 +206,7 @@ def diffuse(
     boundary
         The ends along an axis. "Insulated" lets nothing out, "Fixed" holds the outermost samples at
         their values, and "Periodic" makes n samples one period. "Value" holds the two faces at
-        `face_values`, in linear diffusion and its steady state.
+        `face_values`; in Cuda Diffusion it needs "Linear".
     face_values
         The values that hold the faces, half a sample beyond the outermost ones: one for all, or a
         pair for each axis, with (0, 0) for an axis that is not "Value". NaN leaves a face
@@ -223,8 +220,11 @@ def diffuse(
         Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
     source
         S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
-        such as heat. Negative values are sinks. It needs linear diffusion with no tensors, or its
-        steady state.
+        such as heat. Negative values are sinks. In Cuda Diffusion it needs "Linear" with no
+        tensors.
+    capacity
+        C: what it takes to raise a sample by 1, such as its heat capacity. 0 makes a wall, and a
+        negative value is an error. It needs "Linear" with no tensors.
     axis_weights
         Multiply the diffusivity, by axis. 0 keeps slices apart.
 
@@ -376,7 +376,6 @@ def steady_state(
     image: Any,
     *,
     tolerance: float = 0.0001,
-    compute_flux: bool = True,
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
@@ -398,12 +397,24 @@ def steady_state(
     held: Any = None,
     source: Any = None,
     axis_weights: float | Sequence[float] = 1,
+    face: str = "Insulated",
+    face_coefficients: float | Sequence[Any] = 0,
+    surface_coefficient: float = 0,
+    surface_value: float = 0,
+    surface_area: str = "Smooth",
+    material_array: Any = None,
+    materials: Mapping[Any, Any] | Sequence[Any] = (),
+    contact_resistances: Mapping[Any, Any] | Sequence[Any] = (),
+    reaction_rate: float = 0,
+    reaction_value: float = 0,
+    reaction_array: Any = None,
+    compute_flux: bool = True,
 ) -> SteadyState:
     """Find the state that linear diffusion tends to, and its flux.
 
-    Cuda Steady State solves div(D k grad u) + S = 0, on an NVIDIA GPU or on the CPU. Hold something
-    first: choose a `held`, or set a boundary to "Value" or "Fixed". Samples that are joined to
-    nothing held keep their input.
+    Cuda Steady State solves div(D k grad u) - R (u - u_R) + S = 0, on an NVIDIA GPU or on the CPU.
+    Something must hold the solution: a `held`, a boundary of "Value", "Fixed" or "Convection", a
+    `surface_coefficient` or a reaction. Samples that are joined to none of those keep their input.
 
     Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
     the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
@@ -417,8 +428,6 @@ def steady_state(
         Any that `diffuse` takes. It gives the values of the samples that are held.
     tolerance
         The error that is allowed, as a share of the solution's range. From 1e-13 to 1.
-    compute_flux
-        Whether to compute -D k grad u. For SimpleITK and PyVista it is in world axes.
     scalars
         PyVista: the name of the array to filter, if not the active one.
     mask
@@ -458,25 +467,58 @@ def steady_state(
     progress
         Called with the share of the work that is done. It cancels by raising, or by returning True.
     diffusivity
-        D, above 0. It scales the flux, and the effect of sources.
+        D, above 0, such as the thermal conductivity. It multiplies the medium's own.
     boundary
         The ends along an axis. "Insulated" lets nothing out, "Fixed" holds the outermost samples at
         their values, and "Periodic" makes n samples one period. "Value" holds the two faces at
-        `face_values`, in linear diffusion and its steady state.
+        `face_values`, "Flux" lets that much in through a unit of area, and "Convection" lets in
+        `face_coefficients` times what the face's own value falls short of it. An axis may also have
+        a pair of "Insulated", "Value", "Flux" or "Convection", for its low and its high end.
     face_values
         The values that hold the faces, half a sample beyond the outermost ones: one for all, or a
         pair for each axis, with (0, 0) for an axis that is not "Value". NaN leaves a face
-        insulated. Only with "Value".
+        insulated. Not with "Insulated" or "Fixed" or "Periodic".
     diffusivity_array
         k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
     held
         Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
     source
         S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
-        such as heat. Negative values are sinks. It needs linear diffusion with no tensors, or its
-        steady state.
+        such as heat. Negative values are sinks. In Cuda Diffusion it needs "Linear" with no
+        tensors.
     axis_weights
         Multiply the diffusivity, by axis. 0 keeps slices apart.
+    face
+        The condition on one end of an axis. Only with "By Face".
+    face_coefficients
+        h, the coefficient of convection on each face, in the order of `face_values`. Only with
+        "Convection" or "By Face".
+    surface_coefficient
+        h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall.
+        The image's own faces have their boundary instead.
+    surface_value
+        The value that the surface is drawn towards, such as the air's temperature.
+    surface_area
+        "Smooth" takes the area of the body that the samples stand for. "Voxels" counts every face
+        in full, which is half as much again for a ball.
+    material_array
+        The labels of `materials`. An unlisted 0 is a wall, and any other unlisted label an error.
+    materials
+        A mapping from each label to a mapping with its `diffusivity`, which is one or one for each
+        axis, and maybe a `capacity`, a `source` and a `reaction_rate`. The first two multiply the
+        arrays of those names, and the others add. At most 64.
+    contact_resistances
+        A mapping from pairs of labels to the resistance of a unit of area between them. At most
+        128.
+    reaction_rate
+        R, for perfusion, decay or a catalyst: a unit of volume loses R (u - `reaction_value`). It
+        may be an array.
+    reaction_value
+        The value that reactions draw towards, such as the blood's temperature.
+    reaction_array
+        It multiplies `reaction_rate` sample by sample. A negative value is an error.
+    compute_flux
+        Whether to compute -D k grad u. For SimpleITK and PyVista it is in world axes.
 
     Returns
     -------
@@ -692,4 +734,190 @@ def fill_holes(
     >>> import numpy as np
     >>> fill_holes(np.array([1, np.nan, -9999, 4]), no_data_values=-9999).round(2)
     array([1., 2., 3., 4.])
+    """
+
+
+@_call.calls(FILTERS[5], _steady.follow)
+def transient(
+    image: Any,
+    *,
+    duration: float = 1,
+    frames: int = 20,
+    times: float | Sequence[float] | None = None,
+    tolerance: float = 0.001,
+    source_curve: Mapping[Any, Any] | Sequence[Any] = (),
+    value_curve: Mapping[Any, Any] | Sequence[Any] = (),
+    scalars: str | None = None,
+    mask: Any = None,
+    no_data_values: float | Sequence[float] = (),
+    spacing: float | Sequence[float] | None = None,
+    use_image_spacing: bool = True,
+    channel_axis: int | None = None,
+    result_array_name: str | None = None,
+    output_type: str = "Automatic",
+    backend: str = "Automatic",
+    device: int = -1,
+    threads: int = 0,
+    memory_limit: int = 0,
+    progress: Callable[[float], Any] | None = None,
+    diffusivity: float = 1,
+    boundary: str | Sequence[str] = "Insulated",
+    face_values: float | Sequence[Any] = 0,
+    diffusivity_array: Any = None,
+    held: Any = None,
+    source: Any = None,
+    capacity: Any = None,
+    axis_weights: float | Sequence[float] = 1,
+    face: str = "Insulated",
+    face_coefficients: float | Sequence[Any] = 0,
+    surface_coefficient: float = 0,
+    surface_value: float = 0,
+    surface_area: str = "Smooth",
+    material_array: Any = None,
+    materials: Mapping[Any, Any] | Sequence[Any] = (),
+    contact_resistances: Mapping[Any, Any] | Sequence[Any] = (),
+    reaction_rate: float = 0,
+    reaction_value: float = 0,
+    reaction_array: Any = None,
+    compute_flux: bool = True,
+) -> Transient:
+    """Follow heat or a concentration through time, with no time step to choose.
+
+    Cuda Transient solves C du/dt = div(D k grad u) - R (u - u_R) + S, on an NVIDIA GPU or on the
+    CPU. It starts from the input at time 0, and its output is a time series.
+
+    Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
+    the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
+    Messages give positions in that order too, and call an array's last axis x. An array beside the
+    image broadcasts to it without its channels, or for PyVista may be a name. A keyword that would
+    have no effect is an error.
+
+    Parameters
+    ----------
+    image
+        Any that `diffuse` takes. It gives the values at time 0.
+    duration
+        The time of the last frame. Above 0.
+    frames
+        The number of equal intervals. It does not change the answer by more than `tolerance`. From
+        1 to 100,000.
+    times
+        The times of the states, in rising order, in place of `duration` and `frames`.
+    tolerance
+        The error that is allowed in each frame, as a share of the range that the solution has had.
+        From 1e-08 to 1.
+    source_curve
+        Rows of a time and a factor on all sources. They are joined by lines and are level past the
+        ends, and a repeated time is a jump. No pulse is stepped over. At most 1024.
+    value_curve
+        The same, for a factor on `face_values` and `surface_value`. At most 1024.
+    scalars
+        PyVista: the name of the array to filter, if not the active one.
+    mask
+        Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
+    no_data_values
+        Values that mark missing data, in the image or in any array of coefficients. A sample that
+        holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
+        the other values; any value here, even NaN, turns that off. At most 8.
+    spacing
+        The distance between samples, by axis. The default is the image's own, or 1.
+    use_image_spacing
+        Off takes every spacing as 1, so that lengths are in samples.
+    channel_axis
+        The axis of channels or of time points. They never mix, but may share their edges. Bytes
+        shaped (h, w, 3) or (h, w, 4) need it: -1 for a picture, or None for a volume.
+    result_array_name
+        PyVista: a name for the result, which is then added beside the input array.
+    output_type
+        "Automatic" is float for float and for integers of up to 16 bits, and double for the rest;
+        8-bit colour (3 or 4 components) stays 8-bit. "Float" and "Double" also set the precision of
+        the arithmetic. "Same As Input" computes as "Automatic", then rounds and clamps once.
+    backend
+        "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
+    device
+        The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+        is full or busy.
+    threads
+        On the host. 0 follows OMP_NUM_THREADS, or shares out the cores. From 0 to 1,024.
+    memory_limit
+        MiB of working memory, on the GPU or the CPU. Diffusion and denoising take a larger image in
+        slabs, with the same result, and the steady solver refuses it. 0 is what is free, less a
+        margin.
+    progress
+        Called with the share of the work that is done. It cancels by raising, or by returning True.
+    diffusivity
+        D, above 0, such as the thermal conductivity. It multiplies the medium's own.
+    boundary
+        The ends along an axis. "Insulated" lets nothing out, "Fixed" holds the outermost samples at
+        their values, and "Periodic" makes n samples one period. "Value" holds the two faces at
+        `face_values`, "Flux" lets that much in through a unit of area, and "Convection" lets in
+        `face_coefficients` times what the face's own value falls short of it. An axis may also have
+        a pair of "Insulated", "Value", "Flux" or "Convection", for its low and its high end.
+    face_values
+        The values that hold the faces, half a sample beyond the outermost ones: one for all, or a
+        pair for each axis, with (0, 0) for an axis that is not "Value". NaN leaves a face
+        insulated. Not with "Insulated" or "Fixed" or "Periodic".
+    diffusivity_array
+        k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
+    held
+        Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
+    source
+        S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
+        such as heat. Negative values are sinks. In Cuda Diffusion it needs "Linear" with no
+        tensors.
+    capacity
+        C: what it takes to raise a unit of volume by 1, such as its heat capacity. 0 makes a wall,
+        and a negative value is an error.
+    axis_weights
+        Multiply the diffusivity, by axis. 0 keeps slices apart.
+    face
+        The condition on one end of an axis. Only with "By Face".
+    face_coefficients
+        h, the coefficient of convection on each face, in the order of `face_values`. Only with
+        "Convection" or "By Face".
+    surface_coefficient
+        h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall.
+        The image's own faces have their boundary instead.
+    surface_value
+        The value that the surface is drawn towards, such as the air's temperature.
+    surface_area
+        "Smooth" takes the area of the body that the samples stand for. "Voxels" counts every face
+        in full, which is half as much again for a ball.
+    material_array
+        The labels of `materials`. An unlisted 0 is a wall, and any other unlisted label an error.
+    materials
+        A mapping from each label to a mapping with its `diffusivity`, which is one or one for each
+        axis, and maybe a `capacity`, a `source` and a `reaction_rate`. The first two multiply the
+        arrays of those names, and the others add. At most 64.
+    contact_resistances
+        A mapping from pairs of labels to the resistance of a unit of area between them. At most
+        128.
+    reaction_rate
+        R, for perfusion, decay or a catalyst: a unit of volume loses R (u - `reaction_value`). It
+        may be an array.
+    reaction_value
+        The value that reactions draw towards, such as the blood's temperature.
+    reaction_array
+        It multiplies `reaction_rate` sample by sample. A negative value is an error.
+    compute_flux
+        Whether to compute -D k grad u. For SimpleITK and PyVista it is in world axes.
+
+    Returns
+    -------
+    A `Transient`.
+
+    Raises
+    ------
+    ValueError, MemoryError, RuntimeError
+        For bad input, too little memory, and a GPU that is missing or fails. Ctrl-C cancels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> for state in transient(np.ones(4), times=[1, 2], reaction_rate=1):
+    ...     print(state.time, state.values.mean().round(2))
+    1.0 0.37
+    2.0 0.14
     """

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 HEADER = "CudaCore/include/cuda_diffusion.h"
 LIMITS = dict(re.findall(r"#define (CDIFF_MAX_\w+) (\d+)\b", (ROOT / HEADER).read_text("utf-8")))
-# What a file may change of a property that it inherits.
-OVERRIDABLE = {"doc", "python_doc", "more", "advanced", "slider", "slider_ends"}
+# What a file may change of a property that it inherits. It may offer only the first choices.
+OVERRIDABLE = {"choices", "doc", "python_doc", "more", "advanced", "slider", "slider_ends"}
 
 
 def spaced(name: str) -> str:
@@ -175,7 +175,8 @@ class Filter:
 
     def _terms(self, name: str, values: list[Any]) -> list[Term]:
         other = self.properties[name]
-        return [Term(each, tuple(map(other.number_of, values))) for each in other.names]
+        offered = [value for value in values if value in (other.choices or values)]
+        return [Term(each, tuple(map(other.number_of, offered))) for each in other.names]
 
 
 def read(stem: str) -> Filter:
@@ -242,6 +243,7 @@ class Style(NamedTuple):
             parts.append(f"At most {resolved(item.rows)}.")
         for name in (name for name in item.shown_if if name in owner.properties):
             wanted, choices = item.shown_if[name], owner.properties[name].choices
+            wanted = [choice for choice in wanted if choice in choices]
             others = [choice for choice in choices if choice not in wanted]
             word, listed = ("Not", others) if len(others) < len(wanted) else ("Only", wanted)
             parts.append(f"{word} with {' or '.join(f'`{choice}`' for choice in listed)}.")
