@@ -15,4 +15,10 @@ void vtkImageCudaFillHoles::VisitSettings(const std::function<void(const char*, 
   this->Superclass::VisitSettings(visit);
   const double ofFilter[] = { static_cast<double>(CDIFF_FILTER_FILL_HOLES) };
   visit("Filter", ofFilter, 1);
+  const double ofBoundaryX[] = { static_cast<double>(this->BoundaryX) };
+  visit("BoundaryX", ofBoundaryX, 1);
+  const double ofBoundaryY[] = { static_cast<double>(this->BoundaryY) };
+  visit("BoundaryY", ofBoundaryY, 1);
+  const double ofBoundaryZ[] = { static_cast<double>(this->BoundaryZ) };
+  visit("BoundaryZ", ofBoundaryZ, 1);
 }

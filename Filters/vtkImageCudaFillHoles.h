@@ -31,6 +31,24 @@ public:
   static vtkImageCudaFillHoles* New();
   vtkTypeMacro(vtkImageCudaFillHoles, vtkImageCudaAlgorithm);
 
+  enum Boundaries
+  {
+    INSULATED,
+    PERIODIC
+  };
+  ///@{
+  /**
+   * Periodic fills across the ends of an axis, such as a longitude that goes all the way round. One
+   * of Boundaries. The default is INSULATED.
+   */
+  vtkSetMacro(BoundaryX, int);
+  vtkGetMacro(BoundaryX, int);
+  vtkSetMacro(BoundaryY, int);
+  vtkGetMacro(BoundaryY, int);
+  vtkSetMacro(BoundaryZ, int);
+  vtkGetMacro(BoundaryZ, int);
+  ///@}
+
 protected:
   vtkImageCudaFillHoles() = default;
   ~vtkImageCudaFillHoles() override;
@@ -45,7 +63,9 @@ private:
   vtkImageCudaFillHoles(const vtkImageCudaFillHoles&) = delete;
   void operator=(const vtkImageCudaFillHoles&) = delete;
 
-
+  int BoundaryX = INSULATED;
+  int BoundaryY = INSULATED;
+  int BoundaryZ = INSULATED;
 };
 
 #endif

@@ -1511,6 +1511,33 @@
           Samples where this array is 0 or NaN, such as land, are neither filled nor used.
         </Documentation>
       </StringVectorProperty>
+      <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Periodic" />
+        </EnumerationDomain>
+        <Documentation>
+          Periodic fills across the ends of an axis, such as a longitude that goes all the way round.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="BoundaryY" label="Boundary Y" command="SetBoundaryY" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Periodic" />
+        </EnumerationDomain>
+        <Documentation>
+          Periodic fills across the ends of an axis, such as a longitude that goes all the way round.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="BoundaryZ" label="Boundary Z" command="SetBoundaryZ" number_of_elements="1" default_values="0">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Insulated" />
+          <Entry value="1" text="Periodic" />
+        </EnumerationDomain>
+        <Documentation>
+          Periodic fills across the ends of an axis, such as a longitude that goes all the way round.
+        </Documentation>
+      </IntVectorProperty>
       <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing" number_of_elements="1" default_values="1" panel_visibility="advanced">
         <BooleanDomain name="bool" />
         <Documentation>
@@ -1576,6 +1603,9 @@
         <Property name="NoDataValues" />
         <Property name="HoleArray" />
         <Property name="MaskArray" />
+        <Property name="BoundaryX" />
+        <Property name="BoundaryY" />
+        <Property name="BoundaryZ" />
         <Property name="UseImageSpacing" />
       </PropertyGroup>
       <PropertyGroup label="Output">

@@ -258,6 +258,11 @@ typedef enum cdiff_sample_boundary {
   CDIFF_PERIODIC_CELL,
 } cdiff_sample_boundary;
 
+typedef enum cdiff_fill_boundary {
+  CDIFF_FILL_INSULATED,
+  CDIFF_FILL_PERIODIC,
+} cdiff_fill_boundary;
+
 typedef enum cdiff_boundary {
   CDIFF_INSULATED,
   CDIFF_FIXED,
@@ -431,6 +436,10 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
    * diffusivities. At most 64. */
   double phases[2 * CDIFF_MAX_PHASES];
   int phase_count; /* of values */
+
+  /* -- Cuda Fill Holes -- */
+  /* Periodic fills across the ends of an axis, such as a longitude that goes all the way round. */
+  cdiff_fill_boundary fill_boundary[3];
 
   /* -- Cuda Transient -- */
   /* [1] The time of the last frame. Above 0. */

@@ -166,6 +166,8 @@ ALL_AXES = 3
 INSULATED_SIDES = 0
 PERIODIC_SIDES = 1
 PERIODIC_CELL = 2
+FILL_INSULATED = 0
+FILL_PERIODIC = 1
 INSULATED = 0
 FIXED = 1
 PERIODIC = 2
@@ -232,6 +234,7 @@ class Settings(Sized):
         ("range_count", ctypes.c_int),
         ("phases", ctypes.c_double * (2 * MAX_PHASES)),
         ("phase_count", ctypes.c_int),
+        ("fill_boundary", ctypes.c_int * 3),
         ("duration", ctypes.c_double),
         ("frame_count", ctypes.c_int),
         ("time", ctypes.c_double),

@@ -646,6 +646,7 @@ def fill_holes(
     image: Any,
     *,
     holes: Any = None,
+    boundary: str | Sequence[str] = "Insulated",
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
@@ -680,6 +681,9 @@ def fill_holes(
         Any that `diffuse` takes. The masked samples of a masked array are holes.
     holes
         Where it is neither 0 nor NaN, a sample is a hole, whatever it holds.
+    boundary
+        "Periodic" fills across the ends of an axis, such as a longitude that goes all the way
+        round.
     scalars
         PyVista: the name of the array to filter, if not the active one.
     mask
