@@ -1,4 +1,5 @@
-// A time series with a frame for each iteration: its times, and where each frame starts from.
+// A time series with a frame for each iteration or interval: its times, and where each frame starts
+// from.
 #include "api/check.h"
 #include "api/entries.h"
 #include "grid/box.h"
@@ -12,7 +13,16 @@ static const char* find_refusal(const cdiff_settings* settings, const cdiff_coll
       CD_CHECK_STRUCT(cdiff_collection, collection, &unread) != CDIFF_OK)
     return "An animation needs settings and a collection, each with this release's struct_size.";
   if (input_times > 1)
-    return "The input has time steps of its own. Turn Animate off, or choose one with Force Time.";
+    return settings->filter == CDIFF_FILTER_TRANSIENT
+               ? "The input has time steps of its own. Choose the one to start from with Force "
+                 "Time."
+               : "The input has time steps of its own. Turn Animate off, or choose one with Force "
+                 "Time.";
+  if (settings->filter == CDIFF_FILTER_TRANSIENT)
+    return settings->frame_count >= 1 && settings->frame_count <= CDIFF_MAX_FRAMES &&
+                   settings->duration > 0 && isfinite(settings->duration)
+               ? NULL
+               : "Duration must be finite and above 0, and Frames from 1 to 100000.";
   if (settings->iterations > 100000)
     return "Animate takes at most 100000 Iterations. Use fewer, of a longer Time Step.";
   return NULL;
@@ -25,6 +35,11 @@ void cdiff_plan_animation(cdiff_animation* animation, const cdiff_settings* sett
   *animation = (cdiff_animation){.interval = 1, .refusal = refusal};
   if (refusal)
     return;
+  if (settings->filter == CDIFF_FILTER_TRANSIENT) {
+    animation->interval = settings->duration / settings->frame_count;
+    animation->frames = settings->frame_count + 1;
+    return;
+  }
   int64_t size[3] = {1, 1, 1};
   double steps[3] = {1, 1, 1};
   for (size_t axis = 0; extent && spacing && axis < 3; axis++) {
@@ -43,8 +58,9 @@ int cdiff_seek_frame(cdiff_animation* animation, double time, cdiff_settings* se
     collection->refusal = animation->refusal;
     return 0;
   }
-  const double asked = fmin(time / animation->interval, (double)settings->iterations);
+  const double asked = fmin(time / animation->interval, (double)animation->frames - 1);
   settings->frames[1] = llround(fmax(0, asked));
+  settings->time = (double)settings->frames[1] * animation->interval;
   if (settings->frames[1] <= animation->kept_frame)
     animation->can_continue = 0;
   if (!animation->can_continue)

@@ -147,7 +147,11 @@ cdiff_status cd_read_block(cd_reader* self, cd_block* block, cdiff_image* image)
     image->start[axis] = self->block->extent[2 * axis];
     const double spacing = self->block->spacing[axis];
     image->spacing[axis] = !collection->ignores_spacing ? spacing : spacing < 0 ? -1 : 1;
+    const bool is_flat = self->block->extent[2 * axis] == self->block->extent[2 * axis + 1];
+    const bool has_own = !collection->ignores_spacing && !(is_flat && self->on_cells);
+    image->coordinates[axis] = has_own ? self->block->coordinates[axis] : NULL;
   }
+  image->has_edges = self->on_cells;
   memcpy(image->direction, self->block->direction, sizeof image->direction);
   return CDIFF_OK;
 }

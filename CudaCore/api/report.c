@@ -80,7 +80,39 @@ static void add_labels(page* self, const cdiff_report* report) {
     add(self, "\nOther values: %.4g%%, diffusivity 0", 100 * rest);
 }
 
+enum { TERMS = sizeof(cdiff_balance) / sizeof(double) };
+
+static const struct {
+  const char *field, *words;
+} terms[TERMS] = {{"BalanceXLow", "x low"},      {"BalanceXHigh", "x high"},
+                  {"BalanceYLow", "y low"},      {"BalanceYHigh", "y high"},
+                  {"BalanceZLow", "z low"},      {"BalanceZHigh", "z high"},
+                  {"BalanceSurface", "surface"}, {"BalanceHeld", "held"},
+                  {"BalanceSource", "sources"},  {"BalanceReaction", "reactions"}};
+
+static bool has_balance(const cdiff_report* report) {
+  return report->filter == CDIFF_FILTER_STEADY_STATE || report->filter == CDIFF_FILTER_TRANSIENT;
+}
+
+static void add_balance(page* self, const cdiff_report* report) {
+  double inflows[TERMS], stored = 0;
+  memcpy(inflows, &report->balance, sizeof inflows);
+  if (report->filter == CDIFF_FILTER_TRANSIENT)
+    add(self, "\nTime: %g, after %" PRId64 " steps", report->diffusion_time, report->steps);
+  add(self, "\nValues: %.6g to %.6g", report->least, report->greatest);
+  int listed = 0;
+  for (int term = 0; term < TERMS; term++) {
+    stored += inflows[term];
+    if (inflows[term] != 0)
+      add(self, "%s %s %.5g", listed++ ? "," : "\nInflow:", terms[term].words, inflows[term]);
+  }
+  if (listed > 0 && report->filter == CDIFF_FILTER_TRANSIENT)
+    add(self, "\nStored: %.5g", stored);
+}
+
 static void add_solution(page* self, const cdiff_report* report) {
+  if (has_balance(report) && !isnan(report->least))
+    add_balance(self, report);
   if (!isnan(report->porosity)) {
     add_labels(self, report);
     add(self, "\nPorosity: %.6g", report->porosity);
@@ -102,28 +134,44 @@ static void add_solution(page* self, const cdiff_report* report) {
       report->residual);
 }
 
+static cdiff_field field_of(const char* name, const void* reals, int count) {
+  cdiff_field field = {name, .count = count};
+  memcpy(field.reals, reals, count * sizeof(double));
+  return field;
+}
+
 int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field) {
   cd_message unread;
   if (CD_CHECK_STRUCT(cdiff_report, given, &unread) != CDIFF_OK)
     return 0;
-  const cdiff_report report = *given;
-  const double *effective = report.effective_diffusivity, *tortuosity = report.tortuosity;
-  const cdiff_field in_time[] = {{"DiffusionTime", 1, .reals = {report.diffusion_time}},
-                                 {"DiffusionSteps", .whole = report.steps}};
-  cdiff_field steady[] = {
-      {"SolverIterations", .whole = report.solver_iterations},
-      {"Residual", 1, .reals = {report.residual}},
-      {"Porosity", 1, .reals = {report.porosity}},
-      {"EffectiveDiffusivity", 3, .reals = {effective[0], effective[1], effective[2]}},
-      {"Tortuosity", 3, .reals = {tortuosity[0], tortuosity[1], tortuosity[2]}},
-      {"EffectiveTensor", .count = 9}};
-  memcpy(steady[5].reals, report.effective_tensor, sizeof report.effective_tensor);
-  const int count = report.filter != CDIFF_FILTER_TORTUOSITY ? 2
-                    : isnan(report.effective_tensor[0])      ? 5
-                                                             : 6;
+  const cdiff_filter filter = given->filter;
+  cdiff_field fields[6 + TERMS];
+  int count = 0;
+  if (!is_steady(given) || filter == CDIFF_FILTER_TRANSIENT) {
+    fields[count++] = field_of("DiffusionTime", &given->diffusion_time, 1);
+    fields[count++] = (cdiff_field){"DiffusionSteps", .whole = given->steps};
+  }
+  if (is_steady(given)) {
+    fields[count++] = (cdiff_field){"SolverIterations", .whole = given->solver_iterations};
+    fields[count++] = field_of("Residual", &given->residual, 1);
+  }
+  if (filter == CDIFF_FILTER_TORTUOSITY) {
+    fields[count++] = field_of("Porosity", &given->porosity, 1);
+    fields[count++] = field_of("EffectiveDiffusivity", given->effective_diffusivity, 3);
+    fields[count++] = field_of("Tortuosity", given->tortuosity, 3);
+    if (!isnan(given->effective_tensor[0]))
+      fields[count++] = field_of("EffectiveTensor", given->effective_tensor, 9);
+  }
+  if (has_balance(given)) {
+    for (size_t term = 0; term < TERMS; term++)
+      fields[count++] =
+          field_of(terms[term].field, (const char*)&given->balance + term * sizeof(double), 1);
+    fields[count++] = field_of("Least", &given->least, 1);
+    fields[count++] = field_of("Greatest", &given->greatest, 1);
+  }
   if (index < 0 || index >= count)
     return 0;
-  *field = (is_steady(&report) ? steady : in_time)[index];
+  *field = fields[index];
   return 1;
 }
 

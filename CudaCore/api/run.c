@@ -1,6 +1,7 @@
 // One image: its problem, the choice of a back end, and the fall back to the CPU.
 #include "api/call.h"
 #include "api/check.h"
+#include "api/settings.h"
 #include "operators/boundary.h"
 #include "platform/memory.h"
 #include "runtime/ghosts.h"
@@ -70,7 +71,8 @@ static cdiff_status run_on_host_arrays(cd_call* call, cd_job* job) {
   const cdiff_settings* settings = &call->settings;
   const cdiff_context* context = call->context;
   // The cost depends on the peak of a diffusivity array.
-  if (job->problem->has[CD_DIFFUSIVITY] || job->problem->has[CD_CAPACITY])
+  if ((job->problem->has[CD_DIFFUSIVITY] || job->problem->has[CD_CAPACITY]) &&
+      !cd_filter_of(settings)->keeps_state)
     CD_TRY(cd_gather_stats(job));
   cd_estimate estimate;
   CD_TRY(cd_filter_of(settings)->estimate(settings, job, &estimate));
@@ -128,10 +130,34 @@ static cdiff_status check_right_angles(const cd_job* job) {
   return CDIFF_OK;
 }
 
+// Collective: 0 unless all pieces have versions, which vouch for their arrays.
+static uint64_t key_of(const cdiff_settings* settings, const cd_problem* problem) {
+  uint64_t key = cd_key_of_settings(settings);
+  bool has_versions = true;
+  for (int i = 0; i < problem->own_pieces.count; i++) {
+    const cd_piece* piece = cd_own_piece(problem, i);
+    has_versions &= piece->image->version != 0;
+    key = cd_hash(key, &piece->image->version, sizeof piece->image->version);
+    key = cd_hash(key, &piece->box, sizeof piece->box);
+  }
+  key = cd_hash(key, problem->has, sizeof problem->has);
+  key = cd_hash(key, problem->order, sizeof problem->order);
+  key = cd_hash(key, problem->thickness, sizeof problem->thickness);
+  for (int axis = 0; axis < 3; axis++)
+    if (problem->half_widths[axis])
+      key = cd_hash(key, problem->half_widths[axis], 2 * (problem->size[axis] + 2) * sizeof(double));
+  return cd_allreduce_max(&problem->comm, !has_versions) == 0 ? key | 1 : 0;
+}
+
 static cdiff_status run_job(cd_call* call, cd_job* job) {
+  const cd_filter* filter = cd_filter_of(&call->settings);
+  if (cd_is_stretched(job->problem) && !filter->takes_uneven_grids)
+    return cd_refuse_uneven_grid(job);
+  if (filter->keeps_state)
+    job->key = key_of(&call->settings, job->problem);
   if (call->needs_right_angles)
     CD_TRY(check_right_angles(job));
-  CD_TRY(cd_filter_of(&call->settings)->check(&call->settings, job));
+  CD_TRY(filter->check(&call->settings, job));
   if (!job->problem->on_device) {
     prepare_host_outputs(job->problem);
     return run_on_host_arrays(call, job);
@@ -191,6 +217,8 @@ cdiff_status cd_run_image(cd_call* call, const cdiff_image* pieces, int count,
                            .images = 1,
                            .filter = call->settings.filter,
                            .porosity = NAN,
+                           .least = NAN,
+                           .greatest = NAN,
                            .effective_diffusivity = {NAN, NAN, NAN},
                            .tortuosity = {NAN, NAN, NAN},
                            .conducting_range = {NAN, NAN}};

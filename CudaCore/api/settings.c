@@ -169,11 +169,27 @@ cdiff_status cd_admit_settings(cdiff_settings* settings, cd_message* message) {
 
 // ---- By name ------------------------------------------------------------------------------------
 
-static const setting* find(const char* name) {
+uint64_t cd_key_of_settings(const cdiff_settings* settings) {
+  uint64_t key = 1;
+  for (const setting* self = table; self < table + SETTINGS; self++) {
+    key = cd_hash(key, self->name, 1);
+    for (int i = 0; self->offset != AT(time) && i < count_of(self, settings); i++)
+      key = cd_hash(key, &(double){load(self, settings, i)}, sizeof(double));
+  }
+  return key;
+}
+
+// Two filters may each have a setting of one name. The settings' own filter then decides.
+static const setting* find(const cdiff_settings* settings, const char* name) {
+  const setting* found = NULL;
+  const unsigned filter = 1U << ((unsigned)settings->filter % 32);
   for (const setting* self = table; name && self < table + SETTINGS; self++)
-    if (strcmp(self->name, name) == 0)
-      return self;
-  return NULL;
+    if (strcmp(self->name, name) == 0) {
+      if (self->filters & filter)
+        return self;
+      found = found ? found : self;
+    }
+  return found;
 }
 
 static cdiff_status check_fit(const setting* self, double value, cd_message* message) {
@@ -189,7 +205,7 @@ cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const c
   cd_message unread;
   cd_message* message = context ? &context->message : &unread;
   CD_TRY(CD_CHECK_STRUCT(cdiff_settings, settings, message));
-  const setting* self = find(name);
+  const setting* self = find(settings, name);
   if (!self)
     return cd_fail(message, CDIFF_INVALID, "There is no setting named \"%s\".", name ? name : "");
   CD_TRY(check_count(self, count, message));
@@ -204,9 +220,10 @@ cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const c
 }
 
 int cdiff_get(const cdiff_settings* settings, const char* name, double* values) {
-  const setting* self = find(name);
   cd_message unread;
-  if (!self || CD_CHECK_STRUCT(cdiff_settings, settings, &unread) != CDIFF_OK)
+  const bool is_sound = CD_CHECK_STRUCT(cdiff_settings, settings, &unread) == CDIFF_OK;
+  const setting* self = is_sound ? find(settings, name) : NULL;
+  if (!self)
     return -1;
   const int count = (int)cd_clamp(count_of(self, settings), 0, cd_max(self->count, 1));
   for (int i = 0; i < count; i++)

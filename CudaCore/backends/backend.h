@@ -43,6 +43,7 @@ typedef struct cd_traits {
   double transfer_cost; // of a sample's trip up and down, in linear steps
   bool is_host;         // working memory is the host's, so less of it is better
   bool must_fit;        // the image cannot be streamed through it
+  bool has_kept_memory; // all that the last run had, as it left it
 
   // These depend on the kernels.
   int depth;         // the most steps in a sweep
@@ -99,8 +100,8 @@ typedef struct cd_backend_operations {
   // from 0 to CD_MAX_STREAMS.
   cdiff_status (*mark)(cd_backend* self, int number);
   cdiff_status (*wait)(cd_backend* self, int number);
-  // Follows every `begin`, even one that failed.
-  void (*end)(cd_backend* self, bool succeeded);
+  // Follows every `begin`, even one that failed. It may be told to keep all of the working memory.
+  void (*end)(cd_backend* self, bool succeeded, bool keeps_memory);
   // Gives up what it keeps between runs.
   void (*release)(cd_backend* self);
   const cd_device_copy_operations* device_copy; // NULL if it makes none

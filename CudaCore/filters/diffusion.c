@@ -2,6 +2,7 @@
 #include "filters/filter.h"
 #include "operators/boundary.h"
 #include "solvers/time.h"
+#include "solvers/transient.h"
 
 #include <stdio.h>
 
@@ -55,8 +56,16 @@ static void describe(const cdiff_settings* settings, int solve, cd_problem_spec*
 static cdiff_status check_conduction(const cdiff_settings* settings, const cd_job* job) {
   const cd_problem* problem = job->problem;
   bool has_value = false;
-  for (int axis = 0; axis < 3; axis++)
+  for (int axis = 0; axis < 3; axis++) {
     has_value |= settings->boundary[axis] == CDIFF_VALUE;
+    if (settings->boundary[axis] > CDIFF_VALUE)
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "Boundary %c is Flux, Convection or By Face, which need Cuda Transient.",
+                     "XYZ"[axis]);
+  }
+  if (cd_is_stretched(problem) &&
+      (settings->model != CDIFF_LINEAR || problem->diffusivity_components > 1))
+    return cd_refuse_uneven_grid(job);
   const char* const given = problem->has[CD_SOURCE]     ? "A Source Array"
                             : problem->has[CD_CAPACITY] ? "A Capacity Array"
                             : has_value                 ? "A Value boundary"
@@ -165,6 +174,10 @@ static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
   *found = (cd_estimate){.real_type = job->problem->real_type};
   if (!self.schedule.changes_anything)
     return CDIFF_OK;
+  if (cd_is_stretched(job->problem)) {
+    found->cost = CD_TRANSIENT_COST;
+    return CDIFF_OK;
+  }
   if (self.cheapest == SERIES)
     found->real_type = cd_real_type_of_chebyshev(job, &self.schedule);
   found->cost = self.costs[self.cheapest] / (found->real_type == job->problem->real_type ? 1 : 2);
@@ -246,8 +259,21 @@ static bool can_continue(const cd_job* job, discretization kind) {
   return can;
 }
 
+// An uneven grid has no explicit steps, so the conduction operator covers their time.
+static cdiff_status run_stretched(const cdiff_settings* settings, cd_job* job) {
+  CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
+  const cd_schedule schedule = schedule_of(settings, job);
+  CD_TRY(cd_solve_transient(
+      job,
+      &(cd_transient_spec){(double)settings->iterations * schedule.time_step, .tolerance = 1e-4}));
+  cd_report_schedule(&schedule, job);
+  return CDIFF_OK;
+}
+
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   choice self = choose(settings, job);
+  if (self.schedule.changes_anything && cd_is_stretched(job->problem) && settings->diffusivity > 0)
+    return run_stretched(settings, job);
   if (self.schedule.changes_anything) {
     CD_TRY(cd_open_input(job, choose_upload(&self)));
     self = choose(settings, job);
@@ -268,5 +294,8 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   return CDIFF_OK;
 }
 
-const cd_filter cd_diffusion = {
-    .describe = describe, .check = check, .estimate = estimate, .run = run};
+const cd_filter cd_diffusion = {.takes_uneven_grids = true,
+                                .describe = describe,
+                                .check = check,
+                                .estimate = estimate,
+                                .run = run};

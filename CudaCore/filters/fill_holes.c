@@ -4,6 +4,13 @@
 
 #include <inttypes.h>
 
+static void describe(const cdiff_settings* settings, int solve, cd_problem_spec* spec) {
+  (void)solve;
+  for (int face = 0; face < 6; face++)
+    if (settings->fill_boundary[face / 2] == CDIFF_FILL_PERIODIC)
+      spec->boundary[face].kind = CD_PERIODIC;
+}
+
 static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
                              cd_estimate* found) {
   (void)settings;
@@ -29,5 +36,6 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   return CDIFF_OK;
 }
 
-const cd_filter cd_fill_holes = {CD_FIELD_WITH_HOLES, .check = cd_check_uniform,
+const cd_filter cd_fill_holes = {CD_FIELD_WITH_HOLES,  .takes_uneven_grids = true,
+                                 .describe = describe, .check = cd_check_uniform,
                                  .estimate = estimate, .run = run};

@@ -12,7 +12,8 @@ typedef struct cd_estimate {
 // All that takes a job is collective.
 typedef struct cd_filter {
   cd_input_role role;
-  bool has_flux;
+  bool has_flux, takes_uneven_grids;
+  bool keeps_state; // from one frame to the next, which then need no statistics
   // Optional: amends what the settings say of the problem, for one of the filter's solves.
   void (*describe)(const cdiff_settings* settings, int solve, cd_problem_spec* spec);
   // Whether the settings go with each other, and with the problem.
@@ -24,14 +25,14 @@ typedef struct cd_filter {
   cdiff_status (*run)(const cdiff_settings* settings, cd_job* job);
 } cd_filter;
 
-extern const cd_filter cd_diffusion, cd_denoise, cd_steady_state, cd_tortuosity, cd_fill_holes;
+extern const cd_filter cd_diffusion, cd_denoise, cd_steady_state, cd_tortuosity, cd_fill_holes,
+    cd_transient;
 
 static inline const cd_filter* cd_filter_of(const cdiff_settings* settings) {
-  static const cd_filter* const filters[] = {[CDIFF_FILTER_DIFFUSION] = &cd_diffusion,
-                                             [CDIFF_FILTER_DENOISE] = &cd_denoise,
-                                             [CDIFF_FILTER_STEADY_STATE] = &cd_steady_state,
-                                             [CDIFF_FILTER_TORTUOSITY] = &cd_tortuosity,
-                                             [CDIFF_FILTER_FILL_HOLES] = &cd_fill_holes};
+  static const cd_filter* const filters[] = {
+      [CDIFF_FILTER_DIFFUSION] = &cd_diffusion,       [CDIFF_FILTER_DENOISE] = &cd_denoise,
+      [CDIFF_FILTER_STEADY_STATE] = &cd_steady_state, [CDIFF_FILTER_TORTUOSITY] = &cd_tortuosity,
+      [CDIFF_FILTER_FILL_HOLES] = &cd_fill_holes,     [CDIFF_FILTER_TRANSIENT] = &cd_transient};
   return filters[settings->filter];
 }
 
@@ -42,6 +43,16 @@ static inline int cd_count_solves(const cdiff_settings* settings) {
 
 // The time of an iteration of Cuda Diffusion.
 double cd_diffusion_time_step(const cdiff_settings* settings, const cd_job* job);
+
+// The check that a steady state and a transient share.
+cdiff_status cd_check_heat(const cdiff_settings* settings, const cd_job* job);
+
+static inline cdiff_status cd_refuse_uneven_grid(const cd_job* job) {
+  return cd_fail(
+      job->message, CDIFF_INVALID,
+      "The grid's spacing is uneven, which only Linear diffusion with no tensors and the "
+      "filters of the steady solver take. Apply Resample To Image first.");
+}
 
 // The check of a filter that takes no diffusivities.
 static inline cdiff_status cd_check_uniform(const cdiff_settings* settings, const cd_job* job) {

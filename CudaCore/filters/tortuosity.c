@@ -9,7 +9,7 @@
 
 // The samples that are neither masked nor without data.
 typedef struct specimen {
-  double samples;
+  double samples, volume; // the latter in spacings
   cd_box bounds;
   cd_histogram labels;
   bool has_flat_faces; // at the ends of the axis that is measured
@@ -106,7 +106,7 @@ static cdiff_status examine_faces(specimen* self, const cd_job* job) {
   for (int face = 0; face < 6 && self->samples < cd_box_volume(&self->bounds); face++)
     if (job->problem->boundary[face].kind == CD_DIRICHLET) {
       cd_histogram layer = cd_make_histogram(NULL, 0);
-      CD_TRY(cd_count_values(&layer, job, cd_box_face(self->bounds, face)));
+      CD_TRY(cd_count_values(&layer, job, CD_INPUT_VALUES, cd_box_face(self->bounds, face)));
       self->has_flat_faces &=
           2 * layer.total * (double)cd_box_size(&self->bounds, face / 2) >= self->samples;
     }
@@ -116,8 +116,8 @@ static cdiff_status examine_faces(specimen* self, const cd_job* job) {
 // Finds the specimen's extent and labels. It fails if it is not clear what conducts.
 static cdiff_status examine(specimen* self, const cd_job* job) {
   const cd_conversion* input = &job->problem->input;
-  *self =
-      (specimen){cd_image_volume(job->problem), cd_image_box(job->problem), .has_flat_faces = true};
+  *self = (specimen){cd_image_volume(job->problem), .bounds = cd_image_box(job->problem),
+                     .has_flat_faces = true};
   if (is_whole_and_binary(job)) { // the usual case, which needs no pass over the image
     const double labels[] = {0, job->stats.extrema->most[CD_GREATEST]};
     self->labels = cd_make_histogram(labels, 2);
@@ -127,7 +127,7 @@ static cdiff_status examine(specimen* self, const cd_job* job) {
   for (size_t i = 0; i < (size_t)input->phase_count / 2; i++)
     listed[i] = cd_as_stored(job->problem->input_type, input->phases[2 * i]);
   self->labels = cd_make_histogram(listed, input->phase_count / 2);
-  CD_TRY(cd_count_values(&self->labels, job, self->bounds));
+  CD_TRY(cd_count_values(&self->labels, job, CD_INPUT_VALUES, self->bounds));
   CD_TRY(check_labels(&self->labels, job));
   self->samples = self->labels.total;
   for (int axis = 0; axis < 3; axis++) {
@@ -135,6 +135,27 @@ static cdiff_status examine(specimen* self, const cd_job* job) {
     self->bounds.high[axis] = (int64_t)self->labels.high[axis];
   }
   return examine_faces(self, job);
+}
+
+// In spacings.
+static double extent_of(const specimen* self, const cd_job* job, int axis) {
+  const double* halves = job->problem->half_widths[axis];
+  double sum = 0;
+  for (int64_t i = self->bounds.low[axis]; halves && i < self->bounds.high[axis]; i++)
+    sum += halves[2 * i + 2] + halves[2 * i + 3];
+  return halves ? sum : (double)cd_box_size(&self->bounds, axis);
+}
+
+static cdiff_status find_volume(specimen* self, const cd_job* job) {
+  const bool is_box = self->samples == cd_box_volume(&self->bounds);
+  self->volume = is_box
+                     ? extent_of(self, job, 0) * extent_of(self, job, 1) * extent_of(self, job, 2)
+                     : self->samples;
+  if (is_box || !cd_is_stretched(job->problem))
+    return CDIFF_OK;
+  return cd_fail(job->message, CDIFF_INVALID,
+                 "On a grid of uneven spacing, the samples that have data and are not masked must "
+                 "fill a box. Crop the image, or apply Resample To Image.");
 }
 
 // ---- The report ---------------------------------------------------------------------------------
@@ -167,7 +188,7 @@ static void report_labels(const specimen* self, const cd_job* job) {
 }
 
 static double length_of(const specimen* self, const cd_job* job, int axis) {
-  return (double)cd_box_size(&self->bounds, axis) / job->problem->metric.closeness[axis];
+  return extent_of(self, job, axis) / job->problem->metric.closeness[axis];
 }
 
 // Adds the mean flux under a mean gradient along one axis, turned into the world's axes. Half goes
@@ -176,7 +197,7 @@ static void add_to_tensor(const specimen* self, const cd_job* job, const cd_stea
                           int axis) {
   const cd_problem* problem = job->problem;
   double* const tensor = job->report->effective_tensor;
-  const double share = job->stats.peak / self->samples * length_of(self, job, axis);
+  const double share = job->stats.peak / self->volume * length_of(self, job, axis);
   if (isnan(tensor[0]))
     memset(tensor, 0, sizeof job->report->effective_tensor);
   for (int along = 0; along < 3; along++) {
@@ -200,7 +221,7 @@ static void report_axis(const specimen* self, const cd_job* job, const cd_steady
                         int axis) {
   cdiff_report* report = job->report;
   const int given = job->problem->order[axis];
-  const double share = job->stats.peak / self->samples;
+  const double share = job->stats.peak / self->volume;
   const double effective = share * result->energy * pow(length_of(self, job, axis), 2);
   report->effective_diffusivity[given] = effective;
   report->tortuosity[given] =
@@ -226,8 +247,8 @@ static void describe(const cdiff_settings* settings, int solve, cd_problem_spec*
       settings->sample_boundary == CDIFF_PERIODIC_CELL ? CD_PERIODIC : CD_DIRICHLET;
   for (int face = 0; face < 6 && settings->sample_boundary != CDIFF_INSULATED_SIDES; face++)
     spec->boundary[face].kind = CD_PERIODIC;
-  spec->boundary[2 * axis] = (cd_boundary_condition){ends, 1};
-  spec->boundary[2 * axis + 1] = (cd_boundary_condition){ends, 0};
+  spec->boundary[2 * axis] = (cd_boundary_condition){ends, .value = 1};
+  spec->boundary[2 * axis + 1] = (cd_boundary_condition){ends, .value = 0};
   spec->input.phase_count = settings->phase_count;
   memcpy(spec->input.phases, settings->phases, sizeof settings->phases);
   spec->input.has_range = settings->range_count > 0;
@@ -279,6 +300,7 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   specimen self;
   CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
   CD_TRY(examine(&self, job));
+  CD_TRY(find_volume(&self, job));
   cd_steady_spec spec = spec_of(job->problem);
   spec.domain = self.bounds;
   const bool has_tensor =
@@ -286,7 +308,7 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   spec.flow_tolerance = has_tensor ? 2 * spec.energy_tolerance : 0;
   cd_steady_result result;
   CD_TRY(cd_solve_steady(job, &spec, &result));
-  job->report->porosity = result.found.open / self.samples;
+  job->report->porosity = result.found.open / self.volume;
   if (job->problem->input.has_range)
     memcpy(job->report->conducting_range, settings->conducting_range,
            sizeof settings->conducting_range);
@@ -300,5 +322,10 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   return CDIFF_OK;
 }
 
-const cd_filter cd_tortuosity = {CD_LABELS,      .has_flux = true,     .describe = describe,
-                                 .check = check, .estimate = estimate, .run = run};
+const cd_filter cd_tortuosity = {CD_LABELS,
+                                 .has_flux = true,
+                                 .takes_uneven_grids = true,
+                                 .describe = describe,
+                                 .check = check,
+                                 .estimate = estimate,
+                                 .run = run};

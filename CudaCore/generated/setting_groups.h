@@ -142,21 +142,3 @@ static inline cd_time_settings cd_get_time_settings(const cdiff_settings* all) {
   memcpy(&part.diffusivity, &all->diffusivity, sizeof part.diffusivity);
   return part;
 }
-
-typedef struct cd_transient_settings {
-  double frame_tolerance;
-  double source_curve[2 * CDIFF_MAX_CURVE];
-  int source_point_count; /* of values */
-  double value_curve[2 * CDIFF_MAX_CURVE];
-  int value_point_count; /* of values */
-} cd_transient_settings;
-
-static inline cd_transient_settings cd_get_transient_settings(const cdiff_settings* all) {
-  cd_transient_settings part;
-  memcpy(&part.frame_tolerance, &all->frame_tolerance, sizeof part.frame_tolerance);
-  memcpy(&part.source_curve, &all->source_curve, sizeof part.source_curve);
-  memcpy(&part.source_point_count, &all->source_point_count, sizeof part.source_point_count);
-  memcpy(&part.value_curve, &all->value_curve, sizeof part.value_curve);
-  memcpy(&part.value_point_count, &all->value_point_count, sizeof part.value_point_count);
-  return part;
-}

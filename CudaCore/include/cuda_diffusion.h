@@ -120,9 +120,9 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   int64_t size[3]; /* samples; an image with a 0 here is empty, which is no error */
   double spacing[3];
   /* For an axis of uneven spacing, or else NULL: the places of its samples, in host memory, rising
-   * or falling. A sample's box reaches halfway to its neighbours, and as far outwards at an end. With
-   * has_edges they are the size + 1 edges of the boxes instead, as for cells. Only the filters of the
-   * steady solver and linear diffusion take them. */
+   * or falling. A sample's box reaches halfway to its neighbours, and as far outwards at an end.
+   * With has_edges they are the size + 1 edges of the boxes instead, as for cells. Only the filters
+   * of the steady solver and linear diffusion take them. */
   const double* coordinates[3];
   int has_edges;
   /* For tensors and the flux: a matrix, row by row, whose columns are the image's axes in the
@@ -534,7 +534,8 @@ typedef struct cdiff_context cdiff_context;
 CDIFF_API void cdiff_default_settings(cdiff_settings* settings, size_t struct_size);
 
 /* Settings by the names and in the units of ParaView's properties: "GaussianWidth", or
- * "MemoryLimit" in MiB. A value that the field can hold is stored, and is checked by the run. */
+ * "MemoryLimit" in MiB. A value that the field can hold is stored, and is checked by the run. Set
+ * "Filter" first, since some filters have their own "Tolerance" or "BoundaryX". */
 CDIFF_API cdiff_status cdiff_set(cdiff_context* context, cdiff_settings* settings, const char* name,
                                  const double* values, int count);
 
@@ -553,8 +554,8 @@ CDIFF_API cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_typ
 
 /* ---- Running --------------------------------------------------------------------------------- */
 
-/* What flows into the free samples in a unit of time, such as watts. In a steady state the terms sum
- * to 0, and in a transient to the rate at which the samples store it. */
+/* What flows into the free samples in a unit of time, such as watts. In a steady state the terms
+ * sum to 0, and in a transient to the rate at which the samples store it. */
 typedef struct cdiff_balance {
   double faces[6]; /* x low, x high, y low and so on */
   double surface, held, source, reaction;

@@ -1,150 +1,224 @@
-// From conductivities to the equations of a steady state, and from its solution to results.
+// The flows into a sample, from which its equation, its residual and the results all follow.
 #pragma once
 
 #include "kernels/boundary.h"
-#include "kernels/level.h"
+#include "kernels/surface.h"
 
-// ---- The medium ---------------------------------------------------------------------------------
+// ---- Flows --------------------------------------------------------------------------------------
 
-// In a form that has the same bits from either side.
-CD_FORMULA real cd_harmonic_mean(real a, real b) {
-  const real lesser = real_min(a, b), greater = real_max(a, b);
-  return lesser > 0 ? 2 * lesser * (greater / (lesser + greater)) : 0;
-}
-
-CD_FORMULA real cd_conductivity_of_label(const cd_level_params* params, int label) {
-  return ((const real*)params->on.pairs)[label * (params->on.label_count + 1)];
-}
-
-// At a distance from the sample.
-CD_FORMULA real cd_conductivity(const cd_level_params* params, cd_index at, int64_t step) {
-  if (params->on.label_count == 0)
-    return cd_own(params, CD_CONDUCTIVITY, at)[step];
-  const int label = params->on.own.labels[cd_place(params, at) + step];
-  return params->on.label_count == CD_PORE_LABELS ? (real)(label & 1)
-                                                  : cd_conductivity_of_label(params, label);
-}
-
-// Fills the table of pairs from the array, which has each label's conductivity in double. A face is
-// half as far away as a neighbour.
-CD_FORMULA void cd_tabulate(const cd_level_params* params, cd_index at) {
-  const double* const of_labels = (const double*)params->on.array.data;
-  const real own = (real)of_labels[at.y];
-  ((real*)params->on.pairs)[at.y * params->on.label_count + at.x] =
-      at.x == params->on.label_count - 1 ? 2 * own : cd_harmonic_mean(own, (real)of_labels[at.x]);
-}
-
-// Finds the label of the conductivity in `from`.
-CD_FORMULA void cd_encode(const cd_level_params* params, cd_index at) {
-  const real conductivity = *cd_own(params, params->on.from, at);
-  int label = 0;
-  for (int other = 1; other < params->on.label_count - 1; other++)
-    label = cd_conductivity_of_label(params, other) == conductivity ? other : label;
-  params->on.own.labels[cd_place(params, at)] = (uint8_t)label;
-}
-
-CD_FORMULA void cd_label_face(const cd_level_params* params, cd_index at) {
-  params->on.own.labels[cd_place(params, at)] = (uint8_t)(params->on.label_count - 1);
-}
-
-CD_FORMULA void cd_hold(const cd_level_params* params, cd_index at) {
-  real* const conductivity = cd_own(params, CD_CONDUCTIVITY, at);
-  *conductivity = -real_abs(*conductivity);
-}
-
-// Sums the conductivities and the count of open samples. Its maxima are the greatest held value and
-// minus the least.
-CD_FORMULA cd_contribution cd_survey(const cd_level_params* params, cd_index at) {
-  const real k = cd_conductivity(params, at, 0), u = *cd_own(params, CD_SOLUTION, at);
-  return cd_contribute(real_abs(k), k != 0 ? 1 : 0, k < 0 ? u : -INFINITY, k < 0 ? -u : -INFINITY);
-}
-
-CD_FORMULA real cd_source(const cd_level_params* params, cd_index at) {
-  return params->on.own.fields[CD_SOURCES] ? *cd_own(params, CD_SOURCES, at) : 0;
-}
-
-// ---- The equations ------------------------------------------------------------------------------
-
-// What lies across one of a sample's faces: a neighbour, or a boundary condition.
+// The flow into a sample is conductance * rise + given.
 typedef struct cd_contact {
-  real conductance, rise; // from the sample's value to that one
-  bool is_held;
+  real conductance, rise, given;
+  int term; // of the balance
 } cd_contact;
 
-CD_FORMULA cd_contact cd_contact_at(const cd_level_params* params, cd_index at, int face) {
-  const int64_t step = cd_step_across(params, face);
-  const real own = real_abs(cd_conductivity(params, at, 0)),
-             other = cd_conductivity(params, at, step);
-  const real weight = params->numbers.weight[face / 2];
-  const real* const u = cd_own(params, CD_SOLUTION, at);
-  const real* const condition = params->numbers.faces[face];
-  const cd_coupling boundary = cd_boundary_coupling(condition, 2 * weight * own);
-  const bool is_at_face = cd_is_at_face(params, at, face);
-  const bool is_coupled = is_at_face & (boundary.conductance > 0);
-  const real jump = is_at_face ? condition[CD_PERIODIC_JUMP] : 0;
-  const cd_contact contact = {
-      is_coupled ? boundary.conductance : weight * cd_harmonic_mean(own, real_abs(other)),
-      is_coupled ? boundary.value - *u : u[step] - *u + jump, is_coupled || other < 0};
+CD_FORMULA real cd_flow(cd_contact contact) {
+  return real_fma(contact.conductance, contact.rise, contact.given);
+}
+
+CD_FORMULA real cd_behind_resistance(real conductance, real resistance) {
+  return conductance / real_fma(conductance, resistance, 1);
+}
+
+// Of a unit of area, to a face from the sample's centre or from that of its neighbour there.
+CD_FORMULA real cd_half_conductance(const cd_level_params* params, cd_index at, int face,
+                                    bool of_neighbour) {
+  const int axis = face / 2, side = face % 2;
+  const int64_t step = of_neighbour ? cd_step_across(params, face) : 0;
+  const real conductance =
+      params->numbers.inner_weight[axis] * real_abs(cd_conductivity(params, at, step));
+  if (params->on.medium.is_plain)
+    return 2 * conductance;
+  const cd_material* material = &params->on.medium.materials[cd_material_at(params, at, step)];
+  const int64_t index = cd_along(at, axis) + (of_neighbour ? 2 * side - 1 : 0);
+  return conductance * (real)material->conductivity[axis] /
+         cd_half_width(params, axis, index, side != of_neighbour);
+}
+
+// Adds what only some media have: films, given flows, the surface, joints and uneven areas.
+CD_FORMULA cd_contact cd_add_details(const cd_level_params* params, cd_index at, int face, real own,
+                                     cd_contact contact) {
+  const cd_medium_data* medium = &params->on.medium;
+  const real per_area = params->numbers.per_area[face / 2];
+  if (cd_is_at_end(params, at, face)) {
+    const real* const condition = params->numbers.faces[face];
+    contact.conductance =
+        cd_behind_resistance(contact.conductance, condition[CD_FILM_RESISTANCE] / per_area);
+    contact.given = cd_conductivity(params, at, 0) != 0 ? condition[CD_FACE_INFLOW] * per_area : 0;
+    contact.term = face;
+  } else if (params->numbers.surface_coefficient > 0 && cd_meets_wall(params, at, face)) {
+    const real share =
+        params->on.own.fields[CD_SURFACE_SHARES] ? *cd_own(params, CD_SURFACE_SHARES, at) : 1;
+    contact.conductance =
+        cd_series_conductance(own, share * params->numbers.surface_coefficient * per_area);
+    contact.rise = params->numbers.surface_value - *cd_own(params, CD_SOLUTION, at);
+    contact.term = CD_SURFACE_TERM;
+  } else if (medium->contacts) {
+    const int pair = cd_material_at(params, at, 0) * medium->material_count +
+                     cd_material_at(params, at, cd_step_across(params, face));
+    contact.conductance =
+        cd_behind_resistance(contact.conductance, (real)medium->contacts[pair] / per_area);
+  }
+  const real area = cd_face_area(params, at, face / 2);
+  contact.conductance *= area;
+  contact.given *= area;
   return contact;
 }
 
-// Stores the matrix, which the iterations read far more often than the medium.
-CD_FORMULA void cd_assemble(const cd_level_params* params, cd_index at) {
+// With what lies across one of a sample's faces: a neighbour, a wall, or a boundary condition.
+CD_FORMULA cd_contact cd_contact_at(const cd_level_params* params, cd_index at, int face) {
+  const int64_t step = cd_step_across(params, face);
+  const real own = cd_half_conductance(params, at, face, false);
+  const real other = (step != 0 ? 1 : (real)0) * cd_half_conductance(params, at, face, true);
+  const real* const u = cd_own(params, CD_SOLUTION, at);
+  const real* const condition = params->numbers.faces[face];
+  const cd_coupling boundary = cd_boundary_coupling(condition, own);
+  const bool is_at_face = cd_is_at_face(params, at, face);
+  const bool is_coupled = is_at_face & (boundary.conductance > 0);
+  const real jump = is_at_face ? condition[CD_PERIODIC_JUMP] : 0;
+  const int beyond = cd_conductivity(params, at, step) < 0 ? CD_HELD_TERM : CD_NEIGHBOUR_TERM;
+  const cd_contact contact = {is_coupled ? boundary.conductance : cd_series_conductance(own, other),
+                              is_coupled ? boundary.value - *u : u[step] - *u + jump, 0,
+                              is_coupled ? face : beyond};
+  return params->on.medium.is_plain ? contact : cd_add_details(params, at, face, own, contact);
+}
+
+// The flows that act on a sample's volume. What it stores in an implicit step is like a reaction
+// towards its previous value.
+enum { CD_CONTACTS = 6 + CD_VOLUME_TERMS };
+
+// Faces come first.
+CD_FORMULA cd_contact cd_any_contact(const cd_level_params* params, cd_index at, int number) {
+  if (number < 6)
+    return cd_contact_at(params, at, number);
+  const int field = CD_SOURCES + number - 6;
+  cd_contact contact = {0, 0, 0, CD_SOURCE_TERM + number - 6};
+  if (field != CD_SOURCES && params->on.medium.is_plain)
+    return contact;
+  const real coefficient = cd_optional(params, field, at), u = *cd_own(params, CD_SOLUTION, at);
+  if (field == CD_SOURCES) {
+    contact.given = params->numbers.source_factor * coefficient;
+  } else if (field == CD_REACTIONS) {
+    contact.conductance = coefficient;
+    contact.rise = params->numbers.reaction_value - u;
+  } else {
+    contact.conductance = params->numbers.storage_rate * coefficient;
+    contact.rise = cd_optional(params, CD_PREVIOUS, at) - u;
+  }
+  return contact;
+}
+
+#define CD_FOR_CONTACTS(number)                                                                    \
+  CD_UNROLL                                                                                        \
+  for (int number = 0; number < CD_CONTACTS; number++)
+
+// ---- The equations ------------------------------------------------------------------------------
+
+// Stores the matrix, which the iterations read far more often than the medium. It sums the diagonal
+// terms.
+CD_FORMULA cd_contribution cd_assemble(const cd_level_params* params, cd_index at) {
   const real is_free = cd_conductivity(params, at, 0) > 0 ? 1 : 0;
   real diagonal = 0;
-  CD_FOR_FACES(face) {
-    const cd_contact contact = cd_contact_at(params, at, face);
-    diagonal += contact.is_held ? contact.conductance : 0;
-    if (face % 2)
-      *cd_own(params, CD_FACES + face / 2, at) =
-          contact.is_held ? 0 : is_free * contact.conductance;
+  CD_FOR_CONTACTS(number) {
+    const cd_contact contact = cd_any_contact(params, at, number);
+    const bool is_face = contact.term == CD_NEIGHBOUR_TERM;
+    diagonal += is_face ? 0 : is_free * contact.conductance;
+    if (number < 6 && number % 2)
+      *cd_own(params, CD_FACES + number / 2, at) = is_face ? is_free * contact.conductance : 0;
   }
-  *cd_own(params, CD_DIAGONAL, at) = is_free * diagonal;
+  *cd_own(params, CD_DIAGONAL, at) = diagonal;
+  return cd_contribute(diagonal, 0, 0, 0);
 }
 
 // The first guess is linear, and `factor` at the origin. The input may be noise, and a rough guess
-// would hide smooth errors. It counts the unknowns and the samples that are cut off, and finds the
-// greatest |source| among the latter.
-CD_FORMULA cd_contribution cd_guess(const cd_level_params* params, cd_index at) {
-  const real conductivity = cd_conductivity(params, at, 0);
-  const bool is_unknown = *cd_parent(params, at) != 0, is_cut_off = conductivity > 0 && !is_unknown;
+// would hide smooth errors.
+CD_FORMULA void cd_guess(const cd_level_params* params, cd_index at) {
   real* const solution = cd_own(params, CD_SOLUTION, at);
   real guess = params->numbers.factor;
   CD_FOR_AXES(axis, false)
   guess = real_fma(params->numbers.slope[axis], (real)(int)cd_along(at, axis), guess);
-  *solution = conductivity < 0 ? *solution : is_unknown ? guess : 0;
-  return cd_contribute(is_unknown ? 1 : 0, is_cut_off ? 1 : 0,
-                       is_cut_off ? real_abs(cd_source(params, at)) : 0, 0);
+  *solution = cd_conductivity(params, at, 0) < 0 ? *solution : *cd_parent(params, at) ? guess : 0;
+}
+
+// Counts the unknowns and the samples that are cut off, and finds the greatest given flow into
+// those.
+CD_FORMULA cd_contribution cd_count_unknowns(const cd_level_params* params, cd_index at) {
+  const bool is_unknown = *cd_parent(params, at) != 0;
+  const bool is_cut_off = (cd_conductivity(params, at, 0) > 0) & !is_unknown;
+  real given = 0;
+  CD_FOR_CONTACTS(number) given += real_abs(cd_any_contact(params, at, number).given);
+  return cd_contribute(is_unknown ? 1 : 0, is_cut_off ? 1 : 0, is_cut_off ? given : 0, 0);
 }
 
 // The residual is what flows into a sample. It sums the energy that the flows dissipate, whose
-// error is the square of the solution's, and finds the greatest flow.
+// error is the square of the solution's, and the residuals. It finds the greatest flow.
 CD_FORMULA cd_contribution cd_find_residual(const cd_level_params* params, cd_index at) {
-  real inflow = cd_source(params, at), energy = 0, greatest = 0;
-  CD_FOR_FACES(face) {
-    const cd_contact contact = cd_contact_at(params, at, face);
-    const real flow = contact.conductance * contact.rise;
+  real inflow = 0, energy = 0, greatest = 0;
+  CD_FOR_CONTACTS(number) {
+    const cd_contact contact = cd_any_contact(params, at, number);
+    const real flow = cd_flow(contact);
     inflow += flow;
     greatest = real_max(greatest, real_abs(flow));
-    energy = real_fma(contact.is_held ? flow : flow / 2, contact.rise, energy);
+    energy = real_fma(contact.term == CD_NEIGHBOUR_TERM ? flow / 2 : flow, contact.rise, energy);
   }
   const cd_row row = cd_row_at(params, at);
-  const bool is_unknown = *cd_parent(params, at) != 0; // a wall's source may be NaN
+  const real is_unknown = *cd_parent(params, at) != 0 ? 1 : 0;
   *cd_own(params, CD_SCALED_RESIDUAL, at) =
-      cd_jacobi_step(params, cd_matrix_diagonal(&row), is_unknown ? inflow : 0);
-  return cd_contribute(is_unknown ? energy : 0, 0, greatest, 0);
+      cd_jacobi_step(params, cd_matrix_diagonal(&row), is_unknown * inflow);
+  return cd_contribute(is_unknown * energy, is_unknown * inflow, is_unknown * greatest, 0);
+}
+
+// ---- Steps in time ------------------------------------------------------------------------------
+
+// Walls were loaded as NaN. Its maxima are the greatest value and minus the least.
+CD_FORMULA cd_contribution cd_start_in_time(const cd_level_params* params, cd_index at) {
+  real* const u = cd_own(params, CD_SOLUTION, at);
+  const bool is_open = cd_conductivity(params, at, 0) != 0;
+  *u = *cd_own(params, CD_PREVIOUS, at) = is_open ? *u : 0;
+  return cd_contribute(0, 0, is_open ? *u : -INFINITY, is_open ? -*u : -INFINITY);
+}
+
+// The solution and the previous one both move past the solution, by two multiples of the last
+// change.
+CD_FORMULA void cd_extrapolate(const cd_level_params* params, cd_index at) {
+  real *const u = cd_own(params, CD_SOLUTION, at), *const previous =
+                                                       cd_own(params, CD_PREVIOUS, at);
+  const real now = *u, change = now - *previous;
+  *previous = real_fma(params->numbers.slope[0], change, now);
+  *u = real_fma(params->numbers.slope[1], change, now);
 }
 
 // ---- The results --------------------------------------------------------------------------------
 
-// Sums what flows ahead along the axis `from`.
-CD_FORMULA cd_contribution cd_sum_flows(const cd_level_params* params, cd_index at) {
-  real flow = 0;
-  CD_FOR_AXES(axis, false) {
-    const cd_contact ahead = cd_contact_at(params, at, 2 * axis + 1);
-    flow -= axis == params->on.from ? ahead.conductance * ahead.rise : 0;
+CD_FORMULA void cd_shift(const cd_level_params* params, cd_index at) {
+  *cd_own(params, CD_SOLUTION, at) += *cd_parent(params, at) ? params->numbers.factor : 0;
+}
+
+// Sums the terms `from` and `to` of the balance. Its maxima are the greatest value that is solved
+// for or held, and minus the least.
+CD_FORMULA cd_contribution cd_sum_terms(const cd_level_params* params, cd_index at) {
+  const bool is_unknown = *cd_parent(params, at) != 0;
+  const bool counts = is_unknown | (cd_conductivity(params, at, 0) < 0);
+  const real u = *cd_own(params, CD_SOLUTION, at);
+  real sums[2] = {0, 0};
+  CD_FOR_CONTACTS(number) {
+    const cd_contact contact = cd_any_contact(params, at, number);
+    const real flow = is_unknown ? cd_flow(contact) : 0;
+    sums[0] += contact.term == params->on.from ? flow : 0;
+    sums[1] += contact.term == params->on.to ? flow : 0;
   }
-  return cd_contribute(flow, 0, 0, 0);
+  return cd_contribute(sums[0], sums[1], counts ? u : -INFINITY, counts ? -u : -INFINITY);
+}
+
+// Sums what flows ahead along the launch's axis, times how far it flows.
+CD_FORMULA cd_contribution cd_sum_flows(const cd_level_params* params, cd_index at) {
+  real sum = 0;
+  CD_FOR_AXES(axis, false) {
+    const real length = cd_half_width(params, axis, cd_along(at, axis), 1) +
+                        cd_half_width(params, axis, cd_along(at, axis) + 1, 0);
+    sum -= axis == params->on.axis ? length * cd_flow(cd_contact_at(params, at, 2 * axis + 1)) : 0;
+  }
+  return cd_contribute(sum, 0, 0, 0);
 }
 
 // The direction gets the solution, or NaN where a sample is no unknown, and `to` gets 1 or 0.
@@ -156,7 +230,7 @@ CD_FORMULA void cd_find_result(const cd_level_params* params, cd_index at) {
 
 // Which face best tells a held sample's flux: one that leads to a free sample, then any open one.
 CD_FORMULA int cd_priority_of(cd_contact contact) {
-  return contact.conductance > 0 ? 2 - contact.is_held : 0;
+  return contact.conductance > 0 ? 1 + (contact.term == CD_NEIGHBOUR_TERM) : 0;
 }
 
 // The array gets the mean of the fluxes through a sample's two faces, in the world's axes. A held
@@ -169,8 +243,8 @@ CD_FORMULA void cd_find_flux(const cd_level_params* params, cd_index at) {
     const cd_contact ahead = cd_contact_at(params, at, 2 * axis + 1);
     const int lead = is_held * (cd_priority_of(ahead) - cd_priority_of(behind));
     const real share_ahead = lead > 0 ? 1 : lead < 0 ? 0 : (real)0.5;
-    const real mean = (1 - share_ahead) * behind.conductance * behind.rise -
-                      share_ahead * ahead.conductance * ahead.rise;
+    const real mean = ((1 - share_ahead) * cd_flow(behind) - share_ahead * cd_flow(ahead)) *
+                      (params->numbers.spacing[axis] / cd_face_area(params, at, axis));
     CD_FOR_AXES(world, false)
     flux[world] = real_fma(params->numbers.to_world[world][axis], mean, flux[world]);
   }

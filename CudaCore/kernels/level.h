@@ -104,7 +104,7 @@ CD_FORMULA cd_row cd_row_at(const cd_level_params* params, cd_index at) {
     row.faces[face] =
         is_pore * params->numbers.weight[face / 2] * label[cd_step_across(params, face)];
     row.diagonal = 0;
-  } else if (on->label_count > 0) {
+  } else if (on->label_count != 0) {
     const uint8_t* const label = on->own.labels + cd_place(params, at);
     const int first = *label * on->label_count;
     CD_FOR_FACES(face)

@@ -18,9 +18,20 @@ typedef enum cd_level_field {
   CD_FACES,                     // three: the conductances ahead along each axis
   CD_DIAGONAL = CD_FACES + 3,
 
-  CD_SOURCES, // optional
+  // These are optional. The first three are the volume terms, of a whole sample.
+  CD_SOURCES,
+  CD_REACTIONS,
+  CD_CAPACITIES,
+  CD_PREVIOUS,       // the values that an implicit step starts from
+  CD_SURFACE_SHARES, // of the faces at walls, that is true area
   CD_LEVEL_FIELDS
 } cd_level_field;
+
+enum { CD_VOLUME_TERMS = CD_PREVIOUS - CD_SOURCES };
+
+// Where a flow into a sample comes from. The image's six faces come first, and the volume terms
+// last.
+enum { CD_NEIGHBOUR_TERM = -1, CD_SURFACE_TERM = 6, CD_HELD_TERM, CD_SOURCE_TERM };
 
 // A coarse level's vectors.
 typedef enum cd_node_vector {
@@ -48,9 +59,21 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_LABEL_FACE, cd_label_face, MAPS)                                                            \
   X(CD_HOLD, cd_hold, MAPS)                                                                        \
   X(CD_SURVEY, cd_survey, REDUCES)                                                                 \
-  X(CD_ASSEMBLE, cd_assemble, MAPS)                                                                \
-  X(CD_GUESS, cd_guess, REDUCES)                                                                   \
+  X(CD_FIND_MATERIAL, cd_find_material, LOOPS)                                                     \
+  X(CD_APPLY_MATERIAL, cd_apply_material, REDUCES)                                                 \
+  X(CD_FIND_SURFACE, cd_find_surface, MAPS)                                                        \
+  X(CD_BLUR_BODY, cd_blur_body, MAPS)                                                              \
+  X(CD_ERODE_FACES, cd_erode_faces, MAPS)                                                          \
+  X(CD_DILATE_FACES, cd_dilate_faces, MAPS)                                                        \
+  X(CD_FIND_SURFACE_SHARE, cd_find_surface_share, LOOPS)                                           \
+  X(CD_ASSEMBLE, cd_assemble, REDUCES)                                                             \
+  X(CD_GUESS, cd_guess, MAPS)                                                                      \
+  X(CD_COUNT_UNKNOWNS, cd_count_unknowns, REDUCES)                                                 \
   X(CD_FIND_RESIDUAL, cd_find_residual, REDUCES)                                                   \
+  X(CD_START_IN_TIME, cd_start_in_time, REDUCES)                                                   \
+  X(CD_EXTRAPOLATE, cd_extrapolate, MAPS)                                                          \
+  X(CD_SHIFT, cd_shift, MAPS)                                                                      \
+  X(CD_SUM_TERMS, cd_sum_terms, REDUCES)                                                           \
   X(CD_SUM_FLOWS, cd_sum_flows, REDUCES)                                                           \
   X(CD_FIND_RESULT, cd_find_result, MAPS)                                                          \
   X(CD_FIND_FLUX, cd_find_flux, MAPS)                                                              \
@@ -60,10 +83,12 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_FIND_EDGES, cd_find_edges, LOOPS)                                                           \
   X(CD_DROP_CUT_OFF, cd_drop_cut_off, MAPS)                                                        \
   X(CD_RESTRICT, cd_restrict, RESTRICTS)                                                           \
+  X(CD_RESTRICT_DIAGONAL, cd_restrict_diagonal, RESTRICTS)                                         \
   X(CD_UPDATE_DIRECTION, cd_update_direction, REDUCES)                                             \
   X(CD_FIND_CURVATURE, cd_find_curvature, REDUCES)                                                 \
   X(CD_UPDATE_SOLUTION, cd_update_solution, REDUCES)                                               \
   X(CD_ZERO_NODE, cd_zero_node, MAPS)                                                              \
+  X(CD_STORE_NODE_DIAGONAL, cd_store_node_diagonal, MAPS)                                          \
   X(CD_START_NODE, cd_start_node, LOOPS)                                                           \
   X(CD_SMOOTH_NODE, cd_smooth_node, LOOPS)                                                         \
   X(CD_FIND_NODE_RESIDUAL, cd_find_node_residual, LOOPS)                                           \
@@ -81,12 +106,27 @@ typedef enum cd_level_kernel { CD_LEVEL_KERNELS(CD_LEVEL_KERNEL_ID) } cd_level_k
 typedef struct cd_level_data {
   void* fields[CD_LEVEL_FIELDS]; // NULL for one that is not needed
   cd_node_id* parents;           // 0 if the sample is not an unknown
-  uint8_t* labels;               // or NULL
+  uint8_t* labels;               // which stand for the matrix, or number the materials; or NULL
   int64_t origin;                // the place in an array of the sample at 0
   int64_t stride[3];
   int64_t step[3]; // to a neighbour; 0 along an axis that does not conduct
   cd_box box;      // with the margin
 } cd_level_data;
+
+// A material, in the units of working memory. A volume term is its array's value times the factor,
+// plus the addend.
+typedef struct cd_material {
+  double label, conductivity[3], factors[CD_VOLUME_TERMS], addends[CD_VOLUME_TERMS];
+} cd_material;
+
+// The tables of a medium. A plain one has none of them, and only Dirichlet faces and sources.
+typedef struct cd_medium_data {
+  bool is_plain;
+  int material_count;
+  const cd_material* materials;
+  const double* contacts;       // the resistance between any two materials, or NULL
+  const double* half_widths[3]; // as the problem has them
+} cd_medium_data;
 
 // A coarse level in working memory.
 typedef struct cd_node_data {
@@ -98,15 +138,20 @@ typedef struct cd_node_data {
 #define CD_LEVEL_NUMBERS(T)                                                                        \
   struct {                                                                                         \
     T factor, damping, overcorrection;                                                             \
-    T weight[3];                 /* of the faces along each axis */                                \
-    T slope[3];                  /* of the first guess */                                          \
+    T weight[3];       /* of the faces between neighbours along each axis */                       \
+    T inner_weight[3]; /* the same, but not 0 on an axis of one sample */                          \
+    T spacing[3];      /* in finest spacings */                                                    \
+    T per_area[3]; /* turns what crosses a unit of area, in the image's units, into a face's */    \
+    T slope[3];    /* of a guess */                                                                \
     T faces[6][CD_FACE_NUMBERS]; /* the boundary conditions */                                     \
-    T to_world[3][3];            /* turns a vector from the grid's axes to the world's */          \
+    T surface_coefficient, surface_value, reaction_value, source_factor, storage_rate;             \
+    T to_world[3][3]; /* turns a vector from the grid's axes to the world's */                     \
   }
 
 typedef struct cd_level_args {
   cd_level_kernel kernel;
-  int from, to; // fields or vectors
+  int from, to; // fields, vectors or terms
+  int axis;
   cd_box box;
   cd_box samples; // that the blocks cover
   cd_array array; // a further one, which starts at the box's corner
@@ -114,9 +159,10 @@ typedef struct cd_level_args {
 
   // The runtime fills these in.
   cd_level_data own;
+  cd_medium_data medium;
   cd_box domain;   // whose faces the boundary conditions are on
   void* pairs;     // the conductivity between any two labels, as a square table
-  int label_count; // 0 if there are no labels
+  int label_count; // 0 unless labels stand for the matrix
 } cd_level_args;
 
 typedef struct cd_level_launch {

@@ -18,6 +18,7 @@ bool cd_has_mean_gradient(const cd_problem* problem);
 // The period, in samples, of the operator's cosine modes along an axis, or 0 if it has none.
 int64_t cd_period_along(const cd_problem* problem, size_t axis);
 
-// The conditions as kernels/boundary.h takes them, with values as working memory holds them.
-void cd_find_face_numbers(const cd_job* job, const cd_conversion* values,
+// The conditions as kernels take them, with values as working memory holds them. The factor
+// multiplies their values and their inflows.
+void cd_find_face_numbers(const cd_problem* problem, const cd_conversion* values, double factor,
                           double numbers[6][CD_FACE_NUMBERS]);

@@ -15,7 +15,7 @@ static cd_tile_launch change_for(const cd_tile_operator* self, const cd_job* job
   launch.numbers.heat.length = length;
   for (int axis = 0; axis < 3; axis++)
     launch.numbers.heat.weight[axis] = length * step->weight[axis];
-  cd_find_face_numbers(job, &self->spec.sources[CD_HEAT_VALUE].conversion,
+  cd_find_face_numbers(job->problem, &self->spec.sources[CD_HEAT_VALUE].conversion, 1,
                        launch.numbers.heat.faces);
   return launch;
 }

@@ -92,10 +92,14 @@ static inline uint64_t cd_hash_numbers(uint64_t hash, const double* numbers, siz
   return sum;
 }
 
-// A hash of some bytes that a double holds exactly, so that ranks can exchange it.
-static inline double cd_fingerprint(const void* bytes, size_t count) {
-  uint64_t hash = 14695981039346656037U; // FNV-1a
+// FNV-1a, carried on over more bytes.
+static inline uint64_t cd_hash(uint64_t hash, const void* bytes, size_t count) {
   for (size_t i = 0; i < count; i++)
     hash = (hash ^ ((const unsigned char*)bytes)[i]) * 1099511628211U;
-  return (double)(1 + (hash >> 12));
+  return hash;
+}
+
+// A hash of some bytes that a double holds exactly, so that ranks can exchange it.
+static inline double cd_fingerprint(const void* bytes, size_t count) {
+  return (double)(1 + (cd_hash(14695981039346656037U, bytes, count) >> 12));
 }

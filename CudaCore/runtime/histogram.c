@@ -95,11 +95,11 @@ static void count_view(cd_histogram* self, const cd_histogram* empty, const cd_v
   }
 }
 
-static cdiff_status count_own_parts(cd_histogram* self, const cd_job* job, cd_box box,
-                                    double* buffer, int64_t buffer_samples) {
+static cdiff_status count_own_parts(cd_histogram* self, const cd_job* job, cd_content content,
+                                    cd_box box, double* buffer, int64_t buffer_samples) {
   const cd_problem* problem = job->problem;
   const cd_histogram empty = *self;
-  const cd_field_source source = {CD_INPUT_VALUES,
+  const cd_field_source source = {content,
                                   {.no_data = job->stats.no_data, .walls = true, .scale = 1}};
   for (int i = 0; i < problem->own_parts.count; i++) {
     const cd_view from = cd_view_of_part(problem, cd_own_part(problem, i), &source);
@@ -117,7 +117,8 @@ static cdiff_status count_own_parts(cd_histogram* self, const cd_job* job, cd_bo
   return CDIFF_OK;
 }
 
-cdiff_status cd_count_values(cd_histogram* histogram, const cd_job* job, cd_box box) {
+cdiff_status cd_count_values(cd_histogram* histogram, const cd_job* job, cd_content content,
+                             cd_box box) {
   const cdiff_team* comm = &job->problem->comm;
   const int64_t samples =
       (int64_t)fmin((double)CHUNK_SAMPLES * job->node->threads, cd_box_volume(&box));
@@ -127,9 +128,9 @@ cdiff_status cd_count_values(cd_histogram* histogram, const cd_job* job, cd_box 
   cd_histogram* const of_ranks = table.rows;
   if (status == CDIFF_OK) {
     of_ranks[table.first] = *histogram;
-    status =
-        cd_agree_on(job, buffer ? count_own_parts(&of_ranks[table.first], job, box, buffer, samples)
-                                : cd_fail_host_memory(job->message, "counting the labels"));
+    status = cd_agree_on(
+        job, buffer ? count_own_parts(&of_ranks[table.first], job, content, box, buffer, samples)
+                    : cd_fail_host_memory(job->message, "counting the labels"));
   }
   if (status == CDIFF_OK)
     cd_complete_table(&table, comm, sizeof *histogram);

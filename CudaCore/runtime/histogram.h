@@ -1,4 +1,4 @@
-// The distinct values of an image's first component, on all ranks.
+// The distinct values of an image's first component or of its materials, on all ranks.
 #pragma once
 
 #include "runtime/job.h"
@@ -18,4 +18,5 @@ cd_histogram cd_make_histogram(const double* values, int count);
 
 // Collective: counts the samples of a box into an empty histogram. Masked samples and those with no
 // data are left out, whatever the filter makes of the others.
-cdiff_status cd_count_values(cd_histogram* histogram, const cd_job* job, cd_box box);
+cdiff_status cd_count_values(cd_histogram* histogram, const cd_job* job, cd_content content,
+                             cd_box box);

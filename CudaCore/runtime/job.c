@@ -23,12 +23,33 @@ cdiff_status cd_start_job(cd_job* job, cd_backend* backend) {
                           .on_device = problem->on_device ? problem->pieces : NULL,
                           .wanted_bytes = least_resident_bytes(problem, true),
                           .message = job->message};
+  cd_kept_state* kept = &job->cache->state;
+  if (kept->data && kept->backend != backend)
+    kept->backend->operations->release(kept->backend);
   job->backend = backend;
   return cd_agree_on(job, backend->operations->begin(backend, &setup, &job->traits, job->report));
 }
 
 void cd_stop_job(cd_job* job, bool succeeded) {
-  job->backend->operations->end(job->backend, succeeded);
+  const bool keeps = succeeded && job->keeps_state;
+  if (!keeps)
+    cd_drop_state(&job->cache->state);
+  job->backend->operations->end(job->backend, succeeded, keeps);
+}
+
+void* cd_take_kept_state(cd_job* job, uint64_t key) {
+  cd_kept_state* kept = &job->cache->state;
+  const bool fits =
+      kept->key == key && kept->backend == job->backend && job->traits.has_kept_memory;
+  void* const data = fits ? kept->data : NULL;
+  kept->data = fits ? NULL : kept->data;
+  cd_drop_state(kept);
+  return data;
+}
+
+void cd_keep_state(cd_job* job, uint64_t key, void* data, void (*release)(void* data)) {
+  job->cache->state = (cd_kept_state){key, data, release, job->backend};
+  job->keeps_state = true;
 }
 
 static cdiff_status copy_to_device(cd_job* job, cd_upload upload) {

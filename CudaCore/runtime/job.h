@@ -15,12 +15,14 @@ struct cd_job {
   cdiff_report* report;
   cd_message* message;
   cd_cache* cache;
+  uint64_t key; // of the settings and the input, for a filter that keeps its state; 0 if unknown
   cd_progress progress;
   cd_input_stats stats;
 
   cd_backend* backend; // NULL until it is started
   cd_traits traits;
   int64_t device_copy_bytes; // 0 if the input has no copy on the device
+  bool keeps_state;          // in working memory, for a later job
   bool did_not_fit;          // the last solver failed for lack of memory; a smaller may run
   bool copies_input;         // to some of the output, whose ghosts may then be out of date
 };
@@ -35,6 +37,12 @@ static inline cdiff_status cd_agree_on_allocation(const cd_job* job, bool succee
                                                   const char* purpose) {
   return cd_agree_on_memory(&job->problem->comm, succeeded, purpose, job->message);
 }
+
+// Takes the state that the last job kept under this key, or returns NULL.
+void* cd_take_kept_state(cd_job* job, uint64_t key);
+
+// If the job succeeds, the context keeps this and the working memory until the next job.
+void cd_keep_state(cd_job* job, uint64_t key, void* data, void (*release)(void* data));
 
 // All below is collective.
 

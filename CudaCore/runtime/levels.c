@@ -28,6 +28,7 @@ static void launch_with(cd_levels* self, const cd_level_data* data, cd_level_lau
   if (data)
     on->own = *data;
   on->domain = self->layout.domain;
+  on->medium = self->medium;
   on->pairs = self->pairs;
   on->label_count = self->layout.label_count;
   for (int axis = 0; axis < 3; axis++)
@@ -116,10 +117,6 @@ static double samples_in(const cd_level_data* data) {
   return (double)data->stride[2] * (double)cd_box_size(&data->box, 2) + CD_FIELD_GAP;
 }
 
-static bool has_field(const cd_level_layout* layout, cd_level_field field) {
-  return field == CD_SOURCES ? layout->has_sources : field < CD_VECTORS || layout->label_count == 0;
-}
-
 // Returns the bytes that the arrays take.
 static double place_arrays(cd_levels* self, char* memory) {
   const int labels = self->layout.label_count;
@@ -128,12 +125,12 @@ static double place_arrays(cd_levels* self, char* memory) {
   self->scratch = memory;
   for (cd_level_field field = 0; field < CD_LEVEL_FIELDS; field++) {
     self->scratch_bytes = field == CD_SOLUTION ? cd_cap_size(bytes) : self->scratch_bytes;
-    for (cd_level_data* data = self->data; has_field(&self->layout, field) && data < end; data++)
+    for (cd_level_data* data = self->data; self->layout.has[field] && data < end; data++)
       data->fields[field] = take(memory, &bytes, samples_in(data) * (double)real_bytes(self));
   }
   for (cd_level_data* data = self->data; data < end; data++)
     data->parents = take(memory, &bytes, samples_in(data) * sizeof(cd_node_id));
-  for (cd_level_data* data = self->data; labels > 0 && data < end; data++)
+  for (cd_level_data* data = self->data; self->layout.has_labels && data < end; data++)
     data->labels = take(memory, &bytes, samples_in(data));
   self->pairs = take(memory, &bytes, (double)(real_bytes(self) * labels * labels));
   return bytes;
@@ -156,7 +153,6 @@ static cdiff_status allocate(cd_levels* self) {
   CD_TRY(cd_reserve(self->job, footprint, &memory));
   place_arrays(self, memory);
   self->bytes = footprint.working;
-  self->job->report->passes = 1;
   return CDIFF_OK;
 }
 
@@ -176,16 +172,28 @@ bool cd_require_memory(cd_levels* self, bool was_allocated) {
   return self->status == CDIFF_OK;
 }
 
+cdiff_status cd_resume_levels(cd_levels* self, cd_job* job) {
+  self->job = job;
+  job->report->passes = 1;
+  job->report->working_bytes = cd_max((int64_t)job->report->working_bytes, self->bytes);
+  return cd_load_kernels(job, &(cd_kernel_set){self->layout.real_type, .uses_box_kernels = true});
+}
+
+void cd_clear_scratch(cd_levels* self) {
+  for (cd_level_field field = 0; field < CD_SOLUTION; field++)
+    cd_launch_with_margins(self, (cd_level_launch){.on = {CD_ZERO, .to = field}});
+}
+
 cdiff_status cd_open_levels(cd_levels* self, cd_job* job, const cd_level_layout* layout) {
   static const cd_padding one_sample = {.halo = {1, 1, 1}, .is_resident = true};
   const cd_problem* problem = job->problem;
-  *self = (cd_levels){job, .layout = *layout};
+  *self = (cd_levels){job, .layout = *layout, .medium.is_plain = true};
   for (int axis = 0; axis < 3; axis++)
     if (problem->size[axis] > CD_LONGEST_LEVEL)
       return cd_fail(job->message, CDIFF_INVALID,
                      "The pieces span more than %d samples along an axis. Run them one by one.",
                      CD_LONGEST_LEVEL);
-  CD_TRY(cd_load_kernels(job, &(cd_kernel_set){layout->real_type, .uses_box_kernels = true}));
+  CD_TRY(cd_resume_levels(self, job));
   self->data = calloc(count_subdomains(self) + (size_t)1, sizeof *self->data);
   for (int i = 0; self->data && i < count_subdomains(self); i++)
     self->data[i] = lay_out(problem, cd_own_subdomain(problem, i)->box);
@@ -194,7 +202,7 @@ cdiff_status cd_open_levels(cd_levels* self, cd_job* job, const cd_level_layout*
       "the solver"));
   CD_TRY(cd_agree_on(job, allocate(self)));
   for (cd_level_field field = 0; field < CD_LEVEL_FIELDS; field++)
-    if (has_field(layout, field))
+    if (layout->has[field])
       cd_launch_with_margins(self, (cd_level_launch){.on = {CD_ZERO, .to = field}});
   return CDIFF_OK;
 }

@@ -10,12 +10,12 @@
 // Kernels count a level's samples along an axis in 32 bits, from the image's corner.
 enum { CD_LONGEST_LEVEL = 2 * CDIFF_MAX_AXIS };
 
-// What a solve keeps for each sample, besides its vectors and its parent.
+// What a solve keeps for each sample, besides its parent.
 typedef struct cd_level_layout {
   cdiff_type real_type;
   cd_box domain;   // whose faces are the boundary; all that lies outside it is a wall
-  int label_count; // or 0, for fields of conductivities and of the matrix
-  bool has_sources;
+  int label_count; // 0 unless labels stand for the matrix
+  bool has_labels, has[CD_LEVEL_FIELDS];
 } cd_level_layout;
 
 // Zero holds nothing.
@@ -25,6 +25,7 @@ typedef struct cd_levels {
   cdiff_status status;
   cd_level_data* data; // for this rank's subdomains
   cd_halo halo;
+  cd_medium_data medium;
   void* pairs;   // of the labels
   int64_t bytes; // of working memory, so far
 
@@ -36,6 +37,11 @@ typedef struct cd_levels {
 // Every field starts as 0. Close the levels whether or not this succeeds.
 cdiff_status cd_open_levels(cd_levels* self, cd_job* job, const cd_level_layout* layout);
 void cd_close_levels(cd_levels* self);
+
+// Goes on in a later job, whose back end has kept the memory.
+cdiff_status cd_resume_levels(cd_levels* self, cd_job* job);
+
+void cd_clear_scratch(cd_levels* self);
 
 // Gives all ranks the status, and returns whether that is good.
 bool cd_agree_on_levels(cd_levels* self);

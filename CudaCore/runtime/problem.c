@@ -1,6 +1,7 @@
 #include "runtime/problem.h"
 
 #include "grid/block_geometry.h"
+#include "runtime/coordinates.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 // What the ranks tell each other of a piece.
 typedef struct row {
   double rank, start[3], size[3], ghosts[3][2], spacing[3], direction[3][3];
-  double type, on_device;
+  double type, material_type, on_device, has_coordinates[3], has_edges;
   double components[CD_ARRAY_COUNT]; // of each array, or 0 if it has none
 } row;
 
@@ -23,6 +24,8 @@ cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision) {
 static row describe_piece(const cdiff_image* image, int rank) {
   row self = {
       .rank = rank, .type = image->input.type, .on_device = image->memory == CDIFF_DEVICE_MEMORY};
+  self.material_type = image->material.type;
+  self.has_edges = image->has_edges != 0;
   for (int id = 0; id < CD_ARRAY_COUNT; id++)
     self.components[id] = cd_array_of(image, id).data ? cd_components_of(id, image) : 0;
   bool has_direction = false;
@@ -33,6 +36,7 @@ static row describe_piece(const cdiff_image* image, int rank) {
       self.direction[world][axis] =
           (image->spacing[axis] < 0 ? -1 : 1) *
           (has_direction ? image->direction[3 * world + axis] : world == axis);
+    self.has_coordinates[axis] = image->coordinates[axis] != NULL;
     self.start[axis] = (double)image->start[axis];
     self.size[axis] = (double)image->size[axis];
     self.spacing[axis] = fabs(image->spacing[axis]);
@@ -98,16 +102,20 @@ static cdiff_status measure_axes(cd_problem* problem, const cd_problem_spec* spe
   cd_metric* metric = &problem->metric;
   for (int axis = 0; axis < 3; axis++) {
     const int given = problem->order[axis];
-    if (problem->size[axis] == 1 || spec->axis_weights[given] == 0)
-      continue;
-    if (!(spacing[given] > 0 && isfinite(spacing[given])))
+    const bool diffuses = problem->size[axis] > 1 && spec->axis_weights[given] > 0;
+    const bool has_spacing = spacing[given] > 0 && isfinite(spacing[given]);
+    const bool has_faces = diffuses || spec->boundary[2 * (size_t)given].acts_on_flat_axis;
+    if (has_faces && !has_spacing)
       return cd_fail(message, CDIFF_INVALID,
                      "The spacing along %c is %g. Correct it, or turn Use Image Spacing off%s.",
                      cd_axis_name(given), spacing[given],
                      spec->offers_axis_weights ? ", or give that axis a weight of 0" : "");
-    for (int end = 0; end < 2; end++)
-      if (spec->boundary[2 * given + end].kind != CD_NEUMANN)
-        problem->boundary[2 * axis + end] = spec->boundary[2 * given + end];
+    problem->thickness[axis] = has_spacing ? spacing[given] : 1;
+    problem->axis_weights[axis] = has_faces ? spec->axis_weights[given] : 0;
+    for (int end = 0; has_faces && end < 2; end++)
+      problem->boundary[2 * axis + end] = spec->boundary[2 * given + end];
+    if (!diffuses)
+      continue;
     metric->weight[axis] = spec->axis_weights[given];
     metric->spacing[axis] = spacing[given];
     metric->finest = fmin(metric->finest, spacing[given]);
@@ -115,6 +123,27 @@ static cdiff_status measure_axes(cd_problem* problem, const cd_problem_spec* spe
   for (int axis = 0; axis < 3; axis++)
     if (metric->weight[axis] > 0)
       metric->closeness[axis] = metric->finest / metric->spacing[axis];
+  return CDIFF_OK;
+}
+
+// An axis with coordinates takes its spacing and its sense from them.
+static cdiff_status join_coordinates(cd_problem* problem, row* rows, cd_message* message) {
+  for (int axis = 0; axis < 3; axis++) {
+    const int given = problem->order[axis];
+    for (const row* piece = rows; piece < rows + problem->count; piece++)
+      if (piece->has_coordinates[given] != rows->has_coordinates[given] ||
+          (rows->has_coordinates[given] != 0 && piece->has_edges != rows->has_edges))
+        return cd_fail(message, CDIFF_INVALID,
+                       "All pieces of an image must have coordinates, or none.");
+    if (rows->has_coordinates[given] == 0)
+      continue;
+    double spacing = rows->spacing[given];
+    CD_TRY(cd_join_coordinates(problem, axis, rows->has_edges != 0, &spacing, message));
+    for (row* piece = rows; piece < rows + problem->count; piece++)
+      piece->spacing[given] = fabs(spacing);
+    for (int world = 0; world < 3 && spacing < 0; world++)
+      problem->direction[world][given] *= -1;
+  }
   return CDIFF_OK;
 }
 
@@ -158,7 +187,7 @@ static void find_own_subdomains(cd_problem* problem) {
 }
 
 // All ranks hold the same rows, so they fail alike here, memory aside.
-static cdiff_status read_rows(cd_problem* problem, const cd_problem_spec* spec, const row* rows,
+static cdiff_status read_rows(cd_problem* problem, const cd_problem_spec* spec, row* rows,
                               cd_message* message) {
   place_pieces(problem, rows);
   memcpy(problem->direction, rows->direction, sizeof problem->direction);
@@ -173,6 +202,8 @@ static cdiff_status read_rows(cd_problem* problem, const cd_problem_spec* spec, 
   problem->on_device = rows->on_device != 0;
   problem->input_type = (cdiff_type)rows->type;
   problem->real_type = cd_working_type(problem->input_type, spec->precision);
+  problem->material_type = (cdiff_type)rows->material_type;
+  CD_TRY(join_coordinates(problem, rows, message));
   CD_TRY(measure_axes(problem, spec, rows->spacing, message));
   CD_TRY(check_pieces(problem, rows, message));
 
@@ -205,10 +236,12 @@ cdiff_status cd_pose_problem(cd_problem* problem, const cd_problem_spec* spec,
   *problem = (cd_problem){.comm = *comm,
                           .diffusivity = spec->diffusivity,
                           .metric.finest = INFINITY,
+                          .thickness = {1, 1, 1},
+                          .stretch = 1,
                           .input = spec->input,
                           .precision = spec->precision};
   for (int face = 0; face < 6; face++)
-    problem->boundary[face] = (cd_boundary_condition){CD_NEUMANN, NAN};
+    problem->boundary[face] = (cd_boundary_condition){CD_NEUMANN, .value = NAN};
   problem->index_axes = count > 0 ? images->index_axes : 0;
   for (int i = 0; i < count; i++)
     problem->own_pieces.count += !cd_is_empty(&images[i]);
@@ -224,4 +257,6 @@ cdiff_status cd_pose_problem(cd_problem* problem, const cd_problem_spec* spec,
 void cd_release_problem(cd_problem* problem) {
   cd_release_decomposition(&problem->decomposition);
   free(problem->pieces);
+  for (int axis = 0; axis < 3; axis++)
+    free(problem->half_widths[axis]);
 }

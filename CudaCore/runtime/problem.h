@@ -35,12 +35,19 @@ typedef struct cd_problem {
   double direction[3][3]; // its own axes in the world, as columns that a negative spacing reverses
   double diffusivity;     // D, which multiplies any array of diffusivities
   cd_metric metric;
-  cd_boundary_condition boundary[6]; // Neumann where an axis does not diffuse
+  cd_boundary_condition boundary[6]; // mostly Neumann where an axis does not diffuse
+  double thickness[3];               // the spacing, also of an axis that does not diffuse
+  double axis_weights[3];            // also of an axis of one sample
+
+  // On an axis of uneven spacing, or else NULL: from each sample to the low and the high face of
+  // its box, in least spacings. They start at sample -1, which is the last, as on a periodic axis.
+  double* half_widths[3];
+  double stretch; // the greatest ratio of two spacings along one axis
 
   int components, diffusivity_components;
   bool has[CD_ARRAY_COUNT]; // in any piece
   bool on_device;           // then there is one piece and one rank
-  cdiff_type input_type;
+  cdiff_type input_type, material_type;
   cd_conversion input;
   cdiff_precision precision;
   cdiff_type real_type; // of the arithmetic, unless a solver needs a wider one
@@ -61,6 +68,10 @@ static inline bool cd_is_planar(const cd_problem* problem) {
 
 static inline bool cd_is_periodic(const cd_problem* problem, size_t axis) {
   return problem->boundary[2 * axis].kind == CD_PERIODIC;
+}
+
+static inline bool cd_is_stretched(const cd_problem* problem) {
+  return problem->stretch > 1;
 }
 
 static inline cd_box cd_image_box(const cd_problem* problem) {

@@ -24,7 +24,7 @@ typedef struct solver {
   const cd_pcg_goal* goal;
   cd_pcg_result outcome;
   double least_eigenvalue; // a bound that only falls
-  double range;            // of the solution
+  double magnitude;        // of the solution, or its range if that is greater
   double first_energy;     // of the guess
   double greatest_flow;    // at the last start
   row* rows;               // since the last start
@@ -49,7 +49,7 @@ static double rounding_of(const solver* self) {
 // In a good conductor, a small error in the solution is a large one in the flux.
 static bool is_flux_accurate(const solver* self, double residual) {
   return !self->goal->has_flux || residual <= fmax(self->goal->tolerance * self->greatest_flow / 2,
-                                                   rounding_of(self) * self->range);
+                                                   rounding_of(self) * self->magnitude);
 }
 
 static bool is_energy_accurate(const solver* self, double error) {
@@ -72,7 +72,7 @@ static bool is_accurate(solver* self, cd_correction z) {
   while (self->least_eigenvalue > DBL_EPSILON && has_eigenvalue_below(self, self->least_eigenvalue))
     self->least_eigenvalue *= finer;
   const double factor = caution / self->least_eigenvalue;
-  self->outcome.error = z.size > 0 ? factor * z.size / self->range : 0;
+  self->outcome.error = z.size > 0 ? factor * z.size / self->outcome.range : 0;
   return self->outcome.error <= self->goal->tolerance && is_flux_accurate(self, z.residual) &&
          is_energy_accurate(self, factor * z.product) &&
          are_flows_accurate(self, factor * fmax(z.product, 0));
@@ -93,6 +93,15 @@ static cd_reduction run(const solver* self, cd_level_kernel kernel, double facto
   return cd_reduce_on_samples(self->multigrid->levels, launch);
 }
 
+// A solution that is all but constant has no range that the arithmetic could resolve.
+static void find_range(solver* self, double greatest, double minus_least) {
+  const double least_share = self->goal->counts_from_zero ? 1 : 1e-6;
+  const double size = fmax(greatest, minus_least);
+  self->outcome.range =
+      fmax(fmax(self->goal->held_range, greatest + minus_least), least_share * size);
+  self->magnitude = fmax(self->outcome.range, size);
+}
+
 // Iterates until the residual that the recurrence keeps is small enough. False if it stalls.
 static bool iterate(solver* self, cd_correction z) {
   cd_levels* levels = self->multigrid->levels;
@@ -106,7 +115,7 @@ static bool iterate(solver* self, cd_correction z) {
       return false;
     // u += alpha p, and r -= alpha A p
     const cd_reduction ends = run(self, CD_UPDATE_SOLUTION, alpha);
-    self->range = fmax(self->goal->held_range, ends.most[0] + ends.most[1]);
+    find_range(self, ends.most[0], ends.most[1]);
     self->outcome.energy = fmax(self->outcome.energy - alpha * product, rounding_of_energy);
     self->rows[self->count++] =
         (row){1 / alpha + beta / last_alpha, beta / last_alpha / last_alpha};
@@ -131,6 +140,7 @@ static bool converge(solver* self, const cd_level_launch* find_residual) {
     cd_exchange(levels, CD_SOLUTION);
     const cd_reduction flows = cd_reduce_on_samples(levels, *find_residual);
     self->outcome.energy = flows.sums[0];
+    self->outcome.imbalance = flows.sums[1];
     self->greatest_flow = flows.most[0];
     self->first_energy = fmax(self->first_energy, self->outcome.energy);
     const cd_correction z = cd_cycle_into_direction(self->multigrid, INFINITY);
@@ -140,7 +150,7 @@ static bool converge(solver* self, const cd_level_launch* find_residual) {
     if (is_exact || (starts > 0 && is_accurate(self, z)))
       return true;
     // The error that remains after two starts may be only the rounding of the solution.
-    if (starts > 1 && z.size <= rounding_of(self) * self->range &&
+    if (starts > 1 && z.size <= rounding_of(self) * self->magnitude &&
         is_energy_accurate(self, z.product)) {
       self->outcome.error = error_of_recurrence;
       return true;
@@ -154,9 +164,9 @@ static bool converge(solver* self, const cd_level_launch* find_residual) {
 cd_pcg_result cd_pcg(const cd_multigrid* multigrid, const cd_level_launch* find_residual,
                      const cd_pcg_goal* goal) {
   // The first iterations may not show the slowest mode. Aggregates bound how slow it can be.
-  const double usual_eigenvalue = 0.05;
+  const double usual_eigenvalue = 0.1;
   cd_levels* levels = multigrid->levels;
-  solver self = {multigrid, goal, .least_eigenvalue = usual_eigenvalue, .range = goal->held_range,
+  solver self = {multigrid, goal, .least_eigenvalue = usual_eigenvalue,
                  .rows = malloc(MOST_ITERATIONS * sizeof *self.rows)};
   cd_require_memory(levels, self.rows);
   if (cd_agree_on_levels(levels) && self.rows) {

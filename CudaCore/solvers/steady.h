@@ -4,13 +4,14 @@
 #include "operators/conduction.h"
 
 typedef struct cd_steady_spec {
-  double tolerance;        // of the error, as a share of the solution's range
-  double energy_tolerance; // as a share of the energy, or 0 if that is not wanted
-  double flow_tolerance;   // likewise, of the total flows along all axes
-  cdiff_type real_type;    // that the input calls for; the solver may take a wider one
-  cd_box domain;           // as the operator has it, or empty for all of the image
-  const char* unanchored;  // the error if nothing is held, or NULL if that is none
-  const char* stalled;     // ends the advice of the error if the solver stalls
+  double tolerance;             // of the error, as a share of the solution's range
+  double energy_tolerance;      // as a share of the energy, or 0 if that is not wanted
+  double flow_tolerance;        // likewise, of the total flows along all axes
+  cdiff_type real_type;         // that the input calls for; the solver may take a wider one
+  cd_box domain;                // as the operator has it, or empty for all of the image
+  const cd_heat_settings* heat; // or NULL; with them, the report gets the balance
+  const char* unanchored;       // the error if nothing is held, or NULL if that is none
+  const char* stalled;          // ends the advice of the error if the solver stalls
 } cd_steady_spec;
 
 // This describes the last component, except that what is cut off is the most of any component.
@@ -24,7 +25,14 @@ typedef struct cd_steady_result {
 // A rough cost of a sample in linear steps, which only chooses the back end.
 enum { CD_STEADY_COST = 2000 };
 
-cdiff_type cd_real_type_of_steady(const cd_job* job, const cd_steady_spec* spec);
+// The ratio of the best face conductance to the worst. Walls can force a path along the weakest
+// axis, so with them the spacings count too.
+double cd_contrast_of(const cd_materials* materials, const cd_problem* problem, bool has_walls);
+
+// Fails if the arithmetic cannot resolve it.
+cdiff_status cd_check_contrast(const cd_materials* materials, const cd_job* job);
+
+cdiff_type cd_real_type_of_steady(cdiff_type of_input, double contrast, double tolerance);
 
 // Collective, on a job with its statistics: writes the outputs, and adds the iterations to the
 // report.

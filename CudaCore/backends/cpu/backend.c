@@ -1,5 +1,5 @@
-// The CPU back end. Its work is done when a call returns, and it keeps only its threads' scratch
-// memory between runs.
+// The CPU back end. Its work is done when a call returns, and between runs it keeps only its
+// threads' scratch memory, unless it is told otherwise.
 #include "backends/backend.h"
 #include "backends/cpu/kernels.h"
 #include "platform/list.h"
@@ -49,7 +49,8 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
                         .streams = 1,
                         .slab_bytes = 64 * CD_MIB,
                         .transfer_cost = transfer_cost,
-                        .is_host = true};
+                        .is_host = true,
+                        .has_kept_memory = self->blocks.count > 0};
   snprintf(report->device, sizeof report->device, "CPU (%d thread%s%s)", self->threads,
            self->threads == 1 ? "" : "s", isa_names[cd_best_isa()]);
   report->backend = CDIFF_BACKEND_CPU;
@@ -69,18 +70,19 @@ static cdiff_status load(cd_backend* base, const cd_kernel_set* kernels, cd_trai
   return CDIFF_OK;
 }
 
-static void release(cd_backend* base) {
-  cpu_backend* self = (cpu_backend*)base;
-  cd_host_free(self->scratch);
-  self->scratch = NULL;
-  self->scratch_threads = 0;
-}
-
 static void release_blocks(cpu_backend* self) {
   for (int i = 0; i < self->blocks.count; i++)
     cd_host_free(self->blocks.items[i]);
   free(self->blocks.items);
   memset(&self->blocks, 0, sizeof self->blocks);
+}
+
+static void release(cd_backend* base) {
+  cpu_backend* self = (cpu_backend*)base;
+  release_blocks(self);
+  cd_host_free(self->scratch);
+  self->scratch = NULL;
+  self->scratch_threads = 0;
 }
 
 static cdiff_status reserve_more(cd_backend* base, int64_t bytes, void** memory) {
@@ -162,9 +164,10 @@ static cdiff_status already_done(cd_backend* base, int number) {
   return CDIFF_OK;
 }
 
-static void end(cd_backend* base, bool succeeded) {
+static void end(cd_backend* base, bool succeeded, bool keeps_memory) {
   (void)succeeded;
-  release_blocks((cpu_backend*)base);
+  if (!keeps_memory)
+    release_blocks((cpu_backend*)base);
 }
 
 cd_backend* cd_create_cpu_backend(void) {

@@ -54,7 +54,7 @@ CD_FORMULA void add_to_parents(const cd_level_params* params, cd_index first, in
       rhs[parents[i]] += shares[i];
 }
 
-// To vectorise a loop, the compiler must know how the matrix is stored, and that no store changes
+// To vectorise a loop, the compiler must know how the medium is stored, and that no store changes
 // the parameters. Hence the branches, and the copy.
 #define DEFINE(kernel, formula, kind)                                                              \
   static void kernel##_on_chunk(const cd_level_params* given, const cd_box* chunk,                 \
@@ -63,9 +63,13 @@ CD_FORMULA void add_to_parents(const cd_level_params* params, cd_index first, in
     const int64_t end = chunk->high[0];                                                            \
     for (cd_index first = {chunk->low[0], 0, chunk->low[2]}; first.z < chunk->high[2]; first.z++)  \
       for (first.y = chunk->low[1]; first.y < chunk->high[1]; first.y++)                           \
-        if (params->on.label_count == CD_PORE_LABELS) {                                            \
+        if (!params->on.medium.is_plain && params->on.label_count == 0) {                          \
           FOR_##kind(formula)                                                                      \
-        } else if (params->on.label_count > 0) {                                                   \
+        } else if (!params->on.medium.is_plain) {                                                  \
+          __builtin_unreachable();                                                                 \
+        } else if (params->on.label_count == CD_PORE_LABELS) {                                     \
+          FOR_##kind(formula)                                                                      \
+        } else if (params->on.label_count == 0) {                                                  \
           FOR_##kind(formula)                                                                      \
         } else {                                                                                   \
           FOR_##kind(formula)                                                                      \

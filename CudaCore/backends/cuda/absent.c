@@ -11,8 +11,8 @@ static cdiff_status begin(cd_backend* self, const cd_setup* setup, cd_traits* tr
                  "CPU, or rebuild with the CUDA Toolkit.");
 }
 
-static void end(cd_backend* self, bool succeeded) {
-  (void)self, (void)succeeded;
+static void end(cd_backend* self, bool succeeded, bool keeps_memory) {
+  (void)self, (void)succeeded, (void)keeps_memory;
 }
 
 static void release(cd_backend* self) {

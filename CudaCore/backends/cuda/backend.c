@@ -90,6 +90,7 @@ static void release(cd_backend* base) {
   if (self->found)
     cudaFree(self->found);
   self->found = NULL;
+  release_blocks(self);
   cd_release_device_copy(&self->device_copy);
   release_fields(self);
   cd_restore_context(context);
@@ -152,7 +153,8 @@ static cdiff_status begin(cd_backend* base, const cd_setup* setup, cd_traits* tr
                   .streams = crosses_in_slabs ? 3 : 1, // up, compute and down
                   .slab_bytes = slab_bytes,
                   .transfer_cost = transfer_cost,
-                  .must_fit = !crosses_in_slabs};
+                  .must_fit = !crosses_in_slabs,
+                  .has_kept_memory = self->blocks.count > 0};
   snprintf(report->device, sizeof report->device, "%s", self->device.name);
   report->backend = CDIFF_BACKEND_CUDA;
   return CDIFF_OK;
@@ -213,15 +215,16 @@ static cdiff_status reserve_more(cd_backend* base, int64_t bytes, void** memory)
   return CDIFF_OK;
 }
 
-static void end(cd_backend* base, bool succeeded) {
+static void end(cd_backend* base, bool succeeded, bool keeps_memory) {
   cuda_backend* self = (cuda_backend*)base;
   if (cd_is_cuda_inherited())
     return;
   self->device_copy.piece = NULL;
-  release_blocks(self); // which waits for the work that uses them
+  if (!keeps_memory)
+    release_blocks(self); // which waits for the work that uses them
   if (!succeeded)
     release(base);
-  if (self->device_copy.bytes + self->bytes > self->keep_bytes)
+  if (!keeps_memory && self->device_copy.bytes + self->bytes > self->keep_bytes)
     release_fields(self);
   if (self->device_copy.bytes > self->keep_bytes)
     cd_release_device_copy(&self->device_copy);

@@ -26,6 +26,10 @@ CD_LINE_FORMULA void cd_import_line(cd_content content, bool walls, const cd_pie
     cd_read_inverse_capacities(piece, content == CD_INPUT_HEATING_RATES, line, values);
   } else if (content == CD_INPUT_CONDUCTIVITIES) {
     cd_read_conductivities(piece, conversion, line, values);
+  } else if (content == CD_INPUT_MATERIALS) {
+    cd_read_conductivities(piece, conversion, line, diffusivities);
+    cd_read_line(&piece->arrays[CD_MATERIAL], 0, line, values);
+    CD_ALONG(i, line) values[i] = diffusivities[i] != 0 ? values[i] : NAN;
   } else if (walls) {
     cd_read_samples(piece, conversion, line, values, diffusivities);
   } else {

@@ -94,6 +94,7 @@ typedef enum cd_content {
   CD_INPUT_INVERSE_CAPACITIES, // read only: 1 / capacity, or 0 where a sample is held
   CD_INPUT_HEATING_RATES,      // read only: that times the source, which is anything in a wall
   CD_INPUT_CONDUCTIVITIES,     // read only: 0 in a wall, and negative where a sample is held
+  CD_INPUT_MATERIALS,          // read only: their labels, and NaN in a wall
   CD_FLUX_RESULT,              // written only, to the flux
   CD_FILLED_RESULT,            // written only, to that array
   CD_RESULT,                   // written only; a wall gets the input's value

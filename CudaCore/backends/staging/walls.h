@@ -100,7 +100,8 @@ CD_LINE_FORMULA void cd_look_up_phases(const cd_conversion* conversion, cdiff_ty
 static inline CD_HOST_DEVICE bool cd_has_coefficients(const cd_piece* piece,
                                                       const cd_conversion* conversion) {
   return piece->arrays[CD_DIFFUSIVITY].data || piece->arrays[CD_SOURCE].data ||
-         piece->arrays[CD_CAPACITY].data || conversion->role == CD_LABELS;
+         piece->arrays[CD_CAPACITY].data || piece->arrays[CD_REACTION].data ||
+         piece->arrays[CD_MATERIAL].data || conversion->role == CD_LABELS;
 }
 
 // Reads a coefficient, or gives its usual value if the array is absent.
@@ -146,6 +147,8 @@ CD_LINE_FORMULA void cd_read_samples(const cd_piece* piece, const cd_conversion*
   else
     cd_read_coefficient(&piece->arrays[CD_DIFFUSIVITY], 1, no_data, line, diffusivities);
   cd_close_by_coefficient(&piece->arrays[CD_SOURCE], NAN, no_data, line, diffusivities);
+  cd_close_by_coefficient(&piece->arrays[CD_REACTION], NAN, no_data, line, diffusivities);
+  cd_close_by_coefficient(&piece->arrays[CD_MATERIAL], NAN, no_data, line, diffusivities);
   cd_close_by_coefficient(&piece->arrays[CD_CAPACITY], 0, no_data, line, diffusivities);
   cd_apply_masks(piece, line, diffusivities);
   CD_ALONG(i, line) values[i] = diffusivities[i] > 0 ? values[i] : NAN;

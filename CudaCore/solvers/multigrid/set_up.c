@@ -170,13 +170,13 @@ static void add_levels(builder* self) {
 
 // ---- What is joined -----------------------------------------------------------------------------
 
-static void invert_coarsest(const builder* self) {
-  const cd_graph* graph = &self->graphs[self->multigrid->count - 1];
+void cd_upload_inverse(cd_multigrid* self) {
+  const cd_graph* graph = &self->coarsest;
   const int64_t bytes = (int64_t)sizeof(double) * graph->nodes * graph->nodes;
   double* const inverse = graph->nodes <= CD_COARSEST_NODES ? cd_invert_coarsest(graph) : NULL;
   cd_require_memory(self->levels, inverse);
-  self->multigrid->inverse = cd_allocate_on_levels(self->levels, bytes);
-  cd_copy_bytes(self->levels, CD_UPLOAD, inverse, self->multigrid->inverse, bytes);
+  self->inverse = self->inverse ? self->inverse : cd_allocate_on_levels(self->levels, bytes);
+  cd_copy_bytes(self->levels, CD_UPLOAD, inverse, self->inverse, bytes);
   free(inverse);
 }
 
@@ -209,24 +209,26 @@ void cd_set_up_multigrid(cd_multigrid* self, cd_levels* levels, bool keeps_float
   }
   if (cd_agree_on_levels(levels))
     add_levels(&build);
+  if (self->count > 0)
+    self->coarsest = build.graphs[self->count - 1];
   if (cd_agree_on_levels(levels))
-    invert_coarsest(&build);
+    cd_upload_inverse(self);
   if (cd_agree_on_levels(levels)) {
     spread_marks(&build);
     cd_copy_bytes(levels, CD_UPLOAD, build.graphs->marks, self->coarse->data.graph.marks,
                   build.graphs->nodes);
     if (!keeps_floating)
       cd_launch_on_samples(levels, cd_on_finest(self, CD_DROP_CUT_OFF));
-    for (cd_level_field field = 0; field < CD_SOLUTION; field++)
-      cd_launch_with_margins(levels, (cd_level_launch){.on = {CD_ZERO, .to = field}});
+    cd_clear_scratch(levels);
   }
-  for (int level = 0; level < self->count; level++)
+  for (int level = 0; level + 1 < self->count; level++)
     cd_release_host_graph(&build.graphs[level]);
 }
 
 void cd_release_multigrid(cd_multigrid* self) {
   for (int level = 0; level < self->count; level++)
     cd_release_coarse_level(&self->coarse[level]);
+  cd_release_host_graph(&self->coarsest);
   free(self->coarse);
   free(self->rhs_of_ranks);
 }

@@ -1,0 +1,91 @@
+// The area of the body that the samples stand for. A face between a sample and a wall counts by the
+// component of the surface's normal along its axis, so that a staircase has the area of its slope.
+// The normal is the gradient of the blurred body. A face in a flat patch of 5 by 5 counts in full,
+// which keeps the edges of a box.
+//
+// Each pass goes along the launch's axis, from one field to another. A set of faces is a whole
+// number with a bit for each.
+#pragma once
+
+#include "kernels/medium.h"
+
+CD_FORMULA bool cd_is_at_end(const cd_level_params* params, cd_index at, int face) {
+  return cd_is_at_face(params, at, face) && params->numbers.faces[face][CD_IS_PERIODIC] == 0;
+}
+
+// As cd_step_across, but at an end of the image it leads to the sample itself.
+CD_FORMULA int64_t cd_step_within(const cd_level_params* params, cd_index at, int face) {
+  return cd_is_at_end(params, at, face) ? 0 : cd_step_across(params, face);
+}
+
+CD_FORMULA bool cd_meets_wall(const cd_level_params* params, cd_index at, int face) {
+  return cd_conductivity(params, at, 0) != 0 &&
+         cd_conductivity(params, at, cd_step_within(params, at, face)) == 0;
+}
+
+// The body goes to `from`, and the faces that meet a wall to `to`.
+CD_FORMULA void cd_find_surface(const cd_level_params* params, cd_index at) {
+  int faces = 0;
+  CD_FOR_FACES(face) faces |= cd_meets_wall(params, at, face) << face;
+  *cd_own(params, params->on.from, at) = cd_conductivity(params, at, 0) != 0 ? 1 : 0;
+  *cd_own(params, params->on.to, at) = (real)faces;
+}
+
+// The value in `from` of the neighbour at the low or the high side.
+CD_FORMULA real cd_beside(const cd_level_params* params, cd_index at, int side) {
+  int64_t step = 0;
+  CD_FOR_AXES(axis, false)
+  step += axis == params->on.axis ? cd_step_within(params, at, 2 * axis + side) : 0;
+  return cd_own(params, params->on.from, at)[step];
+}
+
+CD_FORMULA void cd_blur_body(const cd_level_params* params, cd_index at) {
+  *cd_own(params, params->on.to, at) = (cd_beside(params, at, 0) + cd_beside(params, at, 1)) / 4 +
+                                       *cd_own(params, params->on.from, at) / 2;
+}
+
+// A patch of faces lies across their own axis, so a pass along that leaves them alone.
+CD_FORMULA void cd_erode_faces(const cd_level_params* params, cd_index at) {
+  const int beside = (int)cd_beside(params, at, 0) & (int)cd_beside(params, at, 1);
+  *cd_own(params, params->on.to, at) =
+      (real)((int)*cd_own(params, params->on.from, at) & (beside | 3 << 2 * params->on.axis));
+}
+
+CD_FORMULA void cd_dilate_faces(const cd_level_params* params, cd_index at) {
+  const int beside = (int)cd_beside(params, at, 0) | (int)cd_beside(params, at, 1);
+  *cd_own(params, params->on.to, at) =
+      (real)((int)*cd_own(params, params->on.from, at) | (beside & ~(3 << 2 * params->on.axis)));
+}
+
+// The normal's component along the face's axis, from the blurred body in `from`.
+CD_FORMULA real cd_share_of_face(const cd_level_params* params, cd_index at, int face) {
+  const real *const own = cd_own(params, params->on.from, at), *const other =
+                                                                   own +
+                                                                   cd_step_across(params, face);
+  real along = 0, square = 0;
+  CD_FOR_AXES(axis, false) {
+    const int64_t behind = cd_step_within(params, at, 2 * axis);
+    const int64_t ahead = cd_step_within(params, at, 2 * axis + 1);
+    const real rise = axis == face / 2
+                          ? *other - *own
+                          : (own[ahead] - own[behind] + other[ahead] - other[behind]) / 4;
+    const real slope = rise / (params->numbers.spacing[axis] * cd_width(params, at, axis));
+    along = axis == face / 2 ? real_abs(slope) : along;
+    square = real_fma(slope, slope, square);
+  }
+  return square > 0 ? along * real_reciprocal_sqrt(square) : 1;
+}
+
+// A sample's share is the mean over its faces that meet a wall, by their areas. `to` has the flat
+// ones.
+CD_FORMULA void cd_find_surface_share(const cd_level_params* params, cd_index at) {
+  const int flat = (int)*cd_own(params, params->on.to, at);
+  real smooth = 0, whole = 0;
+  CD_FOR_FACES(face)
+  if (cd_meets_wall(params, at, face)) {
+    const real area = cd_face_area(params, at, face / 2) / params->numbers.spacing[face / 2];
+    smooth += area * (flat >> face & 1 ? 1 : cd_share_of_face(params, at, face));
+    whole += area;
+  }
+  *cd_own(params, CD_SURFACE_SHARES, at) = whole > 0 ? smooth / whole : 0;
+}
