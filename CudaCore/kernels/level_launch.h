@@ -63,6 +63,7 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_APPLY_MATERIAL, cd_apply_material, REDUCES)                                                 \
   X(CD_FIND_SURFACE, cd_find_surface, MAPS)                                                        \
   X(CD_BLUR_BODY, cd_blur_body, MAPS)                                                              \
+  X(CD_FIND_SLOPE, cd_find_slope, MAPS)                                                            \
   X(CD_ERODE_FACES, cd_erode_faces, MAPS)                                                          \
   X(CD_DILATE_FACES, cd_dilate_faces, MAPS)                                                        \
   X(CD_FIND_SURFACE_SHARE, cd_find_surface_share, LOOPS)                                           \

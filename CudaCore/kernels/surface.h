@@ -57,19 +57,21 @@ CD_FORMULA void cd_dilate_faces(const cd_level_params* params, cd_index at) {
       (real)((int)*cd_own(params, params->on.from, at) | (beside & ~(3 << 2 * params->on.axis)));
 }
 
-// The normal's component along the face's axis, from the blurred body in `from`.
+CD_FORMULA void cd_find_slope(const cd_level_params* params, cd_index at) {
+  real length = 0;
+  CD_FOR_AXES(axis, false)
+  length +=
+      axis == params->on.axis ? params->numbers.spacing[axis] * cd_width(params, at, axis) : 0;
+  *cd_own(params, params->on.to, at) =
+      (cd_beside(params, at, 1) - cd_beside(params, at, 0)) / length;
+}
+
+// The normal's component along the face's axis. The fields of the faces hold the slopes.
 CD_FORMULA real cd_share_of_face(const cd_level_params* params, cd_index at, int face) {
-  const real *const own = cd_own(params, params->on.from, at), *const other =
-                                                                   own +
-                                                                   cd_step_across(params, face);
   real along = 0, square = 0;
   CD_FOR_AXES(axis, false) {
-    const int64_t behind = cd_step_within(params, at, 2 * axis);
-    const int64_t ahead = cd_step_within(params, at, 2 * axis + 1);
-    const real rise = axis == face / 2
-                          ? *other - *own
-                          : (own[ahead] - own[behind] + other[ahead] - other[behind]) / 4;
-    const real slope = rise / (params->numbers.spacing[axis] * cd_width(params, at, axis));
+    const real* const slopes = cd_own(params, CD_FACES + axis, at);
+    const real slope = slopes[0] + slopes[cd_step_across(params, face)];
     along = axis == face / 2 ? real_abs(slope) : along;
     square = real_fma(slope, slope, square);
   }

@@ -208,10 +208,16 @@ void cd_measure_surface(cd_conduction* self) {
       cd_in_medium(self, (cd_level_launch){.on = {CD_FIND_SURFACE, body, .to = faces}});
   cd_clear_scratch(&self->levels);
   cd_launch_on_samples(&self->levels, launch);
-  pass_twice(self, CD_BLUR_BODY, body);
+  for (int round = 0; round < 2; round++) // which make a sigma of 1.4
+    pass_twice(self, CD_BLUR_BODY, body);
   pass_twice(self, CD_ERODE_FACES, faces);
   pass_twice(self, CD_DILATE_FACES, faces);
   cd_exchange(&self->levels, body);
+  for (int axis = 0; axis < 3; axis++) {
+    const cd_level_launch slope = {.on = {CD_FIND_SLOPE, body, CD_FACES + axis, .axis = axis}};
+    cd_launch_on_samples(&self->levels, cd_in_medium(self, slope));
+    cd_exchange(&self->levels, CD_FACES + axis);
+  }
   launch.on.kernel = CD_FIND_SURFACE_SHARE;
   cd_launch_on_samples(&self->levels, launch);
   cd_exchange(&self->levels, CD_SURFACE_SHARES);

@@ -255,8 +255,9 @@ TEST_P(Pieces, OfASteadyStateAgreeInAboutAsManyIterations) {
     image.values = run(image);
     const double promised[] = {1e-6, 1e-3, 1e-4}; // the other two filters have no Tolerance
     for (size_t i = 0; i < pieces.size(); i++)
-      EXPECT_TRUE(near(outcome.requests[i].result(),
-                       crop(image, pieces[i].start, pieces[i].size).values, promised[trial % 3]))
+      EXPECT_TRUE(nearInRange(outcome.requests[i].result(),
+                              crop(image, pieces[i].start, pieces[i].size).values, noise({9, 9, 9}),
+                              promised[trial % 3]))
           << trial;
     EXPECT_LE(outcome.reports[2].solver_iterations, 1.3 * double(report.solver_iterations) + 2)
         << trial;

@@ -16,23 +16,14 @@ namespace {
 
 enum Kind { MAPS, LOOPS, REDUCES, RESTRICTS };
 
-#ifndef V_LAYERS
-#define V_LAYERS 8
-#endif
-#ifndef V_BLOCKS
-#define V_BLOCKS 5
-#endif
-#ifndef V_DBLOCKS
-#define V_DBLOCKS 4
-#endif
 // A formula that loops is long enough by itself.
-template <Kind KIND> constexpr int LAYERS = KIND == LOOPS ? 1 : V_LAYERS;
+template <Kind KIND> constexpr int LAYERS = KIND == LOOPS ? 1 : 8;
 
 // The blocks on a multiprocessor, which limit the registers. Turing's holds only 1024 threads.
 #if __CUDA_ARCH__ == 750
 constexpr int BLOCKS = CD_REAL_BITS == 32 ? 4 : 3;
 #else
-constexpr int BLOCKS = CD_REAL_BITS == 32 ? V_BLOCKS : V_DBLOCKS;
+constexpr int BLOCKS = CD_REAL_BITS == 32 ? 5 : 4;
 #endif
 
 struct Totals {

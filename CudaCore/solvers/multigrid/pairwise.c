@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // Aggregates lie within chunks of consecutive nodes, which threads take one at a time.
-enum { LEAST_CHUNK = 1 << 14, MOST_CHUNKS = 32 };
+enum { LEAST_CHUNK = 1 << 12, MOST_CHUNKS = 48 };
 
 // ---- Memory -------------------------------------------------------------------------------------
 
