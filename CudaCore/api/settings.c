@@ -232,5 +232,9 @@ int cdiff_get(const cdiff_settings* settings, const char* name, double* values) 
 }
 
 const char* cdiff_setting_name(int index) {
-  return index >= 0 && index < SETTINGS ? table[index].name : NULL;
+  const cdiff_settings defaults = cd_default_settings();
+  for (const setting* self = table; self < table + SETTINGS; self++)
+    if (find(&defaults, self->name) == self && index-- == 0)
+      return self->name;
+  return NULL;
 }

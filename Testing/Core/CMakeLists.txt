@@ -9,6 +9,7 @@ target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
 add_library(core_tests OBJECT
   TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
   TestHeat.cxx TestNoiseModel.cxx TestSteady.cxx TestTortuosity.cxx TestLattices.cxx TestHardMedia.cxx
+  TestTransient.cxx
   TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestShortcuts.cxx TestModels.cxx TestNoData.cxx
   TestPieces.cxx TestProcess.cxx TestProperties.cxx TestRandomWalk.cxx TestRecipes.cxx
   TestSharedEdges.cxx TestTensors.cxx TestThreshold.cxx TestTypes.cxx TestWalls.cxx)

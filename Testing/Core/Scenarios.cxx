@@ -22,7 +22,9 @@ Image applyScenario(const Scenario& scenario, Image image, cdiff_settings& setti
   } else if (scenario.is(Scenario::Held)) {
     image.held = withHeat(image).held;
   }
-  if (scenario.solves())
+  if (scenario.filter == CDIFF_FILTER_TRANSIENT)
+    settings.surface_coefficient = 0.1;
+  else if (scenario.solves())
     image.capacity = {};
   if (scenario.filter == CDIFF_FILTER_TORTUOSITY) {
     image = component(image, 0);
@@ -56,7 +58,7 @@ Split::Piece::Piece(const Image& image, Size start, Size size, cdiff_filter filt
   cdiff_image& description = request.description;
   std::copy(start.begin(), start.end(), description.start);
   const int64_t samples = size[0] * size[1] * size[2];
-  if (filter == CDIFF_FILTER_STEADY_STATE || filter == CDIFF_FILTER_TORTUOSITY) {
+  if (filter >= CDIFF_FILTER_STEADY_STATE && filter != CDIFF_FILTER_FILL_HOLES) {
     flux.assign(3 * samples * image.components, NAN);
     description.flux = flux.data();
     description.flux_type = CDIFF_FLOAT64;

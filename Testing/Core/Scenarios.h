@@ -57,6 +57,8 @@ inline constexpr Scenario allScenarios[] = {
      Scenario::Linked | Scenario::Photons, CDIFF_FILTER_DENOISE},
     {"steady state", "Multigrid", CDIFF_LINEAR,
      Scenario::Weighted | Scenario::Held | Scenario::Heated, CDIFF_FILTER_STEADY_STATE},
+    {"transient", "Multigrid", CDIFF_LINEAR, Scenario::Weighted | Scenario::Held | Scenario::Heated,
+     CDIFF_FILTER_TRANSIENT},
     {"tortuosity", "Multigrid", CDIFF_LINEAR, 0, CDIFF_FILTER_TORTUOSITY},
     {"filling", "Multigrid", CDIFF_LINEAR, 0, CDIFF_FILTER_FILL_HOLES}};
 

@@ -38,6 +38,7 @@ protected:
     settings.strength = 0.1;
     settings.noise_level = 0.08; // which is tuned in a few steps
     settings.tolerance = 0.1;
+    settings.frame_tolerance = 1;
     settings.axis = CDIFF_ALL_AXES;
     if (scenario.is(Scenario::Weighted) &&
         (!scenario.solves() || !cuts[2].empty())) // which takes halos

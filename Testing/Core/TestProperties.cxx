@@ -104,7 +104,9 @@ protected:
   // As documented, in shares of the range.
   double accuracy() const {
     if (scenario->solves())
-      return settings.filter == CDIFF_FILTER_TORTUOSITY ? 1e-3 : settings.tolerance;
+      return settings.filter == CDIFF_FILTER_TORTUOSITY || settings.filter == CDIFF_FILTER_TRANSIENT
+                 ? 1e-3
+                 : settings.tolerance;
     if (settings.model == CDIFF_LINEAR && report.steps > 100)
       return isFloat() ? 3e-5 : 1e-9;
     return tolerance(settings.model, image.type);
@@ -261,6 +263,8 @@ TEST_P(Properties, NoNewExtremeAppears) {
       return false;
     const Values result = whole.result();
     const bool fills = settings.filter == CDIFF_FILTER_FILL_HOLES;
+    if (settings.surface_coefficient > 0) // it draws towards a value of its own
+      return false;
     const auto isHole = [&](double value) { return fills && value == settings.no_data_values[0]; };
     for (int c = 0; c < image.components; c++) {
       Range allowed;
