@@ -159,6 +159,8 @@ static cdiff_status finish(transient* self, const cd_transient_spec* spec, int c
   cd_store_solution(conduction);
   cd_clear_scratch(levels);
   cdiff_report* report = levels->job->report;
+  if (cd_agree_on_levels(levels) && spec->time == 0) // the input's own bits
+    levels->status = cd_copy_components(levels->job, component, 1);
   report->steps = self->steps;
   report->solved = conduction->found.unknown;
   cd_agree_on_levels(levels);
