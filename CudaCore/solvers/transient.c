@@ -72,11 +72,12 @@ static void solve_stage(transient* self, const cd_pcg_goal* goal, double ahead, 
   report->residual = fmax(report->residual, solved.error);
 }
 
-// The errors of the solves add up, so each gets its share of the tolerance.
+// The errors of the solves add up, so each gets a share of the tolerance. The shares overlap, since
+// those errors are estimated with caution, and partly decay.
 static void take_step(transient* self, const cd_transient_spec* spec, double step, double end) {
-  const double least_share = 1e-2, rest = (1 - stage_length) / stage_length;
-  const cd_pcg_goal goal = {spec->tolerance * fmax(step / spec->time, least_share), self->range,
-                            .counts_from_zero = true};
+  const double least_share = 1e-2, overlap = 3, rest = (1 - stage_length) / stage_length;
+  const cd_pcg_goal goal = {spec->tolerance * fmax(overlap * step / spec->time, least_share),
+                            self->range, .counts_from_zero = true};
   const bool is_smooth = self->last_step > 0;
   set_loads(self, spec, self->now + stage_length * step, true);
   solve_stage(self, &goal, 0, is_smooth ? fmin(step / self->last_step, 2) : 0);
