@@ -49,8 +49,12 @@ enum { CD_BLOCK_SIDE = 3 };
 // face. So pores in a solid have three, which are also a pore's conductances to each.
 enum { CD_PORE_LABELS = 3 };
 
-// X(kernel, formula, kind). The formula runs on each place of the box, in any order. One that
-// RESTRICTS also reduces, and its second sum goes to the right-hand side of the sample's parent.
+// X(kernel, formula, kind). The formula runs on each place of the box, in any order.
+//   MAPS        does no more.
+//   LOOPS       has loops of its own, and so is not vectorised.
+//   REDUCES     returns its share of a reduction.
+//   SUMS_FLOWS  does too, and needs more registers.
+//   RESTRICTS   does too, but its second sum goes to the right-hand side of the sample's parent.
 #define CD_LEVEL_KERNELS(X)                                                                        \
   X(CD_ZERO, cd_zero, MAPS)                                                                        \
   X(CD_COPY, cd_copy, MAPS)                                                                        \
@@ -67,15 +71,15 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_ERODE_FACES, cd_erode_faces, MAPS)                                                          \
   X(CD_DILATE_FACES, cd_dilate_faces, MAPS)                                                        \
   X(CD_FIND_SURFACE_SHARE, cd_find_surface_share, LOOPS)                                           \
-  X(CD_ASSEMBLE, cd_assemble, REDUCES)                                                             \
+  X(CD_ASSEMBLE, cd_assemble, SUMS_FLOWS)                                                          \
   X(CD_GUESS, cd_guess, MAPS)                                                                      \
-  X(CD_COUNT_UNKNOWNS, cd_count_unknowns, REDUCES)                                                 \
-  X(CD_FIND_RESIDUAL, cd_find_residual, REDUCES)                                                   \
+  X(CD_COUNT_UNKNOWNS, cd_count_unknowns, SUMS_FLOWS)                                              \
+  X(CD_FIND_RESIDUAL, cd_find_residual, SUMS_FLOWS)                                                \
   X(CD_START_IN_TIME, cd_start_in_time, REDUCES)                                                   \
   X(CD_EXTRAPOLATE, cd_extrapolate, MAPS)                                                          \
   X(CD_SHIFT, cd_shift, MAPS)                                                                      \
-  X(CD_SUM_TERMS, cd_sum_terms, REDUCES)                                                           \
-  X(CD_SUM_FLOWS, cd_sum_flows, REDUCES)                                                           \
+  X(CD_SUM_TERMS, cd_sum_terms, SUMS_FLOWS)                                                        \
+  X(CD_SUM_FLOWS, cd_sum_flows, SUMS_FLOWS)                                                        \
   X(CD_FIND_RESULT, cd_find_result, MAPS)                                                          \
   X(CD_FIND_FLUX, cd_find_flux, MAPS)                                                              \
   X(CD_AGGREGATE, cd_aggregate_block, LOOPS)                                                       \

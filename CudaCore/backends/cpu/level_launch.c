@@ -35,6 +35,8 @@ typedef void do_chunk(const cd_level_params* params, const cd_box* chunk, cd_red
 
 #define FOR_REDUCES(formula) REDUCE(formula, second_sum +=)
 
+#define FOR_SUMS_FLOWS FOR_REDUCES
+
 #define FOR_RESTRICTS(formula)                                                                     \
   real shares[STRETCH];                                                                            \
   REDUCE(formula, shares[x - first.x] =)                                                           \

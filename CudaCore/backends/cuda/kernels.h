@@ -43,7 +43,8 @@ CD_DECLARE_FOR_REALS(void, cd_launch_tile, const cd_tile_launch*, unsigned long 
 CD_DECLARE_FOR_REALS(void, cd_launch_scatter, const cd_tile_launch*, cudaStream_t);
 CD_DECLARE_FOR_REALS(void, cd_launch_groups, const cd_tile_launch*, cudaStream_t);
 
-enum { CD_REDUCTION_BLOCKS = 4096, CD_SUM_BLOCKS = 1024 };
+// The first makes whole waves on an H100's 132 multiprocessors.
+enum { CD_REDUCTION_BLOCKS = 3960, CD_SUM_BLOCKS = 1024 };
 
 // Writes one reduction a block, and returns their count, which is at most CD_REDUCTION_BLOCKS.
 CD_DECLARE_FOR_REALS(int, cd_launch_level, const cd_level_launch*, cd_reduction*, cudaStream_t);

@@ -14,7 +14,7 @@
 
 namespace {
 
-enum Kind { MAPS, LOOPS, REDUCES, RESTRICTS };
+enum Kind { MAPS, LOOPS, REDUCES, SUMS_FLOWS, RESTRICTS };
 
 // A formula that loops is long enough by itself.
 template <Kind KIND> constexpr int LAYERS = KIND == LOOPS ? 1 : 8;
@@ -38,7 +38,7 @@ struct Totals {
 };
 
 template <auto FORMULA, Kind KIND>
-__global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
+__global__ void __launch_bounds__(CD_BLOCK_THREADS, KIND == SUMS_FLOWS ? 3 : BLOCKS)
     launch_on_level(const __grid_constant__ cd_level_params params, const uint3 tiles,
                     cd_reduction* reductions) {
   const cd_box& box = params.on.box;
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
     real column[2] = {0, 0};
 #pragma unroll 1
     for (int z = first; z < last; z++)
-      if constexpr (KIND == REDUCES) {
+      if constexpr (KIND >= REDUCES) {
         const cd_contribution share = FORMULA(&params, {x, y, z});
         column[0] += share.sum;
         column[1] += share.second_sum;
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
     totals.sums[0] += column[0];
     totals.sums[1] += column[1];
   }
-  if constexpr (KIND == REDUCES)
+  if constexpr (KIND >= REDUCES)
     totals.publish(reductions);
 }
 
@@ -145,9 +145,9 @@ int launch(const cd_level_launch* given, cd_reduction* reductions, cudaStream_t 
     const dim3 threads(CD_BLOCK_THREADS / rows, rows);
     const uint3 tiles = count_tiles(box, dim3(threads.x, rows, LAYERS<KIND>));
     const int blocks = (int)cd_min((int64_t)tiles.x * tiles.y * tiles.z,
-                                   KIND == REDUCES ? CD_REDUCTION_BLOCKS : INT32_MAX);
+                                   KIND >= REDUCES ? CD_REDUCTION_BLOCKS : INT32_MAX);
     launch_on_level<FORMULA, KIND><<<blocks, threads, 0, stream>>>(params, tiles, reductions);
-    return KIND == REDUCES ? blocks : 0;
+    return KIND >= REDUCES ? blocks : 0;
   }
 }
 
