@@ -97,7 +97,7 @@ class Image(Sized):
     _fields_ = (
         ("size", ctypes.c_int64 * 3),
         ("spacing", ctypes.c_double * 3),
-        ("coordinates", ctypes.POINTER(ctypes.c_double)),
+        ("coordinates", ctypes.POINTER(ctypes.c_double) * 3),
         ("has_edges", ctypes.c_int),
         ("direction", ctypes.c_double * 9),
         ("components", ctypes.c_int),
@@ -434,7 +434,7 @@ class Block(Sized):
         ("origin", ctypes.c_double * 3),
         ("spacing", ctypes.c_double * 3),
         ("direction", ctypes.c_double * 9),
-        ("coordinates", ctypes.POINTER(ctypes.c_double)),
+        ("coordinates", ctypes.POINTER(ctypes.c_double) * 3),
         ("role", ctypes.c_int),
         ("place", ctypes.c_int),
         ("partition", ctypes.c_int),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Sequence
-from ctypes import c_int64
+from ctypes import c_double, c_int64
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from . import _abi, _tensors
 from ._abi import library
 from ._core import Values, is_data
 from ._libraries import NumPy, instance_of, library_of
-from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, STEADY_STATE, TORTUOSITY
+from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, HEAT, TORTUOSITY
 from ._request import Outcome, Request
 from ._shear import for_shear
 
@@ -149,7 +149,7 @@ def _add_fluxes(
     xp: NumPy, request: Request, values: Values, image: _abi.Image, shape: tuple[int, ...]
 ) -> None:
     """Allocates the fluxes, and the results of any further solves. `shape` has channels last."""
-    if request.filter not in (STEADY_STATE, TORTUOSITY) or values.get("ComputeFlux") == [0]:
+    if request.filter not in (*HEAT, TORTUOSITY) or values.get("ComputeFlux") == [0]:
         return
     extras, kind = request.extras, _abi.TYPES[image.output_type]
     image.flux_type = _CORE_TYPES["float64" if kind == "float64" else "float32"]
@@ -190,6 +190,20 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
     return image
 
 
+def _place(image: _abi.Image, spacing: list[list[float]]) -> None:
+    """`spacing` has a step, or the coordinates, for each of x, y and z."""
+    image.spacing = (1, 1, 1)
+    for axis, entry in enumerate(spacing):
+        if len(entry) == 1:
+            image.spacing[axis] = entry[0]
+        elif len(entry) == image.size[axis]:
+            image.coordinates[axis] = (c_double * len(entry))(*entry)
+        else:
+            raise ValueError(
+                f"spacing has {len(entry)} coordinates for an axis of {image.size[axis]} samples."
+            )
+
+
 def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any) -> Outcome:
     x_first, keywords = direction is not None, dict(request.given)
     request.refuse(("scalars", "result_array_name"), "an array")
@@ -208,7 +222,7 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         if tensor is not None:
             companions["diffusivity"] = np.broadcast_to(tensor, (*space, 9))
     spacing = request.take_spacing(len(space), x_first)
-    spacing = spacing if request.take_switch("use_image_spacing") else None
+    spacing = spacing if request.take_switch("use_image_spacing") else []
     out = request.given.pop("out", None)
     channels = 1 if channel is None else shape[channel]
     values = request.take_settings(space[::-1], channels, x_first)
@@ -242,7 +256,9 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         image = _describe(
             xp, {"input": part, "output": made, "valid": valid, **companions}, channel
         )
-        image.spacing = tuple(spacing or (1, 1, 1))
+        _place(image, spacing)
+        if request.frame and not is_complex:  # whose two parts would pass for one image
+            image.version = request.frame.version
         _add_fluxes(xp, request, values, image, space if channel is None else (*space, channels))
         if image.flux and is_complex:
             raise ValueError("A complex image has no flux. Solve for each of its parts.")

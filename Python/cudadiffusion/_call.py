@@ -14,8 +14,9 @@ from ._images import filter_itk_image, filter_vtk_data
 from ._libraries import instance_of
 from ._properties import Filter
 from ._request import Request, SolverOutputs
+from ._series import Frame
 
-_USERS_FRAME = 4  # past `run`, the function that does the work, and the public one
+_USERS_FRAME = 4  # past `run`, the function that does the work, and the public one, if still there
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -29,9 +30,10 @@ def run(image: Any, request: Request, direction: Any = None) -> tuple[Any, _abi.
         else:
             result, reports = filter_array(image, request, direction)
     finally:
-        idle_contexts.append(request.context)
+        if not request.frame:  # a series keeps its context
+            idle_contexts.append(request.context)
     for warning in {report.warning for report in reports} - {b""}:
-        warnings.warn(decode(warning), stacklevel=_USERS_FRAME)
+        warnings.warn(decode(warning), stacklevel=_USERS_FRAME - bool(request.frame))
     return result, reports[0]
 
 
@@ -42,11 +44,11 @@ def apply(
     progress: ProgressCallback | None,
     direction: Any = None,
     extras: SolverOutputs | None = None,
+    frame: Frame | None = None,
 ) -> tuple[Any, _abi.Report]:
     """Filters an image for the shell command, with messages that name options and not keywords."""
-    request = Request(
-        which, dict(given), take_context(), progress, extras or SolverOutputs(), as_options=True
-    )
+    context, extras = frame.context if frame else take_context(), extras or SolverOutputs()
+    request = Request(which, dict(given), context, progress, extras, as_options=True, frame=frame)
     return run(image, request, direction)
 
 

@@ -56,6 +56,8 @@ class Report:
     residual: float  #: its estimated error, as a share of the range
     solved: int  #: the samples that it solved for, or filled
     cut_off: int  #: those that are joined to nothing held
+    least: float  #: `steady_state` and `transient`: among the samples that are solved for or held
+    greatest: float
     no_data_values: tuple[float, ...]  #: the fill values that it found, if none were given
     block_size: int  #: 0 on the CPU
     passes: int  #: trips of each channel through the working memory

@@ -6,15 +6,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _call, _steady
 from ._core import Report, release_memory
 from ._properties import FILTERS
-from ._steady import SteadyState, Transient, Transport
+from ._steady import Balance, SteadyState, TransientState, Transport
 
-__all__ = ['Report', 'SteadyState', 'Transient', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'steady_state', 'tortuosity', 'transient']
+__all__ = ['Balance', 'Report', 'SteadyState', 'TransientState', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'steady_state', 'tortuosity', 'transient']
 
 
 @_call.calls(FILTERS[0], _call.filtered_image)
@@ -46,7 +46,7 @@ def diffuse(
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
-    spacing: float | Sequence[float] | None = None,
+    spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
     channel_axis: int | None = None,
     result_array_name: str | None = None,
@@ -169,7 +169,9 @@ def diffuse(
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
         the other values; any value here, even NaN, turns that off. At most 8.
     spacing
-        The distance between samples, by axis. The default is the image's own, or 1.
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
     channel_axis
@@ -208,9 +210,9 @@ def diffuse(
         their values, and "Periodic" makes n samples one period. "Value" holds the two faces at
         `face_values`; in Cuda Diffusion it needs "Linear".
     face_values
-        The values that hold the faces, half a sample beyond the outermost ones: one for all, or a
-        pair for each axis, with (0, 0) for an axis that is not "Value". NaN leaves a face
-        insulated. Only with "Linear". Only with "Value".
+        The values that hold the faces, half a sample beyond the outermost ones: one for all, a pair
+        for all axes, or a pair for each axis, with (0, 0) for an axis that is not "Value". NaN
+        leaves a face insulated. Only with "Linear". Only with "Value".
     diffusivity_array
         k, which multiplies D sample by sample. 0 makes a wall. For "Linear" it may hold symmetric
         tensors, on further axes of (3, 3), (9,) or (6,), which are 00 11 22 01 12 02, or in 2D of
@@ -260,7 +262,7 @@ def denoise(
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
-    spacing: float | Sequence[float] | None = None,
+    spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
     channel_axis: int | None = None,
     result_array_name: str | None = None,
@@ -317,7 +319,9 @@ def denoise(
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
         the other values; any value here, even NaN, turns that off. At most 8.
     spacing
-        The distance between samples, by axis. The default is the image's own, or 1.
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
     channel_axis
@@ -379,7 +383,7 @@ def steady_state(
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
-    spacing: float | Sequence[float] | None = None,
+    spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
     channel_axis: int | None = None,
     result_array_name: str | None = None,
@@ -391,21 +395,20 @@ def steady_state(
     memory_limit: int = 0,
     progress: Callable[[float], Any] | None = None,
     diffusivity: float = 1,
-    boundary: str | Sequence[str] = "Insulated",
+    boundary: str | Sequence[Any] = "Insulated",
     face_values: float | Sequence[Any] = 0,
     diffusivity_array: Any = None,
     held: Any = None,
     source: Any = None,
     axis_weights: float | Sequence[float] = 1,
-    face: str = "Insulated",
     face_coefficients: float | Sequence[Any] = 0,
     surface_coefficient: float = 0,
     surface_value: float = 0,
     surface_area: str = "Smooth",
     material_array: Any = None,
-    materials: Mapping[Any, Any] | Sequence[Any] = (),
+    materials: Mapping[Any, Mapping[str, Any]] | None = None,
     contact_resistances: Mapping[Any, Any] | Sequence[Any] = (),
-    reaction_rate: float = 0,
+    reaction_rate: Any = 0,
     reaction_value: float = 0,
     reaction_array: Any = None,
     compute_flux: bool = True,
@@ -437,7 +440,9 @@ def steady_state(
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
         the other values; any value here, even NaN, turns that off. At most 8.
     spacing
-        The distance between samples, by axis. The default is the image's own, or 1.
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
     channel_axis
@@ -475,9 +480,9 @@ def steady_state(
         `face_coefficients` times what the face's own value falls short of it. An axis may also have
         a pair of "Insulated", "Value", "Flux" or "Convection", for its low and its high end.
     face_values
-        The values that hold the faces, half a sample beyond the outermost ones: one for all, or a
-        pair for each axis, with (0, 0) for an axis that is not "Value". NaN leaves a face
-        insulated. Not with "Insulated" or "Fixed" or "Periodic".
+        For each face, its value, its inflow through a unit of area, or the value of the fluid
+        beyond it: one for all, a pair for the low and the high end of every axis, or a pair for
+        each axis. NaN leaves a face insulated. Not with "Insulated" or "Fixed" or "Periodic".
     diffusivity_array
         k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
     held
@@ -488,8 +493,6 @@ def steady_state(
         tensors.
     axis_weights
         Multiply the diffusivity, by axis. 0 keeps slices apart.
-    face
-        The condition on one end of an axis. Only with "By Face".
     face_coefficients
         h, the coefficient of convection on each face, in the order of `face_values`. Only with
         "Convection" or "By Face".
@@ -549,7 +552,7 @@ def tortuosity(
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
-    spacing: float | Sequence[float] | None = None,
+    spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
     channel_axis: int | None = None,
     output_type: str = "Automatic",
@@ -597,7 +600,9 @@ def tortuosity(
         Values that mark missing data. Samples that hold one are outside what is measured. At most
         8.
     spacing
-        The distance between samples, by axis. The default is the image's own, or 1.
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
     channel_axis
@@ -650,7 +655,7 @@ def fill_holes(
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
-    spacing: float | Sequence[float] | None = None,
+    spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
     channel_axis: int | None = None,
     result_array_name: str | None = None,
@@ -692,7 +697,9 @@ def fill_holes(
         Values that mark a hole. With none, a usual fill value such as -9999 counts if it lies far
         from the other values. At most 8.
     spacing
-        The distance between samples, by axis. The default is the image's own, or 1.
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
     channel_axis
@@ -754,7 +761,7 @@ def transient(
     scalars: str | None = None,
     mask: Any = None,
     no_data_values: float | Sequence[float] = (),
-    spacing: float | Sequence[float] | None = None,
+    spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
     channel_axis: int | None = None,
     result_array_name: str | None = None,
@@ -765,26 +772,25 @@ def transient(
     memory_limit: int = 0,
     progress: Callable[[float], Any] | None = None,
     diffusivity: float = 1,
-    boundary: str | Sequence[str] = "Insulated",
+    boundary: str | Sequence[Any] = "Insulated",
     face_values: float | Sequence[Any] = 0,
     diffusivity_array: Any = None,
     held: Any = None,
     source: Any = None,
     capacity: Any = None,
     axis_weights: float | Sequence[float] = 1,
-    face: str = "Insulated",
     face_coefficients: float | Sequence[Any] = 0,
     surface_coefficient: float = 0,
     surface_value: float = 0,
     surface_area: str = "Smooth",
     material_array: Any = None,
-    materials: Mapping[Any, Any] | Sequence[Any] = (),
+    materials: Mapping[Any, Mapping[str, Any]] | None = None,
     contact_resistances: Mapping[Any, Any] | Sequence[Any] = (),
-    reaction_rate: float = 0,
+    reaction_rate: Any = 0,
     reaction_value: float = 0,
     reaction_array: Any = None,
     compute_flux: bool = True,
-) -> Transient:
+) -> Iterator[TransientState]:
     """Follow heat or a concentration through time, with no time step to choose.
 
     Cuda Transient solves C du/dt = div(D k grad u) - R (u - u_R) + S, on an NVIDIA GPU or on the
@@ -799,12 +805,13 @@ def transient(
     Parameters
     ----------
     image
-        Any that `diffuse` takes. It gives the values at time 0.
+        Any that `diffuse` takes. It gives the values at time 0. No array may change until the last
+        state.
     duration
         The time of the last frame. Above 0.
     frames
-        The number of equal intervals. It does not change the answer by more than `tolerance`. From
-        1 to 100,000.
+        The number of equal intervals. There is one state more, since the first is at time 0. From 1
+        to 100,000.
     times
         The times of the states, in rising order, in place of `duration` and `frames`.
     tolerance
@@ -824,7 +831,9 @@ def transient(
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
         the other values; any value here, even NaN, turns that off. At most 8.
     spacing
-        The distance between samples, by axis. The default is the image's own, or 1.
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
     channel_axis
@@ -860,9 +869,9 @@ def transient(
         `face_coefficients` times what the face's own value falls short of it. An axis may also have
         a pair of "Insulated", "Value", "Flux" or "Convection", for its low and its high end.
     face_values
-        The values that hold the faces, half a sample beyond the outermost ones: one for all, or a
-        pair for each axis, with (0, 0) for an axis that is not "Value". NaN leaves a face
-        insulated. Not with "Insulated" or "Fixed" or "Periodic".
+        For each face, its value, its inflow through a unit of area, or the value of the fluid
+        beyond it: one for all, a pair for the low and the high end of every axis, or a pair for
+        each axis. NaN leaves a face insulated. Not with "Insulated" or "Fixed" or "Periodic".
     diffusivity_array
         k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
     held
@@ -876,8 +885,6 @@ def transient(
         and a negative value is an error.
     axis_weights
         Multiply the diffusivity, by axis. 0 keeps slices apart.
-    face
-        The condition on one end of an axis. Only with "By Face".
     face_coefficients
         h, the coefficient of convection on each face, in the order of `face_values`. Only with
         "Convection" or "By Face".
@@ -910,7 +917,7 @@ def transient(
 
     Returns
     -------
-    A `Transient`.
+    A `TransientState` for each time.
 
     Raises
     ------

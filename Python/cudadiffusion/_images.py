@@ -12,9 +12,10 @@ import numpy as np
 
 from . import _abi, _tensors
 from ._arrays import filter_array, find_missing
+from ._keywords import as_list
 from ._libraries import instance_of, library_of
 from ._properties import COMPANIONS, FILL_HOLES
-from ._request import Outcome, Request, as_list
+from ._request import Outcome, Request
 from ._shear import for_shear
 
 
@@ -73,6 +74,20 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
     return result, reports
 
 
+def _is_grid(data: Any) -> bool:
+    return bool(data.IsA("vtkImageData") or data.IsA("vtkRectilinearGrid"))
+
+
+def _is_pyvistas(data: Any) -> bool:
+    return any(instance_of(data, "pyvista", name) for name in ("ImageData", "RectilinearGrid"))
+
+
+def direction_of_grid(data: Any) -> Any:
+    """A matrix whose columns are a VTK grid's x, y and z axes."""
+    is_image = data.IsA("vtkImageData")
+    return np.reshape(data.GetDirectionMatrix().GetData(), (3, 3)) if is_image else np.eye(3)
+
+
 def _is_laid_out_as(shape: tuple[int, ...], sizes: list[int]) -> bool:
     """Whether it is flat, or indexed by x, y and z as in PyVista. Axes of one sample do not
     count."""
@@ -83,7 +98,7 @@ def _find_layout(image: Any, keyword: str, values: Any) -> tuple[int, tuple[int,
     """Whether the values lie on the points or the cells, and the shape of each."""
     points = [n for n in image.GetDimensions() if n > 1]
     cells = [n - 1 for n in points if n > 2]
-    lies_in_xy = image.GetDimensions()[2] == 1 == abs(image.GetDirectionMatrix().GetElement(2, 2))
+    lies_in_xy = image.GetDimensions()[2] == 1 == abs(direction_of_grid(image)[2, 2])
     tensors = (
         _tensors.tensor_shapes(2 if lies_in_xy else 3) if keyword == "diffusivity_array" else []
     )
@@ -116,8 +131,7 @@ def _measure(data: Any, scalars: str | None) -> tuple[list[int], int]:
     """The samples along x, y and z, and their channels. They are 0 where they are not known."""
     from ._vtk.block import Catalogue
 
-    is_image = data.IsA("vtkImageData")
-    array = Catalogue(data, data.GetPointData().SCALARS).find(scalars) if is_image else None
+    array = Catalogue(data, data.GetPointData().SCALARS).find(scalars) if _is_grid(data) else None
     if array is None:
         return [0, 0, 0], 0
     on_cells = array.GetNumberOfTuples() != data.GetNumberOfPoints()
@@ -126,7 +140,7 @@ def _measure(data: Any, scalars: str | None) -> tuple[list[int], int]:
 
 def _complex_values(data: Any, scalars: str | None) -> Any:
     """The array to filter if it is one of PyVista's complex arrays, or else None."""
-    if not instance_of(data, "pyvista", "ImageData"):
+    if not _is_pyvistas(data):
         return None
     name = scalars or data.active_scalars_name
     is_complex = name in data.array_names and data[name].dtype.kind == "c"
@@ -155,30 +169,35 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
 
     request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
     if not data.IsA("vtkImageData"):
+        request.refuse(("spacing",), f"a {type(data).__name__}")
+    if not _is_grid(data):
         arrays = [key for key in COMPANIONS if not isinstance(request.given.get(key), str)]
-        request.refuse(("spacing", *arrays), f"a {type(data).__name__}, unless it names an array")
+        request.refuse((*arrays,), f"a {type(data).__name__}, unless it names an array")
     source, result, keywords = type(data)(), type(data)(), dict(request.given)
     source.ShallowCopy(data)
+    scalars = request.given.pop("scalars", None)
+    size, channels = _measure(data, scalars)
     names, added = {}, []
     for keyword in COMPANIONS:
         names[keyword] = given = request.given.pop(keyword, None)
         if given is not None and not isinstance(given, str):
+            given = np.broadcast_to(given, size) if any(size) and not np.ndim(given) else given
             names[keyword] = _add_companion(source, keyword, given)
             added.append(names[keyword])
-    scalars = request.given.pop("scalars", None)
     result_name = request.given.pop("result_array_name", None)
     if (parts := _complex_values(data, scalars)) is not None:
         added += _mark_missing_parts(parts, source, names, request)
-    size, channels = _measure(data, scalars)
     diffusivity = names["diffusivity_array"]
     if any(size) and not (diffusivity and _measure(source, diffusivity)[1] > 1):
-        direction = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
+        direction = direction_of_grid(data)
         if (tensor := for_shear(request, keywords, direction, size)) is not None:
             tensors = np.broadcast_to(tensor, (*size, 9))
             added.append(_add_companion(source, "diffusivity_array", tensors))
             names["diffusivity_array"] = added[-1]
     if spacing := request.take_spacing(3, x_first=True):
-        source.SetSpacing(spacing)
+        if any(len(entry) != 1 for entry in spacing):
+            raise ValueError("An ImageData takes no coordinates in spacing. Use a RectilinearGrid.")
+        source.SetSpacing(*(step for (step,) in spacing))
     collection = _abi.Collection(
         scalars=encode(scalars),
         result=encode(result_name),
@@ -191,7 +210,9 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
             boundary if n > 1 else "Insulated" for n in data.GetDimensions()
         ]
     settings = request.context.make_settings(request.take_settings(size, channels, x_first=True))
-    report = run(request.context, settings, collection, source, result, request.progress)
+    version = request.frame.version if request.frame else 0
+    work = request.context, settings, collection, source, result, request.progress
+    report = run(*work, version_of=lambda _: version)
     again = functools.partial(filter_vtk_data, data, request)
     if parts is not None and (
         outcome := request.repeat_with_fill_values(keywords, [report], again)
@@ -202,7 +223,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     for name in added:
         for association in (result.POINT, result.CELL):
             result.GetAttributes(association).RemoveArray(name)
-    if instance_of(data, "pyvista", "ImageData"):
+    if _is_pyvistas(data):
         _keep_pyvistas_views(data, result, scalars, result_name)
     return result, [report]
 

@@ -23,12 +23,13 @@ class Property:
     argument: str  # the functions' keyword, which the three boundaries share
     kind: type
     is_switch: bool
-    places: list[str]  # of "core", "vtk", "panel" and "python"
+    places: list[str]  # of "core", "vtk", "panel", "python" and "command"
     count: int  # of its values; 0 for a table
     default: tuple[Any, ...]  # empty for a text
     choices: tuple[str, ...]  # in the order of their numbers
     constants: tuple[str, ...]  # VTK's names for them
     row: str  # of a table
+    columns: tuple[str, ...]
     by_axis: bool
     shown_if: list[list[Term]]  # one term of each list must hold
     enabled_if: list[list[Term]]
@@ -55,7 +56,9 @@ class Filter:
         self.vtk_class = f"vtkImage{name}"
         items = [Property(**entry) for entry in entries]
         self.properties = {item.name: item for item in items if "vtk" in item.places}
-        self.by_keyword = {item.keyword: item for item in items if "python" in item.places}
+        self.by_keyword = {
+            item.keyword: item for item in items if {"python", "command"} & {*item.places}
+        }
         self.by_argument = {
             each.argument: [item for item in items if item.argument == each.argument]
             for each in items
@@ -76,3 +79,5 @@ DENOISE = FILTERS[_abi.FILTER_DENOISE]
 STEADY_STATE = FILTERS[_abi.FILTER_STEADY_STATE]
 TORTUOSITY = FILTERS[_abi.FILTER_TORTUOSITY]
 FILL_HOLES = FILTERS[_abi.FILTER_FILL_HOLES]
+TRANSIENT = FILTERS[_abi.FILTER_TRANSIENT]
+HEAT = STEADY_STATE, TRANSIENT

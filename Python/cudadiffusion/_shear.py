@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ._keywords import as_list
 from ._properties import DIFFUSION, as_option
-from ._request import Request, as_list
+from ._request import Request
 
 _SQUARE = 5e-3  # the cosine up to which an angle is a right one; headers round their directions
 _NOT_WITH_TENSORS = {

@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _abi
 from ._call import run
-from ._core import Report, read_report
+from ._core import Report, idle_contexts, read_report
 from ._libraries import instance_of
 from ._request import Request, SolverOutputs
+from ._series import Frame, take_frames
+
+
+class Balance(NamedTuple):
+    """What flows into the free samples in a unit of time, such as watts, in the first channel."""
+
+    faces: Any  #: an array with the low and the high face of each axis, in the image's order
+    surface: float
+    held: float
+    source: float
+    reaction: float
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,12 @@ class SteadyState:
     values: Any  #: of the image's kind
     flux: Any  #: with one more axis, for its components in the image's order; or None
     report: Report
+    balance: Balance  #: its terms sum to 0, or in a transient to the rate of storage
+
+
+@dataclass(frozen=True)
+class TransientState(SteadyState):
+    time: float
 
 
 @dataclass(frozen=True)
@@ -44,11 +62,31 @@ def _fluxes(result: Any, extras: SolverOutputs, names: Sequence[str]) -> list[An
     return [flux[..., :axes] if hasattr(flux, "ndim") else flux for flux in extras.fluxes]
 
 
-def solve(image: Any, request: Request) -> SteadyState:
-    has_flux = request.given.get("compute_flux", True)
-    result, report = run(image, request)
+def _state(request: Request, result: Any, report: _abi.Report) -> tuple[Any, Any, Report, Balance]:
+    has_flux, terms = request.given.get("compute_flux", True), report.balance
     flux = _fluxes(result, request.extras, ["Flux"])[0] if has_flux else None
-    return SteadyState(result, flux, read_report(report))
+    faces = np.reshape(terms.faces, (3, 2))[request.extras.axes]
+    balance = Balance(faces, terms.surface, terms.held, terms.source, terms.reaction)
+    return result, flux, read_report(report), balance
+
+
+def solve(image: Any, request: Request) -> SteadyState:
+    return SteadyState(*_state(request, *run(image, request)))
+
+
+def follow(image: Any, request: Request) -> Iterator[TransientState]:
+    idle_contexts.append(request.context)  # the series takes one when it starts
+    which, given, progress = request.filter, request.given, request.progress
+
+    def states(frames: Iterator[Frame]) -> Iterator[TransientState]:
+        def overall(share: float) -> Any:
+            return progress and progress((frame.number + share) / frame.total)
+
+        for frame in frames:
+            own = Request(which, dict(given), frame.context, overall, SolverOutputs(), frame=frame)
+            yield TransientState(*_state(own, *run(image, own)), time=frame.time)
+
+    return states(take_frames(given))
 
 
 def measure(image: Any, request: Request) -> Transport:

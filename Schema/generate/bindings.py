@@ -34,10 +34,11 @@ def ctype(base: str, name: str, types: dict[str, str]) -> str:
     is_pointer = name.lstrip().startswith("*")
     if is_pointer and base in ("void", "cdiff_context", "uint8_t"):
         return "ctypes.py_object" if name.endswith("user") else "ctypes.c_void_p"
-    if is_pointer:
-        return "ctypes.c_char_p" if base == "char" else f"ctypes.POINTER({types[base]})"
+    if is_pointer and base == "char":
+        return "ctypes.c_char_p"
+    each = f"ctypes.POINTER({types[base]})" if is_pointer else types[base]
     lengths = re.findall(r"\[(.+?)\]", name.replace("CDIFF_", ""))
-    return " * ".join([types[base], *(f"({n})" if " " in n else n for n in reversed(lengths))])
+    return " * ".join([each, *(f"({n})" if " " in n else n for n in reversed(lengths))])
 
 
 def declared(declaration: str, types: dict[str, str]) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 A filter's [python] has the name of its `function`, the doc of its `image`, and an `example`. If it
 gives more than an image, it also names the function that does its `work`, and the class in
-_steady.py that this `returns`.
+_steady.py that this `returns`, or `yields` for each time.
 """
 
 import textwrap
@@ -23,7 +23,7 @@ PREAMBLE = '''"""The public names, with a function for each filter."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _call, _steady
@@ -84,7 +84,8 @@ def signature(item: Property) -> str:
     kind, first = "str" if item.choices else TYPES.get(item.kind, "int"), item.defaults[0]
     default = f'"{item.choices[first]}"' if item.choices else first
     if item.by_axis:
-        return f"{kind} | Sequence[{'Any' if len(item.defaults) > 3 else kind}] = {default}"
+        has_pairs = len(item.defaults) > 3 or "By Face" in item.choices
+        return f"{kind} | Sequence[{'Any' if has_pairs else kind}] = {default}"
     return f"Sequence[{kind}] = {(*item.defaults,)}" if item.columns else f"{kind} = {default}"
 
 
@@ -98,6 +99,13 @@ def function(which: Filter) -> str:
     docs = (f"    {i.keyword}\n{fill(STYLE.describe(i, which, i.python_doc), 2)}" for i in items)
     keys = {"work": "_call.filtered_image", "returns": "Any"} | which.python
     result = "The result, of the image's kind, on its device and with its geometry."
+    if "yields" in keys:
+        keys["returns"], result = (
+            f"Iterator[{keys['yields']}]",
+            f"A `{keys['yields']}` for each time.",
+        )
+    elif "returns" in which.python:
+        result = f"A `{keys['returns']}`."
     return FUNCTION.format_map(
         keys
         | {
@@ -109,14 +117,15 @@ def function(which: Filter) -> str:
             ),
             "image": fill(keys["image"], 2),
             "parameters": "\n".join(docs),
-            "result": result if keys["returns"] == "Any" else f"A `{keys['returns']}`.",
+            "result": result,
             "example": textwrap.indent(keys["example"], "    "),
         }
     )
 
 
 def functions() -> str:
-    results = sorted({each.python["returns"] for each in FILTERS if "returns" in each.python})
+    made = (name for f in FILTERS for key, name in f.python.items() if key in ("returns", "yields"))
+    results = sorted({"Balance", *made})
     names = ["Report", *results, "release_memory", *(each.python["function"] for each in FILTERS)]
     preamble = PREAMBLE.format(results=", ".join(results), names=sorted(names))
     return "\n".join([preamble, *map(function, FILTERS)]).rstrip()
@@ -143,6 +152,7 @@ def entry(item: Property, name: str, which: Filter) -> str:
         "choices": tuple(item.choices),
         "constants": tuple(item.constants),
         "row": item.row,
+        "columns": tuple(item.columns),
         "by_axis": item.by_axis,
         "shown_if": shown_if,
         "enabled_if": enabled_if,

@@ -39,7 +39,7 @@ class Property:
     c_doc: str = ""  # likewise
     more: str = ""  # after `doc`, in the manual
     kind: str = ""  # choice, switch, integer, real, mebibytes, table, text, array or report
-    # Who has it. The command has what the panel and the Python function both have.
+    # Who has it. The command has what the panel and the Python function both have, and "command".
     places: list[str] = field(default_factory=lambda: ["core", "vtk", "panel", "python"])
     default: Any = 0  # a choice's text, if not the first; a list of equal values makes a vector
     range: Any = None  # [least, greatest], "positive" or "any", if not from 0 up
