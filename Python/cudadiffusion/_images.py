@@ -74,7 +74,7 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
     return result, reports
 
 
-def _is_grid(data: Any) -> bool:
+def is_grid(data: Any) -> bool:
     return bool(data.IsA("vtkImageData") or data.IsA("vtkRectilinearGrid"))
 
 
@@ -131,7 +131,7 @@ def _measure(data: Any, scalars: str | None) -> tuple[list[int], int]:
     """The samples along x, y and z, and their channels. They are 0 where they are not known."""
     from ._vtk.block import Catalogue
 
-    array = Catalogue(data, data.GetPointData().SCALARS).find(scalars) if _is_grid(data) else None
+    array = Catalogue(data, data.GetPointData().SCALARS).find(scalars) if is_grid(data) else None
     if array is None:
         return [0, 0, 0], 0
     on_cells = array.GetNumberOfTuples() != data.GetNumberOfPoints()
@@ -170,7 +170,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
     if not data.IsA("vtkImageData"):
         request.refuse(("spacing",), f"a {type(data).__name__}")
-    if not _is_grid(data):
+    if not is_grid(data):
         arrays = [key for key in COMPANIONS if not isinstance(request.given.get(key), str)]
         request.refuse((*arrays,), f"a {type(data).__name__}, unless it names an array")
     source, result, keywords = type(data)(), type(data)(), dict(request.given)

@@ -34,19 +34,19 @@ class Axes(NamedTuple):
         return [values[start + i] for start in starts for i in range(each)] + [*usual] * (3 - axes)
 
 
-def _is_one(value: Any) -> bool:
+def is_one(value: Any) -> bool:
     is_text = isinstance(value, (str, bytes))
     return is_text or getattr(value, "ndim", 1) == 0 or not hasattr(value, "__iter__")
 
 
 def as_list(value: Any) -> list[Any]:
-    if _is_one(value):
+    if is_one(value):
         return [value]
     return list(value.items() if isinstance(value, Mapping) else value)
 
 
 def flatten(value: Any) -> list[Any]:
-    return [value] if _is_one(value) else [one for part in as_list(value) for one in flatten(part)]
+    return [value] if is_one(value) else [one for part in as_list(value) for one in flatten(part)]
 
 
 def numbers(keyword: str, values: list[Any]) -> list[float]:
@@ -59,7 +59,7 @@ def numbers(keyword: str, values: list[Any]) -> list[float]:
 def _table(item: Property, value: Any) -> list[Any]:
     """It may be flat. A table that is transposed must not pass for that."""
     rows, width = as_list(value), len(item.columns)
-    if width > 1 and any(not _is_one(row) and len(flatten(row)) != width for row in rows):
+    if width > 1 and any(not is_one(row) and len(flatten(row)) != width for row in rows):
         raise ValueError(f"Each row of {item.keyword} must hold {', '.join(item.columns)}.")
     return flatten(rows)
 

@@ -11,7 +11,7 @@ import numpy as np
 from . import _abi
 from ._core import Context, ProgressCallback
 from ._effect import EffectCheck
-from ._keywords import Axes, as_list, flatten, numbers, read
+from ._keywords import Axes, as_list, flatten, is_one, numbers, read
 from ._properties import COMPANIONS, TORTUOSITY, Filter
 from ._series import Frame
 
@@ -43,11 +43,7 @@ class Request:
 
     def __post_init__(self) -> None:
         rate = self.given.get("reaction_rate", 0)
-        if (
-            isinstance(rate, (str, list, tuple))
-            or getattr(rate, "ndim", 0)
-            or hasattr(rate, "GetPixel")
-        ):
+        if isinstance(rate, str) or not is_one(rate):  # an array, or the name of one
             if "reaction_array" in self.given:
                 raise ValueError("reaction_rate must be one number beside reaction_array.")
             self.given |= {"reaction_rate": 1, "reaction_array": rate}

@@ -58,7 +58,7 @@ class NetCdf(Files):
     def test_an_uneven_axis_and_a_choice_of_variables(self):
         values, sea = noise((2, 4, 10, 14)), noise((10, 14), seed=2) > 20
         write_netcdf("in.nc", values, self.axes((0, 1, 5, 50)))
-        self.assert_refused("depth is uneven", "in.nc")
+        self.assert_refused("uneven along z", "in.nc", "--model", "perona-malik")
         with netCDF4.Dataset("in.nc", "a") as file:
             file.createVariable("sea", "i1", ("east", "north"))[:] = sea.T
         self.assert_refused("--scalars.*sst, sea", "in.nc")

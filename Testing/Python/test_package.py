@@ -24,13 +24,14 @@ WITHOUT_BUILD = {name: value for name, value in os.environ.items() if name != "P
 class Names(common.Case):
     def test_the_cores_settings_are_the_properties_with_the_same_defaults(self):
         core, values = _abi.library, (ctypes.c_double * 128)()
-        settings = _core.Context().make_settings({})
         names = itertools.takewhile(bool, map(core.cdiff_setting_name, itertools.count()))
         names = {name.decode() for name in names}
         properties = [item for each in FILTERS for item in each.properties.values()]
-        for item in (item for item in properties if item.name in names):
-            count = core.cdiff_get(ctypes.byref(settings), item.name.encode(), values)
-            self.assertEqual(tuple(values[:count]), item.default, item.name)
+        for each in FILTERS:
+            settings = _core.Context().make_settings({"Filter": [each.number]})
+            for item in (item for item in each.properties.values() if item.name in names):
+                count = core.cdiff_get(ctypes.byref(settings), item.name.encode(), values)
+                self.assertEqual(tuple(values[:count]), item.default, item.name)
         self.assertEqual(
             {item.name for item in properties if item.kind is not str} ^ names,
             {
@@ -41,6 +42,7 @@ class Names(common.Case):
                 "LastFrame",
                 "UseImageSpacing",
                 "Animate",
+                "Time",
             },
         )
 
@@ -59,11 +61,10 @@ class Names(common.Case):
 
     def test_the_keywords_are_the_properties_with_the_same_defaults(self):
         functions = cd.diffuse, cd.denoise, cd.steady_state, cd.tortuosity, cd.fill_holes
-        for function, which in zip(functions, FILTERS, strict=True):
+        for function, which in zip((*functions, cd.transient), FILTERS, strict=True):
             keywords = inspect.signature(function).parameters
-            for item in (item for item in which.properties.values() if item.name != "Animate"):
-                keyword = re.sub(r"(?<!diffusivity)_array$|(?<=boundary)_.", "", item.keyword)
-                keyword += "s" * (keyword == "hole")
+            for item in (item for item in which.properties.values() if "python" in item.places):
+                keyword = item.argument
                 default = keywords[keyword].default
                 default = item.number_of(default) if item.choices and default else default
                 default = default if isinstance(default, tuple) else [default]

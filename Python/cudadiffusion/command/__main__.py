@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import signal
 import sys
 import warnings
@@ -10,11 +11,14 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from .. import _abi
 from .._core import Cancelled
-from .._properties import COMPANIONS, DENOISE, DIFFUSION, TORTUOSITY
+from .._properties import COMPANIONS, TORTUOSITY, TRANSIENT
+from .._series import Frame, take_frames
 from .companions import CompanionFile, names_a_file
 from .failures import Failure, blamed_on, tell
-from .formats import PICTURE, Format, format_to_write
+from .figures import Figures
+from .formats import PICTURE, Format, Holds, format_to_write
 from .image import Image, Item
 from .inputs import Inputs
 from .labels import as_labels, in_colours, with_solid
@@ -26,13 +30,19 @@ def _one_line(message: object) -> str:
     return " ".join(str(message).split())
 
 
-def _jobs(inputs: Inputs, output: Format, target: Path) -> Iterator[tuple[Item, Path]]:
-    count = 0
+def _jobs(work: _Work, output: Format, target: Path) -> Iterator[tuple[Item, Path, Frame | None]]:
+    count, inputs = 0, work.inputs
     for items in inputs:
+        if work.frames:
+            start, *later = (time for item in items for time in item.split(PICTURE))
+            if later or inputs.is_series:
+                raise Failure("The input has several times, and --transient starts from one")
+            yield from ((start, output.numbered(target, f.number), f) for f in work.frames)
+            return
         parts = [part for item in items for part in item.split(output)]
         for part in parts:
             is_alone = len(parts) == 1 and not inputs.is_series
-            yield part, target if is_alone else output.numbered(target, count)
+            yield part, target if is_alone else output.numbered(target, count), None
             count += 1
 
 
@@ -41,6 +51,8 @@ class _Work:
 
     def __init__(self, arguments: Arguments) -> None:
         self._filter, self.options = arguments.filter, arguments.options
+        self.frames = take_frames(self.options) if self._filter is TRANSIENT else None
+        self.figures = Figures(arguments.as_json)
         self._companions = {
             key: CompanionFile(Path(self.options.pop(key)), key, arguments.tensor_order)
             for key in COMPANIONS
@@ -52,8 +64,10 @@ class _Work:
         self.inputs = Inputs(arguments.inputs, self.options, meaning)
         self.sources = self.inputs.files + [each.file for each in self._companions.values()]
 
-    def do(self, item: Item, stops: list[int]) -> tuple[Item, list[str]]:
-        """Returns the result, and the report of each time in a line."""
+    def do(
+        self, item: Item, stops: list[int], frame: Frame | None = None
+    ) -> tuple[Item, list[_abi.Report]]:
+        """Returns the result, and the report of each time."""
 
         def progress(fraction: float) -> bool:
             tell(f"{fraction:4.0%}", "\r")  # so that whatever comes next covers it
@@ -64,15 +78,13 @@ class _Work:
         own = dict(self.options)
         for key, companion in self._companions.items():
             own[key] = companion.over(item.as_input(own.get("scalars")))
-        result, reports = item.filtered(self._filter, own, progress)
-        unit = f"; Unit: {item.unit}" if isinstance(item, Image) and item.unit else ""
-        return result, [str(report).replace("\n", "; ") + unit for report in reports]
+        return item.filtered(self._filter, own, progress, frame)
 
-    def report(self, lines: list[str], subject: object = "") -> None:
-        """The steady solver's reports are figures, and so go to standard output."""
-        tell(f"100% {subject}")
-        stream = sys.stderr if self._filter in (DIFFUSION, DENOISE) else sys.stdout
-        print(*lines, sep="\n", file=stream, flush=True)
+    def report(self, item: Item, reports: list[_abi.Report], file: Path | None = None) -> None:
+        tell(f"100% {file or ''}")
+        unit = item.unit if isinstance(item, Image) and "spacing" not in self.options else None
+        for report in reports:
+            self.figures.add(report, unit, file)
 
 
 def _measure(arguments: Arguments) -> None:
@@ -80,7 +92,8 @@ def _measure(arguments: Arguments) -> None:
     with deferred_signals() as stops, suppress(Cancelled):
         for item in chain.from_iterable(work.inputs):
             for frame in item.split(PICTURE):  # which holds one time
-                work.report(work.do(frame, stops)[1])
+                work.report(*work.do(frame, stops))
+        work.figures.finish()
 
 
 def _write(arguments: Arguments, target: Path) -> None:
@@ -90,15 +103,21 @@ def _write(arguments: Arguments, target: Path) -> None:
         work.options.setdefault("output_type", "Same As Input")
     drafts = Drafts(target, work.sources, arguments.overwrite)
     with deferred_signals() as stops, drafts, suppress(Cancelled):
-        for item, file in _jobs(work.inputs, output, target):
+        series = []
+        for item, file, frame in _jobs(work, output, target):
             draft = drafts.add(file, output.draft_name(file))
             item.check(output, file)
-            result, lines = work.do(item, stops)
+            result, reports = work.do(item, stops, frame)
             with blamed_on(f"Writing {file}"):
                 output.write(result, draft)
-            work.report(lines, file)
+            work.report(item, reports, file)
+            series += [{"name": file.name, "time": frame.time}] if frame else []
+        if series and Holds.DATA_SETS in output.holds:  # ParaView opens this, with the times
+            index = drafts.add(target.with_name(f"{target.name}.series"), "index.series")
+            index.write_text(json.dumps({"file-series-version": "1.0", "files": series}))
         if not stops:
             drafts.publish()
+            work.figures.finish()
 
 
 def main() -> int:

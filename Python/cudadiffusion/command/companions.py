@@ -15,7 +15,7 @@ from .inputs import Inputs
 from .labels import as_labels, as_quantity
 from .tensors import in_world_axes, turned
 
-_MASKS = ("mask", "held", "holes")
+_MASKS = ("mask", "held", "holes", "material_array")
 _SAME_PLACE = 1e-3  # of the spacing; NIfTI keeps its geometry in float
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from .. import _abi
 from .._call import apply
-from .._core import Report, read_report
-from .._properties import COMPANIONS, TORTUOSITY, Filter
+from .._properties import COMPANIONS, DENOISE, TORTUOSITY, Filter
 from .._request import SolverOutputs
+from .._series import Frame
 from .failures import Failure
 
 if TYPE_CHECKING:
@@ -57,8 +57,8 @@ class Item(Protocol):
         """The array of that name, or the one that stands out, before any filter."""
 
     def filtered(
-        self, which: Filter, options: dict[str, Any], progress: Progress
-    ) -> tuple[Item, list[Report]]:
+        self, which: Filter, options: dict[str, Any], progress: Progress, frame: Frame | None
+    ) -> tuple[Item, list[_abi.Report]]:
         """Returns the result, and a report for each time. An optional array is given by its name,
         or as values by z, y and x."""
 
@@ -73,6 +73,8 @@ class Image:
     name: str  # of the array; those that formats lack are the ones that VTK's readers give
     spacing: Any = (1.0, 1.0, 1.0)
     origin: Any = (0.0, 0.0, 0.0)
+    # By axis, each sample's distance from the first, where `spacing` is only the mean step.
+    uneven: dict[int, Any] = field(default_factory=dict)
     direction: Any = field(default_factory=lambda: np.eye(3))  # an axis in each column
     tensor_axes: Any = field(default_factory=lambda: np.eye(3))  # likewise, if it holds tensors
     tensor_order: str | None = None  # of six channels, if the file declares it
@@ -106,6 +108,14 @@ class Image:
         steps[:, count:] *= np.where(np.diag(steps)[count:] < 0, -1, 1)
         self.spacing, self.origin = np.linalg.norm(steps, axis=0), origin
         self.direction = np.where(self.spacing > 0, steps / self.spacing, np.eye(3))
+
+    def coordinates(self) -> list[Any]:
+        """Of the samples along x, y and z, if those are the world's axes or their reverse."""
+        signs, sizes = np.where(np.diag(self.direction) < 0, -1, 1), self.values.shape[3:0:-1]
+        return [
+            self.origin[axis] + signs[axis] * self.uneven.get(axis, np.arange(size) * step)
+            for axis, (size, step) in enumerate(zip(sizes, self.spacing))
+        ]
 
     def in_unit(self, unit: str) -> Image:
         """Converts its geometry to the unit, unless its own unit is not a known length."""
@@ -170,10 +180,23 @@ class Image:
             raise Failure(f'The array "{name}" has {array.shape[-1]} channels, and must have one')
         return array[time % len(array), ..., 0]
 
+    def _steps(self, which: Filter, options: dict[str, Any]) -> list[Any]:
+        """The package's `spacing`."""
+        if self.uneven and (which is DENOISE or options.get("model", "linear") != "linear"):
+            raise Failure(
+                f"The input is uneven along {', '.join('xyz'[axis] for axis in self.uneven)}, "
+                "which only linear diffusion and the steady solver allow for; resample it, give "
+                "that axis a weight of 0 in --axis-weights, or pass --use-image-spacing 0"
+            )
+        return [self.uneven.get(axis, step) for axis, step in enumerate(self.spacing)]
+
     def filtered(
-        self, which: Filter, options: dict[str, Any], progress: Progress
-    ) -> tuple[Image, list[Report]]:
-        options = {"no_data_values": [], "spacing": self.spacing, "channel_axis": -1, **options}
+        self, which: Filter, options: dict[str, Any], progress: Progress, frame: Frame | None
+    ) -> tuple[Image, list[_abi.Report]]:
+        spacing = options.get("spacing") or self._steps(which, options)
+        # The result keeps the file's geometry, if there is any.
+        has_none = np.all(np.equal(self.spacing, 1)) and not self.uneven
+        options = {"no_data_values": [], "channel_axis": -1, **options, "spacing": spacing}
         self._array_named(options.pop("scalars", self.name))
         name = options.pop("result_array_name", self.name)
         names = {key: options.pop(key) for key in COMPANIONS if key in options}
@@ -193,8 +216,9 @@ class Image:
                 lambda share, time=time: progress((time + share) / times),  # type: ignore[misc]
                 self.direction,
                 extras[time],
+                frame,
             )
-            reports.append(read_report(ran))
+            reports.append(ran)
             if self.has_alpha:
                 result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
             if results is None:
@@ -208,6 +232,7 @@ class Image:
             beside[self.name] = self.values
         made = dataclasses.replace(self, values=results, name=name, others=beside, report=ran)
         made.no_data = None if which is TORTUOSITY else made.no_data
+        made.spacing = spacing if has_none else made.spacing
         return made, reports
 
     def _name_extras(self, extras: list[SolverOutputs]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import warnings
 from pathlib import Path
@@ -12,8 +13,21 @@ import numpy as np
 
 from .. import __version__
 from .._call import apply
-from .._properties import COMPANIONS, DIFFUSION, FILTERS, TORTUOSITY, Filter, Property, as_option
+from .._properties import (
+    COMPANIONS,
+    DIFFUSION,
+    FILTERS,
+    HEAT,
+    TORTUOSITY,
+    TRANSIENT,
+    Filter,
+    Property,
+    as_option,
+)
+from .._series import take_frames
 from . import __doc__ as description
+from . import materials
+from .failures import Failure
 from .formats import FORMATS
 from .tensors import ORDERS
 
@@ -23,6 +37,7 @@ class Arguments(NamedTuple):
     output: Path | None  # which only a measurement can do without
     overwrite: bool
     tensor_order: str | None
+    as_json: bool
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
 
@@ -39,6 +54,8 @@ def number(text: str) -> float:
 def _describe(item: Property) -> dict[str, Any]:
     if item.choices:
         return {"choices": [c.lower().replace(" ", "-") for c in item.choices], "type": str.lower}
+    if item.name == "Materials":
+        return {"metavar": "FILE", "type": Path, "help": materials.HELP}
     if item.kind is str:
         return {"metavar": "NAME"}
     if item.is_switch:
@@ -53,25 +70,27 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     choosers = parser.add_argument_group(
         "other filters than Cuda Diffusion"
     ).add_mutually_exclusive_group()
+    text = "Between samples: one for all axes, or x, y and z. It takes the place of the file's own."
+    common.add_argument("--spacing", metavar="N", type=float, nargs="+", help=text)
     listed: set[str] = set()
     for each in FILTERS:
         own = parser.add_argument_group(each.label)
         if each is not DIFFUSION:
             flag, text = _chooser(each), each.summary
             choosers.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
-        for keyword, item in each.by_keyword.items():
+        if each is TRANSIENT:
+            text = "The times of the outputs, in rising order, in place of Duration and Frames."
+            own.add_argument("--times", metavar="N", type=float, nargs="+", help=text)
+        for keyword in each.by_keyword:
+            namesakes = [f.by_keyword[keyword] for f in FILTERS if keyword in f.by_keyword]
+            item = max(namesakes, key=lambda item: len(item.choices))
             if keyword not in listed and "panel" in item.places:
-                group = common if all(keyword in other.by_keyword for other in FILTERS) else own
+                group = common if len(namesakes) == len(FILTERS) else own
                 text = item.help + " It may also be a file of the input's size." * (
                     item.argument in COMPANIONS
                 )
-                group.add_argument(
-                    as_option(keyword),
-                    dest=keyword,
-                    default=argparse.SUPPRESS,
-                    help=text,
-                    **_describe(item),
-                )
+                described: dict[str, Any] = {"dest": keyword, "help": text, **_describe(item)}
+                group.add_argument(as_option(keyword), **described)
         listed |= each.by_keyword.keys()
 
 
@@ -95,6 +114,7 @@ def _make_parser() -> argparse.ArgumentParser:
         type=str.lower,
         help="whose order and axes the six values in the file of --diffusivity-array have",
     )
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument("--version", action="version", version=__version__)
     _add_filters(parser)
     # Otherwise -1e20 would pass for an option. argparse has no public way to change that.
@@ -104,40 +124,64 @@ def _make_parser() -> argparse.ArgumentParser:
 
 def _check_belonging(which: Filter, options: dict[str, Any]) -> None:
     for keyword in options:
-        if keyword in which.by_keyword:
+        takers = [each for each in FILTERS if keyword in each.by_keyword]
+        takers = {"spacing": FILTERS, "times": [TRANSIENT]}.get(keyword, takers)
+        if which in takers:
             continue
         if which is not DIFFUSION:
             raise ValueError(f"{as_option(keyword)} does not go with {_chooser(which)}.")
-        flags = (_chooser(each) for each in FILTERS if keyword in each.by_keyword)
-        raise ValueError(f"{as_option(keyword)} needs {' or '.join(flags)}.")
+        raise ValueError(f"{as_option(keyword)} needs {' or '.join(map(_chooser, takers))}.")
 
 
 def _check_values(which: Filter, options: dict[str, Any]) -> None:
     """The core checks them on an empty image, before any file is read."""
-    numbers = {key: v for key, v in options.items() if which.by_keyword[key].kind is not str}
+    texts = {item.argument for item in which.by_keyword.values() if item.kind is str}
+    numbers = {key: value for key, value in options.items() if key not in texts}
+    if which in HEAT:  # whose tables and curves need their arrays
+        numbers |= dict.fromkeys(options.keys() & COMPANIONS, 1)
+    if which is TRANSIENT:
+        take_frames(numbers)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         apply(which, np.empty((0, 0, 0)), numbers, None, np.eye(3))
 
 
+def _as_keywords(which: Filter, options: dict[str, Any]) -> dict[str, Any]:
+    """The options as the package's functions would get them."""
+    arrays = {key: item.argument for key, item in which.by_keyword.items() if item.kind is str}
+    keywords = {arrays.get(key, key): v for key, v in options.items() if v not in ("", "None")}
+    for axis in "xyz":
+        if options.keys() & {f"face_{axis}_low", f"face_{axis}_high"}:
+            keywords.setdefault(f"boundary_{axis}", "By Face")
+    if "materials" in keywords:
+        keywords["materials"], contacts = materials.read(keywords["materials"])
+        keywords["contact_resistances"] = contacts + options.get("contact_resistances", [])
+    if spacing := options.get("spacing"):
+        if not (len(spacing) <= 3 and all(0 < step < math.inf for step in spacing)):
+            raise ValueError("--spacing takes 1 to 3 numbers above 0.")
+        if not options.get("use_image_spacing", True):
+            raise ValueError("--spacing has no effect when --use-image-spacing is 0.")
+        keywords["spacing"] = spacing * 3 if len(spacing) == 1 else [*spacing, 1][:3]
+    if which is TORTUOSITY:
+        keywords.setdefault("axis", "x")
+    return keywords
+
+
 def parse(arguments: list[str]) -> Arguments:
     parser = _make_parser()
     options = vars(parser.parse_args(arguments))
-    own = ("inputs", "output", "overwrite", "tensor_order")
-    inputs, output, overwrite, tensor_order = map(options.pop, own)
+    own = ("inputs", "output", "overwrite", "tensor_order", "json")
+    inputs, output, overwrite, tensor_order, as_json = map(options.pop, own)
     which = options.pop("filter") or DIFFUSION
+    options = {key: value for key, value in options.items() if value is not None}
     if output is None and which is not TORTUOSITY:
         parser.error("the following arguments are required: -o/--output")
     if tensor_order and "diffusivity_array" not in options:
         parser.error("--tensor-order needs a file of tensors in --diffusivity-array.")
     try:
         _check_belonging(which, options)
+        options = _as_keywords(which, options)
         _check_values(which, options)
-    except ValueError as refusal:
+    except (ValueError, Failure) as refusal:
         parser.error(str(refusal))
-    options = {key: value for key, value in options.items() if value not in ("", "None")}
-    if which is TORTUOSITY:
-        options.setdefault("axis", "x")
-    arrays = {key: item.argument for key, item in which.by_keyword.items() if item.kind is str}
-    options = {arrays.get(key, key): value for key, value in options.items()}
-    return Arguments(inputs, output, overwrite, tensor_order, which, options)
+    return Arguments(inputs, output, overwrite, tensor_order, as_json, which, options)

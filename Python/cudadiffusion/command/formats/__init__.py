@@ -25,6 +25,7 @@ class Holds(Flag):
     SLICES = auto()
     CHANNELS = auto()
     SPACING = auto()
+    UNEVEN = auto()  # coordinates
     ORIGIN = auto()
     DIRECTION = auto()
     UNIT = auto()  # any, by its name
@@ -89,6 +90,7 @@ class Format:
         has_fill_value = image.no_data is not None and not np.isnan(image.no_data)
         parts = (
             (Holds.SPACING, has_spacing, "spacing"),
+            (Holds.UNEVEN, image.uneven, "uneven coordinates"),
             (Holds.ORIGIN, np.any(image.origin), "origin"),
             (Holds.DIRECTION, not np.allclose(image.direction, np.eye(3)), "direction"),
             (Holds.UNIT, has_spacing and image.unit not in (None, "mm"), f"unit ({image.unit})"),
@@ -131,10 +133,11 @@ def warn_of_loss(subject: str, *lost: str) -> None:
 _GRID = Holds.SLICES | Holds.SPACING | Holds.ORIGIN
 _VOLUME = _GRID | Holds.DIRECTION | Holds.CHANNELS
 _MEANING = Holds.UNIT | Holds.FILL_VALUE
+_DATA = _VOLUME | Holds.UNEVEN | Holds.ARRAYS | Holds.DATA_SETS
 _TIFF = (".tif", ".tiff", ".ome.tif", ".ome.tiff")
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm")
 _MAPS = (".mrc", ".map", ".rec", ".mrcs", ".st", ".ali", ".mrc.gz", ".map.gz")
-_VTK = (".vti", ".pvti", ".vtk", ".vtm", ".vtpd", ".vtpc", ".vthb")
+_VTK = (".vti", ".pvti", ".vtr", ".vtk", ".vtm", ".vtpd", ".vtpc", ".vthb")
 
 DICOM = Format("DICOM", "dicom", (".dcm", ".dicom", ".ima"), _VOLUME)
 PICTURE = Format("picture", "picture", _PICTURES, Holds.CHANNELS, stacks=True)
@@ -145,12 +148,17 @@ FORMATS = (
     DICOM,
     Format("TIFF", "tiff", _TIFF, _GRID | Holds.CHANNELS | _MEANING, stacks=True),
     Format("MRC", "mrc", _MAPS, _GRID | Holds.LENGTHS),
-    Format("NetCDF", "netcdf", (".nc", ".nc4", ".cdf"), _VOLUME | _MEANING | Holds.ARRAYS),
+    Format(
+        "NetCDF",
+        "netcdf",
+        (".nc", ".nc4", ".cdf"),
+        _VOLUME | _MEANING | Holds.ARRAYS | Holds.UNEVEN,
+    ),
     PICTURE,
-    Format("VTK", "vtk", _VTK, _VOLUME | Holds.ARRAYS | Holds.DATA_SETS),
+    Format("VTK", "vtk", _VTK, _DATA),
 )
 # Whatever else ParaView knows, where this runs in its Python.
-_PARAVIEW = Format("ParaView", "paraview", (), _VOLUME | Holds.ARRAYS | Holds.DATA_SETS)
+_PARAVIEW = Format("ParaView", "paraview", (), _DATA)
 
 
 def format_by_ending(file: Path) -> Format | None:

@@ -162,12 +162,10 @@ def _place(image: Image, space: list[Any], options: dict[str, Any]) -> None:
             units[dimension.name] = unit if weights[axis] else None
             slack = _UNEVEN * abs(steps[axis]) + scale * rounding
             if weights[axis] and np.abs(gaps - steps[axis]).max() > slack:
-                raise Failure(
-                    f"{dimension.name} is uneven, with steps from {gaps.min():g} to "
-                    f"{gaps.max():g}; give it a weight of 0 in --axis-weights, or pass "
-                    "--use-image-spacing 0"
-                )
-    if len(set(filter(None, units.values()))) > 1:
+                if not (gaps * steps[axis] > 0).all():
+                    raise Failure(f"{dimension.name} must either rise or fall; sort it")
+                image.uneven[axis] = np.abs(places - places[0])
+    if len(set(filter(None, units.values()))) > 1 and "spacing" not in options:
         listed = ", ".join(f"{name} in {unit}" for name, unit in units.items())
         warnings.warn(
             f"The axes differ in their units ({listed}); see --axis-weights.", stacklevel=1
@@ -279,11 +277,11 @@ def _write_anew(image: Image, file: Path) -> None:
     with netCDF4.Dataset(file, "w") as result:
         for name, size in sizes.items():
             result.createDimension(name, size)
-        for name, start, step in zip("xyz", image.origin, signs * image.spacing):
+        for name, places in zip("xyz", image.coordinates()):
             if name in sizes:
                 coordinate = result.createVariable(name, "f8", name)
                 coordinate.setncatts({"axis": name.upper()} | {"units": image.unit or "1"})
-                coordinate[:] = start + step * np.arange(sizes[name])
+                coordinate[:] = places
         for name, values in {**image.others, image.name: image.values}.items():
             if values.shape == image.values.shape:
                 values = values.reshape([*sizes.values()])

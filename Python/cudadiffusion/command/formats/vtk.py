@@ -20,12 +20,15 @@ from vtkmodules.vtkCommonDataModel import (
     vtkImageData,
     vtkMultiBlockDataSet,
     vtkPartitionedDataSet,
+    vtkRectilinearGrid,
 )
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
+from ... import _abi
 from ..._call import apply
-from ..._core import Report, read_report
+from ..._images import direction_of_grid, is_grid
 from ..._properties import Filter
+from ..._series import Frame
 from ..._vtk.block import Catalogue
 from ..._vtk.run import add_to_field_data
 from ..failures import Failure, blamed_on, numbers_in, utf8_path
@@ -36,6 +39,7 @@ from . import Format, warn_of_loss
 _XML = {
     ".vti": ("ImageData", "vtkImageData"),
     ".pvti": ("PImageData", "vtkImageData"),
+    ".vtr": ("RectilinearGrid", "vtkRectilinearGrid"),
     ".vtm": ("MultiBlockData", "vtkMultiBlockDataSet"),
     ".vtpd": ("PartitionedDataSet", "vtkPartitionedDataSet"),
     ".vtpc": ("PartitionedDataSetCollection", "vtkPartitionedDataSetCollection"),
@@ -65,6 +69,19 @@ def _arrays_of(data: Any) -> dict[int, list[Any]]:
     }
 
 
+def _place_on_coordinates(image: Image, grid: Any, on_cells: Any) -> None:
+    axes = grid.GetXCoordinates(), grid.GetYCoordinates(), grid.GetZCoordinates()
+    steps, image.origin = np.ones(3), np.zeros(3)
+    for axis, places in enumerate(vtk_to_numpy(array).astype(float) for array in axes):
+        places = (places[1:] + places[:-1]) / 2 if on_cells[axis] else places
+        image.origin[axis] = places[0]
+        if len(places) > 1:
+            steps[axis] = np.diff(places).mean()
+            if not np.allclose(np.diff(places), steps[axis], rtol=1e-4, atol=0):
+                image.uneven[axis] = np.abs(places - places[0])
+    image.place(np.diag(steps), image.origin)
+
+
 def _image_of(data: Any, array: Any) -> Image:
     """The centres of cells become points."""
     arrays = _arrays_of(data)
@@ -74,11 +91,14 @@ def _image_of(data: Any, array: Any) -> Image:
     name = array.GetName() or "Scalars"  # which VTK gives as bytes if it is not UTF-8
     name = name.decode("latin-1") if isinstance(name, bytes) else name
     image = Image(vtk_to_numpy(array).reshape(shape), name)
-    matrix = np.reshape(data.GetDirectionMatrix().GetData(), (3, 3))
-    steps = matrix * data.GetSpacing()
-    image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
-    image.spacing = np.where(np.any(steps, axis=0), np.abs(data.GetSpacing()), 1)
-    image.direction = matrix * np.where(np.array(data.GetSpacing()) < 0, -1, 1)
+    if data.IsA("vtkRectilinearGrid"):
+        _place_on_coordinates(image, data, on_cells)
+    else:
+        matrix = direction_of_grid(data)
+        steps = matrix * data.GetSpacing()
+        image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
+        image.spacing = np.where(np.any(steps, axis=0), np.abs(data.GetSpacing()), 1)
+        image.direction = matrix * np.where(np.array(data.GetSpacing()) < 0, -1, 1)
     others = [str(a.GetName()) for group in arrays.values() for a in group if a is not array]
     image.extras = f"other arrays ({', '.join(others)})" * bool(others)
     image.rows_from_top = False
@@ -98,7 +118,7 @@ class DataSet:
 
     def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
         data = self.load()
-        if data is None or not data.IsA("vtkImageData"):
+        if data is None or not is_grid(data):
             raise Failure("An array from a file needs one image, and no composite data")
         roles = [vtkDataSetAttributes.TENSORS] * prefers_tensors + [vtkDataSetAttributes.SCALARS]
         for role in roles:
@@ -110,19 +130,21 @@ class DataSet:
         )
 
     def filtered(
-        self, which: Filter, options: dict[str, Any], progress: Progress
-    ) -> tuple[Item, list[Report]]:
+        self, which: Filter, options: dict[str, Any], progress: Progress, frame: Frame | None
+    ) -> tuple[Item, list[_abi.Report]]:
         data = self.load()
         if data is None or data.GetNumberOfElements(data.POINT) == 0:
             raise Failure("The input holds no image")
         arrays = {k: v.swapaxes(0, 2) for k, v in options.items() if isinstance(v, np.ndarray)}
-        result, report = apply(which, data, options | arrays, progress)
-        return DataSet(lambda: result, data), [read_report(report)]
+        result, report = apply(which, data, options | arrays, progress, frame=frame)
+        if "spacing" in options and data.GetSpacing() == (1, 1, 1):
+            result.SetSpacing(options["spacing"])
+        return DataSet(lambda: result, data), [report]
 
     def as_image(self) -> Image:
         """Of the array that was filtered."""
         data = self.load()
-        if not data.IsA("vtkImageData"):
+        if not is_grid(data):
             raise Failure("it cannot hold composite data; .vtm or .vtpc can")
         before, after = _arrays_of(self.before), _arrays_of(data)
         array = next(
@@ -135,14 +157,20 @@ class DataSet:
         return _image_of(data, array)
 
 
-def as_data(item: Item) -> Any:
+def as_data(item: Item, is_rectilinear: bool = False) -> Any:
     if isinstance(item, DataSet):
         return item.load()
-    image, data = item.as_image(), vtkImageData()
+    image = item.as_image()
+    if image.uneven or (is_rectilinear and np.allclose(abs(image.direction), np.eye(3))):
+        data: Any = vtkRectilinearGrid()
+        for axis, places in zip("XYZ", image.coordinates()):
+            getattr(data, f"Set{axis}Coordinates")(numpy_to_vtk(places, deep=True))
+    else:
+        data = vtkImageData()
+        data.SetSpacing(image.spacing)
+        data.SetOrigin(image.origin)
+        data.SetDirectionMatrix(image.direction.ravel())
     data.SetDimensions(image.values.shape[3:0:-1])
-    data.SetSpacing(image.spacing)
-    data.SetOrigin(image.origin)
-    data.SetDirectionMatrix(image.direction.ravel())
     for name, values in {**image.others, image.name: image.values}.items():
         upright = values[0, :, :: -1 if image.rows_from_top else 1]
         flat = upright.reshape(-1, values.shape[-1])
@@ -193,19 +221,20 @@ def read(file: Path, options: dict[str, Any]) -> list[DataSet]:
 
 def _wrap(data: Any, wanted: str) -> Any:
     """Image data goes into a composite format as its only leaf."""
-    if data.IsA("vtkImageData") and wanted == "vtkMultiBlockDataSet":
+    if is_grid(data) and wanted == "vtkMultiBlockDataSet":
         data, leaf = vtkMultiBlockDataSet(), data
         data.SetBlock(0, leaf)
-    elif data.IsA("vtkImageData") and wanted == "vtkPartitionedDataSet":
+    elif is_grid(data) and wanted == "vtkPartitionedDataSet":
         data, leaf = vtkPartitionedDataSet(), data
         data.SetPartition(0, leaf)
     if not data.IsA(wanted):
-        raise Failure(f"it holds {wanted}, and the result is {data.GetClassName()}")
+        hint = "; .vtr holds that" * data.IsA("vtkRectilinearGrid")
+        raise Failure(f"it holds {wanted}, and the result is {data.GetClassName()}{hint}")
     return data
 
 
 def write(item: Item, file: Path) -> None:
-    data = as_data(item)
+    data = as_data(item, file.suffix == ".vtr")
     is_turned = data.IsA("vtkImageData") and not data.GetDirectionMatrix().IsIdentity()
     if is_turned and file.suffix in (".vtk", ".pvti"):
         warn_of_loss(f"{file.suffix} output, as most readers see it,", "direction")

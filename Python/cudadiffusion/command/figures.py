@@ -1,0 +1,47 @@
+"""What a run has found, as a line of text or as JSON."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from .. import _abi
+from .._core import read_report
+from .._properties import DENOISE, DIFFUSION, FILTERS
+
+
+def _fields(report: _abi.Report) -> dict[str, Any]:
+    """Those of the field data. JSON has no NaN and no infinity."""
+    found: dict[str, Any] = {}
+    field = _abi.Field()
+    while _abi.library.cdiff_report_field(report, len(found), field):
+        reals = [real if math.isfinite(real) else None for real in field.reals[: field.count]]
+        found[field.name.decode()] = reals if field.count > 1 else (*reals, field.whole)[0]
+    return found
+
+
+class Figures:
+    """Text goes out as it comes, and JSON at the end, so that a failure leaves none."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._records: list[dict[str, Any]] = []
+
+    def add(self, report: _abi.Report, unit: str | None, file: Path | None) -> None:
+        """The steady solver's reports are figures, and so go to standard output."""
+        text = str(read_report(report)).replace("\n", "; ") + f"; Unit: {unit}" * bool(unit)
+        if self._as_json:
+            more = {"Unit": unit, "File": file and str(file), "Report": text}
+            self._records.append(_fields(report) | more)
+        else:
+            is_remark = FILTERS[report.filter] in (DIFFUSION, DENOISE)
+            print(text, file=sys.stderr if is_remark else sys.stdout, flush=True)
+
+    def finish(self) -> None:
+        if self._as_json:
+            print(
+                json.dumps(self._records[0] if len(self._records) == 1 else self._records, indent=2)
+            )
