@@ -55,7 +55,7 @@ class Heat(Files):
             self.assert_near(
                 [found["BalanceZLow"], found["BalanceZHigh"]], wanted.balance.faces[0], 1e-3
             )
-        self.assertRegex(self.run_it("in.tif", "-o", "out.vti", *options).stdout, "(?i)balance")
+        self.assertRegex(self.run_it("in.tif", "-o", "out.vti", *options).stdout, "Inflow: z low 1960")
 
     def test_a_transient_is_a_series_with_its_times(self):
         options = f"--transient --materials table.toml --source-curve 0 0 1 2 {OPTIONS}".split()
@@ -116,7 +116,7 @@ class Uneven(Files):
         self.convert("in.nc", "out.nc", *self.options)
         with netCDF4.Dataset("out.nc") as file:
             self.assert_near(file["sst"][:], self.wanted, 1e-4)
-        self.convert("in.nc", "out.vtr", *self.options)
+        self.convert("in.nc", "out.vtr", *self.options, says="unit")
         self.assert_near(pyvista.read("out.vtr").z, -DEPTH)
         self.convert("in.nc", "out.nrrd", *self.options, says="uneven coordinates")
         self.assertIn(".vtr", self.call("in.nc", "-o", "out.vti", *self.options, status=1))

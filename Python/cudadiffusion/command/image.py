@@ -73,12 +73,12 @@ class Image:
     name: str  # of the array; those that formats lack are the ones that VTK's readers give
     spacing: Any = (1.0, 1.0, 1.0)
     origin: Any = (0.0, 0.0, 0.0)
-    # By axis, each sample's distance from the first, where `spacing` is only the mean step.
-    uneven: dict[int, Any] = field(default_factory=dict)
     direction: Any = field(default_factory=lambda: np.eye(3))  # an axis in each column
     tensor_axes: Any = field(default_factory=lambda: np.eye(3))  # likewise, if it holds tensors
     tensor_order: str | None = None  # of six channels, if the file declares it
     has_confidence: bool = False  # in each tensor, as its first channel
+    # By axis, each sample's distance from the first, where `spacing` is only the mean step.
+    uneven: dict[int, Any] = field(default_factory=dict)
     is_oriented: bool = True  # or else the file declares that it has no direction
     unit: str | None = None
     no_data: float | None = None
