@@ -179,9 +179,8 @@ class Series(common.Case):
         )
         for one, other in zip(first, second, strict=True):
             cd.diffuse(noise(), backend=BACKEND)
-            self.assert_near(
-                [one.values[0], other.values[0]], np.exp(-one.time) * np.array([1, 5]), 1e-3
-            )
+            left = np.exp(-one.time)
+            np.testing.assert_allclose([one.values, other.values / 5], left, 0, 1e-3 * (1 - left))
 
     def test_a_context_is_held_until_the_series_ends_or_is_dropped(self):
         cd.release_memory()
