@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _abi
 from ._properties import Filter, Property
 
 # What a material may have besides its diffusivity, in the order of the table's columns.
@@ -84,11 +85,17 @@ def _materials(table: Any, axes: Axes) -> list[Any]:
 def _boundaries(which: Filter, value: Any, axes: Axes) -> dict[str, list[float]]:
     """A pair for an axis stands for By Face, and the conditions of its two ends."""
     settings: dict[str, list[float]] = {}
-    for letter, kind in zip("XYZ", axes.from_x("boundary", as_list(value), ["Insulated"])):
+    kinds = as_list(value)
+    kinds = [kinds] if axes.number == 1 and len(kinds) == 2 else kinds
+    for letter, kind in zip("XYZ", axes.from_x("boundary", kinds, ["Insulated"])):
         chosen = {f"Boundary{letter}": kind}
         if len(ends := as_list(kind)) == 2 and "face" in which.by_argument:
             names = f"Boundary{letter}", f"Face{letter}Low", f"Face{letter}High"
             chosen = dict(zip(names, ("By Face", *ends)))
+        elif which.properties[f"Boundary{letter}"].number_of(kind) == _abi.BY_FACE:
+            raise ValueError(
+                "boundary takes a pair of conditions for an axis, in place of By Face."
+            )
         settings |= {name: [which.properties[name].number_of(v)] for name, v in chosen.items()}
     return settings
 

@@ -76,7 +76,9 @@ def solve(image: Any, request: Request) -> SteadyState:
 
 def follow(image: Any, request: Request) -> Iterator[TransientState]:
     idle_contexts.append(request.context)  # the series takes one when it starts
-    which, given, progress = request.filter, request.given, request.progress
+    which, progress = request.filter, request.progress
+    # Each frame reads the keywords anew, and would find an iterator spent.
+    given = {key: list(v) if isinstance(v, Iterator) else v for key, v in request.given.items()}
 
     def states(frames: Iterator[Frame]) -> Iterator[TransientState]:
         def overall(share: float) -> Any:

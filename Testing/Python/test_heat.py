@@ -158,6 +158,12 @@ class Answers(common.Case):
         with self.assertRaisesRegex(ValueError, "Resample To Image"):
             cd.diffuse(values, model="Perona-Malik", **keywords)
 
+    def test_a_line_needs_no_list_around_its_pair_or_its_coordinates(self):
+        solved = steady_state(
+            [0.0] * 3, spacing=[0, 1, 3], boundary=("Flux", "Value"), face_values=(1, 0)
+        )
+        self.assert_near(solved.values, np.array([4.0, 3, 1]), 1e-4)
+
     def test_a_hole_is_filled_across_a_periodic_end(self):
         filled = cd.fill_holes([np.nan, 4, 0, 1, np.nan], boundary="Periodic", backend=BACKEND)
         self.assert_near(filled, np.array([3, 4, 0, 1, 2]), 1e-4)
@@ -192,6 +198,11 @@ class Series(common.Case):
             del states
             self.assertEqual(len(_core.idle_contexts), 1)
 
+    def test_an_iterator_serves_every_state(self):
+        curve = zip((0, 1), (2, 2), strict=True)
+        *_, last = transient(np.zeros(3), times=iter([1, 2]), source=1, source_curve=curve)
+        self.assert_near(last.values, np.full(3, 4.0), 1e-3)
+
     def test_progress_covers_all_states_and_may_cancel(self):
         shares = []
         list(transient(noise(), frames=3, progress=shares.append))
@@ -219,6 +230,7 @@ class Errors(common.Case):
                 ({"frames": 0}, "Frames"),
                 ({"duration": -1}, "Duration"),
                 ({"boundary": [("Value", "Periodic"), "Fixed"]}, "Face Y High is 'Periodic'"),
+                ({"boundary": "By Face"}, "a pair of conditions"),
                 ({"spacing": [[0, 1, 3], 1]}, "3 coordinates for an axis of 4"),
                 ({"spacing": [[0, 2, 1, 3], 1]}, "(?i)coordinates"),
                 ({"surface_coefficient": -1}, "Surface Coefficient"),
