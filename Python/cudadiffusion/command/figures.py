@@ -33,11 +33,12 @@ class Figures:
     def add(self, report: _abi.Report, unit: str | None, file: Path | None) -> None:
         """The steady solver's reports are figures, and so go to standard output."""
         text = str(read_report(report)).replace("\n", "; ") + f"; Unit: {unit}" * bool(unit)
+        is_remark = FILTERS[report.filter] in (DIFFUSION, DENOISE)
         if self._as_json:
+            counts = {} if is_remark else {"Solved": report.solved, "CutOff": report.cut_off}
             more = {"Unit": unit, "File": file and str(file), "Report": text}
-            self._records.append(_fields(report) | more)
+            self._records.append({**_fields(report), **counts, **more})
         else:
-            is_remark = FILTERS[report.filter] in (DIFFUSION, DENOISE)
             print(text, file=sys.stderr if is_remark else sys.stdout, flush=True)
 
     def finish(self) -> None:

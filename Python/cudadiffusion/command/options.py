@@ -82,10 +82,10 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
             text = "The times of the outputs, in rising order, in place of Duration and Frames."
             own.add_argument("--times", metavar="N", type=float, nargs="+", help=text)
         for keyword in each.by_keyword:
-            namesakes = [f.by_keyword[keyword] for f in FILTERS if keyword in f.by_keyword]
-            item = max(namesakes, key=lambda item: len(item.choices))
+            is_boundary = keyword.startswith(("boundary_", "face_"))  # heat has every kind
+            item = (TRANSIENT if is_boundary else each).by_keyword[keyword]
             if keyword not in listed and "panel" in item.places:
-                group = common if len(namesakes) == len(FILTERS) else own
+                group = common if all(keyword in other.by_keyword for other in FILTERS) else own
                 text = item.help + " It may also be a file of the input's size." * (
                     item.argument in COMPANIONS
                 )
