@@ -55,7 +55,9 @@ class Heat(Files):
             self.assert_near(
                 [found["BalanceZLow"], found["BalanceZHigh"]], wanted.balance.faces[0], 1e-3
             )
-        self.assertRegex(self.run_it("in.tif", "-o", "out.vti", *options).stdout, "Inflow: z low 1960")
+        self.assertRegex(
+            self.run_it("in.tif", "-o", "out.vti", *options).stdout, "Inflow: z low 1960"
+        )
 
     def test_a_transient_is_a_series_with_its_times(self):
         options = f"--transient --materials table.toml --source-curve 0 0 1 2 {OPTIONS}".split()
