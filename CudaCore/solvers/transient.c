@@ -214,6 +214,9 @@ cdiff_status cd_solve_transient(cd_job* job, const cd_transient_spec* spec) {
   if (status == CDIFF_OK && resumes)
     status = finish(self, spec, 0);
   job->report->input_reused = resumes && !self->has_stalled;
+  const cd_no_data* no_data = &self->conduction.values.conversion.no_data;
+  if (job->report->input_reused && no_data->count > job->problem->input.no_data.count)
+    cd_report_fill_values(no_data, job->report);
   if (status == CDIFF_OK && !job->report->input_reused)
     status = run_from_start(self, job, spec);
   if (status == CDIFF_OK && key != 0)
