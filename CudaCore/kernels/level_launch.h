@@ -51,25 +51,26 @@ enum { CD_PORE_LABELS = 3 };
 
 // X(kernel, formula, kind). The formula runs on each place of the box, in any order.
 //   MAPS        does no more.
-//   LOOPS       has loops of its own, and so is not vectorised.
+//   LOOPS       branches too much to be vectorised.
 //   REDUCES     returns its share of a reduction.
-//   SUMS_FLOWS  does too, and needs more registers.
+//   SUMS_FLOWS  does too, but is not vectorised, and needs more registers.
+//   ITERATES    does too, in every iteration, so it is compiled for each way to store the matrix.
 //   RESTRICTS   does too, but its second sum goes to the right-hand side of the sample's parent.
 #define CD_LEVEL_KERNELS(X)                                                                        \
   X(CD_ZERO, cd_zero, MAPS)                                                                        \
   X(CD_COPY, cd_copy, MAPS)                                                                        \
-  X(CD_TABULATE, cd_tabulate, MAPS)                                                                \
-  X(CD_ENCODE, cd_encode, MAPS)                                                                    \
+  X(CD_TABULATE, cd_tabulate, LOOPS)                                                               \
+  X(CD_ENCODE, cd_encode, LOOPS)                                                                   \
   X(CD_LABEL_FACE, cd_label_face, MAPS)                                                            \
   X(CD_HOLD, cd_hold, MAPS)                                                                        \
   X(CD_SURVEY, cd_survey, REDUCES)                                                                 \
   X(CD_FIND_MATERIAL, cd_find_material, LOOPS)                                                     \
   X(CD_APPLY_MATERIAL, cd_apply_material, REDUCES)                                                 \
-  X(CD_FIND_SURFACE, cd_find_surface, MAPS)                                                        \
-  X(CD_BLUR_BODY, cd_blur_body, MAPS)                                                              \
-  X(CD_FIND_SLOPE, cd_find_slope, MAPS)                                                            \
-  X(CD_ERODE_FACES, cd_erode_faces, MAPS)                                                          \
-  X(CD_DILATE_FACES, cd_dilate_faces, MAPS)                                                        \
+  X(CD_FIND_SURFACE, cd_find_surface, LOOPS)                                                       \
+  X(CD_BLUR_BODY, cd_blur_body, LOOPS)                                                             \
+  X(CD_FIND_SLOPE, cd_find_slope, LOOPS)                                                           \
+  X(CD_ERODE_FACES, cd_erode_faces, LOOPS)                                                         \
+  X(CD_DILATE_FACES, cd_dilate_faces, LOOPS)                                                       \
   X(CD_FIND_SURFACE_SHARE, cd_find_surface_share, LOOPS)                                           \
   X(CD_ASSEMBLE, cd_assemble, SUMS_FLOWS)                                                          \
   X(CD_GUESS, cd_guess, MAPS)                                                                      \
@@ -81,7 +82,7 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_SUM_TERMS, cd_sum_terms, SUMS_FLOWS)                                                        \
   X(CD_SUM_FLOWS, cd_sum_flows, SUMS_FLOWS)                                                        \
   X(CD_FIND_RESULT, cd_find_result, MAPS)                                                          \
-  X(CD_FIND_FLUX, cd_find_flux, MAPS)                                                              \
+  X(CD_FIND_FLUX, cd_find_flux, LOOPS)                                                             \
   X(CD_AGGREGATE, cd_aggregate_block, LOOPS)                                                       \
   X(CD_NUMBER_PARENT, cd_number_parent, MAPS)                                                      \
   X(CD_STORE_PARENT, cd_store_parent, MAPS)                                                        \
@@ -89,9 +90,9 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_DROP_CUT_OFF, cd_drop_cut_off, MAPS)                                                        \
   X(CD_RESTRICT, cd_restrict, RESTRICTS)                                                           \
   X(CD_RESTRICT_DIAGONAL, cd_restrict_diagonal, RESTRICTS)                                         \
-  X(CD_UPDATE_DIRECTION, cd_update_direction, REDUCES)                                             \
-  X(CD_FIND_CURVATURE, cd_find_curvature, REDUCES)                                                 \
-  X(CD_UPDATE_SOLUTION, cd_update_solution, REDUCES)                                               \
+  X(CD_UPDATE_DIRECTION, cd_update_direction, ITERATES)                                            \
+  X(CD_FIND_CURVATURE, cd_find_curvature, ITERATES)                                                \
+  X(CD_UPDATE_SOLUTION, cd_update_solution, ITERATES)                                              \
   X(CD_ZERO_NODE, cd_zero_node, MAPS)                                                              \
   X(CD_STORE_NODE_DIAGONAL, cd_store_node_diagonal, MAPS)                                          \
   X(CD_START_NODE, cd_start_node, LOOPS)                                                           \

@@ -141,7 +141,7 @@ static bool converge(solver* self, const cd_level_launch* find_residual) {
     const cd_reduction flows = cd_reduce_on_samples(levels, *find_residual);
     self->outcome.energy = flows.sums[0];
     self->outcome.imbalance = flows.sums[1];
-    self->greatest_flow = flows.most[0];
+    self->greatest_flow = starts > 0 ? flows.most[0] : INFINITY; // a guess says little of it
     self->first_energy = fmax(self->first_energy, self->outcome.energy);
     const cd_correction z = cd_cycle_into_direction(self->multigrid, INFINITY);
     const double error_of_recurrence = self->outcome.error;

@@ -20,10 +20,12 @@ typedef void do_chunk(const cd_level_params* params, const cd_box* chunk, cd_red
   for (int64_t x = first.x; x < end; x++)                                                          \
     formula(params, make_index(x, first));
 
+#define VECTORISED omp simd reduction(+ : sum, second_sum) reduction(max : most, second_most)
+
 // Reducing slows a loop down, so only the kernels that need it do so.
-#define REDUCE(formula, with_second_sum)                                                           \
+#define REDUCE(formula, how, with_second_sum)                                                      \
   real sum = 0, second_sum = 0, most = -INFINITY, second_most = -INFINITY;                         \
-  CD_PRAGMA(omp simd reduction(+ : sum, second_sum) reduction(max : most, second_most))            \
+  CD_PRAGMA(how)                                                                                   \
   for (int64_t x = first.x; x < end; x++) {                                                        \
     const cd_contribution share = formula(params, make_index(x, first));                           \
     sum += share.sum;                                                                              \
@@ -33,13 +35,28 @@ typedef void do_chunk(const cd_level_params* params, const cd_box* chunk, cd_red
   }                                                                                                \
   cd_merge_reduction(reduction, &(cd_reduction){{sum, second_sum}, {most, second_most}});
 
-#define FOR_REDUCES(formula) REDUCE(formula, second_sum +=)
+// In each branch the compiler knows how the medium is stored.
+#define BY_MATRIX(...)                                                                             \
+  if (params->on.label_count == CD_PORE_LABELS) {                                                  \
+    __VA_ARGS__                                                                                    \
+  } else if (params->on.label_count == 0) {                                                        \
+    __VA_ARGS__                                                                                    \
+  } else {                                                                                         \
+    __VA_ARGS__                                                                                    \
+  }
+#define BY_MEDIUM(...)                                                                             \
+  if (params->on.medium.is_plain) {                                                                \
+    BY_MATRIX(__VA_ARGS__)                                                                         \
+  } else {                                                                                         \
+    __VA_ARGS__                                                                                    \
+  }
 
-#define FOR_SUMS_FLOWS FOR_REDUCES
-
+#define FOR_REDUCES(formula) REDUCE(formula, VECTORISED, second_sum +=)
+#define FOR_SUMS_FLOWS(formula) BY_MEDIUM(REDUCE(formula, GCC unroll 1, second_sum +=))
+#define FOR_ITERATES(formula) BY_MATRIX(FOR_REDUCES(formula))
 #define FOR_RESTRICTS(formula)                                                                     \
   real shares[STRETCH];                                                                            \
-  REDUCE(formula, shares[x - first.x] =)                                                           \
+  BY_MATRIX(REDUCE(formula, VECTORISED, shares[x - first.x] =))                                    \
   add_to_parents(params, first, end - first.x, shares);
 
 CD_FORMULA cd_index make_index(int64_t x, cd_index row) {
@@ -56,26 +73,16 @@ CD_FORMULA void add_to_parents(const cd_level_params* params, cd_index first, in
       rhs[parents[i]] += shares[i];
 }
 
-// To vectorise a loop, the compiler must know how the medium is stored, and that no store changes
-// the parameters. Hence the branches, and the copy.
+// The compiler can tell that no store changes a copy of the parameters.
 #define DEFINE(kernel, formula, kind)                                                              \
   static void kernel##_on_chunk(const cd_level_params* given, const cd_box* chunk,                 \
                                 cd_reduction* reduction) {                                         \
     const cd_level_params copy = *given, *const params = &copy;                                    \
     const int64_t end = chunk->high[0];                                                            \
     for (cd_index first = {chunk->low[0], 0, chunk->low[2]}; first.z < chunk->high[2]; first.z++)  \
-      for (first.y = chunk->low[1]; first.y < chunk->high[1]; first.y++)                           \
-        if (!params->on.medium.is_plain && params->on.label_count == 0) {                          \
-          FOR_##kind(formula)                                                                      \
-        } else if (!params->on.medium.is_plain) {                                                  \
-          __builtin_unreachable();                                                                 \
-        } else if (params->on.label_count == CD_PORE_LABELS) {                                     \
-          FOR_##kind(formula)                                                                      \
-        } else if (params->on.label_count == 0) {                                                  \
-          FOR_##kind(formula)                                                                      \
-        } else {                                                                                   \
-          FOR_##kind(formula)                                                                      \
-        }                                                                                          \
+      for (first.y = chunk->low[1]; first.y < chunk->high[1]; first.y++) {                         \
+        FOR_##kind(formula)                                                                        \
+      }                                                                                            \
   }
 CD_LEVEL_KERNELS(DEFINE) // NOLINT(bugprone-branch-clone)
 

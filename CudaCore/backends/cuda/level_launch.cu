@@ -14,7 +14,7 @@
 
 namespace {
 
-enum Kind { MAPS, LOOPS, REDUCES, SUMS_FLOWS, RESTRICTS };
+enum Kind { MAPS, LOOPS, REDUCES, SUMS_FLOWS, ITERATES, RESTRICTS };
 
 // A formula that loops is long enough by itself.
 template <Kind KIND> constexpr int LAYERS = KIND == LOOPS ? 1 : 8;
