@@ -1,8 +1,10 @@
 #include "vtkCudaDiffusionArrays.h"
 
+#include "vtkCudaDiffusionHierarchy.h"
+
 #include <vtkAlgorithm.h>
+#include <vtkDataSet.h>
 #include <vtkDataSetAttributes.h>
-#include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkMultiProcessController.h>
 #include <vtkPointData.h>
@@ -20,7 +22,7 @@ int PlainType(int vtkType)
   return vtkType == VTK_BIT ? VTK_UNSIGNED_CHAR : vtkType;
 }
 
-vtkAbstractArray* FindScalars(vtkImageData* image, vtkInformation* choice)
+vtkAbstractArray* FindScalars(vtkDataSet* image, vtkInformation* choice)
 {
   const Catalogue catalogue(image, choice);
   const cdiff_block block = catalogue.Describe();
@@ -43,7 +45,7 @@ bool ChoosesCells(vtkInformation* choice)
 }
 
 //------------------------------------------------------------------------------
-Catalogue::Catalogue(vtkImageData* image, vtkInformation* choice)
+Catalogue::Catalogue(vtkDataSet* image, vtkInformation* choice)
 {
   const int attribute = choice->Has(vtkDataObject::FIELD_ATTRIBUTE_TYPE())
     ? choice->Get(vtkDataObject::FIELD_ATTRIBUTE_TYPE())
@@ -85,7 +87,7 @@ bool ChoosesActiveScalars(vtkInformation* choice, vtkInformation* field, vtkAlgo
   }
   const bool isPlain = chosen.empty() && !ChoosesCells(choice) &&
     choice->Get(vtkDataObject::FIELD_ATTRIBUTE_TYPE()) == vtkDataSetAttributes::SCALARS;
-  auto* image = vtkImageData::SafeDownCast(filter->GetInputDataObject(0, 0));
+  vtkDataSet* image = AsImage(filter->GetInputDataObject(0, 0));
   if (isPlain || !image)
   {
     return !ChoosesCells(choice);

@@ -10,7 +10,7 @@
 #include <vector>
 
 class vtkAlgorithm;
-class vtkImageData;
+class vtkDataSet;
 class vtkInformation;
 
 namespace vtkCudaDiffusion
@@ -22,7 +22,7 @@ bool ChoosesCells(vtkInformation* choice);
 // An image's point and cell arrays, and an entry for each.
 struct Catalogue
 {
-  Catalogue(vtkImageData* image, vtkInformation* choice);
+  Catalogue(vtkDataSet* image, vtkInformation* choice);
 
   // A block with these entries, and nothing else yet.
   cdiff_block Describe() const;

@@ -9,9 +9,11 @@
 #include <vtkInformationVector.h>
 #include <vtkMatrix3x3.h>
 #include <vtkNew.h>
+#include <vtkRectilinearGrid.h>
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
 namespace vtkCudaDiffusion
 {
@@ -35,6 +37,17 @@ vtkSmartPointer<vtkDataArray> MakeResult(vtkAbstractArray* beside, const char* n
   result->SetArrayFreeFunction(cdiff_give_back);
   return result;
 }
+
+// Those that the array lacks are NaN, which the core refuses.
+std::vector<double> ReadCoordinates(vtkDataArray* array, int points)
+{
+  std::vector<double> coordinates(std::max(points, 0), NAN);
+  for (int i = 0; array && i < points && i < array->GetNumberOfTuples(); i++)
+  {
+    coordinates[i] = array->GetComponent(i, 0);
+  }
+  return coordinates;
+}
 }
 
 //------------------------------------------------------------------------------
@@ -51,12 +64,26 @@ Block::Block(
 //------------------------------------------------------------------------------
 cdiff_block Block::Describe()
 {
-  vtkImageData* input = this->Images.Input;
   cdiff_block block = this->Given.Describe();
-  input->GetExtent(block.extent);
-  input->GetOrigin(block.origin);
-  input->GetSpacing(block.spacing);
-  std::copy_n(input->GetDirectionMatrix()->GetData(), 9, block.direction);
+  if (auto* image = vtkImageData::SafeDownCast(this->Images.Input))
+  {
+    image->GetExtent(block.extent);
+    image->GetOrigin(block.origin);
+    image->GetSpacing(block.spacing);
+    std::copy_n(image->GetDirectionMatrix()->GetData(), 9, block.direction);
+  }
+  else if (auto* grid = vtkRectilinearGrid::SafeDownCast(this->Images.Input))
+  {
+    grid->GetExtent(block.extent);
+    vtkDataArray* arrays[] = { grid->GetXCoordinates(), grid->GetYCoordinates(),
+      grid->GetZCoordinates() };
+    for (size_t axis = 0; axis < 3; axis++)
+    {
+      this->Coordinates[axis] = ReadCoordinates(arrays[axis], grid->GetDimensions()[axis]);
+      block.coordinates[axis] = this->Coordinates[axis].data();
+      block.spacing[axis] = block.direction[4 * axis] = 1;
+    }
+  }
   block.role = this->Images.Role;
   block.place = this->Images.Place;
   block.partition = this->Images.Partition;
@@ -106,7 +133,7 @@ std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
   vtkDataObject* data =
     producer->IsA("vtkPVPostFilter") ? producer->GetInputDataObject(0, 0) : nullptr;
   producer = data ? producer->GetInputAlgorithm() : producer;
-  data = vtkImageData::SafeDownCast(data) ? data : this->Images.Input;
+  data = AsImage(data) ? data : this->Images.Input;
   // In-situ codes change values in place, and mark only the data set or its source as modified.
   auto* pipeline = vtkDemandDrivenPipeline::SafeDownCast(producer->GetExecutive());
   std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(data), data->GetMTime(),
@@ -115,6 +142,11 @@ std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
   {
     print.push_back(reinterpret_cast<uintptr_t>(array));
     print.push_back(array->GetMTime());
+  }
+  for (const std::vector<double>& axis : this->Coordinates)
+  {
+    print.push_back(std::hash<std::string_view>{}(
+      { reinterpret_cast<const char*>(axis.data()), axis.size() * sizeof(double) }));
   }
   return print;
 }

@@ -5,6 +5,7 @@
 #include "vtkCudaDiffusionArrays.h"
 #include "vtkCudaDiffusionHierarchy.h"
 
+#include <array>
 #include <vector>
 
 class vtkAlgorithm;
@@ -32,7 +33,7 @@ public:
   // any.
   bool Deliver() const;
 
-  vtkImageData* GetOutput() const { return this->Images.Output; }
+  vtkDataSet* GetOutput() const { return this->Images.Output; }
   const cdiff_report& GetReport() const { return this->Report; }
 
 private:
@@ -42,6 +43,7 @@ private:
 
   Leaf Images;
   Catalogue Given;
+  std::array<std::vector<double>, 3> Coordinates; // of a rectilinear grid
   const char* ResultName;
   cdiff_context* Context;
   std::vector<vtkSmartPointer<vtkDataArray>> Plain; // as the core reads them

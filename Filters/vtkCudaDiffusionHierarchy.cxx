@@ -2,8 +2,8 @@
 
 #include <vtkCompositeDataIterator.h>
 #include <vtkDataObjectTreeIterator.h>
+#include <vtkDataSet.h>
 #include <vtkFieldData.h>
-#include <vtkImageData.h>
 #include <vtkPartitionedDataSet.h>
 
 namespace vtkCudaDiffusion
@@ -32,16 +32,22 @@ vtkSmartPointer<vtkCompositeDataIterator> NewWalk(vtkCompositeDataSet* composite
 }
 
 //------------------------------------------------------------------------------
+vtkDataSet* AsImage(vtkDataObject* data)
+{
+  const bool isImage = data && (data->IsA("vtkImageData") || data->IsA("vtkRectilinearGrid"));
+  return isImage ? vtkDataSet::SafeDownCast(data) : nullptr;
+}
+
+//------------------------------------------------------------------------------
 Hierarchy CopyHierarchy(vtkDataObject* input, vtkDataObject* output)
 {
   Hierarchy hierarchy;
   const auto addLeaf = [&](vtkDataObject* leaf, vtkDataObject* copy, cdiff_role role, int partition)
   {
     copy->ShallowCopy(leaf);
-    if (auto* image = vtkImageData::SafeDownCast(leaf))
+    if (vtkDataSet* image = AsImage(leaf))
     {
-      hierarchy.Leaves.push_back(
-        { image, vtkImageData::SafeDownCast(copy), role, hierarchy.Places - 1, partition });
+      hierarchy.Leaves.push_back({ image, AsImage(copy), role, hierarchy.Places - 1, partition });
     }
   };
   auto* from = vtkCompositeDataSet::SafeDownCast(input);

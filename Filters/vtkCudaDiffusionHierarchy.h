@@ -7,14 +7,17 @@
 #include <vector>
 
 class vtkDataObject;
-class vtkImageData;
+class vtkDataSet;
 
 namespace vtkCudaDiffusion
 {
+// The data if it is an image, of even spacing or on a rectilinear grid, and otherwise nullptr.
+vtkDataSet* AsImage(vtkDataObject* data);
+
 struct Leaf
 {
-  vtkImageData* Input;
-  vtkImageData* Output;
+  vtkDataSet* Input;
+  vtkDataSet* Output;
   cdiff_role Role; // this and the next two are as in cdiff_block
   int Place;
   int Partition;

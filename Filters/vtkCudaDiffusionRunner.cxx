@@ -4,9 +4,9 @@
 #include "vtkCudaDiffusionCommunicator.h"
 #include "vtkImageCudaAlgorithm.h"
 
+#include <vtkDataSet.h>
 #include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
-#include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkNew.h>
 #include <vtkStreamingDemandDrivenPipeline.h>

@@ -4,10 +4,10 @@
 #include "vtkCudaDiffusionRunner.h"
 
 #include <vtkCommand.h>
+#include <vtkDataSet.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkErrorCode.h>
 #include <vtkExtentTranslator.h>
-#include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkMultiProcessController.h>
@@ -30,7 +30,7 @@ void KeepRequestedPiece(vtkInformation* outInfo, vtkDataObject* output)
   {
     return;
   }
-  auto* image = vtkImageData::SafeDownCast(output);
+  vtkDataSet* image = vtkCudaDiffusion::AsImage(output);
   vtkNew<vtkExtentTranslator> translator;
   const auto findExtent = [&](int levels, int* extent)
   {
@@ -116,6 +116,7 @@ int vtkImageCudaAlgorithm::FillInputPortInformation(int, vtkInformation* info)
 {
   // Left to the executive, composite data would come block by block, with seams between them.
   info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkRectilinearGrid");
   info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
   return 1;
 }

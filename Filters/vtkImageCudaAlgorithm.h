@@ -2,9 +2,9 @@
  * @class   vtkImageCudaAlgorithm
  * @brief   What the filters that run on the CudaDiffusion core share.
  *
- * Such a filter works on one point or cell array, on a CUDA GPU or the CPU. Geometry and the other
- * arrays pass through. The output's field data carries `DiffusionDevice`, and either
- * `DiffusionTime` and `DiffusionSteps`, or `SolverIterations` and `Residual`.
+ * Such a filter works on one point or cell array of a vtkImageData or a vtkRectilinearGrid, on a
+ * CUDA GPU or the CPU. The output has the input's type, so take a grid from GetOutputDataObject().
+ * Geometry and the other arrays pass through, and the field data gains the figures of the report.
  *
  * SetInputArrayToProcess() chooses the array (index 0; the active scalars by default) and a mask
  * (index 1). A subclass says which other InputArrays it takes.
@@ -75,7 +75,7 @@ protected:
   ~vtkImageCudaAlgorithm() override;
 
   /**
-   * Whether the output is a time series, with a frame for each iteration.
+   * Whether the output is a time series.
    */
   virtual bool IsAnimated() const { return false; }
 

@@ -20,7 +20,7 @@ from .._properties import TORTUOSITY
 from .._schema import ARRAYS
 from .accessors import Accessors
 from .block import Block, Catalogue, core_type, encode, result_type
-from .hierarchy import copy_hierarchy
+from .hierarchy import copy_hierarchy, is_image
 from .run import run
 
 _HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
@@ -39,7 +39,7 @@ def _keep_requested_piece(request: Any, output: Any) -> None:
         return extent if found else None
 
     levels = Pipeline.GetUpdateGhostLevel(request)
-    if output.IsA("vtkImageData") and (own := extent_with(0)):
+    if is_image(output) and (own := extent_with(0)):
         output.Crop(extent_with(levels))
         if levels > 0:
             output.GenerateGhostArray(own)
@@ -124,9 +124,12 @@ class Algorithm(Accessors):
         producer, data = self.GetInputAlgorithm(), block.leaf.input
         if producer.IsA("vtkPVPostFilter"):
             given, producer = producer.GetInputDataObject(0, 0), producer.GetInputAlgorithm()
-            data = given if given.IsA("vtkImageData") else data
-        fingerprint = [(item.__this__, item.GetMTime()) for item in (data, *block.given.arrays)]
+            data = given if is_image(given) else data
+        fingerprint: list[Any] = [
+            (item.__this__, item.GetMTime()) for item in (data, *block.given.arrays)
+        ]
         fingerprint.append((data.GetUpdateTime(), producer.GetExecutive().GetPipelineMTime()))
+        fingerprint += [axis.tobytes() for axis in block.coordinates]
         self._version += fingerprint != self._fingerprint
         self._fingerprint = fingerprint
         return self._version + self._count_outside_changes()
@@ -142,7 +145,7 @@ class Algorithm(Accessors):
         def find() -> Any:
             return Catalogue(image, self._attribute()).find(name, prefers_cells)
 
-        if image.IsA("vtkImageData"):
+        if is_image(image):
             world = vtkMultiProcessController.GetGlobalController()
             if find() is None and not (world and world.GetNumberOfProcesses() > 1):
                 self.GetInputAlgorithm().UpdateWholeExtent()
@@ -153,7 +156,7 @@ class Algorithm(Accessors):
     def _announce_frames(self, given: Any, made: Any) -> None:
         """`given` and `made` are the information of the input and of the output."""
         self._animation = self._kept_frame = None
-        if not any(self._values.get("Animate", ())):
+        if not ("Frames" in self._values or any(self._values.get("Animate", ()))):
             return
         try:
             settings = self._settings()
@@ -161,7 +164,9 @@ class Algorithm(Accessors):
             return
         self._animation = animation = _abi.Animation()
         extent, spacing = given.Get(Pipeline.WHOLE_EXTENT()), given.Get(vtkDataObject.SPACING())
-        grid = (c_int * 6)(*extent) if extent else None, (c_double * 3)(*spacing or (1, 1, 1))
+        grid = (
+            ((c_int * 6)(*extent), (c_double * 3)(*spacing)) if extent and spacing else (None, None)
+        )
         own_times = given.Length(Pipeline.TIME_STEPS())
         library.cdiff_plan_animation(animation, settings, self._collection(), *grid, own_times)
         if times := [frame * animation.interval for frame in range(animation.frames)]:
@@ -211,6 +216,7 @@ class Algorithm(Accessors):
 
     def FillInputPortInformation(self, port: int, information: Any) -> int:
         information.Set(self.INPUT_REQUIRED_DATA_TYPE(), "vtkImageData")
+        information.Append(self.INPUT_REQUIRED_DATA_TYPE(), "vtkRectilinearGrid")
         information.Append(self.INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet")
         return 1
 

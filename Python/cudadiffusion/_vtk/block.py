@@ -21,6 +21,8 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 from .. import _abi
 from .hierarchy import Leaf
 
+_DOUBLES = ctypes.POINTER(ctypes.c_double)
+
 
 def encode(name: str | bytes | None) -> bytes | None:
     """VTK gives a name that is not UTF-8 as bytes."""
@@ -48,6 +50,18 @@ def _allocate(vtk_type: int, like: Any, components: int = 0) -> Any:
     array.SetNumberOfComponents(components)
     array.SetNumberOfTuples(like.GetNumberOfTuples())
     return array
+
+
+def _coordinates_of(image: Any) -> list[Any]:
+    """Of a rectilinear grid. Those that it lacks are NaN, which the core refuses."""
+    if not image.IsA("vtkRectilinearGrid"):
+        return []
+    arrays = image.GetXCoordinates(), image.GetYCoordinates(), image.GetZCoordinates()
+    axes = [np.full(max(points, 0), np.nan) for points in image.GetDimensions()]
+    for axis, array in zip(axes, arrays):
+        if array is not None and (count := min(len(axis), array.GetNumberOfTuples())):
+            axis[:count] = vtk_to_numpy(array).flat[:count]
+    return axes
 
 
 class Catalogue:
@@ -85,6 +99,7 @@ class Catalogue:
 class Block:
     def __init__(self, leaf: Leaf, attribute: int, result_name: bytes | None) -> None:
         self.leaf, self.given, self.report = leaf, Catalogue(leaf.input, attribute), _abi.Report()
+        self.coordinates = _coordinates_of(leaf.input)
         self.result: Any = None
         self.raised: BaseException | None = None  # by one of the core's callbacks
         self._result_name = result_name
@@ -93,8 +108,13 @@ class Block:
 
     def describe(self) -> _abi.Block:
         image, block = self.leaf.input, self.given.describe()
-        block.extent, block.origin = image.GetExtent(), image.GetOrigin()
-        block.spacing, block.direction = image.GetSpacing(), image.GetDirectionMatrix().GetData()
+        block.extent = image.GetExtent()
+        if self.coordinates:
+            block.coordinates = tuple(axis.ctypes.data_as(_DOUBLES) for axis in self.coordinates)
+            block.spacing, block.direction = (1, 1, 1), tuple(np.eye(3).flat)
+        else:
+            block.origin, block.spacing = image.GetOrigin(), image.GetSpacing()
+            block.direction = image.GetDirectionMatrix().GetData()
         block.role, block.place, block.partition = self.leaf[2:]
         block.report = ctypes.pointer(self.report)
         return block
@@ -115,7 +135,7 @@ class Block:
         self.result.SetName(self._result_name or scalars.GetName())
         self.result.CopyComponentNames(scalars)
         self._range = np.empty((image.components, 2))
-        image.range = self._range.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
+        image.range = self._range.ctypes.data_as(_DOUBLES)
         image.output = vtk_to_numpy(self.result).ctypes.data
 
     def add(self, entry: int, name: bytes, kind: int, components: int) -> int:

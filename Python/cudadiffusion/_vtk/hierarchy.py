@@ -17,6 +17,11 @@ class Leaf(NamedTuple):
     partition: int
 
 
+def is_image(data: Any) -> bool:
+    """Of even spacing, or on a rectilinear grid."""
+    return bool(data.IsA("vtkImageData") or data.IsA("vtkRectilinearGrid"))
+
+
 def _partitions_in(node: Any) -> int:
     return node.GetNumberOfPartitions() if isinstance(node, vtkPartitionedDataSet) else 0
 
@@ -26,7 +31,7 @@ def copy_hierarchy(source: Any, output: Any) -> tuple[list[Leaf], int]:
     places."""
     if not source.IsA("vtkCompositeDataSet"):
         output.ShallowCopy(source)
-        return [Leaf(source, output, _abi.WHOLE, 0, 0)] * source.IsA("vtkImageData"), 1
+        return [Leaf(source, output, _abi.WHOLE, 0, 0)] * is_image(source), 1
     output.CopyStructure(source)
     output.GetFieldData().ShallowCopy(source.GetFieldData())
 
@@ -48,7 +53,7 @@ def copy_hierarchy(source: Any, output: Any) -> tuple[list[Leaf], int]:
             copy = node.NewInstance()
             copy.ShallowCopy(node)
             output.SetDataSet(walk, copy)
-            if node.IsA("vtkImageData"):
+            if is_image(node):
                 leaves.append(Leaf(node, copy, role, place, visited - 1))
         walk.GoToNextItem()
     return leaves, place + 1
