@@ -29,9 +29,10 @@
         </ProxyGroupDomain>
         <DataTypeDomain name="input_type">
           <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -586,9 +587,10 @@
         </ProxyGroupDomain>
         <DataTypeDomain name="input_type">
           <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -771,9 +773,10 @@
         </ProxyGroupDomain>
         <DataTypeDomain name="input_type">
           <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -786,16 +789,126 @@
           replaces.
         </Documentation>
       </StringVectorProperty>
-      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000003;0;0;0;None" default_values_delimiter=";">
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
           <RequiredProperties>
             <Property name="Input" function="Input" />
           </RequiredProperties>
         </ArrayListDomain>
         <Documentation>
-          Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
+          The labels of Materials. An unlisted 0 is a wall, and any other unlisted label an error.
         </Documentation>
       </StringVectorProperty>
+      <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
+        <Documentation>
+          A row for each label. Its diffusivities and its capacity multiply the arrays of those
+          names, and its source and its rate of reaction add to theirs. At most 64.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="MaterialArray" value="None" inverse="1" index="4" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Materials" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Diffusivity X" />
+            <ComponentLabel component="2" label="Diffusivity Y" />
+            <ComponentLabel component="3" label="Diffusivity Z" />
+            <ComponentLabel component="4" label="Capacity" />
+            <ComponentLabel component="5" label="Source" />
+            <ComponentLabel component="6" label="Reaction Rate" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
+        <Documentation>
+          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="MaterialArray" value="None" inverse="1" index="4" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ContactResistances" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Other Label" />
+            <ComponentLabel component="2" label="Resistance" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity" number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0" />
+        <Documentation>
+          D, above 0, such as the thermal conductivity. It multiplies the medium's own.
+        </Documentation>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000002;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
+        </Documentation>
+      </StringVectorProperty>
+      <StringVectorProperty name="SourceArray" label="Source Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000004;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
+          such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors.
+        </Documentation>
+      </StringVectorProperty>
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Values that mark missing data, in the image or in any array of coefficients. A sample that
+          holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
+          the other values; any value here, even NaN, turns that off. At most 8.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Value" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing" number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool" />
+        <Documentation>
+          Off takes every spacing as 1, so that lengths are in samples.
+        </Documentation>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="AxisWeights" label="Axis Weights" command="SetAxisWeights" number_of_elements="3" default_values="1 1 1" panel_visibility="advanced">
+        <Documentation>
+          Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart.
+        </Documentation>
+      </DoubleVectorProperty>
       <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX" number_of_elements="1" default_values="0">
         <EnumerationDomain name="enum">
           <Entry value="0" text="Insulated" />
@@ -861,13 +974,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceXHigh" label="Face X High" command="SetFaceXHigh" number_of_elements="1" default_values="0">
@@ -881,13 +988,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceYLow" label="Face Y Low" command="SetFaceYLow" number_of_elements="1" default_values="0">
@@ -901,13 +1002,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceYHigh" label="Face Y High" command="SetFaceYHigh" number_of_elements="1" default_values="0">
@@ -921,13 +1016,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceZLow" label="Face Z Low" command="SetFaceZLow" number_of_elements="1" default_values="0">
@@ -941,13 +1030,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceZHigh" label="Face Z High" command="SetFaceZHigh" number_of_elements="1" default_values="0">
@@ -961,13 +1044,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
         </Hints>
       </IntVectorProperty>
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
@@ -1007,6 +1084,19 @@
               <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="5 6" />
             </Expression>
           </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="5" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="5" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="5" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceXLow" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceXHigh" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceYLow" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceYHigh" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceZLow" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceZHigh" value="3" />
+            </Expression>
+          </PropertyWidgetDecorator>
           <ShowComponentLabels>
             <ComponentLabel component="0" label="X Low" />
             <ComponentLabel component="1" label="X High" />
@@ -1017,75 +1107,81 @@
           </ShowComponentLabels>
         </Hints>
       </DoubleVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000003;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
         <Documentation>
-          What the last Apply ran, or why it failed.
+          Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
         </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
       </StringVectorProperty>
-      <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity" number_of_elements="1" default_values="1">
+      <DoubleVectorProperty name="SurfaceCoefficient" label="Surface Coefficient" command="SetSurfaceCoefficient" number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0" />
         <Documentation>
-          D, above 0, such as the thermal conductivity. It multiplies the medium's own.
+          h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall.
+          The image's own faces have their boundary instead.
         </Documentation>
       </DoubleVectorProperty>
-      <StringVectorProperty name="DiffusivityArray" label="Diffusivity Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000002;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
+      <DoubleVectorProperty name="SurfaceValue" label="Surface Value" command="SetSurfaceValue" number_of_elements="1" default_values="0">
         <Documentation>
-          k, which multiplies D sample by sample. 0 makes a wall, and a negative value is an error.
-        </Documentation>
-      </StringVectorProperty>
-      <StringVectorProperty name="SourceArray" label="Source Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000004;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
-        <Documentation>
-          S in C du/dt = div(D k grad u) + S: what a sample gains in a unit of time and of volume,
-          such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors.
-        </Documentation>
-      </StringVectorProperty>
-      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
-        <Documentation>
-          Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
-        </Documentation>
-      </StringVectorProperty>
-      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0" panel_visibility="advanced">
-        <Documentation>
-          Values that mark missing data, in the image or in any array of coefficients. A sample that
-          holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-          the other values; any value here, even NaN, turns that off. At most 8.
+          The value that the surface is drawn towards, such as the air's temperature.
         </Documentation>
         <Hints>
-          <ShowComponentLabels>
-            <ComponentLabel component="0" label="Value" />
-          </ShowComponentLabels>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="SurfaceCoefficient" value="0" inverse="1" />
         </Hints>
       </DoubleVectorProperty>
-      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing" number_of_elements="1" default_values="1" panel_visibility="advanced">
-        <BooleanDomain name="bool" />
+      <IntVectorProperty name="SurfaceArea" label="Surface Area" command="SetSurfaceArea" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Smooth" />
+          <Entry value="1" text="Voxels" />
+        </EnumerationDomain>
         <Documentation>
-          Off takes every spacing as 1, so that lengths are in samples.
+          Smooth takes the area of the body that the samples stand for. Voxels counts every face in
+          full, which is half as much again for a ball.
         </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="SurfaceCoefficient" value="0" inverse="1" />
+        </Hints>
       </IntVectorProperty>
-      <DoubleVectorProperty name="AxisWeights" label="Axis Weights" command="SetAxisWeights" number_of_elements="3" default_values="1 1 1" panel_visibility="advanced">
+      <DoubleVectorProperty name="ReactionRate" label="Reaction Rate" command="SetReactionRate" number_of_elements="1" default_values="0">
+        <DoubleRangeDomain name="range" min="0" />
         <Documentation>
-          Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart.
+          R, for perfusion, decay or a catalyst: a unit of volume loses R (u - Reaction Value).
         </Documentation>
       </DoubleVectorProperty>
+      <DoubleVectorProperty name="ReactionValue" label="Reaction Value" command="SetReactionValue" number_of_elements="1" default_values="0">
+        <Documentation>
+          The value that reactions draw towards, such as the blood's temperature.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ReactionRate" value="0" inverse="1" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Materials" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="ReactionArray" label="Reaction Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000008;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          It multiplies Reaction Rate sample by sample. A negative value is an error.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ReactionRate" value="0" inverse="1" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ReactionArray" value="None" inverse="1" index="4" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
+      </StringVectorProperty>
       <DoubleVectorProperty name="Tolerance" label="Tolerance" command="SetTolerance" number_of_elements="1" default_values="0.0001">
         <DoubleRangeDomain name="range" min="0" />
         <Documentation>
@@ -1117,88 +1213,6 @@
           the arithmetic. Same As Input computes as Automatic, then rounds and clamps once.
         </Documentation>
       </IntVectorProperty>
-      <DoubleVectorProperty name="SurfaceCoefficient" label="Surface Coefficient" command="SetSurfaceCoefficient" number_of_elements="1" default_values="0">
-        <DoubleRangeDomain name="range" min="0" />
-        <Documentation>
-          h, the coefficient of convection or of a surface reaction, wherever a sample meets a wall.
-          The image's own faces have their boundary instead.
-        </Documentation>
-      </DoubleVectorProperty>
-      <DoubleVectorProperty name="SurfaceValue" label="Surface Value" command="SetSurfaceValue" number_of_elements="1" default_values="0">
-        <Documentation>
-          The value that the surface is drawn towards, such as the air's temperature.
-        </Documentation>
-      </DoubleVectorProperty>
-      <IntVectorProperty name="SurfaceArea" label="Surface Area" command="SetSurfaceArea" number_of_elements="1" default_values="0" panel_visibility="advanced">
-        <EnumerationDomain name="enum">
-          <Entry value="0" text="Smooth" />
-          <Entry value="1" text="Voxels" />
-        </EnumerationDomain>
-        <Documentation>
-          Smooth takes the area of the body that the samples stand for. Voxels counts every face in
-          full, which is half as much again for a ball.
-        </Documentation>
-      </IntVectorProperty>
-      <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
-        <Documentation>
-          The labels of Materials. An unlisted 0 is a wall, and any other unlisted label an error.
-        </Documentation>
-      </StringVectorProperty>
-      <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
-        <Documentation>
-          A row for each label. Its diffusivities and its capacity multiply the arrays of those
-          names, and its source and its rate of reaction add to theirs. At most 64.
-        </Documentation>
-        <Hints>
-          <ShowComponentLabels>
-            <ComponentLabel component="0" label="Label" />
-            <ComponentLabel component="1" label="Diffusivity X" />
-            <ComponentLabel component="2" label="Diffusivity Y" />
-            <ComponentLabel component="3" label="Diffusivity Z" />
-            <ComponentLabel component="4" label="Capacity" />
-            <ComponentLabel component="5" label="Source" />
-            <ComponentLabel component="6" label="Reaction Rate" />
-          </ShowComponentLabels>
-        </Hints>
-      </DoubleVectorProperty>
-      <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
-        <Documentation>
-          Rows of two labels, and the resistance of a unit of area between them. At most 128.
-        </Documentation>
-        <Hints>
-          <ShowComponentLabels>
-            <ComponentLabel component="0" label="Label" />
-            <ComponentLabel component="1" label="Other Label" />
-            <ComponentLabel component="2" label="Resistance" />
-          </ShowComponentLabels>
-        </Hints>
-      </DoubleVectorProperty>
-      <DoubleVectorProperty name="ReactionRate" label="Reaction Rate" command="SetReactionRate" number_of_elements="1" default_values="0">
-        <DoubleRangeDomain name="range" min="0" />
-        <Documentation>
-          R, for perfusion, decay or a catalyst: a unit of volume loses R (u - Reaction Value).
-        </Documentation>
-      </DoubleVectorProperty>
-      <DoubleVectorProperty name="ReactionValue" label="Reaction Value" command="SetReactionValue" number_of_elements="1" default_values="0">
-        <Documentation>
-          The value that reactions draw towards, such as the blood's temperature.
-        </Documentation>
-      </DoubleVectorProperty>
-      <StringVectorProperty name="ReactionArray" label="Reaction Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000008;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
-        <Documentation>
-          It multiplies Reaction Rate sample by sample. A negative value is an error.
-        </Documentation>
-      </StringVectorProperty>
       <IntVectorProperty name="Backend" label="Backend" command="SetBackend" number_of_elements="1" default_values="0" panel_visibility="advanced">
         <EnumerationDomain name="enum">
           <Entry value="0" text="Automatic" />
@@ -1226,8 +1240,21 @@
           margin.
         </Documentation>
       </IntVectorProperty>
-      <PropertyGroup label="What Is Held">
-        <Property name="HeldArray" />
+      <PropertyGroup label="Materials">
+        <Property name="MaterialArray" />
+        <Property name="Materials" />
+        <Property name="ContactResistances" />
+      </PropertyGroup>
+      <PropertyGroup label="Medium">
+        <Property name="Diffusivity" />
+        <Property name="DiffusivityArray" />
+        <Property name="SourceArray" />
+        <Property name="MaskArray" />
+        <Property name="NoDataValues" />
+        <Property name="UseImageSpacing" />
+        <Property name="AxisWeights" />
+      </PropertyGroup>
+      <PropertyGroup label="Boundaries">
         <Property name="BoundaryX" />
         <Property name="BoundaryY" />
         <Property name="BoundaryZ" />
@@ -1239,36 +1266,23 @@
         <Property name="FaceZHigh" />
         <Property name="FaceValues" />
         <Property name="FaceCoefficients" />
-      </PropertyGroup>
-      <PropertyGroup label="Medium">
-        <Property name="Diffusivity" />
-        <Property name="DiffusivityArray" />
-        <Property name="SourceArray" />
-        <Property name="MaskArray" />
-        <Property name="NoDataValues" />
-        <Property name="UseImageSpacing" />
-        <Property name="AxisWeights" />
-      </PropertyGroup>
-      <PropertyGroup label="Output">
-        <Property name="Tolerance" />
-        <Property name="ComputeFlux" />
-        <Property name="ResultArrayName" />
-        <Property name="OutputType" />
+        <Property name="HeldArray" />
       </PropertyGroup>
       <PropertyGroup label="Surface">
         <Property name="SurfaceCoefficient" />
         <Property name="SurfaceValue" />
         <Property name="SurfaceArea" />
       </PropertyGroup>
-      <PropertyGroup label="Materials">
-        <Property name="MaterialArray" />
-        <Property name="Materials" />
-        <Property name="ContactResistances" />
-      </PropertyGroup>
       <PropertyGroup label="Reaction">
         <Property name="ReactionRate" />
         <Property name="ReactionValue" />
         <Property name="ReactionArray" />
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="Tolerance" />
+        <Property name="ComputeFlux" />
+        <Property name="ResultArrayName" />
+        <Property name="OutputType" />
       </PropertyGroup>
       <PropertyGroup label="Execution">
         <Property name="Backend" />
@@ -1292,9 +1306,10 @@
         </ProxyGroupDomain>
         <DataTypeDomain name="input_type">
           <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -1466,9 +1481,10 @@
         </ProxyGroupDomain>
         <DataTypeDomain name="input_type">
           <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -1633,9 +1649,10 @@
         </ProxyGroupDomain>
         <DataTypeDomain name="input_type">
           <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image or a volume, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -1676,6 +1693,57 @@
           <Widget type="one_liner_wrapped" />
         </Hints>
       </StringVectorProperty>
+      <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The labels of Materials. An unlisted 0 is a wall, and any other unlisted label an error.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
+        <Documentation>
+          A row for each label. Its diffusivities and its capacity multiply the arrays of those
+          names, and its source and its rate of reaction add to theirs. At most 64.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="MaterialArray" value="None" inverse="1" index="4" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Materials" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Diffusivity X" />
+            <ComponentLabel component="2" label="Diffusivity Y" />
+            <ComponentLabel component="3" label="Diffusivity Z" />
+            <ComponentLabel component="4" label="Capacity" />
+            <ComponentLabel component="5" label="Source" />
+            <ComponentLabel component="6" label="Reaction Rate" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
+        <Documentation>
+          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="MaterialArray" value="None" inverse="1" index="4" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ContactResistances" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Label" />
+            <ComponentLabel component="1" label="Other Label" />
+            <ComponentLabel component="2" label="Resistance" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
       <DoubleVectorProperty name="Diffusivity" label="Diffusivity" command="SetDiffusivity" number_of_elements="1" default_values="1">
         <DoubleRangeDomain name="range" min="0" />
         <Documentation>
@@ -1714,16 +1782,6 @@
           such as heat. Negative values are sinks. In Cuda Diffusion it needs Linear with no tensors.
         </Documentation>
       </StringVectorProperty>
-      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000003;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
-        <Documentation>
-          Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
-        </Documentation>
-      </StringVectorProperty>
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
           <RequiredProperties>
@@ -1756,29 +1814,6 @@
         <Documentation>
           Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart.
         </Documentation>
-      </DoubleVectorProperty>
-      <DoubleVectorProperty name="SourceCurve" label="Source Curve" command="AddSourcePoint" clean_command="ClearSourceCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
-        <Documentation>
-          Rows of a time and a factor on all sources. They are joined by lines and are level past the
-          ends, and a repeated time is a jump. No pulse is stepped over. At most 1024.
-        </Documentation>
-        <Hints>
-          <ShowComponentLabels>
-            <ComponentLabel component="0" label="Time" />
-            <ComponentLabel component="1" label="Factor" />
-          </ShowComponentLabels>
-        </Hints>
-      </DoubleVectorProperty>
-      <DoubleVectorProperty name="ValueCurve" label="Value Curve" command="AddValuePoint" clean_command="ClearValueCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
-        <Documentation>
-          The same, for a factor on Face Values and Surface Value. At most 1024.
-        </Documentation>
-        <Hints>
-          <ShowComponentLabels>
-            <ComponentLabel component="0" label="Time" />
-            <ComponentLabel component="1" label="Factor" />
-          </ShowComponentLabels>
-        </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX" number_of_elements="1" default_values="0">
         <EnumerationDomain name="enum">
@@ -1845,13 +1880,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceXHigh" label="Face X High" command="SetFaceXHigh" number_of_elements="1" default_values="0">
@@ -1865,13 +1894,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceYLow" label="Face Y Low" command="SetFaceYLow" number_of_elements="1" default_values="0">
@@ -1885,13 +1908,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceYHigh" label="Face Y High" command="SetFaceYHigh" number_of_elements="1" default_values="0">
@@ -1905,13 +1922,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceZLow" label="Face Z Low" command="SetFaceZLow" number_of_elements="1" default_values="0">
@@ -1925,13 +1936,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
         </Hints>
       </IntVectorProperty>
       <IntVectorProperty name="FaceZHigh" label="Face Z High" command="SetFaceZHigh" number_of_elements="1" default_values="0">
@@ -1945,13 +1950,7 @@
           The condition on one end of an axis. Only with By Face.
         </Documentation>
         <Hints>
-          <PropertyWidgetDecorator type="CompositeDecorator">
-            <Expression type="or">
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="6" />
-              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
-            </Expression>
-          </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="6" />
         </Hints>
       </IntVectorProperty>
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
@@ -1991,6 +1990,19 @@
               <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="5 6" />
             </Expression>
           </PropertyWidgetDecorator>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" value="5" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" value="5" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" value="5" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceXLow" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceXHigh" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceYLow" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceYHigh" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceZLow" value="3" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FaceZHigh" value="3" />
+            </Expression>
+          </PropertyWidgetDecorator>
           <ShowComponentLabels>
             <ComponentLabel component="0" label="X Low" />
             <ComponentLabel component="1" label="X High" />
@@ -2001,6 +2013,16 @@
           </ShowComponentLabels>
         </Hints>
       </DoubleVectorProperty>
+      <StringVectorProperty name="HeldArray" label="Held Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000003;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Where it is neither 0 nor NaN, a sample keeps its value, and its neighbours feel it.
+        </Documentation>
+      </StringVectorProperty>
       <DoubleVectorProperty name="SurfaceCoefficient" label="Surface Coefficient" command="SetSurfaceCoefficient" number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0" />
         <Documentation>
@@ -2012,6 +2034,9 @@
         <Documentation>
           The value that the surface is drawn towards, such as the air's temperature.
         </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="SurfaceCoefficient" value="0" inverse="1" />
+        </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="SurfaceArea" label="Surface Area" command="SetSurfaceArea" number_of_elements="1" default_values="0" panel_visibility="advanced">
         <EnumerationDomain name="enum">
@@ -2022,43 +2047,30 @@
           Smooth takes the area of the body that the samples stand for. Voxels counts every face in
           full, which is half as much again for a ball.
         </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="SurfaceCoefficient" value="0" inverse="1" />
+        </Hints>
       </IntVectorProperty>
-      <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
-        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
-          <RequiredProperties>
-            <Property name="Input" function="Input" />
-          </RequiredProperties>
-        </ArrayListDomain>
+      <DoubleVectorProperty name="SourceCurve" label="Source Curve" command="AddSourcePoint" clean_command="ClearSourceCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
         <Documentation>
-          The labels of Materials. An unlisted 0 is a wall, and any other unlisted label an error.
-        </Documentation>
-      </StringVectorProperty>
-      <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
-        <Documentation>
-          A row for each label. Its diffusivities and its capacity multiply the arrays of those
-          names, and its source and its rate of reaction add to theirs. At most 64.
+          Rows of a time and a factor on all sources. They are joined by lines and are level past the
+          ends, and a repeated time is a jump. No pulse is stepped over. At most 1024.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
-            <ComponentLabel component="0" label="Label" />
-            <ComponentLabel component="1" label="Diffusivity X" />
-            <ComponentLabel component="2" label="Diffusivity Y" />
-            <ComponentLabel component="3" label="Diffusivity Z" />
-            <ComponentLabel component="4" label="Capacity" />
-            <ComponentLabel component="5" label="Source" />
-            <ComponentLabel component="6" label="Reaction Rate" />
+            <ComponentLabel component="0" label="Time" />
+            <ComponentLabel component="1" label="Factor" />
           </ShowComponentLabels>
         </Hints>
       </DoubleVectorProperty>
-      <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
+      <DoubleVectorProperty name="ValueCurve" label="Value Curve" command="AddValuePoint" clean_command="ClearValueCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
         <Documentation>
-          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+          The same, for a factor on Face Values and Surface Value. At most 1024.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
-            <ComponentLabel component="0" label="Label" />
-            <ComponentLabel component="1" label="Other Label" />
-            <ComponentLabel component="2" label="Resistance" />
+            <ComponentLabel component="0" label="Time" />
+            <ComponentLabel component="1" label="Factor" />
           </ShowComponentLabels>
         </Hints>
       </DoubleVectorProperty>
@@ -2072,6 +2084,14 @@
         <Documentation>
           The value that reactions draw towards, such as the blood's temperature.
         </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ReactionRate" value="0" inverse="1" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Materials" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
       </DoubleVectorProperty>
       <StringVectorProperty name="ReactionArray" label="Reaction Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000008;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
@@ -2082,6 +2102,14 @@
         <Documentation>
           It multiplies Reaction Rate sample by sample. A negative value is an error.
         </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ReactionRate" value="0" inverse="1" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ReactionArray" value="None" inverse="1" index="4" />
+            </Expression>
+          </PropertyWidgetDecorator>
+        </Hints>
       </StringVectorProperty>
       <IntVectorProperty name="ComputeFlux" label="Compute Flux" command="SetComputeFlux" number_of_elements="1" default_values="1">
         <BooleanDomain name="bool" />
@@ -2144,20 +2172,20 @@
         <Property name="Frames" />
         <Property name="Tolerance" />
       </PropertyGroup>
+      <PropertyGroup label="Materials">
+        <Property name="MaterialArray" />
+        <Property name="Materials" />
+        <Property name="ContactResistances" />
+      </PropertyGroup>
       <PropertyGroup label="Medium">
         <Property name="Diffusivity" />
         <Property name="DiffusivityArray" />
         <Property name="CapacityArray" />
         <Property name="SourceArray" />
-        <Property name="HeldArray" />
         <Property name="MaskArray" />
         <Property name="NoDataValues" />
         <Property name="UseImageSpacing" />
         <Property name="AxisWeights" />
-      </PropertyGroup>
-      <PropertyGroup label="Loads">
-        <Property name="SourceCurve" />
-        <Property name="ValueCurve" />
       </PropertyGroup>
       <PropertyGroup label="Boundaries">
         <Property name="BoundaryX" />
@@ -2171,16 +2199,16 @@
         <Property name="FaceZHigh" />
         <Property name="FaceValues" />
         <Property name="FaceCoefficients" />
+        <Property name="HeldArray" />
       </PropertyGroup>
       <PropertyGroup label="Surface">
         <Property name="SurfaceCoefficient" />
         <Property name="SurfaceValue" />
         <Property name="SurfaceArea" />
       </PropertyGroup>
-      <PropertyGroup label="Materials">
-        <Property name="MaterialArray" />
-        <Property name="Materials" />
-        <Property name="ContactResistances" />
+      <PropertyGroup label="Loads">
+        <Property name="SourceCurve" />
+        <Property name="ValueCurve" />
       </PropertyGroup>
       <PropertyGroup label="Reaction">
         <Property name="ReactionRate" />

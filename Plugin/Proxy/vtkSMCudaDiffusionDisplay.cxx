@@ -83,6 +83,18 @@ void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<R
   representation->UpdateVTKObjects();
 }
 
+// A transient often starts from one value, so its colours must widen from frame to frame.
+void GrowWithTime(vtkSMProxy* filter, vtkSMProxy* representation)
+{
+  vtkSMProxy* map = vtkSMPropertyHelper(representation, "LookupTable").GetAsProxy();
+  vtkSMPropertyHelper mode(map, "AutomaticRescaleRangeMode");
+  if (filter->GetProperty("Frames") &&
+    mode.GetAsInt() == vtkSMTransferFunctionManager::GROW_ON_APPLY)
+  {
+    mode.Set(vtkSMTransferFunctionManager::GROW_ON_APPLY_AND_TIMESTEP);
+  }
+}
+
 void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap, vtkPVArrayInformation* array)
 {
   vtkNew<vtkSMTransferFunctionManager> maps;
@@ -148,7 +160,8 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
   }
   if (TextOf(representation, "Representation") == "Outline")
   {
-    const bool slices = slice && !input->IsCompositeDataSet();
+    const bool slices =
+      slice && !input->IsCompositeDataSet() && input->DataSetTypeIsA("vtkImageData");
     vtkSMPropertyHelper(representation, "Representation").Set(slices ? "Slice" : "Surface");
     if (slices)
     {
@@ -156,6 +169,7 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
     }
   }
   ColorBy(representation, ResultOf(filter).Array, std::nullopt);
+  GrowWithTime(filter, representation);
 }
 
 //------------------------------------------------------------------------------
@@ -178,6 +192,7 @@ void FollowResult(vtkSMProxy* filter, const Result& earlier)
     {
       vtkSMProxy* earlierMap = map.GetAsProxy();
       ColorBy(consumer, result.Array, range);
+      GrowWithTime(filter, consumer);
       ReplaceLegend(consumer, earlierMap, scalars.Array);
     }
     if (hasNewRange && ColorArrayOf(consumer) == result.Array && map.GetAsProxy() &&

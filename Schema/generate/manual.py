@@ -22,7 +22,11 @@ def table(which: Filter) -> str:
     for item in (*(item for item in which.changed if item.more), *which.own):
         if "panel" in item.places:
             meaning = "⚙ " * item.advanced + STYLE.describe(item, which, f"{item.doc} {item.more}")
-            others = [f"`{choice}`" for choice in item.choices if f"`{choice}`" not in meaning]
+            others = [
+                f"`{choice}`"
+                for choice in item.choices
+                if f"`{choice}`" not in meaning + default_of(item)
+            ]
             meaning += f" Or {', '.join(others)}." * bool(others)
             names = ", ".join(f"`{name}`" for name in item.names)
             rows.append(f"| {names} | {default_of(item)} | {meaning} |")

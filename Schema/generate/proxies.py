@@ -23,9 +23,10 @@ HEAD = """
   """
 INPUT = """<InputProperty name="Input" command="SetInputConnection">
 <ProxyGroupDomain name="groups"><Group name="sources"/><Group name="filters"/></ProxyGroupDomain>
-<DataTypeDomain name="input_type"><DataType value="vtkImageData"/></DataTypeDomain>
+<DataTypeDomain name="input_type"><DataType value="vtkImageData"/>
+<DataType value="vtkRectilinearGrid"/></DataTypeDomain>
 <InputArrayDomain name="any_array" attribute_type="any"/>
-<Documentation>An image or a volume, or a composite data set of them.</Documentation>
+<Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
 </InputProperty>"""
 FRAMES = """<DoubleVectorProperty name="TimestepValues" information_only="1" repeatable="1"
 panel_visibility="never"><TimeStepsInformationHelper/>
@@ -33,6 +34,11 @@ panel_visibility="never"><TimeStepsInformationHelper/>
 TYPES = dict.fromkeys(("real", "table"), "Double") | dict.fromkeys(
     ("text", "array", "report"), "String"
 )
+# What a decorator sees in an array that is not chosen, and in a table with no rows.
+EMPTY: dict[str, dict[str, Any]] = {
+    "array": {"index": 4, "value": "None"},
+    "table": {"value": "null"},
+}
 
 
 def words(value: Any) -> str:
@@ -100,7 +106,7 @@ def add_domain(element: Element, item: Property) -> None:
         add(element, f"{TYPES.get(item.kind, 'Int')}RangeDomain", name="range", **ends)
 
 
-def add_decorator(hints: Element, mode: str, terms: list[Term]) -> None:
+def add_decorator(hints: Element, mode: str, terms: list[Term], which: Filter) -> None:
     if len(terms) > 1:
         composite = add(hints, "PropertyWidgetDecorator", type="CompositeDecorator")
         hints = add(composite, "Expression", type="or")
@@ -108,6 +114,8 @@ def add_decorator(hints: Element, mode: str, terms: list[Term]) -> None:
         test = {"values" if len(values) > 1 else "value": values} | (
             {"inverse": (1,)} if inverse else {}
         )
+        if name in which.properties:
+            test |= EMPTY.get(which.properties[name].kind, {})
         add(
             hints,
             "PropertyWidgetDecorator",
@@ -130,10 +138,10 @@ def slider_ends(item: Property, which: Filter) -> list[dict[str, Any]]:
 
 def add_hints(element: Element, item: Property, which: Filter) -> None:
     hints = Element("Hints")
-    for terms in which.shown_if(item):
-        add_decorator(hints, "visibility", terms)
+    for terms in which.in_panel_if(item, element.attrib["name"]):
+        add_decorator(hints, "visibility", terms, which)
     for terms in which.enabled_if(item):
-        add_decorator(hints, "enabled_state", terms)
+        add_decorator(hints, "enabled_state", terms, which)
     for end in slider_ends(item, which):
         add(hints, "SliderEnd", **end)
     if item.columns:

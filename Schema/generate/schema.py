@@ -59,6 +59,9 @@ class Property:
     shown_if: dict[str, list[Any]] = field(default_factory=dict)
     enabled_if: dict[str, list[Any]] = field(default_factory=dict)
     gpu: bool = False  # they also refuse it if the back end is the CPU
+    # The panel alone also hides it, unless one of the named properties has one of the listed values
+    # or, if none is listed, is not 0 or empty.
+    shown_with: dict[str, list[Any]] = field(default_factory=dict)
     advanced: bool = False
     slider: list[float] = field(default_factory=list)  # with one value, only a lower end
     slider_ends: list[dict[str, Any]] = field(default_factory=list)  # see the head of the XML
@@ -146,7 +149,7 @@ class Filter:
     @property
     def groups(self) -> dict[str, list[Property]]:
         """The panel's groups: its own, and then its parent's with the properties that are still
-        unplaced. Scalars always comes first."""
+        unplaced. So an empty group of its own places the parent's. Scalars always comes first."""
         groups = {"Scalars": ["Scalars"]} | {label: [*of] for label, of in self.panel.items()}
         placed = {name for names in groups.values() for name in names}
         for label, items in self.parent.groups.items() if self.parent else ():
@@ -172,6 +175,21 @@ class Filter:
             + [t._replace(inverse=True) for of in self.shown_if(self.properties[name]) for t in of]
             for name, values in item.enabled_if.items()
         ]
+
+    def in_panel_if(self, item: Property, name: str) -> list[list[Term]]:
+        """As `shown_if`, with `shown_with`, for one of the item's names. If that has an ending, as
+        FaceXLow has, it follows only the property whose ending it starts with."""
+        ending = name.removeprefix(item.name)
+        conditions = [
+            [term for term in terms if not ending or ending.startswith(term.name[-1])]
+            for terms in self.shown_if(item)
+        ]
+        if_set = [
+            term
+            for other, values in item.shown_with.items()
+            for term in (self._terms(other, values) if values else [Term(other, (0,), True)])
+        ]
+        return [*conditions, if_set] if if_set else conditions
 
     def _terms(self, name: str, values: list[Any]) -> list[Term]:
         other = self.properties[name]

@@ -37,6 +37,17 @@ def _color_by(
     representation.UpdateVTKObjects()
 
 
+def _grow_with_time(proxy: Any, representation: Any) -> None:
+    """A transient often starts from one value, so its colours must widen from frame to frame."""
+    colors = representation.GetProperty("LookupTable").GetProxy(0)
+    mode = colors.GetProperty("AutomaticRescaleRangeMode")
+    if (
+        proxy.GetProperty("Frames")
+        and mode.GetElement(0) == vtkSMTransferFunctionManager.GROW_ON_APPLY
+    ):
+        mode.SetElement(0, vtkSMTransferFunctionManager.GROW_ON_APPLY_AND_TIMESTEP)
+
+
 def _consumers_of(proxy: Any) -> set[Any]:
     return set(map(proxy.GetConsumerProxy, range(proxy.GetNumberOfConsumers()))) - {None}
 
@@ -91,11 +102,12 @@ def show_result(proxy: Any, representation: Any) -> None:
     if (image := input_of(proxy)) is None or proxy.GetSessionProxyManager().GetInLoadXMLState():
         return
     if kind and kind.GetElement(0) == "Outline":
-        slices = plane and not image.IsCompositeDataSet()
+        slices = plane and not image.IsCompositeDataSet() and image.DataSetTypeIsA("vtkImageData")
         kind.SetElement(0, "Slice" if slices else "Surface")
         if slices:
             plane.SetElement(0, (image.GetExtent()[5] - image.GetExtent()[4]) // 2)
     _color_by(representation, proxy.last_result, None)
+    _grow_with_time(proxy, representation)
 
 
 def follow_result(proxy: Any, _event: str) -> None:
@@ -110,6 +122,7 @@ def follow_result(proxy: Any, _event: str) -> None:
         if _color_array_of(representation) == earlier != result:
             earlier_map = colors.GetProxy(0)
             _color_by(representation, result, values)
+            _grow_with_time(proxy, representation)
             _replace_legend(representation, earlier_map, scalars.array)
         if earlier_scalars not in ("", proxy.last_scalars):
             table = colors.GetProxy(0)
