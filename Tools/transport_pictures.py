@@ -34,15 +34,10 @@ def colour(display: Any, view: Any, array: tuple[str, str]) -> None:
 
 
 def draw_heat_sink() -> None:
-    warming = runpy.run_path(str(DOCS / "examples/heat_sink.py"))["warming"]
-    metal = simple.Threshold(
-        warming, Scalars=["CELLS", "Conductivity"], LowerThreshold=1, UpperThreshold=1e3
-    )
+    steady = runpy.run_path(str(DOCS / "examples/heat_sink.py"))["steady"]
+    parts = simple.Threshold(steady, Scalars=["CELLS", "Part"], LowerThreshold=1, UpperThreshold=2)
     view = simple.CreateView("RenderView")
-    simple.GetAnimationScene().UpdateAnimationUsingDataTimeSteps()
-    simple.GetAnimationScene().AnimationTime = 10
-    metal.UpdatePipeline(10)
-    colour(simple.Show(metal, view), view, ("CELLS", "Temperature"))
+    colour(simple.Show(parts, view), view, ("CELLS", "Temperature"))
     save(view, "heat_sink.png", [1, -3, -1.2])
 
 

@@ -32,7 +32,7 @@
           <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -590,7 +590,7 @@
           <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -776,7 +776,7 @@
           <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -1309,7 +1309,7 @@
           <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -1484,7 +1484,7 @@
           <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
@@ -1652,7 +1652,7 @@
           <DataType value="vtkRectilinearGrid" />
         </DataTypeDomain>
         <InputArrayDomain name="any_array" attribute_type="any" />
-        <Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">

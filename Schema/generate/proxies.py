@@ -26,7 +26,7 @@ INPUT = """<InputProperty name="Input" command="SetInputConnection">
 <DataTypeDomain name="input_type"><DataType value="vtkImageData"/>
 <DataType value="vtkRectilinearGrid"/></DataTypeDomain>
 <InputArrayDomain name="any_array" attribute_type="any"/>
-<Documentation>An image, a volume or a rectilinear grid, or a composite data set of them.</Documentation>
+<Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
 </InputProperty>"""
 FRAMES = """<DoubleVectorProperty name="TimestepValues" information_only="1" repeatable="1"
 panel_visibility="never"><TimeStepsInformationHelper/>

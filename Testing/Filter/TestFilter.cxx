@@ -3,6 +3,7 @@
 #include "Reference.h"
 #include "vtkImageCudaDenoise.h"
 #include "vtkImageCudaDiffusion.h"
+#include "vtkImageCudaSteadyState.h"
 
 #include <vtkBitArray.h>
 #include <vtkCallbackCommand.h>
@@ -18,6 +19,7 @@
 #include <vtkPointData.h>
 #include <vtkPolyData.h>
 #include <vtkRTAnalyticSource.h>
+#include <vtkRectilinearGrid.h>
 #include <vtkSOADataArrayTemplate.h>
 #include <vtkShortArray.h>
 #include <vtkTrivialProducer.h>
@@ -252,6 +254,27 @@ TEST_P(Filter, AnswersAPieceWithTheWholeImagesValues) {
     cells += std::count(ghosts.begin(), ghosts.end(), 0);
   }
   EXPECT_EQ(cells, whole->GetNumberOfCells());
+}
+
+TEST_P(Filter, AnswersAPieceOfARectilinearGrid) {
+  vtkNew<vtkRectilinearGrid> grid;
+  vtkNew<vtkShortArray> x;
+  vtkNew<vtkFloatArray> scalars;
+  for (const int place : {0, 1, 3, 7, 15}) {
+    x->InsertNextTuple1(place);
+    scalars->InsertNextTuple1(place == 15 ? 30 : 0);
+  }
+  grid->SetDimensions(5, 1, 1);
+  grid->SetXCoordinates(x);
+  grid->GetPointData()->SetScalars(scalars);
+  vtkNew<vtkImageCudaSteadyState> steady;
+  steady->SetBackend(GetParam());
+  steady->SetBoundaryX(vtkImageCudaSteadyState::FIXED);
+  steady->SetInputData(grid);
+  steady->UpdatePiece(1, 2, 0);
+  auto* piece = vtkRectilinearGrid::SafeDownCast(steady->GetOutputDataObject(0));
+  EXPECT_EQ(valuesOf(piece->GetXCoordinates()), (Values{3, 7, 15}));
+  EXPECT_TRUE(near(valuesOf(piece->GetPointData()->GetScalars()), {6, 14, 30}, 1e-4));
 }
 
 TEST_P(Filter, DiffusesImageBlocksAndPassesTheRest) {

@@ -61,4 +61,21 @@
   <pqcheck object="&apply;" property="enabled" arguments="false"/>
   <pqevent object="pqClientMainWindow/propertiesDock/propertiesPanel/Help" command="activate" arguments=""/>
   <pqcheck object="pqClientMainWindow/pqHelpWindow/1QTextBrowser0" property="documentTitle" arguments="Cuda Diffusion"/>
+  <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuFilters"/>
+  <pqevent object="pqClientMainWindow/menubar/menuFilters/Transport" command="activate" arguments="CudaTransient"/>
+  <pqcheck object="&panel;/Materials" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/SurfaceValue" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/ReactionValue" property="visible" arguments="false"/>
+  <pqevent object="&panel;/BoundaryY/ComboBox" command="activated" arguments="By Face"/>
+  <pqcheck object="&panel;/FaceYLow" property="visible" arguments="true"/>
+  <pqcheck object="&panel;/FaceXLow" property="visible" arguments="false"/>
+  <pqcheck object="&panel;/FaceCoefficients" property="visible" arguments="false"/>
+  <pqevent object="&panel;/FaceYHigh/ComboBox" command="activated" arguments="Convection"/>
+  <pqcheck object="&panel;/FaceCoefficients" property="visible" arguments="true"/>
+  <pqevent object="&panel;/SurfaceCoefficient/DoubleLineEdit0" command="set_string" arguments="0.5"/>
+  <pqcheck object="&panel;/SurfaceValue" property="visible" arguments="true"/>
+  <pqevent object="&panel;/MaterialArray/ComboBox" command="activated" arguments="u"/>
+  <pqcheck object="&panel;/Materials" property="visible" arguments="true"/>
+  <pqevent object="&panel;/MaterialArray/ComboBox" command="activated" arguments="None"/>
+  <pqcheck object="&panel;/Materials" property="visible" arguments="false"/>
 </pqevents>

@@ -12,7 +12,7 @@ import numpy as np
 from paraview import servermanager, simple
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
-from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkCommonDataModel import vtkImageData, vtkRectilinearGrid
 from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -62,6 +62,30 @@ def make_image(values, spacing=(1, 1, 1), association=POINTS, start=(0, 0, 0)):
     add_array(image, "u", values, association)
     image.GetAttributes(association).SetActiveScalars("u")
     return image
+
+
+def make_grid(values, coordinates, association=POINTS, start=(0, 0, 0)):
+    """The same on a rectilinear grid. `coordinates` are its points', along x, y and z."""
+    image, grid = make_image(values, association=association, start=start), vtkRectilinearGrid()
+    grid.SetExtent(image.GetExtent())
+    grid.GetAttributes(association).ShallowCopy(image.GetAttributes(association))
+    for axis, places in zip("XYZ", coordinates, strict=True):
+        getattr(grid, f"Set{axis}Coordinates")(numpy_to_vtk(places, deep=True))
+    return grid
+
+
+def uneven(shape):
+    """Coordinates along x, y and z for so many points along z, y and x."""
+    return [np.cumsum(0.5 + noise(count, seed=count) / 50) for count in shape[::-1]]
+
+
+def figure(output, name):
+    return vtk_to_numpy(output.GetFieldData().GetArray(name)).tolist()
+
+
+def frame(source, time):
+    source.UpdatePipeline(time)
+    return source.GetClientSideObject().GetOutputDataObject(0)
 
 
 def values_of(image, name="u", association=POINTS):

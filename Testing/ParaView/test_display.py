@@ -98,6 +98,21 @@ class Display(support.Case):
         result = simple.CudaDiffusion(simple.GroupDatasets(Input=[two_arrays(), two_arrays()]))
         self.assertEqual(simple.Show(result, self.view).Representation, "Surface")
 
+    def test_a_rectilinear_grid_shows_its_surface_and_has_sliders(self):
+        grid = support.make_grid(noise((2, 2, 3)), map(np.float32, ([0, 1, 4], [0, 2], [0, 2])))
+        result = simple.CudaDiffusion(source_of(grid))
+        self.assertEqual(look_of(simple.Show(result, self.view))[:2], ("Surface", ["POINTS", "u"]))
+        self.assertEqual(end_of(result, "GaussianWidth"), 40)
+
+    def test_the_colours_of_a_transient_widen_as_it_plays(self):
+        source = source_of(make_image(np.full((4, 4, 4), 20.0)))
+        played = simple.CudaTransient(source, ReactionRate=9, ReactionValue=80)
+        display = simple.Show(played, self.view)
+        for name in ("", "warm"):
+            played.ResultArrayName = name
+            mode = display.LookupTable.AutomaticRescaleRangeMode
+            self.assertEqual(mode, "Grow and update every timestep")
+
     def test_the_colours_follow_the_result_unless_the_user_chose_others(self):
         smooth = simple.CudaDiffusion(two_arrays())
         display = simple.Show(smooth, self.view)

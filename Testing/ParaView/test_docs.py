@@ -80,7 +80,8 @@ class Docs(support.Case):
     def test_the_tables_of_properties_agree_with_the_xml(self):
         for proxy in ElementTree.parse(support.ROOT / "XML/CudaDiffusion.xml").iterfind("*/*"):
             own = rows_under(proxy.get("label"))
-            rows = rows_under("All filters") | rows_under("Diffusion and its steady state") | own
+            rows = rows_under("All filters") | rows_under("Medium and boundaries")
+            rows |= rows_under("Steady states and transients") | own
             declared = {p.get("name"): p for p in proxy if p.get("command")}
             del declared["Input"]
             self.assertLessEqual(set(own), set(declared))

@@ -1,5 +1,5 @@
 """The GUI on a virtual display: Manage Plugins loads a moved copy, one click denoises a scan, and
-widgets set a diffusion of that."""
+widgets set a diffusion of that. A transient's fields show where they apply."""
 
 import re
 import shutil

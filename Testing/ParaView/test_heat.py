@@ -1,21 +1,62 @@
 """Heat in time, and the filters of the steady solver, as people use them."""
 
+import runpy
+
 import numpy as np
 import support
 from paraview import simple
 from reference import diffuse
-from support import CELLS, add_array, filter_on, make_image, noise, output_of, values_of
+from support import (
+    CELLS,
+    add_array,
+    figure,
+    filter_on,
+    frame,
+    make_grid,
+    make_image,
+    noise,
+    output_of,
+    values_of,
+)
 
+REFERENCE = runpy.run_path(str(support.ROOT / "Testing/Python/reference_transport.py"))
 SHAPE = (7, 9, 12)
+LABELS = np.digitize(noise(SHAPE, seed=5), [10, 60]).astype("u1")
+# One problem, as ParaView and as the reference take it. The latter's axes are z, y and x.
+COOLED = {
+    "MaterialArray": ["POINTS", "labels"],
+    "Materials": np.ravel([[1, 2, 3, 4, 5, 6, 0], [2, 9, 9, 9, 1, 0, 0.5]]),
+    "ContactResistances": [1, 2, 0.25],
+    "BoundaryX": "By Face",
+    "FaceXLow": "Flux",
+    "FaceXHigh": "Convection",
+    "FaceValues": [7, 30, 0, 0, 0, 0],
+    "FaceCoefficients": [0, 2, 0, 0, 0, 0],
+    "SurfaceCoefficient": 0.5,
+    "SurfaceValue": 20,
+    "SurfaceArea": "Voxels",
+    "ReactionValue": 10,
+}
+AS_DEFINED = {
+    "material_array": LABELS,
+    "materials": {
+        1: {"diffusivity": (4, 3, 2), "capacity": 5, "source": 6},
+        2: {"diffusivity": 9, "reaction_rate": 0.5},
+    },
+    "contact_resistances": {(1, 2): 0.25},
+    "boundary": ["Insulated", "Insulated", ("Flux", "Convection")],
+    "face_values": [(0, 0), (0, 0), (7, 30)],
+    "face_coefficients": [(0, 0), (0, 0), (0, 2)],
+    "surface_coefficient": 0.5,
+    "surface_value": 20,
+    "surface_area": "Voxels",
+    "reaction_value": 10,
+}
 
 
-def figure(output, name):
-    return support.vtk_to_numpy(output.GetFieldData().GetArray(name)).tolist()
-
-
-def frame(source, time):
-    source.UpdatePipeline(time)
-    return source.GetClientSideObject().GetOutputDataObject(0)
+def cooled(make, image, **properties):
+    add_array(image, "labels", LABELS)
+    return filter_on(make, image, COOLED | properties)
 
 
 class Heat(support.Case):
@@ -70,6 +111,66 @@ class Heat(support.Case):
         )
         series = support.diffusion(source, Animate=1)
         self.assert_refused(support.diffusion(series, Animate=1), "time steps of its own")
+
+
+class Cooled(support.Case):
+    def assert_state(self, output, wanted, tolerance):
+        self.assert_near(values_of(output), wanted.values, tolerance)
+        terms = ("XLow", "XHigh", "Surface", "Held", "Source", "Reaction")
+        balance = np.ravel([figure(output, f"Balance{term}") for term in terms])
+        self.assert_near(balance, np.r_[wanted.balance.faces[2], wanted.balance[1:]], tolerance)
+        solved = values_of(output)[LABELS > 0]
+        ends = np.ravel([figure(output, "Least"), figure(output, "Greatest")])
+        self.assert_near(ends, np.array([solved.min(), solved.max()]))
+
+    def test_a_steady_state_and_its_balance(self):
+        output = output_of(cooled(simple.CudaSteadyState, make_image(noise(SHAPE), (1, 2, 3))))
+        wanted = REFERENCE["steady_state"](noise(SHAPE), spacing=(3, 2, 1), **AS_DEFINED)
+        self.assert_state(output, wanted, 1e-4)
+
+    def test_a_transient_plays_on_from_its_last_frame_and_can_be_plotted(self):
+        curves = {"SourceCurve": [0, 1, 3, 1, 3, 0], "ValueCurve": [0, 0, 8, 2]}
+        played = cooled(
+            simple.CudaTransient, make_image(noise(SHAPE)), Duration=8, Frames=4, **curves
+        )
+        played.UpdatePipelineInformation()
+        times = list(played.TimestepValues)
+        self.assertEqual(times, [0, 2, 4, 6, 8])
+        rows = {"source_curve": [(0, 1), (3, 1), (3, 0)], "value_curve": [(0, 0), (8, 2)]}
+        wanted = list(REFERENCE["transient"](noise(SHAPE), times=times, **rows, **AS_DEFINED))
+        for state in (*wanted, wanted[1]):
+            output = frame(played, state.time)
+            self.assert_state(output, state, 1e-3)
+            self.assertEqual(figure(output, "DiffusionTime"), [state.time])
+            self.assertTrue(state.time <= 2 or "input reused" in played.Report, played.Report)
+        plot = output_of(simple.PlotGlobalVariablesOverTime(played))
+        greatest = support.vtk_to_numpy(plot.GetColumnByName("Greatest"))
+        self.assert_near(greatest, np.array([s.values[LABELS > 0].max() for s in wanted]), 1e-3)
+        self.assert_refused(filter_on(simple.CudaTransient, played, {}), "time steps of its own")
+
+    def test_the_points_of_a_rectilinear_grid_even_after_they_have_moved(self):
+        grid = make_grid(noise(SHAPE), support.uneven(SHAPE))
+        steady = cooled(simple.CudaSteadyState, grid)
+        group = simple.GroupDatasets(Input=[steady.Input])
+        blocks = output_of(filter_on(simple.CudaSteadyState, group, COOLED))
+        self.assert_same(values_of(blocks.GetBlock(0)), values_of(output_of(steady)))
+        x, y, z = support.uneven(SHAPE)
+        for places in (x, x**2):
+            grid.SetXCoordinates(support.numpy_to_vtk(places, deep=True))
+            steady.Input.MarkModified(steady.Input)
+            self.assertTrue(output_of(steady).IsA("vtkRectilinearGrid"))
+            wanted = REFERENCE["steady_state"](noise(SHAPE), spacing=(z, y, places), **AS_DEFINED)
+            self.assert_state(output_of(steady), wanted, 1e-4)
+
+    def test_the_cells_of_a_rectilinear_grid_are_their_own_boxes(self):
+        x, y, z = support.uneven(np.add(SHAPE, 1))
+        grid = make_grid(noise(SHAPE), (x, y, z), CELLS)
+        ends = {"BoundaryX": "Value", "FaceValues": [x[0], x[-1], 0, 0, 0, 0]}
+        output = output_of(filter_on(simple.CudaSteadyState, grid, ends))
+        centres = np.broadcast_to((x[1:] + x[:-1]) / 2, SHAPE)
+        self.assert_near(values_of(output, "u", CELLS), centres, 1e-4)
+        self.assert_refused(support.denoising(grid), "Resample To Image")
+        self.assert_refused(support.diffusion(make_grid(noise(SHAPE), (x[:3], y, z))), "oordinates")
 
 
 class Steady(support.Case):

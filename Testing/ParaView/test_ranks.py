@@ -47,14 +47,14 @@ def summed(values):
     return support.vtk_to_numpy(total).reshape(np.shape(values)).copy()
 
 
-def serially(smooth, image):
+def serially(smooth, image, time=0):
     """The filter's result for a whole image, on this rank alone."""
     twin = type(smooth)()
     twin.SMProxy.Copy(smooth.SMProxy, "vtkSMInputProperty")
     twin.UpdateVTKObjects()
     algorithm = twin.GetClientSideObject()
     algorithm.SetInputData(image)
-    algorithm.Update()
+    algorithm.UpdateTimeStep(time)
     return algorithm.GetOutputDataObject(0)
 
 
@@ -135,6 +135,48 @@ class Ranks(support.Case):
             for name in names:
                 its = values_of(expected, name)[window(result, extent)]
                 self.assert_near(values_of(result, name), its, 1e-3)
+
+    def check_slabs(self, make, build, names, times=(0,), **properties):
+        """Holds each rank's slab of a ball in two materials against the whole on one rank. `build`
+        makes the data of some values, from an index along z on."""
+        z, y, x = np.indices((16, 13, 12))
+        labels = ((z - 7) ** 2 + (y - 6) ** 2 + (x - 5) ** 2 < 45) * (1 + (x + z > 12))
+        cuts = np.linspace(0, 15, RANKS + 1).astype(int)
+        mine = slice(cuts[RANK], cuts[RANK + 1] + 1)
+        piece, whole = build(labels[mine].astype("u1"), mine.start), build(labels.astype("u1"), 0)
+        solver = support.filter_on(make, piece, properties)
+        for time in times:
+            result, expected = support.frame(solver, time), serially(solver, whole, time)
+            self.assertTrue(
+                time <= times[min(1, len(times) - 1)] or "input reused" in solver.Report
+            )
+            field, *figures = names
+            self.assert_near(values_of(result, field), values_of(expected, field)[mine], 1e-3)
+            for name in figures:
+                self.assert_near(
+                    *(np.array(support.figure(o, name)) for o in (result, expected)), 1e-3
+                )
+
+    def test_a_transient_a_rectilinear_grid_and_a_periodic_cell(self):
+        x, y, z = support.uneven((16, 13, 12))
+
+        def image(values, first):
+            return make_image(values, start=(0, 0, first))
+
+        def grid(values, first):
+            return support.make_grid(values, (x, y, z[first:][: len(values)]), start=(0, 0, first))
+
+        cooled = {
+            "MaterialArray": ["POINTS", "u"],
+            "Materials": [1, 2, 3, 4, 5, 6, 0, 2, 9, 9, 9, 1, 0, 0],
+            "ContactResistances": [1, 2, 0.25],
+            "SurfaceCoefficient": 0.5,
+        }
+        names = ("u", "BalanceSurface", "BalanceSource", "Greatest")
+        self.check_slabs(simple.CudaTransient, image, names, (0, 2, 4, 8), Duration=8, **cooled)
+        self.check_slabs(simple.CudaSteadyState, grid, names, **cooled)
+        cell = {"Axis": "All", "Boundary": "Periodic", "Phases": [0, 1, 1, 3, 2, 9]}
+        self.check_slabs(simple.CudaTortuosity, image, ("FluxZ", "EffectiveTensor"), **cell)
 
     def test_every_model_and_boundary_on_points_and_cells(self):
         wavelet = simple.Wavelet(WholeExtent=EXTENT)

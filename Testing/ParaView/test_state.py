@@ -100,8 +100,37 @@ FILTERS = {
 }
 
 # Those that came after it, with their defaults and other values.
-NEWER = {"CudaDenoise": {"Quality": ("Best", "Fast"), "RemoveHotPixels": (1, 0)},
-"CudaTortuosity": {"Boundary": ("Insulated Sides", "Periodic"), "ConductingRange": ([], [1, 2])},}
+COOLING = {
+    **{f"Face{axis}{end}": ("Insulated", "Flux") for axis in "XYZ" for end in ("Low", "High")},
+    "FaceCoefficients": ([0] * 6, [1, 2, 3, 4, 5, 6]),
+    "SurfaceCoefficient": (0, 2),
+    "SurfaceValue": (0, -3),
+    "SurfaceArea": ("Smooth", "Voxels"),
+    "MaterialArray": HOT,
+    "Materials": ([], [1, 2, 3, 4, 5, 6, 7]),
+    "ContactResistances": ([], [1, 2, 0.5]),
+    "ReactionRate": (0, 2),
+    "ReactionValue": (0, 37),
+    "ReactionArray": AN_ARRAY,
+}
+IN_TIME = {
+    "CapacityArray": AN_ARRAY,
+    "Duration": (1, 60),
+    "Frames": (20, 3),
+    "Tolerance": (1e-3, 0.01),
+    "SourceCurve": ([], [0, 1, 5, 0]),
+    "ValueCurve": ([], [0, 2]),
+}
+NEWER = {
+    "CudaDenoise": {"Quality": ("Best", "Fast"), "RemoveHotPixels": (1, 0)},
+    "CudaTortuosity": {
+        "Boundary": ("Insulated Sides", "Periodic"),
+        "ConductingRange": ([], [1, 2]),
+    },
+    "CudaFillHoles": {f"Boundary{axis}": ("Insulated", "Periodic") for axis in "XYZ"},
+    "CudaSteadyState": COOLING,
+    "CudaTransient": FILTERS["CudaSteadyState"] | COOLING | IN_TIME,
+}
 
 REOPEN = """
 import numpy
@@ -146,8 +175,8 @@ def plain(value):
 
 class State(support.Case):
     def test_the_names_and_defaults(self):
-        for kind, older in FILTERS.items():
-            properties = {**older, **NEWER.get(kind, {})}
+        for kind in FILTERS | NEWER:
+            properties = {**FILTERS.get(kind, {}), **NEWER.get(kind, {})}
             proxy = getattr(simple, kind)(Input=simple.Wavelet())
             self.assertEqual(
                 set(proxy.ListProperties()) - {"Input", "Report", "TimestepValues"}, set(properties)
@@ -217,6 +246,8 @@ class State(support.Case):
         smooth = simple.FindSource("CudaDiffusion1")
         smooth.NoDataValues, smooth.Method = [1, 2], "Steps"
         last = add_later_filters(smooth)
+        for kind, properties in NEWER.items():
+            getattr(simple, kind)(Input=smooth.Input, **changed(properties))
         simple.SaveState(str(folder / "first.pvsm"))
         script = REOPEN.format(plugin=other)
         self.execute(["pvpython", "--dr", "-c", script], cwd=folder)

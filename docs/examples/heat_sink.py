@@ -1,43 +1,56 @@
-"""An aluminium heat sink warms up on a chip. Run it with pvpython, with the plugin loaded."""
+"""An aluminium heat sink on a chip, in moving air. Run it with pvpython, with the plugin loaded."""
 
 import numpy as np
 from paraview import simple
 from vtkmodules.numpy_interface.dataset_adapter import WrapDataObject
 from vtkmodules.vtkCommonDataModel import vtkImageData
 
-# Cells of 1 mm: a base, five fins, and a chip that gives 40 W. Units are SI.
-z, y, x = np.indices((30, 40, 44))
-metal = (z < 5) | (x % 10 < 4)
-chip = (z == 0) & (abs(x - 21.5) < 6) & (abs(y - 19.5) < 6)
+WATTS, AIR = 40, 20.0  # units are SI, with temperatures in degrees Celsius
+SINK, CHIP = 1, 2
+
+# Cells of 1 mm: a base with five fins, on a chip. The air has the label 0, and so is a wall. It
+# must surround the part, since the image's own faces are insulated, as the board below is here.
+z, _, x = np.indices((30, 40, 44))
+parts = np.pad(SINK * ((z < 5) | (x % 10 < 4)), 1).astype(np.uint8)
+parts[0, 15:27, 17:29] = CHIP
 image = vtkImageData()
-image.SetDimensions(45, 41, 31)
+image.SetDimensions([cells + 1 for cells in parts.shape[::-1]])
 image.SetSpacing(1e-3, 1e-3, 1e-3)
-for name, values in {
-    "Temperature": np.full(z.shape, 20.0),
-    "Conductivity": 205.0 * metal,
-    "Capacity": np.full(z.shape, 2.4e6),
-    "Heat": chip * 40 / (chip.sum() * 1e-9),
-}.items():
-    WrapDataObject(image).CellData.append(values.ravel(), name)
+WrapDataObject(image).CellData.append(parts.ravel(), "Part")
+WrapDataObject(image).CellData.append(np.full(parts.size, AIR), "Temperature")
 source = simple.TrivialProducer()
 source.GetClientSideObject().SetOutput(image)
 source.UpdatePipeline()
 
-# The tips of the fins are held at 20 degrees.
-medium = {
+materials = [  # label, conductivity along x, y and z, capacity, source, rate of reaction
+    [SINK, 205, 205, 205, 2.4e6, 0, 0],
+    [CHIP, 150, 150, 150, 1.6e6, WATTS / (np.sum(parts == CHIP) * 1e-9), 0],
+]
+problem = {
     "Input": source,
     "Scalars": ["CELLS", "Temperature"],
-    "DiffusivityArray": ["CELLS", "Conductivity"],
-    "SourceArray": ["CELLS", "Heat"],
-    "BoundaryZ": "Value",
-    "FaceValues": [0, 0, 0, 0, np.nan, 20],
+    "MaterialArray": ["CELLS", "Part"],
+    "Materials": np.ravel(materials),
+    "ContactResistances": [SINK, CHIP, 2e-5],  # thermal paste
+    "SurfaceCoefficient": 50,
+    "SurfaceValue": AIR,
+    "SurfaceArea": "Voxels",  # which is exact for a part made of boxes
 }
-warming = simple.CudaDiffusion(
-    CapacityArray=["CELLS", "Capacity"], TimeStep=1, Iterations=60, Animate=1, **medium
-)
-for seconds in (1, 10, 60):
+
+
+def figure(solver: simple.servermanager.SourceProxy, name: str) -> float:
+    return float(solver.FieldData[name].GetRange()[0])
+
+
+warming = simple.CudaTransient(Duration=300, Frames=30, **problem)
+for seconds in (10, 60, 300):
     warming.UpdatePipeline(seconds)
-    print(f"After {seconds} s: {warming.CellData['Temperature'].GetRange()[1]:.1f}")
-steady = simple.CudaSteadyState(**medium)
+    hottest, lost = figure(warming, "Greatest"), -figure(warming, "BalanceSurface")
+    print(f"After {seconds} s: {hottest:.0f} C, with {lost:.0f} W to the air")
+
+steady = simple.CudaSteadyState(**problem)
 steady.UpdatePipeline()
-print(f"In the end: {steady.CellData['Temperature'].GetRange()[1]:.1f}")
+hottest, lost = figure(steady, "Greatest"), -figure(steady, "BalanceSurface")
+print(f"In the end: {hottest:.1f} C")
+print(f"Balance: {figure(steady, 'BalanceSource'):.1f} W from the chip, {lost:.1f} W to the air")
+print(f"Thermal resistance: {(hottest - AIR) / WATTS:.2f} K/W")
