@@ -3,6 +3,7 @@
 import runpy
 
 import numpy as np
+import scipy.sparse
 import support
 from paraview import simple
 from reference import diffuse
@@ -19,6 +20,7 @@ from support import (
     values_of,
 )
 
+vars(scipy.sparse).setdefault("diags_array", scipy.sparse.diags)  # which SciPy 1.10 lacks
 REFERENCE = runpy.run_path(str(support.ROOT / "Testing/Python/reference_transport.py"))
 SHAPE = (7, 9, 12)
 LABELS = np.digitize(noise(SHAPE, seed=5), [10, 60]).astype("u1")
@@ -157,7 +159,7 @@ class Cooled(support.Case):
         x, y, z = support.uneven(SHAPE)
         for places in (x, x**2):
             grid.SetXCoordinates(support.numpy_to_vtk(places, deep=True))
-            steady.Input.MarkModified(steady.Input)
+            steady.Input.SMProxy.MarkModified(None)
             self.assertTrue(output_of(steady).IsA("vtkRectilinearGrid"))
             wanted = REFERENCE["steady_state"](noise(SHAPE), spacing=(z, y, places), **AS_DEFINED)
             self.assert_state(output_of(steady), wanted, 1e-4)
