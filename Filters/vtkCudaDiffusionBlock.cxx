@@ -1,6 +1,7 @@
 #include "vtkCudaDiffusionBlock.h"
 
 #include <vtkAlgorithm.h>
+#include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkDemandDrivenPipeline.h>
 #include <vtkImageData.h>
@@ -133,11 +134,15 @@ std::vector<uint64_t> Block::Fingerprint(vtkAlgorithm* producer) const
   vtkDataObject* data =
     producer->IsA("vtkPVPostFilter") ? producer->GetInputDataObject(0, 0) : nullptr;
   producer = data ? producer->GetInputAlgorithm() : producer;
-  data = AsImage(data) ? data : this->Images.Input;
+  data = data ? data : this->Images.Input;
   // In-situ codes change values in place, and mark only the data set or its source as modified.
   auto* pipeline = vtkDemandDrivenPipeline::SafeDownCast(producer->GetExecutive());
   std::vector<uint64_t> print{ reinterpret_cast<uintptr_t>(data), data->GetMTime(),
     data->GetUpdateTime(), pipeline ? pipeline->GetPipelineMTime() : 0 };
+  for (vtkDataSet* leaf : vtkCompositeDataSet::GetDataSets(data))
+  {
+    print.push_back(leaf->GetMTime());
+  }
   for (vtkAbstractArray* array : this->Given.Arrays)
   {
     print.push_back(reinterpret_cast<uintptr_t>(array));

@@ -72,8 +72,9 @@ public:
 
   ///@{
   /**
-   * The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y low
-   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not with
+   * For x low, x high, y low and so on: the value that holds the face, half a sample beyond the
+   * outermost ones. With Flux it is the inflow through a unit of area, and with Convection the
+   * fluid's value. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not with
    * Insulated or Fixed or Periodic. The default is 0, 0, 0, 0, 0, 0.
    */
   vtkSetVector6Macro(FaceValues, double);

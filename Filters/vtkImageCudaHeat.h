@@ -112,7 +112,9 @@ public:
   ///@{
   /**
    * A row for each label. Its diffusivities and its capacity multiply the arrays of those names,
-   * and its source and its rate of reaction add to theirs. At most 64. The default is empty.
+   * and its source and its rate of reaction add to theirs. Give all three diffusivities, such as
+   * thermal conductivities, even if they are equal: 0 lets nothing through along its axis. At most
+   * 64. The default is empty.
    */
   void SetMaterials(const std::vector<double>& values)
   {

@@ -324,8 +324,9 @@
       </IntVectorProperty>
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
         <Documentation>
-          The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y
-          low and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Only
+          For x low, x high, y low and so on: the value that holds the face, half a sample beyond the
+          outermost ones. With Flux it is the inflow through a unit of area, and with Convection the
+          fluid's value. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Only
           with Linear. Only with Value.
         </Documentation>
         <Hints>
@@ -811,7 +812,9 @@
       <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
         <Documentation>
           A row for each label. Its diffusivities and its capacity multiply the arrays of those
-          names, and its source and its rate of reaction add to theirs. At most 64.
+          names, and its source and its rate of reaction add to theirs. Give all three diffusivities,
+          such as thermal conductivities, even if they are equal: 0 lets nothing through along its
+          axis. At most 64.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -1049,8 +1052,9 @@
       </IntVectorProperty>
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
         <Documentation>
-          The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y
-          low and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not
+          For x low, x high, y low and so on: the value that holds the face, half a sample beyond the
+          outermost ones. With Flux it is the inflow through a unit of area, and with Convection the
+          fluid's value. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not
           with Insulated or Fixed or Periodic.
         </Documentation>
         <Hints>
@@ -1706,7 +1710,9 @@
       <DoubleVectorProperty name="Materials" label="Materials" command="AddMaterial" clean_command="ClearMaterials" repeat_command="1" number_of_elements="0" number_of_elements_per_command="7" animateable="0">
         <Documentation>
           A row for each label. Its diffusivities and its capacity multiply the arrays of those
-          names, and its source and its rate of reaction add to theirs. At most 64.
+          names, and its source and its rate of reaction add to theirs. Give all three diffusivities,
+          such as thermal conductivities, even if they are equal: 0 lets nothing through along its
+          axis. At most 64.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -1955,8 +1961,9 @@
       </IntVectorProperty>
       <DoubleVectorProperty name="FaceValues" label="Face Values" command="SetFaceValues" number_of_elements="6" default_values="0 0 0 0 0 0">
         <Documentation>
-          The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y
-          low and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not
+          For x low, x high, y low and so on: the value that holds the face, half a sample beyond the
+          outermost ones. With Flux it is the inflow through a unit of area, and with Convection the
+          fluid's value. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not
           with Insulated or Fixed or Periodic.
         </Documentation>
         <Hints>

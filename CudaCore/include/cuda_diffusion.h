@@ -468,8 +468,9 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
    * values, and Periodic makes n samples one period. Value holds the two faces at face_values; in
    * Cuda Diffusion it needs Linear. */
   cdiff_boundary boundary[3];
-  /* The values that hold the faces, half a sample beyond the outermost ones: x low, x high, y low
-   * and so on. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not with
+  /* For x low, x high, y low and so on: the value that holds the face, half a sample beyond the
+   * outermost ones. With Flux it is the inflow through a unit of area, and with Convection the
+   * fluid's value. NaN, or a magnitude from 1e36 such as 1e300, leaves a face insulated. Not with
    * Insulated or Fixed or Periodic. */
   double face_values[6];
   /* [1 1 1] Multiply D along x, y and z, and are at least 0. 1 1 0 keeps slices apart. */
@@ -490,7 +491,9 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
    * which is half as much again for a ball. */
   cdiff_surface_area surface_area;
   /* A row for each label. Its diffusivities and its capacity multiply the arrays of those names,
-   * and its source and its rate of reaction add to theirs. At most 64. */
+   * and its source and its rate of reaction add to theirs. Give all three diffusivities, such as
+   * thermal conductivities, even if they are equal: 0 lets nothing through along its axis. At most
+   * 64. */
   double materials[7 * CDIFF_MAX_MATERIALS];
   int material_count; /* of values */
   /* Rows of two labels, and the resistance of a unit of area between them. At most 128. */

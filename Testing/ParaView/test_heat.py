@@ -19,6 +19,7 @@ from support import (
     output_of,
     values_of,
 )
+from vtkmodules.vtkCommonDataModel import vtkMultiBlockDataSet
 
 vars(scipy.sparse).setdefault("diags_array", scipy.sparse.diags)  # which SciPy 1.10 lacks
 REFERENCE = runpy.run_path(str(support.ROOT / "Testing/Python/reference_transport.py"))
@@ -149,6 +150,17 @@ class Cooled(support.Case):
         greatest = support.vtk_to_numpy(plot.GetColumnByName("Greatest"))
         self.assert_near(greatest, np.array([s.values[LABELS > 0].max() for s in wanted]), 1e-3)
         self.assert_refused(filter_on(simple.CudaTransient, played, {}), "time steps of its own")
+
+    def test_a_block_plays_on_too_until_it_is_modified(self):
+        image, blocks = make_image(np.ones(SHAPE)), vtkMultiBlockDataSet()
+        blocks.SetBlock(0, image)
+        played = filter_on(simple.CudaTransient, blocks, {"ReactionRate": 1})
+        frame(played, 0.25)
+        frame(played, 0.5)
+        self.assertIn("input reused", played.Report)
+        values_of(image)[:] = 2
+        image.Modified()
+        self.assertAlmostEqual(figure(frame(played, 1), "Greatest")[0], 2 / np.e, delta=2e-3)
 
     def test_the_points_of_a_rectilinear_grid_even_after_they_have_moved(self):
         grid = make_grid(noise(SHAPE), support.uneven(SHAPE))

@@ -147,9 +147,7 @@ class Ranks(support.Case):
         solver = support.filter_on(make, piece, properties)
         for time in times:
             result, expected = support.frame(solver, time), serially(solver, whole, time)
-            self.assertTrue(
-                time <= times[min(1, len(times) - 1)] or "input reused" in solver.Report
-            )
+            self.assertEqual("input reused" in solver.Report, time > times[0])
             field, *figures = names
             self.assert_near(values_of(result, field), values_of(expected, field)[mine], 1e-3)
             for name in figures:
@@ -173,7 +171,7 @@ class Ranks(support.Case):
             "SurfaceCoefficient": 0.5,
         }
         names = ("u", "BalanceSurface", "BalanceSource", "Greatest")
-        self.check_slabs(simple.CudaTransient, image, names, (0, 2, 4, 8), Duration=8, **cooled)
+        self.check_slabs(simple.CudaTransient, image, names, (0.5, 1), **cooled)
         self.check_slabs(simple.CudaSteadyState, grid, names, **cooled)
         cell = {"Axis": "All", "Boundary": "Periodic", "Phases": [0, 1, 1, 3, 2, 9]}
         self.check_slabs(simple.CudaTortuosity, image, ("FluxZ", "EffectiveTensor"), **cell)

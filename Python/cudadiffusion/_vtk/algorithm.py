@@ -123,11 +123,10 @@ class Algorithm(Accessors):
         """Changes whenever the values that the core would read may have."""
         producer, data = self.GetInputAlgorithm(), block.leaf.input
         if producer.IsA("vtkPVPostFilter"):
-            given, producer = producer.GetInputDataObject(0, 0), producer.GetInputAlgorithm()
-            data = given if is_image(given) else data
-        fingerprint: list[Any] = [
-            (item.__this__, item.GetMTime()) for item in (data, *block.given.arrays)
-        ]
+            data, producer = producer.GetInputDataObject(0, 0), producer.GetInputAlgorithm()
+        leaves = (leaf.input for leaf in copy_hierarchy(data, data.NewInstance())[0])
+        parts = data, *leaves, *block.given.arrays
+        fingerprint: list[Any] = [(item.__this__, item.GetMTime()) for item in parts]
         fingerprint.append((data.GetUpdateTime(), producer.GetExecutive().GetPipelineMTime()))
         fingerprint += [axis.tobytes() for axis in block.coordinates]
         self._version += fingerprint != self._fingerprint
