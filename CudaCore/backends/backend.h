@@ -75,8 +75,9 @@ typedef struct cd_backend_operations {
   // Gives the run its working memory, whose first `constant_bytes` kernels only read. It takes
   // the place of any that the run had.
   cdiff_status (*reserve)(cd_backend* self, int64_t bytes, int64_t constant_bytes, void** memory);
-  // Gives it another block, which lasts as long as that memory does, or until the run ends.
-  cdiff_status (*reserve_more)(cd_backend* self, int64_t bytes, void** memory);
+  // Gives it another block, which lasts as long as that memory does. These are numbered from 0, and
+  // a new one takes the place of any from its number on.
+  cdiff_status (*reserve_more)(cd_backend* self, int number, int64_t bytes, void** memory);
   // Merges the extrema of a box of the input into `extrema`.
   cdiff_status (*scan)(cd_backend* self, const cd_view* input, cd_box box, cd_extrema* extrema);
   // There is at least one copy, and either all or none are of arrays on the device. Later stages

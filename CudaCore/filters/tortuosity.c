@@ -158,6 +158,17 @@ static cdiff_status find_volume(specimen* self, const cd_job* job) {
                  "fill a box. Crop the image, or apply Resample To Image.");
 }
 
+static cdiff_status check_period(const specimen* self, const cd_job* job) {
+  for (int axis = 0; axis < 3; axis++)
+    if (cd_is_periodic(job->problem, axis) &&
+        cd_box_size(&self->bounds, axis) < job->problem->size[axis])
+      return cd_fail(job->message, CDIFF_INVALID,
+                     "A periodic boundary joins the image's own ends, and along %c the sample does "
+                     "not reach them. Crop away the layers that are masked or have no data.",
+                     cd_axis_name(job->problem->order[axis]));
+  return CDIFF_OK;
+}
+
 // ---- The report ---------------------------------------------------------------------------------
 
 // A phase that is absent, beside a label that is not listed, is likely to be mistyped.
@@ -301,6 +312,7 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
   CD_TRY(examine(&self, job));
   CD_TRY(find_volume(&self, job));
+  CD_TRY(check_period(&self, job));
   cd_steady_spec spec = spec_of(job->problem);
   spec.domain = self.bounds;
   const bool has_tensor =

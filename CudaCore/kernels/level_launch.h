@@ -89,12 +89,10 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_FIND_EDGES, cd_find_edges, LOOPS)                                                           \
   X(CD_DROP_CUT_OFF, cd_drop_cut_off, MAPS)                                                        \
   X(CD_RESTRICT, cd_restrict, RESTRICTS)                                                           \
-  X(CD_RESTRICT_DIAGONAL, cd_restrict_diagonal, RESTRICTS)                                         \
   X(CD_UPDATE_DIRECTION, cd_update_direction, ITERATES)                                            \
   X(CD_FIND_CURVATURE, cd_find_curvature, ITERATES)                                                \
   X(CD_UPDATE_SOLUTION, cd_update_solution, ITERATES)                                              \
   X(CD_ZERO_NODE, cd_zero_node, MAPS)                                                              \
-  X(CD_STORE_NODE_DIAGONAL, cd_store_node_diagonal, MAPS)                                          \
   X(CD_START_NODE, cd_start_node, LOOPS)                                                           \
   X(CD_SMOOTH_NODE, cd_smooth_node, LOOPS)                                                         \
   X(CD_FIND_NODE_RESIDUAL, cd_find_node_residual, LOOPS)                                           \

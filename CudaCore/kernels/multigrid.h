@@ -22,10 +22,6 @@ CD_FORMULA cd_contribution cd_restrict(const cd_level_params* params, cd_index a
   return cd_contribute(y * (residual + rest), rest, real_abs(residual), 0);
 }
 
-CD_FORMULA cd_contribution cd_restrict_diagonal(const cd_level_params* params, cd_index at) {
-  return cd_contribute(0, *cd_own(params, CD_DIAGONAL, at), 0, 0);
-}
-
 // y with the coarse correction, at a distance from the sample.
 CD_FORMULA real cd_corrected(const cd_level_params* params, cd_index at, int64_t step) {
   return real_fma(params->numbers.overcorrection,
@@ -94,13 +90,6 @@ CD_FORMULA cd_node_row cd_node_row_at(const cd_level_params* params, const real*
 
 CD_FORMULA void cd_zero_node(const cd_level_params* params, cd_index at) {
   *cd_at_node(params, params->on.to, at) = 0;
-}
-
-// Takes the diagonal term from the right-hand side, and leaves it where it is restricted from.
-CD_FORMULA void cd_store_node_diagonal(const cd_level_params* params, cd_index at) {
-  const real diagonal = *cd_at_node(params, CD_NODE_SPARE, at) =
-      *cd_at_node(params, CD_NODE_RHS, at);
-  params->on.level.graph.diagonal[at.x] = (float)diagonal;
 }
 
 // A Jacobi step from 0, into `to`.

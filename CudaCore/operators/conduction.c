@@ -145,11 +145,10 @@ void cd_assemble_matrix(cd_conduction* self) {
 
 cdiff_status cd_open_conduction(cd_conduction* self, cd_job* job, const cd_materials* materials,
                                 int component, cd_box domain, cdiff_type real_type) {
-  const double least_rate = 1e-12; // which makes every free sample an unknown, and is all it does
   cd_levels* levels = &self->levels;
   *self = (cd_conduction){
       .materials = materials,
-      .loads = {1, 1, least_rate},
+      .loads = {1, 1, 0},
       .values = {CD_INPUT_VALUES, cd_choose_conversion(job, component, real_type, false)}};
   self->values.conversion.walls = true;
   cd_level_layout layout = cd_lay_out_medium(materials, job);
@@ -160,7 +159,7 @@ cdiff_status cd_open_conduction(cd_conduction* self, cd_job* job, const cd_mater
   cd_load_volume_terms(self);
   if (layout.has[CD_SURFACE_SHARES])
     cd_measure_surface(self);
-  if (layout.label_count == 0)
+  if (layout.label_count == 0 && !materials->stores_heat)
     cd_assemble_matrix(self);
   cd_agree_on_levels(levels);
   return levels->status;

@@ -35,9 +35,9 @@ typedef struct cd_conduction {
   cd_conduction_stats found;
 } cd_conduction;
 
-// Loads the medium and assembles its matrix. If the medium stores heat, the solution starts as the
-// input. All that lies outside the domain must be a wall. Close the levels whether or not this
-// succeeds.
+// Loads the medium and assembles its matrix. If it stores heat, that waits for a step, and the
+// solution starts as the input. All that lies outside the domain must be a wall. Close the levels
+// whether or not this succeeds.
 cdiff_status cd_open_conduction(cd_conduction* self, cd_job* job, const cd_materials* materials,
                                 int component, cd_box domain, cdiff_type real_type);
 

@@ -93,6 +93,19 @@ cdiff_status cd_check_materials(const cd_heat_settings* settings, bool stores_he
 
 // ---- What occurs --------------------------------------------------------------------------------
 
+// A cell that is left blank in ParaView's table reads as 0.
+static void warn_of_blanks(const cd_material_row* row, const cd_job* job) {
+  const cd_problem* problem = job->problem;
+  bool has_other_axis = false;
+  for (int axis = 0; axis < 3; axis++)
+    has_other_axis |= problem->order[axis] > 0 && problem->size[axis] > 1;
+  if (has_other_axis && row->diffusivity[0] > 0 && row->diffusivity[1] + row->diffusivity[2] == 0)
+    cd_warn(job->report,
+            "The material %.15g conducts along x alone. If it should along y and z too, give it "
+            "all three diffusivities.",
+            row->label);
+}
+
 static cdiff_status find_rows(cd_materials* self, const cd_job* job) {
   const cdiff_type type = job->problem->material_type;
   cd_histogram labels = cd_make_histogram(NULL, 0);
@@ -108,6 +121,7 @@ static cdiff_status find_rows(cd_materials* self, const cd_job* job) {
     self->has_wide_labels |= (float)label != label;
     if (number >= 0) {
       self->rows[self->count] = row_of(&self->settings, number);
+      warn_of_blanks(&self->rows[self->count], job);
       self->count += greatest_diffusivity(&self->rows[self->count]) > 0;
     }
   }

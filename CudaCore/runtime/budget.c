@@ -68,11 +68,11 @@ cdiff_status cd_reserve(const cd_job* job, cd_footprint footprint, char** memory
   return CDIFF_OK;
 }
 
-cdiff_status cd_reserve_more(const cd_job* job, cd_footprint footprint, int64_t bytes,
+cdiff_status cd_reserve_more(const cd_job* job, cd_footprint footprint, int number, int64_t bytes,
                              char** memory) {
   report_footprint(job, footprint);
   void* reserved = NULL;
-  CD_TRY(job->backend->operations->reserve_more(job->backend, bytes, &reserved));
+  CD_TRY(job->backend->operations->reserve_more(job->backend, number, bytes, &reserved));
   *memory = reserved;
   return CDIFF_OK;
 }

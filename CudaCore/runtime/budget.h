@@ -27,6 +27,7 @@ cdiff_status cd_refuse_memory(const cd_job* job, int64_t needed, bool can_stream
 // Allocates working memory, in place of any that the job had. It is not collective.
 cdiff_status cd_reserve(const cd_job* job, cd_footprint footprint, char** memory);
 
-// Adds so many bytes to it. The footprint counts them too.
-cdiff_status cd_reserve_more(const cd_job* job, cd_footprint footprint, int64_t bytes,
+// Adds a block of so many bytes, as the back end's `reserve_more` does. The footprint counts them
+// too.
+cdiff_status cd_reserve_more(const cd_job* job, cd_footprint footprint, int number, int64_t bytes,
                              char** memory);

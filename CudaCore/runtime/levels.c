@@ -136,33 +136,37 @@ static double place_arrays(cd_levels* self, char* memory) {
   return bytes;
 }
 
-// The coarse levels depend on the medium, so what the whole solve needs is an estimate.
+// The coarse levels depend on the medium, so what the whole solve needs is an estimate: their usual
+// size, or more if those that have been made show that.
 static cdiff_status refuse(const cd_levels* self, int64_t needed) {
-  const double coarse_bytes_a_sample = 6;
-  double coarse = 0;
+  double usual = 0;
   for (int i = 0; i < count_subdomains(self); i++)
-    coarse += coarse_bytes_a_sample * samples_in(&self->data[i]);
-  return cd_refuse_memory(self->job, cd_cap_size((double)needed + coarse), false);
+    usual += (2 + (double)real_bytes(self)) * samples_in(&self->data[i]);
+  const double of_made = 3 * (double)(needed - self->field_bytes);
+  return cd_refuse_memory(self->job, cd_cap_size((double)self->field_bytes + fmax(usual, of_made)),
+                          false);
 }
 
 static cdiff_status allocate(cd_levels* self) {
   const cd_footprint footprint = {.working = cd_cap_size(place_arrays(self, NULL))};
+  self->field_bytes = footprint.working;
   if (!cd_fits(self->job, footprint))
     return refuse(self, footprint.working);
   char* memory = NULL;
   CD_TRY(cd_reserve(self->job, footprint, &memory));
   place_arrays(self, memory);
-  self->bytes = footprint.working;
+  self->taken.bytes = footprint.working;
   return CDIFF_OK;
 }
 
 char* cd_allocate_on_levels(cd_levels* self, int64_t bytes) {
   char* memory = NULL;
-  const cd_footprint all = {.working = self->bytes + bytes};
+  const cd_footprint all = {.working = self->taken.bytes + bytes};
   if (self->status == CDIFF_OK)
-    self->status = cd_fits(self->job, all) ? cd_reserve_more(self->job, all, bytes, &memory)
-                                           : refuse(self, all.working);
-  self->bytes = all.working;
+    self->status = cd_fits(self->job, all)
+                       ? cd_reserve_more(self->job, all, self->taken.blocks++, bytes, &memory)
+                       : refuse(self, all.working);
+  self->taken.bytes = all.working;
   return memory;
 }
 
@@ -175,7 +179,7 @@ bool cd_require_memory(cd_levels* self, bool was_allocated) {
 cdiff_status cd_resume_levels(cd_levels* self, cd_job* job) {
   self->job = job;
   job->report->passes = 1;
-  job->report->working_bytes = cd_max((int64_t)job->report->working_bytes, self->bytes);
+  job->report->working_bytes = cd_max((int64_t)job->report->working_bytes, self->taken.bytes);
   return cd_load_kernels(job, &(cd_kernel_set){self->layout.real_type, .uses_box_kernels = true});
 }
 

@@ -18,6 +18,12 @@ typedef struct cd_level_layout {
   bool has_labels, has[CD_LEVEL_FIELDS];
 } cd_level_layout;
 
+// Setting this back gives up the later blocks.
+typedef struct cd_memory_taken {
+  int blocks; // after that of the fields
+  int64_t bytes;
+} cd_memory_taken;
+
 // Zero holds nothing.
 typedef struct cd_levels {
   cd_job* job;
@@ -26,8 +32,9 @@ typedef struct cd_levels {
   cd_level_data* data; // for this rank's subdomains
   cd_halo halo;
   cd_medium_data medium;
-  void* pairs;   // of the labels
-  int64_t bytes; // of working memory, so far
+  void* pairs; // of the labels
+  cd_memory_taken taken;
+  int64_t field_bytes; // of those
 
   // The memory of the direction and the scaled residual, which is free outside the iterations.
   char* scratch;

@@ -11,7 +11,7 @@
 enum {
   MOST_ITERATIONS = 5000,
   PATIENCE = 200, // iterations in which r . z reaches no new low
-  MOST_STARTS = 8
+  MOST_STARTS = 12
 };
 
 // A row of Lanczos's tridiagonal matrix.
@@ -102,17 +102,19 @@ static void find_range(solver* self, double greatest, double minus_least) {
   self->magnitude = fmax(self->outcome.range, size);
 }
 
-// Iterates until the residual that the recurrence keeps is small enough. False if it stalls.
+// Iterates until the residual that the recurrence keeps is small enough, or is so far below its
+// first size that rounding may have taken over. False if it stalls.
 static bool iterate(solver* self, cd_correction z) {
   cd_levels* levels = self->multigrid->levels;
   const double rounding_of_energy = rounding_of(self) * self->outcome.energy;
+  const double least_product = DBL_EPSILON * z.product;
   double beta = 0, last_alpha = 1, lowest = z.product;
   for (int idle = 0; idle < PATIENCE && self->outcome.iterations < MOST_ITERATIONS; idle++) {
     // alpha = r . z / p . A p
     cd_exchange(levels, CD_DIRECTION);
     const double product = z.product, alpha = product / run(self, CD_FIND_CURVATURE, 0).sums[0];
     if (!(alpha > 0 && isfinite(alpha)))
-      return false;
+      return self->count > 0;
     // u += alpha p, and r -= alpha A p
     const cd_reduction ends = run(self, CD_UPDATE_SOLUTION, alpha);
     find_range(self, ends.most[0], ends.most[1]);
@@ -122,7 +124,7 @@ static bool iterate(solver* self, cd_correction z) {
     self->outcome.iterations++;
 
     z = cd_cycle_into_direction(self->multigrid, product);
-    if (is_accurate(self, z))
+    if (is_accurate(self, z) || z.product < least_product)
       return true;
     levels->job->progress.work.done = share_done(self);
     beta = z.product / product;

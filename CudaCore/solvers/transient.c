@@ -17,6 +17,7 @@ typedef struct transient {
   cd_materials materials;
   cd_conduction conduction;
   cd_multigrid multigrid;
+  double rate_of_levels; // the storage rate that the coarse ones were made for
   double now;
   double last_step; // 0 if the solution has no slope to go on with
   double range;     // that the solution has had, in working memory
@@ -48,6 +49,22 @@ static double longest_step(const cd_transient_spec* spec, double now) {
 // The diagonal term that a stage adds for the greatest capacity.
 static double storage_rate(const cd_materials* materials, const cd_problem* problem, double step) {
   return materials->greatest_capacity / cd_unit_of_flow(materials, problem) / (stage_length * step);
+}
+
+// Which samples may be joined depends on the rate, so a rate that is far off needs new coarse
+// levels.
+static void set_storage_rate(transient* self, double rate) {
+  const double rounding = 1e-9, far_off = 2.5;
+  cd_conduction* conduction = &self->conduction;
+  if (fabs(rate - conduction->loads.storage_rate) <= rounding * rate)
+    return;
+  conduction->loads.storage_rate = rate;
+  cd_assemble_matrix(conduction);
+  if (rate < far_off * self->rate_of_levels && self->rate_of_levels < far_off * rate)
+    return;
+  cd_release_multigrid(&self->multigrid);
+  cd_set_up_multigrid(&self->multigrid, &conduction->levels, true);
+  self->rate_of_levels = rate;
 }
 
 static void set_loads(transient* self, const cd_transient_spec* spec, double time, bool after) {
@@ -104,12 +121,7 @@ static void advance(transient* self, const cd_transient_spec* spec) {
                                              cd_next_point(spec->on_values, start)));
     const int64_t count = (int64_t)ceil((end - start) / longest_step(spec, start));
     const double step = (end - start) / (double)count;
-    const double rate = storage_rate(&self->materials, job->problem, step), rounding = 1e-9;
-    if (fabs(rate - conduction->loads.storage_rate) > rounding * rate) {
-      conduction->loads.storage_rate = rate;
-      cd_assemble_matrix(conduction);
-      cd_update_diagonals(&self->multigrid);
-    }
+    set_storage_rate(self, storage_rate(&self->materials, job->problem, step));
     for (int64_t done = 1; done <= count && can_go_on(self); done++) {
       const double progress = whole.start + pace * (self->now - first);
       cd_start_phase(job, progress, progress);
@@ -142,8 +154,8 @@ static cdiff_status start(transient* self, cd_job* job, const cd_transient_spec*
                             cd_image_box(job->problem), real_type));
   if (spec->on_values.count > 0)
     cd_drop_bounds(&conduction->values.conversion);
-  cd_set_up_multigrid(&self->multigrid, &conduction->levels, true);
-  cd_count_samples(conduction);
+  if (spec->time == 0) // which takes no step, and still needs its unknowns
+    set_storage_rate(self, 1);
   return conduction->levels.status;
 }
 
@@ -155,6 +167,8 @@ static cdiff_status finish(transient* self, const cd_transient_spec* spec, int c
     return levels->status;
   set_loads(self, spec, spec->time, true);
   cd_exchange(levels, CD_SOLUTION);
+  if (conduction->found.unknown == 0)
+    cd_count_samples(conduction);
   if (component == 0)
     cd_report_balance(conduction);
   cd_store_solution(conduction);
@@ -189,10 +203,12 @@ static cdiff_status run_from_start(transient* self, cd_job* job, const cd_transi
     CD_TRY(start(self, job, spec, component, type));
     CD_TRY(finish(self, spec, component));
     if (self->has_stalled && type == CDIFF_FLOAT64)
-      return cd_fail(job->message, CDIFF_INVALID,
-                     "The solver stalled at the time %g. The diffusivities span a factor of %.2g; "
-                     "make the least of them 0, shorten the time, or raise Tolerance.",
-                     self->now, self->materials.ratio);
+      return cd_fail(
+          job->message, CDIFF_INVALID,
+          "The solver stalled at the time %g, since the fastest and the slowest changes "
+          "are too far apart. Shorten the time, make the least diffusivities 0, or raise "
+          "Tolerance.",
+          self->now);
     type = self->has_stalled ? CDIFF_FLOAT64 : type;
   }
   return CDIFF_OK;

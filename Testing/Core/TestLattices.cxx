@@ -67,6 +67,22 @@ TEST_P(Lattice, OfCylindersTendsToPerrinss) {
   }
 }
 
+TEST_P(Lattice, OfAllButPerfectConductorsHasATensor) {
+  const auto disc = [](Size at) { return std::hypot(at[0] - 15, at[1] - 15) < 10; };
+  for (const double ratio : {1e10, 1e14})
+    EXPECT_TRUE(
+        near(tensorOf(cell({31, 31, 1}, ratio, disc)), {1.9466, 0, 0, 0, 1.9466, 0, 0, 0, 0}, 1e-4))
+        << ratio;
+}
+
+TEST_P(Lattice, MustReachTheEndsOfTheImage) {
+  Image image = constant({4, 3, 1}, 1, CDIFF_UINT8);
+  image.mask = {1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0};
+  settings.sample_boundary = CDIFF_PERIODIC_SIDES;
+  EXPECT_EQ(attempt(Request(image)), CDIFF_INVALID);
+  EXPECT_TRUE(has(message(), "along y the sample does not reach"));
+}
+
 TEST_P(Lattice, OfPoresThatSpanTheCellButNeverMeetHasNoPath) {
   const Image slanted = cell({12, 16, 1}, 0, [](Size at) { return (at[1] - at[0] - 1) / 3 != 0; });
   const Values tensor = tensorOf(slanted);

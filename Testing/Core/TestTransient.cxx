@@ -84,6 +84,27 @@ TEST_P(Transient, KeepsTheHeatOfAnInsulatedBody) {
   }
 }
 
+// The pair mixes at once, and then follows the third sample, which stores far more.
+TEST_P(Transient, KeepsASmallStoreApartFromALargeOne) {
+  Image image = constant({3, 1, 1}, 0, CDIFF_FLOAT64);
+  image.values = {0.2, 0, 1};
+  image.diffusivity = {1e5, 1e5, 0.5};
+  image.capacity = {0.5, 0.5, 1e6};
+  Request request(image);
+  request.description.version = 1;
+  runAt(request, 0.003);
+  EXPECT_NEAR(runAt(request, 2)[0], 1 - 0.9 * std::exp(-2), 1e-3);
+}
+
+TEST_P(Transient, WarnsOfAMaterialThatConductsAlongXAlone) {
+  const Values labels(6, 1);
+  Request request(constant({3, 2, 1}, 0));
+  request.description.material = {labels.data(), CDIFF_FLOAT64};
+  set("Materials", {1, 200, 0, 0, 1, 0, 0});
+  runAt(request, 1);
+  EXPECT_TRUE(has(report.warning, "along x alone"));
+}
+
 TEST_P(Transient, StepsOverNoPulse) {
   Image image = constant({6, 5, 4}, 293);
   image.source.assign(image.samples(), 0);

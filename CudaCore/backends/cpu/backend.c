@@ -14,7 +14,7 @@ typedef struct cpu_backend {
   cd_message* message;
   int threads;
   cd_kernel_set kernels;
-  CD_LIST(void*) blocks; // of working memory
+  CD_LIST(void*) blocks; // of working memory; that of `reserve` is the first
   char* scratch;
   int scratch_threads;
   double found[CD_MAXIMA];
@@ -70,23 +70,26 @@ static cdiff_status load(cd_backend* base, const cd_kernel_set* kernels, cd_trai
   return CDIFF_OK;
 }
 
-static void release_blocks(cpu_backend* self) {
-  for (int i = 0; i < self->blocks.count; i++)
-    cd_host_free(self->blocks.items[i]);
-  free(self->blocks.items);
-  memset(&self->blocks, 0, sizeof self->blocks);
+static void release_blocks(cpu_backend* self, int first) {
+  while (self->blocks.count > first)
+    cd_host_free(self->blocks.items[--self->blocks.count]);
+  if (first == 0) {
+    free(self->blocks.items);
+    memset(&self->blocks, 0, sizeof self->blocks);
+  }
 }
 
 static void release(cd_backend* base) {
   cpu_backend* self = (cpu_backend*)base;
-  release_blocks(self);
+  release_blocks(self, 0);
   cd_host_free(self->scratch);
   self->scratch = NULL;
   self->scratch_threads = 0;
 }
 
-static cdiff_status reserve_more(cd_backend* base, int64_t bytes, void** memory) {
+static cdiff_status reserve_more(cd_backend* base, int number, int64_t bytes, void** memory) {
   cpu_backend* self = (cpu_backend*)base;
+  release_blocks(self, number + 1);
   *memory = CD_APPEND(&self->blocks, NULL) ? cd_host_allocate(bytes) : NULL;
   if (!*memory)
     return cd_fail_host_memory(self->message, "the working copies of the image");
@@ -106,8 +109,7 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
     memset(self->scratch, 0, self->threads * CD_SCRATCH_BYTES); // loops run over gaps between rows
     self->scratch_threads = self->threads;
   }
-  release_blocks(self);
-  return reserve_more(base, bytes, memory);
+  return reserve_more(base, -1, bytes, memory);
 }
 
 static cdiff_status scan(cd_backend* base, const cd_view* input, cd_box box, cd_extrema* into) {
@@ -167,7 +169,7 @@ static cdiff_status already_done(cd_backend* base, int number) {
 static void end(cd_backend* base, bool succeeded, bool keeps_memory) {
   (void)succeeded;
   if (!keeps_memory)
-    release_blocks((cpu_backend*)base);
+    release_blocks((cpu_backend*)base, 0);
 }
 
 cd_backend* cd_create_cpu_backend(void) {

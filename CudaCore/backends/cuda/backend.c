@@ -57,12 +57,15 @@ static bool is_unified(const cuda_backend* self) {
 
 // ---- What it keeps ------------------------------------------------------------------------------
 
-static void release_blocks(cuda_backend* self) {
-  for (int i = 0; i < self->blocks.count; i++)
-    if (self->blocks.items[i])
-      cudaFree(self->blocks.items[i]);
-  free(self->blocks.items);
-  memset(&self->blocks, 0, sizeof self->blocks);
+// Freeing a block waits for the work that uses it.
+static void release_blocks(cuda_backend* self, int first) {
+  while (self->blocks.count > first)
+    if (self->blocks.items[--self->blocks.count])
+      cudaFree(self->blocks.items[self->blocks.count]);
+  if (first == 0) {
+    free(self->blocks.items);
+    memset(&self->blocks, 0, sizeof self->blocks);
+  }
 }
 
 static void release_fields(cuda_backend* self) {
@@ -90,7 +93,7 @@ static void release(cd_backend* base) {
   if (self->found)
     cudaFree(self->found);
   self->found = NULL;
-  release_blocks(self);
+  release_blocks(self, 0);
   cd_release_device_copy(&self->device_copy);
   release_fields(self);
   cd_restore_context(context);
@@ -196,7 +199,7 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
   // another size, reuse the memory.
   const int64_t page = 2 * CD_MIB;
   bytes = bytes > page ? cd_round_up(bytes + 1, page) : bytes;
-  release_blocks(self);
+  release_blocks(self, 0);
   if (self->bytes != bytes || is_unified(self)) {
     release_fields(self);
     CD_TRY(allocate(self, bytes, constant_bytes, &self->memory));
@@ -206,8 +209,9 @@ static cdiff_status reserve(cd_backend* base, int64_t bytes, int64_t constant_by
   return CDIFF_OK;
 }
 
-static cdiff_status reserve_more(cd_backend* base, int64_t bytes, void** memory) {
+static cdiff_status reserve_more(cd_backend* base, int number, int64_t bytes, void** memory) {
   cuda_backend* self = (cuda_backend*)base;
+  release_blocks(self, number);
   if (!CD_APPEND(&self->blocks, NULL))
     return cd_fail_host_memory(self->setup.message, "a list of the working memory");
   CD_TRY(allocate(self, bytes, 0, &self->blocks.items[self->blocks.count - 1]));
@@ -221,7 +225,7 @@ static void end(cd_backend* base, bool succeeded, bool keeps_memory) {
     return;
   self->device_copy.piece = NULL;
   if (!keeps_memory)
-    release_blocks(self); // which waits for the work that uses them
+    release_blocks(self, 0);
   if (!succeeded)
     release(base);
   if (!keeps_memory && self->device_copy.bytes + self->bytes > self->keep_bytes)

@@ -25,9 +25,9 @@ static void smooth(const cd_multigrid* self, int level, bool is_from_zero) {
   }
 }
 
-// From the spare vector, to the coarser level's right-hand side.
-static void restrict_spare(const cd_multigrid* self, int level) {
+static void restrict_residual(const cd_multigrid* self, int level) {
   const cd_coarse_level *own = &self->coarse[level], *coarser = own + 1;
+  cd_launch_on_box(self->levels, NULL, cd_on_nodes(own, CD_FIND_NODE_RESIDUAL), NULL);
   cd_level_launch launch = cd_on_nodes(coarser, CD_RESTRICT_NODE);
   launch.on.level = own->data;
   launch.on.coarser = coarser->data;
@@ -55,9 +55,7 @@ static void solve(const cd_multigrid* self, int level) {
   }
   for (int visit = 0; visit < self->visits[level]; visit++) {
     smooth(self, level, visit == 0);
-    cd_launch_on_box(self->levels, NULL, cd_on_nodes(&self->coarse[level], CD_FIND_NODE_RESIDUAL),
-                     NULL);
-    restrict_spare(self, level);
+    restrict_residual(self, level);
     solve(self, level + 1);
     prolong(self, level);
     smooth(self, level, false);
@@ -72,31 +70,13 @@ cd_level_launch cd_on_finest(const cd_multigrid* self, cd_level_kernel kernel) {
       .numbers = {.damping = finest_damping, .overcorrection = overcorrection}};
 }
 
-static cd_reduction restrict_samples(const cd_multigrid* self, cd_level_kernel kernel) {
-  cd_level_launch clear = cd_on_nodes(self->coarse, CD_ZERO_NODE);
-  clear.on.to = CD_NODE_RHS;
-  cd_launch_on_box(self->levels, NULL, clear, NULL);
-  return cd_reduce_on_samples(self->levels, cd_on_finest(self, kernel));
-}
-
-void cd_update_diagonals(cd_multigrid* self) {
-  restrict_samples(self, CD_RESTRICT_DIAGONAL);
-  for (int level = 0; level < self->count; level++) {
-    if (level > 0)
-      restrict_spare(self, level - 1);
-    cd_launch_on_box(self->levels, NULL, cd_on_nodes(&self->coarse[level], CD_STORE_NODE_DIAGONAL),
-                     NULL);
-  }
-  cd_copy_bytes(self->levels, CD_DOWNLOAD, self->coarsest.diagonal + 1,
-                self->coarse[self->count - 1].data.graph.diagonal + 1,
-                (self->coarsest.nodes - 1) * (int64_t)sizeof(float));
-  cd_upload_inverse(self);
-}
-
 cd_correction cd_cycle_into_direction(const cd_multigrid* self, double last_product) {
   cd_levels* levels = self->levels;
+  cd_level_launch clear = cd_on_nodes(self->coarse, CD_ZERO_NODE);
+  clear.on.to = CD_NODE_RHS;
+  cd_launch_on_box(levels, NULL, clear, NULL);
   cd_exchange(levels, CD_SCALED_RESIDUAL);
-  const cd_reduction of_samples = restrict_samples(self, CD_RESTRICT);
+  const cd_reduction of_samples = cd_reduce_on_samples(levels, cd_on_finest(self, CD_RESTRICT));
   solve(self, 0);
   cd_reduction of_nodes = cd_empty_reduction();
   cd_launch_on_box(levels, NULL, cd_on_nodes(self->coarse, CD_MULTIPLY_NODE), &of_nodes);

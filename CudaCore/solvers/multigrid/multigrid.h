@@ -10,8 +10,8 @@ typedef struct cd_multigrid {
   cd_levels* levels;
   cd_coarse_level* coarse; // from the finest
   int count;
+  cd_memory_taken before;     // by the levels, without these
   int visits[CD_MOST_LEVELS]; // of a level, for each of the finer one
-  cd_graph coarsest;          // on the host
   void* inverse;              // of the coarsest level's matrix, in working memory
   double* rhs_of_ranks;       // a buffer for the first whole level
   bool spans[3];              // some joined samples touch both ends of that axis of the domain
@@ -19,15 +19,9 @@ typedef struct cd_multigrid {
 
 // Makes the coarse levels. Since aggregates hang together, that also finds what is joined, and
 // samples that nothing anchors stop being unknowns unless they are to be kept. Release the
-// multigrid whether or not the levels' status is good.
+// multigrid before the levels, whether or not their status is good.
 void cd_set_up_multigrid(cd_multigrid* self, cd_levels* levels, bool keeps_floating);
 void cd_release_multigrid(cd_multigrid* self);
-
-// Brings the coarse levels up to date, after the finest level's diagonal terms have changed.
-void cd_update_diagonals(cd_multigrid* self);
-
-// Inverts the coarsest level's matrix. It is not collective.
-void cd_upload_inverse(cd_multigrid* self);
 
 // The numbers that the finest level's kernels need.
 cd_level_launch cd_on_finest(const cd_multigrid* self, cd_level_kernel kernel);

@@ -170,13 +170,13 @@ static void add_levels(builder* self) {
 
 // ---- What is joined -----------------------------------------------------------------------------
 
-void cd_upload_inverse(cd_multigrid* self) {
-  const cd_graph* graph = &self->coarsest;
+static void invert_coarsest(const builder* self) {
+  const cd_graph* graph = &self->graphs[self->multigrid->count - 1];
   const int64_t bytes = (int64_t)sizeof(double) * graph->nodes * graph->nodes;
   double* const inverse = graph->nodes <= CD_COARSEST_NODES ? cd_invert_coarsest(graph) : NULL;
   cd_require_memory(self->levels, inverse);
-  self->inverse = self->inverse ? self->inverse : cd_allocate_on_levels(self->levels, bytes);
-  cd_copy_bytes(self->levels, CD_UPLOAD, inverse, self->inverse, bytes);
+  self->multigrid->inverse = cd_allocate_on_levels(self->levels, bytes);
+  cd_copy_bytes(self->levels, CD_UPLOAD, inverse, self->multigrid->inverse, bytes);
   free(inverse);
 }
 
@@ -200,7 +200,8 @@ static void spread_marks(const builder* self) {
 
 void cd_set_up_multigrid(cd_multigrid* self, cd_levels* levels, bool keeps_floating) {
   const cd_job* job = levels->job;
-  *self = (cd_multigrid){levels, .coarse = calloc(CD_MOST_LEVELS, sizeof *self->coarse)};
+  *self =
+      (cd_multigrid){levels, calloc(CD_MOST_LEVELS, sizeof *self->coarse), .before = levels->taken};
   builder build = {self, levels, &job->problem->comm, .threads = job->node->threads};
   cd_require_memory(levels, self->coarse);
   if (cd_agree_on_levels(levels) && self->coarse) {
@@ -209,10 +210,8 @@ void cd_set_up_multigrid(cd_multigrid* self, cd_levels* levels, bool keeps_float
   }
   if (cd_agree_on_levels(levels))
     add_levels(&build);
-  if (self->count > 0)
-    self->coarsest = build.graphs[self->count - 1];
   if (cd_agree_on_levels(levels))
-    cd_upload_inverse(self);
+    invert_coarsest(&build);
   if (cd_agree_on_levels(levels)) {
     spread_marks(&build);
     cd_copy_bytes(levels, CD_UPLOAD, build.graphs->marks, self->coarse->data.graph.marks,
@@ -221,14 +220,16 @@ void cd_set_up_multigrid(cd_multigrid* self, cd_levels* levels, bool keeps_float
       cd_launch_on_samples(levels, cd_on_finest(self, CD_DROP_CUT_OFF));
     cd_clear_scratch(levels);
   }
-  for (int level = 0; level + 1 < self->count; level++)
+  for (int level = 0; level < self->count; level++)
     cd_release_host_graph(&build.graphs[level]);
 }
 
 void cd_release_multigrid(cd_multigrid* self) {
   for (int level = 0; level < self->count; level++)
     cd_release_coarse_level(&self->coarse[level]);
-  cd_release_host_graph(&self->coarsest);
   free(self->coarse);
   free(self->rhs_of_ranks);
+  if (self->levels)
+    self->levels->taken = self->before;
+  *self = (cd_multigrid){0};
 }
