@@ -84,7 +84,7 @@ TEST_P(Lattice, MustReachTheEndsOfTheImage) {
 }
 
 TEST_P(Lattice, OfPoresThatSpanTheCellButNeverMeetHasNoPath) {
-  const Image slanted = cell({12, 16, 1}, 0, [](Size at) { return (at[1] - at[0] - 1) / 3 != 0; });
+  const Image slanted = cell({61, 80, 1}, 0, [](Size at) { return (at[1] - at[0] - 8) / 6 != 0; });
   const Values tensor = tensorOf(slanted);
   EXPECT_EQ(tensor, Values(9, 0));
   EXPECT_EQ(report.tortuosity[0], INFINITY);
