@@ -62,7 +62,7 @@ def equations(labels, phases):
     return (sparse.diags_array(links.sum(1) + inlet + outlet) - links).tocsr(), inlet, inlet.sum()
 
 
-def pyamg_seconds(labels, phases, effective, limit=60):
+def pyamg_seconds(labels, phases, effective, limit=15):
     """The best of its solvers, each stopped as soon as it is within 1e-4 of the known answer. Its
     set-up counts, and making the matrix and testing the answer do not."""
     import pyamg
