@@ -37,6 +37,42 @@ struct Totals {
   }
 };
 
+// ---- A column of the iterations -----------------------------------------------------------------
+//
+// Latency binds these kernels. So a thread passes over the walls of its column, and asks for the
+// rest of it at once. On an H100 that took a quarter off; unrolling and more threads gained
+// nothing.
+
+// A bit for each layer that is not known to be a wall.
+__device__ unsigned find_open_layers(const cd_level_params* params, int x, int y, int first,
+                                     int last) {
+  if (params->on.label_count <= 0)
+    return ~0u;
+  unsigned open = 0;
+  CD_UNROLL
+  for (int i = 0; i < LAYERS<ITERATES>; i++)
+    if (first + i < last)
+      open |= (params->on.own.labels[cd_place(params, {x, y, first + i})] != 0) << i;
+  return open;
+}
+
+__device__ void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+template <auto FORMULA>
+__device__ void prefetch_vectors(const cd_level_params* params, cd_index at) {
+  prefetch(cd_own(params, CD_DIRECTION, at));
+  if constexpr (FORMULA != cd_find_curvature)
+    prefetch(cd_own(params, CD_SCALED_RESIDUAL, at));
+  if constexpr (FORMULA == cd_update_solution)
+    prefetch(cd_own(params, CD_SOLUTION, at));
+  if constexpr (FORMULA == cd_update_direction)
+    prefetch(cd_parent(params, at));
+}
+
+// ---- Any formula --------------------------------------------------------------------------------
+
 template <auto FORMULA, Kind KIND>
 __global__ void __launch_bounds__(CD_BLOCK_THREADS, KIND == SUMS_FLOWS ? 3 : BLOCKS)
     launch_on_level(const __grid_constant__ cd_level_params params, const uint3 tiles,
@@ -49,10 +85,20 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS, KIND == SUMS_FLOWS ? 3 : BLO
     const int first = box.low[2] + tile / tiles.x / tiles.y * LAYERS<KIND>;
     const int last =
         x < box.high[0] && y < box.high[1] ? min(first + LAYERS<KIND>, (int)box.high[2]) : first;
+    unsigned open = ~0u;
+    if constexpr (KIND == ITERATES) {
+      open = find_open_layers(&params, x, y, first, last);
+      CD_UNROLL
+      for (int i = 1; i < LAYERS<KIND>; i++)
+        if (first + i < last && (open >> i & 1))
+          prefetch_vectors<FORMULA>(&params, {x, y, first + i});
+    }
     real column[2] = {0, 0};
 #pragma unroll 1
     for (int z = first; z < last; z++)
       if constexpr (KIND >= REDUCES) {
+        if (KIND == ITERATES && !(open >> (z - first) & 1))
+          continue;
         const cd_contribution share = FORMULA(&params, {x, y, z});
         column[0] += share.sum;
         column[1] += share.second_sum;
