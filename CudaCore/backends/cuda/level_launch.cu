@@ -43,32 +43,36 @@ struct Totals {
 // rest of it at once. On an H100 that took a quarter off; unrolling and more threads gained
 // nothing.
 
-// A bit for each layer that is not known to be a wall.
-__device__ unsigned find_open_layers(const cd_level_params* params, int x, int y, int first,
-                                     int last) {
-  if (params->on.label_count <= 0)
-    return ~0u;
-  unsigned open = 0;
-  CD_UNROLL
-  for (int i = 0; i < LAYERS<ITERATES>; i++)
-    if (first + i < last)
-      open |= (params->on.own.labels[cd_place(params, {x, y, first + i})] != 0) << i;
-  return open;
-}
-
 __device__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+// Returns a bit for each layer that is not known to be a wall.
 template <auto FORMULA>
-__device__ void prefetch_vectors(const cd_level_params* params, cd_index at) {
-  prefetch(cd_own(params, CD_DIRECTION, at));
-  if constexpr (FORMULA != cd_find_curvature)
-    prefetch(cd_own(params, CD_SCALED_RESIDUAL, at));
-  if constexpr (FORMULA == cd_update_solution)
-    prefetch(cd_own(params, CD_SOLUTION, at));
-  if constexpr (FORMULA == cd_update_direction)
-    prefetch(cd_parent(params, at));
+__device__ unsigned prefetch_column(const cd_level_params& params, int x, int y, int first,
+                                    int last) {
+  const cd_level_data& own = params.on.own;
+  unsigned open = ~0u;
+  if (params.on.label_count > 0) {
+    open = 0;
+    CD_UNROLL
+    for (int i = 0; i < LAYERS<ITERATES>; i++)
+      if (first + i < last)
+        open |= (own.labels[cd_place(&params, {x, y, first + i})] != 0) << i;
+  }
+  CD_UNROLL
+  for (int i = 1; i < LAYERS<ITERATES>; i++)
+    if (first + i < last && (open >> i & 1)) {
+      const int64_t place = cd_place(&params, {x, y, first + i});
+      prefetch((real*)own.fields[CD_DIRECTION] + place);
+      if constexpr (FORMULA != cd_find_curvature)
+        prefetch((real*)own.fields[CD_SCALED_RESIDUAL] + place);
+      if constexpr (FORMULA == cd_update_solution)
+        prefetch((real*)own.fields[CD_SOLUTION] + place);
+      if constexpr (FORMULA == cd_update_direction)
+        prefetch(own.parents + place);
+    }
+  return open;
 }
 
 // ---- Any formula --------------------------------------------------------------------------------
@@ -86,13 +90,8 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS, KIND == SUMS_FLOWS ? 3 : BLO
     const int last =
         x < box.high[0] && y < box.high[1] ? min(first + LAYERS<KIND>, (int)box.high[2]) : first;
     unsigned open = ~0u;
-    if constexpr (KIND == ITERATES) {
-      open = find_open_layers(&params, x, y, first, last);
-      CD_UNROLL
-      for (int i = 1; i < LAYERS<KIND>; i++)
-        if (first + i < last && (open >> i & 1))
-          prefetch_vectors<FORMULA>(&params, {x, y, first + i});
-    }
+    if constexpr (KIND == ITERATES)
+      open = prefetch_column<FORMULA>(params, x, y, first, last);
     real column[2] = {0, 0};
 #pragma unroll 1
     for (int z = first; z < last; z++)
