@@ -263,8 +263,6 @@ TEST_P(Properties, NoNewExtremeAppears) {
       return false;
     const Values result = whole.result();
     const bool fills = settings.filter == CDIFF_FILTER_FILL_HOLES;
-    if (settings.surface_coefficient > 0) // it draws towards a value of its own
-      return false;
     const auto isHole = [&](double value) { return fills && value == settings.no_data_values[0]; };
     for (int c = 0; c < image.components; c++) {
       Range allowed;
@@ -276,6 +274,8 @@ TEST_P(Properties, NoNewExtremeAppears) {
         if (settings.boundary[face / 2] == CDIFF_VALUE && !std::isnan(settings.face_values[face]))
           for (const cdiff_type type : realTypes)
             allowed.add(constant({1, 1, 1}, settings.face_values[face], type).values[0]);
+      if (settings.surface_coefficient > 0)
+        allowed.add(settings.surface_value);
       if (settings.filter == CDIFF_FILTER_TORTUOSITY)
         allowed = {0, 1};
       for (int64_t i = 0; i < image.samples() && !HasFailure(); i++) {

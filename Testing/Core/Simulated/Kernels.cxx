@@ -78,7 +78,10 @@ void queueTileLaunch(cdiff_type type, cd_tile_launch params, unsigned long long*
 int queueLevelLaunch(cdiff_type type, cd_level_launch params, cd_reduction* reductions,
                      cudaStream_t stream) {
   simulated::launch(stream, [=] {
-    simulated::requireOnDevice(params.on.own.fields);
+    for (const void* memory : {params.on.own.fields[0], params.on.level.vectors[0],
+                               params.on.coarser.vectors[0], (void*)params.on.array.data})
+      if (memory)
+        simulated::requireOnDevice(memory);
     *reductions = cd_empty_reduction();
     CD_BEST_VARIANT(cd_cpu_level_launch, type)(&params, 1, reductions);
   });
