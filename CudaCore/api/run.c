@@ -145,7 +145,8 @@ static uint64_t key_of(const cdiff_settings* settings, const cd_problem* problem
   key = cd_hash(key, problem->thickness, sizeof problem->thickness);
   for (int axis = 0; axis < 3; axis++)
     if (problem->half_widths[axis])
-      key = cd_hash(key, problem->half_widths[axis], 2 * (problem->size[axis] + 2) * sizeof(double));
+      key =
+          cd_hash(key, problem->half_widths[axis], 2 * (problem->size[axis] + 2) * sizeof(double));
   return cd_allreduce_max(&problem->comm, !has_versions) == 0 ? key | 1 : 0;
 }
 
