@@ -95,8 +95,9 @@ CD_FORMULA void cd_aggregate_block(const cd_level_params* params, cd_index block
     if (cd_find_in_block(params, block, sample, &at))
       row = cd_row_at(params, at);
     CD_FOR_AXES(axis, false)
-    self.behind[sample][axis] =
-        sample / cd_stride_in_block(axis) % CD_BLOCK_SIDE > 0 ? (float)row.faces[2 * axis] : 0;
+    self.behind[sample][axis] = sample / cd_stride_in_block(axis) % CD_BLOCK_SIDE > 0
+                                    ? (float)row.faces[2 * (size_t)axis]
+                                    : 0;
     const cd_aggregate alone = {(float)cd_matrix_diagonal(&row), (float)row.diagonal};
     self.aggregates[sample] = alone;
     self.matrix_diagonals[sample] = alone.matrix_diagonal;

@@ -134,8 +134,10 @@ CD_FORMULA void cd_invert_node(const cd_level_params* params, cd_index at) {
   const cd_node_id nodes = params->on.level.graph.nodes;
   const double* const inverse = (const double*)params->on.array.data;
   double sum = 0;
-  for (cd_node_id other = 1; other < nodes; other++)
-    sum += inverse[other * nodes + at.x] * cd_vector(&params->on.level, CD_NODE_RHS)[other];
+  for (cd_node_id other = 1; other < nodes; other++) {
+    const int row = other * nodes;
+    sum += inverse[row + at.x] * cd_vector(&params->on.level, CD_NODE_RHS)[other];
+  }
   *cd_at_node(params, CD_NODE_X, at) = (real)sum;
 }
 

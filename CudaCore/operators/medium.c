@@ -58,7 +58,7 @@ static void load_labels(cd_conduction* self, const cd_field_source* conductiviti
   }
   cd_clear_scratch(levels);
   cd_import_field(levels, CD_DIRECTION, conductivities);
-  cd_launch_with_margins(levels, (cd_level_launch){.on = {CD_ENCODE, CD_DIRECTION}});
+  cd_launch_with_margins(levels, (cd_level_launch){.on = {CD_ENCODE, .from = CD_DIRECTION}});
   for (int face = 0; face < 6; face++) {
     int64_t inwards[3] = {0};
     inwards[face / 2] = face % 2 ? -1 : 1;
@@ -153,7 +153,8 @@ bool cd_load_conductivities(cd_conduction* self) {
     source.content = CD_INPUT_MATERIALS;
     source.conversion.scale = 1;
     cd_import_field(levels, CD_DIRECTION, &source);
-    cd_launch_with_margins(levels, (cd_level_launch){.on = {CD_FIND_MATERIAL, CD_DIRECTION}});
+    cd_launch_with_margins(levels,
+                           (cd_level_launch){.on = {CD_FIND_MATERIAL, .from = CD_DIRECTION}});
   }
   bool may_hold = problem->has[CD_HELD] || problem->input.role == CD_FIELD_WITH_HOLES;
   for (int face = 0; face < 6; face++)
@@ -192,8 +193,8 @@ void cd_load_volume_terms(cd_conduction* self) {
 // ---- The surface --------------------------------------------------------------------------------
 
 // Two passes along each axis, which leave the result in the field where it started.
-static void pass_twice(cd_conduction* self, cd_level_kernel kernel, cd_level_field field) {
-  const cd_level_field spare = CD_DIRECTION;
+static void pass_twice(cd_conduction* self, cd_level_kernel kernel, int field) {
+  const int spare = CD_DIRECTION;
   for (int pass = 0; pass < 6; pass++) {
     const cd_level_launch launch = {
         .on = {kernel, pass % 2 ? spare : field, pass % 2 ? field : spare, .axis = pass / 2}};

@@ -44,7 +44,7 @@ static bool link_peer(cd_coarse_level* self, cd_numbers* ghosts, const cd_peer* 
   peer->received_bytes = (ghosts->count - first) * step;
   for (size_t i = 0; i < finer->received_bytes; i += step) {
     cd_node_id number = load_number(finer->received + i);
-    if (number) {
+    if (number && ghosts->items) {
       const int* const found = bsearch(&number, ghosts->items + first, ghosts->count - first,
                                        sizeof number, compare_numbers);
       number = self->data.graph.nodes + (cd_node_id)(found - ghosts->items);

@@ -79,7 +79,7 @@ cdiff_status cd_join_coordinates(cd_problem* problem, int axis, bool has_edges, 
     cd_allreduce(&problem->comm, places, count, CDIFF_MAX);
     status = measure(problem, axis, places, has_edges, spacing, message);
   }
-  if (status == CDIFF_OK &&
+  if (status == CDIFF_OK && places &&
       cd_allreduce_max(&problem->comm, !visit_pieces(problem, axis, places, false)) != 0)
     status = cd_fail(message, CDIFF_INVALID,
                      "Where the pieces of one image overlap, their coordinates along %c differ.",

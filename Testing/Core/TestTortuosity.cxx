@@ -170,7 +170,7 @@ TEST_P(Tortuosity, OfAScanConductsWithinItsRange) {
   EXPECT_TRUE(has(reportText(), "from 0.1 to 0.3 conduct"));
   EXPECT_TRUE(has(refusal(constant({5, 4, 3}, 7, CDIFF_INT16)), "None is in the Conducting Range"));
 
-  settings.conducting_range[0] = -INFINITY, settings.conducting_range[1] = 0;
+  settings.conducting_range[0] = -HUGE_VAL, settings.conducting_range[1] = 0;
   run(labelled(
       {9, 8, 7}, [](Size at) { return at[1] - 4; }, CDIFF_INT16));
   EXPECT_NEAR(report.effective_diffusivity[0], 5 / 8.0, 1e-4);

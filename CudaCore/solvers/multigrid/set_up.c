@@ -204,10 +204,10 @@ void cd_set_up_multigrid(cd_multigrid* self, cd_levels* levels, bool keeps_float
       (cd_multigrid){levels, calloc(CD_MOST_LEVELS, sizeof *self->coarse), .before = levels->taken};
   builder build = {self, levels, &job->problem->comm, .threads = job->node->threads};
   cd_require_memory(levels, self->coarse);
-  if (cd_agree_on_levels(levels) && self->coarse) {
-    self->coarse[self->count++].is_whole = build.comm->ranks == 1;
-    cd_make_first_level(levels, self->coarse, build.graphs);
-  }
+  if (!cd_agree_on_levels(levels) || !self->coarse)
+    return;
+  self->coarse[self->count++].is_whole = build.comm->ranks == 1;
+  cd_make_first_level(levels, self->coarse, build.graphs);
   if (cd_agree_on_levels(levels))
     add_levels(&build);
   if (cd_agree_on_levels(levels))
