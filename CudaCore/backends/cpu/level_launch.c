@@ -94,7 +94,9 @@ void CD_VARIANT_NAME(cd_cpu_level_launch)(const cd_level_launch* given, int thre
   // A thread takes whole blocks, so no other adds to their nodes.
   const cd_chunks chunks =
       cd_cut_by_shape(params.on.box, (int64_t[]){STRETCH, CD_BLOCK_SIDE, CD_BLOCK_SIDE});
-  const int64_t work = cd_max(cd_box_samples(&params.on.box), cd_box_samples(&params.on.samples));
+  const int64_t of_place = params.on.level.graph.nodes > 0 ? 8 : 1; // a node costs so many samples
+  const int64_t work =
+      cd_max(of_place * cd_box_samples(&params.on.box), cd_box_samples(&params.on.samples));
   const int batches = (int)cd_clamp(work / LEAST_BATCH, 1, MOST_BATCHES);
   cd_reduction of_batches[MOST_BATCHES];
   CD_PARALLEL_FOR (batch, batches, threads, static) {
