@@ -2236,5 +2236,141 @@
         <ShowInMenu category="Transport" icon=":/CudaDiffusion/transient.svg" />
       </Hints>
     </CudaDiffusionProxy>
+    <CudaDiffusionProxy name="CudaSmoothLabels" class="vtkImageCudaSmoothLabels" label="Cuda Smooth Labels">
+      <Documentation short_help="Smooth the borders of a segmentation, without inventing a label." long_help="Smooth the borders of a segmentation, without inventing a label.">
+        Cuda Smooth Labels blurs the indicator of each label, and gives each sample the label that is
+        strongest there. The result has the input's type and no new label. It runs on the CPU.
+      </Documentation>
+      <InputProperty name="Input" command="SetInputConnection">
+        <ProxyGroupDomain name="groups">
+          <Group name="sources" />
+          <Group name="filters" />
+        </ProxyGroupDomain>
+        <DataTypeDomain name="input_type">
+          <DataType value="vtkImageData" />
+          <DataType value="vtkRectilinearGrid" />
+        </DataTypeDomain>
+        <InputArrayDomain name="any_array" attribute_type="any" />
+        <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
+      </InputProperty>
+      <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          The point or cell array of labels: whole numbers of any type. 0 is a label like the others.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="GaussianWidth" label="Gaussian Width" command="SetGaussianWidth" number_of_elements="1" default_values="1">
+        <DoubleRangeDomain name="range" min="0" max="5" />
+        <Documentation>
+          The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents
+          of about this size go.
+        </Documentation>
+        <Hints>
+          <SliderEnd factor="5" spacing="1" />
+        </Hints>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="KeepVolumes" label="Keep Volumes" command="SetKeepVolumes" number_of_elements="1" default_values="1">
+        <BooleanDomain name="bool" />
+        <Documentation>
+          Keeps the volume of each label within 2%, so that thin and small ones do not vanish.
+        </Documentation>
+      </IntVectorProperty>
+      <DoubleVectorProperty name="AxisWeights" label="Axis Weights" command="SetAxisWeights" number_of_elements="3" default_values="1 1 1" panel_visibility="advanced">
+        <Documentation>
+          Multiply the blur's variance along x, y and z. 1 1 0 keeps slices apart.
+        </Documentation>
+      </DoubleVectorProperty>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
+        <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
+          <RequiredProperties>
+            <Property name="Input" function="Input" />
+          </RequiredProperties>
+        </ArrayListDomain>
+        <Documentation>
+          Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
+        </Documentation>
+      </StringVectorProperty>
+      <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0" panel_visibility="advanced">
+        <Documentation>
+          Labels that are walls: their samples keep them, and no other sample takes them. At most 8.
+        </Documentation>
+        <Hints>
+          <ShowComponentLabels>
+            <ComponentLabel component="0" label="Value" />
+          </ShowComponentLabels>
+        </Hints>
+      </DoubleVectorProperty>
+      <IntVectorProperty name="UseImageSpacing" label="Use Image Spacing" command="SetUseImageSpacing" number_of_elements="1" default_values="1" panel_visibility="advanced">
+        <BooleanDomain name="bool" />
+        <Documentation>
+          Off takes every spacing as 1, so that lengths are in samples.
+        </Documentation>
+      </IntVectorProperty>
+      <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName" number_of_elements="1" default_values="" panel_visibility="advanced">
+        <Documentation>
+          If empty, the result takes the input array's name and place. Otherwise it is added beside
+          it under this name.
+        </Documentation>
+      </StringVectorProperty>
+      <IntVectorProperty name="Backend" label="Backend" command="SetBackend" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <EnumerationDomain name="enum">
+          <Entry value="0" text="Automatic" />
+          <Entry value="1" text="CUDA" />
+          <Entry value="2" text="CPU" />
+        </EnumerationDomain>
+        <Documentation>
+          Automatic takes the CPU, and CUDA is refused.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="-1" />
+        <Documentation>
+          The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+          is full or busy.
+        </Documentation>
+      </IntVectorProperty>
+      <IntVectorProperty name="MemoryLimit" label="Memory Limit" command="SetMemoryLimit" number_of_elements="1" default_values="0" panel_visibility="advanced">
+        <IntRangeDomain name="range" min="0" />
+        <Documentation>
+          MiB of working memory, on the GPU or the CPU. Diffusion and denoising take a larger image
+          in slabs, with the same result, and the steady solver refuses it. 0 is what is free, less a
+          margin.
+        </Documentation>
+      </IntVectorProperty>
+      <PropertyGroup label="Labels">
+        <Property name="GaussianWidth" />
+        <Property name="KeepVolumes" />
+        <Property name="AxisWeights" />
+      </PropertyGroup>
+      <PropertyGroup label="Walls">
+        <Property name="MaskArray" />
+        <Property name="NoDataValues" />
+        <Property name="UseImageSpacing" />
+      </PropertyGroup>
+      <PropertyGroup label="Output">
+        <Property name="ResultArrayName" />
+      </PropertyGroup>
+      <PropertyGroup label="Execution">
+        <Property name="Backend" />
+        <Property name="Device" />
+        <Property name="MemoryLimit" />
+      </PropertyGroup>
+      <Hints>
+        <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/labels.svg" />
+      </Hints>
+    </CudaDiffusionProxy>
   </ProxyGroup>
 </ServerManagerConfiguration>

@@ -30,6 +30,8 @@ cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input, i
   if (current.filter == CDIFF_FILTER_TORTUOSITY && current.result != CDIFF_RESULT_FLOAT)
     return current.result == CDIFF_RESULT_DOUBLE || input == CDIFF_FLOAT64 ? CDIFF_FLOAT64
                                                                            : CDIFF_FLOAT32;
+  if (current.filter == CDIFF_FILTER_SMOOTH_LABELS)
+    return input;
   switch (current.result) {
   case CDIFF_RESULT_FLOAT: return CDIFF_FLOAT32;
   case CDIFF_RESULT_DOUBLE: return CDIFF_FLOAT64;

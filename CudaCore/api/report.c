@@ -20,7 +20,7 @@ CD_PRINTF(2, 3) static void add(page* self, const char* format, ...) {
 }
 
 static bool is_steady(const cdiff_report* report) {
-  return report->filter >= CDIFF_FILTER_STEADY_STATE;
+  return report->filter >= CDIFF_FILTER_STEADY_STATE && report->filter <= CDIFF_FILTER_TRANSIENT;
 }
 
 static void add_time(page* self, const cdiff_report* report) {
@@ -147,7 +147,7 @@ int cdiff_report_field(const cdiff_report* given, int index, cdiff_field* field)
   const cdiff_filter filter = given->filter;
   cdiff_field fields[6 + TERMS];
   int count = 0;
-  if (!is_steady(given) || filter == CDIFF_FILTER_TRANSIENT) {
+  if (filter <= CDIFF_FILTER_DENOISE || filter == CDIFF_FILTER_TRANSIENT) {
     fields[count++] = field_of("DiffusionTime", &given->diffusion_time, 1);
     fields[count++] = (cdiff_field){"DiffusionSteps", .whole = given->steps};
   }
@@ -191,6 +191,10 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
     add_noise(&self, &report);
   if (is_steady(&report))
     add_solution(&self, &report);
+  else if (report.filter == CDIFF_FILTER_SMOOTH_LABELS)
+    add(&self,
+        "\nLabels: %" PRId64 "\nRelabelled: %" PRId64 " samples\nVolumes changed by at most %.2g%%",
+        report.labels_found, report.relabelled, 100 * report.volume_change);
   else if (report.filter != CDIFF_FILTER_DENOISE || report.steps > 0)
     add_time(&self, &report);
   if (report.contrast[1] > 0)

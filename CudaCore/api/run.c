@@ -69,13 +69,19 @@ static cdiff_status run_on(cd_backend* backend, const cdiff_settings* settings,
 
 static cdiff_status run_on_host_arrays(cd_call* call, cd_job* job) {
   const cdiff_settings* settings = &call->settings;
+  const cd_filter* filter = cd_filter_of(settings);
   const cdiff_context* context = call->context;
-  // The cost depends on the peak of a diffusivity array.
-  if ((job->problem->has[CD_DIFFUSIVITY] || job->problem->has[CD_CAPACITY]) &&
-      !cd_filter_of(settings)->keeps_state)
+  // The cost depends on the peak of a diffusivity array, and a chunk may be here only to be
+  // scanned.
+  if ((job->problem->has[CD_DIFFUSIVITY] || job->problem->has[CD_CAPACITY] ||
+       job->problem->chunk) &&
+      !filter->keeps_state)
     CD_TRY(cd_gather_stats(job));
-  cd_estimate estimate;
-  CD_TRY(cd_filter_of(settings)->estimate(settings, job, &estimate));
+  if (filter->is_cpu_only && job->problem->count > 0)
+    return run_on(context->cpu, settings, job);
+  cd_estimate estimate = {job->problem->real_type, filter->cost};
+  if (filter->estimate)
+    CD_TRY(filter->estimate(settings, job, &estimate));
   if (estimate.cost == 0 || job->problem->count == 0) {
     CD_TRY(run_on(context->cpu, settings, job));
     snprintf(job->report->device, sizeof job->report->device, "CPU (nothing to diffuse)");
@@ -154,6 +160,8 @@ static cdiff_status run_job(cd_call* call, cd_job* job) {
   const cd_filter* filter = cd_filter_of(&call->settings);
   if (cd_is_stretched(job->problem) && !filter->takes_uneven_grids)
     return cd_refuse_uneven_grid(job);
+  if (job->problem->chunk && (!filter->takes_chunks || cd_is_stretched(job->problem)))
+    return cd_refuse_chunks(job, filter->takes_chunks ? "An uneven grid" : "This filter");
   if (filter->keeps_state)
     job->key = key_of(&call->settings, job->problem);
   if (call->needs_right_angles)

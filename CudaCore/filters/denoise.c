@@ -12,6 +12,11 @@ static bool uses_patches(const cdiff_settings* settings, const cd_job* job) {
   return settings->quality == CDIFF_QUALITY_BEST && cd_choose_patch(job->problem, &shape);
 }
 
+static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
+  CD_TRY(cd_check_uniform(settings, job));
+  return uses_patches(settings, job) ? CDIFF_OK : cd_refuse_chunks(job, "Denoising by diffusion");
+}
+
 // ---- The report ---------------------------------------------------------------------------------
 
 // In samples: where a Gaussian with the correlation of neighbours has fallen to 1/e.
@@ -117,4 +122,5 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   return status;
 }
 
-const cd_filter cd_denoise = {.check = cd_check_uniform, .estimate = estimate, .run = run};
+const cd_filter cd_denoise = {
+    .takes_chunks = true, .check = check, .estimate = estimate, .run = run};

@@ -85,6 +85,8 @@ static cdiff_status check_conduction(const cdiff_settings* settings, const cd_jo
 static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
   CD_TRY(check_conduction(settings, job));
   const discretization kind = discretization_of(settings, job->problem);
+  if (settings->model == CDIFF_ITK_GRADIENT || settings->model == CDIFF_ITK_CURVATURE)
+    CD_TRY(cd_refuse_chunks(job, "An ITK model"));
   if (kind < THRESHOLD)
     return job->problem->diffusivity_components > 1
                ? cd_fail(job->message, CDIFF_INVALID,
@@ -95,6 +97,8 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
                            : kind == TENSORS                         ? "Diffusion along tensors"
                            : settings->model == CDIFF_EDGE_ENHANCING ? "Edge Enhancing"
                                                                      : "Coherence Enhancing";
+  if (kind != THRESHOLD)
+    CD_TRY(cd_refuse_chunks(job, name));
   if (kind != TENSORS && job->problem->has[CD_DIFFUSIVITY])
     return cd_fail(
         job->message, CDIFF_INVALID,
@@ -270,6 +274,21 @@ static cdiff_status run_stretched(const cdiff_settings* settings, cd_job* job) {
   return CDIFF_OK;
 }
 
+// A step reaches one sample. Linear ones spread no faster than a Gaussian of the peak diffusivity,
+// times the root of a contrast in capacity (Carne and Varopoulos).
+static void ask_for_overlap(const cd_schedule* schedule, const cd_job* job) {
+  const double lost = job->problem->real_type == CDIFF_FLOAT32 ? 1e-6 : 1e-12; // of that bound
+  const double contrast = job->problem->has[CD_CAPACITY] ? job->stats.ratio : 1;
+  const double deviations = sqrt(log(contrast) - 2 * log(lost));
+  for (int axis = 0; axis < 3; axis++) {
+    const double variance = 2 * schedule->steps * schedule->step.weight[axis];
+    const bool is_linear = schedule->step.model.id == CDIFF_LINEAR;
+    cd_ask_for_overlap(
+        job, axis,
+        fmin(schedule->steps, is_linear ? cd_heat_radius(variance, deviations) : INFINITY));
+  }
+}
+
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   choice self = choose(settings, job);
   if (self.schedule.changes_anything && cd_is_stretched(job->problem) && settings->diffusivity > 0)
@@ -279,6 +298,7 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
     self = choose(settings, job);
   }
   cd_report_schedule(&self.schedule, job);
+  ask_for_overlap(&self.schedule, job);
   if (!self.schedule.changes_anything)
     CD_TRY(cd_copy_unchanged(job));
   else if (self.kind == THRESHOLD && settings->diffusivity > 1)
@@ -295,6 +315,7 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
 }
 
 const cd_filter cd_diffusion = {.takes_uneven_grids = true,
+                                .takes_chunks = true,
                                 .describe = describe,
                                 .check = check,
                                 .estimate = estimate,

@@ -11,13 +11,6 @@ static void describe(const cdiff_settings* settings, int solve, cd_problem_spec*
       spec->boundary[face].kind = CD_PERIODIC;
 }
 
-static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
-                             cd_estimate* found) {
-  (void)settings;
-  *found = (cd_estimate){job->problem->real_type, CD_STEADY_COST};
-  return CDIFF_OK;
-}
-
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   (void)settings;
   const cd_steady_spec spec = {
@@ -36,6 +29,6 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   return CDIFF_OK;
 }
 
-const cd_filter cd_fill_holes = {CD_FIELD_WITH_HOLES,  .takes_uneven_grids = true,
-                                 .describe = describe, .check = cd_check_uniform,
-                                 .estimate = estimate, .run = run};
+const cd_filter cd_fill_holes = {CD_FIELD_WITH_HOLES,    .takes_uneven_grids = true,
+                                 .describe = describe,   .check = cd_check_uniform,
+                                 .cost = CD_STEADY_COST, .run = run};

@@ -12,13 +12,16 @@ typedef struct cd_estimate {
 // All that takes a job is collective.
 typedef struct cd_filter {
   cd_input_role role;
-  bool has_flux, takes_uneven_grids;
+  bool has_flux, takes_uneven_grids, takes_chunks;
+  bool is_cpu_only;
   bool keeps_state; // from one frame to the next, which then need no statistics
   // Optional: amends what the settings say of the problem, for one of the filter's solves.
   void (*describe)(const cdiff_settings* settings, int solve, cd_problem_spec* spec);
   // Whether the settings go with each other, and with the problem.
   cdiff_status (*check)(const cdiff_settings* settings, const cd_job* job);
-  // Estimates the cost, for the choice of a back end. The job may have no statistics yet.
+  // For the choice of a back end: the usual cost, or else a function that estimates it. The job may
+  // have no statistics yet.
+  double cost;
   cdiff_status (*estimate)(const cdiff_settings* settings, const cd_job* job,
                            cd_estimate* estimate);
   // Runs the filter, on a back end that has been started.
@@ -26,13 +29,14 @@ typedef struct cd_filter {
 } cd_filter;
 
 extern const cd_filter cd_diffusion, cd_denoise, cd_steady_state, cd_tortuosity, cd_fill_holes,
-    cd_transient;
+    cd_transient, cd_smooth_labels;
 
 static inline const cd_filter* cd_filter_of(const cdiff_settings* settings) {
   static const cd_filter* const filters[] = {
-      [CDIFF_FILTER_DIFFUSION] = &cd_diffusion,       [CDIFF_FILTER_DENOISE] = &cd_denoise,
-      [CDIFF_FILTER_STEADY_STATE] = &cd_steady_state, [CDIFF_FILTER_TORTUOSITY] = &cd_tortuosity,
-      [CDIFF_FILTER_FILL_HOLES] = &cd_fill_holes,     [CDIFF_FILTER_TRANSIENT] = &cd_transient};
+      [CDIFF_FILTER_DIFFUSION] = &cd_diffusion,        [CDIFF_FILTER_DENOISE] = &cd_denoise,
+      [CDIFF_FILTER_STEADY_STATE] = &cd_steady_state,  [CDIFF_FILTER_TORTUOSITY] = &cd_tortuosity,
+      [CDIFF_FILTER_FILL_HOLES] = &cd_fill_holes,      [CDIFF_FILTER_TRANSIENT] = &cd_transient,
+      [CDIFF_FILTER_SMOOTH_LABELS] = &cd_smooth_labels};
   return filters[settings->filter];
 }
 
@@ -52,6 +56,15 @@ static inline cdiff_status cd_refuse_uneven_grid(const cd_job* job) {
       job->message, CDIFF_INVALID,
       "The grid's spacing is uneven, which only Linear diffusion with no tensors and the "
       "filters of the steady solver take. Apply Resample To Image first.");
+}
+
+static inline cdiff_status cd_refuse_chunks(const cd_job* job, const char* subject) {
+  return job->problem->chunk
+             ? cd_fail(job->message, CDIFF_INVALID,
+                       "%s cannot be done chunk by chunk, since each sample depends on the whole "
+                       "image. Load that into memory first.",
+                       subject)
+             : CDIFF_OK;
 }
 
 // The check of a filter that takes no diffusivities.

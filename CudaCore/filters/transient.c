@@ -16,13 +16,6 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
   return cd_check_heat(settings, job);
 }
 
-static cdiff_status estimate(const cdiff_settings* settings, const cd_job* job,
-                             cd_estimate* found) {
-  (void)settings;
-  *found = (cd_estimate){job->problem->real_type, CD_TRANSIENT_COST};
-  return CDIFF_OK;
-}
-
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   if (job->problem->count == 0)
     return CDIFF_OK;
@@ -40,5 +33,5 @@ const cd_filter cd_transient = {.has_flux = true,
                                 .takes_uneven_grids = true,
                                 .keeps_state = true,
                                 .check = check,
-                                .estimate = estimate,
+                                .cost = CD_TRANSIENT_COST,
                                 .run = run};

@@ -11,10 +11,10 @@
  *   cdiff_destroy(context);
  *
  * On one back end the bits of a result do not depend on block size, streams, transfer, memory
- * limit, threads, or how the image is cut into pieces. The one exception is the rounding of sums
- * over the image (automatic contrast, the ITK models, the steady solver), which may differ between
- * two cuts; and a memory limit too small for the fastest method runs another, which the report
- * names.
+ * limit, threads, or how the image is cut into pieces. But sums over the image (automatic contrast,
+ * the ITK models, the steady solver) may round otherwise in another cut; an input and an output
+ * that are both in Fortran's order are taken in that order; and a memory limit too small for the
+ * fastest method runs another, which the report names.
  *
  * One thread at a time may use a context. Each struct starts with its own size, so that a program
  * that was compiled against another release's header gets an error.
@@ -111,6 +111,21 @@ typedef struct cdiff_solution {
 
 typedef enum cdiff_memory { CDIFF_HOST_MEMORY, CDIFF_DEVICE_MEMORY } cdiff_memory;
 
+typedef enum cdiff_reduction { CDIFF_SUM, CDIFF_MAX } cdiff_reduction;
+
+/* Makes an image one chunk of a larger one, which is never in memory whole. The image's `start`
+ * places it, and its `ghosts` are its overlap with other chunks, where the result is of no use.
+ * What cannot be done in chunks is refused. */
+typedef struct cdiff_chunk {
+  int64_t whole_size[3];
+  /* Gets the chunk's share of each measurement in turn, such as the range or the noise. If the
+   * caller has reduced the shares of all chunks for this `number`, it puts that in their place.
+   * Otherwise it keeps the share, and returns 1 to cancel. Measuring needs an overlap of 1. */
+  int (*measure)(void* user, int number, double* values, size_t count, cdiff_reduction reduction);
+  void* user;
+  int64_t overlap[3]; /* set by a run that succeeds: what its result needs to be right */
+} cdiff_chunk;
+
 /* A wall is a sample that keeps its value and exchanges nothing with its neighbours. Besides the
  * optional arrays below, a value that is no data makes one, in the input or in a coefficient:
  * NaN, a magnitude from 1e36 in a float array or from 1e300 in a double one, and any of the
@@ -190,6 +205,7 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   /* For a piece: the layers at the low and the high end of each axis that are copies of another
    * piece's samples, and may be out of date. Their values count only where no piece owns them. */
   int64_t ghosts[3][2];
+  cdiff_chunk* chunk; /* or NULL; a chunk is the only piece, in host memory, and has no team */
 } cdiff_image;
 
 /* ---- Settings -------------------------------------------------------------------------------- */
@@ -203,6 +219,7 @@ typedef enum cdiff_filter {
   CDIFF_FILTER_TORTUOSITY,
   CDIFF_FILTER_FILL_HOLES,
   CDIFF_FILTER_TRANSIENT,
+  CDIFF_FILTER_SMOOTH_LABELS,
 } cdiff_filter;
 
 typedef enum cdiff_model {
@@ -461,6 +478,15 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   double value_curve[2 * CDIFF_MAX_CURVE];
   int value_point_count; /* of values */
 
+  /* -- Cuda Smooth Labels -- */
+  /* [1] The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents
+   * of about this size go. */
+  double label_width;
+  /* [1] Keeps the volume of each label within 2%, so that thin and small ones do not vanish. */
+  int keep_volumes;
+  /* [1 1 1] Multiply the blur's variance along x, y and z. 1 1 0 keeps slices apart. */
+  double label_weights[3];
+
   /* -- Cuda Diffusion and Cuda Steady State and Cuda Transient -- */
   /* [1] D, the rate of diffusion. */
   double diffusivity;
@@ -603,6 +629,11 @@ typedef struct cdiff_report { /* NOLINT(clang-analyzer-optin.performance.Padding
   double lambda;
   int tuning_reused; /* the context had measured this image's noise */
 
+  /* Smoothing labels. */
+  int64_t labels_found, relabelled; /* labels, and samples that took another */
+  int64_t labels_lost;              /* that no sample has any more */
+  double volume_change;             /* the greatest, as a share of its label's volume */
+
   /* The steady solver. */
   int64_t solver_iterations; /* of all components and axes */
   double residual;           /* the estimated error, as a share of the range; the greatest */
@@ -686,8 +717,6 @@ CDIFF_API void* cdiff_take_result(cdiff_context* context, size_t bytes);
 CDIFF_API void cdiff_give_back(void* result);
 
 /* ---- Images in pieces ------------------------------------------------------------------------ */
-
-typedef enum cdiff_reduction { CDIFF_SUM, CDIFF_MAX } cdiff_reduction;
 
 /* The processes that share an image. Callbacks come on the thread that runs the job. */
 typedef struct cdiff_team {

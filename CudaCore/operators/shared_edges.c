@@ -76,16 +76,17 @@ static cdiff_status sum_energy(void* data, cd_tiles* tiles) {
 }
 
 static cdiff_status tune(cd_tile_operator* self, cd_tiles* tiles) {
-  const cd_job* job = tiles->job;
+  cd_job* job = tiles->job;
   const cd_model* model = &self->step->model;
   const cd_metric* metric = &job->problem->metric;
   const cd_conversion* first = &self->spec.sources->conversion;
   summation total = {.of = self};
   cd_scale_slopes(metric, 1, &self->coefficients);
-  if (model->statistic != CD_NO_STATISTIC)
+  if (model->statistic != CD_NO_STATISTIC) {
     CD_TRY(cd_for_each_tile(tiles, model->statistic == CD_SLOPE_SIZES ? sum_slopes : sum_energy,
                             &total));
-  cd_allreduce(&job->problem->comm, total.sums, 2, CDIFF_SUM);
+    CD_TRY(cd_reduce_over_image(job, total.sums, 2, CDIFF_SUM));
+  }
   if (model->statistic == CD_GRADIENT_ENERGY && model->edges.share_edges)
     total.sums[0] *= metric->finest * metric->finest;
   self->coefficients =

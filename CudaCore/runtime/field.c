@@ -74,6 +74,7 @@ cdiff_status cd_sum_subdomain(cd_job* job, cd_sum_launch launch, const cd_subdom
   const cd_part* parts = job->problem->decomposition.parts.items;
   const bool owns_all = subdomain->owned == cd_box_samples(&subdomain->box);
   const int last_part = owns_all ? subdomain->first_part + 1 : subdomain->last_part;
+  within = cd_box_intersect(within, cd_box_relative(job->problem->measured, corner));
   const cd_chunks batches = cd_cut_by_samples(within, (int64_t)(job->traits.batch_work / cost));
   for (int64_t number = 0; number < batches.count; number++) {
     const cd_box batch = cd_chunk_of(&batches, number);

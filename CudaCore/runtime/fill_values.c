@@ -65,7 +65,7 @@ static bool add(cd_no_data* list, double value) {
 
 // One fill value may hide another, so the scan is repeated without them until no end of a range is
 // one. Then each is compared with the range that remains.
-static cdiff_status search_component(const cd_job* job, int component, cd_no_data* found) {
+static cdiff_status search_component(cd_job* job, int component, cd_no_data* found) {
   static const int ranges[] = {CD_MINUS_LEAST, CD_MINUS_LEAST_DIFFUSIVITY, CD_MINUS_LEAST_SOURCE,
                                CD_MINUS_LEAST_CAPACITY};
   enum { ENDS = 2 * sizeof ranges / sizeof *ranges };
@@ -83,7 +83,7 @@ static cdiff_status search_component(const cd_job* job, int component, cd_no_dat
     }
     if (!is_new)
       break;
-    CD_TRY(cd_scan_box(job, &without, cd_image_box(job->problem), &rest));
+    CD_TRY(cd_scan_box(job, without, 1, cd_image_box(job->problem), &rest));
   }
   for (int i = 0; i < count; i++)
     if (is_far(&suspects[i], &rest))
@@ -91,7 +91,7 @@ static cdiff_status search_component(const cd_job* job, int component, cd_no_dat
   return CDIFF_OK;
 }
 
-cdiff_status cd_find_fill_values(const cd_job* job, cd_no_data* found) {
+cdiff_status cd_find_fill_values(cd_job* job, cd_no_data* found) {
   for (int component = 0; component < job->problem->components; component++)
     CD_TRY(search_component(job, component, found));
   return CDIFF_OK;

@@ -22,12 +22,14 @@ static cdiff_status scan_own_parts(const cd_job* job, const cd_field_source* sou
   return CDIFF_OK;
 }
 
-cdiff_status cd_scan_box(const cd_job* job, const cd_field_source* source, cd_box box,
+cdiff_status cd_scan_box(cd_job* job, cd_field_source source, int components, cd_box box,
                          cd_extrema* extrema) {
-  *extrema = cd_empty_extrema();
-  CD_TRY(cd_agree_on(job, scan_own_parts(job, source, box, extrema)));
-  cd_allreduce(&job->problem->comm, extrema->most, CD_EXTREMA_ENTRIES, CDIFF_MAX);
-  return CDIFF_OK;
+  for (int i = 0; i < components; i++, source.conversion.component++) {
+    extrema[i] = cd_empty_extrema();
+    CD_TRY(cd_agree_on(job, scan_own_parts(job, &source, box, &extrema[i])));
+  }
+  return cd_reduce_over_image(job, (double*)extrema, (size_t)components * CD_EXTREMA_ENTRIES,
+                              CDIFF_MAX);
 }
 
 static cdiff_status summarize_coefficients(cd_job* job) {
@@ -71,12 +73,11 @@ static bool allocate_extrema(cd_job* job) {
 }
 
 static cdiff_status scan_components(cd_job* job) {
-  for (int component = 0; component < job->problem->components; component++) {
-    const cd_field_source source = cd_plain_source(job, CD_INPUT_VALUES, component);
-    cd_extrema* extrema = &job->stats.extrema[component];
-    CD_TRY(cd_scan_box(job, &source, cd_image_box(job->problem), extrema));
-    job->stats.walls |= extrema->most[CD_ANY_WALL] > 0;
-  }
+  const cd_problem* problem = job->problem;
+  CD_TRY(cd_scan_box(job, cd_plain_source(job, CD_INPUT_VALUES, 0), problem->components,
+                     cd_image_box(problem), job->stats.extrema));
+  for (int component = 0; component < problem->components; component++)
+    job->stats.walls |= job->stats.extrema[component].most[CD_ANY_WALL] > 0;
   return CDIFF_OK;
 }
 

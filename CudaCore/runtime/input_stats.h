@@ -22,8 +22,8 @@ void cd_reset_stats(cd_job* job);
 // Collective: scans the image. With no back end it reads the host's arrays.
 cdiff_status cd_gather_stats(cd_job* job);
 
-// Collective: the extrema of what all ranks have of a box.
-cdiff_status cd_scan_box(const cd_job* job, const cd_field_source* source, cd_box box,
+// Collective: the extrema of what all ranks have of a box, for components from the source's on.
+cdiff_status cd_scan_box(cd_job* job, cd_field_source source, int components, cd_box box,
                          cd_extrema* extrema);
 
 // Estimates the statistics from a few samples, for an image in one piece on the host with no
@@ -32,7 +32,7 @@ cdiff_status cd_scan_box(const cd_job* job, const cd_field_source* source, cd_bo
 void cd_guess_stats(cd_job* job);
 
 // Collective: adds those usual fill values, such as -9999, that lie far from their array's others.
-cdiff_status cd_find_fill_values(const cd_job* job, cd_no_data* found);
+cdiff_status cd_find_fill_values(cd_job* job, cd_no_data* found);
 void cd_report_fill_values(const cd_no_data* found, cdiff_report* report);
 
 // Replaces a guess with the true statistics. Unless it was right, the solver must run again.

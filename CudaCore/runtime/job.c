@@ -16,6 +16,21 @@ static int64_t least_resident_bytes(const cd_problem* problem, bool with_arrays)
   return cd_cap_size(bytes);
 }
 
+cdiff_status cd_reduce_over_image(cd_job* job, double* values, size_t count,
+                                  cdiff_reduction reduction) {
+  const cdiff_chunk* chunk = job->problem->chunk;
+  cd_allreduce(&job->problem->comm, values, count, reduction);
+  if (chunk && chunk->measure(chunk->user, job->measurements++, values, count, reduction))
+    return cd_fail(job->message, CDIFF_CANCELLED, "The other chunks must be measured first.");
+  return CDIFF_OK;
+}
+
+void cd_ask_for_overlap(const cd_job* job, int axis, double samples) {
+  const cd_problem* problem = job->problem;
+  if (problem->chunk && problem->metric.weight[axis] > 0)
+    problem->chunk->overlap[problem->order[axis]] = (int64_t)fmin(ceil(samples), CDIFF_MAX_AXIS);
+}
+
 cdiff_status cd_start_job(cd_job* job, cd_backend* backend) {
   const cd_problem* problem = job->problem;
   const cd_setup setup = {.settings = job->execution,

@@ -18,6 +18,7 @@ struct cd_job {
   uint64_t key; // of the settings and the input, for a filter that keeps its state; 0 if unknown
   cd_progress progress;
   cd_input_stats stats;
+  int measurements; // of a chunk, so far
 
   cd_backend* backend; // NULL until it is started
   cd_traits traits;
@@ -45,6 +46,13 @@ void* cd_take_kept_state(cd_job* job, uint64_t key);
 void cd_keep_state(cd_job* job, uint64_t key, void* data, void (*release)(void* data));
 
 // All below is collective.
+
+// Turns each rank's share of a measurement, or a chunk's, into that of the whole image.
+cdiff_status cd_reduce_over_image(cd_job* job, double* values, size_t count,
+                                  cdiff_reduction reduction);
+
+// Tells the caller of a chunk how many samples along an axis its result depends on.
+void cd_ask_for_overlap(const cd_job* job, int axis, double samples);
 
 // Stop the job whether or not this succeeds.
 cdiff_status cd_start_job(cd_job* job, cd_backend* backend);

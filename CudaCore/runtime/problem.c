@@ -10,7 +10,7 @@
 // What the ranks tell each other of a piece.
 typedef struct row {
   double rank, start[3], size[3], ghosts[3][2], spacing[3], direction[3][3];
-  double type, material_type, on_device, has_coordinates[3], has_edges;
+  double type, material_type, on_device, has_coordinates[3], has_edges, is_reversed;
   double components[CD_ARRAY_COUNT]; // of each array, or 0 if it has none
 } row;
 
@@ -21,11 +21,24 @@ cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision) {
   return is_float ? CDIFF_FLOAT32 : CDIFF_FLOAT64;
 }
 
+// Whether the strides fall from x to z, as those of a NumPy array in Fortran's order do.
+static bool is_reversed(const cdiff_image* image, cd_array_id id) {
+  const cd_array array = cd_array_of(image, id);
+  int64_t last = INT64_MAX;
+  for (int axis = 0; axis < 3; axis++) {
+    if (image->size[axis] > 1 && llabs(array.stride[axis]) >= last)
+      return false;
+    last = image->size[axis] > 1 ? llabs(array.stride[axis]) : last;
+  }
+  return true;
+}
+
 static row describe_piece(const cdiff_image* image, int rank) {
   row self = {
       .rank = rank, .type = image->input.type, .on_device = image->memory == CDIFF_DEVICE_MEMORY};
   self.material_type = image->material.type;
   self.has_edges = image->has_edges != 0;
+  self.is_reversed = !image->chunk && is_reversed(image, CD_INPUT) && is_reversed(image, CD_OUTPUT);
   for (int id = 0; id < CD_ARRAY_COUNT; id++)
     self.components[id] = cd_array_of(image, id).data ? cd_components_of(id, image) : 0;
   bool has_direction = false;
@@ -46,14 +59,15 @@ static row describe_piece(const cdiff_image* image, int rank) {
   return self;
 }
 
-// Orders the image's axes as grid.h does.
-static void order_axes(const int64_t size[3], int order[3]) {
+// Orders the image's axes as grid.h does, and the thick ones as they lie in memory.
+static void order_axes(const int64_t size[3], bool is_reversed, int order[3]) {
   int thick[3], flat[3], thick_count = 0, flat_count = 0;
-  for (int axis = 0; axis < 3; axis++) {
+  for (int n = 0; n < 3; n++) {
+    const int axis = is_reversed ? 2 - n : n;
     if (size[axis] > 1)
       thick[thick_count++] = axis;
-    else
-      flat[flat_count++] = axis;
+    if (size[n] <= 1)
+      flat[flat_count++] = n;
   }
   order[0] = thick_count > 0 ? thick[0] : flat[2];
   order[1] = thick_count == 3 ? thick[1] : flat[0];
@@ -71,7 +85,7 @@ static void place_pieces(cd_problem* problem, const row* rows) {
     corner[axis] = (int64_t)low;
     size[axis] = (int64_t)(high - low);
   }
-  order_axes(size, problem->order);
+  order_axes(size, rows->is_reversed != 0, problem->order);
   for (int axis = 0; axis < 3; axis++) {
     const int given = problem->order[axis];
     problem->size[axis] = size[given];
@@ -84,6 +98,32 @@ static void place_pieces(cd_problem* problem, const row* rows) {
       piece->interior.high[axis] = piece->box.high[axis] - (int64_t)rows[i].ghosts[given][1];
     }
   }
+}
+
+static cdiff_status place_chunk(cd_problem* problem, cd_message* message) {
+  problem->whole = problem->measured = cd_image_box(problem);
+  if (!problem->chunk)
+    return CDIFF_OK;
+  if (problem->count > 1 || problem->comm.ranks > 1 || problem->on_device ||
+      !problem->chunk->measure)
+    return cd_fail(message, CDIFF_INVALID,
+                   "A chunk must be one piece in host memory, with its callback and no team.");
+  problem->measured = problem->pieces->interior;
+  for (int axis = 0; axis < 3; axis++) {
+    const int given = problem->order[axis];
+    const int64_t size = problem->chunk->whole_size[given];
+    problem->whole.low[axis] = -problem->corner[given];
+    problem->whole.high[axis] = problem->whole.low[axis] + cd_clamp(size, 0, CDIFF_MAX_AXIS);
+    if (problem->measured.low[axis] < problem->whole.low[axis] ||
+        problem->measured.high[axis] > problem->whole.high[axis] || size > CDIFF_MAX_AXIS ||
+        (size > 1) != (problem->size[axis] > 1))
+      return cd_fail(message, CDIFF_INVALID,
+                     "Along %c, a chunk must lie in its whole, of at most %d samples, and overlap "
+                     "its neighbours.",
+                     cd_axis_name(given), CDIFF_MAX_AXIS);
+    problem->chunk->overlap[given] = 0;
+  }
+  return CDIFF_OK;
 }
 
 static void attach_arrays(cd_piece* piece, const int order[3]) {
@@ -203,6 +243,7 @@ static cdiff_status read_rows(cd_problem* problem, const cd_problem_spec* spec, 
   problem->input_type = (cdiff_type)rows->type;
   problem->real_type = cd_working_type(problem->input_type, spec->precision);
   problem->material_type = (cdiff_type)rows->material_type;
+  CD_TRY(cd_agree(&problem->comm, place_chunk(problem, message), message));
   CD_TRY(join_coordinates(problem, rows, message));
   CD_TRY(measure_axes(problem, spec, rows->spacing, message));
   CD_TRY(check_pieces(problem, rows, message));
@@ -225,6 +266,7 @@ static cdiff_status list_pieces(cd_problem* problem, const cd_problem_spec* spec
     if (!cd_is_empty(&images[i])) {
       rows[next] = describe_piece(&images[i], problem->comm.rank);
       problem->pieces[next++].image = &images[i];
+      problem->chunk = images[i].chunk ? images[i].chunk : problem->chunk;
     }
   cd_complete_table(table, &problem->comm, sizeof *rows);
   return read_rows(problem, spec, rows, message);

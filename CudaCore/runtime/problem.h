@@ -29,6 +29,8 @@ typedef struct cd_problem {
   cd_range own_pieces, own_parts, own_subdomains; // of this rank
 
   int64_t size[3];
+  cdiff_chunk* chunk;     // or NULL
+  cd_box whole, measured; // the image, or for a chunk the larger one and its own share of that
   int order[3];           // the image's own axis for each of these
   int64_t corner[3];      // the indices of its first sample, on its own axes
   int index_axes;         // as in cdiff_image

@@ -281,7 +281,7 @@ cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_
   on->walls = self->spec.sources->conversion.walls;
   on->fields = self->memory;
   on->field_samples = self->tiling.field_samples;
-  on->image = cd_box_relative(cd_image_box(job->problem), self->tile.box.low);
+  on->image = cd_box_relative(job->problem->whole, self->tile.box.low);
   const cd_chunks batches =
       cd_cut_by_samples(box, (int64_t)(job->traits.batch_work / costs[on->kernel]));
   for (int64_t i = 0; i < batches.count; i++) {

@@ -196,8 +196,7 @@ cdiff_status cd_sum(const cd_round* round, cd_statistic statistic, double sums[2
                                 .statistic = statistic,
                                 .sums = sums});
   CD_TRY(cd_agree_on(self->job, status));
-  cd_allreduce(&self->problem->comm, sums, 2, CDIFF_SUM);
-  return CDIFF_OK;
+  return cd_reduce_over_image(self->job, sums, 2, CDIFF_SUM);
 }
 
 static cdiff_status advance(wavefront* self, bool is_last) {

@@ -79,7 +79,7 @@ static double variance_along(const convolution* self, int axis) {
 
 // The radius of so many standard deviations. No kernel needs more than half a period.
 static int64_t radius_for(const convolution* self, int axis, double deviations) {
-  const double radius = deviations * sqrt(variance_along(self, axis)) + deviations * deviations / 3;
+  const double radius = cd_heat_radius(variance_along(self, axis), deviations);
   const int64_t half_period = cd_period_along(self->job->problem, axis) / 2;
   return variance_along(self, axis) > 0 ? (int64_t)ceil(fmin(radius, (double)half_period)) : 0;
 }

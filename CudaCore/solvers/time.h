@@ -42,6 +42,12 @@ static inline double cd_power_of_steps(double decay, double steps) {
   return decay < 1 ? exp(steps * log1p(-decay)) : pow(fmax(1 - decay, -1), steps);
 }
 
+// The samples past which the discrete heat kernel is as small as a Gaussian past so many
+// deviations.
+static inline double cd_heat_radius(double variance, double deviations) {
+  return deviations * sqrt(variance) + deviations * deviations / 3;
+}
+
 // The kernels of a step, with no operation yet.
 static inline cd_kernel_set cd_kernels_of(const cd_job* job, const cd_step* step) {
   return (cd_kernel_set){step->real_type, step->model.stencil, job->problem->has[CD_DIFFUSIVITY],

@@ -91,6 +91,18 @@ class Solution(ctypes.Structure):
 
 HOST_MEMORY = 0
 DEVICE_MEMORY = 1
+SUM = 0
+MAX = 1
+Measure = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_int, ctypes.POINTER(ctypes.c_double), ctypes.c_size_t, ctypes.c_int)
+
+
+class Chunk(ctypes.Structure):
+    _fields_ = (
+        ("whole_size", ctypes.c_int64 * 3),
+        ("measure", Measure),
+        ("user", ctypes.py_object),
+        ("overlap", ctypes.c_int64 * 3),
+    )
 
 
 class Image(Sized):
@@ -128,6 +140,7 @@ class Image(Sized):
         ("version", ctypes.c_uint64),
         ("start", ctypes.c_int64 * 3),
         ("ghosts", ctypes.c_int64 * 2 * 3),
+        ("chunk", ctypes.POINTER(Chunk)),
     )
 
 
@@ -137,6 +150,7 @@ FILTER_STEADY_STATE = 2
 FILTER_TORTUOSITY = 3
 FILTER_FILL_HOLES = 4
 FILTER_TRANSIENT = 5
+FILTER_SMOOTH_LABELS = 6
 LINEAR = 0
 PERONA_MALIK = 1
 ITK_GRADIENT = 2
@@ -243,6 +257,9 @@ class Settings(Sized):
         ("source_point_count", ctypes.c_int),
         ("value_curve", ctypes.c_double * (2 * MAX_CURVE)),
         ("value_point_count", ctypes.c_int),
+        ("label_width", ctypes.c_double),
+        ("keep_volumes", ctypes.c_int),
+        ("label_weights", ctypes.c_double * 3),
         ("diffusivity", ctypes.c_double),
         ("boundary", ctypes.c_int * 3),
         ("face_values", ctypes.c_double * 6),
@@ -324,6 +341,10 @@ class Report(Sized):
         ("hot_pixels", ctypes.c_int64),
         ("lambda_", ctypes.c_double),
         ("tuning_reused", ctypes.c_int),
+        ("labels_found", ctypes.c_int64),
+        ("relabelled", ctypes.c_int64),
+        ("labels_lost", ctypes.c_int64),
+        ("volume_change", ctypes.c_double),
         ("solver_iterations", ctypes.c_int64),
         ("residual", ctypes.c_double),
         ("solved", ctypes.c_int64),
@@ -391,8 +412,6 @@ library.cdiff_take_result.restype = ctypes.c_void_p
 library.cdiff_take_result.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 library.cdiff_give_back.restype = None
 library.cdiff_give_back.argtypes = [ctypes.c_void_p]
-SUM = 0
-MAX = 1
 Reduce = ctypes.CFUNCTYPE(None, ctypes.py_object, ctypes.POINTER(ctypes.c_double), ctypes.c_size_t, ctypes.c_int)
 Swap = ctypes.CFUNCTYPE(None, ctypes.py_object, ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p, ctypes.c_size_t)
 

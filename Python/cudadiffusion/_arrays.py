@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Sequence
 from ctypes import c_double, c_int64
@@ -14,7 +15,7 @@ from . import _abi, _tensors
 from ._abi import library
 from ._core import Values, is_data
 from ._libraries import NumPy, instance_of, library_of
-from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, HEAT, TORTUOSITY
+from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, HEAT, SMOOTH_LABELS, TORTUOSITY
 from ._request import Outcome, Request
 from ._shear import for_shear
 
@@ -25,6 +26,7 @@ _COMPLEX = {"float32": "complex64", "float64": "complex128"}
 _CONVERTED = {"float16": "float32", "bfloat16": "float32", "float128": "float64"}
 _CONVERTED |= {"complex32": "complex64", "complex256": "complex128"}
 _SAME_AS_INPUT = [DIFFUSION.properties["OutputType"].number_of("Same As Input")]
+_LARGE = 1 << 18  # samples, from which turning an array over costs more than its filter
 _ALL_AXES = [TORTUOSITY.properties["Axis"].number_of("All")]
 
 
@@ -48,7 +50,7 @@ def _make_usable(xp: NumPy, array: Any, subject: str) -> Any:
     return array if _is_usable(xp, array) else xp.convert(array, _usable_type(xp, array, subject))
 
 
-def _refuse_likely_colour(xp: NumPy, array: Any, request: Request) -> None:
+def refuse_likely_colour(xp: NumPy, array: Any, request: Request) -> None:
     shape = tuple(array.shape)
     if (
         xp.type_of(array) == "uint8"
@@ -61,19 +63,24 @@ def _refuse_likely_colour(xp: NumPy, array: Any, request: Request) -> None:
         )
 
 
-def _take_channel_axis(request: Request, shape: tuple[int, ...]) -> int | None:
+def axis_of(keyword: str, axis: Any, shape: tuple[int, ...]) -> int:
+    if axis not in range(-len(shape), len(shape)):
+        raise ValueError(f"{keyword} is {axis!r}, and the array has {len(shape)} axes.")
+    return operator.index(axis) % len(shape)
+
+
+def take_channel_axis(request: Request, shape: tuple[int, ...]) -> int | None:
     axis = request.given.pop("channel_axis", None)
-    if axis is not None and axis not in range(-len(shape), len(shape)):
-        raise ValueError(f"channel_axis is {axis!r}, and the array has {len(shape)} axes.")
+    channel = None if axis is None else axis_of("channel_axis", axis, shape)
     if not 1 <= len(shape) - (axis is not None) <= 3:
         raise ValueError(
             f"The array's shape is {shape}; it must have 1 to 3 axes besides its channels. Name "
-            "an axis of channels or of time with channel_axis."
+            "an axis of channels with channel_axis, or those of space with axes."
         )
-    return None if axis is None else operator.index(axis) % len(shape)
+    return channel
 
 
-def _broadcasts(shape: tuple[int, ...], space: tuple[int, ...]) -> bool:
+def broadcasts(shape: tuple[int, ...], space: tuple[int, ...]) -> bool:
     pairs = zip(shape[::-1], space[::-1])
     return len(shape) <= len(space) and all(given in (1, wanted) for given, wanted in pairs)
 
@@ -86,12 +93,12 @@ def _take_companion(
     if "complex" in xp.type_of(array):
         raise ValueError(f"{keyword} holds complex values; it must hold real ones.")
     shape = tuple(array.shape)
-    if _broadcasts(shape, space):
+    if broadcasts(shape, space):
         return xp.module.broadcast_to(array, space)
     tensors = _tensors.tensor_shapes(len(space)) if takes_tensors else []
     for tensor in tensors:
         if shape == tensor or (
-            shape[len(space) :] == tensor and _broadcasts(shape[: len(space)], space)
+            shape[len(space) :] == tensor and broadcasts(shape[: len(space)], space)
         ):
             array = _tensors.as_components(array, tensor)
             return xp.module.broadcast_to(array, (*space, array.shape[-1]))
@@ -101,13 +108,24 @@ def _take_companion(
     )
 
 
-def _result_type(settings: _abi.Settings, given: str, channels: int, keeps_type: bool) -> str:
-    if keeps_type:
-        return given
+def _result_type(settings: _abi.Settings, given: str, channels: int) -> str:
     usable = _CONVERTED.get(given, given)
     is_colour = usable == "uint8"  # booleans are not
     name = _abi.TYPES[library.cdiff_result_type(settings, _core_type(usable), is_colour * channels)]
     return _COMPLEX[name] if "complex" in usable else name
+
+
+def _is_in_fortrans_order(xp: NumPy, array: Any) -> bool:
+    steps = [abs(step) for step, n in zip(xp.strides_of(array), array.shape) if n > 1]
+    return len(steps) > 1 and all(0 < step < later for step, later in zip(steps, steps[1:]))
+
+
+def _allocate(xp: NumPy, request: Request, shape: tuple[int, ...], name: str, turned: int) -> Any:
+    """An array whose first `turned` axes lie in Fortran's order."""
+    if not turned:
+        return xp.empty(shape, name, request.context)
+    order = (*reversed(range(turned)), *range(turned, len(shape)))
+    return xp.permute(xp.empty(tuple(shape[i] for i in order), name, request.context), order)
 
 
 def _check_out(xp: NumPy, out: Any, array: Any, wanted_type: str | None) -> None:
@@ -146,22 +164,28 @@ def _make_walls(xp: NumPy, array: Any, hidden: Any, channel: int | None) -> tupl
 
 
 def _add_fluxes(
-    xp: NumPy, request: Request, values: Values, image: _abi.Image, shape: tuple[int, ...]
+    xp: NumPy, request: Request, values: Values, image: _abi.Image, like: Any, channel: int | None
 ) -> None:
-    """Allocates the fluxes, and the results of any further solves. `shape` has channels last."""
+    """Allocates the fluxes, and the results of any further solves, beside the first result."""
     if request.filter not in (*HEAT, TORTUOSITY) or values.get("ComputeFlux") == [0]:
         return
     extras, kind = request.extras, _abi.TYPES[image.output_type]
+    space = tuple(n for axis, n in enumerate(like.shape) if axis != channel)
+    shape = space if channel is None else (*space, image.components)
+    turned = len(space) * _is_in_fortrans_order(xp, like)
     image.flux_type = _CORE_TYPES["float64" if kind == "float64" else "float32"]
     solves = 3 if values.get("Axis") == _ALL_AXES else 1
-    extras.fluxes = [
-        xp.empty((*shape, 3), _abi.TYPES[image.flux_type], request.context) for _ in range(solves)
-    ]
-    extras.results = [xp.empty(shape, kind, request.context) for _ in range(solves - 1)]
-    image.flux = xp.address_of(extras.fluxes[0])
-    image.further = tuple(
-        tuple(map(xp.address_of, pair)) for pair in zip(extras.results, extras.fluxes[1:])
-    )
+    flux_type = _abi.TYPES[image.flux_type]
+    fluxes = [_allocate(xp, request, (*shape, 3), flux_type, turned) for _ in range(solves)]
+    extras.fluxes = [flux[..., : len(space)] for flux in fluxes]
+    extras.results = [_allocate(xp, request, shape, kind, turned) for _ in range(solves - 1)]
+    image.flux = xp.address_of(fluxes[0])
+    image.strides.flux = _as_strides(xp.strides_of(fluxes[0])[: len(space)], 1)
+    image.further = tuple(tuple(map(xp.address_of, two)) for two in zip(extras.results, fluxes[1:]))
+
+
+def _as_strides(of_space: list[int], to_next_channel: int) -> Any:
+    return (c_int64 * 4)(*of_space[::-1], *[0] * (3 - len(of_space)), to_next_channel)
 
 
 def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Image:
@@ -169,8 +193,7 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
     image = _abi.Image(memory=xp.on_device, stream=xp.stream())
     size = list(arrays["input"].shape)
     image.components = 1 if channel is None else size.pop(channel)
-    flat = 3 - len(size)
-    image.size = (*size[::-1], *[1] * flat)
+    image.size = (*size[::-1], 1, 1)[:3]
     for use, array in arrays.items():
         if array is None:
             continue
@@ -178,8 +201,7 @@ def _describe(xp: NumPy, arrays: dict[str, Any], channel: int | None) -> _abi.Im
         if not (own_channel in (None, len(size)) and xp.is_dense(array)):
             strides = xp.strides_of(array)
             to_next_channel = strides.pop(own_channel or 0) if len(strides) > len(size) else 1
-            steps = (c_int64 * 4)(*strides[::-1], *[0] * flat, to_next_channel)
-            setattr(image.strides, use, steps)
+            setattr(image.strides, use, _as_strides(strides, to_next_channel))
         address = xp.address_of(array)
         if use == "output":
             image.output, image.output_type = address, _core_type(xp.type_of(array))
@@ -209,8 +231,8 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     request.refuse(("scalars", "result_array_name"), "an array")
     array, given_type = _make_usable(xp, given, "The image"), xp.type_of(given)
     shape = tuple(array.shape)
-    _refuse_likely_colour(xp, given, request)
-    channel = _take_channel_axis(request, shape)
+    refuse_likely_colour(xp, given, request)
+    channel = take_channel_axis(request, shape)
     space = shape if channel is None else shape[:channel] + shape[channel + 1 :]
     companions = {
         name: _take_companion(xp, request, keyword, space, takes_tensors=name == "diffusivity")
@@ -232,9 +254,11 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     settings = request.context.make_settings(values)
 
     keeps_type = values.get("OutputType") == _SAME_AS_INPUT
+    is_turned = math.prod(shape) >= _LARGE and _is_in_fortrans_order(xp, array)
     if out is None:
-        name = _result_type(settings, given_type, channels, keeps_type)
-        out = xp.empty(shape, name, request.context)
+        is_same = keeps_type or request.filter is SMOOTH_LABELS
+        name = given_type if is_same else _result_type(settings, given_type, channels)
+        out = _allocate(xp, request, shape, name, len(shape) * is_turned)
         is_direct = _is_usable(xp, out)
     else:
         _check_out(xp, out, array, given_type if keeps_type else None)
@@ -244,6 +268,8 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     result = out if is_direct else xp.empty(shape, _usable_type(xp, out, "out"), request.context)
 
     is_complex, reports = "complex" in given_type, []
+    if is_complex and (request.place or request.filter is SMOOTH_LABELS):
+        raise ValueError("Neither labels nor a lazy array may be complex. Filter each part.")
     if is_complex:
         missing = find_missing(xp, array, values.get("NoDataValues", ()))
         hidden = missing if hidden is None else missing | hidden
@@ -259,7 +285,9 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         _place(image, spacing)
         if request.frame and not is_complex:  # whose two parts would pass for one image
             image.version = request.frame.version
-        _add_fluxes(xp, request, values, image, space if channel is None else (*space, channels))
+        if request.place:
+            request.place(image)
+        _add_fluxes(xp, request, values, image, made, channel)
         if image.flux and is_complex:
             raise ValueError("A complex image has no flux. Solve for each of its parts.")
         if image.diffusivity_components or image.flux:
@@ -292,7 +320,7 @@ def filter_array(array: Any, request: Request, direction: Any = None) -> Outcome
         with xp.on_its_device():
             return _filter(xp, xp.adopt(array), None, request, direction)
     if request.filter is FILL_HOLES:  # masked samples are holes, and stay masked if not filled
-        _refuse_likely_colour(library_of(array), array, request)
+        refuse_likely_colour(library_of(array), array, request)
         values, reports = filter_array(library_of(array).adopt(array), request, direction)
         return np.ma.array(values, mask=np.isnan(values), fill_value=array.fill_value), reports
     out = request.given.get("out")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from . import _abi
-from ._arrays import filter_array
+from ._containers import filter_any_array, filter_data_array, filter_nibabel_image
 from ._core import ProgressCallback, decode, idle_contexts, read_report, take_context
 from ._images import filter_itk_image, filter_vtk_data
 from ._libraries import instance_of
@@ -27,8 +27,12 @@ def run(image: Any, request: Request, direction: Any = None) -> tuple[Any, _abi.
             result, reports = filter_itk_image(image, request)
         elif instance_of(image, "vtkmodules.vtkCommonDataModel", "vtkDataObject"):
             result, reports = filter_vtk_data(image, request)
+        elif instance_of(image, "xarray", "DataArray"):
+            result, reports = filter_data_array(image, request)
+        elif instance_of(image, "nibabel.spatialimages", "SpatialImage"):
+            result, reports = filter_nibabel_image(image, request)
         else:
-            result, reports = filter_array(image, request, direction)
+            result, reports = filter_any_array(image, request, direction)
     finally:
         if not request.frame:  # a series keeps its context
             idle_contexts.append(request.context)

@@ -52,6 +52,8 @@ class Report:
     hot_pixels: int  #: that were replaced
     lambda_: float  #: the absolute lambda of `quality="fast"`, which diffuses for `time`
     tuning_reused: bool  #: whether an earlier call had measured this image's noise
+    relabelled: int  #: `smooth_labels`: the samples that took another label
+    volume_change: float  #: the greatest among the labels, as a share of its volume
     solver_iterations: int  #: the steady solver's, over all channels and axes
     residual: float  #: its estimated error, as a share of the range
     solved: int  #: the samples that it solved for, or filled

@@ -14,7 +14,7 @@ from ._core import Report, release_memory
 from ._properties import FILTERS
 from ._steady import Balance, SteadyState, TransientState, Transport
 
-__all__ = ['Balance', 'Report', 'SteadyState', 'TransientState', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'steady_state', 'tortuosity', 'transient']
+__all__ = ['Balance', 'Report', 'SteadyState', 'TransientState', 'Transport', 'denoise', 'diffuse', 'fill_holes', 'release_memory', 'smooth_labels', 'steady_state', 'tortuosity', 'transient']
 
 
 @_call.calls(FILTERS[0], _call.filtered_image)
@@ -24,7 +24,8 @@ def diffuse(
     model: str = "Linear",
     iterations: int = 10,
     time_step: float = 0,
-    gaussian_width: float = 0,
+    gaussian_width: float | Sequence[float] = 0,
+    fwhm: float | Sequence[float] | None = None,
     edge_function: str = "Rational",
     contrast: float = 0,
     conductance: float = 1,
@@ -48,7 +49,8 @@ def diffuse(
     no_data_values: float | Sequence[float] = (),
     spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
-    channel_axis: int | None = None,
+    axes: int | str | Sequence[int | str] | None = None,
+    channel_axis: int | str | None = None,
     result_array_name: str | None = None,
     output_type: str = "Automatic",
     out: Any = None,
@@ -83,9 +85,9 @@ def diffuse(
     Parameters
     ----------
     image
-        A NumPy, masked or CuPy array or a PyTorch tensor, with 1 to 3 axes besides its channels; a
-        SimpleITK image; or a PyVista `ImageData`. An array on a GPU is diffused there, after the
-        work on its library's current stream.
+        An array of NumPy, CuPy, PyTorch, JAX or xarray; an image of SimpleITK, NiBabel or PyVista;
+        or an array of Dask or Zarr, which gives a lazy result. CuPy's and PyTorch's are diffused on
+        their GPU, after the work on their library's current stream.
     model
         "Linear" blurs everything alike. "Perona-Malik" smooths regions and keeps the edges between
         them. "Edge Enhancing" also smooths along the edges, and "Coherence Enhancing" only along
@@ -98,8 +100,11 @@ def diffuse(
         in the enhancing models. A dt past the limit is split into stable sub-steps. Not with "VTK
         Threshold".
     gaussian_width
-        Blurs by this standard deviation, in the units of `spacing`. Given as 0 it blurs nothing,
-        unless `iterations` or `time_step` is given too. Only with "Linear".
+        Blurs by this standard deviation, in the units of `spacing`, by axis. Given as 0 it blurs
+        nothing, unless `iterations` or `time_step` is given too. Only with "Linear".
+    fwhm
+        In place of `gaussian_width`: the blur's full width at half maximum, which is 2.355 times
+        that.
     edge_function
         How diffusion falls off at a slope above `contrast`. "Rational" is the usual choice.
         "Exponential" and "Tukey" keep edges sharper. "Huber" never sharpens an edge. Only with
@@ -174,6 +179,10 @@ def diffuse(
         numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
+    axes
+        The 1 to 3 axes of space, by index or by xarray's names. What goes by axis follows their
+        order. Along any other axis but that of channels lie images that are each filtered by
+        itself.
     channel_axis
         The axis of channels or of time points. They never mix, but may share their edges. Bytes
         shaped (h, w, 3) or (h, w, 4) need it: -1 for a picture, or None for a volume.
@@ -264,7 +273,8 @@ def denoise(
     no_data_values: float | Sequence[float] = (),
     spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
-    channel_axis: int | None = None,
+    axes: int | str | Sequence[int | str] | None = None,
+    channel_axis: int | str | None = None,
     result_array_name: str | None = None,
     output_type: str = "Automatic",
     out: Any = None,
@@ -324,6 +334,10 @@ def denoise(
         numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
+    axes
+        The 1 to 3 axes of space, by index or by xarray's names. What goes by axis follows their
+        order. Along any other axis but that of channels lie images that are each filtered by
+        itself.
     channel_axis
         The axis of channels or of time points. They never mix, but may share their edges. Bytes
         shaped (h, w, 3) or (h, w, 4) need it: -1 for a picture, or None for a volume.
@@ -385,7 +399,7 @@ def steady_state(
     no_data_values: float | Sequence[float] = (),
     spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
-    channel_axis: int | None = None,
+    channel_axis: int | str | None = None,
     result_array_name: str | None = None,
     output_type: str = "Automatic",
     out: Any = None,
@@ -554,7 +568,7 @@ def tortuosity(
     no_data_values: float | Sequence[float] = (),
     spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
-    channel_axis: int | None = None,
+    channel_axis: int | str | None = None,
     output_type: str = "Automatic",
     backend: str = "Automatic",
     device: int = -1,
@@ -657,7 +671,8 @@ def fill_holes(
     no_data_values: float | Sequence[float] = (),
     spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
-    channel_axis: int | None = None,
+    axes: int | str | Sequence[int | str] | None = None,
+    channel_axis: int | str | None = None,
     result_array_name: str | None = None,
     output_type: str = "Automatic",
     out: Any = None,
@@ -702,6 +717,10 @@ def fill_holes(
         numpy.gradient.
     use_image_spacing
         Off takes every spacing as 1, so that lengths are in samples.
+    axes
+        The 1 to 3 axes of space, by index or by xarray's names. What goes by axis follows their
+        order. Along any other axis but that of channels lie images that are each filtered by
+        itself.
     channel_axis
         The axis of channels or of time points. They never mix, but may share their edges. Bytes
         shaped (h, w, 3) or (h, w, 4) need it: -1 for a picture, or None for a volume.
@@ -763,7 +782,7 @@ def transient(
     no_data_values: float | Sequence[float] = (),
     spacing: float | Sequence[Any] | None = None,
     use_image_spacing: bool = True,
-    channel_axis: int | None = None,
+    channel_axis: int | str | None = None,
     result_array_name: str | None = None,
     output_type: str = "Automatic",
     backend: str = "Automatic",
@@ -931,4 +950,110 @@ def transient(
     ...     print(state.time, state.values.mean().round(2))
     1.0 0.37
     2.0 0.14
+    """
+
+
+@_call.calls(FILTERS[6], _call.filtered_image)
+def smooth_labels(
+    image: Any,
+    *,
+    gaussian_width: float | Sequence[float] = 1,
+    fwhm: float | Sequence[float] | None = None,
+    keep_volumes: bool = True,
+    axis_weights: float | Sequence[float] = 1,
+    scalars: str | None = None,
+    mask: Any = None,
+    no_data_values: float | Sequence[float] = (),
+    spacing: float | Sequence[Any] | None = None,
+    use_image_spacing: bool = True,
+    axes: int | str | Sequence[int | str] | None = None,
+    channel_axis: int | str | None = None,
+    result_array_name: str | None = None,
+    out: Any = None,
+    backend: str = "Automatic",
+    device: int = -1,
+    threads: int = 0,
+    memory_limit: int = 0,
+    progress: Callable[[float], Any] | None = None,
+    return_report: bool = False,
+) -> Any:
+    """Smooth the borders of a segmentation, without inventing a label.
+
+    Cuda Smooth Labels blurs the indicator of each label, and gives each sample the label that is
+    strongest there. The result has the input's type and no new label. It runs on the CPU.
+
+    Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
+    the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
+    Messages give positions in that order too, and call an array's last axis x. An array beside the
+    image broadcasts to it without its channels, or for PyVista may be a name. A keyword that would
+    have no effect is an error.
+
+    Parameters
+    ----------
+    image
+        Whole numbers, in any kind of image that `diffuse` takes, in host memory and with one
+        channel.
+    gaussian_width
+        The standard deviation of the blur, in the units of `spacing`, by axis. It is at most 20
+        samples.
+    fwhm
+        In place of `gaussian_width`: the blur's full width at half maximum, which is 2.355 times
+        that.
+    keep_volumes
+        Keeps the volume of each label within 2%, so that thin and small ones do not vanish.
+    axis_weights
+        Multiply the blur's variance, by axis. 0 keeps slices apart.
+    scalars
+        PyVista: the name of the array to filter, if not the active one.
+    mask
+        Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
+    no_data_values
+        Labels that are walls: their samples keep them, and no other sample takes them. At most 8.
+    spacing
+        The distance between samples, by axis. The default is the image's own, or 1. For linear
+        diffusion and the steady solver, an axis may have its coordinates instead, as in
+        numpy.gradient.
+    use_image_spacing
+        Off takes every spacing as 1, so that lengths are in samples.
+    axes
+        The 1 to 3 axes of space, by index or by xarray's names. What goes by axis follows their
+        order. Along any other axis but that of channels lie images that are each filtered by
+        itself.
+    channel_axis
+        The axis of channels or of time points. They never mix, but may share their edges. Bytes
+        shaped (h, w, 3) or (h, w, 4) need it: -1 for a picture, or None for a volume.
+    result_array_name
+        PyVista: a name for the result, which is then added beside the input array.
+    out
+        An array for the result, which may be the image. Integers are rounded and clamped.
+    backend
+        "Automatic" takes the CPU, and "CUDA" is refused.
+    device
+        The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
+        is full or busy.
+    threads
+        On the host. 0 follows OMP_NUM_THREADS, or shares out the cores. From 0 to 1,024.
+    memory_limit
+        MiB of working memory, on the GPU or the CPU. Diffusion and denoising take a larger image in
+        slabs, with the same result, and the steady solver refuses it. 0 is what is free, less a
+        margin.
+    progress
+        Called with the share of the work that is done. It cancels by raising, or by returning True.
+    return_report
+        Whether to return `(result, report)`, with a `cudadiffusion.Report` of what ran.
+
+    Returns
+    -------
+    The result, of the image's kind, on its device and with its geometry.
+
+    Raises
+    ------
+    ValueError, MemoryError, RuntimeError
+        For bad input, too little memory, and a GPU that is missing or fails. Ctrl-C cancels.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> smooth_labels(np.array([7, 7, 7, 2, 7, 2, 2, 2]), gaussian_width=1)
+    array([7, 7, 7, 7, 2, 2, 2, 2])
     """

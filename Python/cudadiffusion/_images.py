@@ -47,7 +47,7 @@ def _copy_metadata(image: Any, result: Any) -> None:
 
 def filter_itk_image(image: Any, request: Request) -> Outcome:
     itk = sys.modules["SimpleITK"]
-    request.refuse(("channel_axis", "out"), "a SimpleITK image")
+    request.refuse(("axes", "channel_axis", "out"), "a SimpleITK image")
     if image.GetDimension() > 3:
         raise ValueError("The image has more than 3 axes. Filter each time point by itself.")
     # A view does not keep its image alive, but the caller does.
@@ -67,10 +67,9 @@ def filter_itk_image(image: Any, request: Request) -> Outcome:
         made.CopyInformation(image)
         return made
 
-    result, extras = like_the_image(values), request.extras
+    result = like_the_image(values)
     _copy_metadata(image, result)
-    extras.results = [like_the_image(array) for array in extras.results]
-    extras.fluxes = [like_the_image(flux[..., : image.GetDimension()]) for flux in extras.fluxes]
+    request.extras.wrap(like_the_image)
     return result, reports
 
 
@@ -167,7 +166,7 @@ def filter_vtk_data(data: Any, request: Request) -> Outcome:
     from ._vtk.block import encode
     from ._vtk.run import run
 
-    request.refuse(("channel_axis", "out"), "a VTK or PyVista image")
+    request.refuse(("axes", "channel_axis", "out"), "a VTK or PyVista image")
     if not data.IsA("vtkImageData"):
         request.refuse(("spacing",), f"a {type(data).__name__}")
     if not is_grid(data):

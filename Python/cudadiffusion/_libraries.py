@@ -6,6 +6,7 @@ import contextlib
 import functools
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,9 @@ class NumPy:
 
     def convert(self, array: Any, name: str) -> Any:
         return array.astype(name)
+
+    def permute(self, array: Any, order: Sequence[int]) -> Any:
+        return array.transpose(order)
 
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         dtype = np.dtype(name)
@@ -140,6 +144,9 @@ class PyTorch(NumPy):
 
     def convert(self, array: Any, name: str) -> Any:
         return array.to(getattr(self.module, name))
+
+    def permute(self, array: Any, order: Sequence[int]) -> Any:
+        return array.permute(*order)
 
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         return self.module.empty(shape, dtype=getattr(self.module, name), device=self.device)

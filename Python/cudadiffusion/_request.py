@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ._series import Frame
 
 # The result, and a report for each call of the core.
 Outcome = tuple[Any, list[_abi.Report]]
+_WIDTHS = {"gaussian_width": 1, "fwhm": math.sqrt(8 * math.log(2))}  # in standard deviations
 
 
 @dataclass
@@ -26,6 +28,10 @@ class SolverOutputs:
     fluxes: list[Any] = field(default_factory=list)  # one for each solve
     results: list[Any] = field(default_factory=list)  # of the solves after the first
     axes: list[int] = field(default_factory=list)  # x is 0, in the image's own order
+
+    def wrap(self, like_the_image: Callable[[Any], Any]) -> None:
+        self.results = [*map(like_the_image, self.results)]
+        self.fluxes = [*map(like_the_image, self.fluxes)]
 
 
 @dataclass
@@ -40,6 +46,8 @@ class Request:
     extras: SolverOutputs
     as_options: bool = False  # whether they come from the command
     frame: Frame | None = None  # of a transient
+    is_stack: bool = False  # the first axis of space counts images, which stay apart
+    place: Callable[[_abi.Image], None] | None = None  # makes the image a chunk of a larger one
 
     def __post_init__(self) -> None:
         rate = self.given.get("reaction_rate", 0)
@@ -48,6 +56,10 @@ class Request:
                 raise ValueError("reaction_rate must be one number beside reaction_array.")
             self.given |= {"reaction_rate": 1, "reaction_array": rate}
         self._arrays = self.given.keys() & COMPANIONS
+
+    def again(self, keywords: dict[str, Any], **changes: Any) -> Request:
+        """For a part of the work, with these keywords in place of those that are left."""
+        return replace(self, given=self.given | keywords, **changes)
 
     def refuse(self, keywords: tuple[str, ...], subject: str) -> None:
         for keyword in keywords:
@@ -75,12 +87,28 @@ class Request:
         """Takes out the step or the coordinates along x, y and z, if they were given."""
         if "spacing" not in self.given:
             return []
-        entries = as_list(self.given.pop("spacing"))
+        entries, axes = as_list(self.given.pop("spacing")), axes - self.is_stack
         entries = [entries] if axes == 1 and len(entries) > 1 else entries
         # A single coordinate tells no step.
         entries = [1 if np.shape(entry) == (1,) else entry for entry in entries]
         ordered = Axes(axes, x_first).from_x("spacing", entries, [1])
         return [numbers("spacing", as_list(entry)) for entry in ordered]
+
+    def _take_widths(self, axes: Axes) -> list[float]:
+        """Leaves the greatest as gaussian_width, and returns the variances as shares of its."""
+        keywords = [keyword for keyword in _WIDTHS if keyword in self.given]
+        if len(keywords) > 1:
+            raise ValueError("Give gaussian_width or fwhm, and not both.")
+        for keyword in keywords:
+            widths = numbers(keyword, as_list(self.given.pop(keyword)))
+            if not all(0 <= width < math.inf for width in widths):
+                raise ValueError(f"{keyword} is {widths}; each must be finite and at least 0.")
+            widest = max(widths, default=0)
+            self.given["gaussian_width"] = widest / _WIDTHS[keyword]
+            widths = axes.from_x(keyword, widths, [widest])
+            if min(widths) < widest:
+                return [(width / widest) ** 2 for width in widths]
+        return []
 
     def take_settings(
         self, size: Sequence[int], channels: int, x_first: bool
@@ -88,7 +116,9 @@ class Request:
         """Turns the remaining keywords into the core's settings, and checks them. `size` lists x
         first, and has zeros if it is not known."""
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
+        size = size[: len(size) - self.is_stack]
         axes = len(size)
+        shares = self._take_widths(Axes(axes, x_first))
         self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
         if self.filter is TORTUOSITY and not isinstance(axis := self.given.get("axis", 0), str):
             if axis not in range(-axes, axes):
@@ -98,11 +128,22 @@ class Request:
             settings |= read(self.filter, keyword, value, Axes(axes, x_first))
         if self.frame:
             settings["Time"] = [self.frame.time]
-        if settings.get("GaussianWidth") == [0] and "TimeStep" not in settings:
-            settings.setdefault("Iterations", [0])
+        if shares:
+            settings["AxisWeights"] = [*np.multiply(shares, settings.get("AxisWeights", 1))]
+        if settings.get("GaussianWidth") == [0] and not settings.keys() & {
+            "TimeStep",
+            "Iterations",
+        }:
+            if "source" in self._arrays:
+                raise ValueError(
+                    "A source has no time to act in with a width of 0. Give time_step."
+                )
+            settings["Iterations"] = [0]
         self.context.make_settings(settings)  # which refuses a wrong count of values
         effects = EffectCheck(self.filter, settings, self._arrays, self.as_options)
         effects.check_settings()
         effects.check_channels(channels if all(size) else 0)
         effects.check_boundaries(size, len(flatten(self.given.get("face_values", 0))) > 2)
+        if self.is_stack:
+            settings["AxisWeights"] = [*settings.get("AxisWeights", [1] * 3)[:axes], 0, 0][:3]
         return settings

@@ -53,13 +53,12 @@ class Transport:
 
 
 def _fluxes(result: Any, extras: SolverOutputs, names: Sequence[str]) -> list[Any]:
-    """PyVista's fluxes are arrays of its result, and SimpleITK's are images already."""
+    """PyVista's fluxes are arrays of its result, and the others lie beside theirs."""
     if instance_of(result, "vtkmodules.vtkCommonDataModel", "vtkDataObject"):
         return [
             result[name] if name in getattr(result, "array_names", ()) else None for name in names
         ]
-    axes = len(extras.axes)
-    return [flux[..., :axes] if hasattr(flux, "ndim") else flux for flux in extras.fluxes]
+    return extras.fluxes
 
 
 def _state(request: Request, result: Any, report: _abi.Report) -> tuple[Any, Any, Report, Balance]:

@@ -118,6 +118,51 @@ TEST_P(Pieces, GiveTheWholeResultHoweverTheyAreCut) {
   }
 }
 
+TEST_P(Pieces, GiveTheWholeResultOfSmoothingLabels) {
+  std::mt19937 random(25);
+  settings.filter = CDIFF_FILTER_SMOOTH_LABELS;
+  settings.backend = CDIFF_BACKEND_AUTOMATIC;
+  for (int trial = 0; trial < 24 && !HasFailure(); trial++) {
+    settings.keep_volumes = trial % 4 > 0;
+    settings.label_width = 0.7 + trial % 3;
+    const Size size{2 + int64_t(random() % 90), trial % 5 ? 11 : 1, 2 + int64_t(random() % 50)};
+    Image image = bands(size, realTypes[trial % 2]);
+    for (double& value : image.values)
+      value = std::round(5 * value);
+    image = withWalls(image, trial % 3 ? Walls::None : Walls::NotFinite);
+    const int ranks = 1 + int(random() % 3);
+    const std::vector<Piece> pieces = randomPieces(random, size, ranks, int(random() % 2));
+    const auto limit = [&](int, cdiff_settings& mine) {
+      mine.memory_limit = trial % 6 ? 0 : 90000;
+    };
+    const Outcome outcome = runPieces(image, pieces, ranks, limit);
+    expectWhole(outcome, pieces, image);
+    EXPECT_GT(report.relabelled, 0);
+    EXPECT_EQ(outcome.reports[0].relabelled, report.relabelled);
+  }
+}
+
+TEST_P(Pieces, AChunkLiesInItsWholeAndStopsAtWhatIsNotMeasured) {
+  const Image image = noise({8, 9, 1});
+  Request request(image);
+  int isUnknown = 1;
+  cdiff_chunk chunk{{20, 9, 1}, nullptr, &isUnknown, {}};
+  request.description.chunk = &chunk;
+  EXPECT_EQ(attempt(request), CDIFF_INVALID);
+  chunk.measure = [](void* user, int, double*, size_t, cdiff_reduction) {
+    return *static_cast<int*>(user);
+  };
+  request.description.start[0] = 13;
+  EXPECT_EQ(attempt(request), CDIFF_INVALID);
+  EXPECT_TRUE(has(message(), "Along x, a chunk must lie in its whole"));
+  request.description.start[0] = 12;
+  EXPECT_EQ(attempt(request), CDIFF_CANCELLED);
+  isUnknown = 0;
+  ASSERT_EQ(attempt(request), CDIFF_OK);
+  EXPECT_TRUE(sameBits(request.result(), run(image)));
+  EXPECT_EQ((Size{chunk.overlap[0], chunk.overlap[1], chunk.overlap[2]}), (Size{10, 10, 0}));
+}
+
 TEST_P(Pieces, AllStreamWhenOneRankIsShortOfMemory) {
   settings.iterations = 9;
   for (const cdiff_model model : allModels)

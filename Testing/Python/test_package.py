@@ -61,7 +61,9 @@ class Names(common.Case):
 
     def test_the_keywords_are_the_properties_with_the_same_defaults(self):
         functions = cd.diffuse, cd.denoise, cd.steady_state, cd.tortuosity, cd.fill_holes
-        for function, which in zip((*functions, cd.transient), FILTERS, strict=True):
+        for function, which in zip(
+            (*functions, cd.transient, cd.smooth_labels), FILTERS, strict=True
+        ):
             keywords = inspect.signature(function).parameters
             for item in (item for item in which.properties.values() if "python" in item.places):
                 keyword = item.argument

@@ -165,10 +165,12 @@ static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int 
 static cdiff_status open_tiles(const denoiser* self, cd_tiles* tiles, cd_job* job,
                                cd_tile_spec spec) {
   const cd_noise_model* model = self->model;
-  for (int axis = 0; axis < 3; axis++)
+  for (int axis = 0; axis < 3; axis++) {
     spec.margin[axis] = cd_max(reading_reach(self, axis) + window_reach(self, axis) +
                                    model->side[axis] + 2 * (int64_t)cd_mean_reach(model, axis),
                                cd_cleaning_reach(model, axis));
+    cd_ask_for_overlap(job, axis, (double)spec.margin[axis]);
+  }
   const cdiff_status status = cd_open_tiles(tiles, job, &spec);
   if (status != CDIFF_OUT_OF_MEMORY)
     return status;

@@ -117,8 +117,8 @@ static cdiff_status recall_or_measure(const measurer* self) {
 }
 
 // One rank measures, since others' processors might round otherwise. The others add zeros.
-cdiff_status cd_find_noise_model(cd_noise_model* self, const cd_job* job, cdiff_noise type,
-                                 double sigma, const cd_field_source* sources, int components) {
+cdiff_status cd_find_noise_model(cd_noise_model* self, cd_job* job, cdiff_noise type, double sigma,
+                                 const cd_field_source* sources, int components) {
   const cdiff_team* comm = &job->problem->comm;
   *self =
       (cd_noise_model){components, .sources = sources, .noise = calloc(1, count_bytes(components))};

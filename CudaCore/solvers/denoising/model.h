@@ -19,6 +19,6 @@ typedef struct cd_noise_model {
 
 // Collective. `sigma` is in the array's units, and 0 if it is to be measured. Release the model
 // whether or not this succeeds.
-cdiff_status cd_find_noise_model(cd_noise_model* self, const cd_job* job, cdiff_noise type,
-                                 double sigma, const cd_field_source* sources, int components);
+cdiff_status cd_find_noise_model(cd_noise_model* self, cd_job* job, cdiff_noise type, double sigma,
+                                 const cd_field_source* sources, int components);
 void cd_release_noise_model(cd_noise_model* self);

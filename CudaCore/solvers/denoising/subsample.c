@@ -15,7 +15,8 @@ enum {
 
 bool cd_choose_patch(const cd_problem* problem, cd_patch_shape* shape) {
   const double thick = 5; // times the finest spacing: such slices have little in common
-  const int64_t* size = problem->size;
+  const cd_box whole = cd_box_relative(problem->whole, problem->whole.low);
+  const int64_t* size = whole.high;
   const double* closeness = problem->metric.closeness;
   int across = 1; // the axis that a square would lie across
   for (int axis = 0; axis < 3; axis++) {
@@ -36,7 +37,8 @@ bool cd_choose_patch(const cd_problem* problem, cd_patch_shape* shape) {
 
 // Patches overlap by half, and a box holds about a hundred or fewer.
 static void choose_shapes(cd_subsample* self, const cd_problem* problem) {
-  const int64_t* size = problem->size;
+  const cd_box whole = cd_box_relative(problem->whole, problem->whole.low);
+  const int64_t* size = whole.high;
   const int axes = (size[0] > 1) + (size[1] > 1) + (size[2] > 1), of_a_line = 16;
   cd_patch_shape shape;
   const bool fits = cd_choose_patch(problem, &shape);
@@ -83,6 +85,18 @@ static int64_t choose_stride(int64_t count) {
   }
 }
 
+// The corners of so many candidates, in the order in which they are tried.
+static void list_corners(const cd_subsample* self, const cd_chunks* candidates, int64_t count,
+                         int64_t (*corners)[3]) {
+  const int64_t stride = choose_stride(candidates->count);
+  for (int64_t i = 0, next = candidates->count / 2; i < count; i++) {
+    const cd_box chunk = cd_chunk_of(candidates, next);
+    for (int axis = 0; axis < 3; axis++)
+      corners[i][axis] = cd_min(chunk.low[axis], self->image_size[axis] - self->box_size[axis]);
+    next = (next + stride) % candidates->count;
+  }
+}
+
 static bool has_content(const cd_subsample* self, int box) {
   for (int component = 0; component < self->components; component++) {
     const double* const values = cd_values_of_box(self, box, component);
@@ -106,22 +120,28 @@ static void fill_with_walls(const cd_view* view) {
         ((double*)array->data)[x + y * array->stride[1] + z * array->stride[2]] = NAN;
 }
 
-// What other ranks own is 0.
+static cd_box box_at(const cd_subsample* self, const cd_problem* problem, const int64_t corner[3]) {
+  cd_box box;
+  for (int axis = 0; axis < 3; axis++) {
+    box.low[axis] = problem->whole.low[axis] + corner[axis];
+    box.high[axis] = box.low[axis] + self->box_size[axis];
+  }
+  return box;
+}
+
+// What other ranks or chunks own is 0.
 static cdiff_status fetch_box(const cd_subsample* self, const cd_job* job,
                               const cd_field_source* sources, int number) {
   const cd_problem* problem = job->problem;
   const cd_decomposition* decomposition = &problem->decomposition;
-  cd_box box;
-  for (int axis = 0; axis < 3; axis++) {
-    box.low[axis] = self->corners[number][axis];
-    box.high[axis] = box.low[axis] + self->box_size[axis];
-  }
+  const cd_box box = box_at(self, problem, self->corners[number]);
+  const cd_box measured = cd_box_intersect(box, problem->measured);
   memset(cd_values_of_box(self, number, 0), 0,
          sizeof(double) * self->components * self->box_samples);
   for (const cd_part* part = decomposition->parts.items;
        part < decomposition->parts.items + decomposition->parts.count; part++)
-    for (int i = 0; i < self->components && cd_boxes_meet(&part->box, &box); i++) {
-      const cd_box common = cd_box_intersect(part->box, box);
+    for (int i = 0; i < self->components && cd_boxes_meet(&part->box, &measured); i++) {
+      const cd_box common = cd_box_intersect(part->box, measured);
       const cd_array into =
           cd_dense_array(cd_values_of_box(self, number, i), CDIFF_FLOAT64, &box, 1);
       const cd_view to = cd_plain_view(common, cd_array_at(into, box.low, common.low, 0));
@@ -137,7 +157,7 @@ static cdiff_status fetch_box(const cd_subsample* self, const cd_job* job,
 
 // Collective: fetches so many boxes, whose corners follow those of the subsample's own, and keeps
 // those that are not constant.
-static cdiff_status add_boxes(cd_subsample* self, const cd_job* job, const cd_field_source* sources,
+static cdiff_status add_boxes(cd_subsample* self, cd_job* job, const cd_field_source* sources,
                               int count) {
   const int first = self->boxes;
   const size_t of_box = (size_t)self->components * self->box_samples;
@@ -145,7 +165,7 @@ static cdiff_status add_boxes(cd_subsample* self, const cd_job* job, const cd_fi
   for (int box = first; status == CDIFF_OK && box < first + count; box++)
     status = fetch_box(self, job, sources, box);
   CD_TRY(cd_agree_on(job, status));
-  cd_allreduce(&job->problem->comm, cd_values_of_box(self, first, 0), count * of_box, CDIFF_SUM);
+  CD_TRY(cd_reduce_over_image(job, cd_values_of_box(self, first, 0), count * of_box, CDIFF_SUM));
   for (int box = first; box < first + count; box++) {
     if (!has_content(self, box))
       continue;
@@ -156,31 +176,61 @@ static cdiff_status add_boxes(cd_subsample* self, const cd_job* job, const cd_fi
   return CDIFF_OK;
 }
 
-cdiff_status cd_take_subsample(cd_subsample* self, const cd_job* job,
-                               const cd_field_source* sources, int components) {
+// Each batch of boxes is a pass over all chunks, so one pass first drops all that are constant.
+static cdiff_status drop_constant_boxes(cd_subsample* self, cd_job* job,
+                                        const cd_field_source* sources, int* count) {
+  const cd_problem* problem = job->problem;
+  const int entries = CD_RANGE_ENTRIES * self->components;
+  double* const ranges = calloc((size_t)*count * entries, sizeof *ranges);
+  if (!ranges)
+    return cd_fail_host_memory(job->message, "a sample of the image");
+  for (int i = 0; i < *count * self->components; i++) {
+    const cd_field_source* source = &sources[i % self->components];
+    const cd_view view = {source->content, problem->measured, problem->pieces,
+                          .conversion = &source->conversion};
+    const cd_box box = box_at(self, problem, self->corners[i / self->components]);
+    cd_extrema extrema = cd_empty_extrema();
+    if (cd_boxes_meet(&box, &view.box))
+      cd_scan_on_host(&view, cd_box_intersect(box, view.box), 1, &extrema);
+    memcpy(ranges + (size_t)i * CD_RANGE_ENTRIES, extrema.most, CD_RANGE_ENTRIES * sizeof *ranges);
+  }
+  const cdiff_status status =
+      cd_reduce_over_image(job, ranges, (size_t)*count * entries, CDIFF_MAX);
+  int kept = 0;
+  for (int box = 0; box < *count; box++) {
+    bool varies = false;
+    for (int i = box * entries; i < (box + 1) * entries; i += CD_RANGE_ENTRIES)
+      varies |= ranges[i + CD_GREATEST] > -ranges[i + CD_MINUS_LEAST];
+    if (varies)
+      memmove(self->corners[kept++], self->corners[box], sizeof *self->corners);
+  }
+  *count = kept;
+  free(ranges);
+  return status;
+}
+
+cdiff_status cd_take_subsample(cd_subsample* self, cd_job* job, const cd_field_source* sources,
+                               int components) {
   *self = (cd_subsample){.components = components};
   choose_shapes(self, job->problem);
   const cd_chunks candidates = cut_candidates(self);
   const int64_t boxes =
       (int64_t)WANTED_BOXES * FULL_COMPONENTS / cd_max(components, FULL_COMPONENTS);
   const int wanted = (int)cd_min(cd_max(boxes, LEAST_BOXES), candidates.count);
-  self->corners = calloc(wanted, sizeof *self->corners);
+  int tries = (int)cd_min(candidates.count, (int64_t)MOST_BATCHES * wanted);
+  self->corners = calloc(tries, sizeof *self->corners);
   self->values = malloc(sizeof(double) * wanted * components * self->box_samples);
   CD_TRY(cd_agree_on_allocation(job, self->corners && self->values, "a sample of the image"));
+  if (!self->corners || !self->values)
+    return CDIFF_OUT_OF_MEMORY;
 
-  const int64_t stride = choose_stride(candidates.count);
-  int64_t left = cd_min(candidates.count, (int64_t)MOST_BATCHES * wanted);
-  for (int64_t next = candidates.count / 2;
-       self->corners && self->values && left > 0 && self->boxes < wanted;) {
-    const int count = (int)cd_min(left, wanted - self->boxes);
-    for (int i = 0; i < count; i++, next = (next + stride) % candidates.count) {
-      const cd_box chunk = cd_chunk_of(&candidates, next);
-      for (int axis = 0; axis < 3; axis++)
-        self->corners[self->boxes + i][axis] =
-            cd_min(chunk.low[axis], self->image_size[axis] - self->box_size[axis]);
-    }
+  list_corners(self, &candidates, tries, self->corners);
+  if (job->problem->chunk)
+    CD_TRY(drop_constant_boxes(self, job, sources, &tries));
+  for (int tried = 0, count; tried < tries && self->boxes < wanted; tried += count) {
+    count = (int)cd_min(tries - tried, wanted - self->boxes);
+    memmove(self->corners[self->boxes], self->corners[tried], count * sizeof *self->corners);
     CD_TRY(add_boxes(self, job, sources, count));
-    left -= count;
   }
   return CDIFF_OK;
 }

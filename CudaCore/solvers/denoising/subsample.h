@@ -19,8 +19,8 @@ typedef struct cd_subsample {
 
 // Collective: gives every rank the subsample of these sources. It leaves out boxes that are
 // constant, and so may have none. Release it whether or not this succeeds.
-cdiff_status cd_take_subsample(cd_subsample* self, const cd_job* job,
-                               const cd_field_source* sources, int components);
+cdiff_status cd_take_subsample(cd_subsample* self, cd_job* job, const cd_field_source* sources,
+                               int components);
 void cd_release_subsample(cd_subsample* self);
 
 static inline double* cd_values_of_box(const cd_subsample* self, int box, int component) {
