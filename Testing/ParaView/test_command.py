@@ -1,6 +1,7 @@
 """The cuda-diffuse that CMake builds: its safe writing, and ParaView's view of its files."""
 
 import itertools
+import os
 import shutil
 import signal
 import subprocess
@@ -53,7 +54,7 @@ class Command(support.Case):
         values = self.write("my 100% Scan.VTI")
         options = ["--model", "Perona-Malik", "--iterations", "4", "--axis-weights", "1", "1", "0"]
         text = self.run_it("my 100% Scan.VTI", "-o", "out µ.MHD", *options)
-        self.assertIn("100%", text)
+        self.assertNotRegex(text, "[%\r]")  # as progress would have
         self.assertEqual(text.count("Warning"), 1)
         self.assertIn("does not keep the other arrays (v)", text)
         (self.folder / "out µ.MHD").rename(self.folder / "out.mhd")
@@ -111,14 +112,16 @@ class Command(support.Case):
     def test_a_signal_stops_it_and_leaves_nothing(self):
         command = [COMMAND, support.SCAN, "-o", "out.vti", "--iterations", "10000000"]
         command += ["--method", "steps"]
-        options = {"cwd": self.folder, "env": support.ENVIRONMENT, "stderr": subprocess.PIPE}
         for stop in (signal.SIGINT, signal.SIGTERM):
+            screen, terminal = os.openpty()
+            self.addCleanup(os.close, screen)
+            options = {"cwd": self.folder, "env": support.ENVIRONMENT, "stderr": terminal}
             with subprocess.Popen(command, **options) as process:
                 self.addCleanup(process.kill)
-                while process.stderr.read(1) not in b"%":  # until progress shows, or the end
+                os.close(terminal)
+                while os.read(screen, 1) != b"%":  # of the progress bar; it fails at the end
                     pass
                 process.send_signal(stop)
-                process.communicate()
             self.assertEqual(process.returncode, -stop)
             self.assertEqual(self.files(), {})
 

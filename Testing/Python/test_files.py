@@ -19,9 +19,9 @@ from common import by_channel, expected, noise
 class Volumes(Files):
     def test_geometry_passes_through_each_format_in_any_letter_case(self):
         for ending, turn in (
-            *((e, TURNED) for e in ("Nii.GZ", "NRRD", "nhdr", "MHA", "Vti")),
+            *((e, TURNED) for e in ("Nii.GZ", "MGZ", "NRRD", "nhdr", "MHA", "Vti")),
             ("NC", np.diag([1.0, -1, 1])),
-            *((e, None) for e in ("MRC", "map.gz", "TIF", "vtk", "pvti")),
+            *((e, None) for e in ("MRC", "map.gz", "TIF", "vtk", "pvti", "Zarr", "H5")),
         ):
             with self.subTest(ending):
                 write_itk("in.mha", noise(dtype="i2"), turn)
@@ -41,7 +41,8 @@ class Volumes(Files):
     def test_channels_never_mix(self):
         values = noise((6, 10, 14, 2), "f8")
         write_itk("in.nrrd", values)
-        for ending, says in (("nii", None), ("tif", "origin"), ("vti", None)):
+        for ending in ("nii", "tif", "vti", "zarr", "h5"):
+            says = "origin" if ending == "tif" else None
             self.convert("in.nrrd", f"middle.{ending}", "--iterations", "0", says=says)
             self.convert(f"middle.{ending}", "out.nrrd")
             spacing = np.float32(SPACING).tolist() if ending == "nii" else SPACING

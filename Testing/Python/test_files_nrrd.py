@@ -57,6 +57,14 @@ class Nrrd(Files):
                 self.convert("in.nrrd", name)
                 self.assert_near(read_itk(name), wanted)
 
+    def test_bytes_with_a_first_axis_of_three_and_nothing_to_tell_are_colour(self):
+        write_nrrd("in.nrrd", values := noise((10, 14, 3), "u1"))
+        self.convert("in.nrrd", "out.png")
+        self.assert_near(np.asarray(PIL.Image.open("out.png")), by_channel(values))
+        write_nrrd("in.nrrd", values, "spacings: 1 1 1")
+        self.convert("in.nrrd", "out.mha")
+        self.assert_near(read_itk("out.mha"), expected(values))
+
     def test_a_line_and_a_slice_in_space(self):
         write_nrrd("line.nrrd", noise((14,)), "spacings: 0.5")
         self.convert("line.nrrd", "out.nrrd")

@@ -13,17 +13,18 @@ from pathlib import Path
 
 from .. import _abi
 from .._core import Cancelled
-from .._properties import COMPANIONS, TORTUOSITY, TRANSIENT
+from .._properties import COMPANIONS, TORTUOSITY, TRANSIENT, as_option
 from .._series import Frame, take_frames
 from .companions import CompanionFile, names_a_file
 from .failures import Failure, blamed_on, tell
 from .figures import Figures
-from .formats import PICTURE, Format, Holds, format_to_write
+from .formats import FORMATS, PICTURE, ZARR, Format, Holds, format_to_read, format_to_write
 from .image import Image, Item
 from .inputs import Inputs
 from .labels import as_labels, in_colours, with_solid
 from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
+from .progress import Progress, progress_bar
 
 
 def _one_line(message: object) -> str:
@@ -53,26 +54,26 @@ class _Work:
         self._filter, self.options = arguments.filter, arguments.options
         self.frames = take_frames(self.options) if self._filter is TRANSIENT else None
         self.figures = Figures(arguments.as_json)
+        reading = arguments.reading
         self._companions = {
-            key: CompanionFile(Path(self.options.pop(key)), key, arguments.tensor_order)
+            key: CompanionFile(Path(self.options.pop(key)), key, reading)
             for key in COMPANIONS
             if names_a_file(self.options.get(key, ""))
         }
-        if arguments.tensor_order and "diffusivity_array" not in self._companions:
+        if "tensor_order" in reading and "diffusivity_array" not in self._companions:
             raise Failure("--tensor-order is for a file, and --diffusivity-array names none")
         meaning = as_labels if self._filter is TORTUOSITY else in_colours
-        self.inputs = Inputs(arguments.inputs, self.options, meaning)
+        self.inputs = Inputs(arguments.inputs, self.options | reading, meaning)
         self.sources = self.inputs.files + [each.file for each in self._companions.values()]
+        for key in arguments.reading.keys() - {"tensor_order"}:
+            if not any(key in format_to_read(file).takes for file in self.sources):
+                takers = " or ".join(each.name for each in FORMATS if key in each.takes)
+                raise Failure(f"{as_option(key)} is for {takers} files, and the input has none")
 
     def do(
-        self, item: Item, stops: list[int], frame: Frame | None = None
+        self, item: Item, progress: Progress, frame: Frame | None = None
     ) -> tuple[Item, list[_abi.Report]]:
         """Returns the result, and the report of each time."""
-
-        def progress(fraction: float) -> bool:
-            tell(f"{fraction:4.0%}", "\r")  # so that whatever comes next covers it
-            return bool(stops)
-
         if self._filter is TORTUOSITY and isinstance(item, Image):
             item = with_solid(item)
         own = dict(self.options)
@@ -81,7 +82,8 @@ class _Work:
         return item.filtered(self._filter, own, progress, frame)
 
     def report(self, item: Item, reports: list[_abi.Report], file: Path | None = None) -> None:
-        tell(f"100% {file or ''}")
+        if file:
+            tell(f"{file}:")
         unit = item.unit if isinstance(item, Image) and "spacing" not in self.options else None
         for report in reports:
             self.figures.add(report, unit, file)
@@ -92,7 +94,9 @@ def _measure(arguments: Arguments) -> None:
     with deferred_signals() as stops, suppress(Cancelled):
         for item in chain.from_iterable(work.inputs):
             for frame in item.split(PICTURE):  # which holds one time
-                work.report(*work.do(frame, stops))
+                with progress_bar(stops) as progress:
+                    _, reports = work.do(frame, progress)
+                work.report(frame, reports)
         work.figures.finish()
 
 
@@ -101,15 +105,16 @@ def _write(arguments: Arguments, target: Path) -> None:
     work = _Work(arguments)
     if output is PICTURE and arguments.filter is not TORTUOSITY:
         work.options.setdefault("output_type", "Same As Input")
-    drafts = Drafts(target, work.sources, arguments.overwrite)
+    drafts = Drafts(target, work.sources, arguments.overwrite, output is ZARR)
     with deferred_signals() as stops, drafts, suppress(Cancelled):
         series = []
         for item, file, frame in _jobs(work, output, target):
             draft = drafts.add(file, output.draft_name(file))
             item.check(output, file)
-            result, reports = work.do(item, stops, frame)
-            with blamed_on(f"Writing {file}"):
-                output.write(result, draft)
+            with progress_bar(stops) as progress:
+                result, reports = work.do(item, progress, frame)
+                with blamed_on(f"Writing {file}"):
+                    output.write(result, draft)
             work.report(item, reports, file)
             series += [{"name": file.name, "time": frame.time}] if frame else []
         if series and Holds.DATA_SETS in output.holds:  # ParaView opens this, with the times

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .failures import Failure, blamed_on
-from .formats import format_by_ending
+from .formats import format_by_ending, format_to_read, is_zarr
+from .formats.arrays import for_companions
 from .image import Image
 from .inputs import Inputs
 from .labels import as_labels, as_quantity
@@ -21,11 +22,8 @@ _SAME_PLACE = 1e-3  # of the spacing; NIfTI keeps its geometry in float
 
 def names_a_file(name: str) -> bool:
     """Whether an option's value names a file, and not an array of the input."""
-    return format_by_ending(Path(name)) is not None and Path(name).is_file()
-
-
-def _size_of(image: Image) -> str:
-    return " x ".join(map(str, image.values.shape[3:0:-1]))
+    path = Path(name)
+    return bool(name) and (is_zarr(path) or (format_by_ending(path) is not None and path.is_file()))
 
 
 def _corners(image: Image) -> Any:
@@ -35,9 +33,10 @@ def _corners(image: Image) -> Any:
 
 
 class CompanionFile:
-    def __init__(self, file: Path, keyword: str, tensor_order: str | None) -> None:
+    def __init__(self, file: Path, keyword: str, reading: dict[str, Any]) -> None:
         self.file, meaning = file, as_labels if keyword in _MASKS else as_quantity
-        (items,) = Inputs([file], {}, meaning)
+        self._has_place = format_to_read(file).name not in ("NumPy", "raw")
+        (items,) = Inputs([file], for_companions(reading), meaning)
         with blamed_on(file):
             if len(items) > 1:
                 raise Failure(f"it holds {len(items)} images, and an array beside the input is one")
@@ -50,7 +49,7 @@ class CompanionFile:
             # Formats with no axis for components keep them along that of time.
             self._values = np.moveaxis(image.values, 0, 3).reshape(*image.values.shape[1:4], -1)
             if keyword == "diffusivity_array":
-                self._values = in_world_axes(image, self._values, tensor_order)
+                self._values = in_world_axes(image, self._values, reading.get("tensor_order"))
             elif (count := self._values.shape[-1]) > 1:
                 raise Failure(f"it has {count} values a sample, and not 1")
 
@@ -58,11 +57,10 @@ class CompanionFile:
         """The values, indexed by the image's z, y and x, and then by component if they are
         tensors."""
         own, values = self._image, self._values
-        if _size_of(own) != _size_of(image):
-            raise Failure(
-                f"{self.file} has {_size_of(own)} samples, and the input {_size_of(image)}"
-            )
-        if np.abs(_corners(own) - _corners(image)).max() > _SAME_PLACE * min(image.spacing):
+        if own.size() != image.size():
+            raise Failure(f"{self.file} has {own.size()} samples, and the input {image.size()}")
+        distance = np.abs(_corners(own) - _corners(image)).max()
+        if self._has_place and distance > _SAME_PLACE * min(image.spacing):
             text = f"{self.file} does not lie where the input does; their samples pair by index."
             warnings.warn(text, stacklevel=1)
         if {own.rows_from_top, image.rows_from_top} == {True, False}:

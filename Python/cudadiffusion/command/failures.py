@@ -16,8 +16,8 @@ class Failure(Exception):
     """What stops the run, in words for the user."""
 
 
-def tell(text: str, end: str = "\n") -> None:
-    print(text, end=end, file=sys.stderr, flush=True)
+def tell(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
 def utf8_path(file: Path) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -16,19 +15,32 @@ from .._properties import COMPANIONS, DENOISE, TORTUOSITY, Filter
 from .._request import SolverOutputs
 from .._series import Frame
 from .failures import Failure
+from .progress import Progress, part_of
 
 if TYPE_CHECKING:
     from .formats import Format
-
-Progress = Callable[[float], bool]
 
 RAS = np.diag([-1.0, -1.0, 1.0])  # the axes that point right, forward and up, in ITK's frame
 # For bytes that are not UTF-8, which Python and SimpleITK give as surrogates.
 LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 METRES = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10}
-METRES |= {"inch": 0.0254}
-_SPELLINGS = dict.fromkeys(("µm", "μm", r"\u00b5m", "micron", "microns", "micrometer"), "um")
-_SPELLINGS |= dict.fromkeys(("meter", "meters", "metre", "metres"), "m")
+METRES |= {"pm": 1e-12, "inch": 0.0254}
+_PREFIXES = {
+    "": "",
+    "k": "kilo",
+    "c": "centi",
+    "m": "milli",
+    "u": "micro",
+    "n": "nano",
+    "p": "pico",
+}
+UNIT_NAMES = {f"{short}m": f"{prefix}meter" for short, prefix in _PREFIXES.items()}
+_SPELLINGS = {
+    name.replace("meter", ending): unit
+    for unit, name in UNIT_NAMES.items()
+    for ending in ("meter", "meters", "metre", "metres")
+}
+_SPELLINGS |= dict.fromkeys(("µm", "μm", r"\u00b5m", "micron", "microns"), "um")
 _SPELLINGS |= dict.fromkeys(("å", r"\u00c5"), "angstrom") | {"inches": "inch", "in": "inch"}
 
 
@@ -91,10 +103,14 @@ class Image:
     extras: str = ""  # in words, what the header holds that other formats lose
     is_frame: bool = False  # one of a file's time points
     is_on_earth: bool = False
+    are_labels: bool = False
     report: _abi.Report | None = None
 
     def header_for(self, name: str) -> Any:
         return self.header[1] if self.header[0] == name else None
+
+    def size(self) -> str:
+        return " x ".join(map(str, self.values.shape[3:0:-1]))
 
     def axes(self) -> int:
         """The count of spatial axes that a file needs to place the image."""
@@ -149,7 +165,7 @@ class Image:
         return self
 
     def split(self, output: Format) -> list[Item]:
-        if self.header[0] == output.name:
+        if output.holds_times_of(self):
             return [self]
         return [
             dataclasses.replace(
@@ -213,7 +229,7 @@ class Image:
                 which,
                 values,
                 options | arrays,
-                lambda share, time=time: progress((time + share) / times),  # type: ignore[misc]
+                part_of(progress, time, times),
                 self.direction,
                 extras[time],
                 frame,

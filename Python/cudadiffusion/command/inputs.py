@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from .failures import Failure, blamed_on
-from .formats import DICOM, format_to_read
+from .formats import DICOM, ZARR, format_to_read, is_zarr
 from .image import Image, Item
 
 
 def _natural_order(file: Path) -> list[Any]:
     parts = re.split(r"([0-9]+)", str(file).lower())
     return [int(part) if number % 2 else part for number, part in enumerate(parts)]
+
+
+def _is_of_slices(path: Path) -> bool:
+    return path.is_dir() and not (is_zarr(path) or ZARR.ending_of(path))
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -57,7 +61,7 @@ class Inputs:
         for path in paths:
             if not path.exists():
                 raise Failure(f"{path}: there is no such file")
-        self._groups = [_files_in(path) if path.is_dir() else [path] for path in paths]
+        self._groups = [_files_in(path) if _is_of_slices(path) else [path] for path in paths]
         self.files = [file for group in self._groups for file in group]
         self._first: dict[Path, list[Item]] = {}
         if len(paths) > 1 and not any(map(Path.is_dir, paths)) and self._are_slices():

@@ -28,7 +28,8 @@ from .._series import take_frames
 from . import __doc__ as description
 from . import materials
 from .failures import Failure
-from .formats import FORMATS
+from .formats import FORMATS, RAW
+from .layout import AXES
 from .tensors import ORDERS
 
 
@@ -36,7 +37,7 @@ class Arguments(NamedTuple):
     inputs: list[Path]
     output: Path | None  # which only a measurement can do without
     overwrite: bool
-    tensor_order: str | None
+    reading: dict[str, Any]  # what the files do not tell
     as_json: bool
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
@@ -49,6 +50,41 @@ def _chooser(which: Filter) -> str:
 def number(text: str) -> float:
     """It may be hexadecimal, as a colour's label is. argparse shows this function's name."""
     return int(text, 16) if text.lower().startswith("0x") else float(text)
+
+
+def axes(text: str) -> str:
+    letters = text.lower()
+    if len({*letters} & {*AXES}) < len(letters) or not {*letters} & {*"xyz"}:
+        raise ValueError
+    return letters
+
+
+_RAW_TYPES = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("u", "")]
+_RAW_TYPES += ["float16", "float32", "float64", "complex64", "complex128"]
+_READING: dict[str, dict[str, Any]] = {
+    "axis_order": {
+        "type": axes,
+        "metavar": "LETTERS",
+        "help": "The axes of a NumPy, HDF5 or Zarr array, slowest first, from t, c, z, y and x.",
+    },
+    "raw_shape": {
+        "type": int,
+        "nargs": "+",
+        "metavar": "N",
+        "help": "The samples of a raw file along x, and maybe y, z and time. x is fastest.",
+    },
+    "raw_type": {"choices": _RAW_TYPES, "type": str.lower, "help": "The type of its samples."},
+    "raw_byte_order": {
+        "choices": ("little", "big"),
+        "type": str.lower,
+        "help": "Little by default.",
+    },
+    "tensor_order": {
+        "choices": ORDERS,
+        "type": str.lower,
+        "help": "Whose order and axes the six values in the file of --diffusivity-array have.",
+    },
+}
 
 
 def _describe(item: Property) -> dict[str, Any]:
@@ -108,18 +144,24 @@ def _make_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files, but never an input"
     )
-    parser.add_argument(
-        "--tensor-order",
-        choices=ORDERS,
-        type=str.lower,
-        help="whose order and axes the six values in the file of --diffusivity-array have",
-    )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parser.add_argument("--version", action="version", version=__version__)
+    group = parser.add_argument_group("what a file does not tell")
+    for keyword, described in _READING.items():
+        group.add_argument(as_option(keyword), **described)
     _add_filters(parser)
     # Otherwise -1e20 would pass for an option. argparse has no public way to change that.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     return parser
+
+
+def _check_reading(reading: dict[str, Any], options: dict[str, Any]) -> None:
+    if "tensor_order" in reading and "diffusivity_array" not in options:
+        raise ValueError("--tensor-order needs a file of tensors in --diffusivity-array.")
+    if reading.keys() & RAW.takes and not reading.keys() >= {"raw_shape", "raw_type"}:
+        raise ValueError("A raw file needs both --raw-shape and --raw-type.")
+    if len(shape := reading.get("raw_shape", [1])) > 4 or min(shape) < 1:
+        raise ValueError("--raw-shape takes 1 to 4 numbers above 0.")
 
 
 def _check_belonging(which: Filter, options: dict[str, Any]) -> None:
@@ -170,18 +212,17 @@ def _as_keywords(which: Filter, options: dict[str, Any]) -> dict[str, Any]:
 def parse(arguments: list[str]) -> Arguments:
     parser = _make_parser()
     options = vars(parser.parse_args(arguments))
-    own = ("inputs", "output", "overwrite", "tensor_order", "json")
-    inputs, output, overwrite, tensor_order, as_json = map(options.pop, own)
+    inputs, output, overwrite, as_json = map(options.pop, ("inputs", "output", "overwrite", "json"))
     which = options.pop("filter") or DIFFUSION
     options = {key: value for key, value in options.items() if value is not None}
+    reading = {key: options.pop(key) for key in _READING if key in options}
     if output is None and which is not TORTUOSITY:
         parser.error("the following arguments are required: -o/--output")
-    if tensor_order and "diffusivity_array" not in options:
-        parser.error("--tensor-order needs a file of tensors in --diffusivity-array.")
     try:
+        _check_reading(reading, options)
         _check_belonging(which, options)
         options = _as_keywords(which, options)
         _check_values(which, options)
     except (ValueError, Failure) as refusal:
         parser.error(str(refusal))
-    return Arguments(inputs, output, overwrite, tensor_order, as_json, which, options)
+    return Arguments(inputs, output, overwrite, reading, as_json, which, options)

@@ -10,6 +10,7 @@ import importlib.util
 import os
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
@@ -24,6 +25,7 @@ from ..image import METRES, Image, Item
 class Holds(Flag):
     SLICES = auto()
     CHANNELS = auto()
+    TIMES = auto()  # of an image from any format
     SPACING = auto()
     UNEVEN = auto()  # coordinates
     ORIGIN = auto()
@@ -33,6 +35,7 @@ class Holds(Flag):
     FILL_VALUE = auto()
     ARRAYS = auto()  # beside the result
     DATA_SETS = auto()  # of VTK, as they are
+    CHUNKS = auto()  # so that it is written a block at a time
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Format:
     endings: tuple[str, ...]
     holds: Holds
     stacks: bool = False  # files of one slice each make a volume
+    takes: tuple[str, ...] = ()  # the options that tell what its files do not
 
     def load(self) -> Any:
         return importlib.import_module(f"{__name__}.{self.module}")
@@ -63,12 +67,15 @@ class Format:
         return re.sub("[%{}\udc80-\udcff]", "_", self._stem(file)) + self.ending_of(file)
 
     def read(self, file: Path, options: dict[str, Any]) -> list[Item]:
-        if self.endings:
-            _check_start(file)
-        elif not has_paraview():
+        if not (self.endings or has_paraview()):
             raise unknown_format("read", file)
+        if self.endings and self is not RAW and file.is_file():
+            _check_start(file)
         items: list[Item] = self.load().read(file, options)
         return items
+
+    def holds_times_of(self, image: Image) -> bool:
+        return image.header[0] == self.name or Holds.TIMES in self.holds
 
     def check(self, image: Image, file: Path) -> None:
         _, slices, _, _, channels = image.values.shape
@@ -98,7 +105,8 @@ class Format:
             (Holds.ARRAYS, image.others, f"other arrays ({', '.join(image.others)})"),
         )
         lost = [words for part, has_it, words in parts if has_it and part not in holds]
-        extras = [image.extras] * bool(image.extras) + ["times"] * image.is_frame
+        has_times = image.is_frame or len(image.values) > 1
+        extras = [image.extras] * bool(image.extras) + ["times"] * has_times
         return lost if is_own else lost + extras
 
     def write(self, item: Item, file: Path) -> None:
@@ -130,10 +138,28 @@ def warn_of_loss(subject: str, *lost: str) -> None:
         warnings.warn(f"The {subject} does not keep the {', '.join(lost)}.", stacklevel=1)
 
 
+def narrowed(values: Any, types: Sequence[str], subject: str) -> Any:
+    """In their own type if it is one of these, or else in the smallest that holds them."""
+    kind = values.dtype
+    ranked = sorted(types, key=lambda its: (its != kind.name, np.dtype(its).itemsize, its))
+    if fitting := [its for its in ranked if np.can_cast(kind, its) and np.dtype(its).kind != "c"]:
+        return values.astype(fitting[0], copy=False)
+    nearest = "complex64" if kind.kind == "c" else "float32"
+    if nearest not in types:
+        raise Failure(f"it cannot hold {kind.name}")
+    if nearest != kind.name:
+        warn_of_loss(f"{subject} output", f"precision of {kind.name}; it holds {nearest}")
+    return values.astype(nearest, copy=False)
+
+
 _GRID = Holds.SLICES | Holds.SPACING | Holds.ORIGIN
 _VOLUME = _GRID | Holds.DIRECTION | Holds.CHANNELS
 _MEANING = Holds.UNIT | Holds.FILL_VALUE
 _DATA = _VOLUME | Holds.UNEVEN | Holds.ARRAYS | Holds.DATA_SETS
+_ARRAY = Holds.SLICES | Holds.CHANNELS | Holds.TIMES
+_CHUNKED = _ARRAY | _GRID | Holds.FILL_VALUE | Holds.CHUNKS
+_AXES = ("axis_order",)
+_RAW = ("raw_shape", "raw_type", "raw_byte_order")
 _TIFF = (".tif", ".tiff", ".ome.tif", ".ome.tiff")
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm")
 _MAPS = (".mrc", ".map", ".rec", ".mrcs", ".st", ".ali", ".mrc.gz", ".map.gz")
@@ -141,8 +167,11 @@ _VTK = (".vti", ".pvti", ".vtr", ".vtk", ".vtm", ".vtpd", ".vtpc", ".vthb")
 
 DICOM = Format("DICOM", "dicom", (".dcm", ".dicom", ".ima"), _VOLUME)
 PICTURE = Format("picture", "picture", _PICTURES, Holds.CHANNELS, stacks=True)
+RAW = Format("raw", "raw", (".raw",), Holds.SLICES | Holds.TIMES, takes=_RAW)
+ZARR = Format("Zarr", "zarr", (".zarr", ".ome.zarr"), _CHUNKED | Holds.UNIT, takes=_AXES)
 FORMATS = (
     Format("NIfTI", "nifti", (".nii", ".nii.gz"), _VOLUME | Holds.LENGTHS),
+    Format("MGH", "mgh", (".mgz", ".mgh"), _GRID | Holds.DIRECTION | Holds.LENGTHS | Holds.TIMES),
     Format("NRRD", "nrrd", (".nrrd", ".nhdr"), _VOLUME | Holds.UNIT),
     Format("MetaImage", "metaimage", (".mha", ".mhd"), _VOLUME),
     DICOM,
@@ -154,11 +183,19 @@ FORMATS = (
         (".nc", ".nc4", ".cdf"),
         _VOLUME | _MEANING | Holds.ARRAYS | Holds.UNEVEN,
     ),
+    ZARR,
+    Format("HDF5", "hdf5", (".h5", ".hdf5"), _CHUNKED | Holds.LENGTHS | Holds.ARRAYS, takes=_AXES),
+    Format("NumPy", "npy", (".npy",), _ARRAY, takes=_AXES),
+    RAW,
     PICTURE,
     Format("VTK", "vtk", _VTK, _DATA),
 )
 # Whatever else ParaView knows, where this runs in its Python.
 _PARAVIEW = Format("ParaView", "paraview", (), _DATA)
+
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
 def format_by_ending(file: Path) -> Format | None:
@@ -176,7 +213,9 @@ def has_paraview() -> bool:
 
 
 def format_to_read(file: Path) -> Format:
-    """DICOM files are often named by a number alone."""
+    """DICOM files are often named by a number alone, and so are the folders in a Zarr store."""
+    if is_zarr(file):
+        return ZARR
     if known := format_by_ending(file):
         return known
     with file.open("rb") as stream:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..failures import Failure
 from ..image import Image
-from . import warn_of_loss
+from . import narrowed
 
 _KEPT = ["nxstart", "nystart", "nzstart", "mx", "my", "mz", "mapc", "mapr", "maps"]
 _KEPT += ["cella", "cellb", "ispg", "origin", "nlabl", "label", "exttyp"]
@@ -67,10 +67,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
 
 def write(image: Image, file: Path) -> None:
     kept, values = image.header_for("MRC"), image.values[0, ..., 0]
-    values = image.values.reshape(kept[2]) if kept else values
-    if values.dtype.name not in _TYPES:
-        warn_of_loss("MRC output", f"precision of {values.dtype.name}; it holds float32")
-        values = values.astype("f4")
+    values = narrowed(image.values.reshape(kept[2]) if kept else values, _TYPES, "MRC")
     with mrcfile.new(file, compression="gzip" if file.suffix == ".gz" else None) as result:
         result.set_data(np.ascontiguousarray(values))
         if kept:

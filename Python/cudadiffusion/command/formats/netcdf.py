@@ -13,18 +13,12 @@ from typing import Any, NamedTuple
 import netCDF4
 import numpy as np
 
-from ..._properties import COMPANIONS
 from ..failures import Failure
 from ..image import METRES, Image, unit_named
+from ..layout import Layout, lettered, role_of
 from . import warn_of_loss
+from .arrays import choose, companions_in
 
-# What a dimension's name says. The first that matches decides, as in "model_level_number".
-_NAMES = {
-    "^n?t$|time|month|season|year|forecast|(^|_)(hour|day|date|frame)s?(_|$)": False,
-    "level|layer|depth|height|vertical|itude|column|slice|pixel|scanline": True,
-    "(^|_)(lev|lat|lon|row|col|lines?|[xyz])(_|$)": True,
-    "^ens|step|lead|record|band|channel|wavelength|member|number|realization": False,
-}
 _TIME_UNITS = " since |^(hour|day|month|year)s?$"  # not seconds, which seismics has for depth
 _PACKING = ["scale_factor", "add_offset", "_Unsigned", "missing_value"]
 _PACKING += ["valid_range", "valid_min", "valid_max"]
@@ -35,7 +29,7 @@ _UNEVEN = 0.02  # of the step; a Gaussian grid's latitudes stay within this
 class _Header(NamedTuple):
     file: Path
     variable: str
-    order: list[int]  # of its dimensions, with those of space last
+    layout: Layout
 
 
 def _contents(group: Any) -> list[bytes]:
@@ -87,14 +81,10 @@ def _data_variables(group: Any) -> list[str]:
 
 def _variable(source: Any, name: str | None, taken: list[str]) -> Any:
     names = _data_variables(source)
-    if name in names or name in source.variables:
+    if name in source.variables:
         return source[name]
-    free = [other for other in names if other not in taken] or names
-    free = [its for its in free if not isinstance(source[its].datatype, netCDF4.EnumType)] or free
-    if name is None and len(free) == 1:
-        return source[free[0]]
-    lack = "it needs --scalars to choose a variable" if name is None else f'it has no "{name}"'
-    raise Failure(f"{lack}; it has {', '.join(names) or 'none'}")
+    kinds = [its for its in names if isinstance(source[its].datatype, netCDF4.EnumType)]
+    return source[choose(names, name, taken, kinds)]
 
 
 def _coordinate(dimension: Any) -> Any:
@@ -104,12 +94,11 @@ def _coordinate(dimension: Any) -> Any:
 
 def _is_space(dimension: Any) -> bool:
     coordinate = _coordinate(dimension)
-    axis, name = getattr(coordinate, "axis", ""), dimension.name.lower()
+    axis, name = getattr(coordinate, "axis", ""), dimension.name
     is_time = re.search(_TIME_UNITS, str(getattr(coordinate, "units", ""))) or axis == "T"
     if is_time or (coordinate is not None and not _holds_numbers(coordinate)):
         return False
-    by_name = (is_space for pattern, is_space in _NAMES.items() if re.search(pattern, name))
-    return axis in ("X", "Y", "Z") or hasattr(coordinate, "positive") or next(by_name, True)
+    return axis in ("X", "Y", "Z") or hasattr(coordinate, "positive") or role_of(name) == "s"
 
 
 def _axes_of_space(dimensions: list[Any]) -> list[int]:
@@ -186,26 +175,24 @@ def _as_companion(other: Any, dimensions: list[str], shape: tuple[int, ...]) -> 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with _opened(file) as source:
-        companions = [options[key] for key in COMPANIONS if key in options]
+        companions = companions_in(options)
         variable = _variable(source, options.get("scalars"), companions)
         dimensions = variable.get_dims()
         space = _axes_of_space(dimensions)
-        order = [axis for axis in range(variable.ndim) if axis not in space] + space
+        roles = ["s" if axis in space else "t" for axis in range(variable.ndim)]
+        layout = Layout.of(variable, lettered(roles))
         values, no_data = _stored_values(variable)
-        values = values.transpose(order)
-        shape = -1, *(1, 1, 1, *(variable.shape[axis] for axis in space))[-3:], 1
         name = f"{variable.group().path}/{variable.name}".lstrip("/")
-        image = Image(values.reshape(shape), name, no_data=no_data)
+        image = Image(layout.arranged(values), name, no_data=no_data)
         image.unpack(
             getattr(variable, "scale_factor", 1), getattr(variable, "add_offset", 0), options
         )
         image.extras = "attributes" * bool(set(variable.ncattrs()) - {"_FillValue", *_PACKING})
         _place(image, [dimensions[axis] for axis in reversed(space)], options)
         for other in companions:
-            names = [variable.dimensions[axis] for axis in order]
-            found = _as_companion(_variable(source, other, []), names, values.shape)
-            image.others[other] = found.reshape(shape)
-    image.header = "NetCDF", _Header(file.resolve(), name, order)
+            found = _as_companion(_variable(source, other, []), variable.dimensions, values.shape)
+            image.others[other] = layout.arranged(found)
+    image.header = "NetCDF", _Header(file.resolve(), name, layout)
     return [image]
 
 
@@ -256,13 +243,12 @@ def _add(result: Any, name: str, values: Any, dimensions: Any, image: Image, **m
 def _write_as_read(image: Image, header: _Header, file: Path) -> None:
     with _opened(header.file) as source:
         before = source[header.variable]
-        values = image.values.reshape([before.shape[axis] for axis in header.order])
+        values = header.layout.stored(image.values)
         is_classic = values.dtype.name in ("int8", "int16", "int32", "float32", "float64")
         model = source.data_model if is_classic else "NETCDF4"
         with netCDF4.Dataset(file, "w", format=model) as result:
             _copy_group(source, result, before if image.name == header.variable else None, {})
             deflated = (before.filters() or {}).get("zlib", False)
-            values = values.transpose(np.argsort(header.order))
             after = _add(result, image.name, values, before.dimensions, image, zlib=deflated)
             stale = ("_FillValue", "actual_range", *_PACKING)
             after.setncatts({k: v for k, v in before.__dict__.items() if k not in stale})

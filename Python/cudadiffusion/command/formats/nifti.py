@@ -41,10 +41,14 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     return [image]
 
 
+def affine_of(image: Image) -> Any:
+    return _TO_ITK @ nibabel.affines.from_matvec(image.direction * image.spacing, image.origin)
+
+
 def _new(image: Image, values: Any) -> Any:
     if image.unit in METRES and image.unit not in _UNITS:
         image = image.in_unit("um" if METRES[image.unit] < METRES["mm"] else "mm")
-    affine = _TO_ITK @ nibabel.affines.from_matvec(image.direction * image.spacing, image.origin)
+    affine = affine_of(image)
     kind = nibabel.Nifti1Image if max(values.shape) < 1 << 15 else nibabel.Nifti2Image
     result = kind(values, affine, dtype=values.dtype)
     result.set_qform(affine, "scanner")

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..failures import Failure, numbers_in
 from ..image import RAS, Image, in_one_unit
+from ..layout import Layout, is_picture, lettered
 from ..tensors import NRRD_ORDER
 
 _SPACES = dict.fromkeys(("right-anterior-superior", "ras", "rast"), RAS)
@@ -28,8 +29,7 @@ _STALE = r"(?i)(type|endian|encoding|kinds|data ?file|\w+ ?skip|(old ?)?(min|max
 
 class _Header(NamedTuple):
     lines: list[str]
-    shape: Any  # as it was stored
-    order: list[int]  # of that shape's axes: time, space, channels
+    layout: Layout
 
 
 # ---- Reading ----
@@ -126,21 +126,23 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         names = _data_files(fields.pop("data file"), lines) if "data file" in fields else []
         parts = [file.parent.joinpath(name).read_bytes() for name in names] or [stream.read()]
     values = np.concatenate([_decode(fields, part, len(parts)) for part in parts])
-    kinds, sizes = _kinds(fields), fields["sizes"]
-    time, space = ([i for i, kind in enumerate(kinds) if kind == its] for its in ("time", "domain"))
-    channels = [axis for axis in range(len(kinds)) if axis not in time + space]
-    order = [len(kinds) - 1 - axis for axis in (channels + space + time)[::-1]]
-    shape = sizes[time].prod(), *(1, 1, 1, *sizes[space][::-1])[-3:], -1
-    image = Image(values.reshape(sizes[::-1]).transpose(order).reshape(shape), "ImageFile")
-    _place(image, fields, space)
-    kind = " ".join(kinds[axis] for axis in channels)
+    values = values.reshape(fields["sizes"][::-1])
+    if is_picture(values) and not fields.keys() & {"kinds", "space directions", "spacings"}:
+        colour = "rgb-color" if values.shape[-1] == 3 else "rgba-color"
+        fields["kinds"] = [colour, *["domain"] * (values.ndim - 1)]
+    kinds = _kinds(fields)
+    roles = [{"domain": "s", "time": "t"}.get(kind, "c") for kind in kinds]
+    layout = Layout.of(values, lettered(roles[::-1]))
+    image = Image(layout.arranged(values), "ImageFile")
+    _place(image, fields, [axis for axis, role in enumerate(roles) if role == "s"])
+    kind = " ".join(kind for kind, role in zip(kinds, roles) if role == "c")
     image.is_colour, image.has_alpha = kind in _COLOURS, kind == "rgba-color"
     image.tensor_order = NRRD_ORDER if kind.endswith("symmetric-matrix") else None
     image.has_confidence = "masked" in kind
     if "matrix" in kind or "measurement frame" in fields:
         image.extras = "measurement frame" + " and order of its tensors" * ("matrix" in kind)
     kept = [line for line in lines[1:] if not re.match(_STALE, line) and line not in names]
-    image.header = "NRRD", _Header([*kept, f"kinds: {' '.join(kinds)}"], sizes[::-1], order)
+    image.header = "NRRD", _Header([*kept, f"kinds: {' '.join(kinds)}"], layout)
     return [image]
 
 
@@ -169,8 +171,7 @@ def _describe(image: Image) -> tuple[list[str], Any]:
 
 def write(image: Image, file: Path) -> None:
     if header := image.header_for("NRRD"):
-        lines, values = header.lines, image.values.reshape(header.shape[header.order])
-        values = values.transpose(np.argsort(header.order))
+        lines, values = header.lines, header.layout.stored(image.values)
     else:
         lines, values = _describe(image)
     name = {"bool": "uint8", "float16": "float32"}.get(values.dtype.name, values.dtype.name)

@@ -9,7 +9,6 @@ from typing import Any
 
 from paraview import servermanager, simple
 
-from ..failures import Failure
 from ..image import Item
 from . import unknown_format
 from .vtk import DataSet, as_data, checked, steps_of
@@ -25,8 +24,6 @@ def _reader_name(file: Path) -> str:
         found = factory.GetReaders(str(asked), servermanager.ActiveConnection.Session)
     if found.GetLength() == 0:
         raise unknown_format("read", file, "and what ParaView reads")
-    if found.GetString(1) == "ImageReader":
-        raise Failure("raw values do not tell their size; pass an .mhd or .nhdr header")
     return str(found.GetString(1))
 
 

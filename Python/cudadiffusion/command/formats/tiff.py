@@ -14,6 +14,7 @@ import tifffile
 
 from ..failures import Failure
 from ..image import METRES, Image, in_one_unit
+from ..layout import Layout
 from . import warn_of_loss
 
 _SCALE, _TIE_POINT, _TRANSFORM, _NO_DATA = 33550, 33922, 34264, 42113
@@ -56,10 +57,7 @@ def _arrange(values: Any, axes: str) -> Any:
         axes = axes.replace(letter, "Z", "Z" not in axes)
     if set(axes) - set("TZYXCS") or len(set(axes)) < len(axes):
         raise Failure(f"its axes are {axes} {values.shape}; only T, Z, Y, X and C are known")
-    missing = [letter for letter in "TZYXCS" if letter not in axes]
-    values = values.reshape(values.shape + (1,) * len(missing))
-    values = values.transpose([[*axes, *missing].index(letter) for letter in "TZYXCS"])
-    return values.reshape(*values.shape[:4], -1)
+    return Layout.of(values, axes.replace("S", "C").lower()).arranged(values)
 
 
 def _place_by_ome(image: Image, source: Any, number: int) -> _Header:

@@ -32,7 +32,8 @@ from ..._series import Frame
 from ..._vtk.block import Catalogue
 from ..._vtk.run import add_to_field_data
 from ..failures import Failure, blamed_on, numbers_in, utf8_path
-from ..image import Image, Item, Progress
+from ..image import Image, Item
+from ..progress import Progress
 from . import Format, warn_of_loss
 
 # The middle of the names of each ending's reader and writer, and the data that they take.
