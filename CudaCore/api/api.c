@@ -3,8 +3,10 @@
 #include "api/check.h"
 #include "api/settings.h"
 #include "platform/process.h"
+#include "platform/quota.h"
 
 #include <fenv.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,6 +92,12 @@ void cdiff_release_memory(cdiff_context* context) {
   cd_release_results(&context->results, context->cuda);
   context->cpu->operations->release(context->cpu);
   context->cuda->operations->release(context->cuda);
+}
+
+double cdiff_available_memory(void) {
+  cd_quota quotas[CD_QUOTAS];
+  cd_read_quotas("", quotas);
+  return fmin(quotas[CD_MACHINE_BYTES].amount, quotas[CD_GROUP_BYTES].amount);
 }
 
 void cdiff_destroy(cdiff_context* context) {

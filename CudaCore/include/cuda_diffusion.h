@@ -683,6 +683,9 @@ CDIFF_API void cdiff_destroy(cdiff_context* context);
 /* Gives up all that the context keeps. It stays usable. */
 CDIFF_API void cdiff_release_memory(cdiff_context* context);
 
+/* The bytes that the host and this process's control groups have free, as for sizing chunks. */
+CDIFF_API double cdiff_available_memory(void);
+
 /* The cause and the remedy of the last run's failure; empty after a success. */
 CDIFF_API const char* cdiff_message(const cdiff_context* context);
 
