@@ -1,4 +1,4 @@
-"""Draws the pictures of docs/models.md and the chart of docs/performance.md. It needs Matplotlib.
+"""Draws the pictures of docs/models.md, jobs.md and performance.md. It needs Matplotlib.
 
 PV_PLUGIN_PATH=build/lib/paraview-plugins/CudaDiffusion pvpython Tools/pictures.py
 """
@@ -30,20 +30,28 @@ PICTURES: dict[str, dict[str, dict[str, Any]]] = {
 }
 
 
-def draw_slices(name: str, panels: dict[str, dict[str, Any]]) -> None:
-    scan = simple.OpenDataFile(str(ROOT / "Data/t1_head.vti"))
+def draw_slices(name: str, panels: dict[str, Any], colours: str = "gray", top: float = 180) -> None:
     figure = Figure(figsize=(2 * len(panels), 2.4), layout="constrained")
-    for axes, (title, properties) in zip(
-        figure.subplots(1, len(panels)), panels.items(), strict=True
-    ):
-        image = simple.servermanager.Fetch(simple.CudaDiffusion(Input=scan, **properties))
-        values = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(
-            image.GetDimensions()[::-1]
-        )
-        axes.imshow(values[SLICE], cmap="gray", vmin=0, vmax=180, origin="lower")
+    for axes, (title, source) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+        image = simple.servermanager.Fetch(source)
+        values = vtk_to_numpy(image.GetPointData().GetArray("T1"))
+        values = values.reshape(image.GetDimensions()[::-1])[SLICE]
+        axes.imshow(values, colours, vmin=0, vmax=top, origin="lower", interpolation="nearest")
         axes.set_title(title)
         axes.set_axis_off()
     figure.savefig(ROOT / f"docs/{name}.png")
+
+
+def draw_jobs(scan: Any) -> None:
+    def compute(expression: str) -> Any:
+        return simple.Calculator(Input=scan, ResultArrayName="T1", Function=expression)
+
+    labels = compute("(T1 > 20) + (T1 > 65) + (T1 > 92)")
+    smooth = simple.CudaSmoothLabels(Input=labels, GaussianWidth=2.5)
+    draw_slices("labels", {"Thresholds": labels, "Smoothed": smooth}, "viridis", 3)
+    holes = compute("if(sin(coordsX / 7) * sin(coordsY / 7) > 0.7, -1, T1)")
+    filled = simple.CudaFillHoles(Input=holes, NoDataValues=[-1])
+    draw_slices("holes", {"With holes": holes, "Filled": filled})
 
 
 def draw_kernel_chart() -> None:
@@ -61,6 +69,8 @@ def draw_kernel_chart() -> None:
     figure.savefig(ROOT / "docs/kernels.png")
 
 
-for picture, its_panels in PICTURES.items():
-    draw_slices(picture, its_panels)
+head = simple.OpenDataFile(str(ROOT / "Data/t1_head.vti"))
+for picture, models in PICTURES.items():
+    draw_slices(picture, {k: simple.CudaDiffusion(Input=head, **v) for k, v in models.items()})
+draw_jobs(head)
 draw_kernel_chart()
