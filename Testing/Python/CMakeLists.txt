@@ -18,8 +18,8 @@ foreach(backend CPU CUDA)
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()
-set(files files files_arrays files_dicom files_heat files_netcdf files_nrrd files_pictures files_tensors
-  files_tiff files_zarr)
+set(files files files_arrays files_dicom files_heat files_large files_netcdf files_nrrd files_pictures
+  files_tensors files_tiff files_zarr)
 foreach(topic ${files} containers images labels lazy options package schema)
   add_python_script(${topic} ${topic} ${python})
 endforeach()

@@ -7,6 +7,8 @@ from pathlib import Path
 import cudadiffusion as cd
 import nibabel
 import numpy as np
+import PIL.Image
+import tifffile
 from command_case import SPACING, Files, read_itk, write_itk
 from common import expected, noise, noisy_step
 
@@ -49,6 +51,16 @@ class Options(Files):
         wanted = expected(noise(), SPACING, face_values=[(1, 2), (0, 0), (0, 0)], **settings)
         self.assert_near(read_itk("out.mha"), wanted)
 
+    def test_widths_by_axis_from_x_on(self):
+        write_itk("in.mha", noise())
+        for name, *widths in (("gaussian_width", 1, 2, 0), ("fwhm", 2, 3, 4), ("fwhm", 3)):
+            self.convert("in.mha", "out.mha", "--" + name.replace("_", "-"), *map(str, widths))
+            wanted = cd.diffuse(noise(), spacing=SPACING[::-1], **{name: widths[::-1]})
+            self.assert_near(read_itk("out.mha"), wanted)
+        np.save("in.npy", noise()[0])
+        self.convert("in.npy", "out.npy", "--gaussian-width", "1", "2")
+        self.assert_near(np.load("out.npy"), cd.diffuse(noise()[0], gaussian_width=(2, 1)))
+
     def test_a_mistyped_file_is_not_only_called_an_array(self):
         write_itk("in.mha", noise())
         self.assert_refused(
@@ -62,6 +74,9 @@ class Options(Files):
             ("--diffusivity nan", "Diffusivity is nan"),
             ("--model median", "invalid choice"),
             ("--denoise --lambda 1", "--lambda does not go with --denoise"),
+            ("--denoise --fwhm 1", "--fwhm does not go with --denoise"),
+            ("--fwhm 1 --gaussian-width 1", "not both"),
+            ("--smooth-labels --output-type float", "does not go with --smooth-labels"),
             ("--strength 2", "--strength needs --denoise"),
             ("--contrast 2", "--contrast has no effect unless --model is Perona-Malik"),
             ("--face-values 1 0 0 0 0 0", "--face-values has no effect unless --boundary-x is"),
@@ -70,6 +85,56 @@ class Options(Files):
             self.assertIn(
                 cause, self.call("absent.mha", "-o", "out.mha", *option.split(), status=2)
             )
+
+
+class SmoothLabels(Files):
+    OPTIONS = "--smooth-labels", "--keep-volumes", "0"
+    LABELS = (np.arange(24) // 8 + noise((12, 20, 24), high=1.2)).clip(0, 2).astype("u1")
+    COLOURS = np.array([[0, 0, 9], [1, 200, 0], [255, 0, 3]], "u1")
+
+    def smooth(self, labels, **settings):
+        result = cd.smooth_labels(labels, keep_volumes=False, **settings)
+        self.assertTrue((result != labels).any())
+        return result
+
+    def test_the_output_has_the_inputs_type(self):
+        write_itk("in.nii", labels := self.LABELS.astype("i2") * 1000)
+        wanted = cd.smooth_labels(labels, fwhm=(4, 3, 2), spacing=np.float32(SPACING[::-1]))
+        for name in ("out.nii", "out.vti"):
+            self.convert("in.nii", name, "--smooth-labels", "--fwhm", "2", "3", "4")
+        self.assert_same(read_itk("out.nii"), wanted)
+        self.convert("out.vti", "out.mha", *self.OPTIONS)
+        self.assert_same(read_itk("out.mha"), self.smooth(wanted, spacing=SPACING[::-1]))
+
+    def test_a_palette_is_kept(self):
+        picture, wanted = PIL.Image.fromarray(self.LABELS[0]), self.smooth(self.LABELS[0])
+        picture.putpalette(self.COLOURS.tobytes())
+        picture.save("in.png", transparency=0)
+        for source, name in (("in.png", "a.png"), ("in.png", "a.tif"), ("in.png", "a.bmp")):
+            self.convert(source, name, *self.OPTIONS)
+            with PIL.Image.open(name) as result:
+                self.assert_same(np.asarray(result), wanted)
+                self.assert_same(np.asarray(result.convert("RGB")), self.COLOURS[wanted])
+        with PIL.Image.open("a.png") as result:
+            self.assert_same(np.asarray(result.convert("RGBA"))[..., 3] > 0, wanted > 0)
+        self.convert("a.tif", "out.mha", *self.OPTIONS, says="palette")
+        self.assert_refused("would blur the labels", "in.png", *self.OPTIONS, to="out.jpg")
+
+    def test_imagejs_table_of_colours_is_kept(self):
+        table = np.resize(self.COLOURS, (256, 3)).T * np.uint16(257)
+        tifffile.imwrite(
+            "in.tif", self.LABELS, imagej=True, colormap=table, metadata={"axes": "ZYX"}
+        )
+        self.convert("in.tif", "out.tif", *self.OPTIONS)
+        with tifffile.TiffFile("out.tif") as result:
+            self.assert_same(result.asarray(), self.smooth(self.LABELS))
+            self.assert_same(result.pages[0].colormap, table)
+
+    def test_each_colour_is_a_label(self):
+        for colours in (self.COLOURS, np.uint8([[0] * 3, [7] * 3, [200] * 3])):
+            PIL.Image.fromarray(colours[self.LABELS[0]]).save("in.png")
+            self.convert("in.png", "out.png", *self.OPTIONS)
+            self.assert_same(read_itk("out.png"), colours[self.smooth(self.LABELS[0])])
 
 
 unittest.main()

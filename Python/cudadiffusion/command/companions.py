@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .chunks import is_lazy
 from .failures import Failure, blamed_on
 from .formats import format_by_ending, format_to_read, is_zarr
 from .formats.arrays import for_companions
@@ -65,4 +66,5 @@ class CompanionFile:
             warnings.warn(text, stacklevel=1)
         if {own.rows_from_top, image.rows_from_top} == {True, False}:
             values = turned(values[:, ::-1], np.diag([1, -1, 1]))
+        values = values if is_lazy(image.values) else np.asarray(values)
         return values[..., 0] if values.shape[-1] == 1 else values

@@ -14,6 +14,7 @@ from .._call import apply
 from .._properties import COMPANIONS, DENOISE, TORTUOSITY, Filter
 from .._request import SolverOutputs
 from .._series import Frame
+from .chunks import is_lazy
 from .failures import Failure
 from .progress import Progress, part_of
 
@@ -158,6 +159,10 @@ class Image:
             )
             self.values = (self.values * np.atleast_1d(slope) + offset).astype(self.values.dtype)
 
+    def loaded(self) -> Image:
+        others = {name: np.asarray(array) for name, array in self.others.items()}
+        return dataclasses.replace(self, values=np.asarray(self.values), others=others)
+
     def as_image(self) -> Image:
         return self
 
@@ -218,8 +223,8 @@ class Image:
         names = {key: options.pop(key) for key in COMPANIONS if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})
-        times, results, extras = len(self.values), None, [SolverOutputs() for _ in self.values]
-        reports = []
+        times, results, reports = len(self.values), [], []
+        extras = [SolverOutputs() for _ in range(times)]
         for time, values in enumerate(self.values):
             arrays = {key: self._companion(names[key], time) for key in names}
             if self.has_alpha:
@@ -237,16 +242,20 @@ class Image:
             reports.append(ran)
             if self.has_alpha:
                 result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
-            if results is None:
-                results = result[None] if times == 1 else np.empty(self.values.shape, result.dtype)
-            if times > 1:
-                results[time] = result
+            if times == 1 or is_lazy(result):
+                results.append(result)
+                continue
+            if time == 0:  # stacking at the end would take twice the memory
+                whole = np.empty(self.values.shape, result.dtype)
+            whole[time] = result
+        if results:
+            whole = np.stack(results) if times > 1 else result[None]
         beside = self._name_extras(extras)
         if which is TORTUOSITY:
             name = "Concentration" + "X" * bool(extras[0].results)
         elif name != self.name:
             beside[self.name] = self.values
-        made = dataclasses.replace(self, values=results, name=name, others=beside, report=ran)
+        made = dataclasses.replace(self, values=whole, name=name, others=beside, report=ran)
         made.no_data = None if which is TORTUOSITY else made.no_data
         made.spacing = spacing if has_none else made.spacing
         return made, reports

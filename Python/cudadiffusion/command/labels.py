@@ -49,6 +49,25 @@ def as_labels(image: Image) -> Image:
     return _in_one_channel(dataclasses.replace(image, palette=None), is_quantity=False)
 
 
+def like_labels(result: Image, given: Image) -> Image:
+    """The reverse of `as_labels`."""
+    values, channels = result.values, given.values.shape[-1]
+    if values.shape[-1] != channels:
+        labels, bits = values[..., :1], 8 * given.values.itemsize
+        is_grey = labels.dtype == given.values.dtype
+        colours = labels.repeat(3, -1) if is_grey else labels >> np.array([2 * bits, bits, 0])
+        values = np.concatenate([colours, values[..., 1:]], -1).astype(given.values.dtype)
+    return dataclasses.replace(
+        given,
+        values=values,
+        name=result.name,
+        others=result.others,
+        spacing=result.spacing,
+        report=result.report,
+        are_labels=True,
+    )
+
+
 def with_solid(image: Image) -> Image:
     """Missing labels are outside the sample. If only one label is left, they are its solid instead,
     as where pores are painted on a transparent layer."""

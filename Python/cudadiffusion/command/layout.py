@@ -9,24 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._dimensions import Dimension
 from .failures import Failure
 
 AXES = "tzyxc"  # of an image's values
 
-# What an axis's name says: time, space or channels. The first that matches decides, as in
-# "model_level_number".
-_NAMES = {
-    "^n?t$|time|month|season|year|forecast|(^|_)(hour|day|date|frame)s?(_|$)": "t",
-    "level|layer|depth|height|vertical|itude|column|slice|pixel|scanline": "s",
-    "(^|_)(lev|lat|lon|row|col|lines?|[xyz])(_|$)": "s",
-    "^c$|band|channel|wavelength": "c",
-    "^ens|step|lead|record|member|number|realization": "t",
-}
-
 
 def role_of(name: str) -> str:
     """t for time, s for space, or c for channels."""
-    return next((role for words, role in _NAMES.items() if re.search(words, name.lower())), "s")
+    if Dimension(name, None, {}).is_space:
+        return "s"
+    return "c" if re.search("(?i)^c$|band|channel|wavelength", name) else "t"
 
 
 def lettered(roles: Sequence[str], names: Sequence[str] = ()) -> str:

@@ -32,6 +32,8 @@ from .formats import FORMATS, RAW
 from .layout import AXES
 from .tensors import ORDERS
 
+_BY_AXIS = "One for all axes, or x, y and z."
+
 
 class Arguments(NamedTuple):
     inputs: list[Path]
@@ -96,8 +98,14 @@ def _describe(item: Property) -> dict[str, Any]:
         return {"metavar": "NAME"}
     if item.is_switch:
         return {"metavar": "0|1", "type": int, "nargs": "?", "const": 1}
+    if item.name == "GaussianWidth":
+        return {"metavar": "N", "type": float, "nargs": "+", "help": f"{item.help} {_BY_AXIS}"}
     count = {0: {"nargs": "+", "action": "extend"}, 1: {}}.get(item.count, {"nargs": item.count})
     return {"metavar": "N", "type": number if item.kind is float else item.kind, **count}
+
+
+def _is_common(keyword: str) -> bool:
+    return all(keyword in each.by_keyword for each in FILTERS)
 
 
 def _add_filters(parser: argparse.ArgumentParser) -> None:
@@ -106,11 +114,13 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     choosers = parser.add_argument_group(
         "other filters than Cuda Diffusion"
     ).add_mutually_exclusive_group()
-    text = "Between samples: one for all axes, or x, y and z. It takes the place of the file's own."
+    text = f"Between samples, in place of the file's own. {_BY_AXIS}"
     common.add_argument("--spacing", metavar="N", type=float, nargs="+", help=text)
     listed: set[str] = set()
     for each in FILTERS:
-        own = parser.add_argument_group(each.label)
+        shared = [key for key in each.by_keyword if key in listed and not _is_common(key)]
+        also = f"Also {' '.join(map(as_option, shared))}." if shared else None
+        own = parser.add_argument_group(each.label, also)
         if each is not DIFFUSION:
             flag, text = _chooser(each), each.summary
             choosers.add_argument(flag, dest="filter", action="store_const", const=each, help=text)
@@ -121,13 +131,16 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
             is_boundary = keyword.startswith(("boundary_", "face_"))  # heat has every kind
             item = (TRANSIENT if is_boundary else each).by_keyword[keyword]
             if keyword not in listed and "panel" in item.places:
-                group = common if all(keyword in other.by_keyword for other in FILTERS) else own
+                group = common if _is_common(keyword) else own
                 text = item.help + " It may also be a file of the input's size." * (
                     item.argument in COMPANIONS
                 )
                 described: dict[str, Any] = {"dest": keyword, "help": text, **_describe(item)}
                 group.add_argument(as_option(keyword), **described)
-        listed |= each.by_keyword.keys()
+                listed.add(keyword)
+        if each is DIFFUSION:
+            text = "In place of --gaussian-width: the full width at half maximum."
+            own.add_argument("--fwhm", metavar="N", type=float, nargs="+", help=text)
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -166,7 +179,8 @@ def _check_reading(reading: dict[str, Any], options: dict[str, Any]) -> None:
 
 def _check_belonging(which: Filter, options: dict[str, Any]) -> None:
     for keyword in options:
-        takers = [each for each in FILTERS if keyword in each.by_keyword]
+        own = "gaussian_width" if keyword == "fwhm" else keyword
+        takers = [each for each in FILTERS if own in each.by_keyword]
         takers = {"spacing": FILTERS, "times": [TRANSIENT]}.get(keyword, takers)
         if which in takers:
             continue
@@ -204,6 +218,8 @@ def _as_keywords(which: Filter, options: dict[str, Any]) -> dict[str, Any]:
         if not options.get("use_image_spacing", True):
             raise ValueError("--spacing has no effect when --use-image-spacing is 0.")
         keywords["spacing"] = spacing * 3 if len(spacing) == 1 else [*spacing, 1][:3]
+    for keyword in options.keys() & {"gaussian_width", "fwhm"}:
+        keywords[keyword] = [*options[keyword], *[0] * (len(options[keyword]) == 2)]
     if which is TORTUOSITY:
         keywords.setdefault("axis", "x")
     return keywords

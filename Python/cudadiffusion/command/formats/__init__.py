@@ -33,6 +33,7 @@ class Holds(Flag):
     UNIT = auto()  # any, by its name
     LENGTHS = auto()  # in a unit of its own, to which known ones are converted
     FILL_VALUE = auto()
+    PALETTE = auto()
     ARRAYS = auto()  # beside the result
     DATA_SETS = auto()  # of VTK, as they are
     CHUNKS = auto()  # so that it is written a block at a time
@@ -102,6 +103,7 @@ class Format:
             (Holds.DIRECTION, not np.allclose(image.direction, np.eye(3)), "direction"),
             (Holds.UNIT, has_spacing and image.unit not in (None, "mm"), f"unit ({image.unit})"),
             (Holds.FILL_VALUE, has_fill_value, f"fill value ({image.no_data})"),
+            (Holds.PALETTE, image.palette is not None, "palette"),
             (Holds.ARRAYS, image.others, f"other arrays ({', '.join(image.others)})"),
         )
         lost = [words for part, has_it, words in parts if has_it and part not in holds]
@@ -166,7 +168,7 @@ _MAPS = (".mrc", ".map", ".rec", ".mrcs", ".st", ".ali", ".mrc.gz", ".map.gz")
 _VTK = (".vti", ".pvti", ".vtr", ".vtk", ".vtm", ".vtpd", ".vtpc", ".vthb")
 
 DICOM = Format("DICOM", "dicom", (".dcm", ".dicom", ".ima"), _VOLUME)
-PICTURE = Format("picture", "picture", _PICTURES, Holds.CHANNELS, stacks=True)
+PICTURE = Format("picture", "picture", _PICTURES, Holds.CHANNELS | Holds.PALETTE, stacks=True)
 RAW = Format("raw", "raw", (".raw",), Holds.SLICES | Holds.TIMES, takes=_RAW)
 ZARR = Format("Zarr", "zarr", (".zarr", ".ome.zarr"), _CHUNKED | Holds.UNIT, takes=_AXES)
 FORMATS = (
@@ -175,7 +177,7 @@ FORMATS = (
     Format("NRRD", "nrrd", (".nrrd", ".nhdr"), _VOLUME | Holds.UNIT),
     Format("MetaImage", "metaimage", (".mha", ".mhd"), _VOLUME),
     DICOM,
-    Format("TIFF", "tiff", _TIFF, _GRID | Holds.CHANNELS | _MEANING, stacks=True),
+    Format("TIFF", "tiff", _TIFF, _GRID | Holds.CHANNELS | Holds.PALETTE | _MEANING, stacks=True),
     Format("MRC", "mrc", _MAPS, _GRID | Holds.LENGTHS),
     Format(
         "NetCDF",

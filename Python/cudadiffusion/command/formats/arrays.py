@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ..._properties import COMPANIONS
-from ..chunks import load
 from ..failures import Failure
 from ..image import Image, unit_named
 from ..layout import Layout, is_picture, lettered, role_of
@@ -28,7 +27,7 @@ def companions_in(options: dict[str, Any]) -> list[str]:
 
 def for_companions(options: dict[str, Any]) -> dict[str, Any]:
     """The options by which an array beside the input is read. It has only the axes of space."""
-    kept = {k: v for k, v in options.items() if k in ("raw_type", "raw_byte_order", "memory")}
+    kept = {k: v for k, v in options.items() if k in ("raw_type", "raw_byte_order", "budget")}
     axes = re.sub("[tc]", "", options.get("axis_order", ""))
     return kept | {"raw_shape": options.get("raw_shape", [])[:3], "axis_order": axes}
 
@@ -104,7 +103,7 @@ def place(image: Image, layout: Layout, notes: Mapping[str, Any]) -> None:
 def image_of(
     stored: Any, name: str, layout: Layout, notes: Mapping[str, Any], options: dict[str, Any]
 ) -> Image:
-    image = Image(layout.arranged(load(stored, layout, options)), name)
+    image = Image(layout.arranged(stored), name)
     image.is_colour = layout.axes.endswith("c") and is_picture(stored)
     numbers = {key: np.ravel(notes[key]) for key in PACKING if key in notes}
     packing = {key: v[0].item() for key, v in numbers.items() if v.dtype.kind in "iuf"}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import h5py
 
-from ..chunks import chunks_for, store
+from ..chunks import chunks_for, load, store
 from ..failures import Failure
 from ..image import Image
 from ..layout import Layout
@@ -46,7 +46,8 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         if dataset.file != source:
             raise Failure(f'"{name}" is a link into {dataset.file.filename}; pass that file')
         layout = arrays.layout_of(dataset, _axis_names(dataset), options)
-        image = arrays.image_of(dataset, name, layout, dataset.attrs, options)
+        stored = load(dataset, layout, options.get("budget"), file)
+        image = arrays.image_of(stored, name, layout, dataset.attrs, options)
         arrays.place(image, layout, {**source.attrs, **dataset.parent.attrs, **dataset.attrs})
         image.header = "HDF5", _Header(dataset, layout)
         image.extras = "other datasets" if len(names) > 1 else image.extras

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import mmap
-import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,17 +12,15 @@ from typing import Any, NamedTuple
 import netCDF4
 import numpy as np
 
+from ..._dimensions import Dimension, axes_of_space, mixed_units
 from ..failures import Failure
 from ..image import METRES, Image, unit_named
-from ..layout import Layout, lettered, role_of
+from ..layout import Layout, lettered
 from . import warn_of_loss
-from .arrays import choose, companions_in
+from .arrays import PACKING, choose, companions_in
 
-_TIME_UNITS = " since |^(hour|day|month|year)s?$"  # not seconds, which seismics has for depth
-_PACKING = ["scale_factor", "add_offset", "_Unsigned", "missing_value"]
-_PACKING += ["valid_range", "valid_min", "valid_max"]
+_PACKING = [*PACKING, "_Unsigned", "missing_value", "valid_range", "valid_min", "valid_max"]
 _HEADER_BLOCK = 1 << 13
-_UNEVEN = 0.02  # of the step; a Gaussian grid's latitudes stay within this
 
 
 class _Header(NamedTuple):
@@ -92,20 +89,10 @@ def _coordinate(dimension: Any) -> Any:
     return found if found is not None and found.dimensions == (dimension.name,) else None
 
 
-def _is_space(dimension: Any) -> bool:
-    coordinate = _coordinate(dimension)
-    axis, name = getattr(coordinate, "axis", ""), dimension.name
-    is_time = re.search(_TIME_UNITS, str(getattr(coordinate, "units", ""))) or axis == "T"
-    if is_time or (coordinate is not None and not _holds_numbers(coordinate)):
-        return False
-    return axis in ("X", "Y", "Z") or hasattr(coordinate, "positive") or role_of(name) == "s"
-
-
-def _axes_of_space(dimensions: list[Any]) -> list[int]:
-    """Beside two with coordinates, a third without them counts cases, and not places."""
-    space = [axis for axis, dimension in enumerate(dimensions) if _is_space(dimension)][-3:]
-    placed = [_coordinate(dimensions[axis]) is not None for axis in space]
-    return space[1:] if placed == [False, True, True] else space
+def _described(dimension: Any) -> Dimension:
+    if (coordinate := _coordinate(dimension)) is None:
+        return Dimension(dimension.name, None, {})
+    return Dimension(dimension.name, np.ma.getdata(coordinate[:]), coordinate.__dict__)
 
 
 def _stored_values(variable: Any) -> tuple[Any, float | None]:
@@ -125,40 +112,28 @@ def _stored_values(variable: Any) -> tuple[Any, float | None]:
     return np.ma.filled(values, fill[0]).view(stored), float(fill.view(stored)[0])
 
 
-def _place(image: Image, space: list[Any], options: dict[str, Any]) -> None:
+def _place(image: Image, space: list[Dimension], options: dict[str, Any]) -> None:
     """`space` lists the dimensions from x on."""
     steps, origin, units = np.ones(3), np.zeros(3), {}
     weights = np.multiply(
         options.get("axis_weights", (1,) * 3), options.get("use_image_spacing", 1)
     )
     for axis, dimension in enumerate(space):
-        if (coordinate := _coordinate(dimension)) is None:
+        if dimension.places is None:
             continue
-        stored = np.ma.getdata(coordinate[:])
-        places, rounding = (
-            stored.astype(float),
-            np.spacing(np.abs(stored).max().astype(np.result_type(stored, "f4"))),
-        )
-        unit = unit_named(re.sub(r"^degree.*", "degrees", getattr(coordinate, "units", "")))
-        places = np.unwrap(places, period=360) if unit == "degrees" else places
-        scale = 1.0
+        unit, scale = unit_named(dimension.unit), 1.0
         if unit in METRES and image.unit in METRES:
             scale, unit = METRES[unit] / METRES[image.unit], image.unit
-        places = places * scale
-        image.unit, origin[axis] = image.unit or unit, places[0]
-        if len(places) > 1:
-            steps[axis], gaps = (places[-1] - places[0]) / (len(places) - 1), np.diff(places)
-            units[dimension.name] = unit if weights[axis] else None
-            slack = _UNEVEN * abs(steps[axis]) + scale * rounding
-            if weights[axis] and np.abs(gaps - steps[axis]).max() > slack:
-                if not (gaps * steps[axis] > 0).all():
+        image.unit, origin[axis] = image.unit or unit, float(dimension.places[0]) * scale
+        if len(dimension.places) > 1:
+            step, uneven = dimension.find_spacing()
+            steps[axis], units[dimension.name] = step * scale, unit if weights[axis] else None
+            if weights[axis] and uneven is not None:
+                if not (np.diff(uneven) * step > 0).all():
                     raise Failure(f"{dimension.name} must either rise or fall; sort it")
-                image.uneven[axis] = np.abs(places - places[0])
-    if len(set(filter(None, units.values()))) > 1 and "spacing" not in options:
-        listed = ", ".join(f"{name} in {unit}" for name, unit in units.items())
-        warnings.warn(
-            f"The axes differ in their units ({listed}); see --axis-weights.", stacklevel=1
-        )
+                image.uneven[axis] = np.abs(uneven - uneven[0]) * scale
+    if (mixed := mixed_units(units)) and "spacing" not in options:
+        warnings.warn(f"{mixed}; see --axis-weights.", stacklevel=1)
     image.spacing, image.origin = np.abs(steps), origin
     image.direction = np.diag(np.where(steps < 0, -1.0, 1.0))
 
@@ -177,8 +152,8 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     with _opened(file) as source:
         companions = companions_in(options)
         variable = _variable(source, options.get("scalars"), companions)
-        dimensions = variable.get_dims()
-        space = _axes_of_space(dimensions)
+        dimensions = [*map(_described, variable.get_dims())]
+        space = axes_of_space(dimensions)
         roles = ["s" if axis in space else "t" for axis in range(variable.ndim)]
         layout = Layout.of(variable, lettered(roles))
         values, no_data = _stored_values(variable)
@@ -187,7 +162,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         image.unpack(
             getattr(variable, "scale_factor", 1), getattr(variable, "add_offset", 0), options
         )
-        image.extras = "attributes" * bool(set(variable.ncattrs()) - {"_FillValue", *_PACKING})
+        image.extras = "attributes" * bool(set(variable.ncattrs()) - {*_PACKING})
         _place(image, [dimensions[axis] for axis in reversed(space)], options)
         for other in companions:
             found = _as_companion(_variable(source, other, []), variable.dimensions, values.shape)
@@ -250,7 +225,7 @@ def _write_as_read(image: Image, header: _Header, file: Path) -> None:
             _copy_group(source, result, before if image.name == header.variable else None, {})
             deflated = (before.filters() or {}).get("zlib", False)
             after = _add(result, image.name, values, before.dimensions, image, zlib=deflated)
-            stale = ("_FillValue", "actual_range", *_PACKING)
+            stale = ("actual_range", *_PACKING)
             after.setncatts({k: v for k, v in before.__dict__.items() if k not in stale})
 
 

@@ -117,6 +117,8 @@ def check_pixels(image: Image, file: Path) -> None:
     kind, channels = image.values.dtype.name, image.values.shape[-1]
     if kind != "uint8" and (kind != "uint16" or file.suffix.lower() not in (".png", *_NETPBM)):
         raise Failure(f"{file.name} cannot hold {kind}; .tiff can")
+    if image.are_labels and file.suffix.lower() in (".jpg", ".jpeg"):
+        raise Failure(f"{file.name} would blur the labels; .png keeps them")
     if channels > 4:
         raise Failure(f"{file.name} cannot hold {channels} channels; .tiff can")
 
@@ -137,6 +139,10 @@ def write(image: Image, file: Path) -> None:
     kept = image.header_for("picture") or {}
     if image.header[0] == "picture" and image.no_data is not None:
         warn_of_loss("picture output", "transparency")
+    has_palette = image.palette is not None and file.suffix not in _NETPBM
+    has_palette = has_palette and values.dtype == np.uint8 and channels == 1
+    if image.palette is not None and not has_palette:
+        warn_of_loss(f"{file.suffix} output", "palette")
     if file.suffix in _NETPBM:
         _write_netpbm(values, file, kept.get("maxval"))
     elif values.dtype == np.uint16 and channels > 1:
@@ -145,4 +151,6 @@ def write(image: Image, file: Path) -> None:
         SimpleITK.WriteImage(SimpleITK.GetImageFromArray(values, isVector=True), str(file))
     else:
         picture = PIL.Image.fromarray(values[..., 0] if values.shape[-1] == 1 else values)
+        if has_palette:
+            picture.putpalette(image.palette.tobytes(), "RGBA"[: image.palette.shape[1]])
         picture.save(file, quality=_JPEG_QUALITY, **kept)

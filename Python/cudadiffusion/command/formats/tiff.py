@@ -35,6 +35,7 @@ class _Header:
     tags: list[tuple[Any, ...]] = field(default_factory=list)
     lacks_depth: bool = False
     alpha: int = -1  # the place of that channel
+    colours: Any = None  # by which a microscope's counts are shown, as in `Image.palette`
 
 
 # ---- Reading ----
@@ -181,8 +182,9 @@ def _take_colours(image: Image, source: Any, page: Any) -> None:
     if page.photometric > kinds.YCBCR:
         raise Failure(f"its colours are {kinds(page.photometric).name}; save it as RGB")
     is_measured = source.is_ome or source.is_imagej or source.is_lsm or source.is_stk
-    if page.photometric == kinds.PALETTE and not is_measured and values.dtype.kind != "f":
-        image.palette = (page.colormap >> (8 if page.colormap.max() > 255 else 0)).T.astype("u1")
+    if page.photometric == kinds.PALETTE and values.dtype.kind != "f":
+        colours = (page.colormap >> (8 if page.colormap.max() > 255 else 0)).T.astype("u1")
+        image.header[1].colours, image.palette = colours, None if is_measured else colours
         image.values = values.view("u1") if values.dtype == bool else values
     if page.photometric == kinds.SEPARATED:
         white = _full_scale(values)
@@ -293,6 +295,16 @@ def _describe(image: Image, kind: str, header: _Header | None) -> dict[str, Any]
     return {"imagej": True, "metadata": notes, "resolution": tuple(np.divide(1, image.spacing[:2]))}
 
 
+def _colour_map(palette: Any, values: Any) -> dict[str, Any]:
+    """The arguments of imwrite, which wants a colour for each value of the type."""
+    if values.shape[-1] > 1 or values.dtype.name not in ("uint8", "uint16"):
+        warn_of_loss("TIFF output", "palette")
+        return {}
+    colours = np.zeros((3, 256**values.itemsize), "u2")
+    colours[:, : len(palette)] = palette[:, :3].T * np.uint16(257)
+    return {"photometric": "palette", "colormap": colours}
+
+
 def write(image: Image, file: Path) -> None:
     header, channels = image.header_for("TIFF"), image.values.shape[-1]
     if not header and image.values.dtype == np.uint8 and channels in (3, 4):
@@ -302,6 +314,9 @@ def write(image: Image, file: Path) -> None:
         warn_of_loss("TIFF output", "origin")
     arguments: dict[str, Any] = {"photometric": "rgb" if image.is_colour else "minisblack"}
     arguments |= _describe(image, kind, header)
+    palette = header.colours if header else image.palette
+    if image.are_labels and palette is not None:
+        arguments |= _colour_map(palette, image.values)
     if channels > 1 and (kind == "plain" or image.is_colour or image.has_alpha):
         values, axes = image.values, "TZYXS"
         first = 3 if image.is_colour else 1

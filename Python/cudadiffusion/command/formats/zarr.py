@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import zarr
 
-from ..chunks import chunks_for, shrink, store
+from ..chunks import chunks_for, is_lazy, load, shrink, store
 from ..failures import Failure
 from ..image import Image
 from ..layout import Layout
@@ -84,13 +84,15 @@ def _read_image(root: Path, path: str, options: dict[str, Any]) -> Image:
     first, name = levels[0], "ImageFile" if path == _ROOT else path
     if multiscale:
         layout = Layout.of(first, options.get("axis_order") or ngff.axes_of(multiscale))
-        image = arrays.image_of(first, name, layout, first.attrs, options)
+    else:
+        layout = arrays.layout_of(first, _axis_names(first), options)
+    stored = load(first, layout, options.get("budget"), root / path)
+    image = arrays.image_of(stored, name, layout, first.attrs, options)
+    if multiscale:
         ngff.place(image, layout, multiscale, level)
         image.extras = "channels' names and colours" * ("omero" in ngff.metadata_in(node.attrs))
         image.are_labels = "image-label" in ngff.metadata_in(node.attrs)
     else:
-        layout = arrays.layout_of(first, _axis_names(first), options)
-        image = arrays.image_of(first, name, layout, first.attrs, options)
         arrays.place(image, layout, first.attrs)
     if not (is_array and multiscale):  # a level by itself starts a new pyramid
         image.header = "Zarr", _Header(root, path, options.get("scalars", name), levels, layout)
@@ -136,7 +138,7 @@ def _fill(levels: list[Any], layout: Layout, image: Image, folder: Path, attribu
     are_means = not (image.are_labels or arrays.fill_value_of(image))
     factors = [np.ones(len(layout.axes))]
     for finer, level in zip(levels, levels[1:]):
-        factors.append(factors[-1] * shrink(finer, level, are_means))
+        factors.append(factors[-1] * shrink(finer, level, are_means, is_lazy(image.values)))
     zarr.open_group(folder, mode="a").attrs.put(ngff.with_levels(attributes, factors, are_means))
 
 
