@@ -61,6 +61,9 @@ class Options(Files):
         self.convert("in.npy", "out.npy", "--gaussian-width", "1", "2")
         self.assert_near(np.load("out.npy"), cd.diffuse(noise()[0], gaussian_width=(2, 1)))
 
+    def test_the_help_shows_each_text_as_it_is(self):
+        self.assertIn("within 2%,", " ".join(self.call("--help").split()))
+
     def test_a_mistyped_file_is_not_only_called_an_array(self):
         write_itk("in.mha", noise())
         self.assert_refused(

@@ -136,6 +136,7 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
                     item.argument in COMPANIONS
                 )
                 described: dict[str, Any] = {"dest": keyword, "help": text, **_describe(item)}
+                described["help"] = described["help"].replace("%", "%%")  # argparse formats it
                 group.add_argument(as_option(keyword), **described)
                 listed.add(keyword)
         if each is DIFFUSION:
