@@ -44,7 +44,7 @@ public:
   /**
    * Values that mark missing data, in the image or in any array of coefficients. A sample that
    * holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from the
-   * other values; any value here, even NaN, turns that off. At most 8. The default is empty.
+   * other values; any value here, even NaN, turns that off. At most 8 rows. The default is empty.
    */
   void SetNoDataValues(const std::vector<double>& values)
   {

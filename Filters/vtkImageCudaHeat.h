@@ -114,7 +114,7 @@ public:
    * A row for each label. Its diffusivities and its capacity multiply the arrays of those names,
    * and its source and its rate of reaction add to theirs. Give all three diffusivities, such as
    * thermal conductivities, even if they are equal: 0 lets nothing through along its axis. At most
-   * 64. The default is empty.
+   * 64 rows. The default is empty.
    */
   void SetMaterials(const std::vector<double>& values)
   {
@@ -135,8 +135,8 @@ public:
 
   ///@{
   /**
-   * Rows of two labels, and the resistance of a unit of area between them. At most 128. The default
-   * is empty.
+   * Rows of two labels, and the resistance of a unit of area between them. At most 128 rows. The
+   * default is empty.
    */
   void SetContactResistances(const std::vector<double>& values)
   {

@@ -67,7 +67,7 @@ public:
   ///@{
   /**
    * For a scan that is not segmented, in place of Phases: the values from a low one to a high one,
-   * both included, conduct with 1. At most 1. The default is empty.
+   * both included, conduct with 1. At most 1 row. The default is empty.
    */
   void SetConductingRange(const std::vector<double>& values)
   {
@@ -90,7 +90,7 @@ public:
   /**
    * Pairs of a label and its diffusivity; other labels are solid. With none, an integer array must
    * hold 0 and at most one other value, which conducts with 1, and a real one holds the
-   * diffusivities. At most 64. The default is empty.
+   * diffusivities. At most 64 rows. The default is empty.
    */
   void SetPhases(const std::vector<double>& values)
   {

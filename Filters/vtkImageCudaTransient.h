@@ -77,8 +77,8 @@ public:
   ///@{
   /**
    * Rows of a time and a factor on all sources. They are joined by lines and are level past the
-   * ends, and a repeated time is a jump. No pulse is stepped over. At most 1024. The default is
-   * empty.
+   * ends, and a repeated time is a jump. No pulse is stepped over. At most 1024 rows. The default
+   * is empty.
    */
   void SetSourceCurve(const std::vector<double>& values)
   {
@@ -99,7 +99,7 @@ public:
 
   ///@{
   /**
-   * The same, for a factor on FaceValues and SurfaceValue. At most 1024. The default is empty.
+   * The same, for a factor on FaceValues and SurfaceValue. At most 1024 rows. The default is empty.
    */
   void SetValueCurve(const std::vector<double>& values)
   {

@@ -362,7 +362,7 @@
         <Documentation>
           Values that mark missing data, in the image or in any array of coefficients. A sample that
           holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-          the other values; any value here, even NaN, turns that off. At most 8.
+          the other values; any value here, even NaN, turns that off. At most 8 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -681,7 +681,7 @@
         <Documentation>
           Values that mark missing data, in the image or in any array of coefficients. A sample that
           holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-          the other values; any value here, even NaN, turns that off. At most 8.
+          the other values; any value here, even NaN, turns that off. At most 8 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -814,7 +814,7 @@
           A row for each label. Its diffusivities and its capacity multiply the arrays of those
           names, and its source and its rate of reaction add to theirs. Give all three diffusivities,
           such as thermal conductivities, even if they are equal: 0 lets nothing through along its
-          axis. At most 64.
+          axis. At most 64 rows.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -836,7 +836,7 @@
       </DoubleVectorProperty>
       <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
         <Documentation>
-          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+          Rows of two labels, and the resistance of a unit of area between them. At most 128 rows.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -893,7 +893,7 @@
         <Documentation>
           Values that mark missing data, in the image or in any array of coefficients. A sample that
           holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-          the other values; any value here, even NaN, turns that off. At most 8.
+          the other values; any value here, even NaN, turns that off. At most 8 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -1353,7 +1353,7 @@
         <Documentation>
           Pairs of a label and its diffusivity; other labels are solid. With none, an integer array
           must hold 0 and at most one other value, which conducts with 1, and a real one holds the
-          diffusivities. At most 64.
+          diffusivities. At most 64 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -1365,7 +1365,7 @@
       <DoubleVectorProperty name="ConductingRange" label="Conducting Range" command="AddConductingRange" clean_command="ClearConductingRange" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
         <Documentation>
           For a scan that is not segmented, in place of Phases: the values from a low one to a high
-          one, both included, conduct with 1. At most 1.
+          one, both included, conduct with 1. At most 1 row.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -1388,7 +1388,7 @@
       <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0" panel_visibility="advanced">
         <Documentation>
           Values that mark missing data. Samples that hold one are outside what is measured. At most
-          8.
+          8 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -1503,7 +1503,7 @@
       <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0">
         <Documentation>
           Values that mark a hole. With none, a usual fill value such as -9999 counts if it lies far
-          from the other values. At most 8.
+          from the other values. At most 8 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -1712,7 +1712,7 @@
           A row for each label. Its diffusivities and its capacity multiply the arrays of those
           names, and its source and its rate of reaction add to theirs. Give all three diffusivities,
           such as thermal conductivities, even if they are equal: 0 lets nothing through along its
-          axis. At most 64.
+          axis. At most 64 rows.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -1734,7 +1734,7 @@
       </DoubleVectorProperty>
       <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
         <Documentation>
-          Rows of two labels, and the resistance of a unit of area between them. At most 128.
+          Rows of two labels, and the resistance of a unit of area between them. At most 128 rows.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -1802,7 +1802,7 @@
         <Documentation>
           Values that mark missing data, in the image or in any array of coefficients. A sample that
           holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-          the other values; any value here, even NaN, turns that off. At most 8.
+          the other values; any value here, even NaN, turns that off. At most 8 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -2061,7 +2061,7 @@
       <DoubleVectorProperty name="SourceCurve" label="Source Curve" command="AddSourcePoint" clean_command="ClearSourceCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
         <Documentation>
           Rows of a time and a factor on all sources. They are joined by lines and are level past the
-          ends, and a repeated time is a jump. No pulse is stepped over. At most 1024.
+          ends, and a repeated time is a jump. No pulse is stepped over. At most 1024 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -2072,7 +2072,7 @@
       </DoubleVectorProperty>
       <DoubleVectorProperty name="ValueCurve" label="Value Curve" command="AddValuePoint" clean_command="ClearValueCurve" repeat_command="1" number_of_elements="0" number_of_elements_per_command="2" animateable="0">
         <Documentation>
-          The same, for a factor on Face Values and Surface Value. At most 1024.
+          The same, for a factor on Face Values and Surface Value. At most 1024 rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>
@@ -2305,7 +2305,8 @@
       </StringVectorProperty>
       <DoubleVectorProperty name="NoDataValues" label="No Data Values" command="AddNoDataValue" clean_command="ClearNoDataValues" repeat_command="1" number_of_elements="0" number_of_elements_per_command="1" animateable="0" panel_visibility="advanced">
         <Documentation>
-          Labels that are walls: their samples keep them, and no other sample takes them. At most 8.
+          Labels that are walls: their samples keep them, and no other sample takes them. At most 8
+          rows.
         </Documentation>
         <Hints>
           <ShowComponentLabels>

@@ -11,10 +11,10 @@
  *   cdiff_destroy(context);
  *
  * On one back end the bits of a result do not depend on block size, streams, transfer, memory
- * limit, threads, or how the image is cut into pieces. But sums over the image (automatic contrast,
- * the ITK models, the steady solver) may round otherwise in another cut; an input and an output
- * that are both in Fortran's order are taken in that order; and a memory limit too small for the
- * fastest method runs another, which the report names.
+ * limit, threads, or how the image is cut into pieces. The one exception is the rounding of sums
+ * over the image (automatic contrast, the ITK models, the steady solver), which may differ between
+ * two cuts; and a memory limit too small for the fastest method runs another, which the report
+ * names.
  *
  * One thread at a time may use a context. Each struct starts with its own size, so that a program
  * that was compiled against another release's header gets an error.
@@ -192,6 +192,9 @@ typedef struct cdiff_image { /* NOLINT(clang-analyzer-optin.performance.Padding)
   double* range;
 
   cdiff_strides strides;
+  /* Works with z fastest and x slowest, which is quicker for strides that lie so. It changes the
+   * result as transposing the image would. Among pieces, the first decides. */
+  int is_reversed;
   /* Where all of the arrays lie. An image in device memory is not a piece, runs on the GPU that
    * holds it, and must fit there with its working copies. The run starts after the work that is
    * queued on `stream`, a cudaStream_t, and is complete when the call returns. */
@@ -445,12 +448,12 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
    * effective tensor. */
   cdiff_sample_boundary sample_boundary;
   /* For a scan that is not segmented, in place of phases: the values from a low one to a high one,
-   * both included, conduct with 1. At most 1. */
+   * both included, conduct with 1. At most 1 row. */
   double conducting_range[2 * CDIFF_MAX_RANGES];
   int range_count; /* of values */
   /* Pairs of a label and its diffusivity; other labels are solid. With none, an integer array must
    * hold 0 and at most one other value, which conducts with 1, and a real one holds the
-   * diffusivities. At most 64. */
+   * diffusivities. At most 64 rows. */
   double phases[2 * CDIFF_MAX_PHASES];
   int phase_count; /* of values */
 
@@ -471,10 +474,10 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
    * had. From 1e-08 to 1. */
   double frame_tolerance;
   /* Rows of a time and a factor on all sources. They are joined by lines and are level past the
-   * ends, and a repeated time is a jump. No pulse is stepped over. At most 1024. */
+   * ends, and a repeated time is a jump. No pulse is stepped over. At most 1024 rows. */
   double source_curve[2 * CDIFF_MAX_CURVE];
   int source_point_count; /* of values */
-  /* The same, for a factor on face_values and surface_value. At most 1024. */
+  /* The same, for a factor on face_values and surface_value. At most 1024 rows. */
   double value_curve[2 * CDIFF_MAX_CURVE];
   int value_point_count; /* of values */
 
@@ -519,10 +522,10 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   /* A row for each label. Its diffusivities and its capacity multiply the arrays of those names,
    * and its source and its rate of reaction add to theirs. Give all three diffusivities, such as
    * thermal conductivities, even if they are equal: 0 lets nothing through along its axis. At most
-   * 64. */
+   * 64 rows. */
   double materials[7 * CDIFF_MAX_MATERIALS];
   int material_count; /* of values */
-  /* Rows of two labels, and the resistance of a unit of area between them. At most 128. */
+  /* Rows of two labels, and the resistance of a unit of area between them. At most 128 rows. */
   double contact_resistances[3 * CDIFF_MAX_CONTACTS];
   int contact_count; /* of values */
   /* R, for perfusion, decay or a catalyst: a unit of volume loses R (u - reaction_value). */
@@ -535,7 +538,7 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   /* -- All filters -- */
   /* Values that mark missing data, in the image or in any array of coefficients. A sample that
    * holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from the
-   * other values; any value here, even NaN, turns that off. At most 8. */
+   * other values; any value here, even NaN, turns that off. At most 8 rows. */
   double no_data_values[CDIFF_MAX_NO_DATA];
   int no_data_count; /* of values */
   /* Automatic is float for float and for integers of up to 16 bits, and double for the rest; 8-bit
@@ -576,6 +579,10 @@ CDIFF_API const char* cdiff_setting_name(int index);
 
 /* The type of the arithmetic. Automatic is float for float and for integers of up to 16 bits. */
 CDIFF_API cdiff_type cdiff_working_type(cdiff_type input, cdiff_precision precision);
+
+/* Whether a run looks into a value that lies at an end of an image's range, as it does for -9999.
+ */
+CDIFF_API int cdiff_is_usual_fill_value(double value);
 
 /* The output type that the settings' `result` asks for. */
 CDIFF_API cdiff_type cdiff_result_type(const cdiff_settings* settings, cdiff_type input,

@@ -26,6 +26,10 @@ static double as_fill_value(double value) {
   return fabs(value) >= cd_no_data_size(CDIFF_FLOAT32) && fabs(value) < past_floats ? value : 0;
 }
 
+int cdiff_is_usual_fill_value(double value) {
+  return as_fill_value(value) != 0;
+}
+
 // Looks at one end of a range. The suspect's `fill_value` is 0 if that end is not a usual one.
 static suspect look_at(const cd_job* job, const cd_extrema* extrema, int range, bool is_greatest) {
   const double value = is_greatest ? extrema->most[range + 1] : -extrema->most[range];

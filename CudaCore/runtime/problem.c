@@ -21,24 +21,12 @@ cdiff_type cd_working_type(cdiff_type input, cdiff_precision precision) {
   return is_float ? CDIFF_FLOAT32 : CDIFF_FLOAT64;
 }
 
-// Whether the strides fall from x to z, as those of a NumPy array in Fortran's order do.
-static bool is_reversed(const cdiff_image* image, cd_array_id id) {
-  const cd_array array = cd_array_of(image, id);
-  int64_t last = INT64_MAX;
-  for (int axis = 0; axis < 3; axis++) {
-    if (image->size[axis] > 1 && llabs(array.stride[axis]) >= last)
-      return false;
-    last = image->size[axis] > 1 ? llabs(array.stride[axis]) : last;
-  }
-  return true;
-}
-
 static row describe_piece(const cdiff_image* image, int rank) {
   row self = {
       .rank = rank, .type = image->input.type, .on_device = image->memory == CDIFF_DEVICE_MEMORY};
   self.material_type = image->material.type;
   self.has_edges = image->has_edges != 0;
-  self.is_reversed = !image->chunk && is_reversed(image, CD_INPUT) && is_reversed(image, CD_OUTPUT);
+  self.is_reversed = image->is_reversed != 0;
   for (int id = 0; id < CD_ARRAY_COUNT; id++)
     self.components[id] = cd_array_of(image, id).data ? cd_components_of(id, image) : 0;
   bool has_direction = false;
@@ -59,7 +47,7 @@ static row describe_piece(const cdiff_image* image, int rank) {
   return self;
 }
 
-// Orders the image's axes as grid.h does, and the thick ones as they lie in memory.
+// Orders the image's axes as grid.h does.
 static void order_axes(const int64_t size[3], bool is_reversed, int order[3]) {
   int thick[3], flat[3], thick_count = 0, flat_count = 0;
   for (int n = 0; n < 3; n++) {

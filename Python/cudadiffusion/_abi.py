@@ -135,6 +135,7 @@ class Image(Sized):
         ("filled", ctypes.c_void_p),
         ("range", ctypes.POINTER(ctypes.c_double)),
         ("strides", Strides),
+        ("is_reversed", ctypes.c_int),
         ("memory", ctypes.c_int),
         ("stream", ctypes.c_void_p),
         ("version", ctypes.c_uint64),
@@ -297,6 +298,8 @@ library.cdiff_setting_name.restype = ctypes.c_char_p
 library.cdiff_setting_name.argtypes = [ctypes.c_int]
 library.cdiff_working_type.restype = ctypes.c_int
 library.cdiff_working_type.argtypes = [ctypes.c_int, ctypes.c_int]
+library.cdiff_is_usual_fill_value.restype = ctypes.c_int
+library.cdiff_is_usual_fill_value.argtypes = [ctypes.c_double]
 library.cdiff_result_type.restype = ctypes.c_int
 library.cdiff_result_type.argtypes = [ctypes.POINTER(Settings), ctypes.c_int, ctypes.c_int]
 

@@ -15,7 +15,7 @@ from . import _abi, _tensors
 from ._abi import library
 from ._core import Values, is_data
 from ._libraries import NumPy, instance_of, library_of
-from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, HEAT, SMOOTH_LABELS, TORTUOSITY
+from ._properties import COMPANIONS, DIFFUSION, FILL_HOLES, MEASURING, SMOOTH_LABELS, TORTUOSITY
 from ._request import Outcome, Request
 from ._shear import for_shear
 
@@ -167,7 +167,7 @@ def _add_fluxes(
     xp: NumPy, request: Request, values: Values, image: _abi.Image, like: Any, channel: int | None
 ) -> None:
     """Allocates the fluxes, and the results of any further solves, beside the first result."""
-    if request.filter not in (*HEAT, TORTUOSITY) or values.get("ComputeFlux") == [0]:
+    if request.filter not in MEASURING or values.get("ComputeFlux") == [0]:
         return
     extras, kind = request.extras, _abi.TYPES[image.output_type]
     space = tuple(n for axis, n in enumerate(like.shape) if axis != channel)
@@ -254,7 +254,9 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     settings = request.context.make_settings(values)
 
     keeps_type = values.get("OutputType") == _SAME_AS_INPUT
-    is_turned = math.prod(shape) >= _LARGE and _is_in_fortrans_order(xp, array)
+    is_turned = (
+        math.prod(shape) >= _LARGE and not request.place and _is_in_fortrans_order(xp, array)
+    )
     if out is None:
         is_same = keeps_type or request.filter is SMOOTH_LABELS
         name = given_type if is_same else _result_type(settings, given_type, channels)
@@ -283,6 +285,7 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
             xp, {"input": part, "output": made, "valid": valid, **companions}, channel
         )
         _place(image, spacing)
+        image.is_reversed = is_turned and _is_in_fortrans_order(xp, made)
         if request.frame and not is_complex:  # whose two parts would pass for one image
             image.version = request.frame.version
         if request.place:

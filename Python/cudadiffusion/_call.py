@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from . import _abi
 from ._containers import filter_any_array, filter_data_array, filter_nibabel_image
-from ._core import ProgressCallback, decode, idle_contexts, read_report, take_context
+from ._core import ProgressCallback, idle_contexts, read_report, take_context, warn_of
 from ._images import filter_itk_image, filter_vtk_data
 from ._libraries import instance_of
 from ._properties import Filter
@@ -36,8 +35,7 @@ def run(image: Any, request: Request, direction: Any = None) -> tuple[Any, _abi.
     finally:
         if not request.frame:  # a series keeps its context
             idle_contexts.append(request.context)
-    for warning in {report.warning for report in reports} - {b""}:
-        warnings.warn(decode(warning), stacklevel=_USERS_FRAME - bool(request.frame))
+    warn_of(reports, _USERS_FRAME - bool(request.frame))
     return result, reports[0]
 
 

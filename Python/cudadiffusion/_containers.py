@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from ._batch import filter_batch
 from ._dimensions import Dimension, axes_of_space, mixed_units
 from ._keywords import as_list
 from ._libraries import instance_of
-from ._properties import COMPANIONS, HEAT, TORTUOSITY
+from ._properties import COMPANIONS, MEASURING
 from ._request import Outcome, Request
 
 _STORES = ("zarr", "Array"), ("h5py", "Dataset")
+_USUAL = {"gaussian_width": 0, "fwhm": 0, "axis_weights": 1, "spacing": 1, "boundary": "Insulated"}
 
 
 def _in_chunks(array: Any) -> Any:
@@ -63,9 +65,11 @@ def _axis_named(image: Any, keyword: str, name: Any) -> int:
 def _spacing_along(dimension: Dimension) -> Any:
     """Times are in seconds."""
     places = dimension.places
-    if places is not None and places.dtype.kind in "Mm":
-        places = (places - places[:1]) / np.timedelta64(1, "s")
-    if places is None or places.dtype.kind not in "iuf" or len(places) < 2:
+    if places is None or len(places) < 2:
+        return 1
+    if places.dtype.kind in "Mm" or instance_of(places[0], "cftime", "datetime"):
+        places = np.array([*(places - places[0])], "m8") / np.timedelta64(1, "s")
+    if places.dtype.kind not in "iuf":
         return 1
     step, uneven = dimension._replace(places=places).find_spacing()
     return step if uneven is None else uneven
@@ -77,7 +81,39 @@ def _align(image: Any, keyword: str, array: Any, space: list[Any], channel: Any)
     if strangers := {*array.dims} - {*dimensions}:
         raise ValueError(f"{keyword} has the dimensions {strangers}, and may have {dimensions}.")
     sys.modules["xarray"].align(image, array, join="exact", copy=False)
-    return array.variable.set_dims(space if {*array.dims} <= {*space} else dimensions).data
+    if {*array.dims} <= {*space}:
+        dimensions = [name for name in dimensions if name in space]
+    return array.variable.set_dims(dimensions).data
+
+
+def _find_space(image: Any, request: Request, channel: Any) -> list[Any]:
+    """The names of the dimensions of space. It leaves the keywords with indices in their place."""
+    given, others = request.given, [name for name in image.dims if name != channel]
+    found = [others[i] for i in axes_of_space([_dimension_of(image, name) for name in others])]
+    axes = [
+        _axis_named(image, "axes", name) for name in as_list(given.get("axes", found or others))
+    ]
+    space = [image.dims[axis] for axis in axes]
+    if request.filter not in MEASURING:
+        given["axes"] = axes
+    elif space != others:
+        raise ValueError(
+            f"{request.filter.label} takes no batch, and of {others} only {space} are of space. "
+            "Select one image."
+        )
+    names = [str(name).lower() for name in space]
+    if (flow := str(given.get("axis")).lower()) in names:
+        given["axis"] = names.index(flow)
+    return space
+
+
+def _list_by_axis(given: dict[str, Any], space: list[Any]) -> None:
+    """What goes by axis may name its dimensions. The others keep what is usual."""
+    for keyword in given.keys() & _USUAL:
+        if isinstance(given[keyword], Mapping):
+            if strangers := given[keyword].keys() - {*space}:
+                raise ValueError(f"{keyword} names {strangers}, and space is {space}.")
+            given[keyword] = [given[keyword].get(name, _USUAL[keyword]) for name in space]
 
 
 def filter_data_array(image: Any, request: Request) -> Outcome:
@@ -86,23 +122,19 @@ def filter_data_array(image: Any, request: Request) -> Outcome:
     if channel is not None:
         given["channel_axis"] = _axis_named(image, "channel_axis", channel)
         channel = image.dims[given["channel_axis"]]
-    space = [name for name in image.dims if name != channel]
-    if request.filter not in (*HEAT, TORTUOSITY):  # which take no batch
-        found = [space[i] for i in axes_of_space([_dimension_of(image, name) for name in space])]
-        names = as_list(given.get("axes", found or space))
-        given["axes"] = [_axis_named(image, "axes", name) for name in names]
-        space = [image.dims[axis] for axis in given["axes"]]
-    elif request.filter is TORTUOSITY and given.get("axis", 0) in space:
-        given["axis"] = space.index(given.get("axis", 0))
+    space = _find_space(image, request, channel)
+    _list_by_axis(given, space)
     if "spacing" not in given and given.get("use_image_spacing", True):
         dimensions = [_dimension_of(image, name) for name in space]
-        spacing = [*map(_spacing_along, dimensions)]
-        given["spacing"] = spacing
-        if (
-            mixed := mixed_units({each.name: each.unit for each in dimensions})
-        ) and "axis_weights" not in given:
+        given["spacing"] = [*map(_spacing_along, dimensions)]
+        mixed = mixed_units({each.name: each.unit for each in dimensions})
+        if mixed and "axis_weights" not in given:
             warnings.warn(f"{mixed}; see axes and spacing.", stacklevel=5)
     for keyword in given.keys() & COMPANIONS:
+        if isinstance(name := given[keyword], str):
+            if name not in image.coords:
+                raise ValueError(f"{keyword} is {name!r}, and the image has no such coordinate.")
+            given[keyword] = image.coords[name]
         if instance_of(given[keyword], "xarray", "DataArray"):
             given[keyword] = _align(image, keyword, given[keyword], space, channel)
     declared = [image.attrs[key] for key in ("_FillValue", "missing_value") if key in image.attrs]
@@ -144,6 +176,8 @@ def _from_z(image: Any, keyword: str, given: Any) -> Any:
 def filter_nibabel_image(image: Any, request: Request) -> Outcome:
     """Its axes past the third are a batch, or channels."""
     request.refuse(("axes", "out"), "a NiBabel image")
+    if image.ndim > 3 and instance_of(image, "nibabel", "Minc1Image"):
+        raise ValueError("A MINC image has its time first. Filter its array, and give axes.")
     given, values = request.given, np.asanyarray(image.dataobj).T
     axes = min(values.ndim, 3)
     if (channel := given.setdefault("channel_axis", None)) is not None:

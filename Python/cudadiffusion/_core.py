@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import warnings
 import weakref
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -90,6 +91,11 @@ def read_report(report: _abi.Report) -> Report:
 def decode(text: bytes) -> str:
     """A message that was cut to length may end inside a character."""
     return text.decode(errors="replace")
+
+
+def warn_of(reports: Sequence[_abi.Report], stacklevel: int) -> None:
+    for warning in {report.warning for report in reports} - {b""}:
+        warnings.warn(decode(warning), stacklevel=stacklevel + 1)
 
 
 def _report_progress(

@@ -8,15 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# Whether a name is one of space. The first that matches decides, as in "model_level_number".
+# What an axis's name says: time, space or channels. The first that matches decides, as in
+# "model_level_number".
 _NAMES = {
-    "^n?t$|time|month|season|year|forecast|(^|_)(hour|day|date|frame)s?(_|$)": False,
-    "level|layer|depth|height|vertical|itude|column|slice|pixel|scanline": True,
-    "(^|_)(lev|lat|lon|row|col|lines?|[xyz])(_|$)": True,
-    "^c$|^ens|step|lead|record|band|channel|wavelength|member|number|realization": False,
+    "^n?t$|time|month|season|year|forecast|(^|_)(hour|day|date|frame)s?(_|$)": "t",
+    "level|layer|depth|height|vertical|itude|column|slice|pixel|scanline": "s",
+    "(^|_)(lev|lat|lon|row|col|lines?|[xyz])(_|$)": "s",
+    "^c$|band|channel|wavelength": "c",
+    "^ens|step|lead|record|member|number|realization|model|scenario|quantile|echo": "t",
 }
 _TIME_UNITS = " since |^(hour|day|month|year)s?$"  # not seconds, which seismics has for depth
 _UNEVEN = 0.02  # of the step; a Gaussian grid's latitudes stay within this
+
+
+def role_of(name: str, usual: str = "s") -> str:
+    """t for time, s for space, or c for channels."""
+    return next((role for words, role in _NAMES.items() if re.search(words, name.lower())), usual)
 
 
 class Dimension(NamedTuple):
@@ -30,12 +37,11 @@ class Dimension(NamedTuple):
 
     @property
     def is_space(self) -> bool:
-        axis, name = self.attributes.get("axis"), self.name.lower()
+        axis = self.attributes.get("axis")
         has_numbers = self.places is None or self.places.dtype.kind in "iuf"
         if re.search(_TIME_UNITS, self.unit) or axis == "T" or not has_numbers:
             return False
-        by_name = (is_space for pattern, is_space in _NAMES.items() if re.search(pattern, name))
-        return axis in ("X", "Y", "Z") or "positive" in self.attributes or next(by_name, True)
+        return axis in ("X", "Y", "Z") or "positive" in self.attributes or role_of(self.name) == "s"
 
     def find_spacing(self) -> tuple[float, Any]:
         """The mean step of two or more coordinates, and those if they are uneven, or else None."""
@@ -44,14 +50,17 @@ class Dimension(NamedTuple):
         step = (places[-1] - places[0]) / (len(places) - 1)
         rounding = np.spacing(np.abs(self.places).max().astype(np.result_type(self.places, "f4")))
         is_even = np.abs(np.diff(places) - step).max() <= _UNEVEN * abs(step) + rounding
+        if not (np.diff(places) * step > 0).all() and not is_even:
+            raise ValueError(f"The coordinates of {self.name} must either rise or fall. Sort them.")
         return step, None if is_even else places
 
 
 def axes_of_space(dimensions: Sequence[Dimension]) -> list[int]:
-    """Beside two with coordinates, a third without them counts cases, and not places."""
+    """Beside two with coordinates, a third with none and no name of space counts cases."""
     space = [axis for axis, dimension in enumerate(dimensions) if dimension.is_space][-3:]
     placed = [dimensions[axis].places is not None for axis in space]
-    return space[1:] if placed == [False, True, True] else space
+    counts_cases = placed == [False, True, True] and not role_of(dimensions[space[0]].name, "")
+    return space[counts_cases:]
 
 
 def mixed_units(units: Mapping[str, Any]) -> str:

@@ -172,7 +172,7 @@ def diffuse(
     no_data_values
         Values that mark missing data, in the image or in any array of coefficients. A sample that
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-        the other values; any value here, even NaN, turns that off. At most 8.
+        the other values; any value here, even NaN, turns that off. At most 8 rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in
@@ -327,7 +327,7 @@ def denoise(
     no_data_values
         Values that mark missing data, in the image or in any array of coefficients. A sample that
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-        the other values; any value here, even NaN, turns that off. At most 8.
+        the other values; any value here, even NaN, turns that off. At most 8 rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in
@@ -452,7 +452,7 @@ def steady_state(
     no_data_values
         Values that mark missing data, in the image or in any array of coefficients. A sample that
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-        the other values; any value here, even NaN, turns that off. At most 8.
+        the other values; any value here, even NaN, turns that off. At most 8 rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in
@@ -523,10 +523,10 @@ def steady_state(
     materials
         A mapping from each label to a mapping with its `diffusivity`, which is one or one for each
         axis, and maybe a `capacity`, a `source` and a `reaction_rate`. The first two multiply the
-        arrays of those names, and the others add. At most 64.
+        arrays of those names, and the others add. At most 64 rows.
     contact_resistances
-        A mapping from pairs of labels to the resistance of a unit of area between them. At most
-        128.
+        A mapping from pairs of labels to the resistance of a unit of area between them. At most 128
+        rows.
     reaction_rate
         R, for perfusion, decay or a catalyst: a unit of volume loses R (u - `reaction_value`). It
         may be an array.
@@ -600,19 +600,19 @@ def tortuosity(
         give the effective tensor.
     conducting_range
         For a scan that is not segmented, in place of `phases`: the values from a low one to a high
-        one, both included, conduct with 1. At most 1.
+        one, both included, conduct with 1. At most 1 row.
     phases
         Pairs of a label and its diffusivity; other labels are solid. With none, an integer array
         must hold 0 and at most one other value, which conducts with 1, and a real one holds the
-        diffusivities. At most 64.
+        diffusivities. At most 64 rows.
     scalars
         PyVista: the name of the array to filter, if not the active one.
     mask
         Where it is 0 or NaN, as around a drilled core, a sample is outside what is measured. It
         counts in neither the porosity nor the area.
     no_data_values
-        Values that mark missing data. Samples that hold one are outside what is measured. At most
-        8.
+        Values that mark missing data. Samples that hold one are outside what is measured. At most 8
+        rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in
@@ -710,7 +710,7 @@ def fill_holes(
         Samples where this array is 0 or NaN, such as land, are neither filled nor used.
     no_data_values
         Values that mark a hole. With none, a usual fill value such as -9999 counts if it lies far
-        from the other values. At most 8.
+        from the other values. At most 8 rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in
@@ -838,9 +838,9 @@ def transient(
         From 1e-08 to 1.
     source_curve
         Rows of a time and a factor on all sources. They are joined by lines and are level past the
-        ends, and a repeated time is a jump. No pulse is stepped over. At most 1024.
+        ends, and a repeated time is a jump. No pulse is stepped over. At most 1024 rows.
     value_curve
-        The same, for a factor on `face_values` and `surface_value`. At most 1024.
+        The same, for a factor on `face_values` and `surface_value`. At most 1024 rows.
     scalars
         PyVista: the name of the array to filter, if not the active one.
     mask
@@ -848,7 +848,7 @@ def transient(
     no_data_values
         Values that mark missing data, in the image or in any array of coefficients. A sample that
         holds one is a wall. With none, a usual fill value such as -9999 counts if it lies far from
-        the other values; any value here, even NaN, turns that off. At most 8.
+        the other values; any value here, even NaN, turns that off. At most 8 rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in
@@ -920,10 +920,10 @@ def transient(
     materials
         A mapping from each label to a mapping with its `diffusivity`, which is one or one for each
         axis, and maybe a `capacity`, a `source` and a `reaction_rate`. The first two multiply the
-        arrays of those names, and the others add. At most 64.
+        arrays of those names, and the others add. At most 64 rows.
     contact_resistances
-        A mapping from pairs of labels to the resistance of a unit of area between them. At most
-        128.
+        A mapping from pairs of labels to the resistance of a unit of area between them. At most 128
+        rows.
     reaction_rate
         R, for perfusion, decay or a catalyst: a unit of volume loses R (u - `reaction_value`). It
         may be an array.
@@ -1008,7 +1008,8 @@ def smooth_labels(
     mask
         Where it is 0 or NaN, a sample is a wall: it keeps its value and exchanges nothing.
     no_data_values
-        Labels that are walls: their samples keep them, and no other sample takes them. At most 8.
+        Labels that are walls: their samples keep them, and no other sample takes them. At most 8
+        rows.
     spacing
         The distance between samples, by axis. The default is the image's own, or 1. For linear
         diffusion and the steady solver, an axis may have its coordinates instead, as in

@@ -51,6 +51,8 @@ def flatten(value: Any) -> list[Any]:
 
 
 def numbers(keyword: str, values: list[Any]) -> list[float]:
+    if any(isinstance(value, np.timedelta64) for value in values):  # which pass for integers
+        raise ValueError(f"{keyword} takes numbers. Give a time in seconds.")
     try:
         return [math.fsum([value]) for value in values]  # float() would read a text
     except (TypeError, OverflowError) as error:

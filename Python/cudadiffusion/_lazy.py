@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,7 +19,8 @@ import numpy as np
 
 from . import _abi
 from ._arrays import broadcasts, filter_array, refuse_likely_colour, take_channel_axis
-from ._core import Cancelled, idle_contexts, take_context
+from ._batch import filter_ordered
+from ._core import Cancelled, idle_contexts, take_context, warn_of
 from ._libraries import library_of
 from ._properties import COMPANIONS, DIFFUSION, FILTERS
 from ._request import Outcome, Request, SolverOutputs
@@ -33,15 +35,65 @@ Place = tuple[int, int, int]
 
 
 @dataclass
-class _Job:
-    """All that a worker needs to filter a chunk. Space comes first in its arrays, then channels."""
+class _Call:
+    """A request that can travel to a worker."""
 
     filter: int
     given: dict[str, Any]
+    as_options: bool
+    direction: Any
+
+    @contextlib.contextmanager
+    def request(self, keywords: dict[str, Any]) -> Iterator[Request]:
+        which, context = FILTERS[self.filter], take_context()
+        try:
+            yield Request(
+                which, self.given | keywords, context, None, SolverOutputs(), self.as_options
+            )
+        finally:
+            idle_contexts.append(context)
+
+
+# ---- Chunks that hold whole images ----
+
+
+def _filter_images(*arrays: Any, call: _Call, keywords: list[str], batch: int) -> Any:
+    shape = arrays[0].shape[: arrays[0].ndim - (call.given["channel_axis"] is not None)]
+    varying = {key: array.reshape(shape) for key, array in zip(keywords, arrays[1:])}
+    with call.request({}) as request:
+        result, reports = filter_ordered(arrays[0], request, varying, batch, call.direction)
+    warn_of(reports, 1)
+    return result
+
+
+def filter_whole_images(
+    images: Any, request: Request, varying: dict[str, Any], batch: int, direction: Any
+) -> Outcome:
+    """`filter_ordered` where nothing need be measured across chunks. The first image is filtered at
+    once, which checks the settings and gives the report."""
+    axes = images.ndim - (request.given["channel_axis"] is not None)
+    images = images.rechunk((*images.chunks[:axes], *images.shape[axes:]))
+    shared = dask.compute(request.given, traverse=True)[0]
+    call = _Call(request.filter.number, shared, request.as_options, direction)
+    beside = [da.asanyarray(array).rechunk(images.chunks[:axes]) for array in varying.values()]
+    first = dask.compute(*(array[(0,) * batch] for array in (images, *beside)))
+    with call.request(dict(zip(varying, first[1:]))) as own:
+        sample, reports = filter_array(first[0], own, direction)
+    work = functools.partial(_filter_images, call=call, keywords=[*varying], batch=batch)
+    beside = [array.reshape(*array.shape, *[1] * (images.ndim - axes)) for array in beside]
+    return da.map_blocks(work, images, *beside, meta=sample[(None,) * batch][:0]), reports
+
+
+# ---- Images in chunks ----
+
+
+@dataclass
+class _Job:
+    """All that a worker needs to filter a chunk. Space comes first in its arrays, then channels."""
+
+    call: _Call
     companions: list[str]
     size: tuple[int, ...]
-    direction: Any
-    options: dict[str, Any]  # of the request
     known: list[Measurement] = field(default_factory=list)
 
     def run(self, places: list[Place], arrays: Any, wanted: int = 1) -> tuple[Any, Any]:
@@ -64,15 +116,10 @@ class _Job:
             for axis, (first, before, after) in enumerate(places[::-1]):
                 image.start[axis], image.ghosts[axis] = first - before, (before, after)
 
-        given, context = self.given | dict(zip(self.companions, arrays[1:])), take_context()
-        request = Request(
-            FILTERS[self.filter], given, context, None, SolverOutputs(), place=place, **self.options
-        )
-        try:
+        with self.call.request(dict(zip(self.companions, arrays[1:]))) as request:
+            request.place = place
             with contextlib.suppress(Cancelled):
-                outcome = filter_array(arrays[0], request, self.direction)
-        finally:
-            idle_contexts.append(context)
+                outcome = filter_array(arrays[0], request, self.call.direction)
         return (None, shares) if shares else (outcome, chunk.overlap[: len(self.size)][::-1])
 
 
@@ -150,10 +197,7 @@ def _find_periodic_axes(request: Request, size: tuple[int, ...], x_first: bool) 
     return [request.filter is DIFFUSION and kind == [_abi.PERIODIC] for kind in kinds[::-1]]
 
 
-def filter_lazily(image: Any, request: Request, direction: Any) -> Outcome:
-    request.refuse(("out",), "a lazy array; store its result with Dask")
-    if np.isnan(image.size):
-        raise ValueError("The array's shape is not known. Call its compute_chunk_sizes first.")
+def filter_in_chunks(image: Any, request: Request, direction: Any) -> Outcome:
     if image.size == 0:
         result, reports = filter_array(image.compute(), request, direction)
         return da.asanyarray(result), reports
@@ -168,8 +212,7 @@ def filter_lazily(image: Any, request: Request, direction: Any) -> Outcome:
     arrays = [values, *(_take_companion(request, keyword, size) for keyword in keywords)]
     wraps = _find_periodic_axes(request, size, direction is not None)
     given = request.given | {"channel_axis": None if channel is None else -1}
-    options = {"as_options": request.as_options, "is_stack": request.is_stack}
-    job = _Job(request.filter.number, given, keywords, size, direction, options)
+    job = _Job(_Call(request.filter.number, given, request.as_options, direction), keywords, size)
 
     corner = dask.compute(*(array[(slice(_CORNER),) * len(size)] for array in arrays))
     while (found := job.run([(0, 0, 0)] * len(size), corner))[0] is None:

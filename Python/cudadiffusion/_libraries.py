@@ -19,6 +19,10 @@ def instance_of(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_lazy(array: Any) -> bool:
+    return instance_of(array, "dask.array", "Array")
+
+
 class NumPy:
     """Types go by NumPy's names, and strides are in values."""
 
@@ -56,6 +60,11 @@ class NumPy:
 
     def permute(self, array: Any, order: Sequence[int]) -> Any:
         return array.transpose(order)
+
+    def ends_of(self, images: Any) -> tuple[Any, Any]:
+        """The least and the greatest value of each along the first axis."""
+        axes = tuple(range(1, images.ndim))
+        return self.module.amin(images, axes), self.module.amax(images, axes)
 
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         dtype = np.dtype(name)

@@ -129,7 +129,7 @@ class Request:
         if self.frame:
             settings["Time"] = [self.frame.time]
         if shares:
-            settings["AxisWeights"] = [*np.multiply(shares, settings.get("AxisWeights", 1))]
+            settings["AxisWeights"] = np.multiply(shares, settings.get("AxisWeights", 1)).tolist()
         if settings.get("GaussianWidth") == [0] and not settings.keys() & {
             "TimeStep",
             "Iterations",

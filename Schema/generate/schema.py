@@ -258,7 +258,7 @@ class Style(NamedTuple):
         elif isinstance(item.range, list) and item.range not in ([0, 1], [-1, math.inf]):
             parts.append("From {:,} to {:,}.".format(*map(resolved, item.range)))
         elif item.kind == "table":
-            parts.append(f"At most {resolved(item.rows)}.")
+            parts.append(f"At most {resolved(item.rows)} row{'s' * (resolved(item.rows) > 1)}.")
         for name in (name for name in item.shown_if if name in owner.properties):
             wanted, choices = item.shown_if[name], owner.properties[name].choices
             wanted = [choice for choice in wanted if choice in choices]

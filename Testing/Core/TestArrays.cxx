@@ -67,6 +67,19 @@ TEST_P(Arrays, MayRepeatAValueByAStrideOfZero) {
 }
 
 // As a front does that still shows one result while it computes the next.
+TEST_P(Arrays, MayBeTakenWithZFastest) {
+  settings.boundary[0] = CDIFF_PERIODIC;
+  settings.boundary[2] = CDIFF_FIXED;
+  for (const Size size : acrossTiles) {
+    Image image = withWalls(noise(size, CDIFF_FLOAT32, 1, 2), Walls::All);
+    image.spacing = {1, 2, 1.5};
+    Request request(image);
+    request.description.is_reversed = 1;
+    ASSERT_EQ(attempt(request), CDIFF_OK) << message();
+    EXPECT_TRUE(near(request.result(), run(image), 1e-6));
+  }
+}
+
 TEST_P(Arrays, ThatAreLentAreReusedAndOutliveTheContext) {
   const Image image = noise({70, 64, 64}, CDIFF_UINT8, 1, 3);
   Request request(image);

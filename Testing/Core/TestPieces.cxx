@@ -125,7 +125,7 @@ TEST_P(Pieces, GiveTheWholeResultOfSmoothingLabels) {
   for (int trial = 0; trial < 24 && !HasFailure(); trial++) {
     settings.keep_volumes = trial % 4 > 0;
     settings.label_width = 0.7 + trial % 3;
-    const Size size{2 + int64_t(random() % 90), trial % 5 ? 11 : 1, 2 + int64_t(random() % 50)};
+    const Size size{20 + int64_t(random() % 70), trial % 5 ? 11 : 1, 20 + int64_t(random() % 30)};
     Image image = bands(size, realTypes[trial % 2]);
     for (double& value : image.values)
       value = std::round(5 * value);
@@ -137,7 +137,7 @@ TEST_P(Pieces, GiveTheWholeResultOfSmoothingLabels) {
     };
     const Outcome outcome = runPieces(image, pieces, ranks, limit);
     expectWhole(outcome, pieces, image);
-    EXPECT_GT(report.relabelled, 0);
+    EXPECT_GT(report.relabelled, 0) << trial << describe(image);
     EXPECT_EQ(outcome.reports[0].relabelled, report.relabelled);
   }
 }

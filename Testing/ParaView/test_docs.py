@@ -74,8 +74,14 @@ class Docs(support.Case):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+            for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+                target = page.parent / name if name else page
+                self.assertTrue(target.exists(), f"{page.name}: {name}")
+                if anchor:
+                    headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                    self.assertIn(
+                        anchor, [re.sub(r"[^\w ]", "", h).replace(" ", "-") for h in headings]
+                    )
 
     def test_the_tables_of_properties_agree_with_the_xml(self):
         for proxy in ElementTree.parse(support.ROOT / "XML/CudaDiffusion.xml").iterfind("*/*"):

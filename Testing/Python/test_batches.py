@@ -1,6 +1,7 @@
 """Arrays of many images, arrays in Fortran's order, and widths by axis."""
 
 import unittest
+from unittest import mock
 
 import common
 import cudadiffusion as cd
@@ -33,10 +34,11 @@ class Batches(common.Case):
                     self.assert_near(diffuse(images, axes=axes, **keywords), alone)
 
     def test_many_small_images_are_one_call(self):
+        library = cd._abi.library
         for shape, axes in (((30, 8, 9), (1, 2)), ((5, 6, 4, 8, 9), (2, 3, 4))):
-            shares = []
-            diffuse(noise(shape), axes=axes, progress=shares.append)
-            self.assertEqual(shares, sorted(shares))
+            with mock.patch.object(library, "cdiff_run", wraps=library.cdiff_run) as run:
+                diffuse(noise(shape), axes=axes)
+            self.assertEqual(run.call_count, 1)
         _, report = diffuse(noise((300, 8, 9)), axes=(1, 2), return_report=True)
         self.assertGreater(report.working_bytes, 300 * 8 * 9 * 4)
 
@@ -61,6 +63,25 @@ class Batches(common.Case):
         images, mask = noise((6, 6, 6)), noise((6, 6), seed=2) > 30
         alone = [diffuse(images[..., time], mask=mask) for time in range(6)]
         self.assert_near(diffuse(images, axes=(0, 1), mask=mask), np.stack(alone, -1))
+
+    def test_a_mask_has_the_images_order_whatever_that_of_axes(self):
+        for shape in ((9, 9), (6, 9, 12)):
+            images, mask = noise(shape), noise(shape[-2:], seed=2) > 30
+            wanted = diffuse(images, axes=(-2, -1), spacing=(1, 2), mask=mask)
+            self.assert_near(diffuse(images, axes=(-1, -2), spacing=(2, 1), mask=mask), wanted)
+
+    def test_each_image_has_its_own_fill_values(self):
+        images = noise((8, 9, 10), low=400, high=500)
+        images[0] = np.linspace(-2000, 400, 10)
+        images[0, 4, 4] = images[3, 5, 5] = -999
+        with self.assertWarnsRegex(UserWarning, "-999 lies far"):
+            self.assert_near(diffuse(images, axes=(1, 2)), np.stack([*map(diffuse, images)]))
+
+    def test_a_failure_names_its_image(self):
+        images = noise((3, 9, 10))
+        images[2] = np.nan
+        with self.assertRaisesRegex(ValueError, r"image at \[2\] of the batch: No sample has data"):
+            cd.fill_holes(images, axes=(1, 2))
 
     def test_types_masks_and_out(self):
         for count in (3, 5):

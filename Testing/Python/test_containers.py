@@ -41,6 +41,37 @@ class Xarray(common.Case):
         with self.assertRaisesRegex(ValueError, "axes is 'x', and the image's dimensions"):
             cd.diffuse(image, axes="x")
 
+    def test_keywords_by_name(self):
+        image = temperatures()
+        image["land"] = image[0].drop_vars("time") > 20
+        wanted = cd.diffuse(image, fwhm=(0, 3), boundary=("Insulated", "Periodic"), mask=image.land)
+        named = cd.diffuse(image, fwhm={"lon": 3}, boundary={"lon": "Periodic"}, mask="land")
+        xr.testing.assert_identical(named, wanted)
+        with self.assertRaisesRegex(ValueError, "fwhm names {'time'}"):
+            cd.diffuse(image, fwhm={"time": 3})
+
+    def test_any_calendar_counts_in_seconds(self):
+        series = xr.DataArray(
+            noise(40), {"time": xr.date_range("2000", periods=40, calendar="noleap")}
+        )
+        wanted = cd.diffuse(series.values, gaussian_width=2)
+        self.assert_near(cd.diffuse(series, gaussian_width=2 * 86400), wanted)
+        with self.assertRaisesRegex(ValueError, "in seconds"):
+            cd.diffuse(series, gaussian_width=np.timedelta64(2 * 86400 * 10**9, "ns"))
+
+    def test_a_dimension_with_no_coordinates_is_space_if_its_name_says_so(self):
+        for name, axes in (("z", (0, 1, 2)), ("case", (1, 2))):
+            image = xr.DataArray(noise(), {"y": range(10), "x": range(14)}, (name, "y", "x"))
+            self.assert_near(cd.diffuse(image), cd.diffuse(noise(), axes=axes))
+
+    def test_the_solvers_figures_are_of_one_image(self):
+        for image in (temperatures(), nibabel.Nifti1Image(noise((4, 5, 6, 2)), np.eye(4))):
+            with self.assertRaisesRegex(ValueError, "Cuda Steady State takes no batch"):
+                cd.steady_state(image, boundary="Fixed")
+        pores = xr.DataArray(noise() > 30, dims=("x", "y", "z"))
+        wanted = cd.tortuosity(pores.values, axis=0).tortuosity
+        self.assertEqual([cd.tortuosity(pores, axis=a).tortuosity for a in "xX"], [wanted] * 2)
+
     def test_a_mask_goes_by_its_dimensions(self):
         image = temperatures()
         for mask in (image[0].drop_vars("time") > 20, image > 20, image.lat > 45):
@@ -103,6 +134,10 @@ class NiBabel(common.Case):
         image = nibabel.Nifti1Image(common.impulse((25, 25, 25)), affine)
         result = cd.diffuse(image, iterations=4, time_step=0.1).get_fdata()
         self.assert_spread(result, affine[:3, :3], np.eye(3), 0.4)
+
+    def test_time_first_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "MINC image has its time first"):
+            cd.diffuse(nibabel.Minc2Image(noise((2, 4, 5, 6)), self.AFFINE))
 
     def test_a_mask_that_lies_elsewhere_is_refused(self):
         image = nibabel.Nifti1Image(noise(), self.AFFINE)

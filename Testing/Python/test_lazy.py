@@ -126,6 +126,22 @@ class Lazy(common.Case):
             self.assertIsInstance(lazy, da.Array)
             self.assert_near(lazy.compute(), cd.diffuse(values, mask=values > 1, **keywords))
 
+    def test_chunks_of_whole_images_take_any_model(self):
+        values = uneven_image((7, 2, 20, 30))
+        holes = da.from_array(values[:, 0] > 40, 9)
+        for function, keywords in (
+            (cd.fill_holes, {"holes": holes, "mask": holes[0] | True}),
+            (cd.diffuse, {"model": "edge enhancing", "iterations": 2}),
+            (cd.diffuse, {"spacing": (1, np.arange(30) ** 1.2)}),
+        ):
+            lazy = function(
+                da.from_array(values, (3, 1, -1, -1)), axes=(2, 3), channel_axis=1, **keywords
+            )
+            self.assertIsInstance(lazy, da.Array)
+            self.assert_same(
+                lazy.compute(), function(values, axes=(2, 3), channel_axis=1, **keywords)
+            )
+
     def test_labels(self):
         labels = np.digitize(gaussian_filter(noise((60, 70)), 1), (47, 53))
         self.check(cd.smooth_labels, labels, 20, 0, gaussian_width=2, keep_volumes=False)

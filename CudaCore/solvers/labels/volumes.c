@@ -3,8 +3,6 @@
 // a penalty that doubles holds its samples back, until at worst none moves. So the search ends.
 #include "solvers/labels/volumes.h"
 
-enum { BIASING_ROUNDS = 40 };
-
 // Collective: the samples that each label gains, and after those the count of all that move.
 static void count_changes(double* changes, const cd_label_weight* weights,
                           const cd_label_blur* blur, const cd_job* job) {
@@ -29,28 +27,32 @@ static void count_changes(double* changes, const cd_label_weight* weights,
   cd_allreduce(&job->problem->comm, changes, labels + (size_t)1, CDIFF_SUM);
 }
 
-// `step` is the last one, with its sign.
-static void adjust(cd_label_weight* weight, float* step, bool must_grow, int round) {
-  const float first_step = 0.1F, longest_step = 1, first_penalty = 0.01F;
-  if (round >= BIASING_ROUNDS) {
+typedef struct search {
+  float step; // the last one, with its sign
+  int misses; // rounds in which the volume was off
+} search;
+
+static void adjust(cd_label_weight* weight, search* state, bool must_grow) {
+  enum { PATIENCE = 30, MISSES_A_DOUBLING = 5 };
+  const float first_step = 0.1F, least_step = 0.001F, longest_step = 1, first_penalty = 0.01F;
+  const float last = fabsf(state->step);
+  const float length = last == 0                        ? first_step
+                       : (state->step > 0) == must_grow ? fminf(1.3F * last, longest_step)
+                                                        : fmaxf(last / 2, least_step);
+  state->step = must_grow ? length : -length;
+  weight->bias += state->step;
+  if (++state->misses >= PATIENCE && state->misses % MISSES_A_DOUBLING == 0)
     weight->penalty = fmaxf(2 * weight->penalty, first_penalty);
-    return;
-  }
-  const float length = *step == 0                 ? first_step
-                       : (*step > 0) == must_grow ? fminf(1.3F * fabsf(*step), longest_step)
-                                                  : fabsf(*step) / 2;
-  *step = must_grow ? length : -length;
-  weight->bias += *step;
 }
 
 cdiff_status cd_weigh_labels(cd_label_weight* weights, const cd_label_blur* blur, const cd_job* job,
                              double tolerance) {
   const int labels = blur->table->labels.count;
   double* const changes = malloc((labels + (size_t)1) * sizeof *changes);
-  float* const steps = calloc(labels + (size_t)1, sizeof *steps);
-  cdiff_status status = cd_agree_on_allocation(job, changes && steps, "the labels");
+  search* const searches = calloc(labels + (size_t)1, sizeof *searches);
+  cdiff_status status = cd_agree_on_allocation(job, changes && searches, "the labels");
   cdiff_report* report = job->report;
-  for (int round = 0; status == CDIFF_OK && changes && steps; round++) {
+  while (status == CDIFF_OK && changes && searches) {
     count_changes(changes, weights, blur, job);
     report->relabelled = (int64_t)changes[labels];
     report->labels_lost = 0, report->volume_change = 0;
@@ -63,10 +65,10 @@ cdiff_status cd_weigh_labels(cd_label_weight* weights, const cd_label_blur* blur
       break;
     for (int label = 0; label < labels; label++)
       if (fabs(changes[label]) / fmax(blur->volumes[label], 1) > tolerance)
-        adjust(&weights[label], &steps[label], changes[label] < 0, round);
+        adjust(&weights[label], &searches[label], changes[label] < 0);
     status = cd_agree_on(job, cd_report_progress(job));
   }
   free(changes);
-  free(steps);
+  free(searches);
   return status;
 }
