@@ -24,22 +24,22 @@ static bool is_steady(const cdiff_report* report) {
 }
 
 static void add_time(page* self, const cdiff_report* report) {
-  add(self, "\nTime step: %g\nSteps: %" PRId64, report->time_step, report->steps);
+  add(self, "\nTime step: %.4g\nSteps: %" PRId64, report->time_step, report->steps);
   if (report->substeps > 1)
     add(self, " (dt split into %" PRId64 ")", report->substeps);
   else if (report->substeps == 1)
     add(self, " (dt not split)");
   if (report->method[0])
     add(self, "\nMethod: %s", report->method);
-  add(self, "\nDiffusion time: %g", report->diffusion_time);
+  add(self, "\nDiffusion time: %.4g", report->diffusion_time);
   if (report->gaussian_width > 0)
-    add(self, "\nGaussian width: %g", report->gaussian_width);
+    add(self, "\nGaussian width: %.4g", report->gaussian_width);
 }
 
 static void add_range(page* self, const char* label, const double range[2]) {
-  add(self, "\n%s: %g", label, range[0]);
+  add(self, "\n%s: %.4g", label, range[0]);
   if (range[1] > range[0])
-    add(self, " to %g", range[1]);
+    add(self, " to %.4g", range[1]);
 }
 
 static void add_noise(page* self, const cdiff_report* report) {
@@ -99,7 +99,7 @@ static void add_balance(page* self, const cdiff_report* report) {
   memcpy(inflows, &report->balance, sizeof inflows);
   if (report->filter == CDIFF_FILTER_TRANSIENT)
     add(self, "\nTime: %g, after %" PRId64 " steps", report->diffusion_time, report->steps);
-  add(self, "\nValues: %.6g to %.6g", report->least, report->greatest);
+  add(self, "\nValues: %.5g to %.5g", report->least, report->greatest);
   int listed = 0;
   for (int term = 0; term < TERMS; term++) {
     stored += inflows[term];
@@ -115,7 +115,7 @@ static void add_solution(page* self, const cdiff_report* report) {
     add_balance(self, report);
   if (!isnan(report->porosity)) {
     add_labels(self, report);
-    add(self, "\nPorosity: %.6g", report->porosity);
+    add(self, "\nPorosity: %.5g", report->porosity);
   }
   for (int axis = 0; axis < 3; axis++)
     if (!isnan(report->tortuosity[axis]))
@@ -184,6 +184,8 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
     return self.length;
   }
   const cdiff_report report = *given;
+  if (report.warning[0])
+    add(&self, "Warning: %s\n", report.warning);
   add(&self, "Device: %s", report.device);
   for (int i = 0; i < report.no_data_count; i++)
     add(&self, "%s %.10g", i == 0 ? "\nTaken as no data:" : ",", report.no_data_values[i]);
@@ -207,7 +209,10 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
     add(&self, "\nMemory: %.1f MiB, %" PRId64 " %s%s",
         (double)report.working_bytes / (double)CD_MIB, report.passes,
         report.passes == 1 ? "pass" : "passes", report.input_reused ? ", input reused" : "");
-  add(&self, "\nTook: %.1f ms", report.milliseconds);
+  if (report.milliseconds < 999.5)
+    add(&self, "\nTook: %.3g ms", report.milliseconds);
+  else
+    add(&self, "\nTook: %.1f s", report.milliseconds / 1000);
   if (report.images > 1)
     add(&self, "\nThis was the first of %" PRId64 " images.", report.images);
   return self.length;

@@ -92,7 +92,7 @@ TEST(Report, IsCutShortAsSnprintfWould) {
   report.steps = 600, report.substeps = 60, report.images = 2;
   const std::string whole =
       "Device: A %s card\nTime step: 0\nSteps: 600 (dt split into 60)\nMethod: Series\n"
-      "Diffusion time: 0\nTook: 0.0 ms\nThis was the first of 2 images.";
+      "Diffusion time: 0\nTook: 0 ms\nThis was the first of 2 images.";
   for (size_t capacity = 1; capacity < whole.size() + 3; capacity++) {
     std::vector<char> text(capacity);
     ASSERT_EQ(cdiff_report_text(&report, text.data(), capacity), whole.size());

@@ -327,10 +327,12 @@ class BadInput(support.Case):
         smooth = support.diffusion(make_image(values))
         with support.messages() as found:
             smooth.UpdatePipeline()
+            self.assertRegex(smooth.Report, r"\AWarning: .*-9999.*\nDevice: ")
             smooth.NoDataValues = [1e20, -9999]
             result = values_of(output_of(smooth))
         self.assertEqual(len(found), 1)
         self.assertRegex(found[0], "-9999.*No Data Values")
+        self.assertNotIn("Warning", smooth.Report)
         self.assert_near(result, diffuse(values, mask=values > -9999), 1e-7)
 
     def test_zero_spacing_is_refused_only_where_it_matters(self):

@@ -32,7 +32,9 @@ class Figures:
 
     def add(self, report: _abi.Report, unit: str | None, file: Path | None) -> None:
         """The steady solver's reports are figures, and so go to standard output."""
-        text = str(read_report(report)).replace("\n", "; ") + f"; Unit: {unit}" * bool(unit)
+        ran = read_report(report)
+        text = ran.text.removeprefix(f"Warning: {ran.warning}\n")  # which is told at the end
+        text = text.replace("\n", "; ") + f"; Unit: {unit}" * bool(unit)
         is_remark = FILTERS[report.filter] in (DIFFUSION, DENOISE)
         if self._as_json:
             counts = {} if is_remark else {"Solved": report.solved, "CutOff": report.cut_off}
