@@ -158,12 +158,16 @@ class Context:
         self._last = dict(values), settings
         return settings
 
-    def take_result(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Any:
-        """An array for a result of `size` bytes, which the GPU can write straight into."""
-        address = library.cdiff_take_result(self._handle, min(size, 1 << 62))
+    def take_bytes(self, size: int) -> int:
+        """Memory that the GPU can write straight into, until it goes to cdiff_give_back."""
+        address: int | None = library.cdiff_take_result(self._handle, min(size, 1 << 62))
         if not address:
             raise MemoryError(f"The host has no memory left for a result of {size >> 20} MiB.")
-        return np.asarray(_PooledBuffer(address, shape, dtype))
+        return address
+
+    def take_result(self, shape: tuple[int, ...], dtype: np.dtype[Any], size: int) -> Any:
+        """An array of `size` such bytes."""
+        return np.asarray(_PooledBuffer(self.take_bytes(size), shape, dtype))
 
     def run(
         self, function: Any, settings: _abi.Settings, *work: Any, progress: ProgressCallback | None

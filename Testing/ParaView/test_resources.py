@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import support
+from paraview import simple
 from reference import diffuse
 from support import make_image, noise, output_of, values_of
-from vtkmodules.vtkCommonCore import vtkBitArray
+from vtkmodules.vtkCommonCore import vtkBitArray, vtkFloatArray
 from vtkmodules.vtkCommonDataModel import vtkMultiBlockDataSet
 
 MIB = 1 << 20
@@ -35,6 +36,17 @@ class Memory(support.Case):
             if i == 20:
                 early = process_bytes("VmRSS")
         self.assertLess(process_bytes("VmRSS") - early, 4 * MIB)  # a result is 1 MiB
+
+    def test_results_reuse_their_memory_but_not_while_a_shallow_copy_has_it(self):
+        smooth, kept = support.diffusion(make_image(noise((64, 64, 80)))), vtkFloatArray()
+        kept.ShallowCopy(output_of(smooth).GetPointData().GetScalars())
+        first, places = support.vtk_to_numpy(kept).copy(), []
+        for smooth.Iterations in range(1, 7):
+            places.append(values_of(output_of(smooth)).ctypes.data)
+        self.assertIn(0, [place % resource.getpagesize() for place in places])  # as the pool's are
+        simple.Delete(smooth)
+        del smooth
+        self.assert_same(support.vtk_to_numpy(kept), first)
 
     def test_slabs_need_no_more_than_one_more_volume(self):
         values = noise((384, 256, 256))

@@ -19,6 +19,8 @@ from vtkmodules.vtkCommonCore import (
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 
 from .. import _abi
+from .._core import Context
+from .arrays import allocate, take_result
 from .hierarchy import Leaf
 
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
@@ -39,17 +41,6 @@ def result_type(of_core: int, of_input: int) -> int:
     return int(
         {"uint8": VTK_UNSIGNED_CHAR, "float32": VTK_FLOAT}.get(_abi.TYPES[of_core], VTK_DOUBLE)
     )
-
-
-def _allocate(vtk_type: int, like: Any, components: int = 0) -> Any:
-    """An array with as many tuples as `like`. VTK owns the memory, since a shallow copy may outlive
-    any Python object. VTK ends the process if memory is short, so NumPy tries the size first."""
-    components = components or like.GetNumberOfComponents()
-    np.empty(like.GetNumberOfTuples() * components, get_numpy_array_type(vtk_type))
-    array = vtkDataArray.CreateDataArray(vtk_type)
-    array.SetNumberOfComponents(components)
-    array.SetNumberOfTuples(like.GetNumberOfTuples())
-    return array
 
 
 def _coordinates_of(image: Any) -> list[Any]:
@@ -97,12 +88,14 @@ class Catalogue:
 
 
 class Block:
-    def __init__(self, leaf: Leaf, attribute: int, result_name: bytes | None) -> None:
+    def __init__(
+        self, leaf: Leaf, attribute: int, result_name: bytes | None, context: Context
+    ) -> None:
         self.leaf, self.given, self.report = leaf, Catalogue(leaf.input, attribute), _abi.Report()
         self.coordinates = _coordinates_of(leaf.input)
         self.result: Any = None
         self.raised: BaseException | None = None  # by one of the core's callbacks
-        self._result_name = result_name
+        self._result_name, self._context = result_name, context
         self._added: list[tuple[int, Any]] = []  # each with its association
         self._plain: list[Any] = []  # as the core reads them
 
@@ -123,15 +116,20 @@ class Block:
         array = self.given.arrays[entry]
         vtk_type = array.GetDataType()
         if vtk_type == VTK_BIT or not array.HasStandardMemoryLayout():
-            copy = _allocate(result_type(core_type(vtk_type), vtk_type), array)
+            vtk_type = result_type(core_type(vtk_type), vtk_type)
+            copy = allocate(vtk_type, array.GetNumberOfTuples(), array.GetNumberOfComponents())
             copy.DeepCopy(array)
             array = copy
         self._plain.append(array)
         return int(vtk_to_numpy(array).ctypes.data)
 
+    def _make_result(self, beside: Any, kind: int, components: int) -> Any:
+        vtk_type = result_type(kind, beside.GetDataType())
+        return take_result(self._context, vtk_type, beside.GetNumberOfTuples(), components)
+
     def create(self, entry: int, _bytes: int, pointer: Any) -> None:
         self._entry, scalars, image = entry, self.given.arrays[entry], pointer.contents
-        self.result = _allocate(result_type(image.output_type, scalars.GetDataType()), scalars)
+        self.result = self._make_result(scalars, image.output_type, image.components)
         self.result.SetName(self._result_name or scalars.GetName())
         self.result.CopyComponentNames(scalars)
         self._range = np.empty((image.components, 2))
@@ -139,8 +137,7 @@ class Block:
         image.output = vtk_to_numpy(self.result).ctypes.data
 
     def add(self, entry: int, name: bytes, kind: int, components: int) -> int:
-        beside = self.given.arrays[entry]
-        array = _allocate(result_type(kind, beside.GetDataType()), beside, components)
+        array = self._make_result(self.given.arrays[entry], kind, components)
         array.SetName(name.decode())
         self._added.append((self.given.entries[entry].on_cells, array))
         return int(vtk_to_numpy(array).ctypes.data)

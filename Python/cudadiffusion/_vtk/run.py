@@ -59,7 +59,7 @@ def run(
     """The collection comes with the names of the arrays, and gets its blocks here. `attribute` is
     the role of the active array. The call is collective if there is a controller."""
     leaves, places = copy_hierarchy(source, output)
-    blocks = [Block(leaf, attribute, collection.result) for leaf in leaves]
+    blocks = [Block(leaf, attribute, collection.result, context) for leaf in leaves]
     described = (_abi.Block * len(blocks))(*(block.describe() for block in blocks))
     if version_of and len(blocks) == 1:
         described[0].version = version_of(blocks[0])
