@@ -9,6 +9,8 @@
 #include <vtkMultiProcessController.h>
 #include <vtkPointData.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <string>
 
@@ -20,14 +22,6 @@ namespace
 int PlainType(int vtkType)
 {
   return vtkType == VTK_BIT ? VTK_UNSIGNED_CHAR : vtkType;
-}
-
-vtkAbstractArray* FindScalars(vtkDataSet* image, vtkInformation* choice)
-{
-  const Catalogue catalogue(image, choice);
-  const cdiff_block block = catalogue.Describe();
-  const int entry = cdiff_find_scalars(&block, ChosenName(choice), ChoosesCells(choice));
-  return entry < 0 ? nullptr : catalogue.Arrays[entry];
 }
 }
 
@@ -74,6 +68,44 @@ cdiff_block Catalogue::Describe() const
   block.entries = this->Entries.data();
   block.count = static_cast<int>(this->Entries.size());
   return block;
+}
+
+//------------------------------------------------------------------------------
+vtkAbstractArray* FindScalars(vtkDataSet* image, vtkInformation* choice, const char* name)
+{
+  const Catalogue catalogue(image, choice);
+  const cdiff_block block = catalogue.Describe();
+  const int entry =
+    cdiff_find_scalars(&block, name && *name ? name : ChosenName(choice), ChoosesCells(choice));
+  return entry < 0 ? nullptr : catalogue.Arrays[entry];
+}
+
+//------------------------------------------------------------------------------
+std::array<double, 2> TypicalRangeOf(vtkDataArray* array)
+{
+  if (!array || array->GetNumberOfComponents() > 1)
+  {
+    return {};
+  }
+  const vtkIdType count = array->GetNumberOfTuples();
+  const vtkIdType prime = 1000003; // as a stride, it keeps in step with no row
+  std::vector<double> picked;
+  for (vtkIdType i = 0; i < std::min<vtkIdType>(count, 1 << 14); i++)
+  {
+    if (const double value = array->GetComponent(i * prime % count, 0); std::isfinite(value))
+    {
+      picked.push_back(value);
+    }
+  }
+  std::sort(picked.begin(), picked.end());
+  if (picked.empty())
+  {
+    return {};
+  }
+  const auto first = std::upper_bound(picked.begin(), picked.end(), picked.front());
+  const auto last = std::lower_bound(first, picked.end(), picked.back());
+  const auto tail = (last - first) / 500;
+  return first == last ? std::array<double, 2>{} : std::array{ first[tail], last[-1 - tail] };
 }
 
 //------------------------------------------------------------------------------

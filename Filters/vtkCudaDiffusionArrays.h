@@ -7,6 +7,7 @@
 #include <vtkDataArray.h>
 #include <vtkSmartPointer.h>
 
+#include <array>
 #include <vector>
 
 class vtkAlgorithm;
@@ -30,6 +31,14 @@ struct Catalogue
   std::vector<vtkAbstractArray*> Arrays;
   std::vector<cdiff_entry> Entries;
 };
+
+// The array that the core would filter, or else the one with that name. nullptr if there is none.
+vtkAbstractArray* FindScalars(
+  vtkDataSet* image, vtkInformation* choice, const char* name = nullptr);
+
+// The range of a sample of the values but for 0.2% at each end, or else 0 and 0. The least and the
+// greatest value do not count, since they are often padding.
+std::array<double, 2> TypicalRangeOf(vtkDataArray* array);
 
 // Whether the choice is the active scalars of the points, which the pipeline's information
 // describes in `field`. Where names leave that open, it looks at the input, and may have to update

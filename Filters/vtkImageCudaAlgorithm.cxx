@@ -247,6 +247,18 @@ int vtkImageCudaAlgorithm::RequestData(
 }
 
 //------------------------------------------------------------------------------
+double* vtkImageCudaAlgorithm::GetTypicalRange()
+{
+  using namespace vtkCudaDiffusion;
+  vtkDataSet* image = AsImage(this->GetOutputDataObject(0));
+  vtkAbstractArray* result = image && !this->GetSharingController(this->GetOutputInformation(0))
+    ? FindScalars(image, this->GetInputArrayInformation(SCALARS_ARRAY), this->GetResultArrayName())
+    : nullptr;
+  this->TypicalRange = TypicalRangeOf(vtkDataArray::SafeDownCast(result));
+  return this->TypicalRange.data();
+}
+
+//------------------------------------------------------------------------------
 void vtkImageCudaAlgorithm::PrintSelf(ostream& os, vtkIndent indent)
 {
   this->Superclass::PrintSelf(os, indent);

@@ -23,6 +23,7 @@
 
 #include "vtkImageCudaAlgorithmBase.h"
 
+#include <array>  // for std::array
 #include <memory> // for std::unique_ptr
 #include <string> // for std::string
 
@@ -61,6 +62,12 @@ public:
   const char* GetReport() const { return this->Report.c_str(); }
 
   /**
+   * The range of the result without its outliers, for a colour map. It is 0 and 0 for several
+   * components, blocks or pieces.
+   */
+  double* GetTypicalRange() VTK_SIZEHINT(2);
+
+  /**
    * Call it, here or on the input, after writing into an input array: the filter may otherwise keep
    * the old values on the GPU.
    */
@@ -96,6 +103,7 @@ private:
 
   vtkMultiProcessController* Controller = nullptr;
   std::string Report;
+  std::array<double, 2> TypicalRange{};
 
   std::unique_ptr<vtkCudaDiffusion::Runner> Runner;
   std::unique_ptr<vtkCudaDiffusion::Failure> Failure;

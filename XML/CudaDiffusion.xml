@@ -10,6 +10,9 @@
     The views show the array that a ShownArray names for the choice of its property, on a scale from
     0 to 1. With no such hint they show the result, on the scale of Scalars.
 
+    A ColorMap replaces ParaView's default colours. Its points are a place from 0 to 1, red, green
+    and blue. With replaces_grey it also replaces plain grey, and unlocks that map's range.
+
     An array with no default would be taken from the active source before Python sets Input. Its
     first value is its index, but ParaView also takes that for a default name. So for Scalars it is
     empty, and for the other arrays it is spelled as no name is likely to be.
@@ -34,6 +37,25 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <Property name="CompareWithInput" label="Compare With Input" command="GetReport" panel_widget="command_button">
+        <Documentation>Shows the input in place of the result, with the same
+slice and colours, or the result again.</Documentation>
+      </Property>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -274,15 +296,6 @@
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6" />
         </Hints>
       </IntVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
-      </StringVectorProperty>
       <IntVectorProperty name="BoundaryX" label="Boundary X" command="SetBoundaryX" number_of_elements="1" default_values="0">
         <EnumerationDomain name="enum">
           <Entry value="0" text="Insulated" />
@@ -506,6 +519,7 @@
           margin.
         </Documentation>
       </IntVectorProperty>
+      <DoubleVectorProperty name="TypicalRange" command="GetTypicalRange" information_only="1" number_of_elements="2" default_values="0 0" panel_visibility="never" />
       <DoubleVectorProperty name="TimestepValues" information_only="1" repeatable="1" panel_visibility="never">
         <TimeStepsInformationHelper />
         <Documentation>The times of the frames.</Documentation>
@@ -572,6 +586,7 @@
       </PropertyGroup>
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/icon.svg" />
+        <ColorMap points="0 0 0 0 1 1 1 1" />
       </Hints>
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaDenoise" class="vtkImageCudaDenoise" label="Cuda Denoise">
@@ -593,6 +608,25 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <Property name="CompareWithInput" label="Compare With Input" command="GetReport" panel_widget="command_button">
+        <Documentation>Shows the input in place of the result, with the same
+slice and colours, or the result again.</Documentation>
+      </Property>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -658,15 +692,6 @@
           Off takes every spacing as 1, so that lengths are in samples.
         </Documentation>
       </IntVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
-      </StringVectorProperty>
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
           <RequiredProperties>
@@ -735,6 +760,7 @@
           margin.
         </Documentation>
       </IntVectorProperty>
+      <DoubleVectorProperty name="TypicalRange" command="GetTypicalRange" information_only="1" number_of_elements="2" default_values="0 0" panel_visibility="never" />
       <PropertyGroup label="Denoising">
         <Property name="Strength" />
         <Property name="Quality" />
@@ -758,6 +784,7 @@
       </PropertyGroup>
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/denoise.svg" />
+        <ColorMap points="0 0 0 0 1 1 1 1" />
       </Hints>
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaSteadyState" class="vtkImageCudaSteadyState" label="Cuda Steady State">
@@ -779,6 +806,21 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -789,15 +831,6 @@
           The point or cell array that gives the values of the held samples, and that the result
           replaces.
         </Documentation>
-      </StringVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
       </StringVectorProperty>
       <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
@@ -1315,6 +1348,21 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -1402,15 +1450,6 @@
           Off takes every spacing as 1, so that lengths are in samples.
         </Documentation>
       </IntVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
-      </StringVectorProperty>
       <IntVectorProperty name="OutputType" label="Output Type" command="SetOutputType" number_of_elements="1" default_values="0" panel_visibility="advanced">
         <EnumerationDomain name="enum">
           <Entry value="0" text="Automatic" />
@@ -1490,6 +1529,25 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <Property name="CompareWithInput" label="Compare With Input" command="GetReport" panel_widget="command_button">
+        <Documentation>Shows the input in place of the result, with the same
+slice and colours, or the result again.</Documentation>
+      </Property>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -1564,15 +1622,6 @@
           Off takes every spacing as 1, so that lengths are in samples.
         </Documentation>
       </IntVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
-      </StringVectorProperty>
       <StringVectorProperty name="ResultArrayName" label="Result Array Name" command="SetResultArrayName" number_of_elements="1" default_values="" panel_visibility="advanced">
         <Documentation>
           If empty, the result takes the input array's name and place. Otherwise it is added beside
@@ -1619,6 +1668,7 @@
           margin.
         </Documentation>
       </IntVectorProperty>
+      <DoubleVectorProperty name="TypicalRange" command="GetTypicalRange" information_only="1" number_of_elements="2" default_values="0 0" panel_visibility="never" />
       <PropertyGroup label="Holes">
         <Property name="NoDataValues" />
         <Property name="HoleArray" />
@@ -1639,6 +1689,7 @@
       </PropertyGroup>
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/fill.svg" />
+        <ColorMap points="0 0 0 0 1 1 1 1" />
       </Hints>
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaTransient" class="vtkImageCudaTransient" label="Cuda Transient">
@@ -1658,6 +1709,21 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -1688,15 +1754,6 @@
           From 1e-08 to 1.
         </Documentation>
       </DoubleVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
-      </StringVectorProperty>
       <StringVectorProperty name="MaterialArray" label="Material Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000007;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
           <RequiredProperties>
@@ -2253,6 +2310,25 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
+      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Hints>
+          <Widget type="one_liner_wrapped" />
+        </Hints>
+      </StringVectorProperty>
+      <Property name="CompareWithInput" label="Compare With Input" command="GetReport" panel_widget="command_button">
+        <Documentation>Shows the input in place of the result, with the same
+slice and colours, or the result again.</Documentation>
+      </Property>
+      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+        <SimpleStringInformationHelper />
+        <Documentation>
+          What the last Apply ran, or why it failed.
+        </Documentation>
+        <Hints>
+          <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Report" value="0" />
+        </Hints>
+      </StringVectorProperty>
       <StringVectorProperty name="Scalars" label="Scalars" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values=";;;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array">
           <RequiredProperties>
@@ -2284,15 +2360,6 @@
           Multiply the blur's variance along x, y and z. 1 1 0 keeps slices apart.
         </Documentation>
       </DoubleVectorProperty>
-      <StringVectorProperty name="Report" label="Report" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
-        <Documentation>
-          What the last Apply ran, or why it failed.
-        </Documentation>
-        <Hints>
-          <Widget type="one_liner_wrapped" />
-        </Hints>
-      </StringVectorProperty>
       <StringVectorProperty name="MaskArray" label="Mask Array" command="SetInputArrayToProcess" number_of_elements="5" element_types="0 0 0 0 2" animateable="0" default_values="00000000001;0;0;0;None" default_values_delimiter=";">
         <ArrayListDomain name="array_list" attribute_type="Scalars" input_domain_name="any_array" none_string="None">
           <RequiredProperties>
@@ -2371,6 +2438,7 @@
       </PropertyGroup>
       <Hints>
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/labels.svg" />
+        <ColorMap points="0.0 0 0 0 0.016 1 0.3 0.3 0.031 0.3 1 0.504 0.047 0.709 0.3 1 0.062 1 0.913 0.3 0.078 0.3 0.882 1 0.094 1 0.3 0.678 0.109 0.474 1 0.3 0.125 0.331 0.3 1 0.141 1 0.535 0.3 0.156 0.3 1 0.74 0.172 0.944 0.3 1 0.188 0.852 1 0.3 0.203 0.3 0.647 1 0.219 1 0.3 0.443 0.234 0.3 1 0.362 0.25 0.566 0.3 1 0.266 1 0.77 0.3 0.281 0.3 1 0.975 0.297 1 0.3 0.821 0.312 0.616 1 0.3 0.328 0.3 0.412 1 0.344 1 0.392 0.3 0.359 0.3 1 0.597 0.375 0.801 0.3 1 0.391 0.994 1 0.3 0.406 0.3 0.79 1 0.422 1 0.3 0.586 0.438 0.381 1 0.3 0.453 0.423 0.3 1 0.469 1 0.628 0.3 0.484 0.3 1 0.832 0.5 1 0.3 0.964 0.516 0.759 1 0.3 0.531 0.3 0.555 1 0.547 1 0.3 0.35 0.562 0.3 1 0.454 0.578 0.658 0.3 1 0.594 1 0.863 0.3 0.609 0.3 0.933 1 0.625 1 0.3 0.728 0.641 0.524 1 0.3 0.656 0.3 0.32 1 0.672 1 0.485 0.3 0.688 0.3 1 0.689 0.703 0.894 0.3 1 0.719 0.902 1 0.3 0.734 0.3 0.698 1 0.75 1 0.3 0.493 0.766 0.3 1 0.311 0.781 0.516 0.3 1 0.797 1 0.72 0.3 0.812 0.3 1 0.924 0.828 1 0.3 0.871 0.844 0.667 1 0.3 0.859 0.3 0.462 1 0.875 1 0.342 0.3 0.891 0.3 1 0.546 0.906 0.751 0.3 1 0.922 1 0.955 0.3 0.938 0.3 0.84 1 0.953 1 0.3 0.636 0.969 0.432 1 0.3 0.984 0.373 0.3 1 1.0 1 0.577 0.3" replaces_grey="1" />
       </Hints>
     </CudaDiffusionProxy>
   </ProxyGroup>

@@ -27,6 +27,7 @@ struct Scalars
   vtkPVArrayInformation* Array = nullptr;
 };
 
+// The reader has no input, so these describe its output.
 vtkPVDataInformation* InputOf(vtkSMProxy* filter); // or nullptr
 Scalars ScalarsOf(vtkSMProxy* filter);
 
@@ -48,8 +49,21 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation);
 // Scalars its colours span those, unless the user has locked them.
 void FollowResult(vtkSMProxy* filter, const Result& earlier);
 
+// In each view that shows the result, shows the input instead, and the other way round.
+void CompareWithInput(vtkSMProxy* filter);
+
 // Lets the views update again after a filter in this process has failed.
 void ReleaseViews(vtkSMProxy* filter);
+
+// ---- The colours ----
+
+// Colours by the array, with the filter's ColorMap unless the user chose other colours. The map is
+// rescaled to the range if it is new, or if `refits` is set. Returns whether it got the ColorMap.
+bool ColorBy(vtkSMProxy* filter, vtkSMProxy* representation, const ArrayName& array,
+  std::optional<Range> range, bool refits = false);
+
+// Narrows the map to the filter's TypicalRange, if outliers would take up most of it.
+void LeaveOutOutliers(vtkSMProxy* filter, vtkSMProxy* representation);
 
 // ---- The panel and the progress bar ----
 

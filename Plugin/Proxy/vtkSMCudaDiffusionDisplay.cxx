@@ -4,18 +4,22 @@
 
 #include <vtkCommand.h>
 #include <vtkNew.h>
+#include <vtkPVArrayInformation.h>
 #include <vtkPVDataInformation.h>
 #include <vtkPVDataRepresentation.h>
 #include <vtkPVXMLElement.h>
 #include <vtkSMDomain.h>
 #include <vtkSMPVRepresentationProxy.h>
+#include <vtkSMParaViewPipelineControllerWithRendering.h>
 #include <vtkSMProperty.h>
 #include <vtkSMPropertyHelper.h>
 #include <vtkSMProxy.h>
 #include <vtkSMScalarBarWidgetRepresentationProxy.h>
 #include <vtkSMSessionProxyManager.h>
+#include <vtkSMSourceProxy.h>
 #include <vtkSMTransferFunctionManager.h>
 #include <vtkSMTransferFunctionProxy.h>
+#include <vtkSMViewProxy.h>
 
 #include <set>
 
@@ -62,25 +66,40 @@ bool ColorsDataOf(vtkSMProxy* filter, vtkSMProxy* representation)
     vtkSMPropertyHelper(representation, "Input").GetAsProxy() == filter;
 }
 
-// The array's colour map is rescaled to the range if it is new, or if `refits` is set.
-void ColorBy(vtkSMProxy* representation, const ArrayName& array, std::optional<Range> range,
-  bool refits = false)
+std::vector<vtkSMViewProxy*> ViewsOf(vtkSMProxy* representation)
 {
-  const char* name = array.second.c_str();
-  vtkSMPropertyHelper(representation, "ColorArrayName").SetInputArrayToProcess(array.first, name);
-  vtkSMSessionProxyManager* session = representation->GetSessionProxyManager();
-  vtkNew<vtkSMTransferFunctionManager> maps;
-  for (const auto& [property, map] :
-    { std::pair("LookupTable", maps->GetColorTransferFunction(name, session)),
-      std::pair("ScalarOpacityFunction", maps->GetOpacityTransferFunction(name, session)) })
+  std::vector<vtkSMViewProxy*> views;
+  for (vtkSMProxy* consumer : ConsumersOf(representation))
   {
-    vtkSMPropertyHelper(representation, property, /*quiet=*/true).Set(map);
-    if (range && (refits || vtkSMPropertyHelper(map, "ScalarRangeInitialized").GetAsInt() == 0))
+    if (auto* view = vtkSMViewProxy::SafeDownCast(consumer))
     {
-      vtkSMTransferFunctionProxy::RescaleTransferFunction(map, range->data());
+      views.push_back(view);
     }
   }
+  return views;
+}
+
+bool IsVisible(vtkSMProxy* representation)
+{
+  return representation && vtkSMPropertyHelper(representation, "Visibility").GetAsInt();
+}
+
+void SetVisible(vtkSMProxy* representation, bool isVisible)
+{
+  vtkSMPropertyHelper(representation, "Visibility").Set(isVisible);
   representation->UpdateVTKObjects();
+}
+
+void CopyLook(vtkSMProxy* from, vtkSMProxy* to)
+{
+  for (const char* name : { "Representation", "SliceMode", "Slice", "MapScalars", "ColorArrayName",
+         "LookupTable", "ScalarOpacityFunction" })
+  {
+    if (from->GetProperty(name) && to->GetProperty(name))
+    {
+      to->GetProperty(name)->Copy(from->GetProperty(name));
+    }
+  }
 }
 
 // A transient often starts from one value, so its colours must widen from frame to frame.
@@ -99,10 +118,9 @@ void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap, vtkPVArra
 {
   vtkNew<vtkSMTransferFunctionManager> maps;
   vtkSMProxy* newMap = vtkSMPropertyHelper(representation, "LookupTable").GetAsProxy();
-  for (vtkSMProxy* view : ConsumersOf(representation))
+  for (vtkSMProxy* view : ViewsOf(representation))
   {
-    if (view->IsA("vtkSMViewProxy") &&
-      vtkSMTransferFunctionProxy::IsScalarBarVisible(earlierMap, view))
+    if (vtkSMTransferFunctionProxy::IsScalarBarVisible(earlierMap, view))
     {
       maps->HideScalarBarIfNotNeeded(earlierMap, view);
       vtkSMPVRepresentationProxy::SafeDownCast(representation)->SetScalarBarVisibility(view, true);
@@ -168,7 +186,17 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
       vtkSMPropertyHelper(slice).Set((input->GetExtent()[5] - input->GetExtent()[4]) / 2);
     }
   }
-  ColorBy(representation, ResultOf(filter).Array, std::nullopt);
+  vtkPVArrayInformation* scalars = ScalarsOf(filter).Array;
+  if (filter->GetProperty("TypicalRange") && scalars &&
+    scalars->GetDataType() == VTK_UNSIGNED_CHAR && scalars->GetNumberOfComponents() > 2 &&
+    scalars->GetNumberOfComponents() < 5)
+  {
+    vtkSMPropertyHelper(representation, "MapScalars").Set(0); // a photograph
+  }
+  if (ColorBy(filter, representation, ResultOf(filter).Array, std::nullopt))
+  {
+    LeaveOutOutliers(filter, representation);
+  }
   GrowWithTime(filter, representation);
 }
 
@@ -191,7 +219,7 @@ void FollowResult(vtkSMProxy* filter, const Result& earlier)
     if (earlier.Array != result.Array && ColorArrayOf(consumer) == earlier.Array)
     {
       vtkSMProxy* earlierMap = map.GetAsProxy();
-      ColorBy(consumer, result.Array, range);
+      ColorBy(filter, consumer, result.Array, range);
       GrowWithTime(filter, consumer);
       ReplaceLegend(consumer, earlierMap, scalars.Array);
     }
@@ -199,7 +227,42 @@ void FollowResult(vtkSMProxy* filter, const Result& earlier)
       vtkSMPropertyHelper(map.GetAsProxy(), "AutomaticRescaleRangeMode").GetAsInt() !=
         vtkSMTransferFunctionManager::NEVER)
     {
-      ColorBy(consumer, result.Array, range, /*refits=*/true);
+      ColorBy(filter, consumer, result.Array, range, /*refits=*/true);
+    }
+  }
+}
+
+//------------------------------------------------------------------------------
+void CompareWithInput(vtkSMProxy* filter)
+{
+  const vtkSMPropertyHelper input(filter, "Input");
+  auto* source = vtkSMSourceProxy::SafeDownCast(input.GetAsProxy());
+  const int port = static_cast<int>(input.GetOutputPort());
+  for (vtkSMProxy* after : ConsumersOf(filter))
+  {
+    for (vtkSMViewProxy* view :
+      ColorsDataOf(filter, after) ? ViewsOf(after) : std::vector<vtkSMViewProxy*>())
+    {
+      if (IsVisible(after))
+      {
+        vtkSMProxy* before =
+          vtkNew<vtkSMParaViewPipelineControllerWithRendering>()->Show(source, port, view);
+        CopyLook(after, before);
+        if (ColorArrayOf(after) == ResultOf(filter).Array)
+        {
+          const auto [association, name] = ScalarsOf(filter).Name;
+          vtkSMPropertyHelper(before, "ColorArrayName")
+            .SetInputArrayToProcess(association, name.c_str());
+        }
+        before->UpdateVTKObjects();
+        SetVisible(after, false);
+      }
+      else if (vtkSMProxy* before = view->FindRepresentation(source, port); IsVisible(before))
+      {
+        SetVisible(before, false);
+        SetVisible(after, true);
+      }
+      view->StillRender();
     }
   }
 }

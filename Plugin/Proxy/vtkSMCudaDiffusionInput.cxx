@@ -13,6 +13,10 @@ namespace vtkCudaDiffusion
 //------------------------------------------------------------------------------
 vtkPVDataInformation* InputOf(vtkSMProxy* filter)
 {
+  if (!filter->GetProperty("Input"))
+  {
+    return vtkSMSourceProxy::SafeDownCast(filter)->GetDataInformation();
+  }
   const vtkSMPropertyHelper input(filter, "Input");
   auto* source =
     vtkSMSourceProxy::SafeDownCast(input.GetNumberOfElements() ? input.GetAsProxy() : nullptr);
@@ -23,9 +27,13 @@ vtkPVDataInformation* InputOf(vtkSMProxy* filter)
 // A script need not name the array, or say where it lies.
 Scalars ScalarsOf(vtkSMProxy* filter)
 {
-  const vtkSMUncheckedPropertyHelper choice(filter, "Scalars");
-  const char* text = choice.GetInputArrayNameToProcess();
-  const ArrayName chosen(choice.GetInputArrayAssociation(), text ? text : "");
+  ArrayName chosen;
+  if (filter->GetProperty("Input"))
+  {
+    const vtkSMUncheckedPropertyHelper choice(filter, "Scalars");
+    const char* text = choice.GetInputArrayNameToProcess();
+    chosen = { choice.GetInputArrayAssociation(), text ? text : "" };
+  }
   vtkPVDataInformation* input = InputOf(filter);
   for (const int association : { chosen.first, +vtkDataObject::POINT, +vtkDataObject::CELL })
   {
@@ -36,7 +44,7 @@ Scalars ScalarsOf(vtkSMProxy* filter)
     }
     vtkPVArrayInformation* array = chosen.second.empty() || chosen.second == "None"
       ? arrays->GetAttributeInformation(vtkDataSetAttributes::SCALARS)
-      : arrays->GetArrayInformation(text);
+      : arrays->GetArrayInformation(chosen.second.c_str());
     if (array)
     {
       Range values{};

@@ -5,6 +5,7 @@
 #include <vtkDataObject.h>
 #include <vtkObjectFactory.h>
 #include <vtkSMDoubleVectorProperty.h>
+#include <vtkSMPropertyHelper.h>
 #include <vtkSMProxyManager.h>
 #include <vtkSMSessionProxyManager.h>
 
@@ -33,6 +34,11 @@ void vtkSMCudaDiffusionProxy::CreateVTKObjects()
   this->Registry = this->GetSessionProxyManager();
   this->RegistryObserver =
     this->Registry->AddObserver(vtkCommand::RegisterEvent, this, &Self::OnRegister);
+  if (!this->GetProperty("Input")) // the reader
+  {
+    return;
+  }
+  this->AddObserver(vtkCommand::UpdatePropertyEvent, this, &Self::OnUpdateProperty);
   for (const char* name : { "Scalars", "Model", "UseImageSpacing" })
   {
     if (vtkSMProperty* property = this->GetProperty(name))
@@ -58,14 +64,24 @@ void vtkSMCudaDiffusionProxy::OnRegister(vtkObject*, unsigned long, void* regist
   {
     return;
   }
-  if (registered->Proxy == this)
+  if (registered->Proxy == this && this->GetProperty("Input"))
   {
     this->FitSliders();
   }
-  else if (registered->GroupName == std::string("representations"))
+  else if (registered->GroupName == std::string("representations") &&
+    vtkSMPropertyHelper(registered->Proxy, "Input", /*quiet=*/true).GetAsProxy() == this)
   {
     this->Result = vtkCudaDiffusion::ResultOf(this); // the input may have run only just now
     vtkCudaDiffusion::ShowResult(this, registered->Proxy);
+  }
+}
+
+//------------------------------------------------------------------------------
+void vtkSMCudaDiffusionProxy::OnUpdateProperty(vtkObject*, unsigned long, void* name)
+{
+  if (static_cast<const char*>(name) == std::string("CompareWithInput"))
+  {
+    vtkCudaDiffusion::CompareWithInput(this);
   }
 }
 
@@ -94,7 +110,13 @@ void vtkSMCudaDiffusionProxy::FitSliders()
 //------------------------------------------------------------------------------
 void vtkSMCudaDiffusionProxy::PostUpdateData(bool usingCache)
 {
-  this->UpdatePropertyInformation(this->GetProperty("Report"));
+  for (const char* name : { "Report", "WideReport" })
+  {
+    if (vtkSMProperty* report = this->GetProperty(name))
+    {
+      this->UpdatePropertyInformation(report);
+    }
+  }
   this->Superclass::PostUpdateData(usingCache);
 }
 
@@ -110,6 +132,9 @@ void vtkSMCudaDiffusionProxy::UpdateVTKObjects()
     }
   }
   this->Superclass::UpdateVTKObjects();
-  vtkCudaDiffusion::FollowResult(
-    this, std::exchange(this->Result, vtkCudaDiffusion::ResultOf(this)));
+  if (this->GetProperty("Input"))
+  {
+    vtkCudaDiffusion::FollowResult(
+      this, std::exchange(this->Result, vtkCudaDiffusion::ResultOf(this)));
+  }
 }

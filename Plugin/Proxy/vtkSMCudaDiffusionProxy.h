@@ -1,6 +1,6 @@
 /**
  * @class   vtkSMCudaDiffusionProxy
- * @brief   The proxy of each filter.
+ * @brief   The proxy of each filter, and of the reader.
  *
  * It fetches Report after each update, which ParaView does only before. It also has the views show
  * the result, fits the sliders to the input, and lets the user cancel a run.
@@ -37,6 +37,7 @@ private:
   void operator=(const vtkSMCudaDiffusionProxy&) = delete;
 
   void OnRegister(vtkObject*, unsigned long, void* registration);
+  void OnUpdateProperty(vtkObject*, unsigned long, void* name);
   void OnProgress(vtkObject* filter, unsigned long, void*);
   void OnEnd(vtkObject* filter, unsigned long, void*);
   void FitSliders();

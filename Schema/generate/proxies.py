@@ -1,5 +1,6 @@
 """The server-manager XML."""
 
+import colorsys
 import textwrap
 from typing import Any
 from xml.etree import ElementTree
@@ -17,6 +18,9 @@ HEAD = """
     The views show the array that a ShownArray names for the choice of its property, on a scale from
     0 to 1. With no such hint they show the result, on the scale of Scalars.
 
+    A ColorMap replaces ParaView's default colours. Its points are a place from 0 to 1, red, green
+    and blue. With replaces_grey it also replaces plain grey, and unlocks that map's range.
+
     An array with no default would be taken from the active source before Python sets Input. Its
     first value is its index, but ParaView also takes that for a default name. So for Scalars it is
     empty, and for the other arrays it is spelled as no name is likely to be.
@@ -31,6 +35,18 @@ INPUT = """<InputProperty name="Input" command="SetInputConnection">
 FRAMES = """<DoubleVectorProperty name="TimestepValues" information_only="1" repeatable="1"
 panel_visibility="never"><TimeStepsInformationHelper/>
 <Documentation>The times of the frames.</Documentation></DoubleVectorProperty>"""
+# Only a field with no label gets the panel's whole width, and scripts cannot reach such a one. An
+# empty label would break a trace, so it is a byte order mark, which Qt drops.
+WIDE_REPORT = """<StringVectorProperty name="WideReport" label="&#xFEFF;" command="GetReport"
+information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
+<SimpleStringInformationHelper/><Hints><Widget type="one_liner_wrapped"/></Hints>
+</StringVectorProperty>"""
+# The client does the work. But a button with no command would have ParaView make the filter anew.
+COMPARE = """<Property name="CompareWithInput" label="Compare With Input" command="GetReport"
+panel_widget="command_button"><Documentation>Shows the input in place of the result, with the same
+slice and colours, or the result again.</Documentation></Property>"""
+TYPICAL_RANGE = """<DoubleVectorProperty name="TypicalRange" command="GetTypicalRange"
+information_only="1" number_of_elements="2" default_values="0 0" panel_visibility="never"/>"""
 TYPES = dict.fromkeys(("real", "table"), "Double") | dict.fromkeys(
     ("text", "array", "report"), "String"
 )
@@ -148,16 +164,28 @@ def add_hints(element: Element, item: Property, which: Filter) -> None:
         labels = add(hints, "ShowComponentLabels")
         for number, label in enumerate(item.columns):
             add(labels, "ComponentLabel", component=number, label=label)
-    if item.kind == "report":
-        add(hints, "Widget", type="one_liner_wrapped")
+    if item.kind == "report":  # which scripts lose if its panel_visibility is "never"
+        add_decorator(hints, "visibility", [Term(item.name, (0,))], which)
     element.extend([hints] if len(hints) else [])
+
+
+def label_colors(count: int = 64) -> list[float]:
+    """Black, and then hues that differ by the golden angle, so that neighbours stand apart."""
+    colors = [(0, 0, 0), *(colorsys.hsv_to_rgb(0.382 * n % 1, 0.7, 1) for n in range(count))]
+    return [round(number, 3) for n, color in enumerate(colors) for number in (n / count, *color)]
+
+
+COLOR_MAPS: dict[str, dict[str, Any]] = {
+    "grey": {"points": [0, 0, 0, 0, 1, 1, 1, 1]},
+    "labels": {"points": label_colors(), "replaces_grey": 1},
+}
 
 
 def add_proxy(group: Element, which: Filter) -> None:
     names = {"name": which.name, "class": f"vtkImage{which.name}", "label": spaced(which.name)}
     proxy = add(group, "CudaDiffusionProxy", **names)
     document(proxy, LABELS.text(which.doc), 3, short_help=which.summary, long_help=which.summary)
-    proxy.append(ElementTree.fromstring(INPUT))
+    proxy.extend(map(ElementTree.fromstring, [INPUT, WIDE_REPORT] + [COMPARE] * bool(which.colors)))
     for item, name in ((i, name) for of in which.groups.values() for i in of for name in i.names):
         tag = f"{TYPES.get(item.kind, 'Int')}VectorProperty"
         element = add(proxy, tag, name=name, label=spaced(name), **attributes(item, name))
@@ -165,6 +193,7 @@ def add_proxy(group: Element, which: Filter) -> None:
         add_domain(element, item)
         document(element, LABELS.describe(item, which), 4)
         add_hints(element, item, which)
+    proxy.extend([ElementTree.fromstring(TYPICAL_RANGE)] * (which.colors == "grey"))
     proxy.extend([ElementTree.fromstring(FRAMES)] * which.has_frames)
     for label, items in which.groups.items():
         if [item.name for item in items] != [label]:
@@ -173,6 +202,8 @@ def add_proxy(group: Element, which: Filter) -> None:
                 add(members, "Property", name=name)
     hints = add(proxy, "Hints")
     add(hints, "ShowInMenu", category=which.menu, icon=f":/CudaDiffusion/{which.icon}")
+    if which.colors:
+        add(hints, "ColorMap", **COLOR_MAPS[which.colors])
     if which.shows:
         add(hints, "ShownArray", **which.shows)
 
@@ -184,4 +215,4 @@ def xml(notice: str) -> str:
     for which in FILTERS:
         add_proxy(group, which)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="unicode")
+    return ElementTree.tostring(root).decode()

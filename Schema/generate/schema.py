@@ -127,6 +127,7 @@ class Filter:
     without: list[str] = field(default_factory=list)  # inherited properties that it lacks
     menu: str = ""
     icon: str = ""
+    colors: str = ""  # of its result in a view: "grey", "labels", or else ParaView's own
     has_frames: bool = False  # its output may be a time series
     # If it leaves Scalars as they are: the `property` whose choice names the array to show, and
     # that name for each choice.
@@ -149,8 +150,9 @@ class Filter:
     @property
     def groups(self) -> dict[str, list[Property]]:
         """The panel's groups: its own, and then its parent's with the properties that are still
-        unplaced. So an empty group of its own places the parent's. Scalars always comes first."""
-        groups = {"Scalars": ["Scalars"]} | {label: [*of] for label, of in self.panel.items()}
+        unplaced. So an empty group of its own places the parent's. Report and Scalars lead."""
+        groups = {"Report": ["Report"], "Scalars": ["Scalars"]}
+        groups |= {label: [*of] for label, of in self.panel.items()}
         placed = {name for names in groups.values() for name in names}
         for label, items in self.parent.groups.items() if self.parent else ():
             groups.setdefault(label, []).extend(i.name for i in items if i.name not in placed)

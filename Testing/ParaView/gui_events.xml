@@ -17,6 +17,10 @@
   <pqevent object="pqClientMainWindow/menubar/menuFilters/Smoothing" command="activate" arguments="CudaDenoise"/>
   <pqcheck object="&panel;/Strength/DoubleRangeWidget/Slider" property="visible" arguments="true"/>
   <pqevent object="&apply;" command="activate" arguments=""/>
+  <pqevent object="&panel;/CompareWithInput/1QPushButton0" command="activate" arguments=""/>
+  <pqevent object="&panel;/CompareWithInput/1QPushButton0" command="activate" arguments=""/>
+  <pqcheck object="&apply;" property="enabled" arguments="false"/>
+  <pqcheck object="&panel;/WideReport" property="visible" arguments="true"/>
   <pqevent object="pqClientMainWindow/menubar" command="activate" arguments="menuFilters"/>
   <pqevent object="pqClientMainWindow/menubar/menuFilters/Smoothing" command="activate" arguments="CudaDiffusion"/>
   <pqevent object="&panel;/Model/ComboBox" command="activated" arguments="Perona-Malik"/>

@@ -8,6 +8,11 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 
 
 def save(*_):
+    with Path("shown.txt").open("a") as log:
+        for (name, _), source in simple.GetSources().items():
+            shown = view.SMProxy.FindRepresentation(source.SMProxy, 0)
+            if shown and shown.GetProperty("Visibility").GetElement(0):
+                print(name, shown.GetProperty("Representation").GetElement(0), file=log)
     for name in ("CudaDenoise1", "CudaDiffusion1"):
         source = simple.FindSource(name)
         output = source and source.GetClientSideObject().GetOutputDataObject(0)

@@ -3,6 +3,7 @@
 import re
 import time
 
+import nibabel
 import numpy as np
 import support
 from paraview import servermanager, simple, smtrace
@@ -21,6 +22,17 @@ def look_of(display):
     return display.Representation, list(display.ColorArrayName), (colours[0], colours[-4])
 
 
+def is_grey(display):
+    return np.reshape(display.LookupTable.RGBPoints, (-1, 4))[:, 1:].tolist() == [[0] * 3, [1] * 3]
+
+
+def spoilt_scan():
+    """From 0 to 100, but for padding and a hot pixel."""
+    values = noise((12, 16, 20))
+    values[:2], values[6, 6, 6] = -3000, 60000
+    return values
+
+
 def end_of(proxy, name):
     return proxy.GetProperty(name).FindDomain("vtkSMDoubleRangeDomain").GetMaximum(0)
 
@@ -29,6 +41,11 @@ class Display(support.Case):
     def setUp(self):
         simple.ResetSession()  # which forgets the colour maps
         self.view = simple.CreateView("RenderView")
+
+    def opened(self, values, name):
+        file = str(self.scratch() / name)
+        nibabel.save(nibabel.Nifti1Image(values.T, np.eye(4)), file)
+        return simple.CudaImageReader(FileNames=[file])
 
     def test_each_filter_shows_a_slice_of_its_result(self):
         held = {"BoundaryX": "Fixed"}
@@ -47,6 +64,64 @@ class Display(support.Case):
                 self.assertEqual((shown, array), ("Slice", [kind, name]))
                 values = support.values_of(support.output_of(result), name, association)
                 self.assertTrue(low <= values.min() < values.max() <= high < 2 * values.max())
+
+    def test_scans_are_grey_unless_the_user_chose_colours_and_fields_are_not(self):
+        source = two_arrays()
+        solved = simple.CudaSteadyState(source, BoundaryX="Fixed")
+        self.assertFalse(is_grey(simple.Show(solved, self.view)))
+        self.assertTrue(is_grey(simple.Show(simple.CudaDenoise(source, NoiseLevel=1), self.view)))
+        simple.GetColorTransferFunction("v").ApplyPreset("Jet")
+        smooth = simple.CudaDiffusion(source, Scalars=["POINTS", "v"])
+        self.assertFalse(is_grey(simple.Show(smooth, self.view)))
+
+    def test_labels_have_distinct_colours_and_a_scan_beside_them_stays_grey(self):
+        labels = np.broadcast_to(np.arange(24, dtype=np.uint8) // 4, (6, 7, 24))
+        scan = simple.Show(self.opened(spoilt_scan(), "scan.nii"), self.view)
+        simple.Show(self.opened(labels, "labels.nii"), self.view)
+        smooth = simple.CudaSmoothLabels()
+        display = simple.Show(smooth, self.view)
+        self.assertEqual(look_of(display), ("Slice", ["POINTS", "labels"], (0, 5)))
+        table = display.LookupTable.GetClientSideObject()
+        colours = np.zeros((6, 3))
+        for label, colour in enumerate(colours):
+            table.GetColor(label, colour)
+        self.assertGreater(np.ptp(colours[1:], axis=1).min(), 0.1)
+        self.assertGreater(np.abs(np.diff(colours, axis=0)).max(axis=1).min(), 0.1)
+        self.assertTrue(is_grey(scan))
+        self.assert_same(support.values_of(support.output_of(smooth), "labels"), labels)
+
+    def test_a_photograph_keeps_its_colours(self):
+        for kind, maps in ((np.uint8, 0), (np.float32, 1)):
+            smooth = simple.CudaDiffusion(source_of(make_image(noise((1, 5, 6, 3), kind))))
+            self.assertEqual(simple.Show(smooth, self.view).MapScalars, maps)
+
+    def test_the_range_leaves_out_padding_and_hot_pixels(self):
+        same = simple.CudaDiffusion(source_of(make_image(spoilt_scan())), Iterations=0)
+        display = simple.Show(same, self.view)
+        np.testing.assert_allclose(look_of(display)[2], (0, 100), atol=1)
+        self.assertEqual(display.LookupTable.AutomaticRescaleRangeMode, "Never")
+
+    def test_each_file_opens_as_a_grey_slice_in_its_own_range(self):
+        for values, ends in ((spoilt_scan(), (0, 100)), (noise((4, 5, 6)) * 3, (0, 300))):
+            display = simple.Show(self.opened(values, "scan.nii"), self.view)
+            self.assertEqual((display.Representation, is_grey(display)), ("Slice", True))
+            np.testing.assert_allclose(look_of(display)[2], ends, atol=ends[1] / 20)
+
+    def test_a_button_swaps_the_result_for_the_input_and_runs_nothing(self):
+        source = two_arrays()
+        smooth = simple.CudaDiffusion(source, Scalars=["POINTS", "v"], ResultArrayName="smooth")
+        after, runs = simple.Show(smooth, self.view), []
+        smooth.GetClientSideObject().AddObserver("StartEvent", lambda *_: runs.append(1))
+        for after.SliceMode, after.Slice in (("YZ Plane", 5), ("XY Plane", 1)):
+            smooth.CompareWithInput()
+            before = simple.GetDisplayProperties(source, self.view)
+            self.assertEqual((before.Visibility, after.Visibility), (1, 0))
+            self.assertEqual(look_of(before)[:2], ("Slice", ["POINTS", "v"]))
+            self.assertEqual((before.SliceMode, before.Slice), (after.SliceMode, after.Slice))
+            self.assertEqual(before.LookupTable, after.LookupTable)
+            smooth.CompareWithInput()
+            self.assertEqual((before.Visibility, after.Visibility), (0, 1))
+        self.assertEqual(runs, [])
 
     def test_a_script_need_not_name_the_array(self):
         smooth = simple.CudaDiffusion(simple.Wavelet())
@@ -80,7 +155,7 @@ class Display(support.Case):
                 wavelet.Maximum, smooth.Iterations = 200 + iterations, iterations
                 with support.messages():
                     simple.Render(self.view)
-                self.assertIn(said, smooth.SMProxy.GetProperty("Report").GetElement(0))
+                self.assertIn(said, smooth.SMProxy.GetProperty("WideReport").GetElement(0))
             display.Visibility = 0
 
     def test_consumers_that_are_gone_are_passed_over(self):

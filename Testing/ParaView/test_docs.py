@@ -89,7 +89,8 @@ class Docs(support.Case):
             rows = rows_under("All filters") | rows_under("Medium and boundaries")
             rows |= rows_under("Steady states and transients") | own
             declared = {p.get("name"): p for p in proxy if p.get("command")}
-            del declared["Input"]
+            for name in ("Input", "WideReport", "CompareWithInput", "TypicalRange"):
+                declared.pop(name, None)
             self.assertLessEqual(set(own), set(declared))
             for name, element in declared.items():
                 with self.subTest(proxy.get("name"), property=name):

@@ -1,5 +1,5 @@
-"""The GUI on a virtual display: Manage Plugins loads a moved copy, one click denoises a scan, and
-widgets set a diffusion of that. A transient's fields show where they apply."""
+"""The GUI on a virtual display: Manage Plugins loads a moved copy, one click denoises a scan, a
+button compares, and widgets set a diffusion. A transient's fields show where they apply."""
 
 import re
 import shutil
@@ -60,6 +60,8 @@ class Gui(support.Case):
         denoised = np.load(folder / "CudaDenoise1.npy").reshape(clean.shape)
         self.assertLess(support.error_of(denoised, clean), support.SIGMA * 0.6)
         self.assertIn("Noise: ", (folder / "CudaDenoise1.txt").read_text())
+        shown = (folder / "shown.txt").read_text()
+        self.assertRegex(shown, r"CudaDenoise1 Slice\n(noisy.vti Slice\n)+CudaDenoise1 Slice")
         expected = diffuse(
             denoised, support.SCAN_SPACING, iterations=25, diffusivity=1.5, time_step=0.3
         )

@@ -13,6 +13,9 @@ from paraview.simple import *
 smooth = CudaDiffusion(Input=Wavelet(), Iterations=3)
 smooth.UpdatePipeline()
 print(smooth.Report)
+scan = OpenDataFile("out.nii.gz")
+scan.UpdatePipeline()
+print(scan.GetDataInformation().GetExtent())
 """
 EXAMPLES = support.ROOT / "docs/examples"
 C_OUTPUT = "0.000 0.250 0.500 0.250 0.000"
@@ -42,14 +45,15 @@ class Installed(support.Case):
                 for absent in (str(support.BUILD), str(support.ROOT), "libcudart", "libQt"):
                     self.assertNotIn(absent, links)
             alone = shutil.copy(plugin, self.scratch())
-            for load, variables in (
-                (f"LoadPlugin({alone!r}, ns=globals())", {}),
-                ("", {"PV_PLUGIN_PATH": str(plugin.parent)}),
+            self.execute([prefix / "bin/cuda-diffuse", support.SCAN, "-o", prefix / "out.nii.gz"])
+            for load, variables, end in (
+                (f"LoadPlugin({alone!r}, ns=globals())", {}, "No reader found"),
+                ("", {"PV_PLUGIN_PATH": str(plugin.parent)}, "0, 127, 0, 61"),
             ):
                 command = ["pvpython", "--dr", "-c", USE_PLUGIN.format(load=load)]
-                self.assertIn("Steps: 3", self.execute(command, cwd=prefix, **variables))
-            self.execute([prefix / "bin/cuda-diffuse", support.SCAN, "-o", prefix / "out.mhd"])
-            self.assertTrue((prefix / "out.mhd").exists())
+                text = self.execute(command, cwd=prefix, fails=bool(load), **variables)
+                self.assertRegex(text, f"(?s)Steps: 3.*{end}")
+                self.assertNotIn("ERR", text)
 
     def test_a_c_program_builds_with_cmake(self):
         prefix, build = self.installed, self.scratch()

@@ -9,6 +9,7 @@ import traceback
 import unittest
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import support
 from paraview import simple
@@ -355,6 +356,19 @@ class Ranks(support.Case):
                 self.assertEqual(output_of(smooth).GetNumberOfPoints(), 0)
             self.assertEqual(len(found), RANK == 0, found)
             self.assertIn(cause, smooth.Report)
+
+    def test_the_reader_gives_each_rank_its_piece_or_all_of_them_none(self):
+        whole, file = noise((11, 6, 7)), self.scratch() / "scan.nii.gz"
+        nibabel.save(nibabel.Nifti1Image(whole.T, np.eye(4)), file)
+        reader = simple.OpenDataFile(str(file))
+        self.assertEqual(output_of(reader).GetNumberOfPoints() == whole.size, RANKS == 1)
+        piece = support.diffused(reader)
+        self.assert_near(values_of(piece, 0), diffuse(whole)[window(piece, (0, 6, 0, 5, 0, 10))])
+        if is_last := RANK == RANKS - 1:
+            file.unlink()
+        with support.messages() as found:
+            output = support.diffused(simple.CudaImageReader(FileNames=[str(file)]))
+        self.assertEqual((output.GetNumberOfPoints(), len(found)), (0, is_last), found)
 
     def test_an_abort_on_one_rank_stops_all(self):
         wavelet = simple.Wavelet(WholeExtent=EXTENT)

@@ -3,6 +3,7 @@
 import socket
 import subprocess
 
+import nibabel
 import numpy as np
 import support
 from paraview import servermanager, simple
@@ -29,8 +30,10 @@ class Server(support.Case):
 
     def test_the_ranks_pieces_are_the_serial_result(self):
         scan = values_of(support.output_of(simple.OpenDataFile(support.SCAN)), "T1").copy()
+        file = self.scratch() / "scan.nii.gz"
+        nibabel.save(nibabel.Nifti1Image(scan.T, np.diag([*support.SCAN_SPACING, 1])), file)
         self.start_server()
-        reader = simple.OpenDataFile(support.SCAN)
+        reader = simple.OpenDataFile(str(file))
         smooth = support.diffusion(reader, Iterations=30, BoundaryZ="Periodic")
         smooth.UpdatePipeline()
         self.assertIn("Steps: 30", smooth.Report)
@@ -38,7 +41,7 @@ class Server(support.Case):
         for rank in range(RANKS):
             piece = servermanager.Fetch(smooth, rank)
             self.assertLess(piece.GetNumberOfPoints(), scan.size * 0.6)
-            result[support.window(piece, (0, 127, 0, 127, 0, 61))] = values_of(piece, "T1")
+            result[support.window(piece, (0, 127, 0, 127, 0, 61))] = values_of(piece, "scan")
         ends = ("Insulated", "Insulated", "Periodic")
         self.assert_near(result, diffuse(scan, (2, 2, 3), iterations=30, boundary=ends))
 
@@ -47,6 +50,12 @@ class Server(support.Case):
             smooth.UpdatePipeline()
         self.assertIn("Diffusivity is -1", smooth.Report)
         self.assertEqual(smooth.GetDataInformation().GetNumberOfPoints(), 0)
+
+        file.write_bytes(b"no scan")
+        with support.messages():
+            broken = simple.OpenDataFile(str(file))
+            broken.UpdatePipeline()
+        self.assertEqual(broken.GetDataInformation().GetNumberOfPoints(), 0)
 
 
 support.main()

@@ -150,7 +150,8 @@ def saved_values(file):
         (proxy.get("type"), item.get("name"), [e.get("value") for e in item.iter("Element")])
         for proxy in ElementTree.parse(file).iterfind(".//Proxy[@group='filters']")
         for item in proxy
-        if proxy.get("type").startswith("Cuda") and item.get("name") != "Report"
+        if proxy.get("type").startswith("Cuda")
+        and not item.get("name").endswith(("Report", "TypicalRange"))
     ]
 
 
@@ -178,9 +179,8 @@ class State(support.Case):
         for kind in FILTERS | NEWER:
             properties = {**FILTERS.get(kind, {}), **NEWER.get(kind, {})}
             proxy = getattr(simple, kind)(Input=simple.Wavelet())
-            self.assertEqual(
-                set(proxy.ListProperties()) - {"Input", "Report", "TimestepValues"}, set(properties)
-            )
+            others = {"Input", "Report", "TimestepValues", "TypicalRange", "CompareWithInput"}
+            self.assertEqual(set(proxy.ListProperties()) - others, set(properties))
             for name, (default, _) in properties.items():
                 if default is not None:
                     self.assertEqual(plain(getattr(proxy, name)), default, name)

@@ -19,6 +19,7 @@ from .._core import Cancelled, Context, read_report
 from .._properties import TORTUOSITY
 from .._schema import ARRAYS
 from .accessors import Accessors
+from .arrays import typical_range
 from .block import Block, Catalogue, core_type, encode, result_type
 from .hierarchy import copy_hierarchy, is_image
 from .run import run
@@ -45,6 +46,15 @@ def _keep_requested_piece(request: Any, output: Any) -> None:
             output.GenerateGhostArray(own)
     elif piece > 0:
         output.Initialize()
+
+
+def log(algorithm: Any, name: str, level: str, text: str) -> None:
+    """As vtkErrorMacro and vtkWarningMacro do."""
+    message = f"{'ERROR' if level == 'Error' else level}: {name}: {text}\n\n"
+    if algorithm.HasObserver(f"{level}Event"):
+        algorithm.InvokeEvent(f"{level}Event", message)
+    elif algorithm.GetGlobalWarningDisplay():
+        getattr(vtkOutputWindow.GetInstance(), f"Display{level}Text")(message)
 
 
 class Algorithm(Accessors):
@@ -76,6 +86,14 @@ class Algorithm(Accessors):
     def GetReport(self) -> str:
         """What the last update ran, or why it failed."""
         return self._report
+
+    def GetTypicalRange(self) -> tuple[float, float]:
+        """The range of the result without its outliers; 0 and 0 for several blocks or pieces."""
+        output, choice = self.GetOutput(), self._collection()
+        if not is_image(output) or self._sharing_controller(self.GetOutputInformation(0)):
+            return 0, 0
+        arrays = Catalogue(output, self._attribute())
+        return typical_range(arrays.find(choice.result or choice.scalars, choice.prefers_cells))
 
     def GetErrorCode(self) -> int:
         return int(vtkErrorCode.UserError if self._refused else vtkErrorCode.NoError)
@@ -238,7 +256,8 @@ class Algorithm(Accessors):
             return 1
         components = active.Get(vtkDataObject.FIELD_NUMBER_OF_COMPONENTS())
         before = active.Get(vtkDataObject.FIELD_ARRAY_TYPE())
-        settings = self._context.make_settings({"OutputType": self._values["OutputType"]})
+        choice = {name: its for name, its in self._values.items() if name == "OutputType"}
+        settings = self._context.make_settings({"Filter": (self._filter.number,), **choice})
         after = result_type(
             library.cdiff_result_type(settings, core_type(before), components), before
         )
@@ -277,25 +296,16 @@ class Algorithm(Accessors):
         except (ValueError, MemoryError, RuntimeError) as failure:
             self._report, self._refused = str(failure), asked
             if is_root:
-                self._log("Error", self._report)
+                log(self, self._filter.vtk_class, "Error", self._report)
             return self._stop_pipeline()
         self._report = report.text
         if not controller:
             _keep_requested_piece(request, output)
         if is_root and report.warning:
-            self._log("Warning", report.warning)
+            log(self, self._filter.vtk_class, "Warning", report.warning)
         return 1
 
     # ---- Failure ----
-
-    def _log(self, level: str, text: str) -> None:
-        """As vtkErrorMacro and vtkWarningMacro do."""
-        heading = "ERROR" if level == "Error" else level
-        message = f"{heading}: {self._filter.vtk_class}: {text}\n\n"
-        if self.HasObserver(f"{level}Event"):
-            self.InvokeEvent(f"{level}Event", message)
-        elif self.GetGlobalWarningDisplay():
-            getattr(vtkOutputWindow.GetInstance(), f"Display{level}Text")(message)
 
     def _stop_pipeline(self) -> int:
         """Empties the output, and keeps the executive from adding an error to the one that names

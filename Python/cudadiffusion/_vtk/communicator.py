@@ -41,6 +41,15 @@ def _send_receive(
             _bytes_at(receive, received)[:] = vtk_to_numpy(arrived)
 
 
+def first_rank_that(controller: Any, holds: bool) -> int | None:
+    """Collective. The lowest rank on which it holds, if any."""
+    ranks, flags = controller.GetNumberOfProcesses(), vtkDoubleArray()
+    if ranks == 1:
+        return 0 if holds else None
+    controller.AllGather(numpy_to_vtk(np.array([holds], float)), flags)
+    return next((rank for rank in range(ranks) if flags.GetValue(rank)), None)
+
+
 def make_communicator(controller: Any) -> _abi.Team:
     rank, ranks = controller.GetLocalProcessId(), controller.GetNumberOfProcesses()
     return _abi.Team(

@@ -24,7 +24,7 @@ def write(folder: Path) -> Path:
     shutil.copyfile(PACKAGE / "plugin/usercustomize.py", folder / "usercustomize.py")
     if package.exists():
         shutil.rmtree(package)
-    left_out = shutil.ignore_patterns("__pycache__", "command", "vtkCudaDiffusionFilters*")
+    left_out = shutil.ignore_patterns("__pycache__", "vtkCudaDiffusionFilters*")
     shutil.copytree(PACKAGE, package, ignore=left_out)
     return plugin
 

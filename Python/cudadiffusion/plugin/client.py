@@ -10,20 +10,28 @@ import math
 from typing import Any
 
 from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMProxyManager
-from vtkmodules.vtkCommonCore import vtkWeakReference
+from vtkmodules.util.misc import calldata_type
+from vtkmodules.vtkCommonCore import VTK_STRING, vtkWeakReference
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
 from .._properties import FILTERS
-from . import display
+from . import display, reader
 from .cancel import offer_to_cancel
 from .sliders import fit_sliders
 
-_NAMES = {each.name for each in FILTERS}
+_FILTERS = {each.name for each in FILTERS}
 _EARLY = 1  # a priority above that of the GUI's observers
 
 
 def _pull_report(proxy: Any, _event: str) -> None:
-    proxy.UpdatePropertyInformation(proxy.GetProperty("Report"))
+    for name in ("Report", "WideReport"):
+        proxy.UpdatePropertyInformation(proxy.GetProperty(name))
+
+
+@calldata_type(VTK_STRING)  # type: ignore[untyped-decorator]
+def _note_button(proxy: Any, _event: str, name: str) -> None:
+    if name == "CompareWithInput":
+        display.compare_with_input(proxy)
 
 
 def _make_storable(faces: Any, _event: str = "") -> None:
@@ -44,6 +52,7 @@ def _observe(proxy: Any) -> None:
     proxy.UpdateProperty("GlobalID")
     display.note_result(proxy)
     proxy.AddObserver("UpdateEvent", display.follow_result)
+    proxy.AddObserver("UpdatePropertyEvent", _note_button)
     proxy.AddObserver("UpdateDataEvent", _pull_report, _EARLY)
     if (faces := proxy.GetProperty("FaceValues")) is not None:
         _make_storable(faces)
@@ -71,9 +80,9 @@ def _note_registration(manager: Any, _event: str) -> None:
     while not walk.IsAtEnd():
         proxy = walk.GetProxy()
         walk.Next()
-        if proxy.GetXMLName() not in _NAMES:
+        if proxy.GetXMLName() not in (*_FILTERS, reader.NAME):
             continue
-        if not hasattr(proxy, "last_result"):
+        if proxy.GetXMLName() in _FILTERS and not hasattr(proxy, "last_result"):
             _observe(proxy)
         for shown in display.representations_of(proxy):
             if not hasattr(shown, "is_known") and session.IsProxyInGroup(shown, "representations"):

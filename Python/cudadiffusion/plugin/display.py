@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from paraview.modules.vtkRemotingViews import vtkSMTransferFunctionManager
+from paraview.modules.vtkRemotingViews import (
+    vtkSMParaViewPipelineControllerWithRendering,
+    vtkSMTransferFunctionManager,
+)
+from vtkmodules.vtkCommonCore import VTK_UNSIGNED_CHAR
 
-from .input import ArrayName, Range, input_of, scalars_of
+from .colors import color_by, leave_out_outliers, set_color_array
+from .input import ArrayName, input_of, scalars_of
+
+_LOOK = ["Representation", "SliceMode", "Slice", "MapScalars", "ColorArrayName", "LookupTable"]
+_LOOK += ["ScalarOpacityFunction"]
 
 
 def _shown_array_of(proxy: Any) -> Any:
@@ -17,24 +25,6 @@ def _shown_array_of(proxy: Any) -> Any:
 def _color_array_of(representation: Any) -> ArrayName:
     choice = representation.GetProperty("ColorArrayName")
     return int(choice.GetElement(3) or 0), choice.GetElement(4) or ""
-
-
-def _color_by(
-    representation: Any, array: ArrayName, values: Range | None, refits: bool = False
-) -> None:
-    """Colours by the array. Its map is rescaled to `values` if it is new, or if `refits` is set."""
-    for index, text in enumerate(map(str, array), 3):
-        representation.GetProperty("ColorArrayName").SetElement(index, text)
-    maps, session = vtkSMTransferFunctionManager(), representation.GetSessionProxyManager()
-    for name, function in (
-        ("LookupTable", maps.GetColorTransferFunction(array[1], session)),
-        ("ScalarOpacityFunction", maps.GetOpacityTransferFunction(array[1], session)),
-    ):
-        if slot := representation.GetProperty(name):
-            slot.SetProxy(0, function)
-        if values and (refits or not function.GetProperty("ScalarRangeInitialized").GetElement(0)):
-            function.RescaleTransferFunction(*values, False)
-    representation.UpdateVTKObjects()
 
 
 def _grow_with_time(proxy: Any, representation: Any) -> None:
@@ -52,10 +42,23 @@ def _consumers_of(proxy: Any) -> set[Any]:
     return set(map(proxy.GetConsumerProxy, range(proxy.GetNumberOfConsumers()))) - {None}
 
 
+def _views_of(representation: Any) -> list[Any]:
+    return [each for each in _consumers_of(representation) if each.IsA("vtkSMViewProxy")]
+
+
+def _is_visible(representation: Any) -> bool:
+    return bool(representation and representation.GetProperty("Visibility").GetElement(0))
+
+
+def _set_visible(representation: Any, is_visible: bool) -> None:
+    representation.GetProperty("Visibility").SetElement(0, is_visible)
+    representation.UpdateVTKObjects()
+
+
 def _replace_legend(representation: Any, earlier_map: Any, array: Any) -> None:
     maps, new_map = vtkSMTransferFunctionManager(), representation.GetProperty("LookupTable")
-    for view in _consumers_of(representation):
-        if view.IsA("vtkSMViewProxy") and earlier_map and earlier_map.IsScalarBarVisible(view):
+    for view in _views_of(representation):
+        if earlier_map and earlier_map.IsScalarBarVisible(view):
             maps.HideScalarBarIfNotNeeded(earlier_map, view)
             representation.SetScalarBarVisibility(view, True)
             maps.GetScalarBarRepresentation(new_map.GetProxy(0), view).UpdateComponentTitle(array)
@@ -84,7 +87,8 @@ def note_result(proxy: Any) -> None:
         )
         result = shown.GetAttribute(text or "")
     else:
-        result = proxy.GetProperty("ResultArrayName").GetElement(0)
+        named = proxy.GetProperty("ResultArrayName")
+        result = named and named.GetElement(0)
     proxy.last_result = association, result or name
 
 
@@ -106,7 +110,11 @@ def show_result(proxy: Any, representation: Any) -> None:
         kind.SetElement(0, "Slice" if slices else "Surface")
         if slices:
             plane.SetElement(0, (image.GetExtent()[5] - image.GetExtent()[4]) // 2)
-    _color_by(representation, proxy.last_result, None)
+    array = proxy.GetProperty("TypicalRange") and scalars_of(proxy).array
+    if array and array.GetDataType() == VTK_UNSIGNED_CHAR and 2 < array.GetNumberOfComponents() < 5:
+        representation.GetProperty("MapScalars").SetElement(0, 0)  # a photograph
+    if color_by(proxy, representation, proxy.last_result, None):
+        leave_out_outliers(proxy, representation)
     _grow_with_time(proxy, representation)
 
 
@@ -121,7 +129,7 @@ def follow_result(proxy: Any, _event: str) -> None:
         colors = representation.GetProperty("LookupTable")
         if _color_array_of(representation) == earlier != result:
             earlier_map = colors.GetProxy(0)
-            _color_by(representation, result, values)
+            color_by(proxy, representation, result, values)
             _grow_with_time(proxy, representation)
             _replace_legend(representation, earlier_map, scalars.array)
         if earlier_scalars not in ("", proxy.last_scalars):
@@ -129,7 +137,28 @@ def follow_result(proxy: Any, _event: str) -> None:
             mode = table and table.GetProperty("AutomaticRescaleRangeMode")
             is_locked = mode and mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER
             if _color_array_of(representation) == result and not is_locked:
-                _color_by(representation, result, values, refits=True)
+                color_by(proxy, representation, result, values, refits=True)
+
+
+def compare_with_input(proxy: Any) -> None:
+    """In each view that shows the result, shows the input instead, and the other way round."""
+    given = proxy.GetProperty("Input")
+    source = given.GetProxy(0), given.GetOutputPortForConnection(0)
+    for after in representations_of(proxy):
+        for view in _views_of(after):
+            if _is_visible(after):
+                before = vtkSMParaViewPipelineControllerWithRendering().Show(*source, view)
+                for name in _LOOK:
+                    if after.GetProperty(name) and before.GetProperty(name):
+                        before.GetProperty(name).Copy(after.GetProperty(name))
+                if _color_array_of(after) == proxy.last_result:
+                    set_color_array(before, scalars_of(proxy).name)
+                before.UpdateVTKObjects()
+                _set_visible(after, False)
+            elif _is_visible(before := view.FindRepresentation(*source)):
+                _set_visible(before, False)
+                _set_visible(after, True)
+            view.StillRender()
 
 
 def release_views(proxy: Any) -> None:

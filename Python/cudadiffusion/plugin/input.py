@@ -1,4 +1,4 @@
-"""A filter's input, as its panel stands."""
+"""A filter's input, as its panel stands. The reader has none, so its output stands in."""
 
 from __future__ import annotations
 
@@ -17,15 +17,17 @@ class Scalars(NamedTuple):
 
 
 def input_of(proxy: Any) -> Any:
-    source = proxy.GetProperty("Input")
+    if (source := proxy.GetProperty("Input")) is None:
+        return proxy.GetDataInformation()
     if not (source.GetNumberOfProxies() and source.GetProxy(0)):
         return None
     return source.GetProxy(0).GetDataInformation(source.GetOutputPortForConnection(0))
 
 
 def scalars_of(proxy: Any) -> Scalars:
-    choice, image = proxy.GetProperty("Scalars"), input_of(proxy)
-    chosen, name = int(choice.GetUncheckedElement(3) or 0), choice.GetUncheckedElement(4) or ""
+    chosen, name, image = 0, "", input_of(proxy)
+    if choice := proxy.GetProperty("Input") and proxy.GetProperty("Scalars"):
+        chosen, name = int(choice.GetUncheckedElement(3) or 0), choice.GetUncheckedElement(4) or ""
     for association in (chosen, vtkDataObject.POINT, vtkDataObject.CELL):
         if (arrays := image and image.GetAttributeInformation(association)) is None:
             continue

@@ -1,4 +1,4 @@
-"""The filters as ParaView's proxies need them, declared by the compiled plugin's own XML."""
+"""The filters and the reader as ParaView's proxies, declared by the compiled plugin's own XML."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 from paraview.modules.vtkRemotingCore import vtkProcessModule
 from vtkmodules.vtkCommonCore import vtkWeakReference
 
-from .._properties import FILTERS, Filter
+from .._properties import FILTERS
 from .._vtk import filters
 from .._vtk.algorithm import Algorithm
-from . import client
+from . import client, reader
 
 _XML = Path(__file__).parents[1] / "CudaDiffusion.xml"
 # Scripts do not see it, since its label makes no Python name.
@@ -19,15 +19,15 @@ _GLOBAL_ID = """<IntVectorProperty name="GlobalID" label="#" command="SetGlobalI
     number_of_elements="1" default_values="0" panel_visibility="never"/>"""
 
 
-def _proxy_xml(name: str) -> str:
-    """The XML without the other filters. It names the class of that name in this module."""
-    root = ElementTree.parse(_XML).getroot()
+def _proxy_xml(xml: str, name: str) -> str:
+    """The XML without its other proxies. It names the class of that name in this module."""
+    root = ElementTree.fromstring(xml)
     for group in root:
         group[:] = [proxy for proxy in group if proxy.get("name") == name]
     for proxy in root.iterfind("*/*"):
         proxy.tag = "SourceProxy"
         proxy.attrib.update({"class": f"{__name__}.{name}", "si_class": "vtkSIPythonSourceProxy"})
-        proxy.append(ElementTree.fromstring(_GLOBAL_ID))
+        proxy.extend(ElementTree.fromstring(_GLOBAL_ID) for _ in proxy.findall("InputProperty"))
     for entry in root.iter("ShowInMenu"):
         entry.set("icon", str(_XML.with_name(entry.attrib["icon"].rpartition("/")[2])))
     return ElementTree.tostring(root, encoding="unicode")
@@ -53,11 +53,15 @@ class _Source(Algorithm):
         return super()._stop_pipeline()
 
 
-def _source_class(which: Filter) -> type:
-    bases = _Source, getattr(filters, which.vtk_class)
-    return type(which.name, bases, {"_pvsm_proxy_xml": _proxy_xml(which.name)})
+def _source_class(xml: str, name: str, *bases: type) -> type:
+    return type(name, bases, {"_pvsm_proxy_xml": _proxy_xml(xml, name)})
 
 
-SOURCES = {each.name: _source_class(each) for each in FILTERS}
+SOURCES = {
+    each.name: _source_class(
+        _XML.read_text("utf-8"), each.name, _Source, getattr(filters, each.vtk_class)
+    )
+    for each in FILTERS
+} | {reader.NAME: _source_class(reader.XML, reader.NAME, reader.Reader)}
 globals().update(SOURCES)  # where ParaView looks for the class that the XML names
 client.watch_proxies()

@@ -1,0 +1,88 @@
+"""The colours of a result. The head of the XML says what a ColorMap means."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from paraview.modules.vtkRemotingServerManager import vtkSMParaViewPipelineController
+from paraview.modules.vtkRemotingViews import vtkSMTransferFunctionManager
+
+from .input import ArrayName, Range, input_of
+
+
+def _points_of(table: Any) -> list[float]:
+    points = table.GetProperty("RGBPoints")
+    return list(map(points.GetElement, range(points.GetNumberOfElements())))
+
+
+def _has_colors(table: Any, points: list[float]) -> bool:
+    own, others = (np.reshape(each, (-1, 4))[:, 1:] for each in (_points_of(table), points))
+    return own.shape == others.shape and np.allclose(own, others, rtol=0, atol=1e-6)
+
+
+def _default_points(session: Any) -> list[float]:
+    table = session.NewProxy("lookup_tables", "PVLookupTable")
+    table.UnRegister(None)
+    vtkSMParaViewPipelineController().PreInitializeProxy(table)
+    return _points_of(table)
+
+
+def _take_colors(table: Any, hint: Any) -> bool:
+    points = list(map(float, hint.GetAttribute("points").split()))
+    mode, is_set = map(table.GetProperty, ("AutomaticRescaleRangeMode", "ScalarRangeInitialized"))
+    is_locked = mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER and is_set.GetElement(0)
+    if hint.GetAttribute("replaces_grey") and _has_colors(table, [0, 0, 0, 0, 1, 1, 1, 1]):
+        mode.SetElement(0, vtkSMTransferFunctionManager.GROW_ON_APPLY)
+    elif is_locked or not _has_colors(table, _default_points(table.GetSessionProxyManager())):
+        return False
+    table.GetProperty("RGBPoints").SetElements(points, len(points))
+    table.GetProperty("ColorSpace").SetElement(0, 0)  # RGB
+    is_set.SetElement(0, 0)
+    table.UpdateVTKObjects()
+    return True
+
+
+def _rescale(representation: Any, values: Range, only_if_new: bool) -> None:
+    slots = map(representation.GetProperty, ("LookupTable", "ScalarOpacityFunction"))
+    for function in (slot.GetProxy(0) for slot in slots if slot):
+        if not (only_if_new and function.GetProperty("ScalarRangeInitialized").GetElement(0)):
+            function.RescaleTransferFunction(*values, False)
+
+
+def set_color_array(representation: Any, array: ArrayName) -> None:
+    for index, text in enumerate(map(str, array), 3):
+        representation.GetProperty("ColorArrayName").SetElement(index, text)
+
+
+def color_by(
+    proxy: Any, representation: Any, array: ArrayName, values: Range | None, refits: bool = False
+) -> bool:
+    """With the filter's ColorMap, unless the user chose other colours. The map is rescaled to
+    `values` if it is new, or if `refits` is set. Returns whether it got the ColorMap."""
+    set_color_array(representation, array)
+    name, hint = array[1], proxy.GetHints().FindNestedElementByName("ColorMap")
+    maps, session = vtkSMTransferFunctionManager(), representation.GetSessionProxyManager()
+    table = maps.GetColorTransferFunction(name, session)
+    representation.GetProperty("LookupTable").SetProxy(0, table)
+    if opacity := representation.GetProperty("ScalarOpacityFunction"):
+        opacity.SetProxy(0, maps.GetOpacityTransferFunction(name, session))
+    took_colors = bool(hint) and _take_colors(table, hint)
+    if values:
+        _rescale(representation, values, only_if_new=not refits)
+    representation.UpdateVTKObjects()
+    return took_colors
+
+
+def leave_out_outliers(proxy: Any, representation: Any) -> None:
+    """Narrows the map to the filter's TypicalRange, if outliers would take up most of it."""
+    typical, (association, name) = proxy.GetProperty("TypicalRange"), proxy.last_result
+    if not (array := typical and input_of(representation).GetArrayInformation(name, association)):
+        return
+    proxy.UpdatePropertyInformation(typical)
+    (low, high), whole = map(typical.GetElement, (0, 1)), array.GetComponentFiniteRange(0)
+    if 0 < 2 * (high - low) < whole[1] - whole[0]:
+        _rescale(representation, (low, high), only_if_new=False)
+        table = representation.GetProperty("LookupTable").GetProxy(0)
+        mode = table.GetProperty("AutomaticRescaleRangeMode")
+        mode.SetElement(0, vtkSMTransferFunctionManager.NEVER)
