@@ -18,9 +18,9 @@ foreach(backend CPU CUDA)
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()
-set(files files files_arrays files_dicom files_heat files_large files_netcdf files_nrrd files_pictures
+set(files files files_arrays files_dicom files_heat files_netcdf files_nrrd files_pictures
   files_tensors files_tiff files_zarr)
-foreach(topic ${files} containers images labels lazy options package schema)
+foreach(topic ${files} containers files_large images labels lazy options package schema)
   add_python_script(${topic} ${topic} ${python})
 endforeach()
 if(CUDADIFFUSION_HOST STREQUAL "ParaView") # with the system's own, older, file libraries

@@ -64,6 +64,14 @@ class Hdf5(Files):
             self.assert_near(read_itk("out.mha"), by_channel(values, SPACING))
             self.assert_placed("out.mha")
 
+    def test_a_dimension_scale_gives_the_spacing(self):
+        with h5py.File("in.h5", "w") as file:
+            file["u"], file["depth"] = noise(), 7 + 2 * np.arange(6)
+            file["depth"].attrs["units"] = np.bytes_("mm")
+            file["depth"].make_scale(), file["u"].dims[0].attach_scale(file["depth"])
+        self.convert("in.h5", "out.mha")
+        self.assert_placed("out.mha", spacing=(1, 1, 2), origin=(0, 0, 7))
+
     def test_a_fill_value_is_a_wall_and_the_scale_is_applied(self):
         values = noise(dtype="i2")
         values[2, 3:6] = -1

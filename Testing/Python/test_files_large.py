@@ -12,10 +12,10 @@ import cudadiffusion as cd
 import h5py
 import numpy as np
 import zarr
-from command_case import COMMAND, Files
+from command_case import Files
 from common import noise, noisy_step
 
-LIMIT = "--memory-limit", "6"  # which leaves blocks of 12,288 samples
+LIMIT = "--memory-limit", "6"  # which leaves the smallest blocks, of 32,768 samples
 SHAPE = 28, 52, 56
 # In a process of its own, which prints its peak in MiB.
 MEASURED = """import atexit, re, runpy
@@ -43,7 +43,7 @@ class Blocks(Files):
         self.assert_near(zarr.open("out.zarr"), np.stack(wanted))
 
     def test_a_dataset_is_denoised_as_if_whole(self):
-        values = noisy_step((20, 64, 80))[0]
+        values = noisy_step((12, 64, 150))[0]
         with h5py.File("in.h5", "w") as file:
             file["u"] = values
         self.in_blocks("in.h5", "out.h5", "--denoise")
@@ -77,19 +77,18 @@ class Blocks(Files):
         self.assert_refused("in.zarr: ", "in.zarr", *LIMIT, to="out.zarr")
 
 
-@unittest.skipIf(COMMAND, "they start the package's own command")
 class Process(Files):
     def test_the_memory_stays_within_a_limit_or_a_cap_of_the_process(self):
-        """Whole, the volume and its result alone would take 288 MiB."""
-        stored = zarr.create_array("in.zarr", shape=(128, 384, 384), chunks=(64,) * 3, dtype="f8")
-        stored[63, 255, 255] = 1
+        """Whole, the volume, its result and two working copies would take 320 MiB."""
+        stored = zarr.create_array("in.zarr", shape=(128, 256, 320), chunks=(64,) * 3, dtype="f8")
+        stored[63, 127, 127] = 1
         command = [sys.executable, "-c", MEASURED, "in.zarr", "-o", "out.zarr", "--overwrite"]
         command += ["--iterations", "1", "--backend", "cpu"]
         for limited in ([*command, "--memory-limit", "256"], ["prlimit", "-d268435456", *command]):
             done = subprocess.run(limited, capture_output=True, text=True, env=FEW_THREADS)
             self.assertEqual(done.returncode, 0, done.stderr)
             self.assertLess(int(done.stdout), 256)
-            near = np.s_[60:68, 252:260, 252:260]
+            near = np.s_[60:68, 124:132, 124:132]
             self.assert_near(zarr.open("out.zarr")[near], cd.diffuse(stored[near], iterations=1))
 
     def test_a_terminal_shows_a_bar_and_a_stop_leaves_nothing(self):

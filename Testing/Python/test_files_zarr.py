@@ -141,17 +141,21 @@ class Plain(Files):
             self.convert("out.zarr", "out.mha")
             self.assert_placed("out.mha")
 
-    def test_a_group_whose_axes_have_names(self):
-        group, notes = zarr.open_group("in.zarr", mode="w", zarr_format=2), {"_FillValue": -1}
-        values = np.where(noise(seed=2) < 20, -1, noise())
-        notes["_ARRAY_DIMENSIONS"] = "time", "lat", "lon"
-        group.create_array("sst", data=values, attributes=notes)
-        group.create_array("lat", data=np.arange(10))
-        self.convert("in.zarr", "out.zarr")
-        wanted = [expected(frame, mask=frame >= 0) for frame in values]
-        self.assert_near(zarr.open("out.zarr/sst"), np.stack(wanted))
-        self.assertEqual(zarr.open("out.zarr/sst").attrs["_FillValue"], -1)
-        self.assertEqual(contents("out.zarr/lat"), contents("in.zarr/lat"))
+    def test_a_group_as_xarray_writes_it(self):
+        values, names = np.where(noise(seed=2) < 20, -1, noise()), ("time", "lat", "lon")
+        wanted = np.stack([expected(frame, (1, 2, 1), mask=frame >= 0) for frame in values])
+        described = {
+            2: {"fill_value": -1, "attributes": {"_ARRAY_DIMENSIONS": [*names]}},
+            3: {"dimension_names": names, "attributes": {"_FillValue": "AAAAAAAA8L8="}},
+        }
+        for version in VERSIONS:
+            group = zarr.open_group("in.zarr", mode="w", zarr_format=version)
+            before = group.create_array("sst", data=values, **described[version])
+            group.create_array("lat", data=np.arange(20, 0, -2))
+            self.convert("in.zarr", "out.zarr")
+            self.assert_near(after := zarr.open("out.zarr/sst"), wanted)
+            self.assertEqual((after.fill_value, {**after.attrs}), (before.fill_value, before.attrs))
+            self.assertEqual(contents("out.zarr/lat"), contents("in.zarr/lat"))
 
 
 class Folders(Files):

@@ -17,17 +17,13 @@ from .._properties import (
     TORTUOSITY,
 )
 from .._series import Frame
-from .failures import Failure, blamed_on, tell
+from .failures import Failure, blamed_on, tell, words_of
 from .formats import PICTURE, ZARR, Format, Holds, format_to_write
 from .image import Item
 from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
 from .progress import progress_bar
 from .work import Work
-
-
-def _one_line(message: object) -> str:
-    return " ".join(str(message).split())
 
 
 def _jobs(work: Work, output: Format, target: Path) -> Iterator[tuple[Item, Path, Frame | None]]:
@@ -96,9 +92,9 @@ def main() -> int:
             else:
                 _write(arguments, arguments.output)
     except (Failure, OSError, ValueError, MemoryError, RuntimeError) as failure:
-        tell(f"cuda-diffuse: {_one_line(failure)}")
+        tell(f"cuda-diffuse: {words_of(failure)}")
         return 1
-    for text in dict.fromkeys(_one_line(warning.message) for warning in caught):
+    for text in dict.fromkeys(words_of(warning.message) for warning in caught):
         tell(f"Warning: {text}")
     return 0
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._libraries import instance_of
-from .failures import Failure
+from .failures import Failure, words_of
 from .layout import Layout
 from .memory import Budget
 
@@ -42,11 +42,15 @@ def _block(shape: Sequence[int], unit: Sequence[int], samples: float) -> tuple[i
     return tuple(block)
 
 
+def _recut(values: Any, block: tuple[int, ...]) -> Any:
+    """Dask would go by way of blocks of 128 MiB."""
+    return values.rechunk(block, block_size_limit=1)
+
+
 def load(stored: Any, layout: Layout, budget: Budget | None, file: Path) -> Any:
     """Whole if the budget allows it, and otherwise lazily. Each stored chunk is then read once a
     pass, and those that are planes or rows are joined and cut into cubes."""
-    times = math.prod(size for letter, size in zip(*layout) if letter == "t")
-    if budget is None or 0 in layout.shape or budget.holds(stored, times):
+    if budget is None or 0 in layout.shape or budget.holds(stored, layout):
         return stored[...]
     import dask.array
 
@@ -54,9 +58,9 @@ def load(stored: Any, layout: Layout, budget: Budget | None, file: Path) -> Any:
         try:
             return stored[box]
         except Exception as error:
-            raise Failure(f"{file}: {str(error) or type(error).__name__}") from error
+            raise Failure(f"{file}: {words_of(error)}") from error
 
-    samples = budget.block_samples(stored)
+    samples = budget.block_samples(stored, layout)
     shape = [1 if letter == "t" else size for letter, size in zip(*layout)]
     least = [size if letter == "c" else 1 for letter, size in zip(*layout)]
     chunk, cube = stored.chunks or least, _block(shape, least, samples)
@@ -65,7 +69,7 @@ def load(stored: Any, layout: Layout, budget: Budget | None, file: Path) -> Any:
     values = dask.array.from_array(
         stored, _block(shape, chunk, samples), name=False, getitem=read, meta=meta
     )
-    return values.rechunk(_block(shape, units, samples))
+    return _recut(values, _block(shape, units, samples))
 
 
 def _boxes(shape: Sequence[int], block: Sequence[int]) -> Iterator[tuple[slice, ...]]:
@@ -79,7 +83,7 @@ def store(values: Any, target: Any) -> None:
     if is_lazy(values):
         samples = math.prod(values.chunksize)
         aligned = _block(values.shape, target.chunks or values.chunksize, samples)
-        values.rechunk(aligned).store(target, lock=False)
+        _recut(values, aligned).store(target, lock=False)
     else:
         target[...] = values
 

@@ -36,6 +36,12 @@ def numbers_in(field: str, text: str) -> list[float]:
         raise Failure(f'its {field} is "{text}"; write numbers as in "0.5 2"') from None
 
 
+def words_of(error: object) -> str:
+    """In one line, also for an exception that has no text."""
+    name = "the memory ran out" if isinstance(error, MemoryError) else type(error).__name__
+    return " ".join(str(error).split()) or name
+
+
 @contextlib.contextmanager
 def blamed_on(subject: object) -> Iterator[None]:
     """Turns any exception into a Failure that names the subject. Libraries in C print the cause and
@@ -56,7 +62,7 @@ def blamed_on(subject: object) -> Iterator[None]:
             printed.seek(0)
             cause = "" if isinstance(error, Failure) else printed.read(400).decode(errors="replace")
             # SimpleITK has the cause only in its text, after a place in its own source.
-            words = str(error).rpartition("ERROR: ")[2] or type(error).__name__
+            words = words_of(error).rpartition("ERROR: ")[2]
             raise Failure(f"{subject}: {cause.strip() or words}") from error
         finally:
             for number, original in originals.items():

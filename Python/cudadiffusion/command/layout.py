@@ -60,6 +60,10 @@ class Layout(NamedTuple):
     def space(self) -> list[int]:
         return [axis for axis, letter in enumerate(self.axes) if letter in "xyz"]
 
+    def samples(self, letters: str) -> int:
+        """Along those axes together."""
+        return math.prod(size for letter, size in zip(self.axes, self.shape) if letter in letters)
+
     def from_x(self, numbers: Sequence[float], usual: float) -> Any:
         """One number for each axis, or for each of space, as those of x, y and z."""
         axes = range(len(self.axes)) if len(numbers) == len(self.axes) else self.space
@@ -76,8 +80,7 @@ class Layout(NamedTuple):
 
     def arranged(self, stored: Any) -> Any:
         """By time, z, y, x and channel."""
-        sizes = ([n for its, n in zip(self.axes, self.shape) if its == letter] for letter in AXES)
-        return stored.transpose(self._order()).reshape([math.prod(each) for each in sizes])
+        return stored.transpose(self._order()).reshape([*map(self.samples, AXES)])
 
     def stored(self, arranged: Any) -> Any:
         order = self._order()

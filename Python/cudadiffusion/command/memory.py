@@ -10,14 +10,18 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import _abi
 from .._properties import DENOISE, Filter
+from .layout import Layout
 
 MIB = 1 << 20
-# In values of the arithmetic's type, for each sample.
-_WORKING_COPIES, _DENOISING_COPIES = 4, 12
-_BLOCK_COPIES = 32  # with the block's overlap, its neighbours, and what the libraries hold
-_MOST_IN_A_BLOCK = 1 << 25  # samples; a stop is heeded only between blocks
+# The values that a sample takes while it is filtered, and the usual overlap of blocks.
+_DIFFUSING, _DENOISING = (6, 16), (11, 28)
+_FOR_A_BLOCK, _FOR_WAITING = 1 / 2, 1 / 8  # of a budget; Dask's graph takes 100 KiB a block besides
+# A smaller block would save less than its graph takes, and a stop is heeded only between blocks.
+_BLOCK_SAMPLES = 1 << 15, 1 << 25
 _RESERVE = 48 * MIB  # of a process's limit, for threads' stacks and BLAS's buffer
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # of glibc's mallopt
 
@@ -66,10 +70,20 @@ class Budget(NamedTuple):
         limit = self.limit * MIB or math.inf
         return min(available(), max(limit - _in_use()[1], limit / 4))
 
-    def holds(self, array: Any, times: int) -> bool:
-        copies = _DENOISING_COPIES if self.filter is DENOISE else _WORKING_COPIES
-        working = math.prod(array.shape) / times * copies * real_bytes(array)
-        return bool(least_bytes(array) + working <= self.bytes())
+    def _costs(self) -> tuple[int, int]:
+        return _DENOISING if self.filter is DENOISE else _DIFFUSING
 
-    def block_samples(self, array: Any) -> float:
-        return min(self.bytes() / (_BLOCK_COPIES * real_bytes(array)), _MOST_IN_A_BLOCK)
+    def holds(self, array: Any, layout: Layout) -> bool:
+        working = layout.samples("zyxc") * self._costs()[0] * real_bytes(array)
+        return least_bytes(array) + working <= self.bytes()
+
+    def block_samples(self, array: Any, layout: Layout) -> float:
+        """Without its overlap."""
+        (copies, overlap), axes, channels = self._costs(), len(layout.space), layout.samples("c")
+        room = _FOR_A_BLOCK * self.bytes() / (copies * real_bytes(array) * channels)
+        side = room ** (1 / max(axes, 1))
+        samples = max(side - 2 * overlap, side / 2) ** axes * channels
+        return float(np.clip(samples, *_BLOCK_SAMPLES))
+
+    def waiting_bytes(self) -> float:
+        return _FOR_WAITING * self.bytes()

@@ -34,7 +34,6 @@ from .scheduler import one_task_at_a_time
 
 _Outcome = tuple[Item, list[_abi.Report]]  # with the report of each time
 _MEANINGS = {TORTUOSITY: as_labels, SMOOTH_LABELS: Image.as_image}  # of colours
-_HELD = 1 / 4  # of the budget, for the blocks that wait
 
 
 def _is_lazy(item: Item) -> bool:
@@ -69,7 +68,7 @@ class Work:
     def scheduled(self, item: Item, folder: Path, progress: Progress) -> Any:
         """The context in which to filter and write the item, with a folder for its blocks."""
         if _is_lazy(item):
-            return one_task_at_a_time(folder.resolve(), _HELD * self._budget.bytes(), progress)
+            return one_task_at_a_time(folder.resolve(), self._budget.waiting_bytes(), progress)
         return contextlib.nullcontext()
 
     def _filtered(self, item: Item, progress: Progress, frame: Frame | None) -> _Outcome:

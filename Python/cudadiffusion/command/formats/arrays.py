@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..._dimensions import Dimension, mixed_units
 from ..._properties import COMPANIONS
 from ..failures import Failure
-from ..image import Image, unit_named
+from ..image import METRES, Image, unit_named
 from ..layout import Layout, is_picture, lettered, role_of
 
 # The attributes that tell how values were stored, and so do not hold for a result.
 PACKING = ("_FillValue", "scale_factor", "add_offset")
 _SPACINGS = ("element_size_um", "spacing", "voxel_size", "resolution")
 _ORIGINS = ("origin", "offset")
-_UNDERSTOOD = {*PACKING, *_SPACINGS, *_ORIGINS, "units", "DIMENSION_LABELS", "axistags"}
+_UNDERSTOOD = {*PACKING, *_SPACINGS, *_ORIGINS, "units", "axistags"}
+_UNDERSTOOD |= {"DIMENSION_LABELS", "DIMENSION_LIST", "_ARRAY_DIMENSIONS"}
 _MOST_CHANNELS = 4  # in a last axis that has no name
 
 
@@ -86,9 +89,47 @@ def _vector(notes: Mapping[str, Any], keys: Sequence[str], layout: Layout) -> st
     return next((k for k, v in found.items() if v.shape in shapes and v.dtype.kind in "iuf"), None)
 
 
-def place(image: Image, layout: Layout, notes: Mapping[str, Any]) -> None:
-    """By the usual attributes. A lone "units" is that of the values."""
+def place_on(image: Image, space: list[Dimension], options: dict[str, Any]) -> None:
+    """`space` lists the dimensions from x on."""
+    steps, origin, units = np.ones(3), np.zeros(3), {}
+    weights = np.multiply(
+        options.get("axis_weights", (1,) * 3), options.get("use_image_spacing", 1)
+    )
+    for axis, dimension in enumerate(space):
+        if dimension.places is None:
+            continue
+        unit, scale = unit_named(dimension.unit), 1.0
+        if unit in METRES and image.unit in METRES:
+            scale, unit = METRES[unit] / METRES[image.unit], image.unit
+        image.unit, origin[axis] = image.unit or unit, float(dimension.places[0]) * scale
+        if len(dimension.places) > 1:
+            step, uneven = dimension.find_spacing()
+            steps[axis], units[dimension.name] = step * scale, unit if weights[axis] else None
+            if weights[axis] and uneven is not None:
+                if not (np.diff(uneven) * step > 0).all():
+                    raise Failure(f"{dimension.name} must either rise or fall; sort it")
+                image.uneven[axis] = np.abs(uneven - uneven[0]) * scale
+    if (mixed := mixed_units(units)) and "spacing" not in options:
+        warnings.warn(f"{mixed}; see --axis-weights.", stacklevel=1)
+    image.spacing, image.origin = np.abs(steps), origin
+    image.direction = np.diag(np.where(steps < 0, -1.0, 1.0))
+
+
+def place(
+    image: Image,
+    layout: Layout,
+    notes: Mapping[str, Any],
+    dimensions: Sequence[Dimension],
+    options: dict[str, Any],
+) -> None:
+    """By the usual attributes, or else by coordinates. A lone "units" is that of the values."""
     if (spacing := _vector(notes, _SPACINGS, layout)) is None:
+        placed = {
+            letter: dimension
+            for letter, size, dimension in zip(*layout, dimensions)
+            if np.shape(dimension.places) == (size,) and dimension.places.dtype.kind in "iuf"
+        }
+        place_on(image, [placed.get(letter, Dimension("", None, {})) for letter in "xyz"], options)
         return
     origin = _vector(notes, _ORIGINS, layout)
     image.place(

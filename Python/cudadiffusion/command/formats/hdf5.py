@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
+import numpy as np
 
+from ..._dimensions import Dimension
 from ..chunks import chunks_for, load, store
 from ..failures import Failure
 from ..image import Image
@@ -35,7 +37,16 @@ def _images_in(source: Any) -> list[str]:
 def _axis_names(dataset: Any) -> list[str]:
     if "axistags" in dataset.attrs:  # of ilastik
         return [axis["key"] for axis in json.loads(dataset.attrs["axistags"])["axes"]]
-    return [axis.label or "".join(axis.keys()[:1]) for axis in dataset.dims]
+    scales = ["".join(its.name for its in axis.values()[:1]) for axis in dataset.dims]
+    return [axis.label or Path(scale).name for axis, scale in zip(dataset.dims, scales)]
+
+
+def _dimension(axis: Any) -> Dimension:
+    scale = next(iter(axis.values()), None)
+    if scale is None:
+        return Dimension("", None, {})
+    units = np.asarray(scale.attrs.get("units", "")).astype(str)
+    return Dimension(scale.name, scale[...], {"units": units})
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
@@ -48,7 +59,8 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         layout = arrays.layout_of(dataset, _axis_names(dataset), options)
         stored = load(dataset, layout, options.get("budget"), file)
         image = arrays.image_of(stored, name, layout, dataset.attrs, options)
-        arrays.place(image, layout, {**source.attrs, **dataset.parent.attrs, **dataset.attrs})
+        notes = {**source.attrs, **dataset.parent.attrs, **dataset.attrs}
+        arrays.place(image, layout, notes, [*map(_dimension, dataset.dims)], options)
         image.header = "HDF5", _Header(dataset, layout)
         image.extras = "other datasets" if len(names) > 1 else image.extras
         return image
@@ -104,7 +116,8 @@ def write(image: Image, file: Path) -> None:
     """A copy of the input keeps its links and references. HDF5 reuses the room that is freed."""
     if header := image.header_for("HDF5"):
         shutil.copyfile(header.dataset.file.filename, file)
-    with h5py.File(file, "a") as result:
+    # With chunks in its cache that find no room on the disk, the library would crash at exit.
+    with h5py.File(file, "a", rdcc_nbytes=0) as result:
         if header and result.get(image.name) == result[header.dataset.name]:
             _remove(result, image.name)
         for name, values in {**image.others, image.name: image.values}.items():

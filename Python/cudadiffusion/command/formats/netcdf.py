@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import mmap
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +11,12 @@ from typing import Any, NamedTuple
 import netCDF4
 import numpy as np
 
-from ..._dimensions import Dimension, axes_of_space, mixed_units
+from ..._dimensions import Dimension, axes_of_space
 from ..failures import Failure
-from ..image import METRES, Image, unit_named
+from ..image import Image
 from ..layout import Layout, lettered
 from . import warn_of_loss
-from .arrays import PACKING, choose, companions_in
+from .arrays import PACKING, choose, companions_in, place_on
 
 _PACKING = [*PACKING, "_Unsigned", "missing_value", "valid_range", "valid_min", "valid_max"]
 _HEADER_BLOCK = 1 << 13
@@ -112,32 +111,6 @@ def _stored_values(variable: Any) -> tuple[Any, float | None]:
     return np.ma.filled(values, fill[0]).view(stored), float(fill.view(stored)[0])
 
 
-def _place(image: Image, space: list[Dimension], options: dict[str, Any]) -> None:
-    """`space` lists the dimensions from x on."""
-    steps, origin, units = np.ones(3), np.zeros(3), {}
-    weights = np.multiply(
-        options.get("axis_weights", (1,) * 3), options.get("use_image_spacing", 1)
-    )
-    for axis, dimension in enumerate(space):
-        if dimension.places is None:
-            continue
-        unit, scale = unit_named(dimension.unit), 1.0
-        if unit in METRES and image.unit in METRES:
-            scale, unit = METRES[unit] / METRES[image.unit], image.unit
-        image.unit, origin[axis] = image.unit or unit, float(dimension.places[0]) * scale
-        if len(dimension.places) > 1:
-            step, uneven = dimension.find_spacing()
-            steps[axis], units[dimension.name] = step * scale, unit if weights[axis] else None
-            if weights[axis] and uneven is not None:
-                if not (np.diff(uneven) * step > 0).all():
-                    raise Failure(f"{dimension.name} must either rise or fall; sort it")
-                image.uneven[axis] = np.abs(uneven - uneven[0]) * scale
-    if (mixed := mixed_units(units)) and "spacing" not in options:
-        warnings.warn(f"{mixed}; see --axis-weights.", stacklevel=1)
-    image.spacing, image.origin = np.abs(steps), origin
-    image.direction = np.diag(np.where(steps < 0, -1.0, 1.0))
-
-
 def _as_companion(other: Any, dimensions: list[str], shape: tuple[int, ...]) -> Any:
     """With the variable's dimensions, of which it may lack some. What it is missing is 0."""
     if not set(other.dimensions) <= set(dimensions):
@@ -163,7 +136,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
             getattr(variable, "scale_factor", 1), getattr(variable, "add_offset", 0), options
         )
         image.extras = "attributes" * bool(set(variable.ncattrs()) - {*_PACKING})
-        _place(image, [dimensions[axis] for axis in reversed(space)], options)
+        place_on(image, [dimensions[axis] for axis in reversed(space)], options)
         for other in companions:
             found = _as_companion(_variable(source, other, []), variable.dimensions, values.shape)
             image.others[other] = layout.arranged(found)

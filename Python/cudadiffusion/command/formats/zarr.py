@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 import shutil
+import struct
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import zarr
 
+from ..._dimensions import Dimension
 from ..chunks import chunks_for, is_lazy, load, shrink, store
 from ..failures import Failure
 from ..image import Image
@@ -72,6 +75,27 @@ def _axis_names(array: Any) -> list[str]:
     return [name or "" for name in names or array.attrs.get("_ARRAY_DIMENSIONS", [])]
 
 
+def _dimension(group: Path, name: str) -> Dimension:
+    """xarray keeps its coordinates in an array of that name."""
+    if name and is_zarr(group / name) and getattr(found := _open(group / name), "ndim", 0) == 1:
+        return Dimension(name, found[...], found.attrs)
+    return Dimension(name, None, {})
+
+
+def _notes_of(array: Any) -> dict[str, Any]:
+    """The attributes, with the value that marks missing data as a number. For xarray that is the
+    array's own fill value in version 2, and in version 3 it encodes a real one."""
+    notes = dict(array.attrs)
+    if "_ARRAY_DIMENSIONS" in notes and array.fill_value is not None:
+        notes.setdefault("_FillValue", array.fill_value)
+    if isinstance(text := notes.get("_FillValue"), str):
+        is_encoded = text.endswith("=")  # or else it is such as "NaN"
+        notes["_FillValue"] = (
+            struct.unpack("<d", base64.b64decode(text))[0] if is_encoded else float(text)
+        )
+    return notes
+
+
 def _read_image(root: Path, path: str, options: dict[str, Any]) -> Image:
     node = _open(root / path)
     is_array = isinstance(node, zarr.Array)
@@ -87,13 +111,14 @@ def _read_image(root: Path, path: str, options: dict[str, Any]) -> Image:
     else:
         layout = arrays.layout_of(first, _axis_names(first), options)
     stored = load(first, layout, options.get("budget"), root / path)
-    image = arrays.image_of(stored, name, layout, first.attrs, options)
+    image = arrays.image_of(stored, name, layout, _notes_of(first), options)
     if multiscale:
         ngff.place(image, layout, multiscale, level)
         image.extras = "channels' names and colours" * ("omero" in ngff.metadata_in(node.attrs))
         image.are_labels = "image-label" in ngff.metadata_in(node.attrs)
     else:
-        arrays.place(image, layout, first.attrs)
+        dimensions = [_dimension((root / path).parent, its) for its in _axis_names(first)]
+        arrays.place(image, layout, first.attrs, dimensions, options)
     if not (is_array and multiscale):  # a level by itself starts a new pyramid
         image.header = "Zarr", _Header(root, path, options.get("scalars", name), levels, layout)
     return image
@@ -116,16 +141,19 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
 
 def _create(folder: Path, shape: Any, image: Image, like: Any, **storage: Any) -> Any:
     """With the attributes of the array that it is like, if there is one."""
-    fill = arrays.fill_value_of(image)
+    notes = {} if like is None else {k: v for k, v in like.attrs.items() if k not in arrays.PACKING}
+    fill = arrays.fill_value_of(image).get("_FillValue")
+    if "_ARRAY_DIMENSIONS" in notes:
+        storage["fill_value"] = fill
+    elif fill is not None:
+        encoded = base64.b64encode(struct.pack("<d", fill)).decode()
+        notes["_FillValue"] = encoded if fill.dtype.kind == "f" else fill.item()
     if storage["zarr_format"] == 2:
         storage |= {"dimension_separator": "/", "dimension_names": None}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # release 2 warns of the keywords of release 3
         array = zarr.create(shape, dtype=image.values.dtype.name, store=folder, **storage)
-    notes = (
-        {k: v for k, v in like.attrs.items() if k not in arrays.PACKING} if like is not None else {}
-    )
-    array.attrs.update(notes | {key: value.item() for key, value in fill.items()})
+    array.attrs.update(notes)
     return array
 
 
