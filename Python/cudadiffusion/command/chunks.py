@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._libraries import instance_of
+from .._libraries import is_lazy
 from .failures import Failure, words_of
 from .layout import Layout
 from .memory import Budget
@@ -23,10 +23,6 @@ _FLAT_CHUNK = {"y": 1024, "x": 1024}
 def chunks_for(layout: Layout) -> tuple[int, ...]:
     sizes = _CHUNK if "z" in layout.axes else _FLAT_CHUNK
     return tuple(min(size, sizes.get(letter, 1)) for letter, size in zip(*layout))
-
-
-def is_lazy(values: Any) -> bool:
-    return instance_of(values, "dask.array", "Array")
 
 
 def _block(shape: Sequence[int], unit: Sequence[int], samples: float) -> tuple[int, ...]:

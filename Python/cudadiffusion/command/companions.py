@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .chunks import is_lazy
+from .._libraries import is_lazy
 from .failures import Failure, blamed_on
 from .formats import format_by_ending, format_to_read, is_zarr
 from .formats.arrays import for_companions

@@ -11,10 +11,10 @@ import numpy as np
 
 from .. import _abi
 from .._call import apply
+from .._libraries import is_lazy
 from .._properties import COMPANIONS, DENOISE, TORTUOSITY, Filter
 from .._request import SolverOutputs
 from .._series import Frame
-from .chunks import is_lazy
 from .failures import Failure
 from .progress import Progress, part_of
 

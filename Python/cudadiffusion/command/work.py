@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _abi
+from .._libraries import is_lazy
 from .._properties import (
     COMPANIONS,
     DENOISE,
@@ -19,7 +20,6 @@ from .._properties import (
     as_option,
 )
 from .._series import Frame, take_frames
-from .chunks import is_lazy
 from .companions import CompanionFile, names_a_file
 from .failures import Failure, tell
 from .figures import Figures

@@ -16,7 +16,8 @@ import numpy as np
 import zarr
 
 from ..._dimensions import Dimension
-from ..chunks import chunks_for, is_lazy, load, shrink, store
+from ..._libraries import is_lazy
+from ..chunks import chunks_for, load, shrink, store
 from ..failures import Failure
 from ..image import Image
 from ..layout import Layout
