@@ -127,7 +127,7 @@ class Command(support.Case):
 
     def test_a_write_that_is_cut_short_leaves_nothing(self):
         limited = ["env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000000"]
-        for name in ("out.mhd", "out.csv", "out.vti", "out.h5"):
+        for name in ("out.mhd", "out.csv", "out.vti"):
             command = [*limited, COMMAND, support.SCAN, "-o", name]
             text = self.execute(command, cwd=self.folder, fails=True)
             self.assertRegex(text, "cuda-diffuse: (Writing|.*File too large)")

@@ -91,6 +91,14 @@ class Process(Files):
             near = np.s_[60:68, 124:132, 124:132]
             self.assert_near(zarr.open("out.zarr")[near], cd.diffuse(stored[near], iterations=1))
 
+    def test_a_write_that_is_cut_short_leaves_nothing(self):
+        np.save("in.npy", noise(SHAPE))
+        command = ["prlimit", "--fsize=50000", sys.executable, "-m", "cudadiffusion.command"]
+        for name in ("out.h5", "out.zarr"):
+            done = subprocess.run([*command, "in.npy", "-o", name], capture_output=True, text=True)
+            self.assertRegex(done.stderr, r"\Acuda-diffuse: Writing.*File too large.*\n\Z")
+            self.assertEqual((done.returncode, [*Path().iterdir()]), (1, [Path("in.npy")]))
+
     def test_a_terminal_shows_a_bar_and_a_stop_leaves_nothing(self):
         zarr.create_array("in.zarr", shape=(512,) * 3, chunks=(64,) * 3, dtype="f4")
         command = [sys.executable, "-m", "cudadiffusion.command", "in.zarr", "-o", "out.zarr"]

@@ -116,7 +116,7 @@ def write(image: Image, file: Path) -> None:
     """A copy of the input keeps its links and references. HDF5 reuses the room that is freed."""
     if header := image.header_for("HDF5"):
         shutil.copyfile(header.dataset.file.filename, file)
-    # With chunks in its cache that find no room on the disk, the library would crash at exit.
+    # With chunks in its cache that find no room on the disk, HDF5 would crash at exit.
     with h5py.File(file, "a", rdcc_nbytes=0) as result:
         if header and result.get(image.name) == result[header.dataset.name]:
             _remove(result, image.name)
