@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ def encode(name: str | bytes | None) -> bytes | None:
     return name.encode(errors="surrogateescape") if isinstance(name, str) else name
 
 
+@functools.cache
 def core_type(vtk_type: int) -> int:
     return _abi.TYPES.index(np.dtype(get_numpy_array_type(vtk_type)).name)
 
