@@ -1,6 +1,7 @@
 """Cuda Image Reader, on files that the field's own libraries wrote."""
 
 import sys
+import warnings
 from unittest import mock
 
 import h5py
@@ -45,6 +46,7 @@ def offered_for(path):
 class Reader(support.Case):
     def setUp(self):
         self.folder = self.scratch()
+        warnings.simplefilter("ignore", DeprecationWarning)  # NumPy has some for VTK 9.5
 
     def assert_volume(self, reader, direction=DIRECTION):
         image = output_of(reader)
