@@ -4,38 +4,71 @@
 #include "kernels/conduction.h"
 #include "kernels/multigrid.h"
 
-// A stretch is summed in the real type. A batch is one thread's work, with its own reduction.
-enum { STRETCH = 336 * CD_BLOCK_SIDE, MOST_BATCHES = 256, LEAST_BATCH = 1 << 15 };
+// A batch is one thread's work, with its own reduction.
+enum { MOST_BATCHES = 256, LEAST_BATCH = 1 << 15 };
+enum { STRETCH = 336 * CD_BLOCK_SIDE, ROWS = 4 * CD_BLOCK_SIDE }; // of a chunk, along x and y
 
 typedef void do_chunk(const cd_level_params* params, const cd_box* chunk, cd_reduction* reduction);
 
+// A chunk's contributions, summed down its columns. With labels in bytes, a loop that reduced along
+// its row would leave up to 63 samples to scalar code, and then combine 64 lanes.
+typedef struct columns {
+  real sums[2][STRETCH], most[2][STRETCH];
+} columns;
+
+static void clear_columns(columns* self, int64_t count) {
+  for (int n = 0; n < 2; n++)
+    for (int64_t i = 0; i < count; i++)
+      self->sums[n][i] = 0, self->most[n][i] = -INFINITY;
+}
+
+static void reduce_columns(const columns* self, int64_t count, cd_reduction* reduction) {
+  cd_reduction found;
+  for (int n = 0; n < 2; n++) {
+    real sum = 0, most = -INFINITY;
+#pragma omp simd reduction(+ : sum) reduction(max : most)
+    for (int64_t i = 0; i < count; i++)
+      sum += self->sums[n][i], most = real_max(self->most[n][i], most);
+    found.sums[n] = sum, found.most[n] = most;
+  }
+  cd_merge_reduction(reduction, &found);
+}
+
+#define FOR_ROWS                                                                                   \
+  for (cd_index first = {chunk->low[0], 0, chunk->low[2]}; first.z < chunk->high[2]; first.z++)    \
+    for (first.y = chunk->low[1]; first.y < chunk->high[1]; first.y++)
+
 #define FOR_LOOPS(formula)                                                                         \
   (void)reduction;                                                                                 \
-  for (int64_t x = first.x; x < end; x++)                                                          \
-    formula(params, make_index(x, first));
+  FOR_ROWS for (int64_t i = 0; i < count; i++) formula(params, ahead_of(first, i));
 
 #define FOR_MAPS(formula)                                                                          \
   (void)reduction;                                                                                 \
-  CD_PRAGMA(omp simd)                                                                              \
-  for (int64_t x = first.x; x < end; x++)                                                          \
-    formula(params, make_index(x, first));
+  FOR_ROWS {                                                                                       \
+    CD_PRAGMA(omp simd)                                                                            \
+    for (int64_t i = 0; i < count; i++)                                                            \
+      formula(params, ahead_of(first, i));                                                         \
+  }
 
-#define VECTORISED omp simd reduction(+ : sum, second_sum) reduction(max : most, second_most)
-
-// Reducing slows a loop down, so only the kernels that need it do so.
-#define REDUCE(formula, how, with_second_sum)                                                      \
-  real sum = 0, second_sum = 0, most = -INFINITY, second_most = -INFINITY;                         \
-  CD_PRAGMA(how)                                                                                   \
-  for (int64_t x = first.x; x < end; x++) {                                                        \
-    const cd_contribution share = formula(params, make_index(x, first));                           \
-    sum += share.sum;                                                                              \
-    with_second_sum share.second_sum;                                                              \
-    most = real_max(share.most, most);                                                             \
-    second_most = real_max(share.second_most, second_most);                                        \
+// Only the kernels that need it reduce. `then` follows each row.
+#define REDUCE(formula, how, with_second_sum, then)                                                \
+  columns totals;                                                                                  \
+  clear_columns(&totals, count);                                                                   \
+  FOR_ROWS {                                                                                       \
+    CD_PRAGMA(how)                                                                                 \
+    for (int64_t i = 0; i < count; i++) {                                                          \
+      const cd_contribution share = formula(params, ahead_of(first, i));                           \
+      totals.sums[0][i] += share.sum;                                                              \
+      totals.sums[1][i] with_second_sum share.second_sum;                                          \
+      totals.most[0][i] = real_max(share.most, totals.most[0][i]);                                 \
+      totals.most[1][i] = real_max(share.second_most, totals.most[1][i]);                          \
+    }                                                                                              \
+    then;                                                                                          \
   }                                                                                                \
-  cd_merge_reduction(reduction, &(cd_reduction){{sum, second_sum}, {most, second_most}});
+  reduce_columns(&totals, count, reduction);
 
-// In each branch the compiler knows how the medium is stored.
+// In each branch the compiler knows how the medium is stored. Flows are vectorised only among
+// pores, where they are a large share of a solve.
 #define BY_MATRIX(...)                                                                             \
   if (params->on.label_count == CD_PORE_LABELS) {                                                  \
     __VA_ARGS__                                                                                    \
@@ -44,24 +77,23 @@ typedef void do_chunk(const cd_level_params* params, const cd_box* chunk, cd_red
   } else {                                                                                         \
     __VA_ARGS__                                                                                    \
   }
-#define BY_MEDIUM(...)                                                                             \
-  if (params->on.medium.is_plain) {                                                                \
-    BY_MATRIX(__VA_ARGS__)                                                                         \
-  } else {                                                                                         \
-    __VA_ARGS__                                                                                    \
-  }
 
-#define FOR_REDUCES(formula) REDUCE(formula, VECTORISED, second_sum +=)
-#define FOR_SUMS_FLOWS(formula) BY_MEDIUM(REDUCE(formula, GCC unroll 1, second_sum +=))
+#define FOR_REDUCES(formula) REDUCE(formula, omp simd, +=, (void)0)
+#define FOR_SUMS_FLOWS(formula)                                                                    \
+  if (params->on.medium.is_plain && params->on.label_count == CD_PORE_LABELS) {                    \
+    FOR_REDUCES(formula)                                                                           \
+  } else if (params->on.medium.is_plain) {                                                         \
+    REDUCE(formula, GCC unroll 1, +=, (void)0)                                                     \
+  } else {                                                                                         \
+    REDUCE(formula, GCC unroll 1, +=, (void)0)                                                     \
+  }
 #define FOR_ITERATES(formula) BY_MATRIX(FOR_REDUCES(formula))
 #define FOR_RESTRICTS(formula)                                                                     \
-  real shares[STRETCH];                                                                            \
-  BY_MATRIX(REDUCE(formula, VECTORISED, shares[x - first.x] =))                                    \
-  add_to_parents(params, first, end - first.x, shares);
+  BY_MATRIX(REDUCE(formula, omp simd, =, add_to_parents(params, first, count, totals.sums[1])))
 
-CD_FORMULA cd_index make_index(int64_t x, cd_index row) {
-  row.x = x;
-  return row;
+CD_FORMULA cd_index ahead_of(cd_index first, int64_t distance) {
+  first.x += distance;
+  return first;
 }
 
 CD_FORMULA void add_to_parents(const cd_level_params* params, cd_index first, int64_t count,
@@ -78,11 +110,8 @@ CD_FORMULA void add_to_parents(const cd_level_params* params, cd_index first, in
   static void kernel##_on_chunk(const cd_level_params* given, const cd_box* chunk,                 \
                                 cd_reduction* reduction) {                                         \
     const cd_level_params copy = *given, *const params = &copy;                                    \
-    const int64_t end = chunk->high[0];                                                            \
-    for (cd_index first = {chunk->low[0], 0, chunk->low[2]}; first.z < chunk->high[2]; first.z++)  \
-      for (first.y = chunk->low[1]; first.y < chunk->high[1]; first.y++) {                         \
-        FOR_##kind(formula)                                                                        \
-      }                                                                                            \
+    const int64_t count = cd_box_size(chunk, 0);                                                   \
+    FOR_##kind(formula)                                                                            \
   }
 CD_LEVEL_KERNELS(DEFINE) // NOLINT(bugprone-branch-clone)
 
@@ -93,7 +122,7 @@ void CD_VARIANT_NAME(cd_cpu_level_launch)(const cd_level_launch* given, int thre
   const cd_level_params params = cd_make_level_params(given);
   // A thread takes whole blocks, so no other adds to their nodes.
   const cd_chunks chunks =
-      cd_cut_by_shape(params.on.box, (int64_t[]){STRETCH, CD_BLOCK_SIDE, CD_BLOCK_SIDE});
+      cd_cut_by_shape(params.on.box, (int64_t[]){STRETCH, ROWS, CD_BLOCK_SIDE});
   const int64_t of_place = params.on.level.graph.nodes > 0 ? 8 : 1; // a node costs so many samples
   const int64_t work =
       cd_max(of_place * cd_box_samples(&params.on.box), cd_box_samples(&params.on.samples));
