@@ -35,7 +35,7 @@ public:
   ///@{
   /**
    * The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents of
-   * about this size go. The default is 1.
+   * about this size go. 0 takes the smallest spacing. The default is 0.
    */
   vtkSetMacro(GaussianWidth, double);
   vtkGetMacro(GaussianWidth, double);
@@ -74,7 +74,7 @@ private:
   vtkImageCudaSmoothLabels(const vtkImageCudaSmoothLabels&) = delete;
   void operator=(const vtkImageCudaSmoothLabels&) = delete;
 
-  double GaussianWidth = 1;
+  double GaussianWidth = 0;
   bool KeepVolumes = true;
   double AxisWeights[3] = { 1, 1, 1 };
 };

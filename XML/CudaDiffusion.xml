@@ -2339,11 +2339,11 @@ slice and colours, or the result again.</Documentation>
           The point or cell array of labels: whole numbers of any type. 0 is a label like the others.
         </Documentation>
       </StringVectorProperty>
-      <DoubleVectorProperty name="GaussianWidth" label="Gaussian Width" command="SetGaussianWidth" number_of_elements="1" default_values="1">
+      <DoubleVectorProperty name="GaussianWidth" label="Gaussian Width" command="SetGaussianWidth" number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0" max="5" />
         <Documentation>
           The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents
-          of about this size go.
+          of about this size go. 0 takes the smallest spacing.
         </Documentation>
         <Hints>
           <SliderEnd factor="5" spacing="1" />

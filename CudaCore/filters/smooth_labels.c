@@ -13,10 +13,15 @@ static void describe(const cdiff_settings* settings, int solve, cd_problem_spec*
     spec->input.no_data = (cd_no_data){1, {NAN}};
 }
 
+static double width_of(const cdiff_settings* settings, const cd_metric* metric) {
+  return settings->label_width > 0 || isinf(metric->finest) ? settings->label_width
+                                                            : metric->finest;
+}
+
 // In samples.
 static double sigma_along(const cdiff_settings* settings, const cd_problem* problem, int axis) {
   const cd_metric* metric = &problem->metric;
-  const double width = settings->label_width * sqrt(metric->weight[axis]);
+  const double width = width_of(settings, metric) * sqrt(metric->weight[axis]);
   return width > 0 ? width / metric->spacing[axis] : 0;
 }
 
@@ -42,14 +47,14 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
 }
 
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
-  const double tolerance = 0.02, least_sigma = 0.5; // under which a lone sample outweighs the rest
+  const double tolerance = 0.02, least_sigma = 0.5; // at which a lone sample outweighs the rest
   double sigmas[3], widest = 0;
   for (int axis = 0; axis < 3; axis++)
     widest = fmax(widest, sigmas[axis] = sigma_along(settings, job->problem, axis));
   CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));
   CD_TRY(cd_solve_labels(job, sigmas, settings->keep_volumes ? tolerance : INFINITY));
-  job->report->gaussian_width = settings->label_width;
-  if (widest > 0 && widest < least_sigma)
+  job->report->gaussian_width = width_of(settings, &job->problem->metric);
+  if (widest > 0 && widest <= least_sigma)
     cd_warn(job->report,
             "Gaussian Width is only %.2g of a sample. Its units are those of the spacing.", widest);
   if (job->report->labels_lost > 0 && !job->problem->chunk)

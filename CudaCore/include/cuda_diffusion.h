@@ -482,8 +482,8 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
   int value_point_count; /* of values */
 
   /* -- Cuda Smooth Labels -- */
-  /* [1] The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents
-   * of about this size go. */
+  /* The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents of
+   * about this size go. 0 takes the smallest spacing. */
   double label_width;
   /* [1] Keeps the volume of each label within 2%, so that thin and small ones do not vanish. */
   int keep_volumes;

@@ -957,7 +957,7 @@ def transient(
 def smooth_labels(
     image: Any,
     *,
-    gaussian_width: float | Sequence[float] = 1,
+    gaussian_width: float | Sequence[float] = 0,
     fwhm: float | Sequence[float] | None = None,
     keep_volumes: bool = True,
     axis_weights: float | Sequence[float] = 1,
@@ -994,8 +994,8 @@ def smooth_labels(
         Whole numbers, in any kind of image that `diffuse` takes, in host memory and with one
         channel.
     gaussian_width
-        The standard deviation of the blur, in the units of `spacing`, by axis. It is at most 20
-        samples.
+        The standard deviation of the blur, in the units of `spacing`, by axis, and at most 20
+        samples. Left out, it is the smallest spacing; given as 0, it blurs nothing.
     fwhm
         In place of `gaussian_width`: the blur's full width at half maximum, which is 2.355 times
         that.

@@ -13,7 +13,7 @@ from . import _abi
 from ._core import Context, ProgressCallback
 from ._effect import EffectCheck
 from ._keywords import Axes, as_list, flatten, is_one, numbers, read
-from ._properties import COMPANIONS, TORTUOSITY, Filter
+from ._properties import COMPANIONS, SMOOTH_LABELS, TORTUOSITY, Filter
 from ._series import Frame
 
 # The result, and a report for each call of the core.
@@ -138,7 +138,9 @@ class Request:
                 raise ValueError(
                     "A source has no time to act in with a width of 0. Give time_step."
                 )
-            settings["Iterations"] = [0]
+            settings |= (
+                {"AxisWeights": [0] * 3} if self.filter is SMOOTH_LABELS else {"Iterations": [0]}
+            )
         self.context.make_settings(settings)  # which refuses a wrong count of values
         effects = EffectCheck(self.filter, settings, self._arrays, self.as_options)
         effects.check_settings()

@@ -86,14 +86,20 @@ class Labels(common.Case):
         labels = rough_cells((30, 40), 4)
         self.assert_same(cd.smooth_labels(labels, gaussian_width=0), labels)
         with self.assertWarnsRegex(UserWarning, "only 0.01 of a sample"):
-            cd.smooth_labels(labels, spacing=100)
+            cd.smooth_labels(labels, spacing=100, gaussian_width=1)
+
+    def test_the_default_width_is_the_smallest_spacing(self):
+        labels = rough_cells((30, 40), 4)
+        wanted = cd.smooth_labels(labels, spacing=(2, 1), gaussian_width=1)
+        self.assert_same(cd.smooth_labels(labels, spacing=(2e-6, 1e-6)), wanted)
+        self.assertLess(border(wanted), border(labels))
 
     def test_refusals(self):
         labels = rough_cells((30, 40), 4)
         for image, keywords, words in (
             (labels / 2, {}, "whole numbers"),
             (labels + 2**53, {}, "below 2"),
-            (labels, {"spacing": 1e-3}, "1e.03 samples along x"),
+            (labels, {"spacing": 1e-3, "gaussian_width": 1}, "1e.03 samples along x"),
             (labels, {"channel_axis": 0}, "30 components"),
             (labels, {"backend": "cuda"}, "on the CPU"),
             (common.noise((130, 130, 130), "i2", high=3000), {}, "no segmentation"),

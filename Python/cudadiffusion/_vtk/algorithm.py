@@ -16,12 +16,13 @@ from vtkmodules.vtkParallelCore import vtkMultiProcessController
 from .. import _abi
 from .._abi import library
 from .._core import Cancelled, Context, read_report
+from .._images import is_grid
 from .._properties import TORTUOSITY
 from .._schema import ARRAYS
 from .accessors import Accessors
 from .arrays import typical_range
 from .block import Block, Catalogue, core_type, encode, result_type
-from .hierarchy import copy_hierarchy, is_image
+from .hierarchy import copy_hierarchy
 from .run import run
 
 _HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
@@ -40,7 +41,7 @@ def _keep_requested_piece(request: Any, output: Any) -> None:
         return extent if found else None
 
     levels = Pipeline.GetUpdateGhostLevel(request)
-    if is_image(output) and (own := extent_with(0)):
+    if is_grid(output) and (own := extent_with(0)):
         output.Crop(extent_with(levels))
         if levels > 0:
             output.GenerateGhostArray(own)
@@ -90,7 +91,7 @@ class Algorithm(Accessors):
     def GetTypicalRange(self) -> tuple[float, float]:
         """The range of the result without its outliers; 0 and 0 for several blocks or pieces."""
         output, choice = self.GetOutput(), self._collection()
-        if not is_image(output) or self._sharing_controller(self.GetOutputInformation(0)):
+        if not is_grid(output) or self._sharing_controller(self.GetOutputInformation(0)):
             return 0, 0
         arrays = Catalogue(output, self._attribute())
         return typical_range(arrays.find(choice.result or choice.scalars, choice.prefers_cells))
@@ -162,7 +163,7 @@ class Algorithm(Accessors):
         def find() -> Any:
             return Catalogue(image, self._attribute()).find(name, prefers_cells)
 
-        if is_image(image):
+        if is_grid(image):
             world = vtkMultiProcessController.GetGlobalController()
             if find() is None and not (world and world.GetNumberOfProcesses() > 1):
                 self.GetInputAlgorithm().UpdateWholeExtent()

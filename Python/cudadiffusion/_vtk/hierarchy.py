@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from vtkmodules.vtkCommonDataModel import vtkPartitionedDataSet
 
 from .. import _abi
+from .._images import is_grid
 
 
 class Leaf(NamedTuple):
@@ -15,11 +16,6 @@ class Leaf(NamedTuple):
     role: int
     place: int
     partition: int
-
-
-def is_image(data: Any) -> bool:
-    """Of even spacing, or on a rectilinear grid."""
-    return bool(data.IsA("vtkImageData") or data.IsA("vtkRectilinearGrid"))
 
 
 def _partitions_in(node: Any) -> int:
@@ -31,7 +27,7 @@ def copy_hierarchy(source: Any, output: Any) -> tuple[list[Leaf], int]:
     places."""
     if not source.IsA("vtkCompositeDataSet"):
         output.ShallowCopy(source)
-        return [Leaf(source, output, _abi.WHOLE, 0, 0)] * is_image(source), 1
+        return [Leaf(source, output, _abi.WHOLE, 0, 0)] * is_grid(source), 1
     output.CopyStructure(source)
     output.GetFieldData().ShallowCopy(source.GetFieldData())
 
@@ -53,7 +49,7 @@ def copy_hierarchy(source: Any, output: Any) -> tuple[list[Leaf], int]:
             copy = node.NewInstance()
             copy.ShallowCopy(node)
             output.SetDataSet(walk, copy)
-            if is_image(node):
+            if is_grid(node):
                 leaves.append(Leaf(node, copy, role, place, visited - 1))
         walk.GoToNextItem()
     return leaves, place + 1
