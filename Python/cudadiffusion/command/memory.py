@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import mmap
-import resource
+import sys
 import threading
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,26 +29,29 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # of glibc's mallopt
 def be_frugal() -> None:
     """By default each of a library's threads reserves 72 MiB, and freed blocks stay resident."""
     threading.stack_size(MIB)
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_MMAP_THRESHOLD, MIB)
 
 
-def _in_use() -> tuple[int, int, int]:
-    """The bytes of the address space, of what is resident, and of the data."""
+def _in_use() -> tuple[int, int]:
+    """The bytes that are resident, and those that the process's own limits leave it."""
+    if sys.platform != "linux":
+        return 0, sys.maxsize
+    import resource
+
     pages = Path("/proc/self/statm").read_text().split()
     space, resident, data = (int(pages[column]) * mmap.PAGESIZE for column in (0, 1, 5))
-    return space, resident, data
+    left = sys.maxsize
+    for kind, used in ((resource.RLIMIT_AS, space), (resource.RLIMIT_DATA, data)):
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            left = min(left, limit - used - _RESERVE)
+    return resident, left
 
 
 def available() -> float:
-    """In bytes, within the process's own limits too."""
-    space, _, data = _in_use()
-    left = [_abi.library.cdiff_available_memory()]
-    for kind, used in ((resource.RLIMIT_AS, space), (resource.RLIMIT_DATA, data)):
-        limit = resource.getrlimit(kind)[0]
-        left += [limit - used - _RESERVE] * (limit != resource.RLIM_INFINITY)
-    return float(max(min(left), MIB))
+    """In bytes."""
+    return float(max(min(_abi.library.cdiff_available_memory(), _in_use()[1]), MIB))
 
 
 def real_bytes(array: Any) -> int:
@@ -68,7 +71,7 @@ class Budget(NamedTuple):
     def bytes(self) -> float:
         """What the program itself takes counts against a limit, up to three quarters of it."""
         limit = self.limit * MIB or math.inf
-        return min(available(), max(limit - _in_use()[1], limit / 4))
+        return min(available(), max(limit - _in_use()[0], limit / 4))
 
     def _costs(self) -> tuple[int, int]:
         return _DENOISING if self.filter is DENOISE else _DIFFUSING
