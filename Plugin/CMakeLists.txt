@@ -42,6 +42,7 @@ if(PARAVIEW_USE_PYTHON)
     DEPENDS python_package cuda_diffusion_python "${package}/plugin/reader.py"
       "${package}/command/formats/__init__.py"
     VERBATIM)
+  add_custom_target(reader_xml DEPENDS "${reader_xml}")
   list(APPEND modules Reader)
   list(APPEND module_files "${CMAKE_CURRENT_SOURCE_DIR}/Reader")
 endif()
@@ -56,6 +57,11 @@ paraview_add_plugin(CudaDiffusion
   MODULE_FILES ${module_files}
   SERVER_MANAGER_XML "${xml}" ${reader_xml}
   ${for_the_gui})
+
+# ParaView's rule for the help pages does not wait for XML that is generated.
+if(PARAVIEW_USE_PYTHON AND TARGET CudaDiffusion_doc)
+  add_dependencies(CudaDiffusion_doc reader_xml)
+endif()
 
 # ParaView has loaded all that the plugin links to, so it needs no search path of its own.
 set_target_properties(CudaDiffusion PROPERTIES BUILD_WITH_INSTALL_RPATH ON)

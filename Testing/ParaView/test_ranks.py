@@ -206,6 +206,18 @@ class Ranks(support.Case):
         result = self.check(piece, "u", make=support.denoising)
         self.assertLess(support.error_of(values_of(result), clean[mine]), support.SIGMA * 0.7)
 
+    def test_labels(self):
+        def smoothing(source, **properties):
+            return simple.CudaSmoothLabels(Input=source, **properties)
+
+        labels = np.digitize(support.noisy_scan()[1], (40, 70, 95)).astype("i2")
+        cuts = np.linspace(0, len(labels) - 1, RANKS + 1).astype(int)
+        mine = labels[cuts[RANK] : cuts[RANK + 1] + 1]
+        piece = make_image(mine, support.SCAN_SPACING, start=(0, 0, cuts[RANK]))
+        result = values_of(self.check(piece, "u", make=smoothing, GaussianWidth=3))
+        self.assertEqual((result.dtype, {*result.flat}), (labels.dtype, {0, 1, 2, 3}))
+        self.assertLess(np.count_nonzero(np.diff(result)), np.count_nonzero(np.diff(mine)) / 2)
+
     def test_a_convolution_and_a_series(self):
         wavelet = simple.Wavelet(WholeExtent=[0, 30, 0, 20, 0, 90])
         for boundary in BOUNDARIES:

@@ -128,6 +128,11 @@ NEWER = {
         "ConductingRange": ([], [1, 2]),
     },
     "CudaFillHoles": {f"Boundary{axis}": ("Insulated", "Periodic") for axis in "XYZ"},
+    "CudaSmoothLabels": {
+        "GaussianWidth": (0, 2),
+        "KeepVolumes": (1, 0),
+        "AxisWeights": ([1, 1, 1], [1, 2, 0]),
+    },
     "CudaSteadyState": COOLING,
     "CudaTransient": FILTERS["CudaSteadyState"] | COOLING | IN_TIME,
 }
