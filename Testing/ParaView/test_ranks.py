@@ -208,7 +208,9 @@ class Ranks(support.Case):
 
     def test_labels(self):
         def smoothing(source, **properties):
-            return simple.CudaSmoothLabels(Input=source, **properties)
+            return support.filter_on(
+                simple.CudaSmoothLabels, source, properties | {"Backend": "CPU"}
+            )
 
         labels = np.digitize(support.noisy_scan()[1], (40, 70, 95)).astype("i2")
         cuts = np.linspace(0, len(labels) - 1, RANKS + 1).astype(int)

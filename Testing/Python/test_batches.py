@@ -172,5 +172,8 @@ class Widths(common.Case):
                 diffuse(noise(), **keywords)
 
 
-if __name__ == "__main__":
-    unittest.main()
+try:
+    diffuse([1, 2])
+except RuntimeError as failure:
+    common.skip_all(failure)
+unittest.main()

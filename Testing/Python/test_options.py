@@ -106,8 +106,9 @@ class SmoothLabels(Files):
         for name in ("out.nii", "out.vti"):
             self.convert("in.nii", name, "--smooth-labels", "--fwhm", "2", "3", "4")
         self.assert_same(read_itk("out.nii"), wanted)
-        self.convert("out.vti", "out.mha", *self.OPTIONS)
-        self.assert_same(read_itk("out.mha"), self.smooth(wanted, spacing=SPACING[::-1]))
+        self.convert("out.vti", "out.mha", *self.OPTIONS, "--gaussian-width", "3")
+        again = self.smooth(wanted, spacing=SPACING[::-1], gaussian_width=3)
+        self.assert_same(read_itk("out.mha"), again)
 
     def test_a_palette_is_kept(self):
         picture, wanted = PIL.Image.fromarray(self.LABELS[0]), self.smooth(self.LABELS[0])
