@@ -212,7 +212,7 @@ class Ranks(support.Case):
                 simple.CudaSmoothLabels, source, properties | {"Backend": "CPU"}
             )
 
-        labels = np.digitize(support.noisy_scan()[1], (40, 70, 95)).astype("i2")
+        labels = np.digitize(support.noisy_scan()[1], (40, 70, 95)).astype("f4")
         cuts = np.linspace(0, len(labels) - 1, RANKS + 1).astype(int)
         mine = labels[cuts[RANK] : cuts[RANK + 1] + 1]
         piece = make_image(mine, support.SCAN_SPACING, start=(0, 0, cuts[RANK]))

@@ -128,7 +128,8 @@ NEWER = {
         "ConductingRange": ([], [1, 2]),
     },
     "CudaFillHoles": {f"Boundary{axis}": ("Insulated", "Periodic") for axis in "XYZ"},
-    "CudaSmoothLabels": {
+    "CudaSmoothLabels": {name: its for name, its in NAMED.items() if name != "OutputType"}
+    | {
         "GaussianWidth": (0, 2),
         "KeepVolumes": (1, 0),
         "AxisWeights": ([1, 1, 1], [1, 2, 0]),

@@ -27,5 +27,6 @@ if(CUDADIFFUSION_HOST STREQUAL "ParaView") # with the system's own, older, file 
   foreach(topic ${files} options)
     add_python_script(${topic}/pvpython ${topic} ${python}
       CUDADIFFUSION_COMMAND=${PROJECT_BINARY_DIR}/bin/cuda-diffuse)
+    set_tests_properties(Python.${topic}/pvpython PROPERTIES LABELS repeat)
   endforeach()
 endif()
