@@ -54,11 +54,13 @@ static int64_t mirror(const workspace* self, int axis, int64_t at) {
 
 static bool note_run(workspace* self, int label, cd_box run) {
   int* const entry = &self->entries[label];
-  if (*entry == 0 && !CD_APPEND(&self->present, (present){label, run}))
-    return false;
-  *entry = *entry ? *entry : self->present.count;
-  self->present.items[*entry - 1].box = cd_box_enclose(self->present.items[*entry - 1].box, run);
-  return true;
+  if (*entry > 0 && self->present.items) {
+    cd_box* const around = &self->present.items[*entry - 1].box;
+    *around = cd_box_enclose(*around, run);
+    return true;
+  }
+  *entry = self->present.count + 1;
+  return CD_APPEND(&self->present, (present){label, run});
 }
 
 static bool read_labels(workspace* self) {
@@ -219,7 +221,7 @@ static bool visit_box(workspace* self, cd_box_of_candidates* found) {
 static bool visit_boxes(cd_label_blur* blur, const cd_tiles* tiles, int first, int last,
                         const int64_t shape[3]) {
   const cd_box box = {.high = {shape[0], shape[1], shape[2]}}, padded = widen(blur, box);
-  const size_t samples = cd_box_samples(&padded);
+  const size_t samples = cd_box_samples(&padded) + 1;
   bool has_memory = true;
 #pragma omp parallel num_threads(tiles->job->node->threads) reduction(&& : has_memory)
   {
@@ -227,7 +229,7 @@ static bool visit_boxes(cd_label_blur* blur, const cd_tiles* tiles, int first, i
                       tiles,
                       .labels = malloc(samples * sizeof(int)),
                       .blurred = {malloc(samples * sizeof(float)), malloc(samples * sizeof(float))},
-                      .samples = malloc(cd_box_samples(&box) * sizeof(strongest)),
+                      .samples = malloc((cd_box_samples(&box) + 1) * sizeof(strongest)),
                       .entries = calloc(blur->table->labels.count + (size_t)1, sizeof(int))};
     has_memory = self.labels && self.blurred[0] && self.blurred[1] && self.samples && self.entries;
 #pragma omp for schedule(dynamic)

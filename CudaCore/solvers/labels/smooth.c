@@ -60,7 +60,7 @@ static cdiff_status find_candidates(void* data, cd_tiles* tiles) {
 static void relabel_box(const smoother* self, const cd_tiles* tiles,
                         const cd_box_of_candidates* found) {
   const cd_box box = cd_box_relative(found->box, tiles->tile.box.low);
-  const int64_t width = cd_box_size(&box, 0), height = cd_box_size(&box, 1);
+  const int64_t width = box.high[0] - box.low[0], height = box.high[1] - box.low[1];
   for (const cd_candidate* each = found->items; each != found->items + found->count; each++) {
     const int chosen = cd_choose_label(each, self->weights);
     if (chosen == each->label)

@@ -59,5 +59,5 @@ cdiff_status cd_share_labels(cd_label_table* self, const cd_job* job) {
 void cd_release_label_table(cd_label_table* self) {
   free(self->labels.items);
   free(self->slots);
-  *self = (cd_label_table){0};
+  memset(self, 0, sizeof *self);
 }
