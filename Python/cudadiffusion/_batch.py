@@ -9,7 +9,7 @@ import numpy as np
 
 from ._abi import library
 from ._arrays import axis_of, broadcasts, filter_array
-from ._core import is_data
+from ._core import is_data, part_of
 from ._keywords import as_list
 from ._libraries import is_lazy, library_of
 from ._properties import COMPANIONS, DIFFUSION, MEASURING
@@ -115,10 +115,7 @@ def _one_by_one(
 ) -> Outcome:
     results, reports, total = [], [], math.prod(batch)
     for number, index in enumerate(np.ndindex(*batch)):
-
-        def overall(share: float, number: int = number) -> Any:
-            return request.progress and request.progress((number + share) / total)
-
+        overall = part_of(request.progress, number, total)
         own = request.again({key: v[index] for key, v in varying.items()}, progress=overall)
         try:
             result, ran = _filter_one(array[index], own, direction)

@@ -98,6 +98,11 @@ def warn_of(reports: Sequence[_abi.Report], stacklevel: int) -> None:
         warnings.warn(decode(warning), stacklevel=stacklevel + 1)
 
 
+def part_of(progress: ProgressCallback | None, number: int, count: int) -> ProgressCallback:
+    """The progress of one of so many equal parts."""
+    return lambda share: progress and progress((number + share) / count)
+
+
 def _report_progress(
     progress: ProgressCallback | None, raised: list[BaseException]
 ) -> Generator[bool, float, None]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _abi
 from ._call import run
-from ._core import Report, idle_contexts, read_report
+from ._core import Report, idle_contexts, part_of, read_report
 from ._libraries import instance_of
 from ._request import Request, SolverOutputs
 from ._series import Frame, take_frames
@@ -80,10 +80,8 @@ def follow(image: Any, request: Request) -> Iterator[TransientState]:
     given = {key: list(v) if isinstance(v, Iterator) else v for key, v in request.given.items()}
 
     def states(frames: Iterator[Frame]) -> Iterator[TransientState]:
-        def overall(share: float) -> Any:
-            return progress and progress((frame.number + share) / frame.total)
-
         for frame in frames:
+            overall = part_of(progress, frame.number, frame.total)
             own = Request(which, dict(given), frame.context, overall, SolverOutputs(), frame=frame)
             yield TransientState(*_state(own, *run(image, own)), time=frame.time)
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from .. import _abi
 from .._call import apply
+from .._core import part_of
 from .._libraries import is_lazy
 from .._properties import COMPANIONS, DENOISE, TORTUOSITY, Filter
 from .._request import SolverOutputs
 from .._series import Frame
 from .failures import Failure
-from .progress import Progress, part_of
+from .progress import Progress
 
 if TYPE_CHECKING:
     from .formats import Format

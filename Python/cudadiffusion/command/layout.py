@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._dimensions import Dimension
 from .failures import Failure
 
 AXES = "tzyxc"  # of an image's values
-
-
-def role_of(name: str) -> str:
-    """t for time, s for space, or c for channels."""
-    if Dimension(name, None, {}).is_space:
-        return "s"
-    return "c" if re.search("(?i)^c$|band|channel|wavelength", name) else "t"
 
 
 def lettered(roles: Sequence[str], names: Sequence[str] = ()) -> str:

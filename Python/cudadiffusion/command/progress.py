@@ -15,11 +15,6 @@ _WIDTH = 30
 _ERASE = "\r\x1b[K"
 
 
-def part_of(progress: Progress, number: int, count: int) -> Progress:
-    """The progress of one of so many equal parts."""
-    return lambda share: progress((number + share) / count)
-
-
 @contextlib.contextmanager
 def progress_bar(stops: list[int]) -> Iterator[Progress]:
     """It has its own copy of standard error, which is captured while a file is written."""

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._dimensions import Dimension, mixed_units
+from ..._dimensions import Dimension, mixed_units, role_of
 from ..._properties import COMPANIONS
 from ..failures import Failure
 from ..image import METRES, Image, unit_named
-from ..layout import Layout, is_picture, lettered, role_of
+from ..layout import Layout, is_picture, lettered
 
 # The attributes that tell how values were stored, and so do not hold for a result.
 PACKING = ("_FillValue", "scale_factor", "add_offset")
@@ -106,8 +106,6 @@ def place_on(image: Image, space: list[Dimension], options: dict[str, Any]) -> N
             step, uneven = dimension.find_spacing()
             steps[axis], units[dimension.name] = step * scale, unit if weights[axis] else None
             if weights[axis] and uneven is not None:
-                if not (np.diff(uneven) * step > 0).all():
-                    raise Failure(f"{dimension.name} must either rise or fall; sort it")
                 image.uneven[axis] = np.abs(uneven - uneven[0]) * scale
     if (mixed := mixed_units(units)) and "spacing" not in options:
         warnings.warn(f"{mixed}; see --axis-weights.", stacklevel=1)
