@@ -18,7 +18,7 @@ from ._properties import COMPANIONS, MEASURING
 from ._request import Outcome, Request
 
 _STORES = ("zarr", "Array"), ("h5py", "Dataset")
-_USUAL = {"gaussian_width": 0, "fwhm": 0, "axis_weights": 1, "spacing": 1, "boundary": "Insulated"}
+_USUAL = {"gaussian_width": 0, "fwhm": 0, "axis_weights": 1, "boundary": "Insulated"}
 
 
 def _in_chunks(array: Any) -> Any:
@@ -107,13 +107,17 @@ def _find_space(image: Any, request: Request, channel: Any) -> list[Any]:
     return space
 
 
-def _list_by_axis(given: dict[str, Any], space: list[Any]) -> None:
+def _list_by_axis(image: Any, given: dict[str, Any], space: list[Any]) -> None:
     """What goes by axis may name its dimensions. The others keep what is usual."""
-    for keyword in given.keys() & _USUAL:
-        if isinstance(given[keyword], Mapping):
-            if strangers := given[keyword].keys() - {*space}:
+
+    def usual(keyword: str, name: Any) -> Any:
+        return _USUAL[keyword] if keyword in _USUAL else _spacing_along(_dimension_of(image, name))
+
+    for keyword in given.keys() & {*_USUAL, "spacing"}:
+        if isinstance(named := given[keyword], Mapping):
+            if strangers := named.keys() - {*space}:
                 raise ValueError(f"{keyword} names {strangers}, and space is {space}.")
-            given[keyword] = [given[keyword].get(name, _USUAL[keyword]) for name in space]
+            given[keyword] = [named[n] if n in named else usual(keyword, n) for n in space]
 
 
 def filter_data_array(image: Any, request: Request) -> Outcome:
@@ -123,7 +127,7 @@ def filter_data_array(image: Any, request: Request) -> Outcome:
         given["channel_axis"] = _axis_named(image, "channel_axis", channel)
         channel = image.dims[given["channel_axis"]]
     space = _find_space(image, request, channel)
-    _list_by_axis(given, space)
+    _list_by_axis(image, given, space)
     if "spacing" not in given and given.get("use_image_spacing", True):
         dimensions = [_dimension_of(image, name) for name in space]
         given["spacing"] = [*map(_spacing_along, dimensions)]

@@ -50,6 +50,11 @@ class Xarray(common.Case):
         with self.assertRaisesRegex(ValueError, "fwhm names {'time'}"):
             cd.diffuse(image, fwhm={"time": 3})
 
+    def test_a_spacing_by_name_leaves_the_others_to_their_coordinates(self):
+        image = temperatures()
+        wanted = cd.diffuse(image.values, axes=(1, 2), spacing=(2, 3), gaussian_width=4)
+        self.assert_near(cd.diffuse(image, spacing={"lon": 3}, gaussian_width=4), wanted)
+
     def test_any_calendar_counts_in_seconds(self):
         series = xr.DataArray(
             noise(40), {"time": xr.date_range("2000", periods=40, calendar="noleap")}
