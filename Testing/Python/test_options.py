@@ -110,6 +110,12 @@ class SmoothLabels(Files):
         again = self.smooth(wanted, spacing=SPACING[::-1], gaussian_width=3)
         self.assert_same(read_itk("out.mha"), again)
 
+    def test_the_report_goes_to_standard_error(self):
+        np.save("in.npy", self.LABELS)
+        done = self.run_it("in.npy", "-o", "out.npy", *self.OPTIONS, status=0)
+        self.assertEqual(done.stdout, "")
+        self.assertIn("CPU", done.stderr)
+
     def test_a_palette_is_kept(self):
         picture, wanted = PIL.Image.fromarray(self.LABELS[0]), self.smooth(self.LABELS[0])
         picture.putpalette(self.COLOURS.tobytes())

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _abi
 from .._core import read_report
-from .._properties import DENOISE, DIFFUSION, FILTERS
+from .._properties import DENOISE, DIFFUSION, FILTERS, SMOOTH_LABELS
 
 
 def _fields(report: _abi.Report) -> dict[str, Any]:
@@ -35,7 +35,7 @@ class Figures:
         ran = read_report(report)
         text = ran.text.removeprefix(f"Warning: {ran.warning}\n")  # which is told at the end
         text = text.replace("\n", "; ") + f"; Unit: {unit}" * bool(unit)
-        is_remark = FILTERS[report.filter] in (DIFFUSION, DENOISE)
+        is_remark = FILTERS[report.filter] in (DIFFUSION, DENOISE, SMOOTH_LABELS)
         if self._as_json:
             counts = {} if is_remark else {"Solved": report.solved, "CutOff": report.cut_off}
             more = {"Unit": unit, "File": file and str(file), "Report": text}
