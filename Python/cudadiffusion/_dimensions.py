@@ -43,16 +43,19 @@ class Dimension(NamedTuple):
             return False
         return axis in ("X", "Y", "Z") or "positive" in self.attributes or role_of(self.name) == "s"
 
-    def find_spacing(self) -> tuple[float, Any]:
-        """The mean step of two or more coordinates, and those if they are uneven, or else None."""
+    def find_spacing(self, diffuses: bool = True) -> tuple[float, Any]:
+        """The mean step of two or more coordinates, and those if they are uneven, or else None.
+        Along an axis that does not diffuse, their order and evenness do not matter."""
         places = self.places.astype(float)
         places = np.unwrap(places, period=360) if self.unit == "degrees" else places
         step = (places[-1] - places[0]) / (len(places) - 1)
         rounding = np.spacing(np.abs(self.places).max().astype(np.result_type(self.places, "f4")))
         is_even = np.abs(np.diff(places) - step).max() <= _UNEVEN * abs(step) + rounding
-        if not (np.diff(places) * step > 0).all() and not is_even:
+        if is_even or not diffuses:
+            return step, None
+        if not (np.diff(places) * step > 0).all():
             raise ValueError(f"The coordinates of {self.name} must either rise or fall. Sort them.")
-        return step, None if is_even else places
+        return step, places
 
 
 def axes_of_space(dimensions: Sequence[Dimension]) -> list[int]:

@@ -32,6 +32,14 @@ class NetCdf(Files):
         wanted = expected(stored * 0.01 + 290, (4, 8, 5), mask=~land)
         self.assert_near(result.data[:, ~land], wanted[:, ~land], 1e-6)
 
+    def test_coordinates_need_an_order_only_where_they_diffuse(self):
+        values = noise((2, 4, 10, 14))
+        write_netcdf("in.nc", values, self.axes(depths=(0, 10, 5, 15)))
+        self.assert_refused("depth must either rise or fall", "in.nc", to="out.nc")
+        self.convert("in.nc", "out.nc", "--axis-weights", "1", "1", "0")
+        with netCDF4.Dataset("out.nc") as file:
+            self.assert_near(file["sst"][:], expected(values[:, :, None], (4, 8, 1))[:, :, 0])
+
     def test_values_that_are_marked_as_unsigned(self):
         values = noise((2, 4, 10, 14), "u2", high=65000)
         values[:, :, 3] = 65535

@@ -103,9 +103,9 @@ def place_on(image: Image, space: list[Dimension], options: dict[str, Any]) -> N
             scale, unit = METRES[unit] / METRES[image.unit], image.unit
         image.unit, origin[axis] = image.unit or unit, float(dimension.places[0]) * scale
         if len(dimension.places) > 1:
-            step, uneven = dimension.find_spacing()
+            step, uneven = dimension.find_spacing(diffuses=weights[axis] != 0)
             steps[axis], units[dimension.name] = step * scale, unit if weights[axis] else None
-            if weights[axis] and uneven is not None:
+            if uneven is not None:
                 image.uneven[axis] = np.abs(uneven - uneven[0]) * scale
     if (mixed := mixed_units(units)) and "spacing" not in options:
         warnings.warn(f"{mixed}; see --axis-weights.", stacklevel=1)
