@@ -238,5 +238,15 @@ class BadInput(Files):
         text = self.python("-c", script, "in.mha", "-o", "out.tif", status=1)
         self.assertIn("pip install SimpleITK", text)
 
+    def test_a_flipped_bit_in_compressed_samples_is_refused(self):
+        for name, samples in (("a.nii.gz",) * 2, ("a.mha",) * 2, ("a.mhd", "a.zraw")):
+            with self.subTest(name):
+                write_itk(name, noise((10, 21, 22)), useCompression=True)
+                self.convert(name, "whole.mha")
+                data = bytearray(Path(samples).read_bytes())
+                data[-5 if name == "a.nii.gz" else -1] ^= 16  # in the sum, so that all else reads
+                Path(samples).write_bytes(data)
+                self.assert_refused(f"{name}.*(CRC|damaged)", name)
+
 
 unittest.main()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from ..failures import Failure, numbers_in, utf8_path
 from ..image import LATIN_1, Image
 
 _HEADER_BYTES = 1 << 16
+_ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 _GEOMETRY = {"elementspacing", "elementsize", "offset", "origin", "position"}
 _GEOMETRY |= {"transformmatrix", "rotation", "orientation"}
 _STALE_NOTES = ("ITK_", "ElementToIntensity")
@@ -30,8 +33,21 @@ def _fields(file: Path) -> dict[str, str]:
     return fields
 
 
+def _check_sum(file: Path) -> None:
+    """Of compressed samples, if they are in one file. ITK does not."""
+    _, name, samples = re.split(rb"ElementDataFile\s*[:=](.*)\n?", file.read_bytes(), maxsplit=1)
+    beside = file.parent / os.fsdecode(name.strip())
+    try:
+        if name.strip().upper() == b"LOCAL" or beside.is_file():
+            zlib.decompress(beside.read_bytes() if beside.is_file() else samples, _ZLIB_OR_GZIP)
+    except zlib.error as error:
+        raise Failure(f"it is cut off or damaged: {error}") from error
+
+
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
     fields, source = _fields(file), SimpleITK.ReadImage(utf8_path(file), imageIO="MetaImageIO")
+    if fields.get("compresseddata", "").startswith(("T", "t", "1")) and "headersize" not in fields:
+        _check_sum(file)
     if (axes := source.GetDimension()) > 4:
         raise Failure(f"it has {axes} axes; at most three of space and one of time are known")
     values = SimpleITK.GetArrayFromImage(source).reshape(*(*source.GetSize(), 1, 1)[3::-1], -1)

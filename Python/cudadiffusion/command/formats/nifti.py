@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         is_first = nibabel.Nifti1Header.may_contain_header(stream.read(540))
         source = (nibabel.Nifti1Image if is_first else nibabel.Nifti2Image).from_stream(stream)
         values = np.array(source.dataobj.get_unscaled())
+        stream.seek(0, os.SEEK_END)  # where gzip checks its sum
     if values.ndim > 5:
         raise Failure(f"it has {values.ndim} axes; at most five are known")
     is_colour = values.dtype.names is not None
