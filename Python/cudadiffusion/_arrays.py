@@ -52,11 +52,8 @@ def _make_usable(xp: NumPy, array: Any, subject: str) -> Any:
 
 def refuse_likely_colour(xp: NumPy, array: Any, request: Request) -> None:
     shape = tuple(array.shape)
-    if (
-        xp.type_of(array) == "uint8"
-        and shape[2:] in ((3,), (4,))
-        and "channel_axis" not in request.given
-    ):
+    is_like_colour = xp.type_of(array) == "uint8" and len(shape) > 2 and shape[-1] in (3, 4)
+    if is_like_colour and "channel_axis" not in request.given:
         raise ValueError(
             f"Bytes with the shape {shape} may be a colour picture or a thin volume. Give "
             "channel_axis=-1 for a picture, or channel_axis=None for a volume."

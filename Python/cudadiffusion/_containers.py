@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import axis_of
+from ._arrays import axis_of, refuse_likely_colour
 from ._batch import filter_batch
 from ._dimensions import Dimension, axes_of_space, mixed_units
 from ._keywords import as_list
-from ._libraries import instance_of
+from ._libraries import instance_of, library_of
 from ._properties import COMPANIONS, MEASURING
 from ._request import Outcome, Request
 
@@ -94,6 +94,9 @@ def _find_space(image: Any, request: Request, channel: Any) -> list[Any]:
         _axis_named(image, "axes", name) for name in as_list(given.get("axes", found or others))
     ]
     space = [image.dims[axis] for axis in axes]
+    guessed = () if "axes" in given else {*space} & {*image.dims[-1:]}
+    if not all(_dimension_of(image, name).is_space(usual="") for name in guessed):
+        refuse_likely_colour(library_of(None), image, request)
     if request.filter not in MEASURING:
         given["axes"] = axes
     elif space != others:

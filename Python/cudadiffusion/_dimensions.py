@@ -35,13 +35,14 @@ class Dimension(NamedTuple):
     def unit(self) -> str:
         return re.sub(r"^degree.*", "degrees", str(self.attributes.get("units", "")))
 
-    @property
-    def is_space(self) -> bool:
+    def is_space(self, usual: str = "s") -> bool:
+        """`usual` is the role of a name that tells none."""
         axis = self.attributes.get("axis")
         has_numbers = self.places is None or self.places.dtype.kind in "iuf"
         if re.search(_TIME_UNITS, self.unit) or axis == "T" or not has_numbers:
             return False
-        return axis in ("X", "Y", "Z") or "positive" in self.attributes or role_of(self.name) == "s"
+        is_marked = axis in ("X", "Y", "Z") or "positive" in self.attributes
+        return is_marked or role_of(self.name, usual) == "s"
 
     def find_spacing(self, diffuses: bool = True) -> tuple[float, Any]:
         """The mean step of two or more coordinates, and those if they are uneven, or else None.
@@ -60,7 +61,7 @@ class Dimension(NamedTuple):
 
 def axes_of_space(dimensions: Sequence[Dimension]) -> list[int]:
     """Beside two with coordinates, a third with none and no name of space counts cases."""
-    space = [axis for axis, dimension in enumerate(dimensions) if dimension.is_space][-3:]
+    space = [axis for axis, dimension in enumerate(dimensions) if dimension.is_space()][-3:]
     placed = [dimensions[axis].places is not None for axis in space]
     counts_cases = placed == [False, True, True] and not role_of(dimensions[space[0]].name, "")
     return space[counts_cases:]

@@ -108,6 +108,16 @@ class Xarray(common.Case):
         pores = xr.ones_like(temperatures()[0]).where(lambda a: a.lon != 3, 0)
         self.assertAlmostEqual(cd.tortuosity(pores, axis="lat").tortuosity, 1, 3)
 
+    def test_bytes_that_may_be_colour_need_a_channel_axis(self):
+        values = noise((10, 14, 3), "u1")
+        for dims in (None, ("y", "x", "rgb"), ("time", "y", "x", "colour")):
+            image = xr.DataArray(values[None] if dims and "time" in dims else values, dims=dims)
+            with self.assertRaisesRegex(ValueError, "colour picture.*channel_axis=-1"):
+                cd.diffuse(image)
+        for last, channel in (("z", None), ("band", -1)):
+            result = cd.diffuse(xr.DataArray(values, dims=("y", "x", last)))
+            self.assert_near(result, cd.diffuse(values.astype("f4"), channel_axis=channel))
+
 
 class NiBabel(common.Case):
     AFFINE = np.array([[0, -2, 0, 9], [1, 0, 0, 8], [0, 0, 3, 7], [0, 0, 0, 1.0]])
