@@ -96,6 +96,22 @@ class Hdf5(Files):
         flux = np.broadcast_to([13 / 14, 0, 0], (6, 10, 14, 3))
         self.assert_near(read_hdf5("out.h5", "Flux"), flux, 1e-3)
 
+    def test_a_virtual_dataset_needs_its_sources(self):
+        Path("scan").mkdir()
+        layout = h5py.VirtualLayout(noise().shape, "f4")
+        for z, name in ((np.s_[:3], "a.h5"), (np.s_[3:], "/moved/b.h5")):
+            with h5py.File(f"scan/{Path(name).name}", "w") as file:
+                file["u"] = noise()[z]
+            layout[z] = h5py.VirtualSource(name, "u", (3, 10, 14))
+        with h5py.File("scan/in.h5", "w") as file:
+            file.create_virtual_dataset("u", layout)
+        self.convert("scan/in.h5", "whole.npy")
+        self.assert_near(np.load("whole.npy"), expected(noise()))
+        h5py.File("scan/a.h5", "w").close()
+        self.assert_refused("source a.h5: .*'u'", "scan/in.h5")
+        Path("scan/b.h5").rename("scan/a.h5")
+        self.assert_refused("source /moved/b.h5 is missing", "scan/in.h5")
+
 
 class NumPy(Files):
     def test_the_shape_tells_the_axes(self):

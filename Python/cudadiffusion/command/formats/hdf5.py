@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 
 from ..._dimensions import Dimension
 from ..chunks import chunks_for, load, store
-from ..failures import Failure
+from ..failures import Failure, blamed_on
 from ..image import Image
 from ..layout import Layout
 from . import arrays
@@ -49,6 +50,23 @@ def _dimension(axis: Any) -> Dimension:
     return Dimension(scale.name, scale[...], {"units": units})
 
 
+def _check_sources(dataset: Any) -> None:
+    """HDF5 would read a fill value for each one that it does not find in these places."""
+    own = Path(dataset.file.filename)
+    prefixes = os.environ.get("HDF5_VDS_PREFIX", "").replace("${ORIGIN}", str(own.parent))
+    folders = [*filter(None, prefixes.split(os.pathsep)), str(own.parent), "."]
+    sources = dataset.virtual_sources() if dataset.is_virtual else []
+    for name, inner in sorted({(its.file_name, its.dset_name) for its in sources}):
+        if "%b" in name + inner:  # a pattern, which takes as many as there are
+            continue
+        path = own if name == "." else Path(name.replace("%%", "%"))
+        places = [Path(folder, path.name if path.is_absolute() else path) for folder in folders]
+        if not (found := [*filter(Path.is_file, [path] * path.is_absolute() + places)]):
+            raise Failure(f"its source {name} is missing")
+        with blamed_on(f"its source {name}"), h5py.File(found[0]) as source:
+            _check_sources(source[inner.replace("%%", "%")])
+
+
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
     source = h5py.File(file.resolve())
 
@@ -56,6 +74,7 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         dataset = source[name]
         if dataset.file != source:
             raise Failure(f'"{name}" is a link into {dataset.file.filename}; pass that file')
+        _check_sources(dataset)
         layout = arrays.layout_of(dataset, _axis_names(dataset), options)
         stored = load(dataset, layout, options.get("budget"), file)
         image = arrays.image_of(stored, name, layout, dataset.attrs, options)
