@@ -112,6 +112,14 @@ class Hdf5(Files):
         Path("scan/b.h5").rename("scan/a.h5")
         self.assert_refused("source /moved/b.h5 is missing", "scan/in.h5")
 
+    def test_a_spacing_of_one_number_counts_and_a_text_warns(self):
+        for note, step, says in ((0.5, 0.5, None), ([2], 2, None), ("2 1 0.5", 1, "--spacing")):
+            with h5py.File("in.h5", "w") as file:
+                file.create_dataset("u", data=noise()).attrs["voxel_size"] = note
+            self.convert("in.h5", "out.mha", says=says)
+            self.assert_placed("out.mha", spacing=[step] * 3, origin=(0, 0, 0))
+        self.convert("in.h5", "out.mha", "--spacing", "2")
+
 
 class NumPy(Files):
     def test_the_shape_tells_the_axes(self):

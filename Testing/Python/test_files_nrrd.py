@@ -116,5 +116,11 @@ class Nrrd(Files):
         self.assert_near(np.fromfile("out.raw", "f4"), by_channel(values, SPACING).ravel())
         self.convert("in.nrrd", "out.mha", says=r"unit \(um\), measurement frame")
 
+    def test_mins_and_maxs_give_the_spacing(self):
+        ends = "axis mins: 1 0 0", "axis maxs: 7.5 8 12", "centers: node cell ???"
+        write_nrrd("in.nrrd", noise(), *ends)
+        self.convert("in.nrrd", "out.mha")
+        self.assert_placed("out.mha", origin=(1, 0.4, 1))
+
 
 unittest.main()

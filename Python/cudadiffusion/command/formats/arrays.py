@@ -29,9 +29,11 @@ def companions_in(options: dict[str, Any]) -> list[str]:
 
 
 def for_companions(options: dict[str, Any]) -> dict[str, Any]:
-    """The options by which an array beside the input is read. It has only the axes of space."""
+    """The options by which an array beside the input is read. It has only the axes of space,
+    and its spacing does not count."""
     kept = {k: v for k, v in options.items() if k in ("raw_type", "raw_byte_order", "budget")}
     axes = re.sub("[tc]", "", options.get("axis_order", ""))
+    kept["use_image_spacing"] = 0
     return kept | {"raw_shape": options.get("raw_shape", [])[:3], "axis_order": axes}
 
 
@@ -89,6 +91,11 @@ def _vector(notes: Mapping[str, Any], keys: Sequence[str], layout: Layout) -> st
     return next((k for k, v in found.items() if v.shape in shapes and v.dtype.kind in "iuf"), None)
 
 
+def _is_step(note: Any) -> bool:
+    values = np.ravel(note)
+    return bool(values.size == 1 and values.dtype.kind in "iuf" and 0 < values[0] < np.inf)
+
+
 def place_on(image: Image, space: list[Dimension], options: dict[str, Any]) -> None:
     """`space` lists the dimensions from x on."""
     steps, origin, units = np.ones(3), np.zeros(3), {}
@@ -121,18 +128,23 @@ def place(
     options: dict[str, Any],
 ) -> None:
     """By the usual attributes, or else by coordinates. A lone "units" is that of the values."""
-    if (spacing := _vector(notes, _SPACINGS, layout)) is None:
-        placed = {
-            letter: dimension
-            for letter, size, dimension in zip(*layout, dimensions)
-            if np.shape(dimension.places) == (size,) and dimension.places.dtype.kind in "iuf"
-        }
+    placed = {
+        letter: dimension
+        for letter, size, dimension in zip(*layout, dimensions)
+        if np.shape(dimension.places) == (size,) and dimension.places.dtype.kind in "iuf"
+    }
+    stated = {} if placed.keys() & {*"xyz"} else {k: notes[k] for k in _SPACINGS if k in notes}
+    steps = {key: [*np.ravel(v)] * len(layout.space) for key, v in stated.items() if _is_step(v)}
+    spacing = _vector(notes, _SPACINGS, layout) or next(iter(steps), None)
+    if spacing is None:
+        if stated and "spacing" not in options and options.get("use_image_spacing", 1):
+            text = f"The attribute {', '.join(stated)} is not one number, or one for each axis"
+            warnings.warn(f"{text}, so the spacing is 1; see --spacing.", stacklevel=1)
         place_on(image, [placed.get(letter, Dimension("", None, {})) for letter in "xyz"], options)
         return
     origin = _vector(notes, _ORIGINS, layout)
-    image.place(
-        np.diag(layout.from_x(notes[spacing], 1)), layout.from_x(notes[origin] if origin else [], 0)
-    )
+    lengths = layout.from_x(steps.get(spacing, notes[spacing]), 1)
+    image.place(np.diag(lengths), layout.from_x(notes[origin] if origin else [], 0))
     if spacing == "element_size_um":
         image.unit = "um"
     elif np.ndim(notes.get("units", "")) == 1:

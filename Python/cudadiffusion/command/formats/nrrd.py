@@ -20,7 +20,7 @@ from ..tensors import NRRD_ORDER
 _SPACES = dict.fromkeys(("right-anterior-superior", "ras", "rast"), RAS)
 _SPACES |= dict.fromkeys(("left-anterior-superior", "las", "last"), np.diag([1.0, -1, 1]))
 _ALIASES = {"datafile": "data file", "byteskip": "byte skip", "axismins": "axis mins"}
-_ALIASES |= {"centers": "centerings"}
+_ALIASES |= {"axismaxs": "axis maxs", "centers": "centerings"}
 _COLOURS = ("rgb-color", "3-color", "rgba-color")
 _TYPES = {"float32": "float", "float64": "double"}
 # The fields that tell how the samples were stored.
@@ -35,12 +35,17 @@ class _Header(NamedTuple):
 # ---- Reading ----
 
 
+def _is_node(fields: Any) -> Any:
+    """By axis, whether its min and max are the places of samples, and not the ends of cells."""
+    return np.array(fields.get("centerings", ["cell"] * fields["dimension"])) == "node"
+
+
 def _parse(lines: list[str]) -> Any:
     """pynrrd takes only lower case, no blank in a vector, and no note that is named as a field."""
     fields = []
     for key, text in re.findall(r"^([a-zA-Z ]+):(?!=) *(.*)", "\n".join(lines), re.MULTILINE):
         key = _ALIASES.get(key.lower(), key.lower())
-        if key == "spacings":
+        if key in ("spacings", "axis mins", "axis maxs"):
             numbers_in(key, text)
         if not key.endswith(("units", "file")):
             text = re.sub(r"\s+(?=[^(]*\))", "", text.lower())
@@ -48,6 +53,10 @@ def _parse(lines: list[str]) -> Any:
     header = nrrd.read_header([lines[0], *fields])
     if missing := {"type", "dimension", "sizes", "encoding"} - header.keys():
         raise Failure(f"it is cut off, or its header lacks {', '.join(sorted(missing))}")
+    has_steps = header.keys() & {"spacings", "space directions"}
+    if header.keys() >= {"axis mins", "axis maxs"} and not has_steps:
+        spans, steps = header["axis maxs"] - header["axis mins"], header["sizes"] - _is_node(header)
+        header["spacings"] = np.where(spans == 0, 1, spans / np.maximum(steps, 1))
     return header
 
 
@@ -108,7 +117,7 @@ def _place(image: Image, fields: Any, space: list[int]) -> None:
     else:
         unknown = np.full(fields["dimension"], np.nan)
         spacings = np.nan_to_num(fields.get("spacings", unknown)[space], nan=1)
-        is_cell = np.array(fields.get("centerings", ["cell"] * len(unknown)))[space] != "node"
+        is_cell = ~_is_node(fields)[space]
         start = np.nan_to_num(fields.get("axis mins", unknown)[space] + is_cell * spacings / 2)
         given, units = np.diag(spacings), [fields["units"][i] for i in space if "units" in fields]
     image.unit, scales = in_one_unit([*units, "", "", ""][:3])
