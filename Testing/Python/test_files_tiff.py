@@ -166,5 +166,24 @@ class Tiff(Files):
             self.convert("in.tif", "out.nii", says="control points")
             self.assert_same(nibabel.load("out.nii").affine, np.diag([-1.0, -1, 1, 1]))
 
+    def test_a_plain_file_keeps_the_axes_that_it_declares(self):
+        grey, planar = {"photometric": "minisblack"}, {"planarconfig": "separate"}
+        for axes, shape, storage in (
+            ("TYX", (5, 10, 14), grey),
+            ("CZYX", (2, 3, 10, 14), grey),
+            ("YXC", (10, 14, 3), {"photometric": "rgb"}),
+            ("TSYX", (2, 4, 10, 14), {"photometric": "rgb", **planar}),
+            ("ZCYXS", (5, 2, 10, 14, 2), {"planarconfig": "contig", **grey}),
+        ):
+            with self.subTest(axes):
+                tifffile.imwrite("in.tif", noise(shape), metadata={"axes": axes}, **storage)
+                self.convert("in.tif", "out.tif", "--iterations", "0")
+                with tifffile.TiffFile("in.tif") as given, tifffile.TiffFile("out.tif") as file:
+                    self.assertEqual(file.series[0].axes, axes)
+                    self.assertEqual(file.pages[0].shape, given.pages[0].shape)
+                    self.assert_same(file.asarray(), noise(shape))
+        tifffile.imwrite("in.tif", noise((2, 6, 10, 14)))
+        self.assert_refused("each named T, Z.*--axis-order", "in.tif")
+
 
 unittest.main()

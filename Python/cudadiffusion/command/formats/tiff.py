@@ -14,7 +14,7 @@ import tifffile
 
 from ..failures import Failure
 from ..image import METRES, Image, in_one_unit
-from ..layout import Layout
+from ..layout import AXES, Layout
 from . import warn_of_loss
 
 _SCALE, _TIE_POINT, _TRANSFORM, _NO_DATA = 33550, 33922, 34264, 42113
@@ -33,6 +33,10 @@ class _Header:
     notes: dict[str, Any] = field(default_factory=dict)  # of ImageJ or OME
     arguments: dict[str, Any] = field(default_factory=dict)  # of imwrite, for a plain file
     tags: list[tuple[Any, ...]] = field(default_factory=list)
+    axes: str = ""  # as tifffile names them, if the file tells more than its pages do
+    layout: Any = None  # of those
+    samples: int = 1  # of a pixel, in a page
+    is_planar: bool = False
     lacks_depth: bool = False
     alpha: int = -1  # the place of that channel
     colours: Any = None  # by which a microscope's counts are shown, as in `Image.palette`
@@ -52,13 +56,16 @@ class _Refuser(logging.Handler):
         self.faults: list[str] = []
 
 
-def _arrange(values: Any, axes: str) -> Any:
+def _known_axes(values: Any, axes: str) -> str:
     """Pages that the file does not explain are slices."""
     for letter in "IQ":
         axes = axes.replace(letter, "Z", "Z" not in axes)
     if set(axes) - set("TZYXCS") or len(set(axes)) < len(axes):
-        raise Failure(f"its axes are {axes} {values.shape}; only T, Z, Y, X and C are known")
-    return Layout.of(values, axes.replace("S", "C").lower()).arranged(values)
+        raise Failure(
+            f"its axes are {axes} {values.shape}; save it with each named T, Z, Y, X or C, or as "
+            ".npy, which takes --axis-order"
+        )
+    return axes
 
 
 def _place_by_ome(image: Image, source: Any, number: int) -> _Header:
@@ -205,7 +212,9 @@ def _apply_mask(image: Image, inside: Any) -> None:
 
 
 def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[str, Any]) -> Image:
-    page, image = source.series[number].keyframe, Image(_arrange(values, axes), "Tiff Scalars")
+    page, known = source.series[number].keyframe, _known_axes(values, axes)
+    layout = Layout.of(values, known.replace("S", "C").lower())
+    image = Image(layout.arranged(values), "Tiff Scalars")
     if _NO_DATA in page.tags:
         image.no_data = float(page.tags.valueof(_NO_DATA).replace(",", "."))
     if source.is_ome:
@@ -214,6 +223,9 @@ def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[st
         header = _place_by_imagej(image, source.imagej_metadata, page)
     else:
         header = _place_by_tags(image, source, page)
+        if axes.lstrip("IQ") not in ("YX", "YXS", "SYX"):
+            header.axes, header.layout = known, layout
+            header.samples, header.is_planar = page.samplesperpixel, page.planarconfig == 2
     image.header = "TIFF", header
     slope, offset = _packing(source, page, image.values.shape[-1])
     image.unpack(slope, offset, options)
@@ -305,6 +317,11 @@ def _colour_map(palette: Any, values: Any) -> dict[str, Any]:
     return {"photometric": "palette", "colormap": colours}
 
 
+def _fits(layout: Layout | None, image: Image) -> bool:
+    """Stacking slices, or looking up colours, changes the shape."""
+    return layout is not None and (*map(layout.samples, AXES),) == image.values.shape
+
+
 def write(image: Image, file: Path) -> None:
     header, channels = image.header_for("TIFF"), image.values.shape[-1]
     if not header and image.values.dtype == np.uint8 and channels in (3, 4):
@@ -317,19 +334,23 @@ def write(image: Image, file: Path) -> None:
     palette = header.colours if header else image.palette
     if image.are_labels and palette is not None:
         arguments |= _colour_map(palette, image.values)
-    if channels > 1 and (kind == "plain" or image.is_colour or image.has_alpha):
-        values, axes = image.values, "TZYXS"
+    as_read = header if header and kind == "plain" and _fits(header.layout, image) else None
+    values, axes, samples = image.values, "TZYXS", as_read.samples if as_read else channels
+    if samples > 1 and (kind == "plain" or image.is_colour or image.has_alpha):
         first = 3 if image.is_colour else 1
-        extras = ["unspecified"] * (channels - first - image.has_alpha)
+        extras = ["unspecified"] * (samples - first - image.has_alpha)
         if image.has_alpha:
             place = header.alpha if header and first <= header.alpha < channels else channels - 1
             values = np.insert(values[..., :-1], place, values[..., -1], axis=-1)
             extras.insert(place - first, "unassalpha")
-        arguments |= {"planarconfig": "contig", "extrasamples": extras}
-    else:
-        values, axes = np.moveaxis(image.values, 4, 2), "TZCYX"
-    if kind != "plain":
-        arguments["metadata"] = {**arguments["metadata"], "axes": axes}
+        order = "separate" if as_read and as_read.is_planar else "contig"
+        arguments |= {"planarconfig": order, "extrasamples": extras}
+    elif not as_read:
+        values, axes = np.moveaxis(values, 4, 2), "TZCYX"
+    if as_read:
+        values, axes = as_read.layout.stored(values), as_read.axes
+    if kind != "plain" or as_read or len(image.values) > 1:
+        arguments["metadata"] = {**(arguments["metadata"] or {}), "axes": axes}
     tags = list(header.tags if header else [])
     tags += [(_NO_DATA, "s", 0, f"{image.no_data:.17g}", True)] if image.no_data is not None else []
     tifffile.imwrite(file, values, extratags=tags, **arguments)
