@@ -185,5 +185,13 @@ class Tiff(Files):
         tifffile.imwrite("in.tif", noise((2, 6, 10, 14)))
         self.assert_refused("each named T, Z.*--axis-order", "in.tif")
 
+    def test_each_volume_of_an_ome_file_is_a_time_point(self):
+        with tifffile.TiffWriter("in.ome.tif") as file:
+            for seed in (0, 1):
+                file.write(noise(seed=seed), metadata={"axes": "ZYX"})
+        self.convert("in.ome.tif", "out.ome.tif")
+        for seed in (0, 1):
+            self.assert_near(tifffile.imread(f"out_{seed}.ome.tif"), expected(noise(seed=seed)))
+
 
 unittest.main()

@@ -232,7 +232,8 @@ def _to_image(source: Any, number: int, values: Any, axes: str, options: dict[st
     header.alpha = _take_alpha(image, page)
     _take_colours(image, source, page)
     for other in source.pages if len(source.series) > 1 else ():
-        if other.subfiletype == tifffile.FILETYPE.MASK and other.shape == image.values.shape[2:4]:
+        is_mask = other.keyframe.subfiletype == tifffile.FILETYPE.MASK
+        if is_mask and other.shape == image.values.shape[2:4]:
             _apply_mask(image, other.asarray()[None, None, ..., None] != 0)
     return image
 
