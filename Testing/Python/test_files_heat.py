@@ -5,6 +5,7 @@ import unittest
 from pathlib import Path
 
 import netCDF4
+import nibabel
 import numpy as np
 import pyvista
 import reference_transport as reference
@@ -101,6 +102,20 @@ class Heat(Files):
             ("--spacing 0", "above 0"),
         ):
             self.assertIn(cause, self.call("in.tif", "-o", "out.mha", *option.split(), status=2))
+
+    def test_scaled_integers_are_labels_to_tortuosity(self):
+        def save(labels):  # NiBabel spreads them over the type's range
+            nibabel.save(nibabel.Nifti1Image(labels.T * 1.0, np.eye(4), dtype="i2"), "in.nii")
+
+        phases = "--tortuosity", "--phases", "2", "1"
+        wanted = self.figures("labels.tif", *phases)
+        save(LABELS)
+        self.assert_refused("integers.* 1.0, 2.0.*--phases", "in.nii", "--tortuosity")
+        given = self.figures("in.nii", *phases)
+        save(7 * (LABELS - 1))
+        for found in (given, self.figures("in.nii", "--tortuosity")):
+            for key in ("EffectiveDiffusivity", "Tortuosity"):
+                self.assertAlmostEqual(found[key][0] / wanted[key][0], 1, 3)
 
 
 class Uneven(Files):

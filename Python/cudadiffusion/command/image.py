@@ -106,6 +106,7 @@ class Image:
     is_frame: bool = False  # one of a file's time points
     is_on_earth: bool = False
     are_labels: bool = False
+    were_integers: bool = False  # in the file, before a scale or NaN made them real
     report: _abi.Report | None = None
 
     def header_for(self, name: str) -> Any:
@@ -146,6 +147,7 @@ class Image:
     def hide(self, hidden: Any) -> None:
         """Turns the hidden samples, and those that hold the fill value, into NaN, which is a
         wall."""
+        self.were_integers |= self.values.dtype.kind in "iu"
         values = self.values.astype(np.result_type(self.values, "f4"), copy=False)
         hidden = hidden | (self.values == (np.nan if self.no_data is None else self.no_data))
         self.values, self.no_data = np.where(hidden, values.dtype.type("nan"), values), np.nan

@@ -6,7 +6,11 @@ import dataclasses
 
 import numpy as np
 
+from .failures import Failure
 from .image import Image
+
+_ROUNDING = 1e-6  # of the greatest value; a scale and an offset in float may miss 0 by this
+_LISTED = 16
 
 
 def in_colours(image: Image) -> Image:
@@ -72,15 +76,30 @@ def with_solid(image: Image) -> Image:
     """Missing labels are outside the sample. If only one label is left, they are its solid instead,
     as where pores are painted on a transparent layer."""
     labels = image.values[..., : -1 if image.has_alpha else None]
-    if labels.dtype.kind not in "iu" or not (image.has_alpha or image.no_data is not None):
+    is_whole = labels.dtype.kind in "iu" or image.were_integers
+    if not (is_whole and (image.has_alpha or image.no_data is not None)):
         return image
-    is_given = (labels != image.no_data) & (
-        image.values[..., -1:] != 0 if image.has_alpha else True
-    )
+    is_opaque = image.values[..., -1:] != 0 if image.has_alpha else True
+    is_given = (labels != image.no_data) & ~np.isnan(labels) & is_opaque
     given = labels[is_given]
     if not given.any() or np.ptp(given):
         return image
-    return dataclasses.replace(image, values=labels * is_given, has_alpha=False, no_data=None)
+    values = np.where(is_given, labels, 0)
+    return dataclasses.replace(image, values=values, has_alpha=False, no_data=None)
+
+
+def phases_of(image: Image) -> list[float]:
+    """The core's rule for integers, for those that it gets as reals: all but 0 is one label."""
+    found = np.unique(image.values[..., 0])
+    found = found[~np.isnan(found)]
+    labels = found[abs(found) > _ROUNDING * abs(found).max(initial=0)]
+    if len(labels) > 1:
+        listed = ", ".join(map(str, found[:_LISTED])) + " and more" * (len(found) > _LISTED)
+        raise Failure(
+            f"The file stores integers, which stand for {listed}. List the labels that conduct in "
+            "--phases, or give --conducting-range."
+        )
+    return [float(labels[0]), 1] if len(labels) else []
 
 
 def as_quantity(image: Image) -> Image:

@@ -26,7 +26,7 @@ from .figures import Figures
 from .formats import FORMATS, format_to_read
 from .image import Image, Item
 from .inputs import Inputs
-from .labels import as_labels, in_colours, like_labels, with_solid
+from .labels import as_labels, in_colours, like_labels, phases_of, with_solid
 from .memory import MIB, Budget, available, be_frugal, least_bytes
 from .options import Arguments
 from .progress import Progress
@@ -73,6 +73,12 @@ class Work:
 
     def _filtered(self, item: Item, progress: Progress, frame: Frame | None) -> _Outcome:
         own = dict(self.options)
+        lacks_phases = self._filter is TORTUOSITY and not own.keys() & {
+            "phases",
+            "conducting_range",
+        }
+        if lacks_phases and isinstance(item, Image) and item.were_integers:
+            own["phases"] = phases_of(item)
         for key, companion in self._companions.items():
             own[key] = companion.over(item.as_input(own.get("scalars")))
         return item.filtered(self._filter, own, progress, frame)

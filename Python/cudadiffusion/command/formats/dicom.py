@@ -94,6 +94,7 @@ def read_series(files: list[Path]) -> Image:
         first, step = volumes[0][0], _step_between(volumes[0])
         image = Image(np.array([[its.values() for its in each] for each in volumes]), "DICOMImage")
         padding = np.array([[its.padding() for its in each] for each in volumes])
+    image.were_integers = first.stored.dtype.kind in "iu" and image.values.dtype.kind == "f"
     if padding.any():
         _mark_padding(image, np.broadcast_to(padding, image.values.shape))
     image.spacing, image.origin = (*first.spacing, np.linalg.norm(step)), first.position
