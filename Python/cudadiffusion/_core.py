@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import re
 import warnings
 import weakref
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -54,7 +55,7 @@ class Report:
     lambda_: float  #: the absolute lambda of `quality="fast"`, which diffuses for `time`
     tuning_reused: bool  #: whether an earlier call had measured this image's noise
     relabelled: int  #: `smooth_labels`: the samples that took another label
-    volume_change: float  #: the greatest among the labels, as a share of its volume
+    volume_change: float  #: the greatest among the labels, as a share of its volume; NaN if lazy
     solver_iterations: int  #: the steady solver's, over all channels and axes
     residual: float  #: its estimated error, as a share of the range
     solved: int  #: the samples that it solved for, or filled
@@ -82,6 +83,8 @@ def read_report(report: _abi.Report) -> Report:
     text = ctypes.create_string_buffer(library.cdiff_report_text(report, None, 0) + 1)
     library.cdiff_report_text(report, text, len(text))
     values: dict[str, Any] = {"text": text.value, "contrast": tuple(report.contrast)}
+    if np.isnan(report.volume_change):  # a lazy run has not seen its labels
+        values["text"] = re.sub(rb"\n(Labels:|Relabelled:|Volumes changed).*", b"", text.value)
     values |= {"noise": tuple(report.noise), "tuning_reused": bool(report.tuning_reused)}
     values["no_data_values"] = tuple(report.no_data_values[: report.no_data_count])
     values |= {name: getattr(report, name) for name in Report.__dataclass_fields__.keys() - values}

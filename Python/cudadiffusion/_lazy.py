@@ -22,7 +22,7 @@ from ._arrays import broadcasts, filter_array, refuse_likely_colour, take_channe
 from ._batch import filter_ordered
 from ._core import Cancelled, idle_contexts, take_context, warn_of
 from ._libraries import library_of
-from ._properties import COMPANIONS, DIFFUSION, FILTERS
+from ._properties import COMPANIONS, DIFFUSION, FILTERS, SMOOTH_LABELS
 from ._request import Outcome, Request, SolverOutputs
 
 _CORNER = 32  # samples along each axis of the chunk that tells what the core needs
@@ -221,7 +221,10 @@ def filter_in_chunks(image: Any, request: Request, direction: Any) -> Outcome:
         wanted = values.shape[-1] if of_slopes and channel is not None else 1
         job.known += _measure(job, _Chunks.cut(arrays, [int(of_slopes)] * len(size), wraps), wanted)
     (sample, reports), overlap = found
-    reports[0].hot_pixels = reports[0].relabelled = 0  # which were those of the corner
+    for figure in ("hot_pixels", "labels_found", "relabelled", "passes"):  # the corner's
+        setattr(reports[0], figure, 0)
+    if request.filter is SMOOTH_LABELS:
+        reports[0].volume_change = np.nan
 
     chunks = _Chunks.cut(arrays, overlap, wraps)
     beside = (array if channel is None else array[..., None] for array in chunks.arrays[1:])

@@ -173,6 +173,12 @@ class Lazy(common.Case):
             with self.subTest(words), self.assertRaisesRegex(ValueError, words):
                 cd.diffuse(image, **keywords)
 
+    def test_the_report_has_no_figures_of_a_corner(self):
+        labels = da.from_array(noise((60, 70), "u1", high=2), 20)
+        _, report = cd.smooth_labels(labels, keep_volumes=False, return_report=True)
+        self.assertNotRegex(str(report), "Label|Relabelled|Volumes|Memory")
+        self.assertTrue(np.isnan(report.volume_change))
+
 
 if __name__ == "__main__":
     unittest.main()
