@@ -1,5 +1,6 @@
 """cuda-diffuse on DICOM files."""
 
+import os
 import struct
 import unittest
 from pathlib import Path
@@ -228,6 +229,16 @@ class Dicom(Files):
         steps = np.array([[0, 0, 0.5], [0.5, 0.8, 0], [1, 0, 0]])
         self.assert_spread(read_itk("out.mha"), steps, np.eye(3), 0.05)
         self.assert_refused("sheared by 26.6 degrees", "series", "--denoise", to="no.mha")
+
+    def test_a_slice_that_is_cut_off_before_its_mark_is_named(self):
+        self.write_series()
+        Path("series/README").write_text("A head."), Path("series/DICOMDIR").touch()
+        self.convert("series", "whole.tif")
+        for size in (100, 0):
+            os.truncate("series/1", size)  # the last
+            self.assert_refused("series/1 .*cut off", "series")
+        Path("series/1").rename("series/last")
+        self.convert("series", "whole.tif", says="series/last is left out")
 
 
 unittest.main()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ import numpy as np
 from .failures import Failure, blamed_on
 from .formats import DICOM, ZARR, format_to_read, is_zarr
 from .image import Image, Item
+
+_MARK_END = 132  # in a DICOM file
 
 
 def _natural_order(file: Path) -> list[Any]:
@@ -24,11 +27,22 @@ def _is_of_slices(path: Path) -> bool:
     return path.is_dir() and not (is_zarr(path) or ZARR.ending_of(path))
 
 
+def _check_strays(slices: list[Path], strays: list[Path]) -> None:
+    """A slice with no ending that is cut off before DICOM's mark has no known format."""
+    names = {re.sub("[0-9]+", "0", file.name) for file in slices}
+    for file in strays:
+        if re.sub("[0-9]+", "0", file.name) in names:
+            raise Failure(f"{file} is named as the slices are, but is cut off or is not DICOM")
+        if file.stat().st_size < _MARK_END and slices[0].read_bytes().startswith(file.read_bytes()):
+            warnings.warn(f"{file} is left out, and may be a slice that is cut off.", stacklevel=1)
+
+
 def _files_in(folder: Path) -> list[Path]:
     """Its DICOM files if it has any, or else its pictures."""
     files = sorted(f for f in folder.iterdir() if f.is_file() and not f.name.startswith("."))
     formats = {file: format_to_read(file) for file in files if file.name.upper() != "DICOMDIR"}
-    found = [file for file, its in formats.items() if its is DICOM]
+    if found := [file for file, its in formats.items() if its is DICOM]:
+        _check_strays(found, [file for file, its in formats.items() if not its.endings])
     found = found or [file for file, its in formats.items() if its.stacks]
     if not found:
         raise Failure(f"{folder} holds no DICOM files, and no slices as TIFF or pictures")
