@@ -57,6 +57,9 @@ class Options(Files):
             self.convert("in.mha", "out.mha", "--" + name.replace("_", "-"), *map(str, widths))
             wanted = cd.diffuse(noise(), spacing=SPACING[::-1], **{name: widths[::-1]})
             self.assert_near(read_itk("out.mha"), wanted)
+        self.convert("in.mha", "in.vti")
+        for name, option in (("mha", "--fwhm"), ("mha", "--spacing"), ("vti", "--gaussian-width")):
+            self.assert_refused(f"{option} has two", f"in.{name}", option, "4", "6", to="a.mha")
         np.save("in.npy", noise()[0])
         self.convert("in.npy", "out.npy", "--gaussian-width", "1", "2")
         self.assert_near(np.load("out.npy"), cd.diffuse(noise()[0], gaussian_width=(2, 1)))

@@ -43,6 +43,7 @@ class Arguments(NamedTuple):
     as_json: bool
     filter: Filter
     options: dict[str, Any]  # keywords of the filter, by axis from x on
+    without_z: list[str]  # those of them that were given for x and y alone
 
 
 def _chooser(which: Filter) -> str:
@@ -233,6 +234,9 @@ def parse(arguments: list[str]) -> Arguments:
     which = options.pop("filter") or DIFFUSION
     options = {key: value for key, value in options.items() if value is not None}
     reading = {key: options.pop(key) for key in _READING if key in options}
+    without_z = [
+        key for key in ("spacing", "gaussian_width", "fwhm") if len(options.get(key, ())) == 2
+    ]
     if output is None and which is not TORTUOSITY:
         parser.error("the following arguments are required: -o/--output")
     try:
@@ -242,4 +246,4 @@ def parse(arguments: list[str]) -> Arguments:
         _check_values(which, options)
     except (ValueError, Failure) as refusal:
         parser.error(str(refusal))
-    return Arguments(inputs, output, overwrite, reading, as_json, which, options)
+    return Arguments(inputs, output, overwrite, reading, as_json, which, options, without_z)

@@ -40,11 +40,18 @@ def _is_lazy(item: Item) -> bool:
     return isinstance(item, Image) and is_lazy(item.values)
 
 
+def _is_slice(item: Item, name: str | None) -> bool:
+    with contextlib.suppress(Failure):  # as for composite data
+        return bool(item.as_input(name).values.shape[1] == 1)
+    return False
+
+
 class Work:
     def __init__(self, arguments: Arguments, stores_blocks: bool = False) -> None:
         self._filter, self.options = arguments.filter, arguments.options
         self.frames = take_frames(self.options) if self._filter is TRANSIENT else None
         self.figures, self._start = Figures(arguments.as_json), 0.0
+        self._without_z = arguments.without_z
         self._budget = Budget(self._filter, self.options.get("memory_limit", 0))
         takes_blocks = stores_blocks and self._filter in (DIFFUSION, DENOISE, SMOOTH_LABELS)
         if takes_blocks:
@@ -99,6 +106,9 @@ class Work:
         return self._filtered(item.as_image().loaded(), progress, frame)
 
     def do(self, item: Item, progress: Progress, frame: Frame | None = None) -> _Outcome:
+        if self._without_z and not _is_slice(item, self.options.get("scalars")):
+            option = as_option(self._without_z[0])
+            raise Failure(f"{option} has two numbers, as for one slice; give one, or x, y and z")
         self._start = time.monotonic()
         if self._filter is SMOOTH_LABELS and isinstance(item, Image):
             result, reports = self._in_blocks_or_whole(as_labels(item), progress, frame)
