@@ -76,6 +76,12 @@ class Blocks(Files):
         os.truncate("in.zarr/1.3.3", 100)
         self.assert_refused("in.zarr: ", "in.zarr", *LIMIT, to="out.zarr")
 
+    def test_labels_name_the_option_that_allows_blocks(self):
+        write_zarr(noise(SHAPE, "u1", high=2), (16, 16, 16))
+        self.convert("in.zarr", "out.zarr", *LIMIT, "--smooth-labels", says="--keep-volumes 0")
+        zarr.create_array("big.zarr", shape=(8192,) * 3, chunks=(256,) * 3, dtype="u2")
+        self.assert_refused("--keep-volumes 0", "big.zarr", "--smooth-labels", to="a.zarr")
+
 
 class Process(Files):
     def test_the_memory_stays_within_a_limit_or_a_cap_of_the_process(self):

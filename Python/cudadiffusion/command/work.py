@@ -91,6 +91,8 @@ class Work:
         return item.filtered(self._filter, own, progress, frame)
 
     def _in_blocks_or_whole(self, item: Item, progress: Progress, frame: Frame | None) -> _Outcome:
+        keeps_volumes = self._filter is SMOOTH_LABELS and self.options.get("keep_volumes", 1)
+        remedy = " Blocks need --keep-volumes 0." if keeps_volumes else ""
         try:
             return self._filtered(item, progress, frame)
         except ValueError as refusal:
@@ -99,10 +101,10 @@ class Work:
             needs, free = least_bytes(item.as_image().values) / MIB, available() / MIB
             if needs > free:
                 text = f"The image and its result need {needs:.0f} MiB, and {free:.0f} are free."
-                raise Failure(f"{refusal} {text}") from refusal
+                raise Failure(f"{refusal} {text}{remedy}") from refusal
         if self._budget.limit:
             text = "This job cannot be done in blocks, so --memory-limit does not cover the image."
-            warnings.warn(text, stacklevel=1)
+            warnings.warn(text + remedy, stacklevel=1)
         return self._filtered(item.as_image().loaded(), progress, frame)
 
     def do(self, item: Item, progress: Progress, frame: Frame | None = None) -> _Outcome:
