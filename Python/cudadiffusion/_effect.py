@@ -21,8 +21,10 @@ class EffectCheck:
     values: Values
     arrays: Collection[str]  # the keywords of those that are given
     as_options: bool  # whether they come from the command
+    width: str  # the keyword that gave GaussianWidth
 
     def _spell(self, keyword: str) -> str:
+        keyword = self.width if keyword == "gaussian_width" else keyword
         option = self.filter.by_argument[keyword][0].keyword if keyword in COMPANIONS else keyword
         return as_option(option) if self.as_options else keyword
 

@@ -118,6 +118,7 @@ class Request:
         settings: dict[str, list[float]] = {"Filter": [self.filter.number]}
         size = size[: len(size) - self.is_stack]
         axes = len(size)
+        width = "fwhm" if "fwhm" in self.given else "gaussian_width"
         shares = self._take_widths(Axes(axes, x_first))
         self.extras.axes = order = list(range(axes))[:: 1 if x_first else -1]
         if self.filter is TORTUOSITY and not isinstance(axis := self.given.get("axis", 0), str):
@@ -142,7 +143,7 @@ class Request:
                 {"AxisWeights": [0] * 3} if self.filter is SMOOTH_LABELS else {"Iterations": [0]}
             )
         self.context.make_settings(settings)  # which refuses a wrong count of values
-        effects = EffectCheck(self.filter, settings, self._arrays, self.as_options)
+        effects = EffectCheck(self.filter, settings, self._arrays, self.as_options, width)
         effects.check_settings()
         effects.check_channels(channels if all(size) else 0)
         effects.check_boundaries(size, len(flatten(self.given.get("face_values", 0))) > 2)

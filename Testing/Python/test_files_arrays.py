@@ -31,6 +31,7 @@ class Hdf5(Files):
             file.attrs["first"] = file["notes"].ref
         self.assert_refused("needs --scalars.*t0/mask, t0/raw", "in.H5")
         self.assert_refused('no "raw"', "in.H5", "--scalars", "raw")
+        self.assert_refused("several arrays; save", "in.H5", "--mask-array", "in.H5")
         self.convert("in.H5", "out.h5", "--mask-array", "/t0/mask")
         with h5py.File("out.h5") as file:
             result = file["latest"]

@@ -133,6 +133,7 @@ class Uneven(Files):
         self.convert("in.nc", "out.nc", *self.options)
         with netCDF4.Dataset("out.nc") as file:
             self.assert_near(file["sst"][:], self.wanted, 1e-4)
+        self.assert_refused("resample it, or pass --use-image-spacing 0", "in.nc", "--denoise")
         self.convert("in.nc", "out.vtr", *self.options, says="unit")
         self.assert_near(pyvista.read("out.vtr").z, -DEPTH)
         self.convert("in.nc", "out.nrrd", *self.options, says="uneven coordinates")

@@ -129,6 +129,10 @@ class Ome(Files):
         notes["multiscales"] = [pyramid | {"coordinateTransformations": [{"type": "affine"}]}]
         self.assert_refused("affine is not a scale", "in.zarr")
 
+    def test_a_level_is_not_chosen_by_name(self):
+        write_ome("in.zarr", noise((1, 1, 6, 10, 14)), 2)
+        self.assert_refused('no "s2".*pass that folder', "in.zarr", "--scalars", "s2")
+
 
 class Plain(Files):
     def test_an_array(self):

@@ -82,6 +82,7 @@ class Options(Files):
             ("--denoise --lambda 1", "--lambda does not go with --denoise"),
             ("--denoise --fwhm 1", "--fwhm does not go with --denoise"),
             ("--fwhm 1 --gaussian-width 1", "not both"),
+            ("--fwhm 1 --model perona-malik", "--fwhm has no effect"),
             ("--smooth-labels --output-type float", "does not go with --smooth-labels"),
             ("--strength 2", "--strength needs --denoise"),
             ("--contrast 2", "--contrast has no effect unless --model is Perona-Malik"),

@@ -11,7 +11,7 @@ import numpy as np
 from .._libraries import is_lazy
 from .failures import Failure, blamed_on
 from .formats import format_by_ending, format_to_read, is_zarr
-from .formats.arrays import for_companions
+from .formats.arrays import NoChoice, for_companions
 from .image import Image
 from .inputs import Inputs
 from .labels import as_labels, as_quantity
@@ -37,7 +37,12 @@ class CompanionFile:
     def __init__(self, file: Path, keyword: str, reading: dict[str, Any]) -> None:
         self.file, meaning = file, as_labels if keyword in _MASKS else as_quantity
         self._has_place = format_to_read(file).name not in ("NumPy", "raw")
-        (items,) = Inputs([file], for_companions(reading), meaning)
+        try:
+            (items,) = Inputs([file], for_companions(reading), meaning)
+        except Failure as failure:
+            if not isinstance(failure.__cause__, NoChoice):
+                raise
+            raise Failure(f"{file} has several arrays; save the one to use by itself") from failure
         with blamed_on(file):
             if len(items) > 1:
                 raise Failure(f"it holds {len(items)} images, and an array beside the input is one")

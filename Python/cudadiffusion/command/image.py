@@ -207,10 +207,11 @@ class Image:
     def _steps(self, which: Filter, options: dict[str, Any]) -> list[Any]:
         """The package's `spacing`."""
         if self.uneven and (which is DENOISE or options.get("model", "linear") != "linear"):
+            weigh = "" if which is DENOISE else "give that axis a weight of 0 in --axis-weights, "
             raise Failure(
                 f"The input is uneven along {', '.join('xyz'[axis] for axis in self.uneven)}, "
-                "which only linear diffusion and the steady solver allow for; resample it, give "
-                "that axis a weight of 0 in --axis-weights, or pass --use-image-spacing 0"
+                "which only linear diffusion and the steady solver allow for; resample it, "
+                f"{weigh}or pass --use-image-spacing 0"
             )
         return [self.uneven.get(axis, step) for axis, step in enumerate(self.spacing)]
 

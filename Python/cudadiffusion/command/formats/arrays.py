@@ -21,7 +21,12 @@ _SPACINGS = ("element_size_um", "spacing", "voxel_size", "resolution")
 _ORIGINS = ("origin", "offset")
 _UNDERSTOOD = {*PACKING, *_SPACINGS, *_ORIGINS, "units", "axistags"}
 _UNDERSTOOD |= {"DIMENSION_LABELS", "DIMENSION_LIST", "_ARRAY_DIMENSIONS"}
+_ITSELF = "its own image, which needs no --scalars (for one level, pass that folder)"
 _MOST_CHANNELS = 4  # in a last axis that has no name
+
+
+class NoChoice(Failure):
+    """A file has several arrays, and none was named."""
 
 
 def companions_in(options: dict[str, Any]) -> list[str]:
@@ -46,8 +51,11 @@ def choose(names: list[str], wanted: str | None, *aside: Sequence[str]) -> str:
         free = [name for name in free if name not in group] or free
     if wanted is None and len(free) == 1:
         return free[0]
-    lack = "it needs --scalars to choose an array" if wanted is None else f'it has no "{wanted}"'
-    raise Failure(f"{lack}; it has {', '.join(names) or 'none'}")
+    listed = ", ".join(_ITSELF if name == "." else name for name in names)
+    if wanted is None and names:
+        raise NoChoice(f"it needs --scalars to choose an array; it has {listed}")
+    lack = "array" if wanted is None else f'"{wanted}"'
+    raise Failure(f"it has no {lack}" + f"; it has {listed}" * bool(names))
 
 
 def read_chosen(
@@ -115,7 +123,7 @@ def place_on(image: Image, space: list[Dimension], options: dict[str, Any]) -> N
             if uneven is not None:
                 image.uneven[axis] = np.abs(uneven - uneven[0]) * scale
     if (mixed := mixed_units(units)) and "spacing" not in options:
-        warnings.warn(f"{mixed}; see --axis-weights.", stacklevel=1)
+        warnings.warn(f"{mixed}; see --spacing or --axis-weights.", stacklevel=1)
     image.spacing, image.origin = np.abs(steps), origin
     image.direction = np.diag(np.where(steps < 0, -1.0, 1.0))
 
