@@ -78,9 +78,11 @@ def _materials(table: Any, axes: Axes) -> list[Any]:
                 f"Material {label} is {row!r}; it must have a diffusivity, and may also have "
                 f"only {', '.join(_OPTIONAL)}."
             )
-        along = as_list(row["diffusivity"])
-        along = axes.from_x(f"The diffusivity of material {label}", along, along[:1] or [0])
-        values += [label, *along, *(row.get(key, usual) for key, usual in _OPTIONAL.items())]
+        subject = f"The diffusivity of material {label}"
+        along = numbers(subject, as_list(row["diffusivity"]))
+        values += [label, *axes.from_x(subject, along, along[:1] or [0])]
+        for key, usual in _OPTIONAL.items():
+            values += numbers(f"The {key} of material {label}", [row.get(key, usual)])
     return values
 
 

@@ -90,11 +90,21 @@ class Heat(Files):
     def test_bad_options_are_named(self):
         Path("words.toml").write_text("[copper]\ndiffusivity = 400")
         Path("key.json").write_text('{"1": {"diffusivity": 1, "density": 2}}')
+        Path("text.toml").write_text('2 = { diffusivity = 1, source = "4" }')
+        for name, other in (("same", "1"), ("equal", "1.0")):
+            row = '{"diffusivity": 1}'
+            Path(f"{name}.json").write_text(f'{{"1": {row}, "{other}": {row}}}')
         for option, cause in (
+            (
+                "--transient --materials words.toml",
+                '"copper" is not a label, which is a number, nor',
+            ),
+            ("--transient --materials text.toml", "source of material 2 takes numbers"),
+            ("--transient --materials same.json", "has 1 twice"),
+            ("--transient --materials equal.json", "has 1 twice"),
             ("--times 1", "--times needs --transient"),
             ("--transient --times 2 1", "rise"),
             ("--transient --materials absent.toml", "absent.toml"),
-            ("--transient --materials words.toml", '"copper" is not a label'),
             ("--transient --materials key.json", "density"),
             ("--transient --source-curve 0 2", "without --source-array"),
             ("--transient --boundary-x fixed --face-x-low flux", "unless --boundary-x is By Face"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,20 @@ HELP = """A .toml or .json file. Its "materials" has a table for each label, wit
 
 def _label(key: str) -> float:
     try:
-        return int(key, 16) if key.lower().startswith("0x") else float(key)
+        label = float(int(key, 16) if key.lower().startswith("0x") else key)
     except ValueError:
-        raise Failure(f'"{key}" is not a label, which is a number') from None
+        known = 'which is a number, nor "materials" or "contact_resistances"'
+        raise Failure(f'"{key}" is not a label, {known}') from None
+    return int(label) if label.is_integer() else label
+
+
+def _once_each(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    found = {}
+    for key, value in pairs:
+        if key in found:
+            raise Failure(f"it has {key} twice")
+        found[key] = value
+    return found
 
 
 def read(file: Path) -> tuple[dict[float, Any], list[Any]]:
@@ -27,7 +39,7 @@ def read(file: Path) -> tuple[dict[float, Any], list[Any]]:
     with blamed_on(file):
         text = file.read_text("utf-8-sig")
         if file.suffix.lower() == ".json":
-            found = json.loads(text)
+            found = json.loads(text, object_pairs_hook=_once_each)
         else:
             toml = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
             found = toml.loads(text)
@@ -36,5 +48,5 @@ def read(file: Path) -> tuple[dict[float, Any], list[Any]]:
         contacts = found.pop("contact_resistances", [])
         if not isinstance(contacts, list):
             raise Failure("its contact_resistances must be rows of two labels and a resistance")
-        table = found.pop("materials", {}) | found  # the labels may also stand at the top
-        return {_label(key): row for key, row in table.items()}, contacts
+        rows = [*found.pop("materials", {}).items(), *found.items()]  # which may stand at the top
+        return _once_each((_label(key), row) for key, row in rows), contacts
