@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import cudadiffusion as cd
 import h5py
@@ -14,6 +16,8 @@ import numpy as np
 import zarr
 from command_case import Files
 from common import noise, noisy_step
+from cudadiffusion import _abi
+from cudadiffusion.command.progress import progress_bar
 
 LIMIT = "--memory-limit", "6"  # which leaves the smallest blocks, of 32,768 samples
 SHAPE = 28, 52, 56
@@ -27,6 +31,14 @@ FEW_THREADS = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"}
 
 def write_zarr(values, chunks):
     zarr.create_array("in.zarr", data=values, chunks=chunks, zarr_format=2)
+
+
+def read_rest(screen):
+    shown = b""
+    with contextlib.suppress(OSError):  # which is a terminal's end
+        while more := os.read(screen, 1000):
+            shown += more
+    return shown
 
 
 class Blocks(Files):
@@ -114,11 +126,20 @@ class Process(Files):
             os.close(terminal)
             shown = os.read(screen, 1000)
             process.send_signal(signal.SIGINT)
-        with contextlib.suppress(OSError):  # which is a terminal's end
-            while more := os.read(screen, 1000):
-                shown += more
+        shown += read_rest(screen)
         self.assertRegex(shown, rb"\A(\r\x1b\[K\[[# ]+\] +\d+% \d+ min \d+ s left)+\r\x1b\[K\Z")
         self.assertEqual((process.returncode, [*Path().iterdir()]), (-2, [Path("in.zarr")]))
+
+    def test_a_bar_that_starts_anew_names_its_pass(self):
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.enterContext(mock.patch("os.dup", return_value=terminal))
+        self.enterContext(mock.patch.object(_abi.library, "cdiff_time_left", return_value=b"soon"))
+        with progress_bar([]) as progress:
+            for share in (0.5, 1, 0.1, 0.2):
+                progress(share)
+        shown = read_rest(screen)
+        self.assertEqual(re.findall(rb"K([\w ]*)\[", shown), [b"", b"", b"Pass 2 ", b"Pass 2 "])
 
 
 unittest.main()

@@ -19,15 +19,19 @@ _ERASE = "\r\x1b[K"
 def progress_bar(stops: list[int]) -> Iterator[Progress]:
     """It has its own copy of standard error, which is captured while a file is written."""
     timer, last = _abi.Timer(), 0.0
+    passes, is_shown = 0, False  # only those that last long enough for a bar count
     with os.fdopen(os.dup(2), "w", buffering=1) as stream:
         is_terminal = stream.isatty()
 
         def progress(share: float) -> bool:
-            nonlocal timer, last
-            timer, last = _abi.Timer() if share < last else timer, share  # a new stage starts anew
+            nonlocal timer, last, passes, is_shown
+            if share < last:
+                timer, is_shown = _abi.Timer(), False
+            last = share
             if is_terminal and (time_left := _abi.library.cdiff_time_left(timer, share)):
-                bar = "#" * int(share * _WIDTH)
-                stream.write(f"{_ERASE}[{bar:{_WIDTH}}] {share:4.0%} {time_left.decode()}")
+                passes, is_shown = passes + (not is_shown), True
+                name, bar = f"Pass {passes} " * (passes > 1), "#" * int(share * _WIDTH)
+                stream.write(f"{_ERASE}{name}[{bar:{_WIDTH}}] {share:4.0%} {time_left.decode()}")
             return bool(stops)
 
         try:
