@@ -17,6 +17,7 @@ import zarr
 from command_case import Files
 from common import noise, noisy_step
 from cudadiffusion import _abi
+from cudadiffusion.command.memory import real_bytes
 from cudadiffusion.command.progress import progress_bar
 
 LIMIT = "--memory-limit", "6"  # which leaves the smallest blocks, of 32,768 samples
@@ -93,6 +94,11 @@ class Blocks(Files):
         self.convert("in.zarr", "out.zarr", *LIMIT, "--smooth-labels", says="--keep-volumes 0")
         zarr.create_array("big.zarr", shape=(8192,) * 3, chunks=(256,) * 3, dtype="u2")
         self.assert_refused("--keep-volumes 0", "big.zarr", "--smooth-labels", to="a.zarr")
+
+    def test_the_budget_counts_the_reals_that_the_core_uses(self):
+        for kind in ("u1", "i2", "i4", "u4", "i8", "f2", "f4", "f8"):
+            values = noise(dtype=kind)
+            self.assertEqual(real_bytes(values), cd.diffuse(values).itemsize, kind)
 
 
 class Process(Files):

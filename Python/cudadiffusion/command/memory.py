@@ -56,7 +56,7 @@ def available() -> float:
 
 def real_bytes(array: Any) -> int:
     """Of a value as the core computes with it."""
-    return int(max(array.dtype.itemsize, 4))
+    return int(np.result_type(array.dtype, "f4").itemsize)
 
 
 def least_bytes(array: Any) -> int:
