@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ._core import Context, idle_contexts, take_context
@@ -34,8 +35,17 @@ def _frames(times: Iterable[float], total: int) -> Iterator[Frame]:
         idle_contexts.append(context)
 
 
+def _check_capacities(table: Any) -> None:
+    rows = table.items() if isinstance(table, Mapping) else ()
+    lacking = [str(key) for key, row in rows if isinstance(row, Mapping) and "capacity" not in row]
+    if 0 < len(lacking) < len(rows):
+        text = f"Material {', '.join(lacking)} has no capacity, though others do, and so gets 1."
+        warnings.warn(text, stacklevel=5)
+
+
 def take_frames(given: dict[str, Any]) -> Iterator[Frame]:
     """Takes `times` out of the keywords, and checks them at once."""
+    _check_capacities(given.get("materials"))
     if "times" not in given:
         usual = [(key, TRANSIENT.by_keyword[key].default[0]) for key in ("duration", "frames")]
         duration, count = (numbers(key, [given.get(key, value)])[0] for key, value in usual)

@@ -71,7 +71,7 @@ class Heat(Files):
             self.assertEqual((entry["time"], entry["name"]), (state.time, figures["File"]))
             self.assert_near(pyvista.read(entry["name"]).active_scalars, state.values.ravel(), 1e-3)
             self.assertAlmostEqual(figures["Greatest"], state.values.max(), delta=0.1)
-        self.call("in.tif", "-o", "b.mha", "--times", "2", *options)
+        self.convert("in.tif", "b.mha", "--times", "2", *options, says="Material 2 has no capacity")
         self.assert_near(read_itk("b_0.mha"), wanted[-1].values, 1e-3)
 
     def test_a_series_that_fails_leaves_nothing(self):

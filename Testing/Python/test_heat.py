@@ -278,6 +278,12 @@ class Errors(common.Case):
         with self.assertRaisesRegex(ValueError, "(?i)nothing"):
             steady_state(np.zeros(5), boundary="Flux", face_values=1)
 
+    def test_a_material_that_alone_lacks_a_capacity_is_named(self):
+        table = {1: {"diffusivity": 150, "capacity": 1.6e6}, 2: {"diffusivity": 0.3}}
+        with self.assertWarnsRegex(UserWarning, "Material 2 has no capacity") as caught:
+            transient(np.zeros(2), times=1, material_array=[1, 2], materials=table)
+        self.assertEqual(caught.filename, __file__)
+
 
 @unittest.skipIf(BACKEND == "CUDA", "nothing here depends on the back end")
 class Images(common.Case):

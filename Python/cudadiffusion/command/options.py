@@ -197,10 +197,10 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
     numbers = {key: value for key, value in options.items() if key not in texts}
     if which in HEAT:  # whose tables and curves need their arrays
         numbers |= dict.fromkeys(options.keys() & COMPANIONS, 1)
-    if which is TRANSIENT:
-        take_frames(numbers)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        if which is TRANSIENT:
+            take_frames(numbers)
         apply(which, np.empty((0, 0, 0)), numbers, None, np.eye(3))
 
 
