@@ -27,7 +27,10 @@ TEST_P(Denoise, RemovesMostOfWhiteNoiseAndMoreAtItsBest) {
 }
 
 TEST_P(Denoise, RemovesMuchOfBlurredNoise) {
-  EXPECT_LT(error(run(withNoise(clean, 10, true)), clean), 5);
+  Values errors; // which vary by a fifth from one draw to the next, on so small a picture
+  for (unsigned seed = 1; seed <= 8; seed++)
+    errors.push_back(error(run(withNoise(clean, 10, true, seed)), clean));
+  EXPECT_LT(mean(errors), 5);
 }
 
 TEST_P(Denoise, FollowsNoiseThatVariesWithPosition) {

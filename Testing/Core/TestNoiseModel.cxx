@@ -35,6 +35,34 @@ TEST_P(NoiseModel, OfACameraHasItsGainAndOffset) {
   EXPECT_TRUE(has(reportText(), "Photon noise: gain "));
 }
 
+TEST_P(NoiseModel, OfACameraIsFoundInAFewBrightNuclei) {
+  Image photons = constant({256, 256, 1}, 0);
+  for (int64_t i = 0; i < photons.samples(); i++) {
+    const Size at = photons.position(i);
+    const double radius = std::hypot(double(at[0] % 128 - 60), double(at[1] % 128 - 70));
+    photons.values[i] = float(1 + 15 * std::erfc((radius - 12) / 1.7));
+  }
+  const Image image = withNoise(mapped(counted(photons), 2, 100), 2);
+  for (const cdiff_noise type : {CDIFF_AUTOMATIC_NOISE, CDIFF_PHOTON_COUNTS}) {
+    settings.noise_type = type;
+    EXPECT_LT(error(run(image), mapped(photons, 2, 100)), 0.8) << type;
+    EXPECT_NEAR(report.gain, 2, 0.5) << type;
+  }
+}
+
+TEST_P(NoiseModel, IsFoundInASmallImageWithNothingFlat) {
+  Image grains = constant({64, 64, 1}, 0);
+  for (int64_t i = 0; i < grains.samples(); i++) {
+    const auto x = double(grains.position(i)[0]), y = double(grains.position(i)[1]);
+    const double waves = std::sin(0.5 * x + 0.1 * y) + std::sin(0.45 * y - 0.2 * x);
+    grains.values[i] = float(25 * std::tanh(3 * waves));
+  }
+  for (const unsigned seed : {1, 2, 3}) {
+    run(withNoise(grains, 10, false, seed));
+    EXPECT_NEAR(report.noise[0], 10, 1.5);
+  }
+}
+
 TEST_P(NoiseModel, OfPhotonCountsGivesTheSigmaOfTheRoot) {
   settings.noise_type = CDIFF_PHOTON_COUNTS;
   for (const double brightness : {0.05, 1.0}) {

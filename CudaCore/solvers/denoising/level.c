@@ -53,25 +53,39 @@ static double law_at(const cd_level_fit* self, double brightness) {
              : self->variance_at_first + self->gain * (brightness - self->level.knots[0]);
 }
 
-// Least squares of the relative error. A line that would fall is level, and one that would pass
-// through 0 starts just above it.
+// The weight of a relative error, and the variance that it is relative to.
+static double weight_of(const cd_observation* seen, double* guess) {
+  *guess = seen->fitted / seen->by_position;
+  return seen->weight / (*guess * *guess);
+}
+
+// Least squares of the relative error. Brightnesses that differ by no more than noise makes them
+// say nothing of a slope, and a wide background of those would hide a few bright objects. So the
+// slope's instrument is how far a brightness lies from the mean beyond that. A line that would fall
+// is level, and one that would pass through 0 starts just above it.
 static void fit_law(cd_level_fit* self) {
-  double total = 0, x = 0, y = 0, xx = 0, xy = 0, shares = 0, least = INFINITY;
+  const double by_noise = 0.4;    // sigmas, which is three times what white noise gives a patch
+  const double level_patches = 3; // that are imagined a sigma away, and show no slope
+  double total = 0, x = 0, y = 0, shares = 0, least = INFINITY, guess;
   CD_FOR_USABLE(i, self->powers) {
     const cd_observation* seen = &self->observations[i];
-    const double brightness = self->powers->patches[i].brightness;
-    const double from_first = brightness - self->level.knots[0];
-    const double variance = seen->variance / seen->by_position;
-    const double guess = seen->fitted / seen->by_position, weight = seen->weight / (guess * guess);
-    total += weight, x += weight * from_first, xx += weight * from_first * from_first;
-    y += weight * variance, xy += weight * from_first * variance;
+    const double brightness = self->powers->patches[i].brightness, weight = weight_of(seen, &guess);
+    total += weight, x += weight * (brightness - self->level.knots[0]);
+    y += weight * seen->variance / seen->by_position;
     least = fmin(least, guess);
     if (self->type == CDIFF_MAGNITUDE_NOISE)
       shares += weight * rician_share(self, brightness);
   }
-  // Brightnesses that differ by no more than noise makes them say nothing of a slope.
-  const double spread = xx - x * x / total + 0.1 * y;
-  self->gain = self->type == CDIFF_UNIFORM_NOISE ? 0 : fmax((xy - x * y / total) / spread, 0);
+  double spread = level_patches * y / self->powers->usable, rise = 0;
+  CD_FOR_USABLE(i, self->powers) {
+    const cd_observation* seen = &self->observations[i];
+    const double weight = weight_of(seen, &guess);
+    const double offset = self->powers->patches[i].brightness - self->level.knots[0] - x / total;
+    const double instrument = copysign(fmax(fabs(offset) - by_noise * sqrt(y / total), 0), offset);
+    spread += weight * instrument * offset;
+    rise += weight * instrument * (seen->variance / seen->by_position - y / total);
+  }
+  self->gain = self->type == CDIFF_UNIFORM_NOISE ? 0 : fmax(rise / spread, 0);
   self->variance_at_first = fmax((y - self->gain * x) / total, least / 4);
   self->rician_variance = shares > 0 ? y / shares : 0;
 }

@@ -104,17 +104,29 @@ static void find_detail(estimator* self) {
 }
 
 // Patches with detail count for less, and so do those that do not fit. Detail only adds to a
-// variance, so the fit leans to the lower ones.
+// variance, so the fit leans to the lower ones. All of a small bright object lies near its edge, so
+// a patch also counts if its own middle frequencies have no more than noise would give them.
 static void weigh_patches(estimator* self) {
   const double above = sqrt(self->fit.scatter), below = 1.5; // usual misfits, in logarithms
+  const double of_plain_patch = 0.3, most_middle = 1.2;
+  const cd_noise_spectrum* spectrum = &self->spectrum;
   find_detail(self);
   const double usual_detail = CD_QUANTILE_OF(&self->fit, detail, 0.2);
+  float in_middle[CD_PATCH] = {0};
+  int count = 0;
+  for (int k = 0; k < spectrum->frequencies; k++)
+    if (spectrum->bands[k] == CD_MIDDLE)
+      in_middle[k] = (float)(1 / spectrum->power[k]), count++;
 #pragma omp parallel for num_threads(self->fit.threads)
   CD_FOR_USABLE(i, self->powers) {
     cd_observation* seen = &self->fit.observations[i];
     const double detail = seen->detail / usual_detail, excess = log(seen->variance / seen->fitted);
     const double misfit = excess / (excess > 0 ? above : below);
-    seen->weight = 1 / ((1 + detail * detail) * (1 + misfit * misfit));
+    const double middle = weighted_power(&self->powers->patches[i], in_middle) /
+                          (count * seen->variance * most_middle);
+    const double cube = middle * middle * middle;
+    const double by_itself = count > 0 ? of_plain_patch / (1 + cube * cube) : 0;
+    seen->weight = fmax(1 / (1 + detail * detail), by_itself) / (1 + misfit * misfit);
   }
 }
 

@@ -131,6 +131,18 @@ static double doubt_flatness(const cd_noise_spectrum* flattest, const cd_patch_p
               allowed + 0.3);
 }
 
+// Of any frequency. Among few patches, chance alone takes some far below the rest: a mean of n
+// squares has this quantile (Wilson and Hilferty, 1931).
+static double least_power(const cd_noise_spectrum* self, const moments* patches) {
+  const double share = 0.03, deviations = 1.88, spread = 2.0 / (9 * patches->count);
+  const double by_chance = pow(1 - spread - deviations * sqrt(spread), 3);
+  double sorted[CD_PATCH];
+  memcpy(sorted, patches->squares, sizeof sorted);
+  const double least = cd_quantile(sorted + 1, self->frequencies - 1, share) / by_chance;
+  return mean_in(self, self->power, CD_HIGHEST) *
+         fmin(least / mean_in(self, patches->squares, CD_HIGHEST), 1);
+}
+
 // A band whose coefficients are not normal has no more noise than the frequencies above it. Nor has
 // any, as far as no patch is flat.
 static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
@@ -138,14 +150,14 @@ static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
   // Shortfalls that noise has too.
   const double by_chance = fmax(0.013, 0.23 / sqrt(patches->count)), by_resampling = 0.06;
   const double* shortfall = patches->shortfall;
-  double sorted[CD_PATCH];
   const double of_middle = ramp(mean_in(self, shortfall, CD_MIDDLE) - by_chance, 0, sure);
   const double allowed = 2 * by_chance + (1 - of_middle) * by_resampling;
   const double of_high =
       fmax(ramp(mean_in(self, shortfall, CD_HIGH) - allowed, 0, sure), self->doubt);
+  const double least = least_power(self, patches);
   limit_power(self, mean_in(self, self->power, CD_HIGH), of_middle);
-  memcpy(sorted, self->power, sizeof sorted);
-  limit_power(self, cd_quantile(sorted + 1, self->frequencies - 1, 0.03), of_high);
+  for (int k = 1; least > 0 && k < self->frequencies; k++)
+    self->power[k] = pow(self->power[k], 1 - of_high) * pow(least, of_high);
 }
 
 // A patch's mean says nothing of the noise, so that follows the trend. No frequency is quite free
