@@ -69,20 +69,34 @@ Failure::Request Failure::CurrentRequest() const
 }
 
 //------------------------------------------------------------------------------
-void Failure::NoteOutcome(bool isRefusal)
+void Failure::NoteOutcome(bool succeeded, bool isRefusal)
 {
   this->Refused = isRefusal ? std::optional(this->CurrentRequest()) : std::nullopt;
+  this->Succeeded = succeeded ? std::optional(this->CurrentRequest()) : this->Succeeded;
+}
+
+//------------------------------------------------------------------------------
+// ParaView puts a filter after each source, and shows that one's output as the source's.
+vtkExecutive* Failure::LastExecutive() const
+{
+  const bool isPostFilter =
+    this->FirstConsumer && this->FirstConsumer->IsA("vtkPVPostFilterExecutive");
+  return isPostFilter ? this->FirstConsumer.Get() : this->Executive;
+}
+
+//------------------------------------------------------------------------------
+bool Failure::MayBeInTimeLoop() const
+{
+  const Request now = this->CurrentRequest();
+  return this->Succeeded && this->Succeeded->first == now.first && this->Succeeded != now &&
+    vtkExecutive::CONSUMERS()->Length(this->LastExecutive()->GetOutputInformation(0)) > 0;
 }
 
 //------------------------------------------------------------------------------
 int Failure::StopPipeline() const
 {
   ReleaseOutput(this->Executive);
-  // ParaView puts a filter after each source, and shows that one's output as the source's.
-  if (this->FirstConsumer && this->FirstConsumer->IsA("vtkPVPostFilterExecutive"))
-  {
-    ReleaseOutput(this->FirstConsumer);
-  }
+  ReleaseOutput(this->LastExecutive());
   if (vtkObject::GetGlobalWarningDisplay())
   {
     SwallowNextError(this->Executive);

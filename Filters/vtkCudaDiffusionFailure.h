@@ -1,7 +1,8 @@
 // How a failed update stops the pipeline.
 //
 // Imaging filters trust the extent that was announced, and read past the end of an empty input. So
-// RequestData must return 0, after which nothing downstream runs.
+// RequestData must return 0, after which nothing downstream runs. The exception is a later time
+// step: a filter that loops over them, as a plot does, would then spin for ever in its executive.
 #ifndef vtkCudaDiffusionFailure_h
 #define vtkCudaDiffusionFailure_h
 
@@ -23,7 +24,10 @@ public:
 
   // A refused update is asked for again at every render. It should then fail as it did, in silence.
   bool WasRefused() const { return this->Refused == this->CurrentRequest(); }
-  void NoteOutcome(bool isRefusal);
+  void NoteOutcome(bool succeeded, bool isRefusal);
+
+  // Whether only the time has changed since an update succeeded, and a filter lies downstream.
+  bool MayBeInTimeLoop() const;
 
   // Empties the output, and keeps the executive from adding an error to the one that names the
   // cause. Returns what RequestData should.
@@ -33,6 +37,7 @@ private:
   using Request = std::pair<vtkMTimeType, double>; // the pipeline's time, and the data's
 
   Request CurrentRequest() const;
+  vtkExecutive* LastExecutive() const;
   void NoteConsumer(vtkObject* information, unsigned long event, void* key);
 
   vtkExecutive* Executive = nullptr;
@@ -40,6 +45,7 @@ private:
   unsigned long Observer = 0;
   vtkWeakPointer<vtkExecutive> FirstConsumer;
   std::optional<Request> Refused;
+  std::optional<Request> Succeeded;
 };
 }
 

@@ -5,8 +5,10 @@
 #include "vtkImageCudaAlgorithm.h"
 
 #include <vtkDataSet.h>
+#include <vtkDataSetAttributes.h>
 #include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
+#include <vtkFloatArray.h>
 #include <vtkInformation.h>
 #include <vtkNew.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
@@ -294,6 +296,27 @@ Outcome Runner::Deliver(
   std::string text(cdiff_report_text(&report, nullptr, 0), ' ');
   cdiff_report_text(&report, text.data(), text.size() + 1);
   return { CDIFF_OK, text, report.warning };
+}
+
+//------------------------------------------------------------------------------
+void Runner::Blank(vtkDataObject* input, vtkDataObject* output) const
+{
+  vtkInformation* choice = this->Filter->GetInputArrayInformation(Filter::SCALARS_ARRAY);
+  for (const Leaf& leaf : CopyHierarchy(input, output).Leaves)
+  {
+    if (vtkAbstractArray* scalars = FindScalars(leaf.Output, choice))
+    {
+      vtkNew<vtkFloatArray> blank;
+      blank->SetName(scalars->GetName());
+      blank->SetNumberOfComponents(scalars->GetNumberOfComponents());
+      blank->SetNumberOfTuples(scalars->GetNumberOfTuples());
+      blank->Fill(std::nan(""));
+      const bool isOnPoints = scalars->GetNumberOfTuples() == leaf.Output->GetNumberOfPoints();
+      leaf.Output->GetAttributes(isOnPoints ? vtkDataObject::POINT : vtkDataObject::CELL)
+        ->AddArray(blank);
+    }
+  }
+  Progress{ this->Filter }.Finish(CDIFF_OK); // or else nothing downstream would run
 }
 
 //------------------------------------------------------------------------------

@@ -36,6 +36,9 @@ public:
   // Call this from the filter's Modified().
   void NoteModified();
 
+  // Makes the output a copy of the input, with NaN for the array that is filtered.
+  void Blank(vtkDataObject* input, vtkDataObject* output) const;
+
 private:
   struct Request;
 

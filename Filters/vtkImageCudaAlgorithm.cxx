@@ -215,25 +215,34 @@ int vtkImageCudaAlgorithm::RequestData(
 {
   vtkInformation* outInfo = outputVector->GetInformationObject(0);
   vtkDataObject* output = vtkDataObject::GetData(outInfo);
+  vtkDataObject* input = vtkDataObject::GetData(inputVector[0]);
+  const auto fail = [&]
+  {
+    if (!this->Failure->MayBeInTimeLoop())
+    {
+      return this->Failure->StopPipeline();
+    }
+    this->Runner->Blank(input, output);
+    return 1;
+  };
   if (this->Failure->WasRefused())
   {
-    return this->Failure->StopPipeline();
+    return fail();
   }
   vtkMultiProcessController* controller = this->GetSharingController(outInfo);
-  const vtkCudaDiffusion::Outcome outcome =
-    this->Runner->Run(vtkDataObject::GetData(inputVector[0]), output, controller);
+  const vtkCudaDiffusion::Outcome outcome = this->Runner->Run(input, output, controller);
   const bool isRoot = !controller || controller->GetLocalProcessId() == 0;
   const bool isError = outcome.Status != CDIFF_OK && outcome.Status != CDIFF_CANCELLED;
   this->Report = outcome.Text;
   this->ErrorCode = isError ? vtkErrorCode::UserError : vtkErrorCode::NoError; // with no Modified()
-  this->Failure->NoteOutcome(isError);
+  this->Failure->NoteOutcome(outcome.Status == CDIFF_OK, isError);
   if (isRoot && isError)
   {
     vtkErrorMacro(<< outcome.Text);
   }
   if (outcome.Status != CDIFF_OK)
   {
-    return this->Failure->StopPipeline();
+    return fail();
   }
   if (!controller)
   {

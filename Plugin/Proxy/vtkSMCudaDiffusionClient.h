@@ -49,8 +49,9 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation);
 // Scalars its colours span those, unless the user has locked them.
 void FollowResult(vtkSMProxy* filter, const Result& earlier);
 
-// In each view that shows the result, shows the input instead, and the other way round.
-void CompareWithInput(vtkSMProxy* filter);
+// In each view that shows the result, shows the input instead, and the other way round. Before an
+// Apply it only ends a comparison, and renders nothing.
+void CompareWithInput(vtkSMProxy* filter, bool onlyEnds = false);
 
 // Lets the views update again after a filter in this process has failed.
 void ReleaseViews(vtkSMProxy* filter);

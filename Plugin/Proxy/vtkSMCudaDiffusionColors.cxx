@@ -40,6 +40,32 @@ Points DefaultPoints(vtkSMSessionProxyManager* session)
   return vtkSMPropertyHelper(map, "RGBPoints").GetDoubleArray();
 }
 
+Points PointsOf(vtkPVXMLElement* hint)
+{
+  std::istringstream text(hint->GetAttribute("points"));
+  text.imbue(std::locale::classic());
+  return { std::istream_iterator<double>(text), std::istream_iterator<double>() };
+}
+
+void SetPoints(vtkSMProxy* map, const Points& points, const char* space)
+{
+  vtkSMPropertyHelper(map, "RGBPoints").Set(points.data(), points.size());
+  vtkSMPropertyHelper(map, "ColorSpace").Set(space);
+  vtkSMPropertyHelper(map, "ScalarRangeInitialized").Set(0);
+  map->UpdateVTKObjects();
+}
+
+// Results that keep the labels' name share their map, whose stripes suit no other values.
+void DropLabelColors(vtkSMProxy* map)
+{
+  vtkSMSessionProxyManager* session = map->GetSessionProxyManager();
+  vtkPVXMLElement* hints = session->GetProxyHints("filters", "CudaSmoothLabels");
+  if (HasColors(map, PointsOf(hints->FindNestedElementByName("ColorMap"))))
+  {
+    SetPoints(map, DefaultPoints(session), "Diverging");
+  }
+}
+
 bool TakeColors(vtkSMProxy* map, vtkPVXMLElement* hint)
 {
   vtkSMPropertyHelper mode(map, "AutomaticRescaleRangeMode");
@@ -53,13 +79,7 @@ bool TakeColors(vtkSMProxy* map, vtkPVXMLElement* hint)
   {
     return false;
   }
-  std::istringstream text(hint->GetAttribute("points"));
-  text.imbue(std::locale::classic());
-  const Points points(std::istream_iterator<double>(text), {});
-  vtkSMPropertyHelper(map, "RGBPoints").Set(points.data(), points.size());
-  vtkSMPropertyHelper(map, "ColorSpace").Set("RGB");
-  vtkSMPropertyHelper(map, "ScalarRangeInitialized").Set(0);
-  map->UpdateVTKObjects();
+  SetPoints(map, PointsOf(hint), "RGB");
   return true;
 }
 
@@ -89,6 +109,10 @@ bool ColorBy(vtkSMProxy* filter, vtkSMProxy* representation, const ArrayName& ar
   vtkSMPropertyHelper(representation, "ScalarOpacityFunction", /*quiet=*/true)
     .Set(maps->GetOpacityTransferFunction(name, session));
   vtkPVXMLElement* hint = filter->GetHints()->FindNestedElementByName("ColorMap");
+  if (!hint || !hint->GetAttribute("replaces_grey"))
+  {
+    DropLabelColors(map);
+  }
   const bool tookColors = hint && TakeColors(map, hint);
   if (range)
   {

@@ -2,7 +2,10 @@
 // would record those ahead of the step that led to them.
 #include "vtkSMCudaDiffusionClient.h"
 
+#include <vtkAlgorithm.h>
 #include <vtkCommand.h>
+#include <vtkImageData.h>
+#include <vtkMatrix3x3.h>
 #include <vtkNew.h>
 #include <vtkPVArrayInformation.h>
 #include <vtkPVDataInformation.h>
@@ -21,12 +24,15 @@
 #include <vtkSMTransferFunctionProxy.h>
 #include <vtkSMViewProxy.h>
 
+#include <cmath>
 #include <set>
 
 namespace vtkCudaDiffusion
 {
 namespace
 {
+constexpr const char* Compared = "CudaDiffusion.Compared"; // on a result that is hidden for that
+
 std::string TextOf(vtkSMProxy* proxy, const char* property)
 {
   const char* text =
@@ -130,6 +136,23 @@ void ReplaceLegend(vtkSMProxy* representation, vtkSMProxy* earlierMap, vtkPVArra
   }
 }
 
+// The image's axis that is nearest to the world's z, along which a new view looks. The client knows
+// the direction only of an image in its own process.
+int AxisFacingTheCamera(vtkSMProxy* filter)
+{
+  auto* own = vtkAlgorithm::SafeDownCast(filter->GetClientSideObject());
+  auto* image = vtkImageData::SafeDownCast(!own ? nullptr
+      : own->GetNumberOfInputPorts() > 0        ? own->GetInputDataObject(0, 0)
+                                                : own->GetOutputDataObject(0));
+  int nearest = 2;
+  for (int axis = 0; image && image->GetDataDimension() == 3 && axis < 2; axis++)
+  {
+    const double* alongZ = image->GetDirectionMatrix()->GetData() + 6;
+    nearest = std::abs(alongZ[axis]) > std::abs(alongZ[nearest]) ? axis : nearest;
+  }
+  return nearest;
+}
+
 // A failure leaves no output, and so a range of one slice, to which the slider would move. This
 // listens to that domain before the GUI does.
 struct MuteWhileEmpty : vtkCommand
@@ -183,7 +206,11 @@ void ShowResult(vtkSMProxy* filter, vtkSMProxy* representation)
     vtkSMPropertyHelper(representation, "Representation").Set(slices ? "Slice" : "Surface");
     if (slices)
     {
-      vtkSMPropertyHelper(slice).Set((input->GetExtent()[5] - input->GetExtent()[4]) / 2);
+      const size_t axis = AxisFacingTheCamera(filter);
+      const int* ends = input->GetExtent() + 2 * axis;
+      vtkSMPropertyHelper(representation, "SliceMode")
+        .Set(std::array{ "YZ Plane", "XZ Plane", "XY Plane" }[axis]);
+      vtkSMPropertyHelper(slice).Set((ends[1] - ends[0]) / 2);
     }
   }
   vtkPVArrayInformation* scalars = ScalarsOf(filter).Array;
@@ -233,7 +260,7 @@ void FollowResult(vtkSMProxy* filter, const Result& earlier)
 }
 
 //------------------------------------------------------------------------------
-void CompareWithInput(vtkSMProxy* filter)
+void CompareWithInput(vtkSMProxy* filter, bool onlyEnds)
 {
   const vtkSMPropertyHelper input(filter, "Input");
   auto* source = vtkSMSourceProxy::SafeDownCast(input.GetAsProxy());
@@ -243,8 +270,14 @@ void CompareWithInput(vtkSMProxy* filter)
     for (vtkSMViewProxy* view :
       ColorsDataOf(filter, after) ? ViewsOf(after) : std::vector<vtkSMViewProxy*>())
     {
+      if (onlyEnds && (IsVisible(after) || !after->HasAnnotation(Compared)))
+      {
+        continue;
+      }
+      after->RemoveAnnotation(Compared);
       if (IsVisible(after))
       {
+        after->SetAnnotation(Compared, "1");
         vtkSMProxy* before =
           vtkNew<vtkSMParaViewPipelineControllerWithRendering>()->Show(source, port, view);
         CopyLook(after, before);
@@ -262,7 +295,10 @@ void CompareWithInput(vtkSMProxy* filter)
         SetVisible(before, false);
         SetVisible(after, true);
       }
-      view->StillRender();
+      if (!onlyEnds)
+      {
+        view->StillRender();
+      }
     }
   }
 }

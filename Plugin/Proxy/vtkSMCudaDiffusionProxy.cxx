@@ -131,7 +131,12 @@ void vtkSMCudaDiffusionProxy::UpdateVTKObjects()
       faces->SetElement(i, 1e300);
     }
   }
+  const bool isApplied = this->ArePropertiesModified();
   this->Superclass::UpdateVTKObjects();
+  if (isApplied && this->GetProperty("CompareWithInput"))
+  {
+    vtkCudaDiffusion::CompareWithInput(this, /*onlyEnds=*/true);
+  }
   if (this->GetProperty("Input"))
   {
     vtkCudaDiffusion::FollowResult(

@@ -42,9 +42,9 @@ class Display(support.Case):
         simple.ResetSession()  # which forgets the colour maps
         self.view = simple.CreateView("RenderView")
 
-    def opened(self, values, name):
+    def opened(self, values, name, order=(0, 1, 2, 3)):
         file = str(self.scratch() / name)
-        nibabel.save(nibabel.Nifti1Image(values.T, np.eye(4)), file)
+        nibabel.save(nibabel.Nifti1Image(values.T, np.eye(4)[:, order]), file)
         return simple.CudaImageReader(FileNames=[file])
 
     def test_each_filter_shows_a_slice_of_its_result(self):
@@ -89,6 +89,18 @@ class Display(support.Case):
         self.assertGreater(np.abs(np.diff(colours, axis=0)).max(axis=1).min(), 0.1)
         self.assertTrue(is_grey(scan))
         self.assert_same(support.values_of(support.output_of(smooth), "labels"), labels)
+        self.assertTrue(is_grey(simple.Show(simple.CudaDiffusion(smooth), self.view)))
+        simple.Show(simple.CudaSmoothLabels(smooth), self.view)
+        solved = simple.Show(simple.CudaSteadyState(smooth, BoundaryX="Fixed"), self.view)
+        self.assertLess(len(solved.LookupTable.RGBPoints), 40)
+        self.assertEqual(look_of(solved)[2], (0, 5))
+
+    def test_the_slice_of_a_sagittal_or_coronal_scan_faces_the_camera(self):
+        for order, mode, middle in (((2, 0, 1, 3), "YZ Plane", 9), ((0, 2, 1, 3), "XZ Plane", 7)):
+            scan = self.opened(noise((12, 16, 20)), "scan.nii", order)
+            for source in (scan, simple.CudaDiffusion(scan)):
+                display = simple.Show(source, self.view)
+                self.assertEqual((display.SliceMode, display.Slice), (mode, middle))
 
     def test_a_photograph_keeps_its_colours(self):
         for kind, maps in ((np.uint8, 0), (np.float32, 1)):
@@ -122,6 +134,9 @@ class Display(support.Case):
             smooth.CompareWithInput()
             self.assertEqual((before.Visibility, after.Visibility), (0, 1))
         self.assertEqual(runs, [])
+        smooth.CompareWithInput()
+        smooth.Iterations = 3
+        self.assertEqual((before.Visibility, after.Visibility), (0, 1))
 
     def test_a_script_need_not_name_the_array(self):
         smooth = simple.CudaDiffusion(simple.Wavelet())

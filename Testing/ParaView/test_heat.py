@@ -151,6 +151,22 @@ class Cooled(support.Case):
         self.assert_near(greatest, np.array([s.values[LABELS > 0].max() for s in wanted]), 1e-3)
         self.assert_refused(filter_on(simple.CudaTransient, played, {}), "time steps of its own")
 
+    def test_a_plot_over_time_ends_with_a_gap_where_a_frame_is_cancelled(self):
+        source = support.source_of(make_image(np.ones((3, 4, 5))))
+        played = simple.CudaTransient(source, Frames=5, ReactionRate=1)
+        algorithm, runs = played.GetClientSideObject(), []
+
+        def cancel_the_third(*_):
+            runs.append(1)
+            algorithm.SetAbortExecute(len(runs) == 3)
+
+        algorithm.AddObserver("StartEvent", cancel_the_third)
+        plot = simple.PlotDataOverTime(played)
+        plot.UpdatePipeline()
+        means = plot.GetClientSideObject().GetOutput().GetBlock(0).GetColumnByName("avg(u)")
+        wanted = np.where(np.arange(6) == 2, np.nan, np.exp(-np.arange(6) / 5))
+        np.testing.assert_allclose(support.vtk_to_numpy(means), wanted, atol=2e-3)
+
     def test_a_block_plays_on_too_until_it_is_modified(self):
         image, blocks = make_image(np.ones(SHAPE)), vtkMultiBlockDataSet()
         blocks.SetBlock(0, image)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import math
 from ctypes import c_double, c_int
 from typing import Any
 
-from vtkmodules.vtkCommonCore import vtkOutputWindow
+from vtkmodules.vtkCommonCore import vtkFloatArray, vtkOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 from vtkmodules.vtkCommonExecutionModel import vtkExtentTranslator
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
@@ -65,6 +66,7 @@ class Algorithm(Accessors):
         self._controller: Any = None
         self._report = ""
         self._refused: tuple[Any, ...] | None = None  # the request that last failed
+        self._succeeded: tuple[Any, ...] = (None, None)  # and the last that did not
         self._fingerprint: list[Any] = []
         self._version = 0
         self._animation: _abi.Animation | None = None
@@ -285,7 +287,7 @@ class Algorithm(Accessors):
         request = outputs.GetInformationObject(0)
         asked = self.GetExecutive().GetPipelineMTime(), request.Get(Pipeline.UPDATE_TIME_STEP())
         if asked == self._refused:
-            return self._stop_pipeline()
+            return self._fail(asked)
         self._refused, controller = None, self._sharing_controller(request)
         is_root = not controller or controller.GetLocalProcessId() == 0
         source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(request)
@@ -293,13 +295,13 @@ class Algorithm(Accessors):
             report = read_report(self._run(request, source, output, controller))
         except (Cancelled, KeyboardInterrupt) as stop:
             self._report = str(stop) or "Ctrl-C cancelled the run."
-            return self._stop_pipeline()
+            return self._fail(asked)
         except (ValueError, MemoryError, RuntimeError) as failure:
             self._report, self._refused = str(failure), asked
             if is_root:
                 log(self, self._filter.vtk_class, "Error", self._report)
-            return self._stop_pipeline()
-        self._report = report.text
+            return self._fail(asked)
+        self._report, self._succeeded = report.text, asked
         if not controller:
             _keep_requested_piece(request, output)
         if is_root and report.warning:
@@ -308,10 +310,35 @@ class Algorithm(Accessors):
 
     # ---- Failure ----
 
+    def _last_executive(self) -> Any:
+        """Whose output other filters take."""
+        return self.GetExecutive()
+
+    def _fail(self, asked: tuple[Any, ...]) -> int:
+        """A later time step becomes NaN, since a loop over time downstream would never end."""
+        consumers = Pipeline.CONSUMERS().Length(self._last_executive().GetOutputInformation(0))
+        if not (consumers and asked[0] == self._succeeded[0] and asked != self._succeeded):
+            return self._stop_pipeline()
+        choice, made = self._collection(), self.GetExecutive().GetOutputInformation(0)
+        for leaf in copy_hierarchy(self.GetInputDataObject(0, 0), vtkDataObject.GetData(made))[0]:
+            arrays = Catalogue(leaf.output, self._attribute())
+            if (scalars := arrays.find(choice.scalars, choice.prefers_cells)) is not None:
+                blank = vtkFloatArray()
+                blank.SetName(scalars.GetName())
+                blank.SetNumberOfComponents(scalars.GetNumberOfComponents())
+                blank.SetNumberOfTuples(scalars.GetNumberOfTuples())
+                blank.Fill(math.nan)
+                on_cells = blank.GetNumberOfTuples() != leaf.output.GetNumberOfPoints()
+                leaf.output.GetAttributes(on_cells).AddArray(blank)
+        if _HAS_ABORT_OUTPUT:
+            self.SetAbortOutput(False)
+        return 1
+
     def _stop_pipeline(self) -> int:
         """Empties the output, and keeps the executive from adding an error to the one that names
         the cause."""
-        self.GetExecutive().GetOutputInformation(0).Get(vtkDataObject.DATA_OBJECT()).ReleaseData()
+        for executive in (self.GetExecutive(), self._last_executive()):
+            vtkDataObject.GetData(executive.GetOutputInformation(0)).ReleaseData()
         if self.GetGlobalWarningDisplay():
             observer: int = self.GetExecutive().AddObserver(
                 "ErrorEvent", lambda executive, _: executive.RemoveObserver(observer)

@@ -52,6 +52,7 @@ def _observe(proxy: Any) -> None:
     proxy.UpdateProperty("GlobalID")
     display.note_result(proxy)
     proxy.AddObserver("UpdateEvent", display.follow_result)
+    proxy.AddObserver("UpdateEvent", lambda its, _: display.compare_with_input(its, only_ends=True))
     proxy.AddObserver("UpdatePropertyEvent", _note_button)
     proxy.AddObserver("UpdateDataEvent", _pull_report, _EARLY)
     if (faces := proxy.GetProperty("FaceValues")) is not None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from paraview.modules.vtkRemotingServerManager import vtkSMParaViewPipelineController
 from paraview.modules.vtkRemotingViews import vtkSMTransferFunctionManager
+from vtkmodules.vtkRenderingCore import VTK_CTF_DIVERGING, VTK_CTF_RGB
 
 from .input import ArrayName, Range, input_of
 
@@ -28,18 +29,32 @@ def _default_points(session: Any) -> list[float]:
     return _points_of(table)
 
 
+def _points_in(hint: Any) -> list[float]:
+    return list(map(float, hint.GetAttribute("points").split()))
+
+
+def _set_points(table: Any, points: list[float], space: int) -> None:
+    table.GetProperty("RGBPoints").SetElements(points, len(points))
+    table.GetProperty("ColorSpace").SetElement(0, space)
+    table.GetProperty("ScalarRangeInitialized").SetElement(0, 0)
+    table.UpdateVTKObjects()
+
+
+def _drop_label_colors(table: Any) -> None:
+    session = table.GetSessionProxyManager()
+    hints = session.GetProxyHints("filters", "CudaSmoothLabels")
+    if _has_colors(table, _points_in(hints.FindNestedElementByName("ColorMap"))):
+        _set_points(table, _default_points(session), VTK_CTF_DIVERGING)
+
+
 def _take_colors(table: Any, hint: Any) -> bool:
-    points = list(map(float, hint.GetAttribute("points").split()))
     mode, is_set = map(table.GetProperty, ("AutomaticRescaleRangeMode", "ScalarRangeInitialized"))
     is_locked = mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER and is_set.GetElement(0)
     if hint.GetAttribute("replaces_grey") and _has_colors(table, [0, 0, 0, 0, 1, 1, 1, 1]):
         mode.SetElement(0, vtkSMTransferFunctionManager.GROW_ON_APPLY)
     elif is_locked or not _has_colors(table, _default_points(table.GetSessionProxyManager())):
         return False
-    table.GetProperty("RGBPoints").SetElements(points, len(points))
-    table.GetProperty("ColorSpace").SetElement(0, 0)  # RGB
-    is_set.SetElement(0, 0)
-    table.UpdateVTKObjects()
+    _set_points(table, _points_in(hint), VTK_CTF_RGB)
     return True
 
 
@@ -67,6 +82,8 @@ def color_by(
     representation.GetProperty("LookupTable").SetProxy(0, table)
     if opacity := representation.GetProperty("ScalarOpacityFunction"):
         opacity.SetProxy(0, maps.GetOpacityTransferFunction(name, session))
+    if not (hint and hint.GetAttribute("replaces_grey")):
+        _drop_label_colors(table)
     took_colors = bool(hint) and _take_colors(table, hint)
     if values:
         _rescale(representation, values, only_if_new=not refits)

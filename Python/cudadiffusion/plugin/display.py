@@ -15,6 +15,8 @@ from .input import ArrayName, input_of, scalars_of
 
 _LOOK = ["Representation", "SliceMode", "Slice", "MapScalars", "ColorArrayName", "LookupTable"]
 _LOOK += ["ScalarOpacityFunction"]
+_SLICE_MODES = 6, 7, 5  # YZ, XZ and XY
+_COMPARED = "CudaDiffusion.Compared"
 
 
 def _shown_array_of(proxy: Any) -> Any:
@@ -64,6 +66,16 @@ def _replace_legend(representation: Any, earlier_map: Any, array: Any) -> None:
             maps.GetScalarBarRepresentation(new_map.GetProxy(0), view).UpdateComponentTitle(array)
 
 
+def _axis_facing_the_camera(proxy: Any) -> int:
+    if not (own := proxy.GetClientSideObject()):
+        return 2
+    has_input = own.GetNumberOfInputPorts()
+    image = own.GetInputDataObject(0, 0) if has_input else own.GetOutputDataObject(0)
+    if not (image and image.IsA("vtkImageData") and image.GetDataDimension() == 3):
+        return 2
+    return max((2, 0, 1), key=lambda axis: abs(image.GetDirectionMatrix().GetElement(2, axis)))
+
+
 def representations_of(proxy: Any) -> set[Any]:
     """The proxy's representations that can be coloured by an array."""
     return {
@@ -109,7 +121,10 @@ def show_result(proxy: Any, representation: Any) -> None:
         slices = plane and not image.IsCompositeDataSet() and image.DataSetTypeIsA("vtkImageData")
         kind.SetElement(0, "Slice" if slices else "Surface")
         if slices:
-            plane.SetElement(0, (image.GetExtent()[5] - image.GetExtent()[4]) // 2)
+            axis = _axis_facing_the_camera(proxy)
+            low, high = image.GetExtent()[2 * axis : 2 * axis + 2]
+            representation.GetProperty("SliceMode").SetElement(0, _SLICE_MODES[axis])
+            plane.SetElement(0, (high - low) // 2)
     array = proxy.GetProperty("TypicalRange") and scalars_of(proxy).array
     if array and array.GetDataType() == VTK_UNSIGNED_CHAR and 2 < array.GetNumberOfComponents() < 5:
         representation.GetProperty("MapScalars").SetElement(0, 0)  # a photograph
@@ -140,13 +155,17 @@ def follow_result(proxy: Any, _event: str) -> None:
                 color_by(proxy, representation, result, values, refits=True)
 
 
-def compare_with_input(proxy: Any) -> None:
+def compare_with_input(proxy: Any, only_ends: bool = False) -> None:
     """In each view that shows the result, shows the input instead, and the other way round."""
     given = proxy.GetProperty("Input")
     source = given.GetProxy(0), given.GetOutputPortForConnection(0)
     for after in representations_of(proxy):
         for view in _views_of(after):
+            if only_ends and (_is_visible(after) or not after.HasAnnotation(_COMPARED)):
+                continue
+            after.RemoveAnnotation(_COMPARED)
             if _is_visible(after):
+                after.SetAnnotation(_COMPARED, "1")
                 before = vtkSMParaViewPipelineControllerWithRendering().Show(*source, view)
                 for name in _LOOK:
                     if after.GetProperty(name) and before.GetProperty(name):
@@ -158,7 +177,8 @@ def compare_with_input(proxy: Any) -> None:
             elif _is_visible(before := view.FindRepresentation(*source)):
                 _set_visible(before, False)
                 _set_visible(after, True)
-            view.StillRender()
+            if not only_ends:
+                view.StillRender()
 
 
 def release_views(proxy: Any) -> None:

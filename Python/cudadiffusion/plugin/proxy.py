@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from paraview.modules.vtkRemotingCore import vtkProcessModule
@@ -47,10 +48,9 @@ class _Source(Algorithm):
         if owner and owner.GetVTKObject() is self:  # a copied proxy still has the original's ID
             self._owner.Set(owner)
 
-    def _stop_pipeline(self) -> int:
-        if owner := self._owner.Get():
-            owner.GetOutputPort(0).GetProducer().GetExecutive().GetOutputData(0).ReleaseData()
-        return super()._stop_pipeline()
+    def _last_executive(self) -> Any:
+        owner = self._owner.Get()
+        return (owner.GetOutputPort(0).GetProducer() if owner else self).GetExecutive()
 
 
 def _source_class(xml: str, name: str, *bases: type) -> type:
