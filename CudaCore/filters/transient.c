@@ -19,6 +19,11 @@ static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
 static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   if (job->problem->count == 0)
     return CDIFF_OK;
+  const cd_problem* problem = job->problem;
+  const cd_array* arrays = problem->own_pieces.count > 0 ? cd_own_piece(problem, 0)->arrays : NULL;
+  if (arrays && arrays[CD_MATERIAL].data == arrays[CD_INPUT].data)
+    cd_warn(job->report, "The values at time 0 are the Material Array's labels. To start from a "
+                         "temperature, choose an array of that as Scalars.");
   const cd_heat_settings heat = cd_get_heat_settings(settings);
   const cd_transient_spec spec = {settings->time < 0 ? settings->duration : settings->time,
                                   settings->frame_tolerance,

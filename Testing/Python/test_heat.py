@@ -268,6 +268,11 @@ class Errors(common.Case):
         )
         self.assert_refused([({"times": [1], "frames": 2}, "not both")])
 
+    def test_a_start_from_the_labels_themselves_is_warned_of(self):
+        labels, table = np.ones(4, "u1"), {1: {"diffusivity": 1}}
+        with self.assertWarnsRegex(UserWarning, "values at time 0 are"):
+            list(cd.transient(labels, times=1, material_array=labels, materials=table))
+
     def test_a_default_is_harmless(self):
         usual = dict.fromkeys(("face_values", "face_coefficients", "reaction_value"), 0)
         usual |= {"surface_area": "Smooth", "source_curve": [(0, 1)], "materials": None}
