@@ -70,6 +70,13 @@ CD_FORMULA real* cd_at_node(const cd_level_params* params, int vector, cd_index 
   return cd_vector(&params->on.level, vector) + at.x;
 }
 
+// On a small level, a GPU waits for the loads of the longest row. So it makes several at once.
+#ifdef __CUDACC__
+enum { CD_EDGES_AT_ONCE = 8 };
+#else
+enum { CD_EDGES_AT_ONCE = 1 };
+#endif
+
 typedef struct cd_node_row {
   real matrix_diagonal, residual;
 } cd_node_row;
@@ -79,11 +86,15 @@ CD_FORMULA cd_node_row cd_node_row_at(const cd_level_params* params, const real*
   const cd_graph* graph = &params->on.level.graph;
   const real own = x ? x[at.x] : 0, diagonal = graph->diagonal[at.x];
   cd_node_row row = {diagonal, real_fma(-diagonal, own, *cd_at_node(params, CD_NODE_RHS, at))};
-  for (uint32_t i = graph->first_edge[at.x], end = graph->first_edge[at.x + 1]; i < end; i++) {
-    const cd_edge edge = graph->edges[i];
-    row.matrix_diagonal += edge.conductance;
-    if (x)
-      row.residual = real_fma(edge.conductance, x[edge.to] - own, row.residual);
+  const uint32_t end = graph->first_edge[at.x + 1];
+  for (uint32_t first = graph->first_edge[at.x]; first < end; first += CD_EDGES_AT_ONCE) {
+    CD_UNROLL
+    for (uint32_t i = 0; i < CD_EDGES_AT_ONCE; i++) {
+      const cd_edge none = {0, 0}, edge = first + i < end ? graph->edges[first + i] : none;
+      row.matrix_diagonal += edge.conductance;
+      if (x)
+        row.residual = real_fma(edge.conductance, x[edge.to] - own, row.residual);
+    }
   }
   return row;
 }
