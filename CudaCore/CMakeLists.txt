@@ -32,7 +32,7 @@ endif()
 foreach(bits 32 64)
   foreach(isa IN LISTS isas)
     add_core_objects(core_loops_${bits}_${isa} backends/cpu/tile_launch.c backends/cpu/level_launch.c backends/cpu/patch_groups.c
-      backends/cpu/convolve.c backends/cpu/sum.c backends/cpu/sweep.c backends/cpu/chebyshev.c backends/staging/copy.c)
+      backends/cpu/rivals.c backends/cpu/convolve.c backends/cpu/sum.c backends/cpu/sweep.c backends/cpu/chebyshev.c backends/staging/copy.c)
     target_compile_definitions(core_loops_${bits}_${isa} PRIVATE CD_REAL_BITS=${bits} CD_ISA=${isa})
     target_compile_options(core_loops_${bits}_${isa} PRIVATE ${${isa}_flags})
   endforeach()
@@ -55,8 +55,8 @@ set(cuda_host_sources ${cuda_host_sources} PARENT_SCOPE)
 set(objects_without_gpu ${core_objects} PARENT_SCOPE)
 
 if(CUDADIFFUSION_CUDA)
-  set(kernel_sources chebyshev.cu convert.cu convolve.cu level_launch.cu march.cu patch_groups.cu scatter.cu sum.cu
-    tile_launch.cu window.cu)
+  set(kernel_sources chebyshev.cu convert.cu convolve.cu level_launch.cu march.cu patch_groups.cu rivals.cu
+    scatter.cu sum.cu tile_launch.cu window.cu)
   list(TRANSFORM kernel_sources PREPEND backends/cuda/)
   foreach(bits 32 64)
     add_core_objects(core_kernels_${bits} ${kernel_sources})

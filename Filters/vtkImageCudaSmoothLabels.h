@@ -5,7 +5,7 @@
  * @brief   Smooth the borders of a segmentation, without inventing a label.
  *
  * Cuda Smooth Labels blurs the indicator of each label, and gives each sample the label that is
- * strongest there. The result has the input's type and no new label. It runs on the CPU.
+ * strongest there. The result has the input's type and no new label.
  *
  * SetInputArrayToProcess() chooses these arrays:
  *

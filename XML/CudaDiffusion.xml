@@ -2132,6 +2132,15 @@ slice and colours, or the result again.</Documentation>
           The same, for a factor on Face Values and Surface Value. At most 1024 rows.
         </Documentation>
         <Hints>
+          <PropertyWidgetDecorator type="CompositeDecorator">
+            <Expression type="or">
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryX" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryY" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="BoundaryZ" values="3 4 5 6" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="SurfaceCoefficient" value="0" inverse="1" />
+              <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="ValueCurve" value="null" inverse="1" />
+            </Expression>
+          </PropertyWidgetDecorator>
           <ShowComponentLabels>
             <ComponentLabel component="0" label="Time" />
             <ComponentLabel component="1" label="Factor" />
@@ -2296,7 +2305,7 @@ slice and colours, or the result again.</Documentation>
     <CudaDiffusionProxy name="CudaSmoothLabels" class="vtkImageCudaSmoothLabels" label="Cuda Smooth Labels">
       <Documentation short_help="Smooth the borders of a segmentation, without inventing a label." long_help="Smooth the borders of a segmentation, without inventing a label.">
         Cuda Smooth Labels blurs the indicator of each label, and gives each sample the label that is
-        strongest there. The result has the input's type and no new label. It runs on the CPU.
+        strongest there. The result has the input's type and no new label.
       </Documentation>
       <InputProperty name="Input" command="SetInputConnection">
         <ProxyGroupDomain name="groups">
@@ -2400,7 +2409,9 @@ slice and colours, or the result again.</Documentation>
           <Entry value="2" text="CPU" />
         </EnumerationDomain>
         <Documentation>
-          Automatic takes the CPU, and CUDA is refused.
+          Automatic takes the faster one: the GPU for a job of over about a millisecond. It takes the
+          CPU with no usable GPU, and, with a warning, after the GPU fails. CUDA and CPU never fall
+          back.
         </Documentation>
       </IntVectorProperty>
       <IntVectorProperty name="Device" label="Device" command="SetDevice" number_of_elements="1" default_values="-1" panel_visibility="advanced">

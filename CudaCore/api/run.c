@@ -77,8 +77,6 @@ static cdiff_status run_on_host_arrays(cd_call* call, cd_job* job) {
        job->problem->chunk) &&
       !filter->keeps_state)
     CD_TRY(cd_gather_stats(job));
-  if (filter->is_cpu_only && job->problem->count > 0)
-    return run_on(context->cpu, settings, job);
   cd_estimate estimate = {job->problem->real_type, filter->cost};
   if (filter->estimate)
     CD_TRY(filter->estimate(settings, job, &estimate));

@@ -33,6 +33,7 @@ typedef struct cd_kernel_set {
   bool varying, planar;
   bool operations[CD_OPERATIONS];
   bool uses_box_kernels;
+  bool steps_conduction; // among those
 } cd_kernel_set;
 
 // What the planner needs to know of a back end.
@@ -46,7 +47,7 @@ typedef struct cd_traits {
   bool has_kept_memory; // all that the last run had, as it left it
 
   // These depend on the kernels.
-  int depth;         // the most steps in a sweep
+  int depth;         // the most steps in a sweep, or in a launch of CD_STEP_CONDUCTION
   double batch_work; // the work between two chances to cancel, in linear steps of a sample
 } cd_traits;
 

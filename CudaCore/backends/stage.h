@@ -34,6 +34,7 @@ typedef struct cd_stage {
 
   int steps; // of a sweep; its reach is the back end's depth even if these are fewer
   double step_scales[CD_MOST_STEPS]; // multiply the weights of each step
+  double faces[6][CD_FACE_NUMBERS];  // of a sweep with capacities
   cd_term term;
   cd_convolution convolution;
 } cd_stage;

@@ -149,7 +149,7 @@ static choice choose(const cdiff_settings* settings, const cd_job* job) {
   self.costs[STEPS] = cost_of_steps(self.kind, &self.schedule);
   if (self.may_skip_steps)
     self.costs[SERIES] = cd_cost_of_chebyshev(
-        job, &self.schedule, self.kind == STENCIL ? CD_TERM_COST : CD_CONDUCTION_STEP_COST);
+        job, &self.schedule, self.kind == STENCIL ? CD_TERM_COST : CD_CONDUCTION_TERM_COST);
   if (self.may_skip_steps && self.kind == STENCIL)
     self.costs[CONVOLUTION] = cd_cost_of_convolution(job, &self.schedule);
   for (int other = SERIES; other >= CONVOLUTION; other--)

@@ -13,7 +13,6 @@ typedef struct cd_estimate {
 typedef struct cd_filter {
   cd_input_role role;
   bool has_flux, takes_uneven_grids, takes_chunks;
-  bool is_cpu_only;
   bool keeps_state; // from one frame to the next, which then need no statistics
   // Optional: amends what the settings say of the problem, for one of the filter's solves.
   void (*describe)(const cdiff_settings* settings, int solve, cd_problem_spec* spec);

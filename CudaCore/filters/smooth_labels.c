@@ -26,12 +26,8 @@ static double sigma_along(const cdiff_settings* settings, const cd_problem* prob
 }
 
 static cdiff_status check(const cdiff_settings* settings, const cd_job* job) {
-  const double widest = 20;
+  const double widest = CD_WIDEST_LABEL_BLUR;
   const cd_problem* problem = job->problem;
-  if (problem->on_device || settings->backend == CDIFF_BACKEND_CUDA)
-    return cd_fail(job->message, CDIFF_INVALID,
-                   "Labels are smoothed on the CPU. Give an image in host memory, and set Backend "
-                   "to Automatic.");
   if (problem->components > 1)
     return cd_fail(job->message, CDIFF_INVALID,
                    "The array has %d components, and one of labels must have one.",
@@ -63,5 +59,8 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
   return CDIFF_OK;
 }
 
-const cd_filter cd_smooth_labels = {
-    .takes_chunks = true, .is_cpu_only = true, .describe = describe, .check = check, .run = run};
+const cd_filter cd_smooth_labels = {.takes_chunks = true,
+                                    .describe = describe,
+                                    .check = check,
+                                    .cost = CD_FIND_RIVALS_COST,
+                                    .run = run};

@@ -1,23 +1,24 @@
-// The heat equation with capacities, sources, and held samples and boundary conditions. One pair of
-// kernels serves steps and the recurrence of chebyshev.h:
+// The heat equation with capacities, sources, and held samples and boundary conditions:
 //
-//   change = memory * change + inflow / capacity + length * heating
-//   value += change
-//   sum += share * change
+//   a step    value += inflow / capacity + heating
+//   a term    change += inflow / capacity + length * heating
+//             value += change
+//             sum += share * change
 //
-// The heating is what the source adds in a step. `length` is 1 for a step, and also scales the
-// weights of the inflow.
+// A term is one of the recurrence of chebyshev.h, and its length also scales the weights of the
+// inflow. The heating is what the source adds in a step.
 #pragma once
 
 #include "kernels/boundary.h"
 #include "kernels/strip.h"
 #include "kernels/update.h"
 
-CD_FORMULA_BY_DIMENSION(cd_find_change) {
+// `to` gets the next value of `from`, or in a series the next change.
+CD_FORMULA void cd_conduct_heat(bool planar, bool is_series, const cd_strip* strip) {
   const cd_tile_params* params = strip->params;
   const cd_surroundings around = cd_surround(strip);
   const real unless_held = around.is_held ? 0 : 1;
-  const real memory = params->numbers.heat.memory, length = params->numbers.heat.length;
+  const real length = params->numbers.heat.length;
   cd_real_coefficients coefficients;
   real faces[3][CD_FACE_NUMBERS]; // the condition that the strip touches on each axis
   CD_FOR_AXES(axis, planar) {
@@ -31,11 +32,12 @@ CD_FORMULA_BY_DIMENSION(cd_find_change) {
                        : is_high ? params->numbers.heat.faces[2 * axis + 1][n]
                                  : 0;
   }
-  real* const changes = cd_reals(strip, CD_HEAT_CHANGE);
-  const real* const values = cd_reals(strip, CD_HEAT_VALUE);
-  const real* const resistances = cd_reals(strip, CD_HEAT_RESISTANCE);
-  const real* const inverse_capacities = cd_reals(strip, CD_HEAT_INVERSE_CAPACITY);
-  const real* const heating_rates = cd_reals(strip, CD_HEAT_HEATING_RATE);
+  real* const to = cd_reals(strip, params->on.to);
+  const real* const values = cd_reals(strip, params->on.from);
+  const real* const resistances = cd_reals(strip, params->on.with + CD_HEAT_RESISTANCE);
+  const real* const inverse_capacities =
+      cd_reals(strip, params->on.with + CD_HEAT_INVERSE_CAPACITY);
+  const real* const heating_rates = cd_reals(strip, params->on.with + CD_HEAT_HEATING_RATE);
   CD_EACH(i, strip) {
     const int at = CD_AT(i);
     cd_sample window[CD_WINDOW];
@@ -48,9 +50,18 @@ CD_FORMULA_BY_DIMENSION(cd_find_change) {
     }
     const real inflow =
         cd_add_face_fluxes(CD_LINEAR, CD_VARYING, planar, &coefficients, window, outer);
-    const real rest = real_fma(length, heating_rates[at], memory * changes[at]);
-    changes[at] = unless_held * real_fma(inverse_capacities[at], inflow, rest);
+    const real rest = real_fma(length, heating_rates[at], is_series ? to[at] : 0);
+    const real change = unless_held * real_fma(inverse_capacities[at], inflow, rest);
+    to[at] = is_series ? change : values[at] + change;
   }
+}
+
+CD_FORMULA void cd_step_conduction(const cd_strip* strip) {
+  CD_KNOWING(strip->params->on.grid.planar, cd_conduct_heat, false, strip);
+}
+
+CD_FORMULA void cd_find_change(const cd_strip* strip) {
+  CD_KNOWING(strip->params->on.grid.planar, cd_conduct_heat, true, strip);
 }
 
 // Adds the change to the value, and `factor` times the change to the sum.

@@ -3,6 +3,7 @@
 
 #include "kernels/conduction_step.h"
 #include "kernels/enhancing.h"
+#include "kernels/labels.h"
 #include "kernels/noise.h"
 #include "kernels/patch_threshold.h"
 #include "kernels/shared_edges.h"

@@ -26,6 +26,7 @@
   X(CD_CURVE, cd_curve, 15, CD_WINDOWED, 0)                                                        \
   X(CD_KEEP_HELD, cd_keep_held, 3, CD_LIGHT, 0)                                                    \
   X(CD_STOP_HELD, cd_stop_held, 3, CD_LIGHT, 0)                                                    \
+  X(CD_STEP_CONDUCTION, cd_step_conduction, 8, CD_WINDOWED, 0)                                     \
   X(CD_FIND_CHANGE, cd_find_change, 8, CD_WINDOWED, 0)                                             \
   X(CD_ADD_CHANGE, cd_add_change, 4, CD_LIGHT, 0)                                                  \
   X(CD_THRESHOLD, cd_step_below_threshold, 15, CD_WINDOWED, 0)                                     \
@@ -36,19 +37,26 @@
   X(CD_REMOVE_RICIAN_BIAS, cd_remove_rician_bias, 5, CD_LIGHT, 0)                                  \
   X(CD_REPLACE_HOT_PIXELS, cd_replace_hot_pixels, 10, CD_HEAVY, 0)                                 \
   X(CD_SUBTRACT_NOISE, cd_subtract_noise, 5, CD_LIGHT, 0)                                          \
-  /* From here on, and in the next list, a kernel also writes samples within its `reach`. */       \
+  X(CD_LIST_RUNS, cd_list_runs, 3, CD_LIGHT, 0)                                                    \
+  X(CD_RELABEL, cd_relabel, 3, CD_LIGHT, 0)                                                        \
+  /* From here on, and in the scatters below, a kernel also writes samples within its `reach`. */  \
   X(CD_WALL_CONSTANT_BOXES, cd_wall_constant_boxes, 5, CD_HEAVY, 1)                                \
   X(CD_WALL_SPOTS, cd_wall_spots, 10, CD_HEAVY, 1)                                                 \
   X(CD_THRESHOLD_PATCHES, cd_threshold_patches, CD_THRESHOLD_PATCHES_COST, CD_HEAVY, 0)
 
-enum { CD_THRESHOLD_PATCHES_COST = 400, CD_FILTER_GROUPS_COST = 1500 };
+enum { CD_THRESHOLD_PATCHES_COST = 400, CD_FILTER_GROUPS_COST = 1500, CD_FIND_RIVALS_COST = 50 };
 
-// X(kernel, its cost). These add to both ends of each link that starts in the box.
-#define CD_SCATTER_KERNELS(X) X(CD_SCATTER_WEIGHTS, 25) X(CD_SCATTER_FLOWS, 25)
+// X(kernel, its cost). Each back end has its own loops for these. The first two add to both ends of
+// each link that starts in the box.
+#define CD_OTHER_TILE_KERNELS(X)                                                                   \
+  X(CD_SCATTER_WEIGHTS, 25)                                                                        \
+  X(CD_SCATTER_FLOWS, 25)                                                                          \
+  X(CD_FILTER_GROUPS, CD_FILTER_GROUPS_COST)                                                       \
+  X(CD_FIND_RIVALS, CD_FIND_RIVALS_COST)
 
 #define CD_KERNEL_ID(kernel, ...) kernel,
 typedef enum cd_tile_kernel {
-  CD_STRIP_KERNELS(CD_KERNEL_ID) CD_SCATTER_KERNELS(CD_KERNEL_ID) CD_FILTER_GROUPS
+  CD_STRIP_KERNELS(CD_KERNEL_ID) CD_OTHER_TILE_KERNELS(CD_KERNEL_ID)
 } cd_tile_kernel;
 
 typedef enum cd_strip_kind {
@@ -69,14 +77,15 @@ enum {
   CD_MAXIMA
 };
 
-enum { CD_MOST_TAPS = 2 * CD_PATCH };
+enum { CD_MOST_TAPS = 3 * CD_PATCH, CD_MOST_LABEL_TAPS = CD_MOST_TAPS / 3 };
 static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with its centre");
 
 // What a kernel computes with. The host writes doubles, and a kernel sees them in its real type.
 #define CD_TILE_NUMBERS(T)                                                                         \
   union {                                                                                          \
     T all[CD_MOST_TAPS];                                                                           \
-    T taps[CD_MOST_TAPS]; /* from the centre on */                                                 \
+    T taps[CD_MOST_TAPS];                /* from the centre on */                                  \
+    T label_taps[3][CD_MOST_LABEL_TAPS]; /* the same by axis, out to the `reach` */                \
     T factor;                                                                                      \
     struct {                                                                                       \
       T closeness[3];                                                                              \
@@ -92,7 +101,7 @@ static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with
       CD_COEFFICIENTS(T)                                                                           \
     } step;                                                                                        \
     struct {                                                                                       \
-      T weight[3], length, memory;                                                                 \
+      T weight[3], length;                                                                         \
       T faces[6][CD_FACE_NUMBERS];                                                                 \
     } heat;                                                                                        \
     CD_NOISE_LEVEL(T) level;                                                                       \
@@ -113,13 +122,13 @@ static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with
 typedef struct cd_tile_args {
   cd_tile_kernel kernel;
   int from, to, with; // fields
-  int count;          // of fields, or of taps
+  int count;          // of fields, of taps, or of steps
   int axis;
   bool adds, is_derivative;
   bool follows_coherence, is_conservative, by_gradient;
   cd_stencil stencil;
   cd_medium medium;
-  int reach[3]; // that no link or patch passes
+  int reach[3]; // that no link, patch or blur of labels passes
   cd_patch_shape patch;
 
   // The runtime fills these in.
@@ -136,16 +145,10 @@ typedef struct cd_tile_launch {
   CD_TILE_NUMBERS(double) numbers;
 } cd_tile_launch;
 
-// The fields of conduction_step.h. The first three change, and the others are coefficients.
-enum {
-  CD_HEAT_CHANGE,
-  CD_HEAT_VALUE,
-  CD_HEAT_SUM,
-  CD_HEAT_RESISTANCE,
-  CD_HEAT_INVERSE_CAPACITY,
-  CD_HEAT_HEATING_RATE,
-  CD_HEAT_FIELDS
-};
+// The fields of conduction_step.h: those of a series, and the coefficients from `with` on.
+enum { CD_HEAT_VALUE, CD_HEAT_CHANGE, CD_HEAT_SUM, CD_SERIES_FIELDS };
+enum { CD_HEAT_RESISTANCE, CD_HEAT_INVERSE_CAPACITY, CD_HEAT_HEATING_RATE, CD_HEAT_COEFFICIENTS };
+enum { CD_HEAT_FIELDS = CD_SERIES_FIELDS + CD_HEAT_COEFFICIENTS };
 
 // In shared_edges.h, the resistances follow the three fields of faces.
 enum { CD_SHARED_RESISTANCE = 3 };

@@ -24,4 +24,5 @@ cd_define_operator cd_define_conduction_step;
 cd_define_operator cd_define_shared_edges;
 cd_define_operator cd_define_threshold;
 
-enum { CD_CONDUCTION_STEP_COST = 12, CD_SHARED_EDGES_COST = 20 }; // in linear steps
+// In linear steps.
+enum { CD_CONDUCTION_STEP_COST = 8, CD_CONDUCTION_TERM_COST = 12, CD_SHARED_EDGES_COST = 20 };

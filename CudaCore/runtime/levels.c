@@ -235,9 +235,8 @@ static void copy_view(cd_levels* self, cd_direction direction, cd_field field, c
 
 void cd_copy_bytes(cd_levels* self, cd_direction direction, void* host, void* device,
                    int64_t bytes) {
-  const cd_box all = {.high = {bytes, 1, 1}};
-  copy_view(self, direction, (cd_field){cd_dense_array(device, CDIFF_UINT8, &all, 1), all},
-            cd_plain_view(all, cd_dense_array(host, CDIFF_UINT8, &all, 1)));
+  if (self->status == CDIFF_OK)
+    self->status = cd_transfer_bytes(self->job, direction, host, device, bytes);
 }
 
 void cd_send_halos(cd_levels* self, cd_level_field field) {

@@ -47,7 +47,9 @@ cdiff_status cd_open_tiles(cd_tiles* self, cd_job* job, const cd_tile_spec* spec
                                 {.fields = spec->has_held}}};
   self->spec.fields += spec->has_held;
   CD_TRY(cd_check_magnitudes(job, spec->real_type));
-  CD_TRY(cd_load_kernels(job, &(cd_kernel_set){spec->real_type, .uses_box_kernels = true}));
+  CD_TRY(cd_load_kernels(
+      job, &(cd_kernel_set){spec->real_type, .varying = true, .planar = cd_is_planar(job->problem),
+                            .uses_box_kernels = true, .steps_conduction = spec->steps_conduction}));
   bool created = true;
   for (int kind = 0; kind < CD_TILE_INPUTS; kind++) {
     cd_tile_input* input = &self->inputs[kind];
@@ -269,11 +271,22 @@ cd_box cd_within_reach(const cd_tiles* self, int steps) {
   return cd_box_intersect(box, cd_whole_tile(self));
 }
 
+int cd_count_owned_boxes(const cd_tiles* self) {
+  const cd_subdomain* subdomain = cd_own_subdomain(self->job->problem, self->tile.subdomain);
+  return subdomain->last_part - subdomain->first_part;
+}
+
+cd_box cd_owned_box(const cd_tiles* self, int number) {
+  const cd_problem* problem = self->job->problem;
+  const int part = cd_own_subdomain(problem, self->tile.subdomain)->first_part + number;
+  const cd_box box = problem->decomposition.parts.items[part].box;
+  return cd_box_intersect(cd_box_relative(box, self->tile.box.low), self->tile.own);
+}
+
 cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_box box) {
 #define STRIP_COST(kernel, formula, cost, ...) [kernel] = (cost),
-#define SCATTER_COST(kernel, cost) [kernel] = (cost),
-  static const double costs[] = {CD_STRIP_KERNELS(STRIP_COST) CD_SCATTER_KERNELS(
-                                     SCATTER_COST)[CD_FILTER_GROUPS] = CD_FILTER_GROUPS_COST};
+#define OTHER_COST(kernel, cost) [kernel] = (cost),
+  static const double costs[] = {CD_STRIP_KERNELS(STRIP_COST) CD_OTHER_TILE_KERNELS(OTHER_COST)};
   cd_job* job = self->job;
   cd_tile_launch placed = *launch;
   cd_tile_args* on = &placed.on;
@@ -282,12 +295,14 @@ cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_
   on->fields = self->memory;
   on->field_samples = self->tiling.field_samples;
   on->image = cd_box_relative(job->problem->whole, self->tile.box.low);
-  const cd_chunks batches =
-      cd_cut_by_samples(box, (int64_t)(job->traits.batch_work / costs[on->kernel]));
+  const bool marches = on->kernel == CD_STEP_CONDUCTION && job->traits.depth > 1; // in whole planes
+  const cd_chunks batches = cd_cut_by_samples(
+      box, cd_max((int64_t)(job->traits.batch_work / costs[on->kernel]), marches * on->grid.plane));
+  const double cost = costs[on->kernel] * (marches ? on->count : 1);
   for (int64_t i = 0; i < batches.count; i++) {
     on->box = cd_chunk_of(&batches, i);
     CD_TRY(job->backend->operations->launch_on_tile(job->backend, &placed));
-    CD_TRY(cd_count_work(job, costs[on->kernel] * cd_box_volume(&on->box)));
+    CD_TRY(cd_count_work(job, cost * cd_box_volume(&on->box)));
   }
   return CDIFF_OK;
 }

@@ -90,6 +90,11 @@ static inline cd_box cd_whole_tile(const cd_tiles* self) {
   return cd_box_relative(self->tile.box, self->tile.box.low);
 }
 
+// A subdomain's box may hold samples that other ranks own. These boxes of the grid, some of them
+// empty, hold the rest of the tile's own samples.
+int cd_count_owned_boxes(const cd_tiles* self);
+cd_box cd_owned_box(const cd_tiles* self, int number);
+
 cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_box box);
 
 // Launches only if there are held samples, with a field as `with` that is 0 in those.

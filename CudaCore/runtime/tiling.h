@@ -12,10 +12,11 @@ typedef struct cd_tile_spec {
   int fields;               // in working memory
   int values, coefficients; // the fields that change, and those from which a tile is prepared
   cd_field_source* sources; // of the values, and then of the coefficients
-  bool freezes_values; // the coefficients are the first values as they once were, with no sources
-  bool has_held;       // there are held samples, which take one more field
-  int64_t margin[3];   // samples that preparing reads on either side
-  int64_t reach[3];    // and that one step reads
+  bool freezes_values;   // the coefficients are the first values as they once were, with no sources
+  bool has_held;         // there are held samples, which take one more field
+  bool steps_conduction; // with as many steps a launch as the back end's depth
+  int64_t margin[3];     // samples that preparing reads on either side
+  int64_t reach[3];      // and that one step reads
   int64_t greatest_reach[3];        // that the reach may grow to; a refusal allows for it
   int most_steps;                   // in one pass
   double preparing_cost, step_cost; // in linear steps

@@ -59,6 +59,14 @@ cdiff_status cd_copy_views(const cd_job* job, cd_direction direction, const cd_f
   return direction == CD_DOWNLOAD ? job->backend->operations->finish(job->backend) : CDIFF_OK;
 }
 
+cdiff_status cd_transfer_bytes(const cd_job* job, cd_direction direction, void* host, void* device,
+                               int64_t bytes) {
+  const cd_box all = {.high = {bytes, 1, 1}};
+  return cd_copy_one_view(job, direction,
+                          &(cd_field){cd_dense_array(device, CDIFF_UINT8, &all, 1), all},
+                          cd_plain_view(all, cd_dense_array(host, CDIFF_UINT8, &all, 1)));
+}
+
 cdiff_status cd_fetch(const cd_job* job, const cd_view* from, const cd_view* to) {
   if (!job->problem->on_device) {
     cd_copy_view(from, to, job->node->threads);

@@ -34,6 +34,9 @@ static inline cdiff_status cd_copy_one_view(const cd_job* job, cd_direction dire
   return cd_copy_views(job, direction, field, field->box, (cd_views){&view, .count = 1});
 }
 
+cdiff_status cd_transfer_bytes(const cd_job* job, cd_direction direction, void* host, void* device,
+                               int64_t bytes);
+
 // Copies all of a plain view's box out of an input, wherever that lies. It may take the job's
 // working memory.
 cdiff_status cd_fetch(const cd_job* job, const cd_view* from, const cd_view* to);

@@ -980,7 +980,7 @@ def smooth_labels(
     """Smooth the borders of a segmentation, without inventing a label.
 
     Cuda Smooth Labels blurs the indicator of each label, and gives each sample the label that is
-    strongest there. The result has the input's type and no new label. It runs on the CPU.
+    strongest there. The result has the input's type and no new label.
 
     Choices are texts in any letter case. What goes by axis is one value, or one for each axis in
     the image's own order: that of `shape` for an array, and x, y, z for SimpleITK and PyVista.
@@ -991,8 +991,7 @@ def smooth_labels(
     Parameters
     ----------
     image
-        Whole numbers, in any kind of image that `diffuse` takes, in host memory and with one
-        channel.
+        Whole numbers, in any kind of image that `diffuse` takes, with one channel.
     gaussian_width
         The standard deviation of the blur, in the units of `spacing`, by axis, and at most 20
         samples. Left out, it is the smallest spacing; given as 0, it blurs nothing.
@@ -1028,7 +1027,9 @@ def smooth_labels(
     out
         An array for the result, which may be the image. Integers are rounded and clamped.
     backend
-        "Automatic" takes the CPU, and "CUDA" is refused.
+        "Automatic" takes the faster one: the GPU for a job of over about a millisecond. It takes
+        the CPU with no usable GPU, and, with a warning, after the GPU fails. "CUDA" and "CPU" never
+        fall back.
     device
         The GPU's index. -1 spreads the MPI ranks of a node over its GPUs, and passes over one that
         is full or busy.

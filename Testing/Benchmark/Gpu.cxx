@@ -62,6 +62,7 @@ void printKernels() {
     printKernel({{16384, 16384, 1}, type, CDIFF_BACKEND_CUDA});
   printKernel(cube(512), &Job::addMask);
   printKernel(cube(512), &Job::addDiffusivity);
+  printKernel(cube(512), &Job::addHeat);
   printKernel(cube(512), [](Job& job) {
     job.settings.model = CDIFF_PERONA_MALIK;
     job.settings.contrast = 0.3;

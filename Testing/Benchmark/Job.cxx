@@ -88,6 +88,12 @@ void Job::addDiffusivity() {
   image.diffusivity = {extra.get(), CDIFF_FLOAT32};
 }
 
+void Job::addHeat() {
+  extra = fill<float>(samples(), [](int64_t i) { return 0.5 + 0.1 * noiseAt(~i); });
+  image.diffusivity = image.capacity = image.source = {extra.get(), CDIFF_FLOAT32};
+  settings.time_step = 1e-3; // so that the values stay near 1
+}
+
 void Job::makeMostlyZero() {
   input = fill<float>(samples(), [](int64_t i) { return i % 2000003 == 0; });
   image.input.data = input.get();
@@ -114,7 +120,8 @@ std::string Job::name() const {
   const char* const models[] = {"", ", Perona-Malik", ", ITK Gradient", ", ITK Curvature"};
   return text + (image.output_type == CDIFF_FLOAT32 ? " float" : " double") +
          models[settings.model] + (image.mask.data ? ", mask" : "") +
-         (image.diffusivity.data ? ", diffusivity array" : "");
+         (image.diffusivity.data ? ", diffusivity array" : "") +
+         (image.source.data ? ", capacity and source" : "");
 }
 
 double Job::rate(double seconds) const {

@@ -34,6 +34,7 @@ public:
 
   void addMask();
   void addDiffusivity();
+  void addHeat(); // a diffusivity, a capacity and a source, which are all one array
   void makeMostlyZero();
 
   // With the default iterations and method.

@@ -28,7 +28,8 @@ double OnDevice::seconds() {
   image.input.data = input.get();
   image.output = output.get();
   image.mask.data = mask.get();
-  image.diffusivity.data = diffusivity.get();
+  for (cdiff_array* each : {&image.diffusivity, &image.capacity, &image.source})
+    each->data = each->data ? diffusivity.get() : nullptr;
   return secondsOf([&] {
     if (cdiff_run(context.get(), &job.settings, &image, &job.report) != CDIFF_OK)
       throw std::runtime_error(cdiff_message(context.get()));

@@ -1,4 +1,4 @@
-"""Smoothing 512^3 labels on the CPU, beside SciPy label by label."""
+"""Smoothing 512^3 labels. On the CPU it runs beside SciPy label by label."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import cudadiffusion as cd
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
-from timing import median_seconds, print_table
+from timing import has, median_seconds, print_table
 
 
 def rough_cells(count, side=512):
@@ -33,11 +33,13 @@ def with_scipy(labels, sigma):
 def row(count, sigma=2):
     labels = rough_cells(count)
     free = partial(cd.smooth_labels, labels, gaussian_width=sigma, keep_volumes=False)
+    ours = [f"{median_seconds(work, 3):.2f}" for work in (free, partial(free, keep_volumes=True))]
     theirs = []
-    scipy = median_seconds(lambda: theirs.append(with_scipy(labels, sigma)), 1, warm_ups=0)
+    peer = partial(free, backend="CPU") if has("cupy") else partial(with_scipy, labels, sigma)
+    seconds = median_seconds(lambda: theirs.append(peer()), 1, warm_ups=0)
     assert np.mean(free() != theirs[0]) < 1e-4
-    ours = (median_seconds(work, 3) for work in (free, partial(free, keep_volumes=True)))
-    return count, *(f"{seconds:.2f}" for seconds in (*ours, scipy))
+    return count, *ours, f"{seconds:.2f}"
 
 
-print_table(("Labels", "s", "Keeping volumes", "SciPy"), *map(row, (10, 100, 10000)))
+PEER = "On the CPU" if has("cupy") else "SciPy"
+print_table(("Labels", "s", "Keeping volumes", PEER), *map(row, (10, 100, 10000)))

@@ -28,6 +28,18 @@ TEST_P(Heat, MatchesTheReferenceInEveryPlane) {
       }
 }
 
+// The GPU's kernel takes several steps in tiles of 64 x 32, or of 128 in a plane.
+TEST_P(Heat, MatchesTheReferenceAcrossTiles) {
+  holdFaces({0.2, 0.9, 1, 0, 0.4, 0.7});
+  for (const cdiff_type type : realTypes)
+    for (const Size& size : {Size{64, 32, 5}, Size{117, 53, 3}, Size{256, 1, 21}})
+      for (const cdiff_boundary boundary : {CDIFF_VALUE, CDIFF_INSULATED, CDIFF_PERIODIC}) {
+        useBoundary(boundary);
+        settings.iterations = 5 + boundary;
+        ASSERT_TRUE(matchesReference(withHeat(withWalls(noise(size, type), Walls::All))));
+      }
+}
+
 TEST_P(Heat, TakesALongTimeAsASeries) {
   holdFaces({0.2, NAN, 1, 0, NAN, 0.7});
   settings.iterations = 2000;

@@ -121,7 +121,6 @@ TEST_P(Pieces, GiveTheWholeResultHoweverTheyAreCut) {
 TEST_P(Pieces, GiveTheWholeResultOfSmoothingLabels) {
   std::mt19937 random(25);
   settings.filter = CDIFF_FILTER_SMOOTH_LABELS;
-  settings.backend = CDIFF_BACKEND_AUTOMATIC;
   for (int trial = 0; trial < 24 && !HasFailure(); trial++) {
     settings.keep_volumes = trial % 4 > 0;
     settings.label_width = 0.7 + trial % 3;

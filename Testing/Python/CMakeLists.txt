@@ -14,13 +14,14 @@ foreach(backend CPU CUDA)
   add_python_script(arrays/${backend} arrays ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(batches/${backend} batches ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(steady/${backend} steady ${python} CUDADIFFUSION_BACKEND=${backend})
+  add_python_script(labels/${backend} labels ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(heat/${backend} heat ${python} CUDADIFFUSION_BACKEND=${backend})
   add_python_script(tensors/${backend} tensors ${CUDADIFFUSION_TORCH_PYTHON}
     CUDADIFFUSION_BACKEND=${backend})
 endforeach()
 set(files files files_arrays files_dicom files_heat files_netcdf files_nrrd files_pictures
   files_tensors files_tiff files_zarr)
-foreach(topic ${files} containers files_large images labels lazy options package schema)
+foreach(topic ${files} containers files_large images lazy options package schema)
   add_python_script(${topic} ${topic} ${python})
 endforeach()
 if(CUDADIFFUSION_HOST STREQUAL "ParaView") # with the system's own, older, file libraries

@@ -1,5 +1,6 @@
 """Smoothing labels, against SciPy label by label."""
 
+import functools
 import unittest
 import warnings
 
@@ -8,6 +9,8 @@ import cudadiffusion as cd
 import numpy as np
 from scipy.ndimage import gaussian_filter, label
 from scipy.spatial import KDTree
+
+smooth_labels = functools.partial(cd.smooth_labels, backend=common.BACKEND)
 
 
 def rough_cells(shape, count, seed=1):
@@ -27,12 +30,14 @@ class Labels(common.Case):
             ((20, 45, 80), 30, (1, 2, 1)),
             ((70, 150), 200, (2, 2)),
             ((5, 90), 9, (4, 0)),
+            ((9, 40, 33), 12, (20, 7, 12)),
+            ((3000,), 70, (5,)),
         ):
             labels = rough_cells(shape, count)
             strengths = np.array(
                 [gaussian_filter(1.0 * (labels == n), sigmas, truncate=3) for n in range(count)]
             )
-            result = cd.smooth_labels(
+            result = smooth_labels(
                 labels, gaussian_width=np.multiply(sigmas, 0.5), spacing=0.5, keep_volumes=False
             )
             self.assert_near(np.take_along_axis(strengths, result[None], 0)[0], strengths.max(0))
@@ -43,8 +48,8 @@ class Labels(common.Case):
         labels[20, 5:55, 10] = 151  # a thread
         labels[5, 5, 5] = 152
         with self.assertWarnsRegex(UserWarning, "of the labels vanished"):
-            free = cd.smooth_labels(labels, gaussian_width=2, keep_volumes=False)
-        kept, report = cd.smooth_labels(labels, gaussian_width=2, return_report=True)
+            free = smooth_labels(labels, gaussian_width=2, keep_volumes=False)
+        kept, report = smooth_labels(labels, gaussian_width=2, return_report=True)
         before, after = (np.bincount(each.ravel(), minlength=153) for each in (labels, kept))
         change = np.max(np.abs(after - before) / np.maximum(before, 1))
         self.assertLessEqual(change, 0.02)
@@ -57,14 +62,14 @@ class Labels(common.Case):
     def test_a_rough_ball_becomes_round_at_its_own_size(self):
         radii = np.linalg.norm(np.indices((31, 31, 31)) - 15.2, axis=0)
         rough = radii + np.random.default_rng(1).normal(0, 1, radii.shape) < 7
-        ball = cd.smooth_labels(rough, gaussian_width=3)
+        ball = smooth_labels(rough, gaussian_width=3)
         self.assertEqual((ball.dtype, label(ball)[1], label(~ball)[1]), (bool, 1, 1))
         self.assertLess(radii[ball].max() - radii[~ball].min(), 0.6)
         self.assertLessEqual(abs(ball.sum() / rough.sum() - 1), 0.02)
 
     def test_any_type_and_any_values(self):
         labels = rough_cells((30, 40), 4)
-        wanted = cd.smooth_labels(labels)
+        wanted = smooth_labels(labels)
         for dtype, values in (
             ("u1", [0, 1, 2, 255]),
             ("i2", [-9999, 0, 1, 9999]),
@@ -72,26 +77,26 @@ class Labels(common.Case):
             ("u8", [0, 2**24 + 1, 2**40, 2**53 - 1]),
         ):
             values = np.array(values, dtype)
-            result = cd.smooth_labels(values[labels])
+            result = smooth_labels(values[labels])
             self.assert_same(result, values[wanted].astype(values.dtype.name))
 
     def test_walls_keep_their_labels_and_give_none(self):
         labels = rough_cells((30, 40), 4)
         for keywords in ({"mask": labels != 2}, {"no_data_values": 2}):
-            result = cd.smooth_labels(labels, keep_volumes=False, **keywords)
+            result = smooth_labels(labels, keep_volumes=False, **keywords)
             self.assert_same(result == 2, labels == 2)
             self.assertLess(border(result), border(labels))
 
     def test_a_width_of_0_changes_nothing(self):
         labels = rough_cells((30, 40), 4)
-        self.assert_same(cd.smooth_labels(labels, gaussian_width=0), labels)
+        self.assert_same(smooth_labels(labels, gaussian_width=0), labels)
         with self.assertWarnsRegex(UserWarning, "only 0.01 of a sample"):
-            cd.smooth_labels(labels, spacing=100, gaussian_width=1)
+            smooth_labels(labels, spacing=100, gaussian_width=1)
 
     def test_the_default_width_is_the_smallest_spacing(self):
         labels = rough_cells((30, 40), 4)
-        wanted = cd.smooth_labels(labels, spacing=(2, 1), gaussian_width=1)
-        self.assert_same(cd.smooth_labels(labels, spacing=(2e-6, 1e-6)), wanted)
+        wanted = smooth_labels(labels, spacing=(2, 1), gaussian_width=1)
+        self.assert_same(smooth_labels(labels, spacing=(2e-6, 1e-6)), wanted)
         self.assertLess(border(wanted), border(labels))
 
     def test_refusals(self):
@@ -101,12 +106,14 @@ class Labels(common.Case):
             (labels + 2**53, {}, "below 2"),
             (labels, {"spacing": 1e-3, "gaussian_width": 1}, "1e.03 samples along x"),
             (labels, {"channel_axis": 0}, "30 components"),
-            (labels, {"backend": "cuda"}, "on the CPU"),
             (common.noise((130, 130, 130), "i2", high=3000), {}, "no segmentation"),
         ):
             with self.subTest(words), self.assertRaisesRegex(ValueError, words):
-                cd.smooth_labels(image, **keywords)
+                smooth_labels(image, **keywords)
 
 
-if __name__ == "__main__":
-    unittest.main()
+try:
+    smooth_labels([1, 2])
+except RuntimeError as failure:
+    common.skip_all(failure)
+unittest.main()

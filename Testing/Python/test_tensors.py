@@ -60,6 +60,11 @@ class Tensors(common.Case):
         wanted = cd.denoise(values, backend=common.BACKEND)
         self.assert_same(cd.denoise(tensor(values)).cpu().numpy(), wanted)
 
+    def test_labels(self):
+        labels = (noise((9, 20, 40)) // 30).astype("u1")
+        wanted = cd.smooth_labels(labels, backend=common.BACKEND)
+        self.assert_same(cd.smooth_labels(tensor(labels)).cpu().numpy(), wanted)
+
     def test_in_place(self):
         given = tensor(noise())
         self.assertIs(cd.diffuse(given, out=given), given)

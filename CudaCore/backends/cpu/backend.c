@@ -30,7 +30,7 @@ static const double transfer_cost = 8; // linear steps; a rough figure, which on
 static const double batch_bytes_a_thread = 3.2e8;
 
 static int depth_for(const cd_kernel_set* kernels) {
-  if (!cd_is_face_stencil(kernels->stencil))
+  if (!cd_is_face_stencil(kernels->stencil) || kernels->steps_conduction)
     return 1;
   if (kernels->planar)
     return PLANAR_STEPS;

@@ -29,6 +29,7 @@ CD_FORMULA int strip_length(cd_strip_kind kind, const cd_grid* grid, int x, int 
 CD_STRIP_KERNELS(DEFINE)
 
 void CD_VARIANT_NAME(cd_cpu_filter_groups)(const cd_tile_launch* launch, int threads);
+void CD_VARIANT_NAME(cd_cpu_find_rivals)(const cd_tile_launch* launch, int threads);
 
 // ---- Links --------------------------------------------------------------------------------------
 
@@ -112,10 +113,12 @@ void CD_VARIANT_NAME(cd_cpu_tile_launch)(const cd_tile_launch* given, int thread
   static box_kernel* const kernels[] = {[CD_SCATTER_WEIGHTS] = scatter_weights_on_tile,
                                         [CD_SCATTER_FLOWS] = scatter_flows_on_tile,
                                         CD_STRIP_KERNELS(ADDRESS)};
-  if (given->on.kernel == CD_FILTER_GROUPS) {
+  if (given->on.kernel == CD_FILTER_GROUPS)
     CD_VARIANT_NAME(cd_cpu_filter_groups)(given, threads);
+  if (given->on.kernel == CD_FIND_RIVALS)
+    CD_VARIANT_NAME(cd_cpu_find_rivals)(given, threads);
+  if (given->on.kernel >= CD_FILTER_GROUPS)
     return;
-  }
   const cd_tile_params params = cd_make_tile_params(given);
   const bool scatters = params.on.kernel >= CD_WALL_CONSTANT_BOXES;
   int64_t shape[3] = {1024, 16, 16}; // the planes that a blur along z reads stay in the cache

@@ -320,9 +320,9 @@ static cdiff_status sum(cd_backend* base, const cd_sum_launch* args, double sums
 
 static cdiff_status launch_on_tile(cd_backend* base, const cd_tile_launch* params) {
   const cuda_backend* self = (cuda_backend*)base;
-  CD_FOR_REAL(self->launcher.real_type, cd_launch_tile)
-  (params, self->found->of_tiles, self->stream);
-  return check_launch(self);
+  return check(self,
+               cd_launch_tile_kernel(&self->launcher, params, self->found->of_tiles, self->stream),
+               "launch a kernel");
 }
 
 static cdiff_status collect(cd_backend* base, double found[CD_MAXIMA]) {

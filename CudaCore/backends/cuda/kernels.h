@@ -30,18 +30,23 @@ cd_find_kernel cd_find_thick_window_f32, cd_find_thick_window_f64;
 cd_find_kernel cd_find_window_f32, cd_find_window_f64;
 cd_find_kernel cd_find_term_f32, cd_find_term_f64;
 
+// The marching kernel for CD_STEP_CONDUCTION. Its slab's sides are the inverse capacities and the
+// heating rates.
+cd_find_kernel cd_find_conduction_march_f32, cd_find_conduction_march_f64;
+
 // The threads in a block of a convolution, and of the kernels after it.
 enum { CD_CONVOLUTION_THREADS = 128, CD_BLOCK_THREADS = 256 };
 
 CD_DECLARE_FOR_REALS(void, cd_launch_convolution, const cd_convolution*, const cd_slab*,
                      cudaStream_t);
 
-// Merges its maxima into `found`, as the bits of doubles. It hands links and groups of patches on
-// to the next two.
+// Merges its maxima into `found`, as the bits of doubles. It hands links, groups of patches and
+// labels on to the next three.
 CD_DECLARE_FOR_REALS(void, cd_launch_tile, const cd_tile_launch*, unsigned long long* found,
                      cudaStream_t);
 CD_DECLARE_FOR_REALS(void, cd_launch_scatter, const cd_tile_launch*, cudaStream_t);
 CD_DECLARE_FOR_REALS(void, cd_launch_groups, const cd_tile_launch*, cudaStream_t);
+CD_DECLARE_FOR_REALS(void, cd_launch_rivals, const cd_tile_launch*, cudaStream_t);
 
 // The first makes whole waves on an H100's 132 multiprocessors.
 enum { CD_REDUCTION_BLOCKS = 3960, CD_SUM_BLOCKS = 1024 };

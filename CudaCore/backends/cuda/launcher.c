@@ -46,6 +46,11 @@ cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_kernel_set* kern
     launcher->depth = launcher->sweeps.kernels[first_medium(kernels)].shape.steps;
     launcher->threads = launcher->sweeps.threads;
   }
+  cd_find_kernel* const of_conduction = CD_FOR_REAL(kernels->real_type, cd_find_conduction_march);
+  if (kernels->steps_conduction && fit(of_conduction, kernels, 0, device) > 0) {
+    CD_TRY_CUDA(prepare(&launcher->sweeps, of_conduction, kernels, 0, device));
+    launcher->depth = launcher->sweeps.kernels[CD_VARYING].shape.steps;
+  }
   if (kernels->operations[CD_TERM]) {
     CD_TRY_CUDA(prepare(&launcher->terms, CD_FOR_REAL(kernels->real_type, cd_find_term), kernels,
                         requested, device));
@@ -63,9 +68,13 @@ static void launch_tiled(const cd_tiled_kernels* tiled, const cd_stage* stage, c
   const bool open_but_held = slab->medium == CD_OPEN && cd_holds_any(&slab->grid);
   const cd_medium medium = open_but_held ? CD_WALLED : slab->medium;
   const cd_kernel* kernel = &tiled->kernels[medium];
+  // A face with a value needs samples beyond it, as a periodic end does.
+  cd_grid covered = slab->grid;
+  for (int face = 0; face < 6; face++)
+    covered.wraps[face / 2] |= stage->faces[face][CD_HAS_VALUE] != 0;
   const cd_launch_config launch =
-      cd_configure_launch(&kernel->shape, tiled->threads, tiled->resident_blocks[medium],
-                          &slab->grid, slab->last - slab->first);
+      cd_configure_launch(&kernel->shape, tiled->threads, tiled->resident_blocks[medium], &covered,
+                          slab->last - slab->first);
   kernel->launch(stage, slab, &launch, stream);
 }
 
@@ -76,5 +85,37 @@ cudaError_t cd_launch_stage(const cd_launcher* launcher, const cd_stage* stage, 
   else
     launch_tiled(stage->operation == CD_TERM ? &launcher->terms : &launcher->sweeps, stage, slab,
                  stream);
+  return cudaGetLastError();
+}
+
+// It writes whole planes, of which the box is a part.
+static void march_conduction(const cd_launcher* launcher, const cd_tile_launch* launch,
+                             cudaStream_t stream) {
+  const cd_tile_args* on = &launch->on;
+  const int64_t field = on->field_samples * cd_type_bytes(launcher->real_type);
+  char *const fields = on->fields, *const coefficients = fields + on->with * field;
+  const cd_slab slab = {on->grid,
+                        CD_VARYING,
+                        (int)on->box.low[2],
+                        (int)on->box.high[2],
+                        .from = fields + on->from * field,
+                        .resistance = coefficients + CD_HEAT_RESISTANCE * field,
+                        .to = fields + on->to * field,
+                        .sides = {coefficients + CD_HEAT_INVERSE_CAPACITY * field,
+                                  coefficients + CD_HEAT_HEATING_RATE * field}};
+  cd_stage sweep = {CD_SWEEP, .steps = on->count};
+  for (int step = 0; step < sweep.steps; step++)
+    sweep.step_scales[step] = 1;
+  memcpy(sweep.coefficients.weight, launch->numbers.heat.weight, sizeof sweep.coefficients.weight);
+  memcpy(sweep.faces, launch->numbers.heat.faces, sizeof sweep.faces);
+  launch_tiled(&launcher->sweeps, &sweep, &slab, stream);
+}
+
+cudaError_t cd_launch_tile_kernel(const cd_launcher* launcher, const cd_tile_launch* launch,
+                                  unsigned long long* found, cudaStream_t stream) {
+  if (launch->on.kernel == CD_STEP_CONDUCTION && launcher->depth > 1)
+    march_conduction(launcher, launch, stream);
+  else
+    CD_FOR_REAL(launcher->real_type, cd_launch_tile)(launch, found, stream);
   return cudaGetLastError();
 }

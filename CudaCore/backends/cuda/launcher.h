@@ -24,3 +24,7 @@ cudaError_t cd_prepare_launcher(cd_launcher* launcher, const cd_kernel_set* kern
 
 cudaError_t cd_launch_stage(const cd_launcher* launcher, const cd_stage* stage, const cd_slab* slab,
                             cudaStream_t stream);
+
+// `found` is as in cd_launch_tile.
+cudaError_t cd_launch_tile_kernel(const cd_launcher* launcher, const cd_tile_launch* launch,
+                                  unsigned long long* found, cudaStream_t stream);

@@ -6,6 +6,7 @@ namespace {
 
 struct VolumeShape {
   static constexpr bool PLANAR = false;
+  static constexpr bool HEATED = false; // it has capacities, sources and values on faces
   // The first five are as in cd_shape.
   static constexpr int LANES = 16, CELLS = WIDEST_RUN, ROWS = 4, STEPS = 4, THREADS = 256;
   static constexpr int BLOCKS = 1; // on a multiprocessor, which sets the limit on registers
@@ -25,6 +26,15 @@ struct PlaneShape : VolumeShape {
 
 struct VaryingPlaneShape : PlaneShape {
   static constexpr int CELLS = WIDEST_RUN, STEPS = 4, BLOCKS = 2;
+};
+
+struct HeatedVolumeShape : VolumeShape {
+  static constexpr bool HEATED = true;
+  static constexpr int ROWS = 2;
+};
+
+struct HeatedPlaneShape : VaryingPlaneShape {
+  static constexpr bool HEATED = true;
 };
 
 template <class Volume, class Plane, cd_stencil STENCIL, cd_medium MEDIUM>
@@ -58,4 +68,8 @@ extern "C" cd_kernel CD_REAL_NAME(cd_find_march)(cd_stencil stencil, cd_medium m
     CD_FACE_STENCILS(FIND)
   default: return {};
   }
+}
+
+extern "C" cd_kernel CD_REAL_NAME(cd_find_conduction_march)(cd_stencil, cd_medium, bool planar) {
+  return describe<HeatedVolumeShape, HeatedPlaneShape, CD_LINEAR, CD_VARYING>(planar);
 }

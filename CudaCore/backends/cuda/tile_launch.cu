@@ -70,6 +70,7 @@ extern "C" void CD_REAL_NAME(cd_launch_tile)(const cd_tile_launch* params,
   switch (params->on.kernel) {
     CD_STRIP_KERNELS(LAUNCH)
   case CD_FILTER_GROUPS: return CD_REAL_NAME(cd_launch_groups)(params, stream);
+  case CD_FIND_RIVALS: return CD_REAL_NAME(cd_launch_rivals)(params, stream);
   default: return CD_REAL_NAME(cd_launch_scatter)(params, stream);
   }
 }

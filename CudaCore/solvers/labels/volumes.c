@@ -3,28 +3,34 @@
 // a penalty that doubles holds its samples back, until at worst none moves. So the search ends.
 #include "solvers/labels/volumes.h"
 
-// Collective: the samples that each label gains, and after those the count of all that move.
+#include <omp.h>
+
+// Collective: the samples that each label gains, and after those the count of all that move. There
+// is room for that once for each thread.
 static void count_changes(double* changes, const cd_label_weight* weights,
-                          const cd_label_blur* blur, const cd_job* job) {
-  const int labels = blur->table->labels.count;
-  memset(changes, 0, labels * sizeof *changes);
-  double moved = 0;
-#pragma omp parallel for num_threads(job->node->threads) schedule(dynamic, 8) reduction(+ : moved)
-  for (int i = 0; i < blur->boxes.count; i++) {
-    const cd_box_of_candidates* box = &blur->boxes.items[i];
-    for (const cd_candidate* each = box->items; each != box->items + box->count; each++) {
-      const int chosen = cd_choose_label(each, weights);
-      if (chosen == each->label || !each->is_owned)
-        continue;
-      moved++;
-#pragma omp atomic
-      changes[chosen]++;
-#pragma omp atomic
-      changes[each->label]--;
+                          const cd_candidates* candidates, const cd_job* job) {
+  const size_t labels = candidates->table->labels.count, threads = job->node->threads;
+  memset(changes, 0, threads * (labels + 1) * sizeof *changes);
+#pragma omp parallel num_threads((int)threads)
+  {
+    double* const own = changes + omp_get_thread_num() * (labels + 1);
+    double moved = 0;
+    for (int number = 0; number < candidates->batches.count; number++) {
+      const cd_batch_of_candidates* batch = &candidates->batches.items[number];
+#pragma omp for nowait
+      for (int i = 0; i < batch->count; i++) {
+        const cd_candidate* each = &batch->items[i];
+        const int chosen = cd_choose_label(each, weights);
+        if (chosen != each->label && each->is_owned)
+          moved++, own[chosen]++, own[each->label]--;
+      }
     }
+    own[labels] = moved;
   }
-  changes[labels] = moved;
-  cd_allreduce(&job->problem->comm, changes, labels + (size_t)1, CDIFF_SUM);
+  for (size_t thread = 1; thread < threads; thread++)
+    for (size_t i = 0; i <= labels; i++)
+      changes[i] += changes[thread * (labels + 1) + i];
+  cd_allreduce(&job->problem->comm, changes, labels + 1, CDIFF_SUM);
 }
 
 typedef struct search {
@@ -45,26 +51,27 @@ static void adjust(cd_label_weight* weight, search* state, bool must_grow) {
     weight->penalty = fmaxf(2 * weight->penalty, first_penalty);
 }
 
-cdiff_status cd_weigh_labels(cd_label_weight* weights, const cd_label_blur* blur, const cd_job* job,
-                             double tolerance) {
-  const int labels = blur->table->labels.count;
-  double* const changes = malloc((labels + (size_t)1) * sizeof *changes);
+cdiff_status cd_weigh_labels(cd_label_weight* weights, const cd_candidates* candidates,
+                             const cd_job* job, double tolerance) {
+  const int labels = candidates->table->labels.count;
+  const cd_label* const before = candidates->table->labels.items;
+  double* const changes = malloc(job->node->threads * (labels + (size_t)1) * sizeof *changes);
   search* const searches = calloc(labels + (size_t)1, sizeof *searches);
   cdiff_status status = cd_agree_on_allocation(job, changes && searches, "the labels");
   cdiff_report* report = job->report;
   while (status == CDIFF_OK && changes && searches) {
-    count_changes(changes, weights, blur, job);
+    count_changes(changes, weights, candidates, job);
     report->relabelled = (int64_t)changes[labels];
     report->labels_lost = 0, report->volume_change = 0;
     for (int label = 0; label < labels; label++) {
-      const double share = changes[label] / fmax(blur->volumes[label], 1);
+      const double share = changes[label] / before[label].volume;
       report->labels_lost += share == -1;
       report->volume_change = fmax(report->volume_change, fabs(share));
     }
     if (report->volume_change <= tolerance)
       break;
     for (int label = 0; label < labels; label++)
-      if (fabs(changes[label]) / fmax(blur->volumes[label], 1) > tolerance)
+      if (fabs(changes[label]) / before[label].volume > tolerance)
         adjust(&weights[label], &searches[label], changes[label] < 0);
     status = cd_agree_on(job, cd_report_progress(job));
   }

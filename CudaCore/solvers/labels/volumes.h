@@ -23,5 +23,5 @@ static inline int cd_choose_label(const cd_candidate* candidate, const cd_label_
 
 // Collective: finds weights, from zeros, under which no volume changes by more than a share, which
 // may be infinite. It tells the report what they change.
-cdiff_status cd_weigh_labels(cd_label_weight* weights, const cd_label_blur* blur, const cd_job* job,
-                             double tolerance);
+cdiff_status cd_weigh_labels(cd_label_weight* weights, const cd_candidates* candidates,
+                             const cd_job* job, double tolerance);

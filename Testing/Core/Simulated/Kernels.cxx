@@ -109,6 +109,9 @@ void queueConversion(const cd_convert_args* given, cudaStream_t stream, Convert 
   cd_kernel cd_find_march_##suffix(cd_stencil stencil, cd_medium, bool planar) {                   \
     return findDeep<TYPE>(stencil, planar);                                                        \
   }                                                                                                \
+  cd_kernel cd_find_conduction_march_##suffix(cd_stencil, cd_medium, bool) {                       \
+    return {};                                                                                     \
+  }                                                                                                \
   cd_kernel cd_find_thick_window_##suffix(cd_stencil, cd_medium, bool) {                           \
     return {};                                                                                     \
   }                                                                                                \
