@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(CudaDiffusion VERSION 1.1.0 LANGUAGES C CXX
+project(CudaDiffusion VERSION 2.0.0 LANGUAGES C CXX
   DESCRIPTION "Diffusion of images and volumes, on a CUDA GPU or the CPU")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

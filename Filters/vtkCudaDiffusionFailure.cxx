@@ -1,12 +1,19 @@
 #include "vtkCudaDiffusionFailure.h"
 
+#include "vtkCudaDiffusionHierarchy.h"
+
 #include <vtkAlgorithm.h>
 #include <vtkCallbackCommand.h>
-#include <vtkDataObject.h>
+#include <vtkDataSet.h>
+#include <vtkFieldData.h>
+#include <vtkFloatArray.h>
 #include <vtkInformation.h>
 #include <vtkInformationExecutivePortVectorKey.h>
 #include <vtkNew.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
+
+#include <cmath>
+#include <string_view>
 
 namespace vtkCudaDiffusion
 {
@@ -19,6 +26,24 @@ void ReleaseOutput(vtkExecutive* executive)
   if (vtkDataObject* output = vtkDataObject::GetData(executive->GetOutputInformation(0)))
   {
     output->ReleaseData();
+  }
+}
+
+// VTK's own arrays, such as that of ghosts, stay.
+void Blank(vtkFieldData* arrays)
+{
+  for (int i = 0; i < arrays->GetNumberOfArrays(); i++)
+  {
+    vtkDataArray* array = arrays->GetArray(i);
+    if (array && array->GetName() && std::string_view(array->GetName()).substr(0, 3) != "vtk")
+    {
+      vtkNew<vtkFloatArray> blank;
+      blank->SetName(array->GetName());
+      blank->SetNumberOfComponents(array->GetNumberOfComponents());
+      blank->SetNumberOfTuples(array->GetNumberOfTuples());
+      blank->Fill(std::nan(""));
+      arrays->AddArray(blank);
+    }
   }
 }
 
@@ -72,7 +97,18 @@ Failure::Request Failure::CurrentRequest() const
 void Failure::NoteOutcome(bool succeeded, bool isRefusal)
 {
   this->Refused = isRefusal ? std::optional(this->CurrentRequest()) : std::nullopt;
-  this->Succeeded = succeeded ? std::optional(this->CurrentRequest()) : this->Succeeded;
+  if (!succeeded)
+  {
+    return;
+  }
+  this->Succeeded = this->CurrentRequest();
+  this->LastTimeStep = nullptr;
+  if (this->Watched->Has(Pipeline::TIME_STEPS()))
+  {
+    vtkDataObject* output = vtkDataObject::GetData(this->Watched);
+    this->LastTimeStep.TakeReference(output->NewInstance());
+    CopyHierarchy(output, this->LastTimeStep);
+  }
 }
 
 //------------------------------------------------------------------------------
@@ -88,13 +124,36 @@ vtkExecutive* Failure::LastExecutive() const
 bool Failure::MayBeInTimeLoop() const
 {
   const Request now = this->CurrentRequest();
-  return this->Succeeded && this->Succeeded->first == now.first && this->Succeeded != now &&
+  return this->LastTimeStep && this->Succeeded.first == now.first && this->Succeeded != now &&
     vtkExecutive::CONSUMERS()->Length(this->LastExecutive()->GetOutputInformation(0)) > 0;
+}
+
+//------------------------------------------------------------------------------
+void Failure::BlankTimeStep() const
+{
+  vtkDataObject* output = vtkDataObject::GetData(this->Watched);
+  for (const Leaf& leaf : CopyHierarchy(this->LastTimeStep, output).Leaves)
+  {
+    for (const int where : { vtkDataObject::POINT, vtkDataObject::CELL, vtkDataObject::FIELD })
+    {
+      Blank(leaf.Output->GetAttributesAsFieldData(where));
+    }
+  }
+  Blank(output->GetFieldData());
+  output->GetInformation()->Set(vtkDataObject::DATA_TIME_STEP(), this->CurrentRequest().second);
+#if HAS_ABORT_OUTPUT
+  this->Executive->GetAlgorithm()->SetAbortOutput(false); // or else nothing downstream would run
+#endif
 }
 
 //------------------------------------------------------------------------------
 int Failure::StopPipeline() const
 {
+  if (this->MayBeInTimeLoop())
+  {
+    this->BlankTimeStep();
+    return 1;
+  }
   ReleaseOutput(this->Executive);
   ReleaseOutput(this->LastExecutive());
   if (vtkObject::GetGlobalWarningDisplay())

@@ -2,25 +2,20 @@
 
 #include "vtkCudaDiffusionArrayNames.h"
 #include "vtkCudaDiffusionCommunicator.h"
+#include "vtkCudaDiffusionFailure.h"
 #include "vtkImageCudaAlgorithm.h"
 
 #include <vtkDataSet.h>
-#include <vtkDataSetAttributes.h>
 #include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
-#include <vtkFloatArray.h>
 #include <vtkInformation.h>
 #include <vtkNew.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
 #include <vtkStringArray.h>
 #include <vtkTypeInt64Array.h>
-#include <vtkVersionMacros.h>
 
 #include <array>
 #include <deque>
-
-// ParaView 5.11's VTK has it, though VTK 9.2's releases do not.
-#define HAS_ABORT_OUTPUT (VTK_VERSION_NUMBER >= VTK_VERSION_CHECK(9, 2, 20230111))
 
 namespace vtkCudaDiffusion
 {
@@ -296,27 +291,6 @@ Outcome Runner::Deliver(
   std::string text(cdiff_report_text(&report, nullptr, 0), ' ');
   cdiff_report_text(&report, text.data(), text.size() + 1);
   return { CDIFF_OK, text, report.warning };
-}
-
-//------------------------------------------------------------------------------
-void Runner::Blank(vtkDataObject* input, vtkDataObject* output) const
-{
-  vtkInformation* choice = this->Filter->GetInputArrayInformation(Filter::SCALARS_ARRAY);
-  for (const Leaf& leaf : CopyHierarchy(input, output).Leaves)
-  {
-    if (vtkAbstractArray* scalars = FindScalars(leaf.Output, choice))
-    {
-      vtkNew<vtkFloatArray> blank;
-      blank->SetName(scalars->GetName());
-      blank->SetNumberOfComponents(scalars->GetNumberOfComponents());
-      blank->SetNumberOfTuples(scalars->GetNumberOfTuples());
-      blank->Fill(std::nan(""));
-      const bool isOnPoints = scalars->GetNumberOfTuples() == leaf.Output->GetNumberOfPoints();
-      leaf.Output->GetAttributes(isOnPoints ? vtkDataObject::POINT : vtkDataObject::CELL)
-        ->AddArray(blank);
-    }
-  }
-  Progress{ this->Filter }.Finish(CDIFF_OK); // or else nothing downstream would run
 }
 
 //------------------------------------------------------------------------------

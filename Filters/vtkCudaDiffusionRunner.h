@@ -36,9 +36,6 @@ public:
   // Call this from the filter's Modified().
   void NoteModified();
 
-  // Makes the output a copy of the input, with NaN for the array that is filtered.
-  void Blank(vtkDataObject* input, vtkDataObject* output) const;
-
 private:
   struct Request;
 

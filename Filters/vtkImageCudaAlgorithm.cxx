@@ -215,22 +215,13 @@ int vtkImageCudaAlgorithm::RequestData(
 {
   vtkInformation* outInfo = outputVector->GetInformationObject(0);
   vtkDataObject* output = vtkDataObject::GetData(outInfo);
-  vtkDataObject* input = vtkDataObject::GetData(inputVector[0]);
-  const auto fail = [&]
-  {
-    if (!this->Failure->MayBeInTimeLoop())
-    {
-      return this->Failure->StopPipeline();
-    }
-    this->Runner->Blank(input, output);
-    return 1;
-  };
   if (this->Failure->WasRefused())
   {
-    return fail();
+    return this->Failure->StopPipeline();
   }
   vtkMultiProcessController* controller = this->GetSharingController(outInfo);
-  const vtkCudaDiffusion::Outcome outcome = this->Runner->Run(input, output, controller);
+  const vtkCudaDiffusion::Outcome outcome =
+    this->Runner->Run(vtkDataObject::GetData(inputVector[0]), output, controller);
   const bool isRoot = !controller || controller->GetLocalProcessId() == 0;
   const bool isError = outcome.Status != CDIFF_OK && outcome.Status != CDIFF_CANCELLED;
   this->Report = outcome.Text;
@@ -242,7 +233,7 @@ int vtkImageCudaAlgorithm::RequestData(
   }
   if (outcome.Status != CDIFF_OK)
   {
-    return fail();
+    return this->Failure->StopPipeline();
   }
   if (!controller)
   {

@@ -23,6 +23,14 @@ static bool is_steady(const cdiff_report* report) {
   return report->filter >= CDIFF_FILTER_STEADY_STATE && report->filter <= CDIFF_FILTER_TRANSIENT;
 }
 
+// A caller who filters chunk by chunk does not know them.
+static void add_relabelling(page* self, const cdiff_report* report) {
+  if (!isnan(report->volume_change))
+    add(self,
+        "\nLabels: %" PRId64 "\nRelabelled: %" PRId64 " samples\nVolumes changed by at most %.2g%%",
+        report->labels_found, report->relabelled, 100 * report->volume_change);
+}
+
 static void add_time(page* self, const cdiff_report* report) {
   add(self, "\nTime step: %.4g\nSteps: %" PRId64, report->time_step, report->steps);
   if (report->substeps > 1)
@@ -194,9 +202,7 @@ size_t cdiff_report_text(const cdiff_report* given, char* text, size_t capacity)
   if (is_steady(&report))
     add_solution(&self, &report);
   else if (report.filter == CDIFF_FILTER_SMOOTH_LABELS)
-    add(&self,
-        "\nLabels: %" PRId64 "\nRelabelled: %" PRId64 " samples\nVolumes changed by at most %.2g%%",
-        report.labels_found, report.relabelled, 100 * report.volume_change);
+    add_relabelling(&self, &report);
   else if (report.filter != CDIFF_FILTER_DENOISE || report.steps > 0)
     add_time(&self, &report);
   if (report.contrast[1] > 0)

@@ -680,7 +680,7 @@ CDIFF_API int cdiff_report_field(const cdiff_report* report, int index, cdiff_fi
 /* Puts a report into words. Returns the length of the whole text, as snprintf does. */
 CDIFF_API size_t cdiff_report_text(const cdiff_report* report, char* text, size_t capacity);
 
-/* The release, such as "1.1.0". */
+/* The release, such as "2.0.0". */
 CDIFF_API const char* cdiff_version(void);
 
 /* Returns NULL if memory is short. It does not start CUDA. */

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import re
 import warnings
 import weakref
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -83,8 +82,6 @@ def read_report(report: _abi.Report) -> Report:
     text = ctypes.create_string_buffer(library.cdiff_report_text(report, None, 0) + 1)
     library.cdiff_report_text(report, text, len(text))
     values: dict[str, Any] = {"text": text.value, "contrast": tuple(report.contrast)}
-    if np.isnan(report.volume_change):  # a lazy run has not seen its labels
-        values["text"] = re.sub(rb"\n(Labels:|Relabelled:|Volumes changed).*", b"", text.value)
     values |= {"noise": tuple(report.noise), "tuning_reused": bool(report.tuning_reused)}
     values["no_data_values"] = tuple(report.no_data_values[: report.no_data_count])
     values |= {name: getattr(report, name) for name in Report.__dataclass_fields__.keys() - values}

@@ -154,11 +154,13 @@ class Cooled(support.Case):
     def test_a_plot_over_time_ends_with_a_gap_where_a_frame_is_cancelled(self):
         source = support.source_of(make_image(np.ones((3, 4, 5))))
         played = simple.CudaTransient(source, Frames=5, ReactionRate=1)
-        algorithm, runs = played.GetClientSideObject(), []
+        algorithm = played.GetClientSideObject()
 
         def cancel_the_third(*_):
-            runs.append(1)
-            algorithm.SetAbortExecute(len(runs) == 3)
+            time = algorithm.GetOutputInformation(0).Get(
+                algorithm.GetExecutive().UPDATE_TIME_STEP()
+            )
+            algorithm.SetAbortExecute(bool(np.isclose(time, 0.4)))
 
         algorithm.AddObserver("StartEvent", cancel_the_third)
         plot = simple.PlotDataOverTime(played)
@@ -166,6 +168,11 @@ class Cooled(support.Case):
         means = plot.GetClientSideObject().GetOutput().GetBlock(0).GetColumnByName("avg(u)")
         wanted = np.where(np.arange(6) == 2, np.nan, np.exp(-np.arange(6) / 5))
         np.testing.assert_allclose(support.vtk_to_numpy(means), wanted, atol=2e-3)
+        played.ReactionRate = 2
+        plot = simple.PlotGlobalVariablesOverTime(played)
+        plot.UpdatePipeline()
+        peaks = plot.GetClientSideObject().GetOutputDataObject(0).GetColumnByName("Greatest")
+        np.testing.assert_allclose(support.vtk_to_numpy(peaks), wanted**2, atol=2e-3)
 
     def test_a_block_plays_on_too_until_it_is_modified(self):
         image, blocks = make_image(np.ones(SHAPE)), vtkMultiBlockDataSet()

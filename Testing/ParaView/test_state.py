@@ -13,7 +13,6 @@ from reference import diffuse
 from support import output_of, values_of
 
 STATE = Path(__file__).with_name("every_property_1.0.pvsm")
-STATE_1_1 = STATE.with_name("every_property_1.1.pvsm")
 
 # Each property of release 1.0: its default, and its value in the state file.
 PROPERTIES = {
@@ -99,7 +98,7 @@ FILTERS = {
     "CudaFillHoles": NAMED | {"HoleArray": HOT},
 }
 
-# Those that came after it, with their defaults and other values.
+# Those of release 2.0, with their defaults and other values.
 COOLING = {
     **{f"Face{axis}{end}": ("Insulated", "Flux") for axis in "XYZ" for end in ("Low", "High")},
     "FaceCoefficients": ([0] * 6, [1, 2, 3, 4, 5, 6]),
@@ -107,8 +106,8 @@ COOLING = {
     "SurfaceValue": (0, -3),
     "SurfaceArea": ("Smooth", "Voxels"),
     "MaterialArray": HOT,
-    "Materials": ([], [1, 2, 3, 4, 5, 6, 7]),
-    "ContactResistances": ([], [1, 2, 0.5]),
+    "Materials": ([], [1, 2, 3, 4, 5, 6, 7, 0, 1, 1, 1, 1, 0, 0]),
+    "ContactResistances": ([], [1, 0, 0.5]),
     "ReactionRate": (0, 2),
     "ReactionValue": (0, 37),
     "ReactionArray": AN_ARRAY,
@@ -130,12 +129,18 @@ NEWER = {
     "CudaFillHoles": {f"Boundary{axis}": ("Insulated", "Periodic") for axis in "XYZ"},
     "CudaSmoothLabels": {name: its for name, its in NAMED.items() if name != "OutputType"}
     | {
+        "Scalars": (None, ["CELLS", "hot"]),
         "GaussianWidth": (0, 2),
         "KeepVolumes": (1, 0),
         "AxisWeights": ([1, 1, 1], [1, 2, 0]),
     },
     "CudaSteadyState": COOLING,
     "CudaTransient": FILTERS["CudaSteadyState"] | COOLING | IN_TIME,
+}
+# Each property's value in the state file of each later release.
+RELEASES = {
+    "1.1": FILTERS,
+    "2.0": {kind: {**FILTERS.get(kind, {}), **NEWER.get(kind, {})} for kind in FILTERS | NEWER},
 }
 
 REOPEN = """
@@ -182,8 +187,7 @@ def plain(value):
 
 class State(support.Case):
     def test_the_names_and_defaults(self):
-        for kind in FILTERS | NEWER:
-            properties = {**FILTERS.get(kind, {}), **NEWER.get(kind, {})}
+        for kind, properties in RELEASES["2.0"].items():
             proxy = getattr(simple, kind)(Input=simple.Wavelet())
             others = {"Input", "Report", "TimestepValues", "TypicalRange", "CompareWithInput"}
             self.assertEqual(set(proxy.ListProperties()) - others, set(properties))
@@ -223,14 +227,22 @@ class State(support.Case):
         self.assert_near(values_of(output_of(smooth), "smooth", support.CELLS), expected, 1e-9)
 
     def test_a_state_file_of_release_1_1_opens_whole(self):
-        simple.LoadState(str(STATE_1_1))
-        for kind, properties in FILTERS.items():
+        self.assert_opens_whole("1.1")
+
+    def test_a_state_file_of_release_2_0_opens_whole(self):
+        self.assert_opens_whole("2.0")
+
+    def assert_opens_whole(self, release):
+        simple.LoadState(str(STATE.with_name(f"every_property_{release}.pvsm")))
+        for kind, properties in RELEASES[release].items():
             loaded, saved = simple.FindSource(kind), changed(properties)
             self.assertEqual({name: plain(getattr(loaded, name)) for name in saved}, saved)
             made = getattr(simple, kind)(Input=loaded.Input, **saved)
             results = []
             for each in (loaded, made):
-                each.UpdatePipeline(1)
+                if "ConductingRange" in saved:  # which excludes the other
+                    each.Phases = []
+                each.UpdatePipeline(20)
                 output = each.GetClientSideObject().GetOutputDataObject(0)
                 name = saved.get("ResultArrayName", "Concentration")
                 results.append(values_of(output, name, support.CELLS))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import functools
-import math
 from ctypes import c_double, c_int
 from typing import Any
 
-from vtkmodules.vtkCommonCore import vtkFloatArray, vtkOutputWindow
+from vtkmodules.vtkCommonCore import vtkOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 from vtkmodules.vtkCommonExecutionModel import vtkExtentTranslator
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
@@ -21,7 +20,7 @@ from .._images import is_grid
 from .._properties import TORTUOSITY
 from .._schema import ARRAYS
 from .accessors import Accessors
-from .arrays import typical_range
+from .arrays import blank, typical_range
 from .block import Block, Catalogue, core_type, encode, result_type
 from .hierarchy import copy_hierarchy
 from .run import run
@@ -67,6 +66,7 @@ class Algorithm(Accessors):
         self._report = ""
         self._refused: tuple[Any, ...] | None = None  # the request that last failed
         self._succeeded: tuple[Any, ...] = (None, None)  # and the last that did not
+        self._last_time_step: Any = None  # the output of that, if it has time steps
         self._fingerprint: list[Any] = []
         self._version = 0
         self._animation: _abi.Animation | None = None
@@ -301,7 +301,10 @@ class Algorithm(Accessors):
             if is_root:
                 log(self, self._filter.vtk_class, "Error", self._report)
             return self._fail(asked)
-        self._report, self._succeeded = report.text, asked
+        self._report, self._succeeded, self._last_time_step = report.text, asked, None
+        if request.Has(Pipeline.TIME_STEPS()):
+            self._last_time_step = output.NewInstance()
+            copy_hierarchy(output, self._last_time_step)
         if not controller:
             _keep_requested_piece(request, output)
         if is_root and report.warning:
@@ -317,19 +320,15 @@ class Algorithm(Accessors):
     def _fail(self, asked: tuple[Any, ...]) -> int:
         """A later time step becomes NaN, since a loop over time downstream would never end."""
         consumers = Pipeline.CONSUMERS().Length(self._last_executive().GetOutputInformation(0))
-        if not (consumers and asked[0] == self._succeeded[0] and asked != self._succeeded):
+        is_later = asked[0] == self._succeeded[0] and asked != self._succeeded
+        if not (consumers and is_later and self._last_time_step is not None):
             return self._stop_pipeline()
-        choice, made = self._collection(), self.GetExecutive().GetOutputInformation(0)
-        for leaf in copy_hierarchy(self.GetInputDataObject(0, 0), vtkDataObject.GetData(made))[0]:
-            arrays = Catalogue(leaf.output, self._attribute())
-            if (scalars := arrays.find(choice.scalars, choice.prefers_cells)) is not None:
-                blank = vtkFloatArray()
-                blank.SetName(scalars.GetName())
-                blank.SetNumberOfComponents(scalars.GetNumberOfComponents())
-                blank.SetNumberOfTuples(scalars.GetNumberOfTuples())
-                blank.Fill(math.nan)
-                on_cells = blank.GetNumberOfTuples() != leaf.output.GetNumberOfPoints()
-                leaf.output.GetAttributes(on_cells).AddArray(blank)
+        output = vtkDataObject.GetData(self.GetExecutive().GetOutputInformation(0))
+        for leaf in copy_hierarchy(self._last_time_step, output)[0]:
+            for where in (output.POINT, output.CELL, output.FIELD):
+                blank(leaf.output.GetAttributesAsFieldData(where))
+        blank(output.GetFieldData())
+        output.GetInformation().Set(vtkDataObject.DATA_TIME_STEP(), asked[1])
         if _HAS_ABORT_OUTPUT:
             self.SetAbortOutput(False)
         return 1

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from vtkmodules import vtkCommonCore
-from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkDataArray
 
 from .._abi import library
@@ -63,3 +63,13 @@ def typical_range(array: Any) -> tuple[float, float]:
     picked = picked[(picked[:1] < picked) & (picked < picked[-1:])]
     tail = len(picked) // 500
     return (float(picked[tail]), float(picked[-1 - tail])) if len(picked) else (0, 0)
+
+
+def blank(arrays: Any) -> None:
+    """Replaces the numbers by NaN, but for VTK's own arrays, such as that of ghosts."""
+    for array in filter(None, map(arrays.GetArray, range(arrays.GetNumberOfArrays()))):
+        if (name := array.GetName()) and name[:3] != "vtk":
+            shape = array.GetNumberOfTuples(), array.GetNumberOfComponents()
+            made = numpy_to_vtk(np.full(shape, np.nan, "f4"), deep=True)
+            made.SetName(name)
+            arrays.AddArray(made)
