@@ -39,6 +39,8 @@ foreach(bits 32 64)
 endforeach()
 set_source_files_properties(backends/cpu/convolve.c backends/cpu/patch_groups.c
   PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# GCC would merge two turns of the loop over taps, and then vectorise neither.
+set_source_files_properties(backends/cpu/rivals.c PROPERTIES COMPILE_OPTIONS -fno-loop-unroll-and-jam)
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS
   api/*.c filters/*.c solvers/*.c operators/*.c runtime/*.c grid/*.c)

@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 Command = tuple[str, ...]  # the folder to run in, and the compiler's flags
+GCC_ONLY = "-fno-loop-unroll-and-jam"
 
 
 def group_files(build: Path) -> list[tuple[Command, list[Path]]]:
@@ -26,7 +27,7 @@ def group_files(build: Path) -> list[tuple[Command, list[Path]]]:
     entry_of = {Path(entry["file"]): entry for entry in entries}
     groups = defaultdict(list)
     for file in sorted({Path(name).resolve() for name in tracked} & entry_of.keys()):
-        words = shlex.split(entry_of[file]["command"])
+        words = shlex.split(entry_of[file]["command"].replace(GCC_ONLY, ""))
         command = entry_of[file]["directory"], *words[1 : words.index("-o")]
         groups[command, file.parent if file.suffix == ".cxx" else file].append(file)
     ordered = sorted(groups.items(), key=lambda group: -len(group[1]))

@@ -4,7 +4,7 @@
 #include "backends/cpu/parallel.h"
 
 void CD_VARIANT_NAME(cd_cpu_find_rivals)(const cd_tile_launch* launch, int threads) {
-  enum { TOGETHER = 8 }; // squares, which then find most of their labels in the cache
+  enum { TOGETHER = 16 }; // squares, which then find most of their labels in the cache
   const cd_tile_params params = cd_make_tile_params(launch);
   const int64_t count = cd_count_all_squares(&params.on);
   CD_PARALLEL_FOR (group, cd_divide_up(count, TOGETHER), threads, dynamic) {
