@@ -54,7 +54,7 @@ typedef struct cd_square {
 
 static inline CD_HOST_DEVICE int64_t cd_count_squares(const cd_tile_args* on, int axis) {
   const int side = axis == 0 ? CD_LANES : axis == cd_axis_across(&on->grid, 0) ? CD_SQUARE_ROWS : 1;
-  return cd_divide_up(cd_box_size(&on->box, axis), side);
+  return cd_max(cd_divide_up(cd_box_size(&on->box, axis), side), 1); // no launch is empty
 }
 
 static inline int64_t cd_count_all_squares(const cd_tile_args* on) {
@@ -133,14 +133,15 @@ CD_FORMULA real cd_find_first_label(const cd_square* self) {
     real least[CD_OWN_LANES];
     CD_EACH_LANE(i) least[CD_OWN(i)] = INFINITY;
     const real* const start = cd_row_of_labels(self, row - reach[self->across]);
-    for (int x = self->first_x; x < self->last_x; x += CD_LANES)
+    for (int x = self->first_x; x < self->last_x; x += CD_LANES) {
       CD_SEVERAL_AT_ONCE
-    for (int plane = -reach[self->through]; plane <= reach[self->through]; plane++) {
-      const real* const labels = start + cd_start_of_plane(self, plane) + x;
-      CD_EACH_LANE(i) {
-        const real label = labels[i] + (x + i < self->last_x ? 0 : NAN);
-        least[CD_OWN(i)] = real_min(label, least[CD_OWN(i)]);
-        minus_greatest[CD_OWN(i)] = real_min(-label, minus_greatest[CD_OWN(i)]);
+      for (int plane = -reach[self->through]; plane <= reach[self->through]; plane++) {
+        const real* const labels = start + cd_start_of_plane(self, plane) + x;
+        CD_EACH_LANE(i) {
+          const real label = labels[i] + (x + i < self->last_x ? 0 : NAN);
+          least[CD_OWN(i)] = real_min(label, least[CD_OWN(i)]);
+          minus_greatest[CD_OWN(i)] = real_min(-label, minus_greatest[CD_OWN(i)]);
+        }
       }
     }
     const real of_row = cd_least_of_lanes(least);

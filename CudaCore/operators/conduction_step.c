@@ -12,7 +12,7 @@ static int first_coefficient(const cd_step* step) {
 static cd_tile_launch make_launch(const cd_tile_operator* self, const cd_job* job,
                                   cd_tile_kernel kernel, double length) {
   cd_tile_launch launch = {
-      .on = {kernel, CD_HEAT_VALUE, CD_HEAT_CHANGE, first_coefficient(self->step)}};
+      .on = {kernel, CD_HEAT_VALUE, CD_HEAT_CHANGE, .with = first_coefficient(self->step)}};
   launch.numbers.heat.length = length;
   for (int axis = 0; axis < 3; axis++)
     launch.numbers.heat.weight[axis] = length * self->step->weight[axis];

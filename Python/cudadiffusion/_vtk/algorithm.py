@@ -1,4 +1,7 @@
-"""What the VTK filters share. Filters/ gives the reasons for how they treat the pipeline."""
+"""What the VTK filters share. Filters/ gives the reasons for how they treat the pipeline.
+
+Each update calls the keys' methods, since Python takes long to choose among vtkInformation's.
+"""
 
 from __future__ import annotations
 
@@ -120,17 +123,17 @@ class Algorithm(Accessors):
 
     def _attribute(self) -> int:
         """The role of the array that is filtered if none is named."""
-        return int(self.GetInputArrayInformation(0).Get(vtkDataObject.FIELD_ATTRIBUTE_TYPE()))
+        return int(vtkDataObject.FIELD_ATTRIBUTE_TYPE().Get(self.GetInputArrayInformation(0)))
 
     def _collection(self) -> _abi.Collection:
         """With the names of the arrays, and no blocks yet."""
-        association = self.GetInputArrayInformation(0).Get(vtkDataObject.FIELD_ASSOCIATION())
+        association = vtkDataObject.FIELD_ASSOCIATION().Get(self.GetInputArrayInformation(0))
         return _abi.Collection(
             result=encode(next(iter(self._values.get("ResultArrayName", ())), None)),
             prefers_cells=association == vtkDataObject.FIELD_ASSOCIATION_CELLS,
             ignores_spacing=not self._get("UseImageSpacing"),
             **{
-                field: encode(self.GetInputArrayInformation(index).Get(vtkDataObject.FIELD_NAME()))
+                field: encode(vtkDataObject.FIELD_NAME().Get(self.GetInputArrayInformation(index)))
                 for index, (_, _, field) in enumerate(ARRAYS)
             },
         )
@@ -201,7 +204,7 @@ class Algorithm(Accessors):
 
     def _run(self, request: Any, source: Any, output: Any, controller: Any) -> _abi.Report:
         settings, collection, animation = self._settings(), self._collection(), self._animation
-        time = request.Get(Pipeline.UPDATE_TIME_STEP())
+        time = Pipeline.UPDATE_TIME_STEP().Get(request)
         if not (animation and library.cdiff_seek_frame(animation, time, settings, collection)):
             self._kept_frame = None
         is_cancelled = False
@@ -240,6 +243,17 @@ class Algorithm(Accessors):
         information.Append(self.INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet")
         return 1
 
+    def ProcessRequest(self, request: Any, inputs: Any, outputs: Any) -> int:
+        for key, answer in (
+            (Pipeline.REQUEST_DATA_OBJECT(), self.RequestDataObject),
+            (Pipeline.REQUEST_INFORMATION(), self.RequestInformation),
+            (Pipeline.REQUEST_UPDATE_EXTENT(), self.RequestUpdateExtent),
+            (Pipeline.REQUEST_DATA(), self.RequestData),
+        ):
+            if key.Has(request):
+                return answer(request, inputs, outputs)
+        return 1
+
     def RequestDataObject(self, _: Any, inputs: Any, outputs: Any) -> int:
         source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(outputs)
         if source is None:
@@ -257,14 +271,14 @@ class Algorithm(Accessors):
         )
         if active is None or self._filter is TORTUOSITY:  # which only adds arrays
             return 1
-        components = active.Get(vtkDataObject.FIELD_NUMBER_OF_COMPONENTS())
-        before = active.Get(vtkDataObject.FIELD_ARRAY_TYPE())
+        components = vtkDataObject.FIELD_NUMBER_OF_COMPONENTS().Get(active)
+        before = vtkDataObject.FIELD_ARRAY_TYPE().Get(active)
         choice = {name: its for name, its in self._values.items() if name == "OutputType"}
         settings = self._context.make_settings({"Filter": (self._filter.number,), **choice})
         after = result_type(
             library.cdiff_result_type(settings, core_type(before), components), before
         )
-        name = encode(active.Get(vtkDataObject.FIELD_NAME()))
+        name = encode(vtkDataObject.FIELD_NAME().Get(active))
         changes = after != before and self._chooses_active_scalars(name)
         vtkDataObject.SetPointDataActiveScalarInfo(made, after if changes else before, components)
         return 1
@@ -272,20 +286,20 @@ class Algorithm(Accessors):
     def RequestUpdateExtent(self, _: Any, inputs: Any, outputs: Any) -> int:
         self.SetAbortExecute(0)  # an abort is for one update
         given = inputs[0].GetInformationObject(0)
-        if given.Has(Pipeline.WHOLE_EXTENT()):
+        if Pipeline.WHOLE_EXTENT().Has(given):
             given.Set(Pipeline.UPDATE_EXTENT(), given.Get(Pipeline.WHOLE_EXTENT()), 6)
-        given.Remove(Pipeline.EXACT_EXTENT())
+        Pipeline.EXACT_EXTENT().Remove(given)
         if self._animation:
-            given.Remove(Pipeline.UPDATE_TIME_STEP())
+            Pipeline.UPDATE_TIME_STEP().Remove(given)
         if not self._sharing_controller(outputs.GetInformationObject(0)):
-            given.Set(Pipeline.UPDATE_PIECE_NUMBER(), 0)
-            given.Set(Pipeline.UPDATE_NUMBER_OF_PIECES(), 1)
-            given.Set(Pipeline.UPDATE_NUMBER_OF_GHOST_LEVELS(), 0)
+            Pipeline.UPDATE_PIECE_NUMBER().Set(given, 0)
+            Pipeline.UPDATE_NUMBER_OF_PIECES().Set(given, 1)
+            Pipeline.UPDATE_NUMBER_OF_GHOST_LEVELS().Set(given, 0)
         return 1
 
     def RequestData(self, _: Any, inputs: Any, outputs: Any) -> int:
         request = outputs.GetInformationObject(0)
-        asked = self.GetExecutive().GetPipelineMTime(), request.Get(Pipeline.UPDATE_TIME_STEP())
+        asked = self.GetExecutive().GetPipelineMTime(), Pipeline.UPDATE_TIME_STEP().Get(request)
         if asked == self._refused:
             return self._fail(asked)
         self._refused, controller = None, self._sharing_controller(request)
@@ -302,7 +316,7 @@ class Algorithm(Accessors):
                 log(self, self._filter.vtk_class, "Error", self._report)
             return self._fail(asked)
         self._report, self._succeeded, self._last_time_step = report.text, asked, None
-        if request.Has(Pipeline.TIME_STEPS()):
+        if Pipeline.TIME_STEPS().Has(request):
             self._last_time_step = output.NewInstance()
             copy_hierarchy(output, self._last_time_step)
         if not controller:
