@@ -97,7 +97,8 @@ target_include_directories(cuda_diffusion INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(CudaDiffusionConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+# The source of a program for any earlier release still compiles.
+write_basic_package_version_file(CudaDiffusionConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 file(RELATIVE_PATH pkgconfig_to_include
   "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(cuda_diffusion.pc.in cuda_diffusion.pc @ONLY)
