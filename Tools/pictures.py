@@ -57,7 +57,7 @@ def draw_jobs(scan: Any) -> None:
 def draw_kernel_chart() -> None:
     """From the page's own table, so that the two cannot differ."""
     page = (ROOT / "docs/performance.md").read_text()
-    rows = re.findall(r"^\| (\d[^|]+) \| (\d+) \| \d+ \| (\d+\.\d+) \|$", page, re.MULTILINE)
+    rows = re.findall(r"^\| (\d[^|]+) \| (\d+) \| (\d+\.\d+) \|$", page, re.MULTILINE)
     figure = Figure(figsize=(8, 3.8), layout="constrained")
     axes = figure.subplots()
     bars = axes.barh([name for name, _, _ in rows], [float(ratio) for _, _, ratio in rows])
