@@ -2,8 +2,7 @@
 // label is about as strong as their own. A label is blurred only in the rows that it reaches, so
 // the cost follows how many labels lie near each other, and not how many there are.
 //
-//            +---------------------+   Each row, with its margins, is blurred through the planes
-//            and
+//            +---------------------+   Each row, with its margins, is blurred through the planes,
 //   across ^ |   +-------------+   |   then along x. Last, the rows are blurred across. Every sum
 //          | |   | a lane each |   |   has one order, however the image is cut.
 //          | |   +-------------+   |

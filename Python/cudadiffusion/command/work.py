@@ -80,10 +80,8 @@ class Work:
 
     def _filtered(self, item: Item, progress: Progress, frame: Frame | None) -> _Outcome:
         own = dict(self.options)
-        lacks_phases = self._filter is TORTUOSITY and not own.keys() & {
-            "phases",
-            "conducting_range",
-        }
+        has_phases = "phases" in own or "conducting_range" in own
+        lacks_phases = self._filter is TORTUOSITY and not has_phases
         if lacks_phases and isinstance(item, Image) and item.were_integers:
             own["phases"] = phases_of(item)
         for key, companion in self._companions.items():
