@@ -109,18 +109,48 @@ TEST_P(Denoise, KeepsTheSumOfSpotsOfTwoSamples) {
     }
 }
 
-// No patch of it is flat.
-TEST_P(Denoise, DoesNotTakeAFineFoamForNoise) {
-  Image foam = constant(largePicture, 0);
-  for (int64_t i = 0; i < foam.samples(); i++) {
+// No patch of it is flat. The steeper it is, the more it has two levels.
+Image foam(Size size, double frequency, double steepness) {
+  Image image = constant(size, 0);
+  for (int64_t i = 0; i < image.samples(); i++) {
+    const auto at = image.position(i);
     double sum = 0;
     for (int wave = 0; wave < 20; wave++)
-      sum += std::cos(0.6 * (std::cos(wave) * double(foam.position(i)[0]) +
-                             std::sin(wave) * double(foam.position(i)[1])) +
+      sum += std::cos(frequency * (std::cos(wave) * double(at[0]) + std::sin(wave) * double(at[1]) +
+                                   std::cos(3 * wave) * double(at[2])) +
                       wave * wave);
-    foam.values[i] = 50 * std::tanh(sum / 1.5);
+    image.values[i] = 50 * std::tanh(steepness * sum);
   }
-  EXPECT_LT(error(run(withNoise(foam, 5)), foam), 5);
+  return image;
+}
+
+TEST_P(Denoise, DoesNotTakeAFineFoamForNoise) {
+  const Image sharp = foam(largePicture, 0.6, 0.67);
+  EXPECT_LT(error(run(withNoise(sharp, 5)), sharp), 5);
+}
+
+TEST_P(Denoise, FindsTheWhiteNoiseUnderATextureThatLooksLikeCorrelatedNoise) {
+  for (const Size& size : {largePicture, volume}) {
+    const Image sharp = foam(size, 0.8, 0.15);
+    EXPECT_LT(error(run(withNoise(sharp, 10)), sharp), 7);
+    EXPECT_NEAR(report.noise[0], 10, 1);
+  }
+}
+
+TEST_P(Denoise, FindsFaintNoiseBetweenTheSharpEdgesOfAFoam) {
+  for (const Size& size : {largePicture, volume}) {
+    const Image sharp = foam(size, 0.55, 10);
+    EXPECT_LT(error(run(withNoise(sharp, 3)), sharp), 3.5);
+    EXPECT_NEAR(report.noise[0], 3, 1);
+  }
+}
+
+TEST_P(Denoise, DoesNotTakeClippingInAFoamForFaintNoise) {
+  const Image sharp = foam(volume, 0.4, 1);
+  Image image = withNoise(sharp, 15);
+  for (double& value : image.values)
+    value = std::clamp(value, -50.0, 50.0);
+  EXPECT_LT(error(run(image), sharp), 0.65 * error(image.values, sharp));
 }
 
 // The circle of a CT leaves slivers along the border.

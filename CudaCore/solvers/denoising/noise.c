@@ -3,6 +3,7 @@
 #include "solvers/denoising/noise.h"
 
 #include "solvers/denoising/dense.h"
+#include "solvers/denoising/upper_bounds.h"
 
 #include <stdlib.h>
 
@@ -19,7 +20,7 @@ static double weighted_power(const cd_patch_power* patch, const float weights[CD
   float sum = 0;
 #pragma omp simd reduction(+ : sum)
   for (int k = 0; k < CD_PATCH; k++)
-    sum += weights[k] * patch->power[k];
+    sum += weights[k] * patch->cosines[k] * patch->cosines[k];
   return sum;
 }
 
@@ -59,7 +60,7 @@ static void start_fit(estimator* self) {
     *seen = (cd_observation){seen->variance, 1, seen->variance, .by_position = 1};
     patch->is_usable = seen->variance >= least;
     for (int k = 0; patch->is_usable && k < CD_PATCH; k++)
-      self->total[k] += patch->power[k];
+      self->total[k] += patch->cosines[k] * patch->cosines[k];
   }
   cd_start_level_fit(&self->fit);
 }
@@ -145,6 +146,8 @@ static bool estimate(estimator* self) {
     }
     cd_fit_spectrum(&self->spectrum, &self->fit);
   }
+  cd_limit_to_noise_floor(&self->spectrum, &self->fit);
+  cd_limit_to_flattest_blocks(&self->fit, &self->spectrum);
   return true;
 }
 
@@ -162,9 +165,8 @@ static void summarize(estimator* self, cd_noise* noise) {
                least_patches = 100; // of a variance that counts as a line
   const cd_noise_spectrum* spectrum = &self->spectrum;
   cd_level_fit* fit = &self->fit;
-  double variance = 0, levels = 0;
-  for (int k = 0; k < spectrum->frequencies; k++)
-    variance += spectrum->power[k] / spectrum->frequencies;
+  const double variance = cd_mean_power(spectrum);
+  double levels = 0;
   const double usual = CD_QUANTILE_OF(fit, fitted, 0.5);
   const double factor = variance * share_of_noise(self, variance * usual) + tiny;
   CD_FOR_USABLE(i, self->powers) levels += factor * fit->observations[i].fitted;

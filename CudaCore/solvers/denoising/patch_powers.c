@@ -9,12 +9,17 @@
 
 enum { MOST_BOX = 12 * 12 * 12, MOST_SIDE = 16, LEAST_FREQUENCIES = 16 };
 
+// Of some samples of a box, from the first.
+typedef struct offsets {
+  int count, at[CD_PATCH];
+} offsets;
+
 typedef struct reader {
   cd_patch_powers* powers;
   const cd_subsample* subsample;
   cd_mixture mixture;
   int most_walls;                       // in a patch
-  int offsets[CD_PATCH];                // of a patch's samples in a box
+  offsets patch, block, block_starts;   // the last lie in a patch
   float basis[3][MOST_SIDE][MOST_SIDE]; // by axis, sample and frequency
 } reader;
 
@@ -63,6 +68,36 @@ static void judge_differences(const reader* self, const float values[CD_PATCH],
   }
 }
 
+// Whether several samples share the least or the greatest value.
+static bool is_clipped(const float values[CD_PATCH], int count) {
+  float least = values[0], greatest = values[0];
+  for (int n = 1; n < count; n++) {
+    least = values[n] < least ? values[n] : least;
+    greatest = values[n] > greatest ? values[n] : greatest;
+  }
+  int ties = -2;
+  for (int n = 0; n < count; n++)
+    ties += values[n] == least || values[n] == greatest;
+  return ties >= 3;
+}
+
+// Blocks that are constant or have a wall do not count.
+static double find_least_variance(const reader* self, const double* values) {
+  const int count = self->block.count;
+  double least = INFINITY;
+  for (int start = 0; start < self->block_starts.count; start++) {
+    const double* const first = values + self->block_starts.at[start];
+    double sum = 0, squares = 0;
+    for (int n = 1; n < count; n++) {
+      const double value = first[self->block.at[n]] - *first;
+      sum += value, squares += value * value;
+    }
+    const double variance = (squares - sum * sum / count) / (count - 1);
+    least = variance > 0 && variance < least ? variance : least;
+  }
+  return least;
+}
+
 // A wall takes the patch's mean. Returns whether there are few enough of those.
 static bool read_patch(const reader* self, const double* values, const double* brightness,
                        cd_patch_power* patch) {
@@ -70,16 +105,16 @@ static bool read_patch(const reader* self, const double* values, const double* b
   double first = NAN, sum = 0, shine = 0;
   int known = 0;
   for (int n = 0; n < count; n++)
-    if (!isnan(values[self->offsets[n]])) {
-      first = known++ == 0 ? values[self->offsets[n]] : first;
-      sum += values[self->offsets[n]] - first;
-      shine += brightness[self->offsets[n]];
+    if (!isnan(values[self->patch.at[n]])) {
+      first = known++ == 0 ? values[self->patch.at[n]] : first;
+      sum += values[self->patch.at[n]] - first;
+      shine += brightness[self->patch.at[n]];
     }
   if (known < count - self->most_walls)
     return false;
   float centred[CD_PATCH] = {0}, squares = 0, greatest = 0;
   for (int n = 0; n < count; n++) {
-    const float value = (float)(values[self->offsets[n]] - first - sum / known);
+    const float value = (float)(values[self->patch.at[n]] - first - sum / known);
     centred[n] = isnan(value) ? 0 : value;
     squares += centred[n] * centred[n];
     greatest = centred[n] * centred[n] > greatest ? centred[n] * centred[n] : greatest;
@@ -89,9 +124,10 @@ static bool read_patch(const reader* self, const double* values, const double* b
   patch->peak = greatest * (float)known / squares;
   patch->is_constant = !patch->varies && known == count;
   judge_differences(self, centred, patch);
+  patch->least_variance = is_clipped(centred, count) ? INFINITY : find_least_variance(self, values);
   transform(self, centred);
   for (int k = 1; k < count; k++)
-    patch->power[k] = centred[k] * centred[k] * (float)count / (float)known;
+    patch->cosines[k] = centred[k] * sqrtf((float)count / (float)known);
   return true;
 }
 
@@ -231,6 +267,14 @@ static void choose_usable(cd_patch_powers* self) {
   self->usual_peak = cd_quantile(self->scratch, self->usable, 0.5);
 }
 
+static offsets list_offsets(const cd_subsample* subsample, const int size[3]) {
+  offsets list = {.count = size[0] * size[1] * size[2]};
+  for (int n = 0; n < list.count; n++)
+    for (int axis = 0; axis < 3; axis++)
+      list.at[n] += cd_coordinate(size, n, axis) * cd_step_in_box(subsample, axis);
+  return list;
+}
+
 bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, cd_mixture mixture,
                           int threads) {
   const int* side = subsample->side;
@@ -239,14 +283,22 @@ bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, 
                             side[0] * side[1] * side[2], .scratch = malloc(count * sizeof(double))};
   if (!self->patches || !self->scratch)
     return false;
-  reader read = {self, subsample, .mixture = mixture};
+  const int axes = (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
+  int block[3], starts[3];
   for (int axis = 0; axis < 3; axis++) {
-    for (int n = 0; n < self->frequencies; n++)
-      read.offsets[n] += cd_coordinate(side, n, axis) * cd_step_in_box(subsample, axis);
+    block[axis] = (int)cd_min(side[axis], axes == 3 ? 2 : axes == 2 ? 3 : 7);
+    starts[axis] = side[axis] - block[axis] + 1;
+  }
+  reader read = {self,
+                 subsample,
+                 mixture,
+                 .patch = list_offsets(subsample, side),
+                 .block = list_offsets(subsample, block),
+                 .block_starts = list_offsets(subsample, starts)};
+  for (int axis = 0; axis < 3; axis++)
     for (int n = 0; n < side[axis] * side[axis]; n++)
       read.basis[axis][n / side[axis]][n % side[axis]] =
           (float)cd_cosine_basis(side[axis], n % side[axis], n / side[axis]);
-  }
   // Patches with walls count only where few have none.
   int with_data = read_boxes(&read, threads);
   if (20 * with_data < count) {

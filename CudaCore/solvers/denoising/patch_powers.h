@@ -10,12 +10,13 @@ typedef struct cd_mixture {
 } cd_mixture;
 
 typedef struct cd_patch_power {
-  float power[CD_PATCH]; // by frequency, with x fastest; 0 for the mean
+  float cosines[CD_PATCH]; // the coefficients by frequency, with x fastest; 0 for the mean
   double brightness;
-  float place[3]; // of its centre, as shares of the image
-  float peak;     // the greatest square from its mean, over the mean square
-  float repeats;  // the share of its samples that equal the next, along the axis with fewest
-  int phase;      // a bit for each axis along which it starts at an odd index
+  double least_variance; // of its blocks of 2 x 2 x 2, 3 x 3 or 7 samples; infinite if clipped
+  float place[3];        // of its centre, as shares of the image
+  float peak;            // the greatest square from its mean, over the mean square
+  float repeats;         // the share of its samples that equal the next, along the axis with fewest
+  int phase;             // a bit for each axis along which it starts at an odd index
   bool is_constant;
   bool varies; // or else it is constant, or has too many walls
   bool is_usable;

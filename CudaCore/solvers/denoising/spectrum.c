@@ -26,6 +26,13 @@ cd_noise_spectrum cd_white_spectrum(const int side[3]) {
   return white;
 }
 
+double cd_mean_power(const cd_noise_spectrum* self) {
+  double sum = 0;
+  for (int k = 0; k < self->frequencies; k++)
+    sum += self->power[k];
+  return sum / self->frequencies;
+}
+
 // NaN if the band is empty.
 static double mean_in(const cd_noise_spectrum* self, const double* values, cd_band band) {
   double sum = 0, count = 0;
@@ -58,10 +65,11 @@ static moments find_moments(const cd_level_fit* fit, double least, double most) 
     const double ratio = seen->variance / seen->fitted;
     if (seen->detail <= least || seen->detail > most || fmax(ratio, 1 / ratio) > worst_misfit)
       continue;
-    const float inverse = (float)(1 / seen->fitted);
+    const float inverse = (float)(1 / sqrt(seen->fitted));
     for (int k = 0; k < CD_PATCH; k++) {
-      sizes[patch->phase][k] += sqrtf(inverse * patch->power[k]);
-      squares[patch->phase][k] += inverse * patch->power[k];
+      const float size = inverse * fabsf(patch->cosines[k]);
+      sizes[patch->phase][k] += size;
+      squares[patch->phase][k] += size * size;
     }
     counts[patch->phase]++, found.count++;
   }
@@ -116,19 +124,14 @@ static void limit_power(cd_noise_spectrum* self, double limit, double share) {
     self->power[k] *= self->power[k] > limit ? pow(limit / self->power[k], share) : 1;
 }
 
-// From 0 at one end to 1 at the other.
-static double ramp(double value, double start, double end) {
-  return fmin(fmax((value - start) / (end - start), 0), 1);
-}
-
 // In a fine foam no patch is flat. Even the flattest then have more at low frequencies than noise
 // would, and most have two levels, so that no sample stands out from the rest as far as one of
 // noise.
 static double doubt_flatness(const cd_noise_spectrum* flattest, const cd_patch_powers* powers) {
   const double peak = powers->usual_peak / (2 * log(powers->frequencies) - 2); // 1 for white noise
-  const double allowed = 0.3 + 1.3 * ramp(peak, 0.5, 0.65) + 1.7 * ramp(peak, 0.77, 0.82);
-  return ramp(mean_in(flattest, flattest->power, CD_LOW) / low_bound(flattest), allowed,
-              allowed + 0.3);
+  const double allowed = 0.3 + 1.3 * cd_ramp(peak, 0.5, 0.65) + 1.7 * cd_ramp(peak, 0.77, 0.82);
+  return cd_ramp(mean_in(flattest, flattest->power, CD_LOW) / low_bound(flattest), allowed,
+                 allowed + 0.3);
 }
 
 // Of any frequency. Among few patches, chance alone takes some far below the rest: a mean of n
@@ -150,10 +153,10 @@ static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
   // Shortfalls that noise has too.
   const double by_chance = fmax(0.013, 0.23 / sqrt(patches->count)), by_resampling = 0.06;
   const double* shortfall = patches->shortfall;
-  const double of_middle = ramp(mean_in(self, shortfall, CD_MIDDLE) - by_chance, 0, sure);
+  const double of_middle = cd_ramp(mean_in(self, shortfall, CD_MIDDLE) - by_chance, 0, sure);
   const double allowed = 2 * by_chance + (1 - of_middle) * by_resampling;
   const double of_high =
-      fmax(ramp(mean_in(self, shortfall, CD_HIGH) - allowed, 0, sure), self->doubt);
+      fmax(cd_ramp(mean_in(self, shortfall, CD_HIGH) - allowed, 0, sure), self->doubt);
   const double least = least_power(self, patches);
   limit_power(self, mean_in(self, self->power, CD_HIGH), of_middle);
   for (int k = 1; least > 0 && k < self->frequencies; k++)

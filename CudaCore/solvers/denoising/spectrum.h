@@ -14,6 +14,12 @@ typedef struct cd_noise_spectrum {
 } cd_noise_spectrum;
 
 cd_noise_spectrum cd_white_spectrum(const int side[3]);
+double cd_mean_power(const cd_noise_spectrum* self);
+
+// From 0 at one end to 1 at the other, for a decision that has no sharp threshold.
+static inline double cd_ramp(double value, double start, double end) {
+  return fmin(fmax((value - start) / (end - start), 0), 1);
+}
 
 // From patches whose level and detail are known.
 void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit);

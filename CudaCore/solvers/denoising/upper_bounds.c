@@ -1,0 +1,104 @@
+#include "solvers/denoising/upper_bounds.h"
+
+#include "solvers/denoising/dense.h"
+
+// ---- The noise floor ----------------------------------------------------------------------------
+
+// Of the covariance of some thousand patches, over the level. Returns how many those are.
+static int find_eigenvalues(const cd_level_fit* fit, double values[CD_PATCH]) {
+  const int size = fit->powers->frequencies, step = fit->powers->usable / 8192 + 1;
+  float sums[CD_PATCH][CD_PATCH] = {0};
+  int passed = 0, count = 0;
+  CD_FOR_USABLE(i, fit->powers) {
+    if (passed++ % step != 0)
+      continue;
+    const float inverse = (float)(1 / sqrt(fit->observations[i].fitted));
+    float scaled[CD_PATCH];
+    for (int k = 0; k < CD_PATCH; k++)
+      scaled[k] = inverse * fit->powers->patches[i].cosines[k];
+    for (int row = 0; row < size; row++)
+      for (int column = 0; column < CD_PATCH; column++)
+        sums[row][column] += scaled[row] * scaled[column];
+    count++;
+  }
+  double covariance[CD_PATCH * CD_PATCH], vectors[CD_PATCH * CD_PATCH];
+  for (int n = 0; n < size * size; n++)
+    covariance[n] = sums[n / size][n % size] / (float)count;
+  cd_diagonalize(covariance, vectors, size);
+  for (int k = 0; k < size; k++)
+    values[k] = covariance[k * size + k];
+  return count;
+}
+
+// The variance of the patches' brightnesses, over the usual level.
+static double shading_of(const cd_level_fit* fit) {
+  double sum = 0, squares = 0, levels = 0;
+  CD_FOR_USABLE(i, fit->powers) {
+    const double brightness = fit->powers->patches[i].brightness - fit->level.knots[0];
+    sum += brightness, squares += brightness * brightness, levels += fit->observations[i].fitted;
+  }
+  return (squares - sum * sum / fit->powers->usable) / levels;
+}
+
+// Optics leave no detail in some directions of the space of patches. White noise gives those one
+// variance, and resampling, a filter or compression do not.
+void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  const int size = spectrum->frequencies, least_patches = 8 * size;
+  if (fit->powers->usable < least_patches)
+    return;
+  double values[CD_PATCH];
+  const int count = find_eigenvalues(fit, values);
+  const double low = cd_quantile(values + 1, size - 1, 1 / 16.0);
+  const double next = cd_quantile(values + 1, size - 1, 3 / 16.0);
+
+  // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
+  const double spread = 2 * sqrt((double)size / count);
+  const double white = low / (1 - 0.72 * spread), rise = next / low - 1 - 0.26 * spread;
+
+  // Correlated noise may lie on a floor too: that of rounding, which is very low, or that of a
+  // sensor. It is then far above the floor, and yet small beside the image's shading.
+  const double variance = cd_mean_power(spectrum);
+  const double is_detail = fmax(cd_ramp(white / variance, 0.3, 0.5),
+                                cd_ramp((variance - white) / shading_of(fit), 0.02, 0.06));
+  const double share =
+      cd_ramp(rise, 0.16, 0.1) * cd_ramp(white / variance, 0.002, 0.006) * is_detail;
+  for (int k = 0; white < variance && k < size; k++)
+    spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
+}
+
+// ---- The flattest blocks ------------------------------------------------------------------------
+
+// The variance that the darkest or the brightest patches' flattest blocks allow white noise.
+static double bound_at_end(const cd_level_fit* fit, double sign) {
+  const double share_of_end = 0.1, share = 0.3, of_white_noise = 0.21; // at that quantile
+  const cd_patch_power* const patches = fit->powers->patches;
+  double* const scratch = fit->powers->scratch;
+  int count = 0;
+  CD_FOR_USABLE(i, fit->powers) scratch[count++] = sign * patches[i].brightness;
+  const double end = cd_quantile(scratch, count, share_of_end);
+  count = 0;
+  CD_FOR_USABLE(i, fit->powers)
+  if (sign * patches[i].brightness <= end)
+    scratch[count++] = patches[i].least_variance / fit->observations[i].by_position;
+  return cd_quantile(scratch, count, share) / of_white_noise;
+}
+
+// Counts of photons have flat blocks too. So an image that does not look like a
+// foam keeps its level unless that is far above the bound.
+void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum) {
+  const double far_below = 0.3;
+  double least_power = INFINITY;
+  for (int k = 1; k < spectrum->frequencies; k++)
+    least_power = fmin(least_power, spectrum->power[k]);
+  const double bound = fmax(bound_at_end(fit, 1), bound_at_end(fit, -1)) / least_power;
+  if (fit->powers->is_sparse ||
+      (spectrum->doubt < 0.5 && bound > far_below * CD_QUANTILE_OF(fit, fitted, 0.5)))
+    return;
+  for (int n = 0; n < CD_KNOTS; n++)
+    fit->level.variances[n] = fmin(fit->level.variances[n], bound);
+  fit->rician_variance = fmin(fit->rician_variance, bound);
+  CD_FOR_USABLE(i, fit->powers) {
+    cd_observation* seen = &fit->observations[i];
+    seen->fitted = fmin(seen->fitted, bound * seen->by_position);
+  }
+}

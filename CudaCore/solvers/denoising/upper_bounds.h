@@ -1,0 +1,12 @@
+// In a foam, a powder or dense tissue no patch is flat, and the fits take detail for noise. Detail
+// only adds variance, so whatever shows least of it bounds the noise from above.
+#pragma once
+
+#include "solvers/denoising/spectrum.h"
+
+// Lowers the spectrum to the white noise that all patches show, as far as the rest is likely to be
+// detail.
+void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit);
+
+// Lowers the level to what the flattest few samples of the patches show, if those have two levels.
+void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum);
