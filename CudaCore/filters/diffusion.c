@@ -133,7 +133,7 @@ static double cost_of_steps(discretization kind, const cd_schedule* schedule) {
   // whether there are too many.
   if (kind == TENSORS)
     return CD_LINKING_COST + schedule->steps * CD_LINKED_STEP_COST;
-  const double cost = kind == CONDUCTION     ? CD_CONDUCTION_STEP_COST
+  const double cost = kind == CONDUCTION     ? CD_STEP_CONDUCTION_COST
                       : kind == SHARED_EDGES ? CD_SHARED_EDGES_COST
                                              : schedule->step.model.cost;
   return schedule->substeps > CDIFF_MAX_SUBSTEPS ? INFINITY : schedule->steps * cost;

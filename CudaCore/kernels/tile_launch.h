@@ -42,22 +42,25 @@
   /* From here on, and in the scatters below, a kernel also writes samples within its `reach`. */  \
   X(CD_WALL_CONSTANT_BOXES, cd_wall_constant_boxes, 5, CD_HEAVY, 1)                                \
   X(CD_WALL_SPOTS, cd_wall_spots, 10, CD_HEAVY, 1)                                                 \
-  X(CD_THRESHOLD_PATCHES, cd_threshold_patches, CD_THRESHOLD_PATCHES_COST, CD_HEAVY, 0)
-
-enum { CD_THRESHOLD_PATCHES_COST = 400, CD_FILTER_GROUPS_COST = 1500, CD_FIND_RIVALS_COST = 50 };
+  X(CD_THRESHOLD_PATCHES, cd_threshold_patches, 400, CD_HEAVY, 0)
 
 // X(kernel, its cost). Each back end has its own loops for these. The first two add to both ends of
 // each link that starts in the box.
 #define CD_OTHER_TILE_KERNELS(X)                                                                   \
   X(CD_SCATTER_WEIGHTS, 25)                                                                        \
   X(CD_SCATTER_FLOWS, 25)                                                                          \
-  X(CD_FILTER_GROUPS, CD_FILTER_GROUPS_COST)                                                       \
-  X(CD_FIND_RIVALS, CD_FIND_RIVALS_COST)
+  X(CD_FILTER_GROUPS, 1500)                                                                        \
+  X(CD_FIND_RIVALS, 50)
 
 #define CD_KERNEL_ID(kernel, ...) kernel,
 typedef enum cd_tile_kernel {
   CD_STRIP_KERNELS(CD_KERNEL_ID) CD_OTHER_TILE_KERNELS(CD_KERNEL_ID)
 } cd_tile_kernel;
+
+// Each kernel's cost is also a constant, as CD_BLUR_COST.
+#define CD_STRIP_COST(kernel, formula, cost, ...) kernel##_COST = (cost),
+#define CD_OTHER_COST(kernel, cost) kernel##_COST = (cost),
+enum { CD_STRIP_KERNELS(CD_STRIP_COST) CD_OTHER_TILE_KERNELS(CD_OTHER_COST) };
 
 typedef enum cd_strip_kind {
   CD_LIGHT,   // it waits on memory
@@ -122,7 +125,8 @@ static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with
 typedef struct cd_tile_args {
   cd_tile_kernel kernel;
   int from, to, with; // fields
-  int count;          // of fields, of taps, or of steps
+  int count;          // of fields or of taps
+  int steps;          // of a kernel that can take several at once, and then takes whole planes
   int axis;
   bool adds, is_derivative;
   bool follows_coherence, is_conservative, by_gradient;

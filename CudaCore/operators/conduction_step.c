@@ -36,7 +36,7 @@ static cdiff_status take_steps(void* data, cd_tiles* tiles, int64_t done, int st
   CD_TRY(load(data, tiles));
   cd_tile_launch launch = make_launch(data, tiles->job, CD_STEP_CONDUCTION, 1);
   while (steps > 0) {
-    steps -= launch.on.count = (steps - 1) % tiles->job->traits.depth + 1;
+    steps -= launch.on.steps = (steps - 1) % tiles->job->traits.depth + 1;
     launch.on.from = tiles->tile.values;
     launch.on.to = tiles->tile.values ^= 1;
     CD_TRY(cd_launch_on_tile(tiles, &launch, cd_within_reach(tiles, steps)));
@@ -89,7 +89,7 @@ void cd_define_conduction_step(cd_tile_operator* self, const cd_job* job, int co
   spec->coefficients = CD_HEAT_COEFFICIENTS;
   spec->steps_conduction = !is_series;
   spec->preparing_cost = CD_HEAT_COEFFICIENTS * job->traits.transfer_cost / 2;
-  spec->step_cost = is_series ? CD_CONDUCTION_TERM_COST : CD_CONDUCTION_STEP_COST;
+  spec->step_cost = is_series ? CD_CONDUCTION_TERM_COST : CD_STEP_CONDUCTION_COST;
   choose_sources(job, self->step, component, spec);
   self->first_result = spec->values - 1;
   self->advance = is_series ? add_terms : take_steps;

@@ -25,4 +25,7 @@ cd_define_operator cd_define_shared_edges;
 cd_define_operator cd_define_threshold;
 
 // In linear steps.
-enum { CD_CONDUCTION_STEP_COST = 8, CD_CONDUCTION_TERM_COST = 12, CD_SHARED_EDGES_COST = 20 };
+enum {
+  CD_CONDUCTION_TERM_COST = CD_FIND_CHANGE_COST + CD_ADD_CHANGE_COST,
+  CD_SHARED_EDGES_COST = 20
+};

@@ -284,9 +284,8 @@ cd_box cd_owned_box(const cd_tiles* self, int number) {
 }
 
 cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_box box) {
-#define STRIP_COST(kernel, formula, cost, ...) [kernel] = (cost),
-#define OTHER_COST(kernel, cost) [kernel] = (cost),
-  static const double costs[] = {CD_STRIP_KERNELS(STRIP_COST) CD_OTHER_TILE_KERNELS(OTHER_COST)};
+#define COST(kernel, ...) [kernel] = kernel##_COST,
+  static const double costs[] = {CD_STRIP_KERNELS(COST) CD_OTHER_TILE_KERNELS(COST)};
   cd_job* job = self->job;
   cd_tile_launch placed = *launch;
   cd_tile_args* on = &placed.on;
@@ -295,10 +294,10 @@ cdiff_status cd_launch_on_tile(cd_tiles* self, const cd_tile_launch* launch, cd_
   on->fields = self->memory;
   on->field_samples = self->tiling.field_samples;
   on->image = cd_box_relative(job->problem->whole, self->tile.box.low);
-  const bool marches = on->kernel == CD_STEP_CONDUCTION && job->traits.depth > 1; // in whole planes
+  const int64_t least_batch = on->steps > 0 ? on->grid.plane : 0;
   const cd_chunks batches = cd_cut_by_samples(
-      box, cd_max((int64_t)(job->traits.batch_work / costs[on->kernel]), marches * on->grid.plane));
-  const double cost = costs[on->kernel] * (marches ? on->count : 1);
+      box, cd_max((int64_t)(job->traits.batch_work / costs[on->kernel]), least_batch));
+  const double cost = costs[on->kernel] * fmax(on->steps, 1);
   for (int64_t i = 0; i < batches.count; i++) {
     on->box = cd_chunk_of(&batches, i);
     CD_TRY(job->backend->operations->launch_on_tile(job->backend, &placed));

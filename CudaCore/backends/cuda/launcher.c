@@ -103,7 +103,7 @@ static void march_conduction(const cd_launcher* launcher, const cd_tile_launch* 
                         .to = fields + on->to * field,
                         .sides = {coefficients + CD_HEAT_INVERSE_CAPACITY * field,
                                   coefficients + CD_HEAT_HEATING_RATE * field}};
-  cd_stage sweep = {CD_SWEEP, .steps = on->count};
+  cd_stage sweep = {CD_SWEEP, .steps = on->steps};
   for (int step = 0; step < sweep.steps; step++)
     sweep.step_scales[step] = 1;
   memcpy(sweep.coefficients.weight, launch->numbers.heat.weight, sizeof sweep.coefficients.weight);
