@@ -51,7 +51,8 @@ CD_FORMULA cd_contribution cd_find_curvature(const cd_level_params* params, cd_i
                        0, 0, 0);
 }
 
-// u += factor p, and r -= factor A p. Its maxima are the greatest u and minus the least.
+// u += factor p, and r -= factor A p. Its maxima are the greatest u and minus the least, without
+// the zeros of walls and of samples that are cut off.
 CD_FORMULA cd_contribution cd_update_solution(const cd_level_params* params, cd_index at) {
   const cd_row row = cd_row_at(params, at);
   real* const solution = cd_own(params, CD_SOLUTION, at);
@@ -61,7 +62,7 @@ CD_FORMULA cd_contribution cd_update_solution(const cd_level_params* params, cd_
   const real next = real_fma(params->numbers.factor, *cd_own(params, CD_DIRECTION, at), *solution);
   *y = real_fma(-params->numbers.factor, change, *y);
   *solution = next;
-  return cd_contribute(0, 0, next, -next);
+  return cd_contribute(0, 0, next != 0 ? next : -INFINITY, next != 0 ? -next : -INFINITY);
 }
 
 // ---- The coarse levels, where x counts the nodes ------------------------------------------------

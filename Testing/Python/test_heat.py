@@ -144,6 +144,16 @@ class Answers(common.Case):
                 [state.report.least, state.report.greatest], np.array([3.75, 9.75]), 2e-3
             )
 
+    def test_the_residual_bounds_the_error_of_a_body_far_from_its_surroundings(self):
+        body = np.ones((30, 40), bool)
+        body[3::5, 2::7] = False
+        problem = {"mask": body, "source": np.random.default_rng(1).random(body.shape) / 100}
+        problem |= {"surface_coefficient": 1e-5, "surface_value": 20}
+        state = steady_state(np.zeros(body.shape), **problem)
+        exact = steady_state(np.zeros(body.shape), tolerance=1e-10, **problem).values[body]
+        error = abs(state.values[body] - exact).max() / np.ptp(exact)
+        self.assertLess(error, state.report.residual)
+
     def test_the_other_filters_take_coordinates(self):
         line = np.broadcast_to(DEPTH[:, None], (6, 3))
         keywords = {"spacing": (DEPTH, 1), "backend": BACKEND}
