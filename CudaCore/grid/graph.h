@@ -23,9 +23,9 @@ typedef struct cd_graph {
   float* diagonal;
   uint8_t* marks;
 
-  cd_node_id* parents;      // on the next coarser level
-  cd_node_id* next_sibling; // with the same parent
-  cd_node_id* first_child;  // on the next finer level
+  cd_node_id* parents;   // on the next coarser level
+  cd_node_id* by_parent; // the nodes that have one, in its order
+  uint32_t* first_child; // in that list of the next finer level; one for each node, and the end
 } cd_graph;
 
 // Samples or nodes that the cycle would treat as one.

@@ -52,6 +52,7 @@ enum { CD_PORE_LABELS = 3 };
 // X(kernel, formula, kind). The formula runs on each place of the box, in any order.
 //   MAPS        does no more.
 //   LOOPS       branches too much to be vectorised.
+//   SUMS_ROWS   does too, over a list for each node, which a GPU deals to several lanes.
 //   REDUCES     returns its share of a reduction.
 //   SUMS_FLOWS  does too, but is not vectorised, and needs more registers.
 //   ITERATES    does too, in every iteration, so it is compiled for each way to store the matrix.
@@ -93,12 +94,11 @@ enum { CD_PORE_LABELS = 3 };
   X(CD_FIND_CURVATURE, cd_find_curvature, ITERATES)                                                \
   X(CD_UPDATE_SOLUTION, cd_update_solution, ITERATES)                                              \
   X(CD_ZERO_NODE, cd_zero_node, MAPS)                                                              \
-  X(CD_START_NODE, cd_start_node, LOOPS)                                                           \
-  X(CD_SMOOTH_NODE, cd_smooth_node, LOOPS)                                                         \
-  X(CD_FIND_NODE_RESIDUAL, cd_find_node_residual, LOOPS)                                           \
-  X(CD_RESTRICT_NODE, cd_restrict_node, LOOPS)                                                     \
+  X(CD_START_NODE, cd_start_node, SUMS_ROWS)                                                       \
+  X(CD_SMOOTH_NODE, cd_smooth_node, SUMS_ROWS)                                                     \
+  X(CD_RESTRICT_NODE, cd_restrict_node, SUMS_ROWS)                                                 \
   X(CD_PROLONG_NODE, cd_prolong_node, MAPS)                                                        \
-  X(CD_INVERT_NODE, cd_invert_node, LOOPS)                                                         \
+  X(CD_INVERT_NODE, cd_invert_node, SUMS_ROWS)                                                     \
   X(CD_MULTIPLY_NODE, cd_multiply_node, REDUCES)                                                   \
   X(CD_PACK_NODE, cd_pack_node, MAPS)
 

@@ -71,32 +71,52 @@ CD_FORMULA real* cd_at_node(const cd_level_params* params, int vector, cd_index 
   return cd_vector(&params->on.level, vector) + at.x;
 }
 
-// On a small level, a GPU waits for the loads of the longest row. So it makes several at once.
+// On a small level, a GPU waits for the longest chain of loads. So a few lanes share a node's list,
+// and each makes several loads at once.
+typedef struct cd_lane {
+  uint32_t index, count;
+} cd_lane;
+
 #ifdef __CUDACC__
 enum { CD_EDGES_AT_ONCE = 8 };
+#define CD_OWN_LANE                                                                                \
+  { threadIdx.x, blockDim.x }
+#define CD_FROM_OTHER_LANE(value, distance) __shfl_xor_sync(~0u, value, distance)
 #else
 enum { CD_EDGES_AT_ONCE = 1 };
+#define CD_OWN_LANE                                                                                \
+  { 0, 1 }
+#define CD_FROM_OTHER_LANE(value, distance) 0
 #endif
+
+#define CD_SUM_OVER_LANES(lane, value)                                                             \
+  for (uint32_t distance = 1; distance < (lane).count; distance *= 2)                              \
+  (value) += CD_FROM_OTHER_LANE(value, distance)
 
 typedef struct cd_node_row {
   real matrix_diagonal, residual;
 } cd_node_row;
 
 // `x` may be NULL, for zeros.
-CD_FORMULA cd_node_row cd_node_row_at(const cd_level_params* params, const real* x, cd_index at) {
-  const cd_graph* graph = &params->on.level.graph;
-  const real own = x ? x[at.x] : 0, diagonal = graph->diagonal[at.x];
-  cd_node_row row = {diagonal, real_fma(-diagonal, own, *cd_at_node(params, CD_NODE_RHS, at))};
-  const uint32_t end = graph->first_edge[at.x + 1];
-  for (uint32_t first = graph->first_edge[at.x]; first < end; first += CD_EDGES_AT_ONCE) {
+CD_FORMULA cd_node_row cd_node_row_at(const cd_node_data* level, const real* x, int64_t node,
+                                      cd_lane lane) {
+  const cd_graph* graph = &level->graph;
+  const real own = x ? x[node] : 0, diagonal = graph->diagonal[node];
+  const real rest = real_fma(-diagonal, own, cd_vector(level, CD_NODE_RHS)[node]);
+  cd_node_row row = {0, 0};
+  const uint32_t end = graph->first_edge[node + 1];
+  for (uint32_t next = graph->first_edge[node] + lane.index; next < end;) {
     CD_UNROLL
-    for (uint32_t i = 0; i < CD_EDGES_AT_ONCE; i++) {
-      const cd_edge none = {0, 0}, edge = first + i < end ? graph->edges[first + i] : none;
+    for (int i = 0; i < CD_EDGES_AT_ONCE; i++, next += lane.count) {
+      const cd_edge none = {0, 0}, edge = next < end ? graph->edges[next] : none;
       row.matrix_diagonal += edge.conductance;
       if (x)
         row.residual = real_fma(edge.conductance, x[edge.to] - own, row.residual);
     }
   }
+  CD_SUM_OVER_LANES(lane, row.matrix_diagonal);
+  CD_SUM_OVER_LANES(lane, row.residual);
+  row.matrix_diagonal += diagonal, row.residual += rest;
   return row;
 }
 
@@ -104,34 +124,35 @@ CD_FORMULA void cd_zero_node(const cd_level_params* params, cd_index at) {
   *cd_at_node(params, params->on.to, at) = 0;
 }
 
-// A Jacobi step from 0, into `to`.
+// A Jacobi step into `to`.
+CD_FORMULA void cd_step_node(const cd_level_params* params, const real* x, cd_index at) {
+  const cd_lane lane = CD_OWN_LANE;
+  const cd_node_row row = cd_node_row_at(&params->on.level, x, at.x, lane);
+  if (lane.index == 0)
+    *cd_at_node(params, params->on.to, at) =
+        (x ? x[at.x] : 0) + cd_jacobi_step(params, row.matrix_diagonal, row.residual);
+}
+
 CD_FORMULA void cd_start_node(const cd_level_params* params, cd_index at) {
-  const cd_node_row row = cd_node_row_at(params, NULL, at);
-  *cd_at_node(params, params->on.to, at) =
-      cd_jacobi_step(params, row.matrix_diagonal, row.residual);
+  cd_step_node(params, NULL, at);
 }
 
-// A Jacobi step from `from`, into `to`.
 CD_FORMULA void cd_smooth_node(const cd_level_params* params, cd_index at) {
-  const real* const x = cd_vector(&params->on.level, params->on.from);
-  const cd_node_row row = cd_node_row_at(params, x, at);
-  *cd_at_node(params, params->on.to, at) =
-      x[at.x] + cd_jacobi_step(params, row.matrix_diagonal, row.residual);
-}
-
-CD_FORMULA void cd_find_node_residual(const cd_level_params* params, cd_index at) {
-  *cd_at_node(params, CD_NODE_SPARE, at) =
-      cd_node_row_at(params, cd_vector(&params->on.level, CD_NODE_X), at).residual;
+  cd_step_node(params, cd_vector(&params->on.level, params->on.from), at);
 }
 
 // Sums the residuals of a coarser node's children. Here x counts the coarser nodes.
 CD_FORMULA void cd_restrict_node(const cd_level_params* params, cd_index at) {
   const cd_node_data *level = &params->on.level, *coarser = &params->on.coarser;
+  const cd_lane lane = CD_OWN_LANE, alone = {0, 1};
+  const uint32_t* const range = coarser->graph.first_child + at.x;
   real sum = 0;
-  for (cd_node_id child = coarser->graph.first_child[at.x]; child;
-       child = level->graph.next_sibling[child])
-    sum += cd_vector(level, CD_NODE_SPARE)[child];
-  cd_vector(coarser, CD_NODE_RHS)[at.x] = sum;
+  for (uint32_t i = range[0] + lane.index; i < range[1]; i += lane.count)
+    sum += cd_node_row_at(level, cd_vector(level, CD_NODE_X), level->graph.by_parent[i], alone)
+               .residual;
+  CD_SUM_OVER_LANES(lane, sum);
+  if (lane.index == 0)
+    cd_vector(coarser, CD_NODE_RHS)[at.x] = sum;
 }
 
 CD_FORMULA void cd_prolong_node(const cd_level_params* params, cd_index at) {
@@ -145,12 +166,13 @@ CD_FORMULA void cd_prolong_node(const cd_level_params* params, cd_index at) {
 CD_FORMULA void cd_invert_node(const cd_level_params* params, cd_index at) {
   const cd_node_id nodes = params->on.level.graph.nodes;
   const double* const inverse = (const double*)params->on.array.data;
+  const cd_lane lane = CD_OWN_LANE;
   double sum = 0;
-  for (cd_node_id other = 1; other < nodes; other++) {
-    const int row = other * nodes;
-    sum += inverse[row + at.x] * cd_vector(&params->on.level, CD_NODE_RHS)[other];
-  }
-  *cd_at_node(params, CD_NODE_X, at) = (real)sum;
+  for (cd_node_id other = 1 + (int)lane.index; other < nodes; other += (int)lane.count)
+    sum += inverse[at.x * nodes + other] * cd_vector(&params->on.level, CD_NODE_RHS)[other];
+  CD_SUM_OVER_LANES(lane, sum);
+  if (lane.index == 0)
+    *cd_at_node(params, CD_NODE_X, at) = (real)sum;
 }
 
 // Sums rhs x.

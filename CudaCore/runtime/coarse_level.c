@@ -146,8 +146,8 @@ static int64_t place_arrays(cd_coarse_level* self, char* memory, int64_t real, b
   graph->diagonal = take(memory, &bytes, nodes, sizeof *graph->diagonal);
   graph->marks = take(memory, &bytes, nodes, sizeof *graph->marks);
   graph->parents = take(memory, &bytes, nodes, number);
-  graph->next_sibling = take(memory, &bytes, nodes, number);
-  graph->first_child = take(memory, &bytes, has_children ? nodes : 0, number);
+  graph->by_parent = take(memory, &bytes, nodes, number);
+  graph->first_child = take(memory, &bytes, has_children ? nodes + 1 : 0, number);
   self->nodes_there = take(memory, &bytes, self->sent_nodes.count, number);
   self->values_there = take(memory, &bytes, self->sent_nodes.count, real);
   return bytes;

@@ -42,6 +42,8 @@ static void reduce_columns(const columns* self, int64_t count, cd_reduction* red
   (void)reduction;                                                                                 \
   FOR_ROWS for (int64_t i = 0; i < count; i++) formula(params, ahead_of(first, i));
 
+#define FOR_SUMS_ROWS FOR_LOOPS
+
 #define FOR_MAPS(formula)                                                                          \
   (void)reduction;                                                                                 \
   FOR_ROWS {                                                                                       \

@@ -14,7 +14,7 @@
 
 namespace {
 
-enum Kind { MAPS, LOOPS, REDUCES, SUMS_FLOWS, ITERATES, RESTRICTS };
+enum Kind { MAPS, LOOPS, SUMS_ROWS, REDUCES, SUMS_FLOWS, ITERATES, RESTRICTS };
 
 // A formula that loops is long enough by itself.
 template <Kind KIND> constexpr int LAYERS = KIND == LOOPS ? 1 : 8;
@@ -165,6 +165,25 @@ __global__ void __launch_bounds__(CD_BLOCK_THREADS, BLOCKS)
   totals.publish(reductions);
 }
 
+// ---- The rows of a coarse level -----------------------------------------------------------------
+
+// A block's x counts the lanes of a node. Those past the end repeat the last, so warps stay whole.
+template <auto FORMULA>
+__global__ void __launch_bounds__(CD_BLOCK_THREADS)
+    launch_on_rows(const __grid_constant__ cd_level_params params) {
+  const cd_box& box = params.on.box;
+  FORMULA(&params, {cd_min(box.low[0] + blockIdx.x * blockDim.y + threadIdx.y, box.high[0] - 1)});
+}
+
+// As many as keep the launch within about one wave of threads. A node has 8 children or so.
+unsigned count_lanes(const cd_level_args& on) {
+  const int64_t wave = 1 << 18;
+  unsigned lanes = on.kernel == CD_RESTRICT_NODE ? 8 : 1;
+  while (lanes < CD_WARP && 2 * lanes * cd_box_size(&on.box, 0) <= wave)
+    lanes *= 2;
+  return lanes;
+}
+
 // ---- Launching ----------------------------------------------------------------------------------
 
 uint3 count_tiles(const cd_box& box, dim3 shape) {
@@ -183,6 +202,11 @@ int launch(const cd_level_launch* given, cd_reduction* reductions, cudaStream_t 
         (int)cd_min(cd_divide_up((int64_t)tiles.x * tiles.y * tiles.z, WARPS), CD_REDUCTION_BLOCKS);
     restrict_blocks<FORMULA><<<blocks, CD_BLOCK_THREADS, 0, stream>>>(params, tiles, reductions);
     return blocks;
+  } else if constexpr (KIND == SUMS_ROWS) {
+    const unsigned lanes = count_lanes(params.on), nodes = CD_BLOCK_THREADS / lanes;
+    launch_on_rows<FORMULA>
+        <<<cd_divide_up(cd_box_size(&box, 0), nodes), dim3(lanes, nodes), 0, stream>>>(params);
+    return 0;
   } else {
     const unsigned rows = cd_box_size(&box, 1) == 1        ? 1
                           : cd_box_size(&box, 0) > CD_WARP ? WARPS / 2

@@ -27,7 +27,6 @@ static void smooth(const cd_multigrid* self, int level, bool is_from_zero) {
 
 static void restrict_residual(const cd_multigrid* self, int level) {
   const cd_coarse_level *own = &self->coarse[level], *coarser = own + 1;
-  cd_launch_on_box(self->levels, NULL, cd_on_nodes(own, CD_FIND_NODE_RESIDUAL), NULL);
   cd_level_launch launch = cd_on_nodes(coarser, CD_RESTRICT_NODE);
   launch.on.level = own->data;
   launch.on.coarser = coarser->data;

@@ -15,9 +15,9 @@ bool cd_allocate_host_nodes(cd_graph* graph) {
   graph->first_edge = cd_host_allocate((nodes + 1) * sizeof *graph->first_edge);
   graph->diagonal = cd_host_allocate(nodes * sizeof *graph->diagonal);
   graph->marks = cd_host_allocate(nodes * sizeof *graph->marks);
-  graph->next_sibling = cd_host_allocate(nodes * sizeof(cd_node_id));
-  graph->first_child = cd_host_allocate(nodes * sizeof(cd_node_id));
-  return graph->first_edge && graph->diagonal && graph->marks && graph->next_sibling &&
+  graph->by_parent = cd_host_allocate(nodes * sizeof *graph->by_parent);
+  graph->first_child = cd_host_allocate((nodes + 1) * sizeof *graph->first_child);
+  return graph->first_edge && graph->diagonal && graph->marks && graph->by_parent &&
          graph->first_child;
 }
 
@@ -28,8 +28,8 @@ bool cd_allocate_host_edges(cd_graph* graph) {
 }
 
 void cd_release_host_graph(cd_graph* graph) {
-  void* const arrays[] = {graph->first_edge, graph->edges,        graph->diagonal,   graph->marks,
-                          graph->parents,    graph->next_sibling, graph->first_child};
+  void* const arrays[] = {graph->first_edge, graph->edges,     graph->diagonal,   graph->marks,
+                          graph->parents,    graph->by_parent, graph->first_child};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
     cd_host_free(arrays[i]);
   *graph = (cd_graph){0};
@@ -68,26 +68,29 @@ static void close_row(const row* self) {
   free(self->conductances);
 }
 
-// Sums the edges from a list of siblings to the nodes in [low, high), by the parents of those.
-static inline void sum_row(row* self, const cd_graph* graph, cd_node_id child, cd_node_id low,
-                           cd_node_id high) {
-  const cd_node_id own = graph->parents[child];
-  cd_node_id end = 1;
-  for (; child; child = graph->next_sibling[child])
-    for (uint32_t i = graph->first_edge[child]; i < graph->first_edge[child + 1]; i++) {
-      const cd_edge edge = graph->edges[i];
-      const cd_node_id other = edge.to >= low && edge.to < high ? graph->parents[edge.to] : own;
-      if (other == own)
-        continue;
-      if (!self->places[other]) {
-        self->places[other] = end;
-        self->neighbours[end] = other;
-        self->conductances[end++] = 0;
-      }
-      self->conductances[self->places[other]] += edge.conductance;
-    }
-  for (cd_node_id i = 1; i < end; i++)
+static inline void clear_row(row* self) {
+  for (cd_node_id i = 1; i < self->end; i++)
     self->places[self->neighbours[i]] = 0;
+  self->end = 1;
+}
+
+// Adds the edges from a child to the nodes in [low, high), by the parents of those.
+static inline void add_child(row* self, const cd_graph* graph, cd_node_id child, cd_node_id low,
+                             cd_node_id high) {
+  const cd_node_id own = graph->parents[child];
+  cd_node_id end = self->end;
+  for (uint32_t i = graph->first_edge[child]; i < graph->first_edge[child + 1]; i++) {
+    const cd_edge edge = graph->edges[i];
+    const cd_node_id other = edge.to >= low && edge.to < high ? graph->parents[edge.to] : own;
+    if (other == own)
+      continue;
+    if (!self->places[other]) {
+      self->places[other] = end;
+      self->neighbours[end] = other;
+      self->conductances[end++] = 0;
+    }
+    self->conductances[self->places[other]] += edge.conductance;
+  }
   self->end = end;
 }
 
@@ -107,6 +110,7 @@ typedef struct matching {
   float greatest_cost;
   int passes;
   cd_aggregate* aggregates;
+  cd_node_id* next_siblings;
   uint8_t* last_passes; // in which each has grown
 } matching;
 
@@ -129,7 +133,7 @@ static cd_node_id choose_partner(const matching* self, const row* edges, cd_node
 }
 
 static void join(const matching* self, cd_node_id node, cd_node_id partner, int pass) {
-  cd_node_id *const parents = self->graph->parents, *const next = self->graph->next_sibling;
+  cd_node_id *const parents = self->graph->parents, *const next = self->next_siblings;
   cd_node_id last = node;
   for (; parents[last] = partner, next[last];)
     last = next[last];
@@ -139,9 +143,11 @@ static void join(const matching* self, cd_node_id node, cd_node_id partner, int 
   self->last_passes[partner] = (uint8_t)pass;
 }
 
-// Returns the count of aggregates.
-static uint32_t match_chunk(const matching* self, row* edges, cd_node_id low, cd_node_id high) {
+// Returns the count of aggregates, and gives that of their members.
+static uint32_t match_chunk(const matching* self, row* edges, int chunk, uint32_t* members) {
   const cd_graph* graph = self->graph;
+  const cd_node_id low = start_of_chunk(graph->nodes, chunk);
+  const cd_node_id high = start_of_chunk(graph->nodes, chunk + 1);
   uint32_t count = 0;
   for (cd_node_id node = low; node < high; node++) {
     cd_aggregate alone = {graph->diagonal[node], graph->diagonal[node]};
@@ -151,14 +157,17 @@ static uint32_t match_chunk(const matching* self, row* edges, cd_node_id low, cd
     self->aggregates[node] = alone;
     self->last_passes[node] = 0;
     graph->parents[node] = has_edges ? node : 0;
-    graph->next_sibling[node] = 0;
+    self->next_siblings[node] = 0;
     count += has_edges;
   }
+  *members = count;
   for (int pass = 1; pass <= self->passes; pass++)
     for (cd_node_id node = low; node < high; node++) {
       if (graph->parents[node] != node || self->last_passes[node] == pass)
         continue;
-      sum_row(edges, graph, node, low, high);
+      clear_row(edges);
+      for (cd_node_id child = node; child; child = self->next_siblings[child])
+        add_child(edges, graph, child, low, high);
       const cd_node_id partner = choose_partner(self, edges, node, pass);
       if (partner)
         join(self, node, partner, pass), count--;
@@ -166,17 +175,20 @@ static uint32_t match_chunk(const matching* self, row* edges, cd_node_id low, cd
   return count;
 }
 
-static void number_chunk(const cd_graph* graph, const cd_graph* coarser, int chunk,
-                         cd_node_id first) {
-  cd_node_id end = first;
-  for (cd_node_id node = start_of_chunk(graph->nodes, chunk),
-                  high = start_of_chunk(graph->nodes, chunk + 1);
-       node < high; node++)
-    if (graph->parents[node] == node)
-      coarser->first_child[end++] = node;
-  for (cd_node_id parent = first; parent < end; parent++)
-    for (cd_node_id child = coarser->first_child[parent]; child; child = graph->next_sibling[child])
-      graph->parents[child] = parent;
+// From the chunk's first parent, and its first place in the list of children.
+static void number_chunk(const matching* self, const cd_graph* coarser, int chunk,
+                         cd_node_id parent, uint32_t place) {
+  const cd_graph* graph = self->graph;
+  const cd_node_id first = parent, high = start_of_chunk(graph->nodes, chunk + 1);
+  for (cd_node_id node = start_of_chunk(graph->nodes, chunk); node < high; node++)
+    if (graph->parents[node] == node) {
+      coarser->first_child[parent++] = place;
+      for (cd_node_id child = node; child; child = self->next_siblings[child])
+        graph->by_parent[place++] = child;
+    }
+  while (parent-- > first)
+    while (place > coarser->first_child[parent])
+      graph->parents[graph->by_parent[--place]] = parent;
 }
 
 // Three passes make aggregates of about 8 nodes. Along a chain those would be too long.
@@ -188,13 +200,16 @@ static int count_passes(const cd_graph* graph) {
 bool cd_aggregate_nodes(const cd_graph* graph, float greatest_cost, int threads,
                         cd_graph* coarser) {
   const int chunks = count_chunks(graph->nodes);
-  const matching self = {graph, greatest_cost, count_passes(graph),
+  const matching self = {graph,
+                         greatest_cost,
+                         count_passes(graph),
                          cd_host_allocate(graph->nodes * sizeof *self.aggregates),
+                         cd_host_allocate(graph->nodes * sizeof *self.next_siblings),
                          cd_host_allocate(graph->nodes)};
-  uint32_t firsts[MOST_CHUNKS + 1] = {0};
-  bool succeeded = self.aggregates && self.last_passes;
+  uint32_t parents[MOST_CHUNKS + 1] = {0}, children[MOST_CHUNKS + 1] = {0};
+  bool succeeded = self.aggregates && self.next_siblings && self.last_passes;
   const bool can_start = succeeded;
-  graph->parents[0] = graph->next_sibling[0] = 0;
+  graph->parents[0] = 0;
 #pragma omp parallel num_threads((int)cd_min(threads, chunks)) reduction(&& : succeeded)
   {
     row edges;
@@ -202,20 +217,22 @@ bool cd_aggregate_nodes(const cd_graph* graph, float greatest_cost, int threads,
 #pragma omp for schedule(dynamic)
     for (int chunk = 0; chunk < chunks; chunk++)
       if (succeeded)
-        firsts[chunk] = match_chunk(&self, &edges, start_of_chunk(graph->nodes, chunk),
-                                    start_of_chunk(graph->nodes, chunk + 1));
+        parents[chunk] = match_chunk(&self, &edges, chunk, &children[chunk]);
     close_row(&edges);
   }
   cd_host_free(self.aggregates);
   cd_host_free(self.last_passes);
-  *coarser = (cd_graph){.nodes = (cd_node_id)cd_sum_prefixes(firsts, chunks, 1)};
-  if (!succeeded || !cd_allocate_host_nodes(coarser))
-    return false;
-  coarser->first_child[0] = 0;
+  *coarser = (cd_graph){.nodes = (cd_node_id)cd_sum_prefixes(parents, chunks, 1)};
+  succeeded = succeeded && cd_allocate_host_nodes(coarser);
+  if (succeeded) {
+    coarser->first_child[0] = 0;
+    coarser->first_child[coarser->nodes] = (uint32_t)cd_sum_prefixes(children, chunks, 0);
 #pragma omp parallel for num_threads((int)cd_min(threads, chunks))
-  for (int chunk = 0; chunk < chunks; chunk++)
-    number_chunk(graph, coarser, chunk, (cd_node_id)firsts[chunk]);
-  return true;
+    for (int chunk = 0; chunk < chunks; chunk++)
+      number_chunk(&self, coarser, chunk, (cd_node_id)parents[chunk], children[chunk]);
+  }
+  cd_host_free(self.next_siblings);
+  return succeeded;
 }
 
 // ---- The coarser equations ----------------------------------------------------------------------
@@ -227,9 +244,9 @@ static void store_row(const row* edges, const cd_graph* graph, const cd_graph* c
         (cd_edge){edges->neighbours[i], (float)edges->conductances[i]};
   double diagonal = 0;
   coarser->marks[node] = 0;
-  for (cd_node_id child = coarser->first_child[node]; child; child = graph->next_sibling[child]) {
-    diagonal += graph->diagonal[child];
-    coarser->marks[node] |= graph->marks[child];
+  for (uint32_t i = coarser->first_child[node]; i < coarser->first_child[node + 1]; i++) {
+    diagonal += graph->diagonal[graph->by_parent[i]];
+    coarser->marks[node] |= graph->marks[graph->by_parent[i]];
   }
   coarser->diagonal[node] = (float)diagonal;
 }
@@ -247,7 +264,9 @@ static bool sum_rows(const cd_graph* graph, cd_node_id columns, int threads,
     for (cd_node_id node = 0; node < coarser->nodes; node++) {
       if (!succeeded)
         continue;
-      sum_row(&edges, graph, coarser->first_child[node], 0, INT32_MAX);
+      clear_row(&edges);
+      for (uint32_t i = coarser->first_child[node]; i < coarser->first_child[node + 1]; i++)
+        add_child(&edges, graph, graph->by_parent[i], 0, INT32_MAX);
       if (coarser->edges)
         store_row(&edges, graph, coarser, node);
       else

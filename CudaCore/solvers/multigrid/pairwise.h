@@ -13,7 +13,7 @@ void cd_release_host_graph(cd_graph* graph);
 // that, or -1 if it is too large for a graph.
 int64_t cd_sum_prefixes(uint32_t* counts, int64_t count, uint32_t first);
 
-// Gives the nodes their parents and siblings, and the coarser graph its nodes and their children. A
+// Gives the nodes their parents, and the coarser graph its nodes and their children. A
 // node without edges gets no parent. False if memory is short.
 bool cd_aggregate_nodes(const cd_graph* graph, float greatest_cost, int threads, cd_graph* coarser);
 

@@ -41,12 +41,12 @@ static bool rebuild(cd_graph* graph, const cd_table* nodes, const cd_table* edge
   bool succeeded = cd_allocate_host_nodes(graph);
   for (cd_node_id node = 0; succeeded && node < graph->nodes; node++) {
     const node_row row = node > 0 ? node_rows[node - 1] : (node_row){0};
-    const cd_node_id before = node - nodes->first;
     graph->first_edge[node] = (uint32_t)row.edges;
     graph->diagonal[node] = (float)row.diagonal;
     graph->marks[node] = (uint8_t)row.marks;
-    graph->first_child[node] = before > 0 && before < own.nodes ? own.first_child[before] : 0;
   }
+  for (cd_node_id node = 0; succeeded && node <= graph->nodes; node++)
+    graph->first_child[node] = own.first_child[cd_clamp(node - nodes->first, 0, own.nodes)];
   succeeded = succeeded && cd_sum_prefixes(graph->first_edge, graph->nodes, 0) >= 0 &&
               cd_allocate_host_edges(graph);
   for (int i = 0; succeeded && i < edges->count; i++)
@@ -116,9 +116,9 @@ static void upload(builder* self, int level) {
   } copies[] = {{graph->first_edge, there->first_edge, (nodes + 1) * (int64_t)sizeof(uint32_t)},
                 {graph->edges, there->edges, edges * (int64_t)sizeof(cd_edge)},
                 {graph->diagonal, there->diagonal, nodes * (int64_t)sizeof(float)},
-                {graph->first_child, there->first_child, nodes * number},
+                {graph->first_child, there->first_child, (nodes + 1) * number},
                 {finer->parents, finer_there->parents, finer->nodes * number},
-                {finer->next_sibling, finer_there->next_sibling, finer->nodes * number}};
+                {finer->by_parent, finer_there->by_parent, finer->nodes * number}};
   for (size_t i = 0; i < sizeof copies / sizeof *copies; i++)
     cd_copy_bytes(levels, CD_UPLOAD, copies[i].from, copies[i].to, copies[i].bytes);
 }
