@@ -109,6 +109,9 @@ class EffectCheck:
             for name in ("Iterations", "Diffusivity"):
                 if self._get(name) == (0,):
                     self._refuse("gaussian_width", f"when {self._spell(name.lower())} is 0")
+            if self._is_changed("Diffusivity") and "source" not in self.arrays:
+                width, source = map(self._spell, ("gaussian_width", "source"))
+                self._refuse("diffusivity", f"when {width} sets the blur and there is no {source}")
         if self.filter is TORTUOSITY and self._choice("OutputType") == "Same As Input":
             self._refuse("output_type", "as Same As Input, since a concentration is real")
 

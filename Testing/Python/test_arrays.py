@@ -344,6 +344,7 @@ class NoEffect(common.Case):
             ({"model": "vtk threshold", "time_step": 0.1}, "time_step"),
             ({"gaussian_width": 2, "time_step": 0.1}, "time_step .* gaussian_width is 0"),
             ({"gaussian_width": 2, "iterations": 0}, "gaussian_width .* iterations is 0"),
+            ({"gaussian_width": 2, "diffusivity": 3}, "diffusivity .* gaussian_width .* source"),
             ({"face_values": 0}, "face_values .* unless boundary is Value[.]"),
             ({"face_values": [(0, 0), (1, 0), (2, 0)], **ends}, "face_values .* along x"),
             ({"face_values": [(9, 9), (1, 0), (0, 0)], **ends}, "face_values .* one sample"),
@@ -356,6 +357,10 @@ class NoEffect(common.Case):
         ):
             with self.subTest(cause), self.assertRaisesRegex(ValueError, f"^{cause}"):
                 diffuse(noise((1, 8, 9)), **settings)
+
+    def test_beside_a_width_the_diffusivity_sets_how_long_a_source_acts(self):
+        heated = diffuse(np.zeros((8, 9)), gaussian_width=2, diffusivity=4, source=1)
+        self.assert_near(heated, np.full((8, 9), 2**2 / (2 * 4)))
 
     def test_placeholders_and_automatic_values_pass(self):
         values, faces = noise((1, 8, 9)), [(np.nan, np.nan), (1, 0), (0, 0)]

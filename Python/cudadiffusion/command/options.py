@@ -17,7 +17,6 @@ from .._properties import (
     COMPANIONS,
     DIFFUSION,
     FILTERS,
-    HEAT,
     TORTUOSITY,
     TRANSIENT,
     Filter,
@@ -195,8 +194,7 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
     """The core checks them on an empty image, before any file is read."""
     texts = {item.argument for item in which.by_keyword.values() if item.kind is str}
     numbers = {key: value for key, value in options.items() if key not in texts}
-    if which in HEAT:  # whose tables and curves need their arrays
-        numbers |= dict.fromkeys(options.keys() & COMPANIONS, 1)
+    numbers |= dict.fromkeys(options.keys() & COMPANIONS, 1)  # which some settings need
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if which is TRANSIENT:
