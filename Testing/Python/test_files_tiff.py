@@ -183,7 +183,7 @@ class Tiff(Files):
                     self.assertEqual(file.pages[0].shape, given.pages[0].shape)
                     self.assert_same(file.asarray(), noise(shape))
         tifffile.imwrite("in.tif", noise((2, 6, 10, 14)))
-        self.assert_refused("each named T, Z.*--axis-order", "in.tif")
+        self.assert_refused("are QQYX.*each named T, Z.*--axis-order", "in.tif")
 
     def test_each_volume_of_an_ome_file_is_a_time_point(self):
         with tifffile.TiffWriter("in.ome.tif") as file:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cudadiffusion as cd
 import nibabel
+import nrrd
 import numpy as np
 import PIL.Image
 import tifffile
@@ -64,6 +65,13 @@ class Options(Files):
         self.convert("in.npy", "out.npy", "--gaussian-width", "1", "2")
         self.assert_near(np.load("out.npy"), cd.diffuse(noise()[0], gaussian_width=(2, 1)))
 
+    def test_a_diffusivity_goes_with_a_width_if_there_is_a_source(self):
+        np.save("in.npy", noise())
+        options = "--fwhm 3 --diffusivity 4 --source-array in.npy"
+        self.convert("in.npy", "out.npy", *options.split())
+        wanted = cd.diffuse(noise(), fwhm=3, diffusivity=4, source=noise())
+        self.assert_near(np.load("out.npy"), wanted)
+
     def test_the_help_shows_each_text_as_it_is(self):
         self.assertIn("within 2%,", " ".join(self.call("--help").split()))
 
@@ -83,6 +91,7 @@ class Options(Files):
             ("--denoise --fwhm 1", "--fwhm does not go with --denoise"),
             ("--fwhm 1 --gaussian-width 1", "not both"),
             ("--fwhm 1 --model perona-malik", "--fwhm has no effect"),
+            ("--fwhm 1 --diffusivity 2", "--diffusivity has no effect when --fwhm"),
             ("--smooth-labels --output-type float", "does not go with --smooth-labels"),
             ("--strength 2", "--strength needs --denoise"),
             ("--contrast 2", "--contrast has no effect unless --model is Perona-Malik"),
@@ -119,6 +128,16 @@ class SmoothLabels(Files):
         done = self.run_it("in.npy", "-o", "out.npy", *self.OPTIONS, status=0)
         self.assertEqual(done.stdout, "")
         self.assertIn("CPU", done.stderr)
+
+    def test_each_layer_of_a_slicer_segmentation_is_smoothed_by_itself(self):
+        for count in (2, 4):  # four must not pass for RGBA
+            layers = [np.roll(self.LABELS, 5 * n, 2) for n in range(count)]
+            notes = {"kinds": ["list", *["domain"] * 3], "Segment0_ID": "a", "Segment1_Layer": "1"}
+            nrrd.write("in.seg.nrrd", np.stack(layers, -1).T, dict(notes))
+            self.convert("in.seg.nrrd", "out.seg.nrrd", *self.OPTIONS)
+            result, header = nrrd.read("out.seg.nrrd")
+            self.assert_same(result.T, np.stack([*map(self.smooth, layers)], -1))
+            self.assertEqual({key: header[key] for key in notes}, notes)
 
     def test_a_palette_is_kept(self):
         picture, wanted = PIL.Image.fromarray(self.LABELS[0]), self.smooth(self.LABELS[0])

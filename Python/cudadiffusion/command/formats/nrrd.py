@@ -140,7 +140,9 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
         colour = "rgb-color" if values.shape[-1] == 3 else "rgba-color"
         fields["kinds"] = [colour, *["domain"] * (values.ndim - 1)]
     kinds = _kinds(fields)
-    roles = [{"domain": "s", "time": "t"}.get(kind, "c") for kind in kinds]
+    # 3D Slicer puts segments that overlap into layers, and each of those is an image of labels.
+    listed = "t" if any(line.startswith("Segment0_") for line in lines) else "c"
+    roles = [{"domain": "s", "time": "t"}.get(kind, listed) for kind in kinds]
     layout = Layout.of(values, lettered(roles[::-1]))
     image = Image(layout.arranged(values), "ImageFile")
     _place(image, fields, [axis for axis, role in enumerate(roles) if role == "s"])

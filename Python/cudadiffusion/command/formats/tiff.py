@@ -58,14 +58,13 @@ class _Refuser(logging.Handler):
 
 def _known_axes(values: Any, axes: str) -> str:
     """Pages that the file does not explain are slices."""
-    for letter in "IQ":
-        axes = axes.replace(letter, "Z", "Z" not in axes)
-    if set(axes) - set("TZYXCS") or len(set(axes)) < len(axes):
+    known = axes.replace("I", "Z").replace("Q", "Z")
+    if set(known) - set("TZYXCS") or len(set(known)) < len(known):
         raise Failure(
             f"its axes are {axes} {values.shape}; save it with each named T, Z, Y, X or C, or as "
             ".npy, which takes --axis-order"
         )
-    return axes
+    return known
 
 
 def _place_by_ome(image: Image, source: Any, number: int) -> _Header:
