@@ -79,7 +79,8 @@ def _may_hide_fill_values(images: Any) -> bool:
     xp = library_of(images)
     if not xp.type_of(images).startswith(("int", "uint", "float")) or 0 in images.shape:
         return True
-    ends = {end for of_images in xp.ends_of(images) for end in of_images.tolist()} - {None}
+    axes, extremes = tuple(range(1, images.ndim)), (xp.module.amin, xp.module.amax)
+    ends = {end for extreme in extremes for end in extreme(images, axes).tolist()} - {None}
     return any(
         not is_data(end, "float32") or library.cdiff_is_usual_fill_value(end) for end in ends
     )

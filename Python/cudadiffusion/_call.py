@@ -8,12 +8,11 @@ from typing import Any, TypeVar, cast
 
 from . import _abi
 from ._containers import filter_any_array, filter_data_array, filter_nibabel_image
-from ._core import ProgressCallback, idle_contexts, read_report, take_context, warn_of
+from ._core import idle_contexts, read_report, warn_of
 from ._images import filter_itk_image, filter_vtk_data
 from ._libraries import instance_of
 from ._properties import Filter
-from ._request import Request, SolverOutputs
-from ._series import Frame
+from ._request import Request
 
 _USERS_FRAME = 4  # past `run`, the function that does the work, and the public one, if still there
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,21 +38,6 @@ def run(image: Any, request: Request, direction: Any = None) -> tuple[Any, _abi.
     return result, reports[0]
 
 
-def apply(
-    which: Filter,
-    image: Any,
-    given: dict[str, Any],
-    progress: ProgressCallback | None,
-    direction: Any = None,
-    extras: SolverOutputs | None = None,
-    frame: Frame | None = None,
-) -> tuple[Any, _abi.Report]:
-    """Filters an image for the shell command, with messages that name options and not keywords."""
-    context, extras = frame.context if frame else take_context(), extras or SolverOutputs()
-    request = Request(which, dict(given), context, progress, extras, as_options=True, frame=frame)
-    return run(image, request, direction)
-
-
 def filtered_image(image: Any, request: Request) -> Any:
     wants_report = request.given.pop("return_report", False)
     result, report = run(image, request)
@@ -75,7 +59,7 @@ def calls(which: Filter, work: Callable[[Any, Request], Any]) -> Callable[[Funct
             if "spacing" in given and not given.get("use_image_spacing", True):
                 raise ValueError("spacing has no effect when use_image_spacing is off.")
             progress = given.pop("progress", None)
-            return work(image, Request(which, given, take_context(), progress, SolverOutputs()))
+            return work(image, Request.start(which, given, progress))
 
         return cast(Function, function)
 

@@ -18,6 +18,10 @@ from ._properties import COMPANIONS, FILL_HOLES
 from ._request import Outcome, Request
 from ._shear import for_shear
 
+# For bytes that are not UTF-8. Python and SimpleITK give those as surrogates, and SimpleITK does
+# not take them back.
+LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
+
 
 def direction_of(image: Any) -> Any:
     """A matrix whose columns are a SimpleITK image's x, y and z axes."""
@@ -27,20 +31,14 @@ def direction_of(image: Any) -> Any:
     return direction
 
 
-def _as_unicode(text: str) -> str:
-    """SimpleITK gives bytes that are not UTF-8 as surrogates, and does not take those back."""
-    stored = text.encode(errors="surrogateescape")
-    return text if stored.decode(errors="replace") == text else stored.decode("latin-1")
-
-
 def _copy_metadata(image: Any, result: Any) -> None:
     for key in image.GetMetaDataKeys():
-        if _as_unicode(key) == key:
-            result.SetMetaData(key, _as_unicode(image.GetMetaData(key)))
+        if (name := key.translate(LATIN_1)) == key:
+            result.SetMetaData(key, image.GetMetaData(key).translate(LATIN_1))
         else:
             warnings.warn(
-                f'The result lacks the metadata "{_as_unicode(key)}", since SimpleITK cannot look '
-                "up a key that is not UTF-8.",
+                f'The result lacks the metadata "{name}", since SimpleITK cannot look up a key '
+                "that is not UTF-8.",
                 stacklevel=6,
             )
 

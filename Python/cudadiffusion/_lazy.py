@@ -20,10 +20,10 @@ import numpy as np
 from . import _abi
 from ._arrays import broadcasts, filter_array, refuse_likely_colour, take_channel_axis
 from ._batch import filter_ordered
-from ._core import Cancelled, idle_contexts, take_context, warn_of
+from ._core import Cancelled, idle_contexts, warn_of
 from ._libraries import library_of
 from ._properties import COMPANIONS, DIFFUSION, FILTERS, SMOOTH_LABELS
-from ._request import Outcome, Request, SolverOutputs
+from ._request import Outcome, Request
 
 _CORNER = 32  # samples along each axis of the chunk that tells what the core needs
 _FAN_IN = 8
@@ -45,13 +45,12 @@ class _Call:
 
     @contextlib.contextmanager
     def request(self, keywords: dict[str, Any]) -> Iterator[Request]:
-        which, context = FILTERS[self.filter], take_context()
+        which = FILTERS[self.filter]
+        request = Request.start(which, self.given | keywords, as_options=self.as_options)
         try:
-            yield Request(
-                which, self.given | keywords, context, None, SolverOutputs(), self.as_options
-            )
+            yield request
         finally:
-            idle_contexts.append(context)
+            idle_contexts.append(request.context)
 
 
 # ---- Chunks that hold whole images ----

@@ -61,11 +61,6 @@ class NumPy:
     def permute(self, array: Any, order: Sequence[int]) -> Any:
         return array.transpose(order)
 
-    def ends_of(self, images: Any) -> tuple[Any, Any]:
-        """The least and the greatest value of each along the first axis."""
-        axes = tuple(range(1, images.ndim))
-        return self.module.amin(images, axes), self.module.amax(images, axes)
-
     def empty(self, shape: tuple[int, ...], name: str, context: Context) -> Any:
         dtype = np.dtype(name)
         return context.take_result(shape, dtype, math.prod(shape) * dtype.itemsize)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _abi
-from ._core import Context, ProgressCallback
+from ._core import Context, ProgressCallback, take_context
 from ._effect import EffectCheck
 from ._keywords import Axes, as_list, flatten, is_one, numbers, read
 from ._properties import COMPANIONS, SMOOTH_LABELS, TORTUOSITY, Filter
@@ -56,6 +56,19 @@ class Request:
                 raise ValueError("reaction_rate must be one number beside reaction_array.")
             self.given |= {"reaction_rate": 1, "reaction_array": rate}
         self._arrays = self.given.keys() & COMPANIONS
+
+    @classmethod
+    def start(
+        cls,
+        which: Filter,
+        given: dict[str, Any],
+        progress: ProgressCallback | None = None,
+        frame: Frame | None = None,
+        as_options: bool = False,
+    ) -> Request:
+        """It takes an idle context, unless the frame's series has one."""
+        context = frame.context if frame else take_context()
+        return cls(which, dict(given), context, progress, SolverOutputs(), as_options, frame)
 
     def again(self, keywords: dict[str, Any], **changes: Any) -> Request:
         """For a part of the work, with these keywords in place of those that are left."""

@@ -11,15 +11,8 @@ from ._properties import DIFFUSION, as_option
 from ._request import Request
 
 _SQUARE = 5e-3  # the cosine up to which an angle is a right one; headers round their directions
-_NOT_WITH_TENSORS = {
-    "diffusivity_array",
-    "source",
-    "capacity",
-    "axis_weights",
-    "method",
-    "boundary",
-}
-_NOT_WITH_TENSORS |= {f"boundary_{axis}" for axis in "xyz"}
+_NOT_WITH_TENSORS = {"diffusivity_array", "source", "capacity", "axis_weights", "method"}
+_NOT_WITH_TENSORS |= {"boundary", "boundary_x", "boundary_y", "boundary_z"}
 
 
 def for_shear(request: Request, keywords: dict[str, Any], direction: Any, size: Any) -> Any:

@@ -75,14 +75,13 @@ def solve(image: Any, request: Request) -> SteadyState:
 
 def follow(image: Any, request: Request) -> Iterator[TransientState]:
     idle_contexts.append(request.context)  # the series takes one when it starts
-    which, progress = request.filter, request.progress
     # Each frame reads the keywords anew, and would find an iterator spent.
     given = {key: list(v) if isinstance(v, Iterator) else v for key, v in request.given.items()}
 
     def states(frames: Iterator[Frame]) -> Iterator[TransientState]:
         for frame in frames:
-            overall = part_of(progress, frame.number, frame.total)
-            own = Request(which, dict(given), frame.context, overall, SolverOutputs(), frame=frame)
+            overall = part_of(request.progress, frame.number, frame.total)
+            own = Request.start(request.filter, given, overall, frame)
             yield TransientState(*_state(own, *run(image, own)), time=frame.time)
 
     return states(take_frames(given))

@@ -12,14 +12,11 @@ from itertools import chain
 from pathlib import Path
 
 from .._core import Cancelled
-from .._properties import (
-    SMOOTH_LABELS,
-    TORTUOSITY,
-)
+from .._properties import SMOOTH_LABELS, TORTUOSITY
 from .._series import Frame
 from .failures import Failure, blamed_on, tell, words_of
 from .formats import PICTURE, ZARR, Format, Holds, format_to_write
-from .image import Item
+from .image import Image, Item
 from .options import Arguments, parse
 from .outputs import Drafts, deferred_signals
 from .progress import progress_bar
@@ -63,7 +60,8 @@ def _write(arguments: Arguments, target: Path) -> None:
         series = []
         for item, file, frame in _jobs(work, output, target):
             draft = drafts.add(file, output.draft_name(file))
-            item.check(output, file)
+            if isinstance(item, Image):  # of VTK's data, only the result tells what to write
+                output.check(item, file)
             with progress_bar(stops) as progress, work.scheduled(item, draft.parent, progress):
                 result, reports = work.do(item, progress, frame)
                 with blamed_on(f"Writing {file}"):

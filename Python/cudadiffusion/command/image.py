@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from .. import _abi
-from .._call import apply
+from .._call import run
 from .._core import part_of
+from .._images import LATIN_1
 from .._libraries import is_lazy
 from .._properties import COMPANIONS, DENOISE, TORTUOSITY, Filter
-from .._request import SolverOutputs
+from .._request import Request, SolverOutputs
 from .._series import Frame
 from .failures import Failure
 from .progress import Progress
@@ -23,20 +24,10 @@ if TYPE_CHECKING:
     from .formats import Format
 
 RAS = np.diag([-1.0, -1.0, 1.0])  # the axes that point right, forward and up, in ITK's frame
-# For bytes that are not UTF-8, which Python and SimpleITK give as surrogates.
-LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
 METRES = {"m": 1, "km": 1e3, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "angstrom": 1e-10}
 METRES |= {"pm": 1e-12, "inch": 0.0254}
-_PREFIXES = {
-    "": "",
-    "k": "kilo",
-    "c": "centi",
-    "m": "milli",
-    "u": "micro",
-    "n": "nano",
-    "p": "pico",
-}
-UNIT_NAMES = {f"{short}m": f"{prefix}meter" for short, prefix in _PREFIXES.items()}
+UNIT_NAMES = {"m": "meter", "km": "kilometer", "cm": "centimeter", "mm": "millimeter"}
+UNIT_NAMES |= {"um": "micrometer", "nm": "nanometer", "pm": "picometer"}
 _SPELLINGS = {
     name.replace("meter", ending): unit
     for unit, name in UNIT_NAMES.items()
@@ -63,9 +54,6 @@ class Item(Protocol):
 
     def split(self, output: Format) -> list[Item]:
         """Splits it into items that one file of the format can hold."""
-
-    def check(self, output: Format, file: Path) -> None:
-        """Refuses early what cannot be written."""
 
     def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
         """The array of that name, or the one that stands out, before any filter."""
@@ -185,9 +173,6 @@ class Image:
             for t in range(len(self.values))
         ]
 
-    def check(self, output: Format, file: Path) -> None:
-        output.check(self, file)
-
     def _array_named(self, name: str) -> Any:
         arrays = {self.name: self.values, **self.others}
         if name not in arrays:
@@ -227,23 +212,17 @@ class Image:
         names = {key: options.pop(key) for key in COMPANIONS if key in options}
         if self.no_data is not None and np.isfinite(self.no_data):
             options["no_data_values"] = list({*options["no_data_values"], self.no_data})
-        times, results, reports = len(self.values), [], []
-        extras = [SolverOutputs() for _ in range(times)]
+        times, results, reports, extras = len(self.values), [], [], []
         for time, values in enumerate(self.values):
             arrays = {key: self._companion(names[key], time) for key in names}
             if self.has_alpha:
                 values, alpha = values[..., :-1], values[..., -1]
                 arrays["mask"] = arrays.get("mask", True) * (alpha != 0)
-            result, ran = apply(
-                which,
-                values,
-                options | arrays,
-                part_of(progress, time, times),
-                self.direction,
-                extras[time],
-                frame,
-            )
+            overall = part_of(progress, time, times)
+            request = Request.start(which, options | arrays, overall, frame, as_options=True)
+            result, ran = run(values, request, self.direction)
             reports.append(ran)
+            extras.append(request.extras)
             if self.has_alpha:
                 result = np.concatenate([result, alpha[..., None].astype(result.dtype)], -1)
             if times == 1 or is_lazy(result):

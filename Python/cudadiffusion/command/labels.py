@@ -8,9 +8,15 @@ import numpy as np
 
 from .failures import Failure
 from .image import Image
+from .layout import is_picture
 
 _ROUNDING = 1e-6  # of the greatest value; a scale and an offset in float may miss 0 by this
 _LISTED = 16
+
+
+def number(text: str) -> float:
+    """It may be hexadecimal, as a colour's label is. argparse shows this function's name."""
+    return int(text, 16) if text.lower().startswith("0x") else float(text)
 
 
 def in_colours(image: Image) -> Image:
@@ -30,10 +36,9 @@ def in_colours(image: Image) -> Image:
 
 def _in_one_channel(image: Image, is_quantity: bool) -> Image:
     """Colours become their grey, or else the number 0xRRGGBB, which is 0 for black alone."""
-    channels = image.values.shape[-1]
-    if not (image.is_colour or (image.values.dtype == np.uint8 and channels in (3, 4))):
+    if not (image.is_colour or is_picture(image.values)):
         return image
-    has_alpha = channels == 4 and (image.has_alpha or not image.is_colour)
+    has_alpha = image.values.shape[-1] == 4 and (image.has_alpha or not image.is_colour)
     colours, alpha = image.values[..., :3], image.values[..., 3 : 3 + has_alpha]
     if (colours == colours[..., :1]).all():
         values = colours[..., :1]

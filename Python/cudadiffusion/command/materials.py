@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .failures import Failure, blamed_on
+from .labels import number
 
 HELP = """A .toml or .json file. Its "materials" has a table for each label, with a diffusivity
 (one, or one for x, y and z), and maybe a capacity, a source and a reaction_rate. Its
@@ -18,7 +19,7 @@ HELP = """A .toml or .json file. Its "materials" has a table for each label, wit
 
 def _label(key: str) -> float:
     try:
-        label = float(int(key, 16) if key.lower().startswith("0x") else key)
+        label = float(number(key))
     except ValueError:
         known = 'which is a number, nor "materials" or "contact_resistances"'
         raise Failure(f'"{key}" is not a label, {known}') from None

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import __version__
-from .._call import apply
+from .._call import run
 from .._properties import (
     COMPANIONS,
     DIFFUSION,
@@ -23,11 +23,13 @@ from .._properties import (
     Property,
     as_option,
 )
+from .._request import Request
 from .._series import take_frames
 from . import __doc__ as description
 from . import materials
 from .failures import Failure
 from .formats import FORMATS, RAW
+from .labels import number
 from .layout import AXES
 from .tensors import ORDERS
 
@@ -47,11 +49,6 @@ class Arguments(NamedTuple):
 
 def _chooser(which: Filter) -> str:
     return as_option(which.label.removeprefix("Cuda ").lower().replace(" ", "-"))
-
-
-def number(text: str) -> float:
-    """It may be hexadecimal, as a colour's label is. argparse shows this function's name."""
-    return int(text, 16) if text.lower().startswith("0x") else float(text)
 
 
 def axes(text: str) -> str:
@@ -199,7 +196,7 @@ def _check_values(which: Filter, options: dict[str, Any]) -> None:
         warnings.simplefilter("ignore")
         if which is TRANSIENT:
             take_frames(numbers)
-        apply(which, np.empty((0, 0, 0)), numbers, None, np.eye(3))
+        run(np.empty((0, 0, 0)), Request.start(which, numbers, as_options=True), np.eye(3))
 
 
 def _as_keywords(which: Filter, options: dict[str, Any]) -> dict[str, Any]:

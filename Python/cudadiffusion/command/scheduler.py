@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import tempfile
-from collections.abc import Iterator, MutableMapping
+from collections import UserDict
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,14 @@ from .._core import Cancelled
 from .progress import Progress
 
 
-class _Results(MutableMapping[Any, Any]):
+class _Results(UserDict[Any, Any]):
     """A block waits for its neighbours, so Dask holds whole layers of blocks. Past so many bytes,
     the oldest wait in files."""
 
     def __init__(self, folder: Path, room: float) -> None:
+        super().__init__()
         self._names = (folder / f"{number}.npy" for number in itertools.count())
         self._room = room
-        self._held: dict[Any, Any] = {}
         self._sizes: dict[Any, int] = {}  # of the arrays in memory, from the oldest on
         self._files: dict[Any, Path] = {}
 
@@ -31,26 +31,20 @@ class _Results(MutableMapping[Any, Any]):
             while self._sizes and sum(self._sizes.values()) + size > self._room:
                 oldest = next(iter(self._sizes))
                 self._files[oldest] = next(self._names)
-                np.save(self._files[oldest], self._held[oldest])
-                self._held[oldest] = None
+                np.save(self._files[oldest], self.data[oldest])
+                self.data[oldest] = None
                 del self._sizes[oldest]
             self._sizes[key] = size
-        self._held[key] = value
+        self.data[key] = value
 
     def __getitem__(self, key: Any) -> Any:
-        return np.load(self._files[key]) if key in self._files else self._held[key]
+        return np.load(self._files[key]) if key in self._files else self.data[key]
 
     def __delitem__(self, key: Any) -> None:
-        del self._held[key]
+        del self.data[key]
         self._sizes.pop(key, None)
         if key in self._files:
             self._files.pop(key).unlink()
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._held)
-
-    def __len__(self) -> int:
-        return len(self._held)
 
 
 def one_task_at_a_time(folder: Path, room: float, progress: Progress) -> Any:

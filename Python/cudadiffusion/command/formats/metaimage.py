@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import SimpleITK
 
-from ..._images import direction_of
+from ..._images import LATIN_1, direction_of
 from ..failures import Failure, numbers_in, utf8_path
-from ..image import LATIN_1, Image
+from ..image import Image
 
 _HEADER_BYTES = 1 << 16
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS

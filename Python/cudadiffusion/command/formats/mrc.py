@@ -55,10 +55,8 @@ def read(file: Path, options: dict[str, Any]) -> list[Image]:
     axes = [int(header[name]) - 1 for name in ("mapc", "mapr", "maps")]
     axes = axes if sorted(axes) == [0, 1, 2] else [0, 1, 2]
     image.unit = "angstrom" if sizes.any() else None
-    image.spacing, image.direction = (
-        np.where(sizes > 0, sizes, 1)[axes],
-        _cell_axes(header)[:, axes],
-    )
+    image.spacing = np.where(sizes > 0, sizes, 1)[axes]
+    image.direction = _cell_axes(header)[:, axes]
     start = [int(header[f"n{axis}start"]) for axis in "xyz"]
     origin = np.array(header.origin.tolist())
     image.origin = origin if origin.any() else image.direction @ (start * image.spacing)

@@ -60,9 +60,8 @@ def _opened(file: Path) -> Iterator[Any]:
 
 
 def _holds_numbers(variable: Any) -> bool:
-    return np.dtype(variable.dtype).kind in "iuf" and not isinstance(
-        variable.datatype, netCDF4.VLType
-    )
+    is_ragged = isinstance(variable.datatype, netCDF4.VLType)
+    return np.dtype(variable.dtype).kind in "iuf" and not is_ragged
 
 
 def _data_variables(group: Any) -> list[str]:
@@ -206,8 +205,7 @@ def _write_anew(image: Image, file: Path) -> None:
     signs = np.where(np.diag(image.direction) < 0, -1, 1)
     if not np.allclose(image.direction, np.diag(signs)):
         warn_of_loss("NetCDF output", "direction")
-    sizes = dict(zip(("z", "y", "x", "channel"), image.values.shape[1:]))
-    sizes = {name: size for name, size in sizes.items() if size > 1 or name in "xy"}
+    sizes = {letter.replace("c", "channel"): n for letter, n in zip(*Layout.least(image.values))}
     with netCDF4.Dataset(file, "w") as result:
         for name, size in sizes.items():
             result.createDimension(name, size)

@@ -37,10 +37,8 @@ def _read_netpbm(source: Any) -> tuple[Any, int]:
     """The values and their limit. Pillow would stretch them, and keep 8 bits of a colour."""
     decoder, _, start, arguments = source.tile[0]
     limit = arguments[-1] if decoder != "raw" else 65535 if source.mode == "I" else 255
-    kind, shape = (
-        np.dtype("u1" if limit < 256 else "u2"),
-        (*source.size[::-1], len(source.getbands())),
-    )
+    kind = np.dtype("u1" if limit < 256 else "u2")
+    shape = *source.size[::-1], len(source.getbands())
     source.fp.seek(start)
     data, count = source.fp.read(), np.prod(shape)
     if decoder == "ppm_plain":

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
-import logging
+import logging.handlers
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import tifffile
 
 from ..failures import Failure
 from ..image import METRES, Image, in_one_unit
-from ..layout import AXES, Layout
+from ..layout import AXES, Layout, is_picture
 from . import warn_of_loss
 
 _SCALE, _TIE_POINT, _TRANSFORM, _NO_DATA = 33550, 33922, 34264, 42113
@@ -43,17 +43,6 @@ class _Header:
 
 
 # ---- Reading ----
-
-
-class _Refuser(logging.Handler):
-    """tifffile logs that pages are missing, and goes on with zeros or with fewer."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.faults += [record.getMessage()] * ("tag" not in record.getMessage().lower())
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.faults: list[str] = []
 
 
 def _known_axes(values: Any, axes: str) -> str:
@@ -253,15 +242,18 @@ def _read_all(source: Any, options: dict[str, Any]) -> list[Image]:
 
 
 def read(file: Path, options: dict[str, Any]) -> list[Image]:
-    with contextlib.ExitStack() as stack:
-        refuser, log = _Refuser(), logging.getLogger("tifffile")
-        log.addHandler(refuser)
-        stack.callback(log.removeHandler, refuser)
-        try:
-            return _read_all(stack.enter_context(tifffile.TiffFile(file)), options)
-        finally:
-            if refuser.faults:
-                raise Failure(f"it is cut off or damaged: {refuser.faults[0]}")
+    """tifffile logs that pages are missing, and goes on with zeros or with fewer."""
+    log, logged = logging.getLogger("tifffile"), logging.handlers.BufferingHandler(sys.maxsize)
+    logged.setLevel(logging.WARNING)
+    log.addHandler(logged)
+    try:
+        with tifffile.TiffFile(file) as source:
+            return _read_all(source, options)
+    finally:
+        log.removeHandler(logged)
+        for record in logged.buffer:
+            if "tag" not in record.getMessage().lower():
+                raise Failure(f"it is cut off or damaged: {record.getMessage()}")
 
 
 # ---- Writing ----
@@ -286,17 +278,14 @@ def _choose_kind(image: Image, header: _Header | None, file: Path) -> str:
 
 def _describe(image: Image, kind: str, header: _Header | None) -> dict[str, Any]:
     """The arguments of imwrite that place the image."""
-    notes = header.notes if header and header.kind == kind else {}
+    before = header.notes if header else {}
+    notes = before if header and header.kind == kind else {}
     if kind == "plain":
         return {"metadata": None, **(header.arguments if header else {})}
     if kind == "ome":
         unit = _OME_UNITS.get(image.unit, image.unit if image.unit in METRES else "pixel")
-        if (
-            header
-            and "finterval" in header.notes
-            and header.notes.get("tunit", "sec") in ("s", "sec")
-        ):
-            notes["TimeIncrement"] = header.notes["finterval"]
+        if "finterval" in before and before.get("tunit", "sec") in ("s", "sec"):
+            notes["TimeIncrement"] = before["finterval"]
         for axis, size in zip("XY" if header and header.lacks_depth else "XYZ", image.spacing):
             notes |= {f"PhysicalSize{axis}": float(size), f"PhysicalSize{axis}Unit": unit}
         return {"ome": True, "metadata": notes}
@@ -324,8 +313,7 @@ def _fits(layout: Layout | None, image: Image) -> bool:
 
 def write(image: Image, file: Path) -> None:
     header, channels = image.header_for("TIFF"), image.values.shape[-1]
-    if not header and image.values.dtype == np.uint8 and channels in (3, 4):
-        image.is_colour = True
+    image.is_colour |= not header and is_picture(image.values)
     kind = _choose_kind(image, header, file)
     if np.any(image.origin) and kind != "imagej" and not (header and image.is_on_earth):
         warn_of_loss("TIFF output", "origin")

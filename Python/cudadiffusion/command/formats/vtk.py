@@ -25,9 +25,10 @@ from vtkmodules.vtkCommonDataModel import (
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from ... import _abi
-from ..._call import apply
+from ..._call import run
 from ..._images import direction_of_grid, is_grid
 from ..._properties import Filter
+from ..._request import Request
 from ..._series import Frame
 from ..._vtk.block import Catalogue
 from ..._vtk.run import add_to_field_data
@@ -62,12 +63,8 @@ def checked() -> Iterator[None]:
         warnings.warn(words, stacklevel=1)
 
 
-def _arrays_of(data: Any) -> dict[int, list[Any]]:
-    groups = {where: data.GetAttributes(where) for where in (data.POINT, data.CELL)}
-    return {
-        where: list(map(group.GetAbstractArray, range(group.GetNumberOfArrays())))
-        for where, group in groups.items()
-    }
+def _arrays_of(data: Any) -> list[Any]:
+    return Catalogue(data, vtkDataSetAttributes.SCALARS).arrays
 
 
 def _place_on_coordinates(image: Image, grid: Any, on_cells: Any) -> None:
@@ -85,8 +82,7 @@ def _place_on_coordinates(image: Image, grid: Any, on_cells: Any) -> None:
 
 def _image_of(data: Any, array: Any) -> Image:
     """The centres of cells become points."""
-    arrays = _arrays_of(data)
-    is_of_cells = any(array is other for other in arrays[data.CELL])
+    is_of_cells = array.GetNumberOfTuples() != data.GetNumberOfPoints()
     on_cells = (np.array(data.GetDimensions()) > 1) * is_of_cells
     shape = 1, *(data.GetDimensions() - on_cells)[::-1], -1
     name = array.GetName() or "Scalars"  # which VTK gives as bytes if it is not UTF-8
@@ -100,7 +96,7 @@ def _image_of(data: Any, array: Any) -> Image:
         image.origin = data.GetOrigin() + steps @ (data.GetExtent()[::2] + on_cells / 2)
         image.spacing = np.where(np.any(steps, axis=0), np.abs(data.GetSpacing()), 1)
         image.direction = matrix * np.where(np.array(data.GetSpacing()) < 0, -1, 1)
-    others = [str(a.GetName()) for group in arrays.values() for a in group if a is not array]
+    others = [str(other.GetName()) for other in _arrays_of(data) if other is not array]
     image.extras = f"other arrays ({', '.join(others)})" * bool(others)
     image.rows_from_top = False
     return image
@@ -113,9 +109,6 @@ class DataSet:
 
     def split(self, output: Format) -> list[Item]:
         return [self]
-
-    def check(self, output: Format, file: Path) -> None:
-        """Only the result tells what there is to write."""
 
     def as_input(self, name: str | None, prefers_tensors: bool = False) -> Image:
         data = self.load()
@@ -137,7 +130,8 @@ class DataSet:
         if data is None or data.GetNumberOfElements(data.POINT) == 0:
             raise Failure("The input holds no image")
         arrays = {k: v.swapaxes(0, 2) for k, v in options.items() if isinstance(v, np.ndarray)}
-        result, report = apply(which, data, options | arrays, progress, frame=frame)
+        request = Request.start(which, options | arrays, progress, frame, as_options=True)
+        result, report = run(data, request)
         if "spacing" in options and data.GetSpacing() == (1, 1, 1):
             result.SetSpacing(options["spacing"])
         return DataSet(lambda: result, data), [report]
@@ -147,15 +141,9 @@ class DataSet:
         data = self.load()
         if not is_grid(data):
             raise Failure("it cannot hold composite data; .vtm or .vtpc can")
-        before, after = _arrays_of(self.before), _arrays_of(data)
-        array = next(
-            array
-            for where in after
-            for array in after[where]
-            if not any(array is old for old in before[where])
-            and array.GetName() not in ("vtkValidPointMask", "vtkGhostType", "Flux")
-        )
-        return _image_of(data, array)
+        before, beside = _arrays_of(self.before), ("vtkValidPointMask", "vtkGhostType", "Flux")
+        new = (array for array in _arrays_of(data) if not any(array is old for old in before))
+        return _image_of(data, next(array for array in new if array.GetName() not in beside))
 
 
 def as_data(item: Item, is_rectilinear: bool = False) -> Any:
@@ -246,10 +234,8 @@ def write(item: Item, file: Path) -> None:
         kind, wanted = _XML[file.suffix]
         name = f"vtkXML{kind}Writer"
         module = "vtkIOXML" if hasattr(vtkIOXML, name) else "vtkIOParallelXML"
-        data, writer = (
-            _wrap(data, wanted),
-            getattr(importlib.import_module(f"vtkmodules.{module}"), name)(),
-        )
+        data = _wrap(data, wanted)
+        writer = getattr(importlib.import_module(f"vtkmodules.{module}"), name)()
         writer.SetDataModeToBinary()  # Debian 12's ParaView cannot read the default back
     writer.SetInputDataObject(data)
     writer.SetFileName(str(file))
