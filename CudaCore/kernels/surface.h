@@ -1,7 +1,7 @@
 // The area of the body that the samples stand for. A face between a sample and a wall counts by the
 // component of the surface's normal along its axis, so that a staircase has the area of its slope.
 // The normal is the gradient of the blurred body. A face in a flat patch of 5 by 5 counts in full,
-// which keeps the edges of a box.
+// which keeps the edges of a box. So does one in a smaller patch that ends in sharp edges.
 //
 // Each pass goes along the launch's axis, from one field to another. A set of faces is a whole
 // number with a bit for each.
@@ -31,12 +31,16 @@ CD_FORMULA void cd_find_surface(const cd_level_params* params, cd_index at) {
   *cd_own(params, params->on.to, at) = (real)faces;
 }
 
-// The value in `from` of the neighbour at the low or the high side.
-CD_FORMULA real cd_beside(const cd_level_params* params, cd_index at, int side) {
+// To the neighbour at the low or the high side.
+CD_FORMULA int64_t cd_step_beside(const cd_level_params* params, cd_index at, int side) {
   int64_t step = 0;
   CD_FOR_AXES(axis, false)
   step += axis == params->on.axis ? cd_step_within(params, at, 2 * axis + side) : 0;
-  return cd_own(params, params->on.from, at)[step];
+  return step;
+}
+
+CD_FORMULA real cd_beside(const cd_level_params* params, cd_index at, int side) {
+  return cd_own(params, params->on.from, at)[cd_step_beside(params, at, side)];
 }
 
 CD_FORMULA void cd_blur_body(const cd_level_params* params, cd_index at) {
@@ -44,11 +48,27 @@ CD_FORMULA void cd_blur_body(const cd_level_params* params, cd_index at) {
                                        *cd_own(params, params->on.from, at) / 2;
 }
 
+// The sample's faces that end in a sharp edge at a side: beyond it, the body drops by more than the
+// one sample of a stair.
+CD_FORMULA int cd_ending_sharply(const cd_level_params* params, cd_index at, int side) {
+  const int64_t beyond = cd_step_beside(params, at, side);
+  int faces = 0;
+  if (cd_conductivity(params, at, beyond) == 0)
+    CD_FOR_FACES(face) {
+      const int64_t inwards =
+          face / 2 == params->on.axis ? 0 : cd_step_within(params, at, face ^ 1);
+      faces |= (cd_conductivity(params, at, beyond + inwards) == 0) << face;
+    }
+  return faces;
+}
+
 // A patch of faces lies across their own axis, so a pass along that leaves them alone.
 CD_FORMULA void cd_erode_faces(const cd_level_params* params, cd_index at) {
-  const int beside = (int)cd_beside(params, at, 0) & (int)cd_beside(params, at, 1);
-  *cd_own(params, params->on.to, at) =
-      (real)((int)*cd_own(params, params->on.from, at) & (beside | 3 << 2 * params->on.axis));
+  int faces = (int)*cd_own(params, params->on.from, at);
+  for (int side = 0; side < 2 && faces; side++)
+    faces &= (int)cd_beside(params, at, side) | cd_ending_sharply(params, at, side) |
+             3 << 2 * params->on.axis;
+  *cd_own(params, params->on.to, at) = (real)faces;
 }
 
 CD_FORMULA void cd_dilate_faces(const cd_level_params* params, cd_index at) {

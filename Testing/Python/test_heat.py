@@ -154,6 +154,13 @@ class Answers(common.Case):
         error = abs(state.values[body] - exact).max() / np.ptp(exact)
         self.assertLess(error, state.report.residual)
 
+    def test_thin_fins_and_pins_have_their_whole_smooth_area(self):
+        for a, b, c in (1, 1, 9), (2, 2, 2), (4, 3, 12), (3, 8, 8):
+            body = np.pad(np.ones((a, b, c), bool), 3)
+            state = steady_state(body * 0.0, mask=body, source=body * 1.0, surface_coefficient=1e-6)
+            area = body.sum() / (1e-6 * state.values[body].mean())
+            self.assertAlmostEqual(area / (2 * (a * b + b * c + c * a)), 1, delta=1e-4)
+
     def test_the_other_filters_take_coordinates(self):
         line = np.broadcast_to(DEPTH[:, None], (6, 3))
         keywords = {"spacing": (DEPTH, 1), "backend": BACKEND}
