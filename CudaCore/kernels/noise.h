@@ -131,16 +131,20 @@ typedef struct cd_neighbours {
   real greatest_face; // of those that share a face with it
   real sums[2];       // of the others, and of those
   int counts[2];
+  int places; // with the walls
 } cd_neighbours;
 
 CD_FORMULA cd_neighbours cd_neighbours_of(const cd_strip* strip, const real* sample, int x,
                                           real sign) {
-  const int low[3] = {-1, -1, -1}, high[3] = {1, 1, 1};
-  cd_neighbours found = {INFINITY, -INFINITY, -INFINITY, -INFINITY, {0, 0}, {0, 0}};
+  const cd_grid* grid = &strip->params->on.grid;
+  const int along = grid->size[1] == 1 && grid->size[2] == 1 ? 2 : 1; // a line has no corners
+  const int low[3] = {-along, -1, -1}, high[3] = {along, 1, 1};
+  cd_neighbours found = {INFINITY, -INFINITY, -INFINITY, -INFINITY, {0, 0}, {0, 0}, 0};
   CD_FOR_OFFSETS(strip, low, high) {
-    const int apart = (dx != 0) + (dy != 0) + (dz != 0);
+    const int apart = abs(dx) + abs(dy) + abs(dz);
     const bool exists = apart > 0 && cd_is_inside(strip, 0, x + dx);
     const real value = exists ? sign * sample[cd_offset_of(strip, dx, dy, dz)] : NAN;
+    found.places += exists;
     if (isnan(value))
       continue;
     found.least = real_min(found.least, value);
@@ -160,11 +164,13 @@ CD_FORMULA cd_neighbours cd_neighbours_of(const cd_strip* strip, const real* sam
 // sample. One other hot pixel may touch it at a corner.
 CD_FORMULA real cd_replacement(const cd_strip* strip, const real* sample, int x, real sign,
                                real sigma, real limit) {
-  const real clear_of_detail = 1.5F;               // times the range of the neighbours
   const real of_a_pair = 0.15F, of_a_blur = 0.06F; // shares of the peak that show a wider spot
   const cd_neighbours around = cd_neighbours_of(strip, sample, x, sign);
   const real peak = sign * *sample - around.second;
-  if (around.counts[1] == 0 || around.counts[0] + around.counts[1] < 2 ||
+  const int known = around.counts[0] + around.counts[1];
+  // Times the range of the neighbours, which says less the more of them are walls.
+  const real clear_of_detail = 1.5F + 2 * (real)(around.places - known);
+  if (around.counts[1] == 0 || 2 * known <= around.places ||
       !(peak > real_max(limit, clear_of_detail * (around.second - around.least))))
     return NAN;
   const real faces = around.sums[1] / (real)around.counts[1];

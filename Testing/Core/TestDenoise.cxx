@@ -153,6 +153,38 @@ TEST_P(Denoise, DoesNotTakeClippingInAFoamForFaintNoise) {
   EXPECT_LT(error(run(image), sharp), 0.65 * error(image.values, sharp));
 }
 
+TEST_P(Denoise, DoesNotTakeALatticeForNoise) {
+  for (const double period : {4.0, 6.0})
+    for (const double sigma : {0.0, 20.0}) {
+      Image lattice = constant(largePicture, 0);
+      for (int64_t i = 0; i < lattice.samples(); i++)
+        for (const double angle : {0.2, 0.2 + M_PI / 3, 0.2 + 2 * M_PI / 3})
+          lattice.values[i] += 750 * std::cos(2 * M_PI / period *
+                                              (std::cos(angle) * double(lattice.position(i)[0]) +
+                                               std::sin(angle) * double(lattice.position(i)[1])));
+      EXPECT_LT(error(run(withNoise(lattice, sigma)), lattice), sigma + 0.1) << period;
+    }
+}
+
+TEST_P(Denoise, SmoothsTheSlopesOfALineAndKeepsItsCrests) {
+  for (const auto& [frequency, most] : {std::pair{0.07, 1.6}, {0.9, 3.1}}) {
+    Image tone = constant({4000, 1, 1}, 0);
+    for (int64_t i = 0; i < tone.samples(); i++)
+      tone.values[i] = 50 * std::sin(frequency * double(i));
+    EXPECT_LT(error(run(withNoise(tone, 3)), tone), most) << frequency;
+    EXPECT_EQ(report.hot_pixels, 0);
+  }
+}
+
+TEST_P(Denoise, FindsNoHotPixelsAtEdgesWhereManySamplesAreMissing) {
+  Image image = withNoise(phantom(largePicture), 3);
+  const Image chance = noise(largePicture);
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] = chance.values[i] < 0.5 ? NAN : image.values[i];
+  run(image);
+  EXPECT_EQ(report.hot_pixels, 0);
+}
+
 // The circle of a CT leaves slivers along the border.
 TEST_P(Denoise, LeavesAConstantBackgroundAsItIs) {
   Image image = withNoise(phantom({90, 90, 1}), 10);

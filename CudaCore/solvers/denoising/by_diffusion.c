@@ -6,13 +6,15 @@
 enum { INVERSE_SIGMA, VALUES, COPY, SCRATCH };
 
 // Fitted to the cases of `Tools/benchmark quality`. Edges slow the diffusion, so its time follows
-// that of a plain blur only weakly.
+// that of a plain blur only weakly. A line has no direction along an edge, so it needs a steeper
+// slope to stop it.
 cd_smoothing cd_choose_smoothing(const cd_noise_model* model, int component,
                                  const cd_problem* problem) {
   const double blur = cd_best_blur_time(&model->noise[component], model->side, &problem->metric);
-  const bool in_planes = model->side[0] == 1 || model->side[1] == 1 || model->side[2] == 1;
-  const cd_smoothing usual = in_planes ? (cd_smoothing){2.4, 0.5} : (cd_smoothing){0.78, 1.4};
-  return (cd_smoothing){usual.time * pow(blur, 0.4), usual.lambda};
+  const int axes = (model->side[0] > 1) + (model->side[1] > 1) + (model->side[2] > 1);
+  return axes == 3   ? (cd_smoothing){0.78 * pow(blur, 0.4), 1.4}
+         : axes == 2 ? (cd_smoothing){2.4 * pow(blur, 0.4), 0.5}
+                     : (cd_smoothing){2 * blur, 4};
 }
 
 static cdiff_status clean_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {

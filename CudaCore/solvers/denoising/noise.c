@@ -133,7 +133,7 @@ static void weigh_patches(estimator* self) {
 
 // ---- The model ----------------------------------------------------------------------------------
 
-static bool estimate(estimator* self) {
+static bool estimate(estimator* self, double unit) {
   enum { ROUNDS = 3, FITS = 2 };
   for (int round = 0; round < ROUNDS; round++) {
     observe_variances(self, round > 0);
@@ -146,7 +146,7 @@ static bool estimate(estimator* self) {
     }
     cd_fit_spectrum(&self->spectrum, &self->fit);
   }
-  cd_limit_to_noise_floor(&self->spectrum, &self->fit);
+  cd_limit_to_noise_floor(&self->spectrum, &self->fit, unit);
   cd_limit_to_flattest_blocks(&self->fit, &self->spectrum);
   return true;
 }
@@ -222,7 +222,7 @@ static bool measure(cd_noise* noise, const cd_noise_spec* spec, cd_patch_powers*
                      spec->greatest, threads,
                      .observations = calloc(powers->count, sizeof(cd_observation))},
                     .spectrum = cd_white_spectrum(powers->subsample->side)};
-  const bool is_done = self.fit.observations && estimate(&self);
+  const bool is_done = self.fit.observations && estimate(&self, spec->unit);
   if (is_done)
     summarize(&self, noise);
   free(self.fit.observations);

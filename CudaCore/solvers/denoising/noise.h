@@ -21,6 +21,7 @@ typedef struct cd_noise_spec {
   cdiff_noise type;
   double sigma;          // 0 if it is to be measured; for photon counts, of the square root
   double zero, greatest; // the brightness that stands for 0, and the greatest in the image
+  double unit;           // the size of the input's 1
 } cd_noise_spec;
 
 cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise_spec* spec,

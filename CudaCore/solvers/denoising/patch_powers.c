@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BOX = 12 * 12 * 12, MOST_SIDE = 16, LEAST_FREQUENCIES = 16 };
+enum { MOST_SIDE = 16, LEAST_FREQUENCIES = 16 };
 
 // Of some samples of a box, from the first.
 typedef struct offsets {
@@ -17,7 +17,6 @@ typedef struct offsets {
 typedef struct reader {
   cd_patch_powers* powers;
   const cd_subsample* subsample;
-  cd_mixture mixture;
   int most_walls;                       // in a patch
   offsets patch, block, block_starts;   // the last lie in a patch
   float basis[3][MOST_SIDE][MOST_SIDE]; // by axis, sample and frequency
@@ -133,15 +132,6 @@ static bool read_patch(const reader* self, const double* values, const double* b
 
 // ---- One box ------------------------------------------------------------------------------------
 
-static void mix(const cd_subsample* subsample, int box, const double* weights, double* to) {
-  memset(to, 0, subsample->box_samples * sizeof *to);
-  for (int component = 0; component < subsample->components; component++) {
-    const double* const from = cd_values_of_box(subsample, box, component);
-    for (int i = 0; weights[component] != 0 && i < subsample->box_samples; i++)
-      to[i] += weights[component] * from[i];
-  }
-}
-
 // The samples that differ from their neighbours, which all have one value.
 static int count_lone(const cd_subsample* subsample, const double* values) {
   int lone = 0;
@@ -187,9 +177,9 @@ static int read_box(const reader* self, int box, int* lone) {
   const cd_subsample* subsample = self->subsample;
   const int along[3] = {cd_patches_along(subsample, 0), cd_patches_along(subsample, 1),
                         cd_patches_along(subsample, 2)};
-  double values[MOST_BOX], brightness[MOST_BOX];
-  mix(subsample, box, self->mixture.values, values);
-  mix(subsample, box, self->mixture.brightness, brightness);
+  double values[CD_MOST_BOX], brightness[CD_MOST_BOX];
+  cd_mix_box(subsample, box, self->powers->mixture.values, values);
+  cd_mix_box(subsample, box, self->powers->mixture.brightness, brightness);
   *lone += count_lone(subsample, values);
   self->powers->scratch[box] = find_roughness(subsample, values);
   int with_data = 0;
@@ -279,8 +269,12 @@ bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, 
                           int threads) {
   const int* side = subsample->side;
   const int count = subsample->boxes * cd_patches_in_box(subsample);
-  *self = (cd_patch_powers){subsample, malloc(count * sizeof *self->patches), count,
-                            side[0] * side[1] * side[2], .scratch = malloc(count * sizeof(double))};
+  *self = (cd_patch_powers){subsample,
+                            mixture,
+                            malloc(count * sizeof *self->patches),
+                            count,
+                            side[0] * side[1] * side[2],
+                            .scratch = malloc(count * sizeof(double))};
   if (!self->patches || !self->scratch)
     return false;
   const int axes = (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
@@ -289,10 +283,7 @@ bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, 
     block[axis] = (int)cd_min(side[axis], axes == 3 ? 2 : axes == 2 ? 3 : 7);
     starts[axis] = side[axis] - block[axis] + 1;
   }
-  reader read = {self,
-                 subsample,
-                 mixture,
-                 .patch = list_offsets(subsample, side),
+  reader read = {self, subsample, .patch = list_offsets(subsample, side),
                  .block = list_offsets(subsample, block),
                  .block_starts = list_offsets(subsample, starts)};
   for (int axis = 0; axis < 3; axis++)

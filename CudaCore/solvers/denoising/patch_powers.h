@@ -25,6 +25,7 @@ typedef struct cd_patch_power {
 // Zero holds nothing.
 typedef struct cd_patch_powers {
   const cd_subsample* subsample;
+  cd_mixture mixture;
   cd_patch_power* patches; // box by box
   int count, frequencies;
   double* scratch;   // a number for each patch

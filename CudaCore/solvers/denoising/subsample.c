@@ -239,3 +239,12 @@ void cd_release_subsample(cd_subsample* self) {
   free(self->corners);
   free(self->values);
 }
+
+void cd_mix_box(const cd_subsample* self, int box, const double* weights, double to[CD_MOST_BOX]) {
+  memset(to, 0, self->box_samples * sizeof *to);
+  for (int component = 0; component < self->components; component++) {
+    const double* const from = cd_values_of_box(self, box, component);
+    for (int i = 0; weights[component] != 0 && i < self->box_samples; i++)
+      to[i] += weights[component] * from[i];
+  }
+}

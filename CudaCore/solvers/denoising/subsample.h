@@ -7,6 +7,8 @@
 // The shape of the patches that an image is filtered in. False if it has room for none.
 bool cd_choose_patch(const cd_problem* problem, cd_patch_shape* shape);
 
+enum { CD_MOST_BOX = 12 * 12 * 12 }; // samples
+
 // It depends on the image alone, and not on its pieces. Zero holds nothing.
 typedef struct cd_subsample {
   int64_t image_size[3];
@@ -26,6 +28,9 @@ void cd_release_subsample(cd_subsample* self);
 static inline double* cd_values_of_box(const cd_subsample* self, int box, int component) {
   return self->values + ((size_t)box * self->components + component) * self->box_samples;
 }
+
+// The sum of a box's components under these weights.
+void cd_mix_box(const cd_subsample* self, int box, const double* weights, double to[CD_MOST_BOX]);
 
 // From a sample of a box to the next along an axis.
 static inline int cd_step_in_box(const cd_subsample* self, int axis) {

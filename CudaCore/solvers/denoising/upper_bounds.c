@@ -2,6 +2,65 @@
 
 #include "solvers/denoising/dense.h"
 
+// ---- Lattices -----------------------------------------------------------------------------------
+
+// Of the gradients at two places so far apart, or 0 if the box has too few such pairs.
+static double correlate_gradients(const cd_subsample* subsample, const double* values,
+                                  const int lag[3]) {
+  const int least_pairs = 400;
+  int size[3], steps[3], first = 0, apart = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    steps[axis] = subsample->box_size[axis] > 1 ? cd_step_in_box(subsample, axis) : 0;
+    size[axis] = (int)cd_max(subsample->box_size[axis] - abs(lag[axis]) - (steps[axis] > 0), 0);
+    first += lag[axis] < 0 ? -lag[axis] * steps[axis] : 0;
+    apart += lag[axis] * steps[axis];
+  }
+  const int rows = size[0] * size[1] * size[2] >= least_pairs ? size[1] * size[2] : 0;
+  double products = 0, squares = 0, pairs = 0;
+  for (int row = 0; row < rows; row++) {
+    const int start = first + row % size[1] * steps[1] + row / size[1] * steps[2];
+    for (const double* at = values + start; at < values + start + size[0]; at++) {
+      double product = 0, square = 0;
+      for (int axis = 0; axis < 3; axis++) {
+        const double a = at[steps[axis]] - at[0], b = at[apart + steps[axis]] - at[apart];
+        product += a * b, square += a * a + b * b;
+      }
+      if (!isnan(square))
+        products += product, squares += square / 2, pairs++;
+    }
+  }
+  return pairs >= least_pairs ? products / squares : 0;
+}
+
+// The strongest of those correlations, at the lags that noise does not reach.
+static double find_periodicity(const cd_subsample* subsample, const double* values) {
+  enum { LEAST_LAG = 6, MOST_LAG = 13 };
+  double most = 0;
+  for (int z = 0; z <= MOST_LAG; z++)
+    for (int y = z > 0 ? -MOST_LAG : 0; y <= MOST_LAG; y++)
+      for (int x = -MOST_LAG; x <= MOST_LAG; x++)
+        if (x * x + y * y + z * z >= LEAST_LAG * LEAST_LAG)
+          most = fmax(most, fabs(correlate_gradients(subsample, values, (int[]){x, y, z})));
+  return most;
+}
+
+// From 0 to 1. Noise does not recur, so it cannot have more of the patches' variance than a lattice
+// or a tone leaves.
+static double doubt_by_periodicity(const cd_level_fit* fit, double share_of_noise) {
+  enum { BOXES = 7 };
+  const cd_subsample* subsample = fit->powers->subsample;
+  const int count = (int)cd_min(subsample->boxes, BOXES);
+  double of_boxes[BOXES];
+#pragma omp parallel for num_threads(fit->threads)
+  for (int box = 0; box < count; box++) {
+    double values[CD_MOST_BOX];
+    cd_mix_box(subsample, box, fit->powers->mixture.values, values);
+    of_boxes[box] = find_periodicity(subsample, values);
+  }
+  const double periodicity = fmin(cd_quantile(of_boxes, count, 0.5), 0.999);
+  return cd_ramp(periodicity, 0.55, 0.65) * cd_ramp(share_of_noise / (1 - periodicity), 1, 2);
+}
+
 // ---- The noise floor ----------------------------------------------------------------------------
 
 // Of the covariance of some thousand patches, over the level. Returns how many those are.
@@ -42,26 +101,35 @@ static double shading_of(const cd_level_fit* fit) {
 
 // Optics leave no detail in some directions of the space of patches. White noise gives those one
 // variance, and resampling, a filter or compression do not.
-void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit, double unit) {
   const int size = spectrum->frequencies, least_patches = 8 * size;
-  if (fit->powers->usable < least_patches)
+  const double variance = cd_mean_power(spectrum), by_chance = 1.25;
+  bool is_white = true;
+  for (int k = 0; k < size; k++)
+    is_white &= spectrum->power[k] < by_chance * variance;
+  if (is_white || fit->powers->usable < least_patches)
     return;
   double values[CD_PATCH];
   const int count = find_eigenvalues(fit, values);
-  const double low = cd_quantile(values + 1, size - 1, 1 / 16.0);
+  const double low = fmax(cd_quantile(values + 1, size - 1, 1 / 16.0), 1e-12);
   const double next = cd_quantile(values + 1, size - 1, 3 / 16.0);
 
   // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
   const double spread = 2 * sqrt((double)size / count);
   const double white = low / (1 - 0.72 * spread), rise = next / low - 1 - 0.26 * spread;
 
-  // Correlated noise may lie on a floor too: that of rounding, which is very low, or that of a
+  // Correlated noise may lie on a floor too: that of rounding to whole numbers, or that of a
   // sensor. It is then far above the floor, and yet small beside the image's shading.
-  const double variance = cd_mean_power(spectrum);
-  const double is_detail = fmax(cd_ramp(white / variance, 0.3, 0.5),
-                                cd_ramp((variance - white) / shading_of(fit), 0.02, 0.06));
+  const double over_rounding = 12 * white * CD_QUANTILE_OF(fit, fitted, 0.5) / (unit * unit);
+  const bool is_rounding = over_rounding > 0.7 && over_rounding < 1.5 && white < variance / 10;
+  const double is_detail =
+      fmax(cd_ramp(white / variance, 0.3, 0.5),
+           is_rounding ? 0 : cd_ramp((variance - white) / shading_of(fit), 0.02, 0.06));
+  double total = 0;
+  for (int k = 0; k < size; k++)
+    total += values[k] / size;
   const double share =
-      cd_ramp(rise, 0.16, 0.1) * cd_ramp(white / variance, 0.002, 0.006) * is_detail;
+      fmax(cd_ramp(rise, 0.16, 0.1) * is_detail, doubt_by_periodicity(fit, variance / total));
   for (int k = 0; white < variance && k < size; k++)
     spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
 }

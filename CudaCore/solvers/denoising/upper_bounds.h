@@ -5,8 +5,8 @@
 #include "solvers/denoising/spectrum.h"
 
 // Lowers the spectrum to the white noise that all patches show, as far as the rest is likely to be
-// detail.
-void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit);
+// detail. `unit` is what 1 of the input is in working memory.
+void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit, double unit);
 
 // Lowers the level to what the flattest few samples of the patches show, if those have two levels.
 void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum);
