@@ -30,7 +30,7 @@ static cdiff_status run(const cdiff_settings* settings, cd_job* job) {
       settings->tolerance, .real_type = job->problem->real_type, .heat = &heat,
       .unanchored = "Nothing that conducts is held, so there is no steady state. Choose a Held "
                     "Array, a Value or Fixed boundary on an axis of more than one sample, "
-                    "Convection, or a Surface Coefficient.",
+                    "Convection, or walls with a Surface Coefficient.",
       .stalled = ", or raise Tolerance"};
   cd_steady_result result;
   CD_TRY(cd_open_input(job, CD_UPLOAD_AS_NEEDED));

@@ -141,13 +141,16 @@ CD_FORMULA void cd_guess(const cd_level_params* params, cd_index at) {
 }
 
 // Counts the unknowns and the samples that are cut off, and finds the greatest given flow into
-// those.
+// those, and whether any meets a wall.
 CD_FORMULA cd_contribution cd_count_unknowns(const cd_level_params* params, cd_index at) {
   const bool is_unknown = *cd_parent(params, at) != 0;
   const bool is_cut_off = (cd_conductivity(params, at, 0) > 0) & !is_unknown;
   real given = 0;
   CD_FOR_CONTACTS(number) given += real_abs(cd_any_contact(params, at, number).given);
-  return cd_contribute(is_unknown ? 1 : 0, is_cut_off ? 1 : 0, is_cut_off ? given : 0, 0);
+  bool meets_wall = false;
+  if (!params->on.medium.is_plain)
+    CD_FOR_FACES(face) meets_wall |= cd_meets_wall(params, at, face);
+  return cd_contribute(is_unknown ? 1 : 0, is_cut_off ? 1 : 0, is_cut_off ? given : 0, meets_wall);
 }
 
 // The residual is what flows into a sample. It sums the energy that the flows dissipate, whose

@@ -155,7 +155,7 @@ typedef struct cd_node_data {
 typedef struct cd_level_args {
   cd_level_kernel kernel;
   int from, to; // fields, vectors or terms
-  int axis;
+  int axis, pass;
   cd_box box;
   cd_box samples; // that the blocks cover
   cd_array array; // a further one, which starts at the box's corner

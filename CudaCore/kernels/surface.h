@@ -23,24 +23,38 @@ CD_FORMULA bool cd_meets_wall(const cd_level_params* params, cd_index at, int fa
          cd_conductivity(params, at, cd_step_within(params, at, face)) == 0;
 }
 
-// The body goes to `from`, and the faces that meet a wall to `to`.
+// The sample's faces that end in a sharp edge at another of its faces: beyond it, the body or the
+// wall that it is part of drops by more than the one sample of a stair.
+CD_FORMULA int cd_ending_sharply(const cd_level_params* params, cd_index at, int edge) {
+  const bool is_wall = cd_conductivity(params, at, 0) == 0;
+  const int64_t beyond = cd_step_within(params, at, edge);
+  int faces = 0;
+  if ((cd_conductivity(params, at, beyond) == 0) != is_wall)
+    CD_FOR_FACES(face) {
+      const int64_t inwards = face / 2 == edge / 2 ? 0 : cd_step_within(params, at, face ^ 1);
+      faces |= ((cd_conductivity(params, at, beyond + inwards) == 0) != is_wall) << face;
+    }
+  return faces;
+}
+
+// The body goes to `from`, and the faces that meet a wall to `to`. Each axis's field of faces gets
+// those that end sharply at its low side, and above them those at its high side.
 CD_FORMULA void cd_find_surface(const cd_level_params* params, cd_index at) {
   int faces = 0;
   CD_FOR_FACES(face) faces |= cd_meets_wall(params, at, face) << face;
   *cd_own(params, params->on.from, at) = cd_conductivity(params, at, 0) != 0 ? 1 : 0;
   *cd_own(params, params->on.to, at) = (real)faces;
+  CD_FOR_AXES(axis, false)
+  *cd_own(params, CD_FACES + axis, at) = (real)(cd_ending_sharply(params, at, 2 * axis) |
+                                                cd_ending_sharply(params, at, 2 * axis + 1) << 6);
 }
 
-// To the neighbour at the low or the high side.
-CD_FORMULA int64_t cd_step_beside(const cd_level_params* params, cd_index at, int side) {
+// The value in `from` of the neighbour at the low or the high side.
+CD_FORMULA real cd_beside(const cd_level_params* params, cd_index at, int side) {
   int64_t step = 0;
   CD_FOR_AXES(axis, false)
   step += axis == params->on.axis ? cd_step_within(params, at, 2 * axis + side) : 0;
-  return step;
-}
-
-CD_FORMULA real cd_beside(const cd_level_params* params, cd_index at, int side) {
-  return cd_own(params, params->on.from, at)[cd_step_beside(params, at, side)];
+  return cd_own(params, params->on.from, at)[step];
 }
 
 CD_FORMULA void cd_blur_body(const cd_level_params* params, cd_index at) {
@@ -48,27 +62,23 @@ CD_FORMULA void cd_blur_body(const cd_level_params* params, cd_index at) {
                                        *cd_own(params, params->on.from, at) / 2;
 }
 
-// The sample's faces that end in a sharp edge at a side: beyond it, the body drops by more than the
-// one sample of a stair.
-CD_FORMULA int cd_ending_sharply(const cd_level_params* params, cd_index at, int side) {
-  const int64_t beyond = cd_step_beside(params, at, side);
-  int faces = 0;
-  if (cd_conductivity(params, at, beyond) == 0)
-    CD_FOR_FACES(face) {
-      const int64_t inwards =
-          face / 2 == params->on.axis ? 0 : cd_step_within(params, at, face ^ 1);
-      faces |= (cd_conductivity(params, at, beyond + inwards) == 0) << face;
-    }
-  return faces;
-}
-
-// A patch of faces lies across their own axis, so a pass along that leaves them alone.
+// A patch of faces lies across their own axis, so a pass along that leaves them alone. The patch
+// may end in outer corners, or else in inner ones, which are the wall's sharp edges: one of each is
+// a stair. So the first pass leaves two sets of faces, and the second joins them.
 CD_FORMULA void cd_erode_faces(const cd_level_params* params, cd_index at) {
-  int faces = (int)*cd_own(params, params->on.from, at);
-  for (int side = 0; side < 2 && faces; side++)
-    faces &= (int)cd_beside(params, at, side) | cd_ending_sharply(params, at, side) |
-             3 << 2 * params->on.axis;
-  *cd_own(params, params->on.to, at) = (real)faces;
+  const real* const edges = cd_own(params, CD_FACES + params->on.axis, at);
+  const int own = (int)*cd_own(params, params->on.from, at), along = 3 << 2 * params->on.axis;
+  const int twice = 1 | 1 << 6, copies = params->on.pass == 0 ? twice : 1;
+  const int outer = (int)*edges;
+  int inner = 0, faces = own * copies;
+  CD_FOR_FACES(face)
+  if (own & twice << face)
+    inner |= ((int)edges[cd_step_across(params, face)] >> (face ^ 1) & twice) << face;
+  for (int side = 0; side < 2; side++)
+    faces &= (int)cd_beside(params, at, side) * copies | (outer >> 6 * side & 63) |
+             (inner >> 6 * side & 63) << 6 | along * twice;
+  *cd_own(params, params->on.to, at) =
+      (real)(params->on.pass == 0 ? faces : (faces | faces >> 6) & 63);
 }
 
 CD_FORMULA void cd_dilate_faces(const cd_level_params* params, cd_index at) {

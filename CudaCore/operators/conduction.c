@@ -171,6 +171,10 @@ void cd_count_samples(cd_conduction* self) {
   self->found.unknown = (int64_t)found.sums[0];
   self->found.cut_off = (int64_t)found.sums[1];
   self->found.has_stray_source = found.most[0] > 0;
+  if (self->materials->settings.surface_coefficient > 0 && found.most[1] == 0)
+    cd_warn(self->levels.job->report,
+            "No sample meets a wall, so the Surface Coefficient cools nothing. To cool the image's "
+            "own faces, choose the boundary Convection.");
 }
 
 // A straight line between the last pair of faces that both have values, or else 0.

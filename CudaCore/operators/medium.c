@@ -196,8 +196,9 @@ void cd_load_volume_terms(cd_conduction* self) {
 static void pass_twice(cd_conduction* self, cd_level_kernel kernel, int field) {
   const int spare = CD_DIRECTION;
   for (int pass = 0; pass < 6; pass++) {
-    const cd_level_launch launch = {
-        .on = {kernel, pass % 2 ? spare : field, pass % 2 ? field : spare, .axis = pass / 2}};
+    const cd_level_launch launch = {.on = {kernel, pass % 2 ? spare : field,
+                                           pass % 2 ? field : spare, .axis = pass / 2,
+                                           .pass = pass % 2}};
     cd_exchange(&self->levels, launch.on.from);
     cd_launch_on_samples(&self->levels, cd_in_medium(self, launch));
   }
@@ -209,6 +210,8 @@ void cd_measure_surface(cd_conduction* self) {
       cd_in_medium(self, (cd_level_launch){.on = {CD_FIND_SURFACE, body, .to = faces}});
   cd_clear_scratch(&self->levels);
   cd_launch_on_samples(&self->levels, launch);
+  for (int axis = 0; axis < 3; axis++)
+    cd_exchange(&self->levels, CD_FACES + axis);
   for (int round = 0; round < 2; round++) // which make a sigma of 1.4
     pass_twice(self, CD_BLUR_BODY, body);
   pass_twice(self, CD_ERODE_FACES, faces);

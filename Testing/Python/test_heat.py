@@ -154,12 +154,15 @@ class Answers(common.Case):
         error = abs(state.values[body] - exact).max() / np.ptp(exact)
         self.assertLess(error, state.report.residual)
 
-    def test_thin_fins_and_pins_have_their_whole_smooth_area(self):
-        for a, b, c in (1, 1, 9), (2, 2, 2), (4, 3, 12), (3, 8, 8):
-            body = np.pad(np.ones((a, b, c), bool), 3)
+    def test_thin_fins_pins_and_grilles_have_their_whole_smooth_area(self):
+        grille = np.ones((3, 14, 14), bool)
+        grille[:, (np.arange(14) % 6 > 1)[:, None] & (np.arange(14) % 6 > 1)] = False
+        for part in (*map(np.ones, [(1, 1, 9), (2, 2, 2), (4, 3, 12), (3, 8, 8)]), grille):
+            body = np.pad(part, 3) > 0
             state = steady_state(body * 0.0, mask=body, source=body * 1.0, surface_coefficient=1e-6)
             area = body.sum() / (1e-6 * state.values[body].mean())
-            self.assertAlmostEqual(area / (2 * (a * b + b * c + c * a)), 1, delta=1e-4)
+            faces = sum(np.diff(body, axis=axis).sum() for axis in range(3))
+            self.assertAlmostEqual(area / faces, 1, delta=1e-4)
 
     def test_the_other_filters_take_coordinates(self):
         line = np.broadcast_to(DEPTH[:, None], (6, 3))
@@ -289,6 +292,10 @@ class Errors(common.Case):
         labels, table = np.ones(4, "u1"), {1: {"diffusivity": 1}}
         with self.assertWarnsRegex(UserWarning, "values at time 0 are"):
             list(cd.transient(labels, times=1, material_array=labels, materials=table))
+
+    def test_a_surface_coefficient_with_no_surface_is_warned_of(self):
+        with self.assertWarnsRegex(UserWarning, "No sample meets a wall"):
+            list(transient(np.zeros((4, 5)), times=1, surface_coefficient=50))
 
     def test_a_default_is_harmless(self):
         usual = dict.fromkeys(("face_values", "face_coefficients", "reaction_value"), 0)
