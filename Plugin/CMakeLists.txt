@@ -28,38 +28,29 @@ if(PARAVIEW_USE_QT)
     DOCUMENTATION_DIR "${CMAKE_CURRENT_BINARY_DIR}/help" DOCUMENTATION_DEPENDENCIES help_page)
 endif()
 
-set(modules Filters Proxy)
-set(module_files "${PROJECT_SOURCE_DIR}/Filters" "${CMAKE_CURRENT_SOURCE_DIR}/Proxy")
-
 # The reader is the Python package's, and so is its XML, which lists the package's formats.
-if(PARAVIEW_USE_PYTHON)
-  set(reader_xml "${CMAKE_CURRENT_BINARY_DIR}/CudaImageReader.xml")
-  set(package "${PROJECT_SOURCE_DIR}/Python/cudadiffusion")
-  add_custom_command(OUTPUT "${reader_xml}"
-    COMMAND ${CMAKE_COMMAND} -E env "PYTHONPATH=${PROJECT_BINARY_DIR}/${python_folder}"
-      PYTHONDONTWRITEBYTECODE=1 $<TARGET_FILE:ParaView::pvpython> --no-mpi --dr -c
-      "from cudadiffusion.plugin import reader; open('CudaImageReader.xml', 'w').write(reader.XML)"
-    DEPENDS python_package cuda_diffusion_python "${package}/plugin/reader.py"
-      "${package}/command/formats/__init__.py"
-    VERBATIM)
-  add_custom_target(reader_xml DEPENDS "${reader_xml}")
-  list(APPEND modules Reader)
-  list(APPEND module_files "${CMAKE_CURRENT_SOURCE_DIR}/Reader")
-endif()
-list(TRANSFORM modules PREPEND CudaDiffusion::)
-list(TRANSFORM module_files APPEND /vtk.module)
+set(reader_xml "${CMAKE_CURRENT_BINARY_DIR}/CudaImageReader.xml")
+set(package "${PROJECT_SOURCE_DIR}/Python/cudadiffusion")
+add_custom_command(OUTPUT "${reader_xml}"
+  COMMAND ${CMAKE_COMMAND} -E env "PYTHONPATH=${PROJECT_BINARY_DIR}/${python_folder}"
+    PYTHONDONTWRITEBYTECODE=1 $<TARGET_FILE:ParaView::pvpython> --no-mpi --dr -c
+    "from cudadiffusion.plugin import reader; open('CudaImageReader.xml', 'w').write(reader.XML)"
+  DEPENDS python_package cuda_diffusion_python "${package}/plugin/reader.py"
+    "${package}/command/formats/__init__.py"
+  VERBATIM)
+add_custom_target(reader_xml DEPENDS "${reader_xml}")
 
 paraview_add_plugin(CudaDiffusion
   VERSION "${PROJECT_VERSION}"
   REQUIRED_ON_CLIENT
   REQUIRED_ON_SERVER
-  MODULES ${modules}
-  MODULE_FILES ${module_files}
-  SERVER_MANAGER_XML "${xml}" ${reader_xml}
+  MODULES CudaDiffusion::Filters CudaDiffusion::Proxy
+  MODULE_FILES "${PROJECT_SOURCE_DIR}/Filters/vtk.module" "${CMAKE_CURRENT_SOURCE_DIR}/Proxy/vtk.module"
+  SERVER_MANAGER_XML "${xml}" "${reader_xml}"
   ${for_the_gui})
 
 # ParaView's rule for the help pages does not wait for XML that is generated.
-if(PARAVIEW_USE_PYTHON AND TARGET CudaDiffusion_doc)
+if(TARGET CudaDiffusion_doc)
   add_dependencies(CudaDiffusion_doc reader_xml)
 endif()
 

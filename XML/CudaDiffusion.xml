@@ -3,8 +3,10 @@
 
     State files key on these names, and Python on these labels. Neither may change.
 
+    The client observes each proxy that has the hint CudaDiffusionClient.
+
     A range is that of a slider; any value can be typed. The plugins fit it to the input by the
-    first SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
+    last SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
     and the spacing, each to the given power.
 
     The views show the array that a ShownArray names for the choice of its property, on a scale from
@@ -96,10 +98,6 @@ slice and colours, or the result again.</Documentation>
           D, the rate of diffusion. Raise it to smooth more. A D in physical units needs a Time Step
           too. For VTK Threshold it is VTK's diffusion factor, which should not be above 1.
         </Documentation>
-        <Hints>
-          <SliderEnd factor="1" models="6" />
-          <SliderEnd factor="10" />
-        </Hints>
       </DoubleVectorProperty>
       <DoubleVectorProperty name="TimeStep" label="Time Step" command="SetTimeStep" number_of_elements="1" default_values="0">
         <DoubleRangeDomain name="range" min="0" max="1" />
@@ -116,9 +114,6 @@ slice and colours, or the result again.</Documentation>
               <PropertyWidgetDecorator type="GenericDecorator" mode="enabled_state" property="Model" value="0" inverse="1" />
             </Expression>
           </PropertyWidgetDecorator>
-          <SliderEnd factor="1" models="4 5" />
-          <SliderEnd factor="0.5" spacing="1" models="2 3" />
-          <SliderEnd factor="1" spacing="2" />
         </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="BlockSize" label="Block Size" command="SetBlockSize" number_of_elements="1" default_values="0">
@@ -146,7 +141,6 @@ slice and colours, or the result again.</Documentation>
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="0" />
-          <SliderEnd factor="20" spacing="1" />
         </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="EdgeFunction" label="Edge Function" command="SetEdgeFunction" number_of_elements="1" default_values="0">
@@ -174,7 +168,6 @@ slice and colours, or the result again.</Documentation>
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="1" />
-          <SliderEnd factor="0.25" range="1" spacing="-1" />
         </Hints>
       </DoubleVectorProperty>
       <DoubleVectorProperty name="Conductance" label="Conductance" command="SetConductance" number_of_elements="1" default_values="1">
@@ -268,7 +261,6 @@ slice and colours, or the result again.</Documentation>
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="Model" value="6" />
-          <SliderEnd factor="0.25" range="1" spacing="-1" />
         </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="Neighbors" label="Neighbors" command="SetNeighbors" number_of_elements="3" default_values="1 1 1">
@@ -585,7 +577,18 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/icon.svg" />
+        <SliderEnds>
+          <SliderEnd property="Diffusivity" factor="10" />
+          <SliderEnd property="Diffusivity" factor="1" models="6" />
+          <SliderEnd property="TimeStep" factor="1" spacing="2" />
+          <SliderEnd property="TimeStep" factor="1" models="4 5" />
+          <SliderEnd property="TimeStep" factor="0.5" spacing="1" models="2 3" />
+          <SliderEnd property="GaussianWidth" factor="20" spacing="1" />
+          <SliderEnd property="Contrast" factor="0.25" range="1" spacing="-1" />
+          <SliderEnd property="Threshold" factor="0.25" range="1" spacing="-1" />
+        </SliderEnds>
         <ColorMap points="0 0 0 0 1 1 1 1" />
       </Hints>
     </CudaDiffusionProxy>
@@ -675,9 +678,6 @@ slice and colours, or the result again.</Documentation>
           The noise's standard deviation, in the array's units; for Photon Counts, that of the square
           root. 0 measures it. With any other value, Automatic noise is uniform.
         </Documentation>
-        <Hints>
-          <SliderEnd factor="0.2" range="1" />
-        </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="RemoveHotPixels" label="Remove Hot Pixels" command="SetRemoveHotPixels" number_of_elements="1" default_values="1">
         <BooleanDomain name="bool" />
@@ -783,7 +783,11 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/denoise.svg" />
+        <SliderEnds>
+          <SliderEnd property="NoiseLevel" factor="0.2" range="1" />
+        </SliderEnds>
         <ColorMap points="0 0 0 0 1 1 1 1" />
       </Hints>
     </CudaDiffusionProxy>
@@ -1327,7 +1331,9 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Transport" icon=":/CudaDiffusion/steady.svg" />
+        <SliderEnds />
       </Hints>
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaTortuosity" class="vtkImageCudaTortuosity" label="Cuda Tortuosity">
@@ -1507,7 +1513,9 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Transport" icon=":/CudaDiffusion/tortuosity.svg" />
+        <SliderEnds />
         <ShownArray property="Axis" X="Concentration" Y="Concentration" Z="Concentration" All="ConcentrationX" />
       </Hints>
     </CudaDiffusionProxy>
@@ -1688,7 +1696,9 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/fill.svg" />
+        <SliderEnds />
         <ColorMap points="0 0 0 0 1 1 1 1" />
       </Hints>
     </CudaDiffusionProxy>
@@ -2299,7 +2309,9 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Transport" icon=":/CudaDiffusion/transient.svg" />
+        <SliderEnds />
       </Hints>
     </CudaDiffusionProxy>
     <CudaDiffusionProxy name="CudaSmoothLabels" class="vtkImageCudaSmoothLabels" label="Cuda Smooth Labels">
@@ -2354,9 +2366,6 @@ slice and colours, or the result again.</Documentation>
           The standard deviation of the blur, in world units, and at most 20 samples. Bumps and dents
           of about this size go. 0 takes the smallest spacing.
         </Documentation>
-        <Hints>
-          <SliderEnd factor="5" spacing="1" />
-        </Hints>
       </DoubleVectorProperty>
       <IntVectorProperty name="KeepVolumes" label="Keep Volumes" command="SetKeepVolumes" number_of_elements="1" default_values="1">
         <BooleanDomain name="bool" />
@@ -2448,7 +2457,11 @@ slice and colours, or the result again.</Documentation>
         <Property name="MemoryLimit" />
       </PropertyGroup>
       <Hints>
+        <CudaDiffusionClient />
         <ShowInMenu category="Smoothing" icon=":/CudaDiffusion/labels.svg" />
+        <SliderEnds>
+          <SliderEnd property="GaussianWidth" factor="5" spacing="1" />
+        </SliderEnds>
         <ColorMap points="0.0 0 0 0 0.016 1 0.3 0.3 0.031 0.3 1 0.504 0.047 0.709 0.3 1 0.062 1 0.913 0.3 0.078 0.3 0.882 1 0.094 1 0.3 0.678 0.109 0.474 1 0.3 0.125 0.331 0.3 1 0.141 1 0.535 0.3 0.156 0.3 1 0.74 0.172 0.944 0.3 1 0.188 0.852 1 0.3 0.203 0.3 0.647 1 0.219 1 0.3 0.443 0.234 0.3 1 0.362 0.25 0.566 0.3 1 0.266 1 0.77 0.3 0.281 0.3 1 0.975 0.297 1 0.3 0.821 0.312 0.616 1 0.3 0.328 0.3 0.412 1 0.344 1 0.392 0.3 0.359 0.3 1 0.597 0.375 0.801 0.3 1 0.391 0.994 1 0.3 0.406 0.3 0.79 1 0.422 1 0.3 0.586 0.438 0.381 1 0.3 0.453 0.423 0.3 1 0.469 1 0.628 0.3 0.484 0.3 1 0.832 0.5 1 0.3 0.964 0.516 0.759 1 0.3 0.531 0.3 0.555 1 0.547 1 0.3 0.35 0.562 0.3 1 0.454 0.578 0.658 0.3 1 0.594 1 0.863 0.3 0.609 0.3 0.933 1 0.625 1 0.3 0.728 0.641 0.524 1 0.3 0.656 0.3 0.32 1 0.672 1 0.485 0.3 0.688 0.3 1 0.689 0.703 0.894 0.3 1 0.719 0.902 1 0.3 0.734 0.3 0.698 1 0.75 1 0.3 0.493 0.766 0.3 1 0.311 0.781 0.516 0.3 1 0.797 1 0.72 0.3 0.812 0.3 1 0.924 0.828 1 0.3 0.871 0.844 0.667 1 0.3 0.859 0.3 0.462 1 0.875 1 0.342 0.3 0.891 0.3 1 0.546 0.906 0.751 0.3 1 0.922 1 0.955 0.3 0.938 0.3 0.84 1 0.953 1 0.3 0.636 0.969 0.432 1 0.3 0.984 0.373 0.3 1 1.0 1 0.577 0.3" replaces_grey="1" />
       </Hints>
     </CudaDiffusionProxy>

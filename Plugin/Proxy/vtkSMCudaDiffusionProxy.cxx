@@ -1,145 +1,57 @@
+#include <vtkPython.h> // which must come first
+
 #include "vtkSMCudaDiffusionProxy.h"
 
-#include <vtkAlgorithm.h>
-#include <vtkCommand.h>
-#include <vtkDataObject.h>
 #include <vtkObjectFactory.h>
-#include <vtkSMDoubleVectorProperty.h>
-#include <vtkSMPropertyHelper.h>
-#include <vtkSMProxyManager.h>
-#include <vtkSMSessionProxyManager.h>
+#include <vtkPythonInterpreter.h>
 
-#include <cmath>
+#include <string>
+#include <utility>
 
 vtkStandardNewMacro(vtkSMCudaDiffusionProxy);
 
-//------------------------------------------------------------------------------
-vtkSMCudaDiffusionProxy::~vtkSMCudaDiffusionProxy()
+namespace
 {
-  if (this->Registry)
+constexpr std::pair<const char*, const char*> ClientModules[] = {
+#include "ClientModules.inc"
+};
+
+bool Import(const std::string& name, const char* source)
+{
+  const std::string package = "cudadiffusion_client";
+  const std::string fullName = name == "__init__" ? package : package + "." + name;
+  const std::string file = "Python/cudadiffusion/plugin/client/" + name + ".py"; // for tracebacks
+  PyObject* code = Py_CompileString(source, file.c_str(), Py_file_input);
+  PyObject* imported = code ? PyImport_ExecCodeModule(fullName.c_str(), code) : nullptr;
+  Py_DecRef(code);
+  Py_DecRef(imported);
+  return imported != nullptr;
+}
+
+// paraview_add_plugin's PYTHON_MODULES would not do, since it takes only files below Plugin/.
+void StartClient()
+{
+  vtkPythonInterpreter::Initialize();
+  const vtkPythonScopeGilEnsurer lock;
+  for (const auto& [name, source] : ClientModules)
   {
-    this->Registry->RemoveObserver(this->RegistryObserver);
+    if (!Import(name, source))
+    {
+      PyErr_Print();
+      return;
+    }
   }
+}
 }
 
 //------------------------------------------------------------------------------
 void vtkSMCudaDiffusionProxy::CreateVTKObjects()
 {
-  using Self = vtkSMCudaDiffusionProxy;
+  static bool isStarted = false;
+  const bool isPrototype = this->GetLocation() == 0;
+  if (!isPrototype && !std::exchange(isStarted, true))
+  {
+    StartClient();
+  }
   this->Superclass::CreateVTKObjects();
-  if (this->Registry || this->GetLocation() == 0) // a prototype has no location
-  {
-    return;
-  }
-  this->Registry = this->GetSessionProxyManager();
-  this->RegistryObserver =
-    this->Registry->AddObserver(vtkCommand::RegisterEvent, this, &Self::OnRegister);
-  if (!this->GetProperty("Input")) // the reader
-  {
-    return;
-  }
-  this->AddObserver(vtkCommand::UpdatePropertyEvent, this, &Self::OnUpdateProperty);
-  for (const char* name : { "Scalars", "Model", "UseImageSpacing" })
-  {
-    if (vtkSMProperty* property = this->GetProperty(name))
-    {
-      property->AddObserver(vtkCommand::UncheckedPropertyModifiedEvent, this, &Self::FitSliders);
-      property->AddObserver(vtkCommand::DomainModifiedEvent, this, &Self::FitSliders);
-    }
-  }
-  if (auto* filter = vtkAlgorithm::SafeDownCast(this->GetClientSideObject()))
-  {
-    const float beforeTheProgressBar = 1;
-    filter->AddObserver(vtkCommand::ProgressEvent, this, &Self::OnProgress, beforeTheProgressBar);
-    filter->AddObserver(vtkCommand::EndEvent, this, &Self::OnEnd);
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::OnRegister(vtkObject*, unsigned long, void* registration)
-{
-  using Registration = vtkSMProxyManager::RegisteredProxyInformation;
-  const auto* registered = static_cast<Registration*>(registration);
-  if (registered->Type != Registration::PROXY)
-  {
-    return;
-  }
-  if (registered->Proxy == this && this->GetProperty("Input"))
-  {
-    this->FitSliders();
-  }
-  else if (registered->GroupName == std::string("representations") &&
-    vtkSMPropertyHelper(registered->Proxy, "Input", /*quiet=*/true).GetAsProxy() == this)
-  {
-    this->Result = vtkCudaDiffusion::ResultOf(this); // the input may have run only just now
-    vtkCudaDiffusion::ShowResult(this, registered->Proxy);
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::OnUpdateProperty(vtkObject*, unsigned long, void* name)
-{
-  if (static_cast<const char*>(name) == std::string("CompareWithInput"))
-  {
-    vtkCudaDiffusion::CompareWithInput(this);
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::OnProgress(vtkObject* filter, unsigned long, void*)
-{
-  vtkCudaDiffusion::OfferToCancel(vtkAlgorithm::SafeDownCast(filter));
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::OnEnd(vtkObject* filter, unsigned long, void*)
-{
-  vtkInformation* output = vtkAlgorithm::SafeDownCast(filter)->GetOutputInformation(0);
-  if (vtkDataObject::GetData(output)->GetNumberOfElements(vtkDataObject::POINT) == 0)
-  {
-    vtkCudaDiffusion::ReleaseViews(this);
-  }
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::FitSliders()
-{
-  vtkCudaDiffusion::FitSliders(this);
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::PostUpdateData(bool usingCache)
-{
-  for (const char* name : { "Report", "WideReport" })
-  {
-    if (vtkSMProperty* report = this->GetProperty(name))
-    {
-      this->UpdatePropertyInformation(report);
-    }
-  }
-  this->Superclass::PostUpdateData(usingCache);
-}
-
-//------------------------------------------------------------------------------
-void vtkSMCudaDiffusionProxy::UpdateVTKObjects()
-{
-  auto* faces = vtkSMDoubleVectorProperty::SafeDownCast(this->GetProperty("FaceValues"));
-  for (unsigned i = 0; faces && i < faces->GetNumberOfElements(); i++)
-  {
-    if (!std::isfinite(faces->GetElement(i)))
-    {
-      faces->SetElement(i, 1e300);
-    }
-  }
-  const bool isApplied = this->ArePropertiesModified();
-  this->Superclass::UpdateVTKObjects();
-  if (isApplied && this->GetProperty("CompareWithInput"))
-  {
-    vtkCudaDiffusion::CompareWithInput(this, /*onlyEnds=*/true);
-  }
-  if (this->GetProperty("Input"))
-  {
-    vtkCudaDiffusion::FollowResult(
-      this, std::exchange(this->Result, vtkCudaDiffusion::ResultOf(this)));
-  }
 }

@@ -11,8 +11,10 @@ from schema import FILTERS, LABELS, Filter, Property, Term, spaced
 HEAD = """
     State files key on these names, and Python on these labels. Neither may change.
 
+    The client observes each proxy that has the hint CudaDiffusionClient.
+
     A range is that of a slider; any value can be typed. The plugins fit it to the input by the
-    first SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
+    last SliderEnd that applies to the model: it ends at the factor, times the range of Scalars
     and the spacing, each to the given power.
 
     The views show the array that a ShownArray names for the choice of its property, on a scale from
@@ -158,8 +160,6 @@ def add_hints(element: Element, item: Property, which: Filter) -> None:
         add_decorator(hints, "visibility", terms, which)
     for terms in which.enabled_if(item):
         add_decorator(hints, "enabled_state", terms, which)
-    for end in slider_ends(item, which):
-        add(hints, "SliderEnd", **end)
     if item.columns:
         labels = add(hints, "ShowComponentLabels")
         for number, label in enumerate(item.columns):
@@ -201,7 +201,12 @@ def add_proxy(group: Element, which: Filter) -> None:
             for name in (name for item in items for name in item.names):
                 add(members, "Property", name=name)
     hints = add(proxy, "Hints")
+    add(hints, "CudaDiffusionClient")
     add(hints, "ShowInMenu", category=which.menu, icon=f":/CudaDiffusion/{which.icon}")
+    sliders = add(hints, "SliderEnds")
+    for item in which.properties.values():
+        for end in slider_ends(item, which):
+            add(sliders, "SliderEnd", property=item.name, **end)
     if which.colors:
         add(hints, "ColorMap", **COLOR_MAPS[which.colors])
     if which.shows:

@@ -12,7 +12,8 @@ from vtkmodules.vtkCommonCore import vtkWeakReference
 from .._properties import FILTERS
 from .._vtk import filters
 from .._vtk.algorithm import Algorithm
-from . import client, reader
+from . import reader
+from .client import observers  # noqa: F401 (which start as they are imported)
 
 _XML = Path(__file__).parents[1] / "CudaDiffusion.xml"
 # Scripts do not see it, since its label makes no Python name.
@@ -64,4 +65,3 @@ SOURCES = {
     for each in FILTERS
 } | {reader.NAME: _source_class(reader.XML, reader.NAME, reader.Reader)}
 globals().update(SOURCES)  # where ParaView looks for the class that the XML names
-client.watch_proxies()

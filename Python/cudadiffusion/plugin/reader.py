@@ -59,6 +59,7 @@ XML = f"""<ServerManagerConfiguration><ProxyGroup name="sources">
   <DoubleVectorProperty name="TypicalRange" command="GetTypicalRange" information_only="1"
       number_of_elements="2" default_values="0 0" panel_visibility="never"/>
   <Hints>
+    <CudaDiffusionClient/>
     <ReaderFactory extensions="{" ".join(_ENDINGS)}" file_description="{_LABEL} files"/>
     <ReaderFactory filename_patterns="*/" is_directory="1" file_description="{_LABEL} folders"/>
     <ColorMap points="0 0 0 0 1 1 1 1" replaces_grey="1"/>

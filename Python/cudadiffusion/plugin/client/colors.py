@@ -41,6 +41,7 @@ def _set_points(table: Any, points: list[float], space: int) -> None:
 
 
 def _drop_label_colors(table: Any) -> None:
+    """Results that keep the labels' name share their map, which suits no other values."""
     session = table.GetSessionProxyManager()
     hints = session.GetProxyHints("filters", "CudaSmoothLabels")
     if _has_colors(table, _points_in(hints.FindNestedElementByName("ColorMap"))):
@@ -92,7 +93,8 @@ def color_by(
 
 
 def leave_out_outliers(proxy: Any, representation: Any) -> None:
-    """Narrows the map to the filter's TypicalRange, if outliers would take up most of it."""
+    """Narrows the map to the filter's TypicalRange, if outliers would take up most of it. It is
+    then locked, or else each Apply would widen it again."""
     typical, (association, name) = proxy.GetProperty("TypicalRange"), proxy.last_result
     if not (array := typical and input_of(representation).GetArrayInformation(name, association)):
         return

@@ -1,4 +1,7 @@
-"""Lets the GUI's user cancel a run by holding modifier keys, which X11 can tell at any time."""
+"""Lets the GUI's user cancel a run by holding modifier keys, which X11 can tell at any time.
+
+The GUI takes no input while a filter runs, and has no Abort button before ParaView 6.1.
+"""
 
 from __future__ import annotations
 
@@ -19,10 +22,12 @@ def _connect() -> tuple[CDLL, c_void_p]:
     return x11, c_void_p(x11.XOpenDisplay(None))
 
 
-def offer_to_cancel(algorithm: Any, _event: str) -> None:
+def can_cancel() -> bool:
     is_gui = vtkPVView.GetUseGenericOpenGLRenderWindow()
-    if not (is_gui and sys.platform == "linux" and _connect()[1]):
-        return
+    return bool(is_gui and sys.platform == "linux" and _connect()[1])
+
+
+def offer_to_cancel(algorithm: Any, _event: str) -> None:
     if time_left := algorithm.GetProgressText():
         algorithm.SetProgressText(f"{time_left}; Ctrl+Alt+Shift cancels")
     (x11, display), keys, unused = _connect(), c_uint(), [byref(c_ulong())] * 6

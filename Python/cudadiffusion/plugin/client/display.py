@@ -1,4 +1,8 @@
-"""Has the views show a filter's result."""
+"""Has the views show a filter's result.
+
+This sets properties where ParaView has methods, such as SetScalarColoring(). A Python trace would
+record those ahead of the step that led to them.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ from .input import ArrayName, input_of, scalars_of
 _LOOK = ["Representation", "SliceMode", "Slice", "MapScalars", "ColorArrayName", "LookupTable"]
 _LOOK += ["ScalarOpacityFunction"]
 _SLICE_MODES = 6, 7, 5  # YZ, XZ and XY
-_COMPARED = "CudaDiffusion.Compared"
+_COMPARED = "CudaDiffusion.Compared"  # on a result that is hidden for that
 
 
 def _shown_array_of(proxy: Any) -> Any:
@@ -41,6 +45,7 @@ def _grow_with_time(proxy: Any, representation: Any) -> None:
 
 
 def _consumers_of(proxy: Any) -> set[Any]:
+    """ParaView lists a consumer once for each of its properties, and may list one that is gone."""
     return set(map(proxy.GetConsumerProxy, range(proxy.GetNumberOfConsumers()))) - {None}
 
 
@@ -67,6 +72,8 @@ def _replace_legend(representation: Any, earlier_map: Any, array: Any) -> None:
 
 
 def _axis_facing_the_camera(proxy: Any) -> int:
+    """The image's axis that is nearest to the world's z, along which a new view looks. The client
+    knows the direction only of an image in its own process."""
     if not (own := proxy.GetClientSideObject()):
         return 2
     has_input = own.GetNumberOfInputPorts()
@@ -105,9 +112,11 @@ def note_result(proxy: Any) -> None:
 
 
 def show_result(proxy: Any, representation: Any) -> None:
-    """Has a new representation show the result, and not an outline or another array."""
+    """Has a new representation show the result, and not an outline or another array. The slice
+    is chosen from the input, since the first Apply may fail and leave no output."""
 
     def mute_while_empty(domain: Any, _event: str) -> None:
+        """A failure leaves a range of one slice, to which the GUI's slider would move."""
         shown = input_of(domain.GetProperty().GetParent())
         domain.GetCommand(observer).SetAbortFlag(bool(shown and not shown.GetNumberOfPoints()))
 
@@ -139,6 +148,7 @@ def follow_result(proxy: Any, _event: str) -> None:
     earlier, earlier_scalars = proxy.last_result, proxy.last_scalars
     note_result(proxy)
     result, scalars = proxy.last_result, scalars_of(proxy)
+    # The result does not exist yet, so its range is taken to be that of Scalars, or else 0 to 1.
     values = None if _shown_array_of(proxy) else scalars.values
     for representation in representations_of(proxy):
         colors = representation.GetProperty("LookupTable")
@@ -147,7 +157,7 @@ def follow_result(proxy: Any, _event: str) -> None:
             color_by(proxy, representation, result, values)
             _grow_with_time(proxy, representation)
             _replace_legend(representation, earlier_map, scalars.array)
-        if earlier_scalars not in ("", proxy.last_scalars):
+        if values and earlier_scalars not in ("", proxy.last_scalars):
             table = colors.GetProxy(0)
             mode = table and table.GetProperty("AutomaticRescaleRangeMode")
             is_locked = mode and mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER
@@ -156,7 +166,8 @@ def follow_result(proxy: Any, _event: str) -> None:
 
 
 def compare_with_input(proxy: Any, only_ends: bool = False) -> None:
-    """In each view that shows the result, shows the input instead, and the other way round."""
+    """In each view that shows the result, shows the input instead, and the other way round. On an
+    Apply it only ends a comparison, and renders nothing."""
     given = proxy.GetProperty("Input")
     source = given.GetProxy(0), given.GetOutputPortForConnection(0)
     for after in representations_of(proxy):
@@ -182,7 +193,8 @@ def compare_with_input(proxy: Any, only_ends: bool = False) -> None:
 
 
 def release_views(proxy: Any) -> None:
-    """Marks them as updated after a failure. Otherwise no later Apply would reach them."""
+    """ParaView marks a representation's inputs as up to date only after it has run, which a failure
+    prevents. Until then they pass on no changes, so no later Apply would reach the view."""
     for consumer in _consumers_of(proxy):
         shown = consumer.GetClientSideObject()
         if shown and shown.IsA("vtkPVDataRepresentation"):

@@ -25,6 +25,7 @@ def input_of(proxy: Any) -> Any:
 
 
 def scalars_of(proxy: Any) -> Scalars:
+    """A script need not name the array, or say where it lies."""
     chosen, name, image = 0, "", input_of(proxy)
     if choice := proxy.GetProperty("Input") and proxy.GetProperty("Scalars"):
         chosen, name = int(choice.GetUncheckedElement(3) or 0), choice.GetUncheckedElement(4) or ""

@@ -1,7 +1,6 @@
-"""Does for each filter's proxy what the compiled plugin's proxy class does, through observers.
+"""Observes the plugin's proxies and their representations, from when this module is imported.
 
-Plugin/Proxy/ gives the reasons for this module and those that it imports. No observer holds
-its proxy, which would then never be freed.
+No observer holds its proxy, which would then never be freed.
 """
 
 from __future__ import annotations
@@ -14,16 +13,15 @@ from vtkmodules.util.misc import calldata_type
 from vtkmodules.vtkCommonCore import VTK_STRING, vtkWeakReference
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
-from .._properties import FILTERS
-from . import display, reader
-from .cancel import offer_to_cancel
+from . import display
+from .cancel import can_cancel, offer_to_cancel
 from .sliders import fit_sliders
 
-_FILTERS = {each.name for each in FILTERS}
 _EARLY = 1  # a priority above that of the GUI's observers
 
 
 def _pull_report(proxy: Any, _event: str) -> None:
+    """ParaView does so only before an update."""
     for name in ("Report", "WideReport"):
         proxy.UpdatePropertyInformation(proxy.GetProperty(name))
 
@@ -48,8 +46,9 @@ def _note_end(proxy: Any, algorithm: Any) -> None:
 
 
 def _observe(proxy: Any) -> None:
-    proxy.GetProperty("GlobalID").SetElement(0, proxy.GetGlobalID())
-    proxy.UpdateProperty("GlobalID")
+    if own_id := proxy.GetProperty("GlobalID"):  # the Python plugin's filters need it
+        own_id.SetElement(0, proxy.GetGlobalID())
+        proxy.UpdateProperty("GlobalID")
     display.note_result(proxy)
     proxy.AddObserver("UpdateEvent", display.follow_result)
     proxy.AddObserver("UpdateEvent", lambda its, _: display.compare_with_input(its, only_ends=True))
@@ -63,7 +62,8 @@ def _observe(proxy: Any) -> None:
         for event in ("UncheckedPropertyModifiedEvent", "DomainModifiedEvent"):
             choice.AddObserver(event, lambda changed, _: fit_sliders(changed.GetParent()))
     if (algorithm := proxy.GetClientSideObject()) is not None:
-        algorithm.AddObserver("ProgressEvent", offer_to_cancel, _EARLY)
+        if can_cancel():
+            algorithm.AddObserver("ProgressEvent", offer_to_cancel, _EARLY)
         owner = vtkWeakReference()
         owner.Set(proxy)
         algorithm.AddObserver("EndEvent", lambda ended, _: _note_end(owner.Get(), ended))
@@ -79,11 +79,11 @@ def _note_registration(manager: Any, _event: str) -> None:
     walk.SetModeToOneGroup()
     walk.Begin("sources")
     while not walk.IsAtEnd():
-        proxy = walk.GetProxy()
+        proxy, hints = walk.GetProxy(), walk.GetProxy().GetHints()
         walk.Next()
-        if proxy.GetXMLName() not in (*_FILTERS, reader.NAME):
+        if not (hints and hints.FindNestedElementByName("CudaDiffusionClient")):
             continue
-        if proxy.GetXMLName() in _FILTERS and not hasattr(proxy, "last_result"):
+        if proxy.GetProperty("Input") and not hasattr(proxy, "last_result"):
             _observe(proxy)
         for shown in display.representations_of(proxy):
             if not hasattr(shown, "is_known") and session.IsProxyInGroup(shown, "representations"):
@@ -91,5 +91,4 @@ def _note_registration(manager: Any, _event: str) -> None:
                 display.show_result(proxy, shown)
 
 
-def watch_proxies() -> None:
-    vtkSMProxyManager.GetProxyManager().AddObserver("RegisterEvent", _note_registration)
+vtkSMProxyManager.GetProxyManager().AddObserver("RegisterEvent", _note_registration)

@@ -8,10 +8,10 @@
 #ifndef vtkSICudaDiffusionReader_h
 #define vtkSICudaDiffusionReader_h
 
-#include "vtkCudaDiffusionReaderModule.h" // for the export macro
+#include "vtkCudaDiffusionProxyModule.h" // for the export macro
 #include "vtkSIPythonSourceProxy.h"
 
-class VTKCUDADIFFUSIONREADER_EXPORT vtkSICudaDiffusionReader : public vtkSIPythonSourceProxy
+class VTKCUDADIFFUSIONPROXY_EXPORT vtkSICudaDiffusionReader : public vtkSIPythonSourceProxy
 {
 public:
   static vtkSICudaDiffusionReader* New();
