@@ -13,7 +13,8 @@
     0 to 1. With no such hint they show the result, on the scale of Scalars.
 
     A ColorMap replaces ParaView's default colours. Its points are a place from 0 to 1, red, green
-    and blue. With replaces_grey it also replaces plain grey, and unlocks that map's range.
+    and blue. With replaces_grey it also replaces plain grey, and unlocks that map's range. With
+    by_label, and if there are few labels, each takes the colour of one point.
 
     An array with no default would be taken from the active source before Python sets Input. Its
     first value is its index, but ParaView also takes that for a default name. So for Scalars it is
@@ -39,8 +40,7 @@
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -611,8 +611,7 @@ slice and colours, or the result again.</Documentation>
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -810,8 +809,7 @@ slice and colours, or the result again.</Documentation>
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -1354,8 +1352,7 @@ slice and colours, or the result again.</Documentation>
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -1537,8 +1534,7 @@ slice and colours, or the result again.</Documentation>
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -1719,8 +1715,7 @@ slice and colours, or the result again.</Documentation>
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -2331,8 +2326,7 @@ slice and colours, or the result again.</Documentation>
         <InputArrayDomain name="any_array" attribute_type="any" />
         <Documentation>An image, a volume or a rectilinear grid, or a composite of them.</Documentation>
       </InputProperty>
-      <StringVectorProperty name="WideReport" label="&#65279;" command="GetReport" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-        <SimpleStringInformationHelper />
+      <StringVectorProperty name="WideReport" label="&#65279;" information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
         <Hints>
           <Widget type="one_liner_wrapped" />
         </Hints>
@@ -2462,7 +2456,7 @@ slice and colours, or the result again.</Documentation>
         <SliderEnds>
           <SliderEnd property="GaussianWidth" factor="5" spacing="1" />
         </SliderEnds>
-        <ColorMap points="0.0 0 0 0 0.016 1 0.3 0.3 0.031 0.3 1 0.504 0.047 0.709 0.3 1 0.062 1 0.913 0.3 0.078 0.3 0.882 1 0.094 1 0.3 0.678 0.109 0.474 1 0.3 0.125 0.331 0.3 1 0.141 1 0.535 0.3 0.156 0.3 1 0.74 0.172 0.944 0.3 1 0.188 0.852 1 0.3 0.203 0.3 0.647 1 0.219 1 0.3 0.443 0.234 0.3 1 0.362 0.25 0.566 0.3 1 0.266 1 0.77 0.3 0.281 0.3 1 0.975 0.297 1 0.3 0.821 0.312 0.616 1 0.3 0.328 0.3 0.412 1 0.344 1 0.392 0.3 0.359 0.3 1 0.597 0.375 0.801 0.3 1 0.391 0.994 1 0.3 0.406 0.3 0.79 1 0.422 1 0.3 0.586 0.438 0.381 1 0.3 0.453 0.423 0.3 1 0.469 1 0.628 0.3 0.484 0.3 1 0.832 0.5 1 0.3 0.964 0.516 0.759 1 0.3 0.531 0.3 0.555 1 0.547 1 0.3 0.35 0.562 0.3 1 0.454 0.578 0.658 0.3 1 0.594 1 0.863 0.3 0.609 0.3 0.933 1 0.625 1 0.3 0.728 0.641 0.524 1 0.3 0.656 0.3 0.32 1 0.672 1 0.485 0.3 0.688 0.3 1 0.689 0.703 0.894 0.3 1 0.719 0.902 1 0.3 0.734 0.3 0.698 1 0.75 1 0.3 0.493 0.766 0.3 1 0.311 0.781 0.516 0.3 1 0.797 1 0.72 0.3 0.812 0.3 1 0.924 0.828 1 0.3 0.871 0.844 0.667 1 0.3 0.859 0.3 0.462 1 0.875 1 0.342 0.3 0.891 0.3 1 0.546 0.906 0.751 0.3 1 0.922 1 0.955 0.3 0.938 0.3 0.84 1 0.953 1 0.3 0.636 0.969 0.432 1 0.3 0.984 0.373 0.3 1 1.0 1 0.577 0.3" replaces_grey="1" />
+        <ColorMap points="0.0 0 0 0 0.016 1 0.3 0.3 0.031 0.3 1 0.504 0.047 0.709 0.3 1 0.062 1 0.913 0.3 0.078 0.3 0.882 1 0.094 1 0.3 0.678 0.109 0.474 1 0.3 0.125 0.331 0.3 1 0.141 1 0.535 0.3 0.156 0.3 1 0.74 0.172 0.944 0.3 1 0.188 0.852 1 0.3 0.203 0.3 0.647 1 0.219 1 0.3 0.443 0.234 0.3 1 0.362 0.25 0.566 0.3 1 0.266 1 0.77 0.3 0.281 0.3 1 0.975 0.297 1 0.3 0.821 0.312 0.616 1 0.3 0.328 0.3 0.412 1 0.344 1 0.392 0.3 0.359 0.3 1 0.597 0.375 0.801 0.3 1 0.391 0.994 1 0.3 0.406 0.3 0.79 1 0.422 1 0.3 0.586 0.438 0.381 1 0.3 0.453 0.423 0.3 1 0.469 1 0.628 0.3 0.484 0.3 1 0.832 0.5 1 0.3 0.964 0.516 0.759 1 0.3 0.531 0.3 0.555 1 0.547 1 0.3 0.35 0.562 0.3 1 0.454 0.578 0.658 0.3 1 0.594 1 0.863 0.3 0.609 0.3 0.933 1 0.625 1 0.3 0.728 0.641 0.524 1 0.3 0.656 0.3 0.32 1 0.672 1 0.485 0.3 0.688 0.3 1 0.689 0.703 0.894 0.3 1 0.719 0.902 1 0.3 0.734 0.3 0.698 1 0.75 1 0.3 0.493 0.766 0.3 1 0.311 0.781 0.516 0.3 1 0.797 1 0.72 0.3 0.812 0.3 1 0.924 0.828 1 0.3 0.871 0.844 0.667 1 0.3 0.859 0.3 0.462 1 0.875 1 0.342 0.3 0.891 0.3 1 0.546 0.906 0.751 0.3 1 0.922 1 0.955 0.3 0.938 0.3 0.84 1 0.953 1 0.3 0.636 0.969 0.432 1 0.3 0.984 0.373 0.3 1 1.0 1 0.577 0.3" replaces_grey="1" by_label="1" />
       </Hints>
     </CudaDiffusionProxy>
   </ProxyGroup>

@@ -21,7 +21,8 @@ HEAD = """
     0 to 1. With no such hint they show the result, on the scale of Scalars.
 
     A ColorMap replaces ParaView's default colours. Its points are a place from 0 to 1, red, green
-    and blue. With replaces_grey it also replaces plain grey, and unlocks that map's range.
+    and blue. With replaces_grey it also replaces plain grey, and unlocks that map's range. With
+    by_label, and if there are few labels, each takes the colour of one point.
 
     An array with no default would be taken from the active source before Python sets Input. Its
     first value is its index, but ParaView also takes that for a default name. So for Scalars it is
@@ -38,11 +39,10 @@ FRAMES = """<DoubleVectorProperty name="TimestepValues" information_only="1" rep
 panel_visibility="never"><TimeStepsInformationHelper/>
 <Documentation>The times of the frames.</Documentation></DoubleVectorProperty>"""
 # Only a field with no label gets the panel's whole width, and scripts cannot reach such a one. An
-# empty label would break a trace, so it is a byte order mark, which Qt drops.
-WIDE_REPORT = """<StringVectorProperty name="WideReport" label="&#xFEFF;" command="GetReport"
-information_only="1" number_of_elements="1" default_values="" panel_visibility="default">
-<SimpleStringInformationHelper/><Hints><Widget type="one_liner_wrapped"/></Hints>
-</StringVectorProperty>"""
+# empty label would break a trace, so it is a byte order mark, which Qt drops. The client fills it.
+WIDE_REPORT = """<StringVectorProperty name="WideReport" label="&#xFEFF;" information_only="1"
+number_of_elements="1" default_values="" panel_visibility="default">
+<Hints><Widget type="one_liner_wrapped"/></Hints></StringVectorProperty>"""
 # The client does the work. But a button with no command would have ParaView make the filter anew.
 COMPARE = """<Property name="CompareWithInput" label="Compare With Input" command="GetReport"
 panel_widget="command_button"><Documentation>Shows the input in place of the result, with the same
@@ -177,7 +177,7 @@ def label_colors(count: int = 64) -> list[float]:
 
 COLOR_MAPS: dict[str, dict[str, Any]] = {
     "grey": {"points": [0, 0, 0, 0, 1, 1, 1, 1]},
-    "labels": {"points": label_colors(), "replaces_grey": 1},
+    "labels": {"points": label_colors(), "replaces_grey": 1, "by_label": 1},
 }
 
 

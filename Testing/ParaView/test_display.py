@@ -95,6 +95,17 @@ class Display(support.Case):
         self.assertLess(len(solved.LookupTable.RGBPoints), 40)
         self.assertEqual(look_of(solved)[2], (0, 5))
 
+    def test_the_legend_has_one_colour_for_each_label(self):
+        for values, association in (([0, 255], POINTS), ([2, 3, 50, 51, 200], CELLS)):
+            labels = np.tile(np.repeat(np.uint8(values), 4), (3, 4, 1))
+            smooth = simple.CudaSmoothLabels(source_of(make_image(labels, (1, 1, 1), association)))
+            points = np.reshape(simple.Show(smooth, self.view).LookupTable.RGBPoints, (-1, 4))
+            np.testing.assert_allclose(points[:, 0], values)
+            self.assertGreater(np.abs(np.diff(points[:, 1:], axis=0)).max(axis=1).min(), 0.5)
+        many = np.tile(np.repeat(np.arange(100), 2), (3, 4, 1))
+        display = simple.Show(simple.CudaSmoothLabels(source_of(make_image(many))), self.view)
+        self.assertEqual((len(display.LookupTable.RGBPoints), look_of(display)[2]), (260, (0, 99)))
+
     def test_the_slice_of_a_sagittal_or_coronal_scan_faces_the_camera(self):
         for order, mode, middle in (((2, 0, 1, 3), "YZ Plane", 9), ((0, 2, 1, 3), "XZ Plane", 7)):
             scan = self.opened(noise((12, 16, 20)), "scan.nii", order)
@@ -170,7 +181,8 @@ class Display(support.Case):
                 wavelet.Maximum, smooth.Iterations = 200 + iterations, iterations
                 with support.messages():
                     simple.Render(self.view)
-                self.assertIn(said, smooth.SMProxy.GetProperty("WideReport").GetElement(0))
+                shown = smooth.SMProxy.GetProperty("WideReport").GetElement(0)
+                self.assertIn(said, " ".join(shown.split()))
             display.Visibility = 0
 
     def test_consumers_that_are_gone_are_passed_over(self):
@@ -289,6 +301,13 @@ class Panel(support.Case):
             for name, end in ends.items():
                 self.assertAlmostEqual(end_of(proxy, name) / end, 1, msg=(change, name))
         self.assertEqual((smooth.GaussianWidth, smooth.Contrast, clean.NoiseLevel), (0, 0, 0))
+
+    def test_the_whole_report_is_shown_in_short_lines(self):
+        measured = simple.CudaTortuosity(two_arrays(), Axis="All")
+        measured.UpdatePipeline()
+        shown = measured.SMProxy.GetProperty("WideReport").GetElement(0)
+        self.assertEqual(shown.split(), measured.Report.split())
+        self.assertLessEqual(max(map(len, shown.splitlines())), 32)
 
     def test_a_constant_image_keeps_a_slider_that_moves(self):
         smooth = simple.CudaDiffusion(source_of(make_image(np.ones((1, 1, 1)))))

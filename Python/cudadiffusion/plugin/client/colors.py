@@ -5,36 +5,46 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from paraview.modules.vtkRemotingServerManager import vtkSMParaViewPipelineController
 from paraview.modules.vtkRemotingViews import vtkSMTransferFunctionManager
-from vtkmodules.vtkRenderingCore import VTK_CTF_DIVERGING, VTK_CTF_RGB
+from vtkmodules.vtkRenderingCore import VTK_CTF_RGB
 
-from .input import ArrayName, Range, input_of
+from .input import ArrayName, Range, input_of, labels_of
+
+Points = NDArray[np.float64]  # rows of a value, red, green and blue
+_GREY = np.array([[0.0, 0, 0, 0], [1, 1, 1, 1]])
 
 
-def _points_of(table: Any) -> list[float]:
+def _points_of(table: Any) -> Points:
     points = table.GetProperty("RGBPoints")
-    return list(map(points.GetElement, range(points.GetNumberOfElements())))
+    return np.reshape([*map(points.GetElement, range(points.GetNumberOfElements()))], (-1, 4))
 
 
-def _has_colors(table: Any, points: list[float]) -> bool:
-    own, others = (np.reshape(each, (-1, 4))[:, 1:] for each in (_points_of(table), points))
-    return own.shape == others.shape and np.allclose(own, others, rtol=0, atol=1e-6)
+def _points_in(hint: Any) -> Points:
+    return np.array(hint.GetAttribute("points").split(), float).reshape(-1, 4)
 
 
-def _default_points(session: Any) -> list[float]:
+def _has_colors(table: Any, points: Points) -> bool:
+    own = _points_of(table)
+    return len(own) == len(points) and np.allclose(own[:, 1:], points[:, 1:], rtol=0, atol=1e-6)
+
+
+def _has_label_colors(table: Any) -> bool:
+    hints = table.GetSessionProxyManager().GetProxyHints("filters", "CudaSmoothLabels")
+    points = _points_in(hints.FindNestedElementByName("ColorMap"))
+    return _has_colors(table, points[: len(_points_of(table))])
+
+
+def _default_map(session: Any) -> Any:
     table = session.NewProxy("lookup_tables", "PVLookupTable")
     table.UnRegister(None)
     vtkSMParaViewPipelineController().PreInitializeProxy(table)
-    return _points_of(table)
+    return table
 
 
-def _points_in(hint: Any) -> list[float]:
-    return list(map(float, hint.GetAttribute("points").split()))
-
-
-def _set_points(table: Any, points: list[float], space: int) -> None:
-    table.GetProperty("RGBPoints").SetElements(points, len(points))
+def _set_points(table: Any, points: Points, space: int) -> None:
+    table.GetProperty("RGBPoints").SetElements(points.ravel().tolist(), points.size)
     table.GetProperty("ColorSpace").SetElement(0, space)
     table.GetProperty("ScalarRangeInitialized").SetElement(0, 0)
     table.UpdateVTKObjects()
@@ -42,20 +52,23 @@ def _set_points(table: Any, points: list[float], space: int) -> None:
 
 def _drop_label_colors(table: Any) -> None:
     """Results that keep the labels' name share their map, which suits no other values."""
-    session = table.GetSessionProxyManager()
-    hints = session.GetProxyHints("filters", "CudaSmoothLabels")
-    if _has_colors(table, _points_in(hints.FindNestedElementByName("ColorMap"))):
-        _set_points(table, _default_points(session), VTK_CTF_DIVERGING)
+    if _has_label_colors(table):
+        usual = _default_map(table.GetSessionProxyManager())
+        _set_points(table, _points_of(usual), usual.GetProperty("ColorSpace").GetElement(0))
 
 
-def _take_colors(table: Any, hint: Any) -> bool:
+def _take_colors(proxy: Any, table: Any, hint: Any) -> bool:
     mode, is_set = map(table.GetProperty, ("AutomaticRescaleRangeMode", "ScalarRangeInitialized"))
     is_locked = mode.GetElement(0) == vtkSMTransferFunctionManager.NEVER and is_set.GetElement(0)
-    if hint.GetAttribute("replaces_grey") and _has_colors(table, [0, 0, 0, 0, 1, 1, 1, 1]):
+    points, by_label = _points_in(hint), hint.GetAttribute("by_label")
+    is_usual = _has_colors(table, _points_of(_default_map(table.GetSessionProxyManager())))
+    if hint.GetAttribute("replaces_grey") and _has_colors(table, _GREY):
         mode.SetElement(0, vtkSMTransferFunctionManager.GROW_ON_APPLY)
-    elif is_locked or not _has_colors(table, _default_points(table.GetSessionProxyManager())):
+    elif is_locked or not (is_usual or (by_label and _has_label_colors(table))):
         return False
-    _set_points(table, _points_in(hint), VTK_CTF_RGB)
+    if by_label and 1 < len(labels := labels_of(proxy)) <= len(points):
+        points = np.column_stack([labels, points[: len(labels), 1:]])
+    _set_points(table, points, VTK_CTF_RGB)
     return True
 
 
@@ -85,7 +98,7 @@ def color_by(
         opacity.SetProxy(0, maps.GetOpacityTransferFunction(name, session))
     if not (hint and hint.GetAttribute("replaces_grey")):
         _drop_label_colors(table)
-    took_colors = bool(hint) and _take_colors(table, hint)
+    took_colors = bool(hint) and _take_colors(proxy, table, hint)
     if values:
         _rescale(representation, values, only_if_new=not refits)
     representation.UpdateVTKObjects()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
+from paraview.modules.vtkRemotingCore import vtkProcessModule
+from paraview.modules.vtkRemotingViews import vtkPVProminentValuesInformation
 from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkDataSetAttributes
 
 ArrayName = tuple[int, str]  # with its association
@@ -37,3 +40,22 @@ def scalars_of(proxy: Any) -> Scalars:
             values = array.GetComponentFiniteRange(0 if array.GetNumberOfComponents() == 1 else -1)
             return Scalars((association, array.GetName()), values, array)
     return Scalars((chosen, name), None)
+
+
+def labels_of(proxy: Any) -> list[float]:
+    """The ends of Scalars, and the values that a sample of them has, unless those are over 32."""
+    scalars, source = scalars_of(proxy), proxy.GetProperty("Input")
+    if not scalars.values or vtkProcessModule.GetSymmetricMPIMode():  # each rank would see its own
+        return []
+    sample = vtkPVProminentValuesInformation()
+    sample.SetPortNumber(source.GetOutputPortForConnection(0))
+    sample.SetFieldAssociation(vtkDataObject.GetAssociationTypeAsString(scalars.name[0]))
+    sample.SetFieldName(scalars.name[1])
+    sample.SetNumberOfComponents(1)
+    sample.SetFraction(1e-3)
+    sample.SetUncertainty(1e-6)
+    source.GetProxy(0).GatherInformation(sample)
+    if not (found := sample.GetValid() and sample.GetProminentComponentValues(0)):
+        return []
+    values = (found.GetVariantValue(index).ToDouble() for index in range(found.GetNumberOfValues()))
+    return sorted({*scalars.values, *filter(math.isfinite, values)})

@@ -6,6 +6,7 @@ No observer holds its proxy, which would then never be freed.
 from __future__ import annotations
 
 import math
+import textwrap
 from typing import Any
 
 from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMProxyManager
@@ -18,12 +19,23 @@ from .cancel import can_cancel, offer_to_cancel
 from .sliders import fit_sliders
 
 _EARLY = 1  # a priority above that of the GUI's observers
+_COLUMNS = 32  # that the Properties panel shows at its default width
 
 
 def _pull_report(proxy: Any, _event: str) -> None:
     """ParaView does so only before an update."""
-    for name in ("Report", "WideReport"):
-        proxy.UpdatePropertyInformation(proxy.GetProperty(name))
+    proxy.UpdatePropertyInformation(proxy.GetProperty("Report"))
+
+
+def _show_report(report: Any, _event: str) -> None:
+    """The widget wraps at its own width, which the Display section pushes past the dock's."""
+    text = report.GetElement(0)
+    text = text.decode(errors="replace") if isinstance(text, bytes) else text
+    lines = (
+        textwrap.fill(line, _COLUMNS, subsequent_indent="  ", break_on_hyphens=False)
+        for line in text.splitlines()
+    )
+    report.GetParent().GetProperty("WideReport").SetElement(0, "\n".join(lines))
 
 
 @calldata_type(VTK_STRING)  # type: ignore[untyped-decorator]
@@ -54,6 +66,7 @@ def _observe(proxy: Any) -> None:
     proxy.AddObserver("UpdateEvent", lambda its, _: display.compare_with_input(its, only_ends=True))
     proxy.AddObserver("UpdatePropertyEvent", _note_button)
     proxy.AddObserver("UpdateDataEvent", _pull_report, _EARLY)
+    proxy.GetProperty("Report").AddObserver("ModifiedEvent", _show_report)
     if (faces := proxy.GetProperty("FaceValues")) is not None:
         _make_storable(faces)
         faces.AddObserver("ModifiedEvent", _make_storable)
