@@ -30,7 +30,7 @@ def colour(display: Any, view: Any, array: tuple[str, str]) -> None:
     display.RescaleTransferFunctionToDataRange(False, True)
     display.SetScalarBarVisibility(view, True)
     bar = simple.GetScalarBar(simple.GetColorTransferFunction(array[1]), view)
-    simple.SetProperties(bar, RangeLabelFormat="%.2g", ComponentTitle="", ScalarBarLength=0.6)
+    bar.RangeLabelFormat, bar.ComponentTitle, bar.ScalarBarLength = "%.2g", "", 0.6
 
 
 def draw_heat_sink() -> None:

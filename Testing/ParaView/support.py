@@ -119,6 +119,12 @@ def filter_on(make, source, properties):
     return make(Input=source, **{"Backend": BACKEND, **properties})
 
 
+def change(proxy, **properties):
+    """As SetProperties, which ParaView 6 deprecates."""
+    for name, value in properties.items():
+        setattr(proxy, name, value)
+
+
 def diffusion(source, **properties):
     return filter_on(simple.CudaDiffusion, source, properties)
 

@@ -282,7 +282,7 @@ class BadInput(support.Case):
             for failure in ({"Diffusivity": -1}, {"Iterations": 1000000}):
                 if "Iterations" in failure:
                     algorithm.AddObserver("ProgressEvent", lambda *_: algorithm.SetAbortExecute(1))
-                simple.SetProperties(smooth, **failure)
+                support.change(smooth, **failure)
                 with support.messages() as found:
                     after.UpdatePipeline()
                     after.GetClientSideObject().Update()

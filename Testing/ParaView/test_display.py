@@ -297,7 +297,7 @@ class Panel(support.Case):
             (clean, {}, {"NoiseLevel": 40}),
             (clean, {"Scalars": ["POINTS", "u"]}, {"NoiseLevel": 20}),
         ):
-            simple.SetProperties(proxy, **change)
+            support.change(proxy, **change)
             for name, end in ends.items():
                 self.assertAlmostEqual(end_of(proxy, name) / end, 1, msg=(change, name))
         self.assertEqual((smooth.GaussianWidth, smooth.Contrast, clean.NoiseLevel), (0, 0, 0))

@@ -61,7 +61,7 @@ class Models(support.Case):
             smooth = support.diffusion(image, **properties)
             for model, boundary in itertools.product(MODELS, BOUNDARIES):
                 with self.subTest(wall=wall, model=model, boundary=boundary):
-                    simple.SetProperties(smooth, Model=model, **support.all_boundaries(boundary))
+                    support.change(smooth, Model=model, **support.all_boundaries(boundary))
                     expected = diffuse(values, spacing, model=model, boundary=boundary, **arguments)
                     tolerance = 1e-12 if model == "Linear" else 1e-9
                     self.assert_near(values_of(support.output_of(smooth)), expected, tolerance)
