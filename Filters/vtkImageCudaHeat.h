@@ -135,8 +135,8 @@ public:
 
   ///@{
   /**
-   * Rows of two labels, and the resistance of a unit of area between them. At most 128 rows. The
-   * default is empty.
+   * Rows of two labels, and the resistance of a unit of area between them. Rows for one pair add
+   * up. At most 128 rows. The default is empty.
    */
   void SetContactResistances(const std::vector<double>& values)
   {

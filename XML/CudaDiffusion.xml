@@ -871,7 +871,8 @@ slice and colours, or the result again.</Documentation>
       </DoubleVectorProperty>
       <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
         <Documentation>
-          Rows of two labels, and the resistance of a unit of area between them. At most 128 rows.
+          Rows of two labels, and the resistance of a unit of area between them. Rows for one pair
+          add up. At most 128 rows.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">
@@ -1796,7 +1797,8 @@ slice and colours, or the result again.</Documentation>
       </DoubleVectorProperty>
       <DoubleVectorProperty name="ContactResistances" label="Contact Resistances" command="AddContactResistance" clean_command="ClearContactResistances" repeat_command="1" number_of_elements="0" number_of_elements_per_command="3" animateable="0">
         <Documentation>
-          Rows of two labels, and the resistance of a unit of area between them. At most 128 rows.
+          Rows of two labels, and the resistance of a unit of area between them. Rows for one pair
+          add up. At most 128 rows.
         </Documentation>
         <Hints>
           <PropertyWidgetDecorator type="CompositeDecorator">

@@ -525,7 +525,8 @@ typedef struct cdiff_settings { /* NOLINT(clang-analyzer-optin.performance.Paddi
    * 64 rows. */
   double materials[7 * CDIFF_MAX_MATERIALS];
   int material_count; /* of values */
-  /* Rows of two labels, and the resistance of a unit of area between them. At most 128 rows. */
+  /* Rows of two labels, and the resistance of a unit of area between them. Rows for one pair add
+   * up. At most 128 rows. */
   double contact_resistances[3 * CDIFF_MAX_CONTACTS];
   int contact_count; /* of values */
   /* R, for perfusion, decay or a catalyst: a unit of volume loses R (u - reaction_value). */

@@ -33,7 +33,6 @@ class Property:
     by_axis: bool
     shown_if: list[list[Term]]  # one term of each list must hold
     enabled_if: list[list[Term]]
-    slider_ends: list[dict[str, Any]]  # as the head of the XML describes them
     help: str
 
     @functools.cached_property

@@ -8,7 +8,6 @@ _steady.py that this `returns`, or `yields` for each time.
 import textwrap
 
 from classes import array_constant
-from proxies import slider_ends
 from schema import ARRAYS, FILTERS, LABELS, Filter, Property, Style, Term, as_keyword, spaced
 
 STYLE = Style(lambda item: f"`{item.keyword}`", '"{}"')
@@ -156,7 +155,6 @@ def entry(item: Property, name: str, which: Filter) -> str:
         "by_axis": item.by_axis,
         "shown_if": shown_if,
         "enabled_if": enabled_if,
-        "slider_ends": slider_ends(item, which),
         "help": LABELS.describe(item, which),
     }
     pairs = (f"{key}={value if key == 'kind' else repr(value)}" for key, value in fields.items())
