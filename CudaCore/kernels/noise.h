@@ -168,9 +168,10 @@ CD_FORMULA real cd_replacement(const cd_strip* strip, const real* sample, int x,
   const cd_neighbours around = cd_neighbours_of(strip, sample, x, sign);
   const real peak = sign * *sample - around.second;
   const int known = around.counts[0] + around.counts[1];
-  // Times the range of the neighbours, which says less the more of them are walls.
-  const real clear_of_detail = 1.5F + 2 * (real)(around.places - known);
-  if (around.counts[1] == 0 || 2 * known <= around.places ||
+  // Times the range of the neighbours, which says less where they are few. Walls may hide the rest
+  // of an object.
+  const real clear_of_detail = 1.5F * real_max(49 / (real)(known * known), 1);
+  if (around.counts[1] == 0 || known < 2 || 4 * known < 3 * around.places ||
       !(peak > real_max(limit, clear_of_detail * (around.second - around.least))))
     return NAN;
   const real faces = around.sums[1] / (real)around.counts[1];

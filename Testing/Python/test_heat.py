@@ -366,7 +366,7 @@ class Images(common.Case):
                 cd.fill_holes(grid, spacing=(1, 1, DEPTH))
 
     def test_the_examples(self):
-        for name, words in (("chip", r"40 s: 47\.0 C"), ("ocean", r"error: 0\.0")):
+        for name, words in (("chip", r"40 s: 46\.9 C"), ("ocean", r"error: 0\.0")):
             script = common.ROOT / f"docs/examples/{name}.py"
             self.assertRegex(self.python("-W", "error::UserWarning", script), words)
 
