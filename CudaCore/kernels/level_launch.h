@@ -154,8 +154,8 @@ typedef struct cd_node_data {
 
 typedef struct cd_level_args {
   cd_level_kernel kernel;
-  int from, to; // fields, vectors or terms
-  int axis, pass;
+  int from, to;   // fields, vectors or terms
+  int axis, pass; // the latter counts the launches along it
   cd_box box;
   cd_box samples; // that the blocks cover
   cd_array array; // a further one, which starts at the box's corner

@@ -23,6 +23,15 @@ CD_FORMULA bool cd_meets_wall(const cd_level_params* params, cd_index at, int fa
          cd_conductivity(params, at, cd_step_within(params, at, face)) == 0;
 }
 
+// Two sets of faces in one number, and either of them.
+CD_FORMULA int cd_pair_sets(int first, int second) {
+  return first | second << 6;
+}
+
+CD_FORMULA int cd_set_of(int pair, int which) {
+  return pair >> 6 * which & 63;
+}
+
 // The sample's faces that end in a sharp edge at another of its faces: beyond it, the body or the
 // wall that it is part of drops by more than the one sample of a stair.
 CD_FORMULA int cd_ending_sharply(const cd_level_params* params, cd_index at, int edge) {
@@ -38,15 +47,15 @@ CD_FORMULA int cd_ending_sharply(const cd_level_params* params, cd_index at, int
 }
 
 // The body goes to `from`, and the faces that meet a wall to `to`. Each axis's field of faces gets
-// those that end sharply at its low side, and above them those at its high side.
+// those that end sharply at its low side, paired with those at its high side.
 CD_FORMULA void cd_find_surface(const cd_level_params* params, cd_index at) {
   int faces = 0;
   CD_FOR_FACES(face) faces |= cd_meets_wall(params, at, face) << face;
   *cd_own(params, params->on.from, at) = cd_conductivity(params, at, 0) != 0 ? 1 : 0;
   *cd_own(params, params->on.to, at) = (real)faces;
   CD_FOR_AXES(axis, false)
-  *cd_own(params, CD_FACES + axis, at) = (real)(cd_ending_sharply(params, at, 2 * axis) |
-                                                cd_ending_sharply(params, at, 2 * axis + 1) << 6);
+  *cd_own(params, CD_FACES + axis, at) = (real)cd_pair_sets(
+      cd_ending_sharply(params, at, 2 * axis), cd_ending_sharply(params, at, 2 * axis + 1));
 }
 
 // The value in `from` of the neighbour at the low or the high side.
@@ -67,18 +76,23 @@ CD_FORMULA void cd_blur_body(const cd_level_params* params, cd_index at) {
 // a stair. So the first pass leaves two sets of faces, and the second joins them.
 CD_FORMULA void cd_erode_faces(const cd_level_params* params, cd_index at) {
   const real* const edges = cd_own(params, CD_FACES + params->on.axis, at);
+  const bool is_first = params->on.pass == 0;
   const int own = (int)*cd_own(params, params->on.from, at), along = 3 << 2 * params->on.axis;
-  const int twice = 1 | 1 << 6, copies = params->on.pass == 0 ? twice : 1;
   const int outer = (int)*edges;
-  int inner = 0, faces = own * copies;
+  int inner = 0; // as `outer`, by side
   CD_FOR_FACES(face)
-  if (own & twice << face)
-    inner |= ((int)edges[cd_step_across(params, face)] >> (face ^ 1) & twice) << face;
-  for (int side = 0; side < 2; side++)
-    faces &= (int)cd_beside(params, at, side) * copies | (outer >> 6 * side & 63) |
-             (inner >> 6 * side & 63) << 6 | along * twice;
+  if (own & cd_pair_sets(1, 1) << face) {
+    const int of_wall = (int)edges[cd_step_across(params, face)];
+    inner |= (of_wall >> (face ^ 1) & cd_pair_sets(1, 1)) << face;
+  }
+  int kept = is_first ? cd_pair_sets(own, own) : own;
+  for (int side = 0; side < 2; side++) {
+    const int beside = (int)cd_beside(params, at, side);
+    kept &= (is_first ? cd_pair_sets(beside, beside) : beside) |
+            cd_pair_sets(cd_set_of(outer, side) | along, cd_set_of(inner, side) | along);
+  }
   *cd_own(params, params->on.to, at) =
-      (real)(params->on.pass == 0 ? faces : (faces | faces >> 6) & 63);
+      (real)(is_first ? kept : cd_set_of(kept, 0) | cd_set_of(kept, 1));
 }
 
 CD_FORMULA void cd_dilate_faces(const cd_level_params* params, cd_index at) {

@@ -151,8 +151,8 @@ static double bound_at_end(const cd_level_fit* fit, double sign) {
   return cd_quantile(scratch, count, share) / of_white_noise;
 }
 
-// Counts of photons have flat blocks too. So an image that does not look like a
-// foam keeps its level unless that is far above the bound.
+// Counts of photons have flat blocks too. So an image that does not look like a foam keeps its
+// level unless that is far above the bound.
 void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum) {
   const double far_below = 0.3;
   double least_power = INFINITY;
