@@ -1,5 +1,6 @@
-// The noise at each sample, and the samples that are not filtered as noise: hot pixels and a
-// constant background. These kernels are heavy, so on a GPU a strip is one sample.
+// The noise at each sample, and the samples that are filtered more or not at all: flat regions, hot
+// pixels and a constant background. Most of these kernels are heavy, and a GPU's strip is one
+// sample.
 #pragma once
 
 #include "kernels/strip.h"
@@ -120,6 +121,33 @@ CD_FORMULA void cd_remove_rician_bias(const cd_strip* strip) {
         1 / (4 + 4 * square * square); // the root would magnify what is left of noise
     const real amplitude = real_sqrt(real_max(square - doubt, 0));
     values[CD_AT(i)] += (amplitude - mean) / inverse_sigma[CD_AT(i)];
+  }
+}
+
+// ---- Flat regions -------------------------------------------------------------------------------
+
+// Sets `to` to the square of `from` less `with`, in sigmas. 1 / sigma is in the field after `with`.
+CD_FORMULA void cd_square_difference(const cd_strip* strip) {
+  const cd_tile_args* on = &strip->params->on;
+  const real *const from = cd_reals(strip, on->from), *const with = cd_reals(strip, on->with);
+  const real* const inverse_sigma = cd_reals(strip, on->with + 1);
+  real* const to = cd_reals(strip, on->to);
+  CD_EACH(i, strip) {
+    const real sigmas = (from[CD_AT(i)] - with[CD_AT(i)]) * inverse_sigma[CD_AT(i)];
+    to[CD_AT(i)] = sigmas * sigmas;
+  }
+}
+
+// Takes the blurred values in `to` back to those of `from`, as far as the mean square of their
+// difference, in `with`, is more than the `factor` that noise explains.
+CD_FORMULA void cd_restore_detail(const cd_strip* strip) {
+  const cd_tile_args* on = &strip->params->on;
+  const real *const from = cd_reals(strip, on->from), *const squares = cd_reals(strip, on->with);
+  real* const to = cd_reals(strip, on->to);
+  const real inverse = real_reciprocal(strip->params->numbers.factor);
+  CD_EACH(i, strip) {
+    const real ratio = squares[CD_AT(i)] * inverse;
+    to[CD_AT(i)] = from[CD_AT(i)] + (to[CD_AT(i)] - from[CD_AT(i)]) / (1 + ratio * ratio * ratio);
   }
 }
 

@@ -165,7 +165,7 @@ CD_FORMULA bool cd_load_window(bool is_square, const cd_tile_params* params, con
     group->sigma[n] = place < 0 ? NAN : (float)(scale * real_reciprocal(inverse_sigma[place]));
   }
   CD_SHARED_LOOP(n, CD_PATCH) {
-    group->covariance[n] = (float)params->numbers.group.covariance[n];
+    group->covariance[n] = (float)params->numbers.covariance[n];
     group->taper[n] = cd_taper(is_square, n);
     group->members[n] = -1;
   }
@@ -259,8 +259,7 @@ CD_FORMULA float cd_sum_partial(const cd_group* group) {
 
 // Leaves (C + N)^-1 N in b, with each sample of a patch in its own sigmas. Returns the group's
 // weight, which is less the more noise it keeps.
-CD_FORMULA float cd_find_filter(bool is_square, const cd_tile_params* params, cd_group* group,
-                                int count) {
+CD_FORMULA float cd_find_filter(bool is_square, cd_group* group, int count) {
   const float jitter = 1e-6F; // of the trace: keeps the matrix definite in float
   cd_gather(is_square, group, count, group->sigma, group->a);
   cd_average_rows(true, group->a, count, group->scales);
@@ -273,14 +272,11 @@ CD_FORMULA float cd_find_filter(bool is_square, const cd_tile_params* params, cd
   cd_multiply(group->a, group->a);
 
   CD_SHARED_FOR(n, CD_PATCH) group->partial[n] = group->a[n][n];
-  const float trace = cd_sum_partial(group), loading = jitter * trace;
-  const float detail = trace / (float)(count * CD_PATCH) / (float)params->numbers.group.little;
-  const float noise = (float)count * ((float)params->numbers.group.in_detail +
-                                      (float)params->numbers.group.more_if_flat / (1 + detail));
+  const float loading = jitter * cd_sum_partial(group);
   const int side[3] = {cd_patch_side(is_square, 0), cd_patch_side(is_square, 1),
                        cd_patch_side(is_square, 2)};
   CD_SHARED_ENTRIES(row, n) {
-    group->b[row][n] = noise * group->covariance[cd_lag_between(side, row, n)];
+    group->b[row][n] = (float)count * group->covariance[cd_lag_between(side, row, n)];
     group->a[row][n] += group->b[row][n] + (row == n ? loading : 0);
   }
   cd_solve(group->a, group->b);
@@ -348,7 +344,7 @@ CD_FORMULA void cd_filter_group(bool is_square, const cd_tile_params* params,
   const int count = cd_find_members(is_square, reference, group);
   if (count < CD_LEAST_GROUP)
     return;
-  const float weight = cd_find_filter(is_square, params, group, count);
+  const float weight = cd_find_filter(is_square, group, count);
   cd_estimate_noise(is_square, group, count);
   cd_add_group(is_square, on, corner, group, count, weight);
 }

@@ -37,6 +37,8 @@
   X(CD_REMOVE_RICIAN_BIAS, cd_remove_rician_bias, 5, CD_LIGHT, 0)                                  \
   X(CD_REPLACE_HOT_PIXELS, cd_replace_hot_pixels, 10, CD_HEAVY, 0)                                 \
   X(CD_SUBTRACT_NOISE, cd_subtract_noise, 5, CD_LIGHT, 0)                                          \
+  X(CD_SQUARE_DIFFERENCE, cd_square_difference, 3, CD_LIGHT, 0)                                    \
+  X(CD_RESTORE_DETAIL, cd_restore_detail, 5, CD_LIGHT, 0)                                          \
   X(CD_LIST_RUNS, cd_list_runs, 3, CD_LIGHT, 0)                                                    \
   X(CD_RELABEL, cd_relabel, 3, CD_LIGHT, 0)                                                        \
   /* From here on, and in the scatters below, a kernel also writes samples within its `reach`. */  \
@@ -114,11 +116,7 @@ static_assert(CD_MOST_TAPS > 3 * CDIFF_MAX_SCALE, "one side of a blur fits, with
     struct {                                                                                       \
       T basis[CD_PATCH], limits[CD_PATCH];                                                         \
     } patch;                                                                                       \
-    struct {                                                                                       \
-      T covariance[CD_PATCH]; /* by lag */                                                         \
-      /* Its factor is in_detail + more_if_flat / (1 + the variance of the members / little). */   \
-      T in_detail, more_if_flat, little;                                                           \
-    } group;                                                                                       \
+    T covariance[CD_PATCH]; /* of the noise, by lag */                                             \
   }
 
 // A launch's arguments, apart from its real numbers. Each formula says which it takes.

@@ -21,8 +21,8 @@ TEST_P(Denoise, RemovesMostOfWhiteNoiseAndMoreAtItsBest) {
     settings.quality = CDIFF_QUALITY_BEST;
     const double best = error(run(image), sharp);
     EXPECT_STREQ(report.method, "Patches");
-    EXPECT_LT(fast, 5.5);
-    EXPECT_LT(best, std::min(0.8 * fast, 3.0));
+    EXPECT_LT(fast, 4);
+    EXPECT_LT(best, std::min(fast, 2.47));
   }
 }
 
@@ -31,6 +31,16 @@ TEST_P(Denoise, RemovesMuchOfBlurredNoise) {
   for (unsigned seed = 1; seed <= 8; seed++)
     errors.push_back(error(run(withNoise(clean, 10, true, seed)), clean));
   EXPECT_LT(mean(errors), 5);
+}
+
+TEST_P(Denoise, LeavesLittleMottleOnASmoothSlope) {
+  for (const Size& size : {largePicture, volume}) {
+    Image slope = constant(size, 0);
+    for (int64_t i = 0; i < slope.samples(); i++)
+      slope.values[i] = double(slope.position(i)[0]) / 4;
+    EXPECT_LT(error(run(withNoise(slope, 10)), slope), 0.9);
+    EXPECT_LT(error(run(withNoise(slope, 10, true)), slope), 2.3);
+  }
 }
 
 TEST_P(Denoise, FollowsNoiseThatVariesWithPosition) {
@@ -142,6 +152,22 @@ TEST_P(Denoise, FindsFaintNoiseBetweenTheSharpEdgesOfAFoam) {
     const Image sharp = foam(size, 0.55, 10);
     EXPECT_LT(error(run(withNoise(sharp, 3)), sharp), 3.5);
     EXPECT_NEAR(report.noise[0], 3, 1);
+  }
+}
+
+TEST_P(Denoise, DoesNotTakeFinePoresForCorrelatedNoise) {
+  settings.filter = CDIFF_FILTER_DIFFUSION;
+  settings.gaussian_width = 1;
+  Image pores = withNoise(constant(volume, 0), 1, false, 9);
+  pores.values = run(pores);
+  for (double& value : pores.values)
+    value = value > 0.05 ? 100 : 0;
+  settings.gaussian_width = 0.6;
+  pores.values = run(pores);
+  settings.filter = CDIFF_FILTER_DENOISE;
+  for (const double sigma : {5, 7, 9}) {
+    EXPECT_LT(error(run(withNoise(pores, sigma)), pores), sigma);
+    EXPECT_NEAR(report.noise[0], sigma, 2);
   }
 }
 

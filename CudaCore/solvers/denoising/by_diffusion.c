@@ -5,15 +5,19 @@
 // The enhancer's values. The fields after them are free until it links them.
 enum { INVERSE_SIGMA, VALUES, COPY, SCRATCH };
 
-// Fitted to the cases of `Tools/benchmark quality`. Edges slow the diffusion, so its time follows
-// that of a plain blur only weakly. A line has no direction along an edge, so it needs a steeper
-// slope to stop it.
+// Fitted to scans, photographs and foams with many kinds of noise. Edges slow the diffusion, so its
+// time follows that of a plain blur only in part. Correlated noise takes longer to average, and has
+// gentler slopes. A line has no direction along an edge, so it needs a steeper slope to stop it.
 cd_smoothing cd_choose_smoothing(const cd_noise_model* model, int component,
                                  const cd_problem* problem) {
-  const double blur = cd_best_blur_time(&model->noise[component], model->side, &problem->metric);
-  const int axes = (model->side[0] > 1) + (model->side[1] > 1) + (model->side[2] > 1);
-  return axes == 3   ? (cd_smoothing){0.78 * pow(blur, 0.4), 1.4}
-         : axes == 2 ? (cd_smoothing){2.4 * pow(blur, 0.4), 0.5}
+  const cd_noise* noise = &model->noise[component];
+  const int* side = model->side;
+  const int axes = (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
+  const double blur = cd_best_blur_time(noise, side, &problem->metric);
+  const double redundancy = cd_redundancy(noise, side[0] * side[1] * side[2]);
+  const double time = 0.35 * blur + redundancy, lambda = pow(redundancy, -0.35);
+  return axes == 3   ? (cd_smoothing){0.45 * time, 1.3 * lambda}
+         : axes == 2 ? (cd_smoothing){1.3 * time, 0.5 * lambda}
                      : (cd_smoothing){2 * blur, 4};
 }
 

@@ -1,10 +1,12 @@
-// Each principal component is denoised by itself, in two stages, and its change goes back to the
+// Each principal component is denoised by itself, in three stages, and its change goes back to the
 // components. One pass over the tiles does it all. A tile's fields are:
 //
 //   [ values, then results ][ their cleaned copies ][ the fields below ]
+#include "operators/gaussian.h"
 #include "solvers/denoising/cleaning.h"
 
-// The kernels of patch_sums.h need the last three in this order, and cleaning its scratch at MEAN.
+// The kernels need the first two in this order, and the last three. Cleaning has its scratch at
+// MEAN.
 enum { MEAN, INVERSE_SIGMA, NOISY, ESTIMATE, SUMS, WEIGHTS, WORK_FIELDS };
 
 typedef struct denoiser {
@@ -33,9 +35,16 @@ static int keeping_reach(const denoiser* self, int axis) {
   return 2 * window_reach(self, axis) / 3;
 }
 
+// Of the blur that flat regions get. It spans about as many samples in a picture as in a volume.
+static cd_taps taps_along(const denoiser* self, int axis) {
+  const double width = self->shape.is_square ? 3 : 4.0 / 3;
+  return cd_gaussian_taps(self->model->side[axis] > 1 ? width : 0, false);
+}
+
 // From a tile's own samples, how far the result of the groups is read.
 static int reading_reach(const denoiser* self, int axis) {
-  return keeping_reach(self, axis) + CD_SPOT_REACH;
+  const int of_two_blurs = 2 * (taps_along(self, axis).count - 1);
+  return keeping_reach(self, axis) + (int)cd_max(of_two_blurs, CD_SPOT_REACH);
 }
 
 static cdiff_status subtract_noise(const denoiser* self, cd_tiles* tiles) {
@@ -43,17 +52,9 @@ static cdiff_status subtract_noise(const denoiser* self, cd_tiles* tiles) {
   return cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles));
 }
 
-// The samples of the noise that are as good as one: 1 if it is white.
-static double redundancy_of(const cd_noise* noise) {
-  double sum = 0;
-  for (int k = 0; k < CD_PATCH; k++)
-    sum += noise->spectrum[k] * noise->spectrum[k] / CD_PATCH;
-  return sum;
-}
-
 static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
                                       const cd_noise* noise) {
-  const double sigmas = 2.6 * pow(redundancy_of(noise), 0.1);
+  const double sigmas = 2.6 * pow(cd_redundancy(noise, CD_PATCH), 0.05);
   const int side = cd_patch_side(self->shape.is_square, 0);
   cd_tile_launch launch = launch_of(self, CD_THRESHOLD_PATCHES);
   for (int n = 0; n < side * side; n++)
@@ -64,16 +65,15 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
   return subtract_noise(self, tiles);
 }
 
-// The first estimate has lost some of the detail, and kept some of the noise: more if that is
-// correlated. So the filter is told of less noise where there is detail, and of more where there is
-// none.
+// The first estimate has lost some of a picture's detail, and kept more of the noise the more that
+// is correlated. So the filter is told of less noise or of more.
 static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
-  const double redundancy = redundancy_of(noise);
+  const double factor =
+      (self->shape.is_square ? 0.8 : 1) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
   cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
-  cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.group.covariance);
-  launch.numbers.group.in_detail = 0.6 * pow(redundancy, 0.3);
-  launch.numbers.group.more_if_flat = 2.2 * pow(redundancy, 1.7);
-  launch.numbers.group.little = 0.025;
+  cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.covariance);
+  for (int lag = 0; lag < CD_PATCH; lag++)
+    launch.numbers.covariance[lag] *= factor;
   cd_box near = tiles->tile.own;
   for (int axis = 0; axis < 3; axis++) {
     near.low[axis] -= window_reach(self, axis) + reading_reach(self, axis);
@@ -83,12 +83,40 @@ static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const c
   return subtract_noise(self, tiles);
 }
 
+// The second pass goes through SUMS, which may be the source too.
+static cdiff_status blur(const denoiser* self, cd_tiles* tiles, int from, int to) {
+  for (int axis = 0; axis < 3; axis++) {
+    const cd_taps taps = taps_along(self, axis);
+    cd_tile_launch pass = {.on = {CD_BLUR, from, axis == 1 ? self->work + SUMS : to,
+                                  .count = taps.count, .axis = axis}};
+    memcpy(pass.numbers.taps, taps.at, taps.count * sizeof *taps.at);
+    CD_TRY(cd_launch_on_tile(tiles, &pass, cd_whole_tile(tiles)));
+    from = pass.on.to;
+  }
+  return CDIFF_OK;
+}
+
+// Leaves its result in MEAN. A group covers few samples, so it keeps some of the noise's low
+// frequencies as a faint mottle. Where the estimate differs from its blur by no more than that, it
+// is blurred.
+static cdiff_status blur_flat_regions(const denoiser* self, cd_tiles* tiles,
+                                      const cd_noise* noise) {
+  const int estimate = self->work + ESTIMATE, blurred = self->work + MEAN;
+  const int squares = self->work + SUMS, mean_square = self->work + WEIGHTS;
+  const cd_tile_launch square = {.on = {CD_SQUARE_DIFFERENCE, estimate, squares, blurred}};
+  cd_tile_launch restore = {.on = {CD_RESTORE_DETAIL, estimate, blurred, mean_square}};
+  restore.numbers.factor = 0.01 * pow(noise->spectrum[0], 1.3);
+  CD_TRY(blur(self, tiles, estimate, blurred));
+  CD_TRY(cd_launch_on_tile(tiles, &square, cd_whole_tile(tiles)));
+  CD_TRY(blur(self, tiles, squares, mean_square));
+  return cd_launch_on_tile(tiles, &restore, cd_whole_tile(tiles));
+}
+
 // Leaves the change in NOISY. A bead or a star is spread over all of a patch's frequencies, and has
-// no other patch like it, so both stages dim it. It gets its own samples back.
+// no other patch like it, so the stages dim it. It gets its own samples back.
 static cdiff_status find_change(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
   const int work = self->work, result = work + MEAN;
   const cd_tile_launch fill = {.on = {CD_FILL_WALLS, work + NOISY, .to = result}};
-  CD_TRY(cd_combine_fields(tiles, work + ESTIMATE, &(double){1}, 1, result, false));
   for (int from = NOISY; from <= ESTIMATE; from++)
     CD_TRY(cd_wall_lone_spots(tiles, self->model, noise, from == NOISY, work + from, result,
                               work + INVERSE_SIGMA));
@@ -121,8 +149,12 @@ static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int
                                work + MEAN));
   CD_TRY(cd_combine_fields(tiles, components, mixture.values, components, work + NOISY, false));
   CD_TRY(cd_combine_fields(tiles, work + NOISY, &(double){1}, 1, work + ESTIMATE, false));
+  for (int field = work + SUMS; field <= work + WEIGHTS; field++)
+    CD_TRY(cd_launch_on_tile(tiles, &(cd_tile_launch){.on = {CD_CLEAR, .to = field}},
+                             cd_whole_tile(tiles)));
   CD_TRY(threshold_patches(self, tiles, noise));
   CD_TRY(filter_groups(self, tiles, noise));
+  CD_TRY(blur_flat_regions(self, tiles, noise));
   CD_TRY(find_change(self, tiles, noise));
   for (int component = 0; component < components; component++) {
     const double weight = model->principal.basis[number * components + component] /
@@ -137,17 +169,15 @@ static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int 
   (void)done, (void)steps;
   denoiser* self = data;
   const int components = self->model->components, work = self->work;
-  const cd_box whole = cd_whole_tile(tiles);
   CD_TRY(cd_load_values(tiles));
   for (int component = 0; component < components; component++) {
     const int copy = components + component;
     CD_TRY(cd_clean_component(&self->cleaning, tiles, component, component, copy, work + MEAN));
     // So that patches beside walls are whole.
-    CD_TRY(cd_launch_on_tile(
-        tiles, &(cd_tile_launch){.on = {CD_FILL_WALLS, work + MEAN, .to = copy}}, whole));
+    CD_TRY(cd_launch_on_tile(tiles,
+                             &(cd_tile_launch){.on = {CD_FILL_WALLS, work + MEAN, .to = copy}},
+                             cd_whole_tile(tiles)));
   }
-  for (int field = work + SUMS; field <= work + WEIGHTS; field++)
-    CD_TRY(cd_launch_on_tile(tiles, &(cd_tile_launch){.on = {CD_CLEAR, .to = field}}, whole));
   for (int number = 0; number < components; number++)
     if (self->model->mixed[number].sigma > 0)
       CD_TRY(denoise_principal(self, tiles, number));
@@ -158,10 +188,10 @@ static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int 
   return CDIFF_OK;
 }
 
-// The means read the groups, which read the first estimate, which reads sigma, which reads cleaned
-// and filled values. A margin for all that makes the result the same however the image is cut.
-// Where memory is too short for it, one for the groups alone leaves differences far below the
-// noise.
+// The means read the blurs, which read the groups, which read the first estimate, which reads
+// sigma, which reads cleaned and filled values. A margin for all that makes the result the same
+// however the image is cut. Where memory is too short for it, one for the groups alone leaves
+// differences far below the noise.
 static cdiff_status open_tiles(const denoiser* self, cd_tiles* tiles, cd_job* job,
                                cd_tile_spec spec) {
   const cd_noise_model* model = self->model;

@@ -147,6 +147,8 @@ static bool estimate(estimator* self, double unit) {
     cd_fit_spectrum(&self->spectrum, &self->fit);
   }
   cd_limit_to_noise_floor(&self->spectrum, &self->fit, unit);
+  if (!cd_limit_to_histogram(&self->spectrum, &self->fit))
+    return false;
   cd_limit_to_flattest_blocks(&self->fit, &self->spectrum);
   return true;
 }
@@ -257,6 +259,13 @@ void cd_scale_noise(cd_noise* noise, double factor) {
   noise->gain *= square, noise->photon *= square, noise->rician_variance *= square;
   for (int n = 0; n < CD_KNOTS; n++)
     noise->level.variances[n] *= square;
+}
+
+double cd_redundancy(const cd_noise* noise, int frequencies) {
+  double sum = 0;
+  for (int k = 0; k < frequencies; k++)
+    sum += noise->spectrum[k] * noise->spectrum[k];
+  return fmax(sum / frequencies, 1); // where no noise was found, the spectrum is 0
 }
 
 double cd_best_blur_time(const cd_noise* noise, const int side[3], const cd_metric* metric) {

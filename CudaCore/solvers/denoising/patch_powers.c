@@ -119,6 +119,7 @@ static bool read_patch(const reader* self, const double* values, const double* b
     greatest = centred[n] * centred[n] > greatest ? centred[n] * centred[n] : greatest;
   }
   patch->varies = squares > 0;
+  patch->sample = first;
   patch->brightness = patch->is_constant ? first : shine / known;
   patch->peak = greatest * (float)known / squares;
   patch->is_constant = !patch->varies && known == count;
@@ -254,7 +255,8 @@ static void choose_usable(cd_patch_powers* self) {
     if (patch->is_usable)
       self->scratch[self->usable++] = patch->peak;
   }
-  self->usual_peak = cd_quantile(self->scratch, self->usable, 0.5);
+  const double of_white_noise = 2 * log(self->frequencies) - 2;
+  self->usual_peak = cd_quantile(self->scratch, self->usable, 0.5) / of_white_noise;
 }
 
 static offsets list_offsets(const cd_subsample* subsample, const int size[3]) {

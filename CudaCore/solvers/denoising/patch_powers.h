@@ -12,6 +12,7 @@ typedef struct cd_mixture {
 typedef struct cd_patch_power {
   float cosines[CD_PATCH]; // the coefficients by frequency, with x fastest; 0 for the mean
   double brightness;
+  double sample;         // the first that is no wall
   double least_variance; // of its blocks of 2 x 2 x 2, 3 x 3 or 7 samples; infinite if clipped
   float place[3];        // of its centre, as shares of the image
   float peak;            // the greatest square from its mean, over the mean square
@@ -33,8 +34,8 @@ typedef struct cd_patch_powers {
   bool is_sparse;    // lone samples on a flat ground are common, as with few photons
   double background; // the median of the constant patches, or NaN
   double roughness;  // the usual square of a sixth difference, or infinite if that is not known
-  double usual_peak;
-  int usable; // 0 if the image has no noise
+  double usual_peak; // 1 for white noise, and less if patches have two levels
+  int usable;        // 0 if the image has no noise
 } cd_patch_powers;
 
 #define CD_FOR_USABLE(i, powers)                                                                   \

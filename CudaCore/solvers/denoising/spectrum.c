@@ -128,7 +128,7 @@ static void limit_power(cd_noise_spectrum* self, double limit, double share) {
 // would, and most have two levels, so that no sample stands out from the rest as far as one of
 // noise.
 static double doubt_flatness(const cd_noise_spectrum* flattest, const cd_patch_powers* powers) {
-  const double peak = powers->usual_peak / (2 * log(powers->frequencies) - 2); // 1 for white noise
+  const double peak = powers->usual_peak;
   const double allowed = 0.3 + 1.3 * cd_ramp(peak, 0.5, 0.65) + 1.7 * cd_ramp(peak, 0.77, 0.82);
   return cd_ramp(mean_in(flattest, flattest->power, CD_LOW) / low_bound(flattest), allowed,
                  allowed + 0.3);
@@ -192,6 +192,7 @@ void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
   }
   const moments next = find_moments(fit, flat, 4 * flat);
   memcpy(self->power, flattest.squares, sizeof self->power);
+  self->fall = mean_in(self, self->power, CD_LOW) / mean_in(self, self->power, CD_HIGHEST);
   self->doubt = fmax(self->doubt, doubt_flatness(self, fit->powers));
   subtract_detail(self, &flattest, &next);
   limit_to_normal(self, &flattest);

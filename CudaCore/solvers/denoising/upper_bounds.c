@@ -2,6 +2,14 @@
 
 #include "solvers/denoising/dense.h"
 
+static bool is_white(const cd_noise_spectrum* spectrum) {
+  const double by_chance = 1.25, mean = cd_mean_power(spectrum);
+  for (int k = 0; k < spectrum->frequencies; k++)
+    if (!(spectrum->power[k] < by_chance * mean))
+      return false;
+  return true;
+}
+
 // ---- Lattices -----------------------------------------------------------------------------------
 
 // Of the gradients at two places so far apart, or 0 if the box has too few such pairs.
@@ -103,11 +111,8 @@ static double shading_of(const cd_level_fit* fit) {
 // variance, and resampling, a filter or compression do not.
 void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit, double unit) {
   const int size = spectrum->frequencies, least_patches = 8 * size;
-  const double variance = cd_mean_power(spectrum), by_chance = 1.25;
-  bool is_white = true;
-  for (int k = 0; k < size; k++)
-    is_white &= spectrum->power[k] < by_chance * variance;
-  if (is_white || fit->powers->usable < least_patches)
+  const double variance = cd_mean_power(spectrum);
+  if (is_white(spectrum) || fit->powers->usable < least_patches)
     return;
   double values[CD_PATCH];
   const int count = find_eigenvalues(fit, values);
@@ -132,6 +137,63 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
       fmax(cd_ramp(rise, 0.16, 0.1) * is_detail, doubt_by_periodicity(fit, variance / total));
   for (int k = 0; white < variance && k < size; k++)
     spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
+}
+
+// ---- The histogram ------------------------------------------------------------------------------
+
+typedef struct tail {
+  double value;
+  double variance; // the most that noise can have there; infinite if the values are clipped
+} tail;
+
+// Two quantiles of an image lie at least as far apart as those of its normal noise (Lewis and
+// Thompson, 1981), whatever the spectrum. A sign of -1 gives the bright tail.
+static tail find_tail(const cd_patch_powers* powers, double sign) {
+  const double shares[2] = {0.005, 0.06}, sigmas_apart = 1.02;
+  double* const samples = powers->scratch;
+  int count = 0;
+  CD_FOR_USABLE(i, powers) samples[count++] = sign * powers->patches[i].sample;
+  const double outer = cd_quantile(samples, count, shares[0]);
+  const double inner = cd_quantile(samples, count, shares[1]);
+  const bool has_ties = outer == cd_quantile(samples, count, 0) || outer == inner;
+  return (tail){sign * inner, has_ties ? INFINITY : pow((inner - outer) / sigmas_apart, 2)};
+}
+
+// Air in an MRI, a mask or clipping make a tail narrow in any image. So the patches must have two
+// levels, and even the flattest the steep spectrum of edges.
+static bool has_edges_everywhere(const cd_noise_spectrum* spectrum, const cd_patch_powers* powers) {
+  const double most_peak = 0.9, least_fall = 12;
+  return powers->usual_peak < most_peak && spectrum->fall > least_fall;
+}
+
+// The level that was fitted rises at the edges, so the line between the tails takes its place.
+bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
+  const int least_patches = 1000;
+  const double share_of_noise = 0.75; // edges widen the tails
+  const cd_patch_powers* powers = fit->powers;
+  if (powers->usable < least_patches || is_white(spectrum) ||
+      !has_edges_everywhere(spectrum, powers))
+    return true;
+  const tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
+  const double usual = CD_QUANTILE_OF(fit, fitted, 0.5);
+  double* const allowed = powers->scratch;
+  double mean = 0;
+  CD_FOR_USABLE(i, powers) {
+    const double share = cd_ramp(powers->patches[i].sample, dark.value, bright.value);
+    allowed[i] = (1 - share) * dark.variance + share * bright.variance;
+    mean += allowed[i] / powers->usable;
+  }
+  const double bound = share_of_noise * mean / usual;
+  if (!(cd_mean_power(spectrum) > bound))
+    return true;
+  while (cd_mean_power(spectrum) > bound) {
+    const double limit = 0.9 * spectrum->power[0];
+    for (int k = 0; k < spectrum->frequencies; k++)
+      spectrum->power[k] = fmin(spectrum->power[k], limit);
+  }
+  CD_FOR_USABLE(i, powers)
+  fit->observations[i] = (cd_observation){usual * allowed[i] / mean, 1, usual, .by_position = 1};
+  return cd_fit_level(fit);
 }
 
 // ---- The flattest blocks ------------------------------------------------------------------------

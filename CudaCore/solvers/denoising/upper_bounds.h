@@ -8,5 +8,9 @@
 // detail. `unit` is what 1 of the input is in working memory.
 void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit, double unit);
 
+// In a fine mixture of phases, lowers the noise to what the tails of the image's histogram allow.
+// False if memory is short.
+bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit);
+
 // Lowers the level to what the flattest few samples of the patches show, if those have two levels.
 void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum);
