@@ -231,6 +231,21 @@ TEST_P(Denoise, LeavesAConstantBackgroundAsItIs) {
   }
 }
 
+TEST_P(Denoise, FiltersUpToTheOutlineOfAMaskThatWasApplied) {
+  Image image = withNoise(constant(largePicture, 50), 10);
+  const auto radius = [&](int64_t i) {
+    return std::hypot(image.position(i)[0] - 90, image.position(i)[1] - 75);
+  };
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] = radius(i) < 60 ? image.values[i] : 0;
+  const Values result = run(image);
+  Values squares;
+  for (int64_t i = 0; i < image.samples(); i++)
+    if (radius(i) < 60 && radius(i) > 59)
+      squares.push_back(std::pow(result[i] - 50, 2));
+  EXPECT_LT(std::sqrt(mean(squares)), 2.5);
+}
+
 TEST_P(Denoise, OfAMagnitudeRemovesItsBias) {
   Image amplitude = phantom(volume);
   for (double& value : amplitude.values)
@@ -318,8 +333,9 @@ TEST_P(Denoise, FiltersUpToWallsAndIgnoresWhatTheyHold) {
 }
 
 TEST_P(Denoise, GivesTheSameBitsInPiecesAndInTiles) {
-  Image image = withNoise(phantom({40, 400, 1}), 10);
+  Image image = withNoise(phantom({40, 500, 1}), 10);
   image.values[4321] = 3000;
+  std::fill_n(image.values.begin() + 7000, 1500, -100); // the outside of a mask
   const Values expected = run(image);
   const Split split(image, {{{17}, {33, 250}, {}}}, settings.filter);
   const std::vector<cdiff_image> pieces = split.piecesOf(0, 1);

@@ -126,6 +126,35 @@ TEST_P(NoiseModel, OfDoubledPixelsIsNotThatOfLabels) {
   EXPECT_NEAR(report.noise[0], 10, 2);
 }
 
+// As JPEG does: the cosine coefficients of each block of 8 x 8 are rounded, the high ones coarsely.
+Image compressed(const Image& image) {
+  const auto basis = [](int frequency, int sample) {
+    return std::sqrt(frequency == 0 ? 0.125 : 0.25) *
+           std::cos(M_PI * frequency * (sample + 0.5) / 8);
+  };
+  Image result = constant(image.size, 0);
+  for (int64_t y = 0; y < image.size[1]; y += 8)
+    for (int64_t x = 0; x < image.size[0]; x += 8)
+      for (int k = 0; k < 64; k++) {
+        const auto at = [&](int n) { return image.index({x + n % 8, y + n / 8, 0}); };
+        const auto weight = [&](int n) { return basis(k % 8, n % 8) * basis(k / 8, n / 8); };
+        const int step = 6 + 5 * (k % 8 + k / 8);
+        double coefficient = 0;
+        for (int n = 0; n < 64; n++)
+          coefficient += weight(n) * image.values[at(n)];
+        for (int n = 0; n < 64; n++)
+          result.values[at(n)] += weight(n) * step * std::round(coefficient / step);
+      }
+  return mapped(result, 1);
+}
+
+TEST_P(NoiseModel, IsWhatCompressionHasLeft) {
+  const Image flat = constant({160, 160, 1}, 100), image = compressed(withNoise(flat, 10));
+  const double left = error(image.values, flat);
+  EXPECT_LT(error(run(image), flat), left / 2);
+  EXPECT_NEAR(report.noise[0], left, 0.2 * left);
+}
+
 TEST_P(NoiseModel, NeedsTheLevelOfAnImageTooSmallToMeasure) {
   const Image tiny = withNoise(constant({3, 2, 2}, 50), 10);
   EXPECT_EQ(attempt(Request(tiny)), CDIFF_INVALID);

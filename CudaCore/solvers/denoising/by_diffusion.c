@@ -15,7 +15,8 @@ cd_smoothing cd_choose_smoothing(const cd_noise_model* model, int component,
   const int axes = (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
   const double blur = cd_best_blur_time(noise, side, &problem->metric);
   const double redundancy = cd_redundancy(noise, side[0] * side[1] * side[2]);
-  const double time = 0.35 * blur + redundancy, lambda = pow(redundancy, -0.35);
+  const double time = (0.35 + 0.04 * blur) * blur + pow(redundancy, 0.8);
+  const double lambda = pow(redundancy, -0.35);
   return axes == 3   ? (cd_smoothing){0.45 * time, 1.3 * lambda}
          : axes == 2 ? (cd_smoothing){1.3 * time, 0.5 * lambda}
                      : (cd_smoothing){2 * blur, 4};

@@ -5,8 +5,7 @@
 #include "operators/gaussian.h"
 #include "solvers/denoising/cleaning.h"
 
-// The kernels need the first two in this order, and the last three. Cleaning has its scratch at
-// MEAN.
+// Some kernels take the first two as a pair, and some the last three. Cleaning's scratch is MEAN.
 enum { MEAN, INVERSE_SIGMA, NOISY, ESTIMATE, SUMS, WEIGHTS, WORK_FIELDS };
 
 typedef struct denoiser {
@@ -112,15 +111,19 @@ static cdiff_status blur_flat_regions(const denoiser* self, cd_tiles* tiles,
   return cd_launch_on_tile(tiles, &restore, cd_whole_tile(tiles));
 }
 
+static cdiff_status fill_walls(cd_tiles* tiles, int from, int to) {
+  const cd_tile_launch fill = {.on = {CD_FILL_WALLS, from, to}};
+  return cd_launch_on_tile(tiles, &fill, cd_whole_tile(tiles));
+}
+
 // Leaves the change in NOISY. A bead or a star is spread over all of a patch's frequencies, and has
 // no other patch like it, so the stages dim it. It gets its own samples back.
 static cdiff_status find_change(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
   const int work = self->work, result = work + MEAN;
-  const cd_tile_launch fill = {.on = {CD_FILL_WALLS, work + NOISY, .to = result}};
   for (int from = NOISY; from <= ESTIMATE; from++)
     CD_TRY(cd_wall_lone_spots(tiles, self->model, noise, from == NOISY, work + from, result,
                               work + INVERSE_SIGMA));
-  CD_TRY(cd_launch_on_tile(tiles, &fill, cd_whole_tile(tiles)));
+  CD_TRY(fill_walls(tiles, work + NOISY, result));
   return cd_combine_fields(tiles, result, (double[]){1, 0, -1}, 3, work + NOISY, false);
 }
 
@@ -165,19 +168,28 @@ static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int
   return CDIFF_OK;
 }
 
+// Walls near data take its local mean, so that the patches beside them are whole. So does the
+// outside of a mask, whose edge the filters would blur.
+static cdiff_status make_copy(denoiser* self, cd_tiles* tiles, int component) {
+  const int copy = self->model->components + component, mean = self->work + MEAN;
+  CD_TRY(cd_clean_component(&self->cleaning, tiles, component, component, copy, mean));
+  if (self->model->noise[component].is_masked == 0)
+    return fill_walls(tiles, mean, copy);
+  const int cleaned = self->work + NOISY;
+  CD_TRY(cd_combine_fields(tiles, copy, &(double){1}, 1, cleaned, false));
+  CD_TRY(cd_combine_fields(tiles, component, &(double){1}, 1, copy, false));
+  CD_TRY(cd_find_local_mean(tiles, self->model, component, mean));
+  CD_TRY(fill_walls(tiles, mean, copy));
+  return fill_walls(tiles, cleaned, copy);
+}
+
 static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {
   (void)done, (void)steps;
   denoiser* self = data;
   const int components = self->model->components, work = self->work;
   CD_TRY(cd_load_values(tiles));
-  for (int component = 0; component < components; component++) {
-    const int copy = components + component;
-    CD_TRY(cd_clean_component(&self->cleaning, tiles, component, component, copy, work + MEAN));
-    // So that patches beside walls are whole.
-    CD_TRY(cd_launch_on_tile(tiles,
-                             &(cd_tile_launch){.on = {CD_FILL_WALLS, work + MEAN, .to = copy}},
-                             cd_whole_tile(tiles)));
-  }
+  for (int component = 0; component < components; component++)
+    CD_TRY(make_copy(self, tiles, component));
   for (int number = 0; number < components; number++)
     if (self->model->mixed[number].sigma > 0)
       CD_TRY(denoise_principal(self, tiles, number));
@@ -195,10 +207,14 @@ static cdiff_status denoise_tile(void* data, cd_tiles* tiles, int64_t done, int 
 static cdiff_status open_tiles(const denoiser* self, cd_tiles* tiles, cd_job* job,
                                cd_tile_spec spec) {
   const cd_noise_model* model = self->model;
+  bool is_masked = false;
+  for (int component = 0; component < model->components; component++)
+    is_masked |= model->noise[component].is_masked != 0;
   for (int axis = 0; axis < 3; axis++) {
-    spec.margin[axis] = cd_max(reading_reach(self, axis) + window_reach(self, axis) +
-                                   model->side[axis] + 2 * (int64_t)cd_mean_reach(model, axis),
-                               cd_cleaning_reach(model, axis));
+    const int64_t of_filters = reading_reach(self, axis) + window_reach(self, axis) +
+                               model->side[axis] + 2 * (int64_t)cd_mean_reach(model, axis);
+    const int of_cleaning = cd_cleaning_reach(model, axis);
+    spec.margin[axis] = is_masked ? of_filters + of_cleaning : cd_max(of_filters, of_cleaning);
     cd_ask_for_overlap(job, axis, (double)spec.margin[axis]);
   }
   const cdiff_status status = cd_open_tiles(tiles, job, &spec);

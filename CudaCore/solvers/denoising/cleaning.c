@@ -24,13 +24,17 @@ static cdiff_status evaluate_level(cd_tiles* tiles, const cd_noise_level* level,
   return cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles));
 }
 
+cdiff_status cd_find_local_mean(cd_tiles* tiles, const cd_noise_model* model, int from, int to) {
+  cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, from, to}};
+  for (int axis = 0; axis < 3; axis++)
+    mean.on.reach[axis] = cd_mean_reach(model, axis);
+  return cd_launch_on_tile(tiles, &mean, cd_whole_tile(tiles));
+}
+
 cdiff_status cd_find_inverse_sigma(cd_tiles* tiles, const cd_noise_model* model,
                                    const cd_noise_level* level, double factor, int brightness,
                                    int scratch) {
-  cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, brightness, .to = scratch}};
-  for (int axis = 0; axis < 3; axis++)
-    mean.on.reach[axis] = cd_mean_reach(model, axis);
-  CD_TRY(cd_launch_on_tile(tiles, &mean, cd_whole_tile(tiles)));
+  CD_TRY(cd_find_local_mean(tiles, model, brightness, scratch));
   return evaluate_level(tiles, level, factor, scratch, scratch + 1);
 }
 

@@ -19,6 +19,8 @@ static inline int cd_cleaning_reach(const cd_noise_model* model, int axis) {
   return cd_mean_reach(model, axis) + (int)cd_max(model->side[axis], CD_BACKGROUND_RUN);
 }
 
+cdiff_status cd_find_local_mean(cd_tiles* tiles, const cd_noise_model* model, int from, int to);
+
 // For a variance that is `factor` times the level's, from the local mean of a brightness. That mean
 // goes to the field `scratch`, and 1 / sigma to the next.
 cdiff_status cd_find_inverse_sigma(cd_tiles* tiles, const cd_noise_model* model,

@@ -3,6 +3,7 @@
 #include "solvers/denoising/noise.h"
 
 #include "solvers/denoising/dense.h"
+#include "solvers/denoising/processing.h"
 #include "solvers/denoising/upper_bounds.h"
 
 #include <stdlib.h>
@@ -135,6 +136,8 @@ static void weigh_patches(estimator* self) {
 
 static bool estimate(estimator* self, double unit) {
   enum { ROUNDS = 3, FITS = 2 };
+  const double of_detail = 1.12, of_noise = 1.22; // the blockiness that JPEG gives each
+  self->spectrum.compression = cd_ramp(cd_find_blockiness(self->powers), of_detail, of_noise);
   for (int round = 0; round < ROUNDS; round++) {
     observe_variances(self, round > 0);
     if (round == 0)
@@ -225,8 +228,11 @@ static bool measure(cd_noise* noise, const cd_noise_spec* spec, cd_patch_powers*
                      .observations = calloc(powers->count, sizeof(cd_observation))},
                     .spectrum = cd_white_spectrum(powers->subsample->side)};
   const bool is_done = self.fit.observations && estimate(&self, spec->unit);
-  if (is_done)
+  if (is_done) {
     summarize(&self, noise);
+    // Noise that was clipped starts at the background.
+    noise->is_masked = cd_find_step_from_background(powers) > 2 * noise->sigma;
+  }
   free(self.fit.observations);
   return is_done;
 }

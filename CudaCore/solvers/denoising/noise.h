@@ -14,6 +14,7 @@ typedef struct cd_noise {
   double photon;             // the height of one, for the tail of the distribution
   double rician_variance;    // of a magnitude's parts, where the position's factor is 1
   double has_background, background; // the usual value of its constant patches
+  double is_masked;                  // that is the outside of a mask
   double is_sparse;                  // most samples have no photon
 } cd_noise;
 

@@ -147,7 +147,7 @@ static double least_power(const cd_noise_spectrum* self, const moments* patches)
 }
 
 // A band whose coefficients are not normal has no more noise than the frequencies above it. Nor has
-// any, as far as no patch is flat.
+// any, as far as no patch is flat. What compression leaves of noise is not normal either.
 static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
   const double sure = 0.05;
   // Shortfalls that noise has too.
@@ -155,10 +155,11 @@ static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
   const double* shortfall = patches->shortfall;
   const double of_middle = cd_ramp(mean_in(self, shortfall, CD_MIDDLE) - by_chance, 0, sure);
   const double allowed = 2 * by_chance + (1 - of_middle) * by_resampling;
+  const double trust = 1 - self->compression;
   const double of_high =
-      fmax(cd_ramp(mean_in(self, shortfall, CD_HIGH) - allowed, 0, sure), self->doubt);
+      trust * fmax(cd_ramp(mean_in(self, shortfall, CD_HIGH) - allowed, 0, sure), self->doubt);
   const double least = least_power(self, patches);
-  limit_power(self, mean_in(self, self->power, CD_HIGH), of_middle);
+  limit_power(self, mean_in(self, self->power, CD_HIGH), trust * of_middle);
   for (int k = 1; least > 0 && k < self->frequencies; k++)
     self->power[k] = pow(self->power[k], 1 - of_high) * pow(least, of_high);
 }

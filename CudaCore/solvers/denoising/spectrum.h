@@ -11,6 +11,7 @@ typedef struct cd_noise_spectrum {
   cd_band bands[CD_PATCH];
   double power[CD_PATCH]; // over the level
   double doubt;           // from 0 to 1, that any patch is flat; it never falls
+  double compression;     // from 0 to 1, that JPEG has rounded away much of the noise
   double fall;            // the flattest patches' power in the low band, over that in the highest
 } cd_noise_spectrum;
 

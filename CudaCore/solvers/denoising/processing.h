@@ -1,0 +1,11 @@
+// Traces of what was done to an image after it was taken: a mask, and compression.
+#pragma once
+
+#include "solvers/denoising/patch_powers.h"
+
+// The lower quartile of the steps from the background to the samples beside it, or 0.
+double cd_find_step_from_background(const cd_patch_powers* powers);
+
+// JPEG codes blocks of 8 x 8 one by one, so every eighth step between samples is greater. This is
+// by what factor, along two axes.
+double cd_find_blockiness(const cd_patch_powers* powers);
