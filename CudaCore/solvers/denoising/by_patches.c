@@ -102,8 +102,8 @@ static cdiff_status blur_flat_regions(const denoiser* self, cd_tiles* tiles,
                                       const cd_noise* noise) {
   const int estimate = self->work + ESTIMATE, blurred = self->work + MEAN;
   const int squares = self->work + SUMS, mean_square = self->work + WEIGHTS;
-  const cd_tile_launch square = {.on = {CD_SQUARE_DIFFERENCE, estimate, squares, blurred}};
-  cd_tile_launch restore = {.on = {CD_RESTORE_DETAIL, estimate, blurred, mean_square}};
+  const cd_tile_launch square = {.on = {CD_SQUARE_DIFFERENCE, estimate, squares, .with = blurred}};
+  cd_tile_launch restore = {.on = {CD_RESTORE_DETAIL, estimate, blurred, .with = mean_square}};
   restore.numbers.factor = 0.01 * pow(noise->spectrum[0], 1.3);
   CD_TRY(blur(self, tiles, estimate, blurred));
   CD_TRY(cd_launch_on_tile(tiles, &square, cd_whole_tile(tiles)));
@@ -112,7 +112,7 @@ static cdiff_status blur_flat_regions(const denoiser* self, cd_tiles* tiles,
 }
 
 static cdiff_status fill_walls(cd_tiles* tiles, int from, int to) {
-  const cd_tile_launch fill = {.on = {CD_FILL_WALLS, from, to}};
+  const cd_tile_launch fill = {.on = {CD_FILL_WALLS, from, .to = to}};
   return cd_launch_on_tile(tiles, &fill, cd_whole_tile(tiles));
 }
 

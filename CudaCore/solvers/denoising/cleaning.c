@@ -25,7 +25,7 @@ static cdiff_status evaluate_level(cd_tiles* tiles, const cd_noise_level* level,
 }
 
 cdiff_status cd_find_local_mean(cd_tiles* tiles, const cd_noise_model* model, int from, int to) {
-  cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, from, to}};
+  cd_tile_launch mean = {.on = {CD_LOCAL_MEAN, from, .to = to}};
   for (int axis = 0; axis < 3; axis++)
     mean.on.reach[axis] = cd_mean_reach(model, axis);
   return cd_launch_on_tile(tiles, &mean, cd_whole_tile(tiles));
