@@ -108,12 +108,12 @@ class Lazy(common.Case):
             reads.append(block.size)
             return block
 
-        values = photons((600, 600))
+        values = photons((720, 720))
         values[100:] = 0  # so that few of the boxes that are tried have content
-        lazy = cd.denoise(da.from_array(values, 150).map_blocks(read, meta=values[:0]))
+        lazy = cd.denoise(da.from_array(values, 180).map_blocks(read, meta=values[:0]))
         self.assertLess(sum(reads), 3.1 * values.size)
         reads.clear()
-        pickle.loads(pickle.dumps(cd.diffuse(da.from_array(values, 150)))).compute()
+        pickle.loads(pickle.dumps(cd.diffuse(da.from_array(values, 180)))).compute()
         lazy[:10, :10].compute()
         self.assertEqual(len(reads), 4)
 
