@@ -22,7 +22,7 @@ TEST_P(Denoise, RemovesMostOfWhiteNoiseAndMoreAtItsBest) {
     const double best = error(run(image), sharp);
     EXPECT_STREQ(report.method, "Patches");
     EXPECT_LT(fast, 4);
-    EXPECT_LT(best, std::min(fast, 2.47));
+    EXPECT_LT(best, std::min(0.85 * fast, 2.47));
   }
 }
 
