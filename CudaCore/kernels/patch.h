@@ -32,6 +32,10 @@ static inline CD_HOST_DEVICE int cd_reference_stride(bool is_square, int axis) {
   return !is_square ? 4 : axis < 2 ? 6 : 1;
 }
 
+static inline int cd_count_axes(const int side[3]) {
+  return (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
+}
+
 // One coordinate of a sample or a frequency of a patch with these sides.
 static inline CD_HOST_DEVICE int cd_coordinate(const int side[3], unsigned index, int axis) {
   return (int)(index / (axis == 0 ? 1 : axis == 1 ? side[0] : side[0] * side[1]) % side[axis]);

@@ -31,19 +31,19 @@ CD_FORMULA void cd_add_estimate(real_bits* sums, int64_t field_samples, int weig
 #endif
 }
 
-// Writes the values less their noise to the field before the sums, and clears those. A sample that
-// no patch covers keeps what that field has.
+// Writes the values less their noise to the field before the sums. A sample that no patch covers
+// keeps what that field has.
 CD_FORMULA void cd_subtract_noise(const cd_strip* strip) {
   const cd_tile_args* on = &strip->params->on;
   const real* const noisy = cd_reals(strip, on->from);
   const real* const inverse_sigma = cd_reals(strip, on->with);
   real* const result = cd_reals(strip, on->to - 1);
-  real_bits *const sums = cd_words(strip, on->to), *const weights = cd_words(strip, on->to + 1);
+  const real_bits *const sums = cd_words(strip, on->to), *const weights =
+                                                             cd_words(strip, on->to + 1);
   CD_EACH(i, strip) {
     const real weight = (real)(int)weights[CD_AT(i)];
     const real noise = (real)(int)sums[CD_AT(i)] / (weight * CD_QUANTA * inverse_sigma[CD_AT(i)]);
     result[CD_AT(i)] = weight > 0 ? noisy[CD_AT(i)] - noise : result[CD_AT(i)];
-    sums[CD_AT(i)] = weights[CD_AT(i)] = 0;
   }
 }
 

@@ -41,12 +41,10 @@ static cdiff_status blur_in_order(cd_tiles* tiles, const gaussian* blur, const i
     const int axis = cd_is_planar(problem) ? 2 * rows[pass] : rows[pass];
     const bool is_last = pass == passes - 1, is_derivative = rows[pass] == blur->derivative_row;
     const cd_taps taps = taps_along(problem, axis, blur->scale, is_derivative);
-    cd_tile_launch launch = {
-        .on = {CD_BLUR, .from = pass == 0 ? blur->from : blur->via[passes - 1 - pass],
-               .to = is_last ? blur->to : blur->via[passes - 2 - pass], .count = taps.count,
-               .axis = axis, .adds = is_last && adds, .is_derivative = is_derivative}};
-    for (int k = 0; k < taps.count; k++)
-      launch.numbers.taps[k] = taps.at[k] * (is_last ? share : 1);
+    cd_tile_launch launch = cd_blur_launch(&taps, is_last ? share : 1, axis,
+                                           pass == 0 ? blur->from : blur->via[passes - 1 - pass],
+                                           is_last ? blur->to : blur->via[passes - 2 - pass]);
+    launch.on.adds = is_last && adds, launch.on.is_derivative = is_derivative;
     CD_TRY(cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles)));
   }
   return CDIFF_OK;

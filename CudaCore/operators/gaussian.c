@@ -14,3 +14,10 @@ cd_taps cd_gaussian_taps(double sigma, bool is_derivative) {
     taps.at[k] /= response;
   return taps;
 }
+
+cd_tile_launch cd_blur_launch(const cd_taps* taps, double share, int axis, int from, int to) {
+  cd_tile_launch launch = {.on = {CD_BLUR, from, to, .count = taps->count, .axis = axis}};
+  for (int k = 0; k < taps->count; k++)
+    launch.numbers.taps[k] = share * taps->at[k];
+  return launch;
+}

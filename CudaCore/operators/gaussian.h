@@ -11,3 +11,6 @@ typedef struct cd_taps {
 
 // Sigma is in samples, and at most CDIFF_MAX_SCALE. A constant is kept, or a ramp gives its slope.
 cd_taps cd_gaussian_taps(double sigma, bool is_derivative);
+
+// One pass along an axis from a field to another, with the taps times a share.
+cd_tile_launch cd_blur_launch(const cd_taps* taps, double share, int axis, int from, int to);

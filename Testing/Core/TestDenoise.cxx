@@ -9,7 +9,24 @@ namespace {
 
 constexpr cdiff_quality qualities[] = {CDIFF_QUALITY_BEST, CDIFF_QUALITY_FAST};
 
-class Denoise : public Denoising {};
+class Denoise : public Denoising {
+protected:
+  Image blurred(Image image, double width) {
+    settings.filter = CDIFF_FILTER_DIFFUSION;
+    settings.gaussian_width = width;
+    image.values = run(image);
+    settings.filter = CDIFF_FILTER_DENOISE;
+    return image;
+  }
+
+  // A solid of 100 where white noise, blurred to a width, passes a level. The optics blur that.
+  Image porous(double width, double level, double optics, Size size = volume) {
+    Image image = blurred(withNoise(constant(size, 0), 1, false, 9), width);
+    for (double& value : image.values)
+      value = value > level ? 100 : 0;
+    return blurred(image, optics);
+  }
+};
 ON_BOTH_BACKENDS(Denoise);
 
 TEST_P(Denoise, RemovesMostOfWhiteNoiseAndMoreAtItsBest) {
@@ -156,18 +173,36 @@ TEST_P(Denoise, FindsFaintNoiseBetweenTheSharpEdgesOfAFoam) {
 }
 
 TEST_P(Denoise, DoesNotTakeFinePoresForCorrelatedNoise) {
-  settings.filter = CDIFF_FILTER_DIFFUSION;
-  settings.gaussian_width = 1;
-  Image pores = withNoise(constant(volume, 0), 1, false, 9);
-  pores.values = run(pores);
-  for (double& value : pores.values)
-    value = value > 0.05 ? 100 : 0;
-  settings.gaussian_width = 0.6;
-  pores.values = run(pores);
-  settings.filter = CDIFF_FILTER_DENOISE;
+  const Image pores = porous(1, 0.05, 0.6);
   for (const double sigma : {5, 7, 9}) {
     EXPECT_LT(error(run(withNoise(pores, sigma)), pores), sigma);
     EXPECT_NEAR(report.noise[0], sigma, 2);
+  }
+}
+
+TEST_P(Denoise, LeavesCleanPoresInASolidAsTheyAre) {
+  const Image pores = porous(1.2, -0.09, 1);
+  EXPECT_LT(error(run(withNoise(pores, 0.1)), pores), 0.3);
+}
+
+TEST_P(Denoise, FindsCorrelatedNoiseInAFoam) {
+  const Image pores = porous(2, 0, 0.8);
+  EXPECT_LT(error(run(withNoise(pores, 8, true)), pores), 5.5);
+  EXPECT_NEAR(report.noise[0], 8, 1);
+}
+
+TEST_P(Denoise, DoesNotTakeSpecksOnAFlatGroundForCorrelatedNoise) {
+  const Image specks = porous(0.8, 0.36, 0.5, largePicture);
+  EXPECT_LT(error(run(withNoise(specks, 6)), specks), 6.5);
+}
+
+TEST_P(Denoise, RemovesThePhotonNoiseOfAnImageThatWasBlurred) {
+  for (const double most : {0.5, 1.0, 2.0}) {
+    Image rates = phantom(volume);
+    for (double& rate : rates.values)
+      rate = most * std::pow(rate / 200, 2);
+    const Image counts = blurred(counted(rates), 0.8), sharp = blurred(rates, 0.8);
+    EXPECT_LT(error(run(counts), sharp), 0.75 * error(counts.values, sharp)) << most;
   }
 }
 

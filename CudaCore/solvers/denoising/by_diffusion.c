@@ -12,7 +12,7 @@ cd_smoothing cd_choose_smoothing(const cd_noise_model* model, int component,
                                  const cd_problem* problem) {
   const cd_noise* noise = &model->noise[component];
   const int* side = model->side;
-  const int axes = (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
+  const int axes = cd_count_axes(side);
   const double blur = cd_best_blur_time(noise, side, &problem->metric);
   const double redundancy = cd_redundancy(noise, side[0] * side[1] * side[2]);
   const double time = (0.35 + 0.04 * blur) * blur + pow(redundancy, 0.8);

@@ -46,29 +46,42 @@ static int reading_reach(const denoiser* self, int axis) {
   return keeping_reach(self, axis) + (int)cd_max(of_two_blurs, CD_SPOT_REACH);
 }
 
-static cdiff_status subtract_noise(const denoiser* self, cd_tiles* tiles) {
-  const cd_tile_launch launch = launch_of(self, CD_SUBTRACT_NOISE);
-  return cd_launch_on_tile(tiles, &launch, cd_whole_tile(tiles));
+// Sums the noise that a launch's patches estimate, and leaves the values less that in ESTIMATE.
+static cdiff_status run_stage(const denoiser* self, cd_tiles* tiles, const cd_tile_launch* launch,
+                              cd_box box) {
+  for (int field = self->work + SUMS; field <= self->work + WEIGHTS; field++)
+    CD_TRY(cd_launch_on_tile(tiles, &(cd_tile_launch){.on = {CD_CLEAR, .to = field}},
+                             cd_whole_tile(tiles)));
+  CD_TRY(cd_launch_on_tile(tiles, launch, box));
+  const cd_tile_launch subtract = launch_of(self, CD_SUBTRACT_NOISE);
+  return cd_launch_on_tile(tiles, &subtract, cd_whole_tile(tiles));
+}
+
+// In the noise's sigmas at a frequency. What passes it where the image has nothing else is a false
+// alarm. Where the image has about as much as the noise, it cuts the most detail.
+static double threshold_at(const denoiser* self, const cd_noise* noise, int frequency) {
+  const double least = self->shape.is_square ? 2.3 : 2.4, at_share = 0.38;
+  const double share =
+      frequency > 0 ? fmin(noise->spectrum[frequency] / noise->power[frequency], 1) : 0;
+  return least * (1 + pow(share - at_share, 2)) * pow(cd_redundancy(noise, CD_PATCH), 0.06);
 }
 
 static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
                                       const cd_noise* noise) {
-  const double sigmas = 2.6 * pow(cd_redundancy(noise, CD_PATCH), 0.05);
   const int side = cd_patch_side(self->shape.is_square, 0);
   cd_tile_launch launch = launch_of(self, CD_THRESHOLD_PATCHES);
   for (int n = 0; n < side * side; n++)
     launch.numbers.patch.basis[n] = cd_cosine_basis(side, n / side, n % side);
   for (int k = 0; k < CD_PATCH; k++)
-    launch.numbers.patch.limits[k] = sigmas * sigmas * noise->spectrum[k];
-  CD_TRY(cd_launch_on_tile(tiles, &launch, cd_starts_of_boxes(tiles, self->model->side)));
-  return subtract_noise(self, tiles);
+    launch.numbers.patch.limits[k] = pow(threshold_at(self, noise, k), 2) * noise->spectrum[k];
+  return run_stage(self, tiles, &launch, cd_starts_of_boxes(tiles, self->model->side));
 }
 
-// The first estimate has lost some of a picture's detail, and kept more of the noise the more that
-// is correlated. So the filter is told of less noise or of more.
+// The first estimate has lost some of a picture's detail, and kept more of the noise in a volume or
+// where that is correlated. So the filter is told of less noise or of more.
 static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
   const double factor =
-      (self->shape.is_square ? 0.8 : 1) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
+      (self->shape.is_square ? 0.8 : 1.15) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
   cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
   cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.covariance);
   for (int lag = 0; lag < CD_PATCH; lag++)
@@ -78,17 +91,15 @@ static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const c
     near.low[axis] -= window_reach(self, axis) + reading_reach(self, axis);
     near.high[axis] += window_reach(self, axis) + reading_reach(self, axis);
   }
-  CD_TRY(cd_launch_on_tile(tiles, &launch, cd_box_intersect(near, cd_whole_tile(tiles))));
-  return subtract_noise(self, tiles);
+  return run_stage(self, tiles, &launch, cd_box_intersect(near, cd_whole_tile(tiles)));
 }
 
 // The second pass goes through SUMS, which may be the source too.
 static cdiff_status blur(const denoiser* self, cd_tiles* tiles, int from, int to) {
   for (int axis = 0; axis < 3; axis++) {
     const cd_taps taps = taps_along(self, axis);
-    cd_tile_launch pass = {.on = {CD_BLUR, from, axis == 1 ? self->work + SUMS : to,
-                                  .count = taps.count, .axis = axis}};
-    memcpy(pass.numbers.taps, taps.at, taps.count * sizeof *taps.at);
+    const cd_tile_launch pass =
+        cd_blur_launch(&taps, 1, axis, from, axis == 1 ? self->work + SUMS : to);
     CD_TRY(cd_launch_on_tile(tiles, &pass, cd_whole_tile(tiles)));
     from = pass.on.to;
   }
@@ -152,9 +163,6 @@ static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int
                                work + MEAN));
   CD_TRY(cd_combine_fields(tiles, components, mixture.values, components, work + NOISY, false));
   CD_TRY(cd_combine_fields(tiles, work + NOISY, &(double){1}, 1, work + ESTIMATE, false));
-  for (int field = work + SUMS; field <= work + WEIGHTS; field++)
-    CD_TRY(cd_launch_on_tile(tiles, &(cd_tile_launch){.on = {CD_CLEAR, .to = field}},
-                             cd_whole_tile(tiles)));
   CD_TRY(threshold_patches(self, tiles, noise));
   CD_TRY(filter_groups(self, tiles, noise));
   CD_TRY(blur_flat_regions(self, tiles, noise));

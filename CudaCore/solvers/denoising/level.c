@@ -26,7 +26,11 @@ void cd_start_level_fit(cd_level_fit* self) {
   enum { QUANTILES = 7 };
   double *const knots = self->level.knots, *const scratch = self->powers->scratch;
   int count = 0;
-  CD_FOR_USABLE(i, self->powers) scratch[count++] = self->powers->patches[i].brightness;
+  CD_FOR_USABLE(i, self->powers) {
+    cd_observation* seen = &self->observations[i];
+    *seen = (cd_observation){seen->variance, 1, seen->variance, .by_position = 1};
+    scratch[count++] = self->powers->patches[i].brightness;
+  }
   for (int n = 0; n < QUANTILES; n++)
     knots[n] = cd_quantile(scratch, count, n / (QUANTILES - 1.0));
   const double range = knots[QUANTILES - 1] - knots[0];

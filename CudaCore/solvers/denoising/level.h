@@ -34,7 +34,8 @@ double cd_quantile_at(const cd_level_fit* self, size_t offset, double share);
 #define CD_QUANTILE_OF(self, member, share)                                                        \
   cd_quantile_at(self, offsetof(cd_observation, member), share)
 
-// Places the knots among the usable patches' brightnesses.
+// Places the knots among the usable patches' brightnesses, and takes each variance for its own
+// guess.
 void cd_start_level_fit(cd_level_fit* self);
 
 // Takes each observation's `fitted` and `by_position` for a guess, and improves them. False if

@@ -28,15 +28,17 @@ static double weighted_power(const cd_patch_power* patch, const float weights[CD
 // ---- The level ----------------------------------------------------------------------------------
 
 // From the high frequencies at which there is noise. Once its spectrum is known, those at which the
-// whole image has least beside the noise count most.
+// whole image has least beside the noise count most. If that spectrum falls steeply, those may be
+// middle ones.
 static void observe_variances(estimator* self, bool knows_spectrum) {
   const cd_noise_spectrum* spectrum = &self->spectrum;
-  const double least = 0.03 * spectrum->power[0], sharpness = 8;
+  const double least = 0.03 * spectrum->power[0], sharpness = 8, steep_fall = 4;
+  const cd_band lowest = spectrum->fall > steep_fall ? CD_MIDDLE : CD_HIGH;
   double ratios[CD_PATCH] = {0}, sorted[CD_PATCH], sum = 0, squares = 0;
   int used = 0;
   for (int k = 0; k < spectrum->frequencies; k++)
-    if (spectrum->bands[k] == CD_HIGH ||
-        (spectrum->bands[k] > CD_HIGH && spectrum->power[k] > least))
+    if (spectrum->bands[k] >= lowest &&
+        (spectrum->bands[k] < CD_HIGHEST || spectrum->power[k] > least))
       sorted[used++] = ratios[k] = knows_spectrum ? self->total[k] / spectrum->power[k] + tiny : 1;
   const double cleanest = cd_quantile(sorted, used, 0.15);
   float weights[CD_PATCH] = {0};
@@ -53,17 +55,14 @@ static void observe_variances(estimator* self, bool knows_spectrum) {
 }
 
 // Leaves out what is constant but for rounding, such as a mask's outside after resampling.
-static void start_fit(estimator* self) {
+static void choose_patches(estimator* self) {
   const double least = 1e-4 * CD_QUANTILE_OF(&self->fit, variance, 0.8);
   CD_FOR_USABLE(i, self->powers) {
     cd_patch_power* patch = &self->powers->patches[i];
-    cd_observation* seen = &self->fit.observations[i];
-    *seen = (cd_observation){seen->variance, 1, seen->variance, .by_position = 1};
-    patch->is_usable = seen->variance >= least;
+    patch->is_usable = self->fit.observations[i].variance >= least;
     for (int k = 0; patch->is_usable && k < CD_PATCH; k++)
       self->total[k] += patch->cosines[k] * patch->cosines[k];
   }
-  cd_start_level_fit(&self->fit);
 }
 
 // Adds to the number of each patch of a box those of its two neighbours along an axis.
@@ -134,20 +133,42 @@ static void weigh_patches(estimator* self) {
 
 // ---- The model ----------------------------------------------------------------------------------
 
-static bool estimate(estimator* self, double unit) {
-  enum { ROUNDS = 3, FITS = 2 };
+static bool fit_level_and_spectrum(estimator* self) {
+  enum { FITS = 2 };
+  for (int fit = 0; fit < FITS; fit++) {
+    if (!cd_fit_level(&self->fit))
+      return false;
+    weigh_patches(self);
+  }
+  cd_fit_spectrum(&self->spectrum, &self->fit);
+  return true;
+}
+
+// Correlated noise leaves the high frequencies to the detail. A level that is free to vary would
+// follow that, so the first spectrum is found under one that is not.
+static bool guess_spectrum(estimator* self) {
   const double of_detail = 1.12, of_noise = 1.22; // the blockiness that JPEG gives each
+  const cdiff_noise type = self->fit.type;
   self->spectrum.compression = cd_ramp(cd_find_blockiness(self->powers), of_detail, of_noise);
+  observe_variances(self, false);
+  choose_patches(self);
+  cd_start_level_fit(&self->fit);
+  self->fit.type = type == CDIFF_AUTOMATIC_NOISE ? CDIFF_UNIFORM_NOISE : type;
+  const bool is_done = fit_level_and_spectrum(self);
+  self->fit.type = type;
+  return is_done;
+}
+
+static bool estimate(estimator* self, double unit) {
+  enum { ROUNDS = 2 };
+  if (!guess_spectrum(self))
+    return false;
   for (int round = 0; round < ROUNDS; round++) {
-    observe_variances(self, round > 0);
+    observe_variances(self, true);
     if (round == 0)
-      start_fit(self);
-    for (int fit = 0; fit < FITS; fit++) {
-      if (!cd_fit_level(&self->fit))
-        return false;
-      weigh_patches(self);
-    }
-    cd_fit_spectrum(&self->spectrum, &self->fit);
+      cd_start_level_fit(&self->fit);
+    if (!fit_level_and_spectrum(self))
+      return false;
   }
   cd_limit_to_noise_floor(&self->spectrum, &self->fit, unit);
   if (!cd_limit_to_histogram(&self->spectrum, &self->fit))

@@ -279,7 +279,7 @@ bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, 
                             .scratch = malloc(count * sizeof(double))};
   if (!self->patches || !self->scratch)
     return false;
-  const int axes = (side[0] > 1) + (side[1] > 1) + (side[2] > 1);
+  const int axes = cd_count_axes(side);
   int block[3], starts[3];
   for (int axis = 0; axis < 3; axis++) {
     block[axis] = (int)cd_min(side[axis], axes == 3 ? 2 : axes == 2 ? 3 : 7);

@@ -164,6 +164,29 @@ static void limit_to_normal(cd_noise_spectrum* self, const moments* patches) {
     self->power[k] = pow(self->power[k], 1 - of_high) * pow(least, of_high);
 }
 
+// That limit is for whole bands, and a CT's noise lies far above it in some directions. Where
+// detail differs widely between patches, a frequency that has one normal distribution in all of
+// them holds noise. The frequencies below it have no less, and get back up to what they had before
+// the limit.
+static void restore_stationary(cd_noise_spectrum* self, const cd_noise_spectrum* before,
+                               const moments* flattest, const cd_level_fit* fit) {
+  const int* side = fit->powers->subsample->side;
+  const moments all = find_moments(fit, 0, INFINITY);
+  const double detail_differs = cd_ramp(
+      mean_in(self, all.squares, CD_LOW) / mean_in(self, flattest->squares, CD_LOW), 2.1, 3.2);
+  double least[CD_PATCH];
+  for (int k = self->frequencies - 1; k > 0; k--) {
+    const double shown = fmin(all.squares[k], flattest->squares[k]);
+    const double share = detail_differs * cd_ramp(all.squares[k] / shown, 1.45, 1.2) *
+                         cd_ramp(all.shortfall[k], 0.095, 0.045);
+    least[k] = share > 0 ? pow(self->power[k], 1 - share) * pow(shown, share) : 0;
+    for (int axis = 0, apart = 1; axis < 3; apart *= side[axis++])
+      if (cd_coordinate(side, k, axis) + 1 < side[axis])
+        least[k] = fmax(least[k], least[k + apart]);
+    self->power[k] = fmax(self->power[k], fmin(least[k], before->power[k]));
+  }
+}
+
 // A patch's mean says nothing of the noise, so that follows the trend. No frequency is quite free
 // of noise, which keeps the filters well conditioned.
 static void complete(cd_noise_spectrum* self) {
@@ -196,7 +219,9 @@ void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
   self->fall = mean_in(self, self->power, CD_LOW) / mean_in(self, self->power, CD_HIGHEST);
   self->doubt = fmax(self->doubt, doubt_flatness(self, fit->powers));
   subtract_detail(self, &flattest, &next);
+  const cd_noise_spectrum before = *self;
   limit_to_normal(self, &flattest);
+  restore_stationary(self, &before, &flattest, fit);
   complete(self);
 }
 

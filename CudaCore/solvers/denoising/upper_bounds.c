@@ -10,6 +10,30 @@ static bool is_white(const cd_noise_spectrum* spectrum) {
   return true;
 }
 
+// The variance of the patches' brightnesses, over the usual level.
+static double shading_of(const cd_level_fit* fit) {
+  double sum = 0, squares = 0, levels = 0;
+  CD_FOR_USABLE(i, fit->powers) {
+    const double brightness = fit->powers->patches[i].brightness - fit->level.knots[0];
+    sum += brightness, squares += brightness * brightness, levels += fit->observations[i].fitted;
+  }
+  return (squares - sum * sum / fit->powers->usable) / levels;
+}
+
+// Whether the image has little that is larger than a patch: the patches' means hold about as much
+// power as their low frequencies. Bright specks may be pores then, and are photons otherwise.
+static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  const double most_ratio = 2.2;
+  double low = 0, count = 0, level = 0;
+  CD_FOR_USABLE(i, fit->powers) {
+    level += fit->observations[i].fitted / fit->powers->usable;
+    for (int k = 1; k < spectrum->frequencies; k++)
+      if (spectrum->bands[k] == CD_LOW)
+        low += pow(fit->powers->patches[i].cosines[k], 2), count++;
+  }
+  return spectrum->frequencies * shading_of(fit) * level < most_ratio * low / count;
+}
+
 // ---- Lattices -----------------------------------------------------------------------------------
 
 // Of the gradients at two places so far apart, or 0 if the box has too few such pairs.
@@ -97,14 +121,15 @@ static int find_eigenvalues(const cd_level_fit* fit, double values[CD_PATCH]) {
   return count;
 }
 
-// The variance of the patches' brightnesses, over the usual level.
-static double shading_of(const cd_level_fit* fit) {
-  double sum = 0, squares = 0, levels = 0;
-  CD_FOR_USABLE(i, fit->powers) {
-    const double brightness = fit->powers->patches[i].brightness - fit->level.knots[0];
-    sum += brightness, squares += brightness * brightness, levels += fit->observations[i].fitted;
-  }
-  return (squares - sum * sum / fit->powers->usable) / levels;
+// From 0 to 1, that what the spectrum has above a white floor is detail. Correlated noise may lie
+// on a floor too: that of rounding to whole numbers, or that of a sensor. It is then far above the
+// floor, and yet small beside the image's shading.
+static double doubt_above_floor(const cd_level_fit* fit, double variance, double white,
+                                double unit) {
+  const double over_rounding = 12 * white * CD_QUANTILE_OF(fit, fitted, 0.5) / (unit * unit);
+  const bool is_rounding = over_rounding > 0.7 && over_rounding < 1.5 && white < variance / 10;
+  return fmax(cd_ramp(white / variance, 0.3, 0.5),
+              is_rounding ? 0 : cd_ramp((variance - white) / shading_of(fit), 0.02, 0.06));
 }
 
 // Optics leave no detail in some directions of the space of patches. White noise gives those one
@@ -114,27 +139,19 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
   const double variance = cd_mean_power(spectrum);
   if (is_white(spectrum) || fit->powers->usable < least_patches)
     return;
-  double values[CD_PATCH];
+  double values[CD_PATCH], total = 0;
   const int count = find_eigenvalues(fit, values);
+  for (int k = 0; k < size; k++)
+    total += values[k] / size;
   const double low = fmax(cd_quantile(values + 1, size - 1, 1 / 16.0), 1e-12);
   const double next = cd_quantile(values + 1, size - 1, 3 / 16.0);
 
   // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
   const double spread = 2 * sqrt((double)size / count);
   const double white = low / (1 - 0.72 * spread), rise = next / low - 1 - 0.26 * spread;
-
-  // Correlated noise may lie on a floor too: that of rounding to whole numbers, or that of a
-  // sensor. It is then far above the floor, and yet small beside the image's shading.
-  const double over_rounding = 12 * white * CD_QUANTILE_OF(fit, fitted, 0.5) / (unit * unit);
-  const bool is_rounding = over_rounding > 0.7 && over_rounding < 1.5 && white < variance / 10;
-  const double is_detail =
-      fmax(cd_ramp(white / variance, 0.3, 0.5),
-           is_rounding ? 0 : cd_ramp((variance - white) / shading_of(fit), 0.02, 0.06));
-  double total = 0;
-  for (int k = 0; k < size; k++)
-    total += values[k] / size;
   const double share =
-      fmax(cd_ramp(rise, 0.16, 0.1) * is_detail, doubt_by_periodicity(fit, variance / total));
+      fmax(cd_ramp(rise, 0.16, 0.1) * doubt_above_floor(fit, variance, white, unit),
+           doubt_by_periodicity(fit, variance / total));
   for (int k = 0; white < variance && k < size; k++)
     spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
 }
@@ -166,15 +183,33 @@ static bool has_edges_everywhere(const cd_noise_spectrum* spectrum, const cd_pat
   return powers->usual_peak < most_peak && spectrum->fall > least_fall;
 }
 
+// Pores in a solid leave its tail far narrower than the noise that was fitted to any patch. This is
+// the variance that such a tail allows, or infinity. Noise may grow with the brightness, so a dark
+// tail says less.
+static double bound_by_one_tail(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
+                                tail dark, tail bright) {
+  const double least_fall = 10, most_growth = 6, far_below = 0.15;
+  if (!(spectrum->fall > least_fall))
+    return INFINITY;
+  const double by_dark = is_homogeneous(spectrum, fit) ? most_growth * dark.variance : INFINITY;
+  const double bound = fmin(by_dark, bright.variance);
+  const double least_fitted = cd_mean_power(spectrum) * CD_QUANTILE_OF(fit, fitted, 0.05);
+  return bound < far_below * least_fitted ? bound : INFINITY;
+}
+
 // The level that was fitted rises at the edges, so the line between the tails takes its place.
 bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
   const int least_patches = 1000;
   const double share_of_noise = 0.75; // edges widen the tails
   const cd_patch_powers* powers = fit->powers;
-  if (powers->usable < least_patches || is_white(spectrum) ||
-      !has_edges_everywhere(spectrum, powers))
+  if (powers->usable < least_patches || is_white(spectrum))
     return true;
-  const tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
+  tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
+  const double everywhere = bound_by_one_tail(spectrum, fit, dark, bright);
+  if (isfinite(everywhere))
+    dark.variance = bright.variance = everywhere;
+  else if (!has_edges_everywhere(spectrum, powers))
+    return true;
   const double usual = CD_QUANTILE_OF(fit, fitted, 0.5);
   double* const allowed = powers->scratch;
   double mean = 0;
@@ -198,8 +233,9 @@ bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
 
 // ---- The flattest blocks ------------------------------------------------------------------------
 
-// The variance that the darkest or the brightest patches' flattest blocks allow white noise.
-static double bound_at_end(const cd_level_fit* fit, double sign) {
+// The variance that the patches' flattest blocks allow white noise. A sign of 1 takes the darkest
+// patches, -1 the brightest, and 0 all.
+static double bound_by_blocks(const cd_level_fit* fit, double sign) {
   const double share_of_end = 0.1, share = 0.3, of_white_noise = 0.21; // at that quantile
   const cd_patch_power* const patches = fit->powers->patches;
   double* const scratch = fit->powers->scratch;
@@ -213,17 +249,24 @@ static double bound_at_end(const cd_level_fit* fit, double sign) {
   return cd_quantile(scratch, count, share) / of_white_noise;
 }
 
-// Counts of photons have flat blocks too. So an image that does not look like a foam keeps its
-// level unless that is far above the bound.
-void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum) {
-  const double far_below = 0.3;
-  double least_power = INFINITY;
-  for (int k = 1; k < spectrum->frequencies; k++)
-    least_power = fmin(least_power, spectrum->power[k]);
-  const double bound = fmax(bound_at_end(fit, 1), bound_at_end(fit, -1)) / least_power;
-  if (fit->powers->is_sparse ||
-      (spectrum->doubt < 0.5 && bound > far_below * CD_QUANTILE_OF(fit, fitted, 0.5)))
-    return;
+// Whether most patches have a block far flatter than correlated noise would leave one. What passed
+// for such noise is then fine detail on a flat ground.
+static bool has_flat_ground(const cd_level_fit* fit, const cd_noise_spectrum* spectrum) {
+  const double far_below = 0.08, least_correlation = 0.25;
+  const int* side = fit->powers->subsample->side;
+  double covariance[CD_PATCH], variogram = 0; // of neighbours
+  cd_autocovariance(spectrum->power, side, covariance);
+  for (int axis = 0, apart = 1; axis < 3; apart *= side[axis++])
+    variogram += side[axis] > 1 ? (covariance[0] - covariance[apart]) / cd_count_axes(side) : 0;
+  int flat = 0;
+  CD_FOR_USABLE(i, fit->powers)
+  flat +=
+      fit->powers->patches[i].least_variance < far_below * variogram * fit->observations[i].fitted;
+  return variogram < (1 - least_correlation) * covariance[0] && 2 * flat > fit->powers->usable &&
+         is_homogeneous(spectrum, fit);
+}
+
+static void limit_level(cd_level_fit* fit, double bound) {
   for (int n = 0; n < CD_KNOTS; n++)
     fit->level.variances[n] = fmin(fit->level.variances[n], bound);
   fit->rician_variance = fmin(fit->rician_variance, bound);
@@ -231,4 +274,24 @@ void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spe
     cd_observation* seen = &fit->observations[i];
     seen->fitted = fmin(seen->fitted, bound * seen->by_position);
   }
+}
+
+// Counts of photons have flat blocks too. So an image that does not look like a foam keeps its
+// level unless that is far above the bound.
+void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum) {
+  const double far_below = 0.3, variance = cd_mean_power(spectrum);
+  if (fit->powers->is_sparse)
+    return;
+  if (has_flat_ground(fit, spectrum)) {
+    for (int k = 0; k < spectrum->frequencies; k++)
+      spectrum->power[k] = variance;
+    limit_level(fit, bound_by_blocks(fit, 0) / variance);
+    return;
+  }
+  double least_power = INFINITY;
+  for (int k = 1; k < spectrum->frequencies; k++)
+    least_power = fmin(least_power, spectrum->power[k]);
+  const double bound = fmax(bound_by_blocks(fit, 1), bound_by_blocks(fit, -1)) / least_power;
+  if (spectrum->doubt >= 0.5 || bound <= far_below * CD_QUANTILE_OF(fit, fitted, 0.5))
+    limit_level(fit, bound);
 }

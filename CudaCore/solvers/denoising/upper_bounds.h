@@ -12,5 +12,5 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
 // False if memory is short.
 bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit);
 
-// Lowers the level to what the flattest few samples of the patches show, if those have two levels.
-void cd_limit_to_flattest_blocks(cd_level_fit* fit, const cd_noise_spectrum* spectrum);
+// Lowers the noise to what the flattest few samples of the patches show, if those have two levels.
+void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum);
