@@ -13,18 +13,26 @@
 #include "kernels/labels.h"
 
 // A CPU's thread vectorises the loop over all lanes, and a GPU's has one of them. CD_OWN indexes an
-// array of the thread's own.
+// array of the thread's own. A span is as much of a row with its margins as is read at once.
 #ifdef __CUDACC__
-enum { CD_LANES = 32, CD_OWN_LANES = 1, CD_SQUARE_ROWS = 16 };
+enum { CD_LANES = 32, CD_OWN_LANES = 1, CD_SPAN = CD_LANES, CD_OWN_SPAN = 1, CD_SQUARE_ROWS = 16 };
 #define CD_FIRST_LANE ((int)(threadIdx.x % CD_LANES))
 #define CD_EACH_LANE(i) for (int i = CD_FIRST_LANE; i < CD_LANES; i += CD_LANES)
+#define CD_EACH_OF_SPAN CD_EACH_LANE
 #define CD_OWN(i) 0
 #define CD_JOIN_LANES() __syncwarp()
 #define CD_SEVERAL_AT_ONCE CD_PRAGMA(unroll 8) // so that their loads overlap
 #else
-enum { CD_LANES = 32, CD_OWN_LANES = CD_LANES, CD_SQUARE_ROWS = 32 };
+enum {
+  CD_LANES = 32,
+  CD_OWN_LANES = CD_LANES,
+  CD_SPAN = 48,
+  CD_OWN_SPAN = CD_SPAN,
+  CD_SQUARE_ROWS = 32
+};
 #define CD_FIRST_LANE 0
 #define CD_EACH_LANE(i) CD_VECTOR_LOOP(, i, CD_LANES, CD_LANES)
+#define CD_EACH_OF_SPAN(i) CD_VECTOR_LOOP(, i, CD_SPAN, CD_SPAN)
 #define CD_OWN(i) (i)
 #define CD_JOIN_LANES() ((void)0)
 #define CD_SEVERAL_AT_ONCE
@@ -38,7 +46,7 @@ typedef struct cd_square_memory {
   float strengths[CD_SQUARE_ROWS][CD_RIVALS][CD_LANES], own[CD_SQUARE_ROWS][CD_LANES];
   int64_t planes[CD_MARGINS];             // where those within reach start in the field
   real next[CD_SQUARE_ROWS + CD_MARGINS]; // by row, the least label that is still to be blurred
-  float line[2 * CD_LANES + CD_MARGINS];
+  float line[CD_LANES + CD_MARGINS + CD_SPAN];
   float blurred[CD_SQUARE_ROWS + CD_MARGINS][CD_LANES];
 } cd_square_memory;
 
@@ -101,9 +109,9 @@ CD_FORMULA float cd_label_tap(const cd_square* self, int axis, int distance) {
   return (float)self->params->numbers.label_taps[axis][distance < 0 ? -distance : distance];
 }
 
-CD_FORMULA real cd_least_of_lanes(const real own[CD_OWN_LANES]) {
+CD_FORMULA real cd_least_of_span(const real own[CD_OWN_SPAN]) {
   real least = INFINITY;
-  CD_VECTOR_LOOP(reduction(min : least), i, CD_OWN_LANES, CD_OWN_LANES)
+  CD_VECTOR_LOOP(reduction(min : least), i, CD_OWN_SPAN, CD_OWN_SPAN)
   least = real_min(own[i], least);
 #ifdef __CUDACC__
   for (int distance = CD_LANES / 2; distance > 0; distance /= 2)
@@ -123,33 +131,32 @@ CD_FORMULA void cd_find_planes(const cd_square* self) {
 
 // ---- Blurring -----------------------------------------------------------------------------------
 
-// Finds each row's least label, and returns the least of all, or infinity if there is no other.
-CD_FORMULA real cd_find_first_label(const cd_square* self) {
-  const int* const reach = self->params->on.reach;
-  real first = INFINITY, minus_greatest[CD_OWN_LANES];
-  CD_EACH_LANE(i) minus_greatest[CD_OWN(i)] = INFINITY;
-  for (int row = 0; row < self->height + 2 * reach[self->across]; row++) {
-    real least[CD_OWN_LANES];
-    CD_EACH_LANE(i) least[CD_OWN(i)] = INFINITY;
-    const real* const start = cd_row_of_labels(self, row - reach[self->across]);
-    for (int x = self->first_x; x < self->last_x; x += CD_LANES) {
+// Finds each row's least label in some planes. Returns the greatest label of all.
+CD_FORMULA real cd_scan_planes(const cd_square* self, int first, int last, real* least_of_rows) {
+  const int margin = self->params->on.reach[self->across];
+  real minus_greatest[CD_OWN_SPAN];
+  CD_EACH_OF_SPAN(i) minus_greatest[CD_OWN(i)] = INFINITY;
+  for (int row = 0; row < self->height + 2 * margin; row++) {
+    real least[CD_OWN_SPAN];
+    CD_EACH_OF_SPAN(i) least[CD_OWN(i)] = INFINITY;
+    const real* const start = cd_row_of_labels(self, row - margin);
+    for (int x = self->first_x; x < self->last_x; x += CD_SPAN) {
       CD_SEVERAL_AT_ONCE
-      for (int plane = -reach[self->through]; plane <= reach[self->through]; plane++) {
+      for (int plane = first; plane <= last; plane++) {
         const real* const labels = start + cd_start_of_plane(self, plane) + x;
-        CD_EACH_LANE(i) {
+        CD_EACH_OF_SPAN(i) {
           const real label = labels[i] + (x + i < self->last_x ? 0 : NAN);
           least[CD_OWN(i)] = real_min(label, least[CD_OWN(i)]);
           minus_greatest[CD_OWN(i)] = real_min(-label, minus_greatest[CD_OWN(i)]);
         }
       }
     }
-    const real of_row = cd_least_of_lanes(least);
+    const real of_row = cd_least_of_span(least);
     if (CD_FIRST_LANE == 0)
-      self->memory->next[row] = of_row;
-    first = real_min(of_row, first);
+      least_of_rows[row] = of_row;
   }
   CD_JOIN_LANES();
-  return first < -cd_least_of_lanes(minus_greatest) ? first : INFINITY;
+  return -cd_least_of_span(minus_greatest);
 }
 
 // Blurs a label's indicator into the line, and returns the row's next greater label.
@@ -158,22 +165,22 @@ CD_FORMULA real cd_blur_through(const cd_square* self, int row, real label) {
   const int reach = on->reach[self->through], start = self->x - on->reach[0];
   const real* const in_any_plane = cd_row_of_labels(self, row);
   float* const line = self->memory->line;
-  real next[CD_OWN_LANES];
-  CD_EACH_LANE(i) next[CD_OWN(i)] = INFINITY;
-  for (int x = self->first_x; x < self->last_x; x += CD_LANES) {
-    float sums[CD_OWN_LANES];
-    real above[CD_OWN_LANES];
-    CD_EACH_LANE(i) sums[CD_OWN(i)] = 0, above[CD_OWN(i)] = INFINITY;
+  real next[CD_OWN_SPAN];
+  CD_EACH_OF_SPAN(i) next[CD_OWN(i)] = INFINITY;
+  for (int x = self->first_x; x < self->last_x; x += CD_SPAN) {
+    float sums[CD_OWN_SPAN];
+    real above[CD_OWN_SPAN];
+    CD_EACH_OF_SPAN(i) sums[CD_OWN(i)] = 0, above[CD_OWN(i)] = INFINITY;
     CD_SEVERAL_AT_ONCE
     for (int plane = -reach; plane <= reach; plane++) {
       const real* const labels = in_any_plane + cd_start_of_plane(self, plane) + x;
       const float tap = cd_label_tap(self, self->through, plane);
-      CD_EACH_LANE(i) {
+      CD_EACH_OF_SPAN(i) {
         sums[CD_OWN(i)] += labels[i] == label ? tap : 0;
-        above[CD_OWN(i)] = real_min(labels[i] > label ? labels[i] : INFINITY, above[CD_OWN(i)]);
+        above[CD_OWN(i)] = real_min(labels[i] + (labels[i] > label ? 0 : NAN), above[CD_OWN(i)]);
       }
     }
-    CD_EACH_LANE(i) {
+    CD_EACH_OF_SPAN(i) {
       line[x - start + i] = sums[CD_OWN(i)];
       next[CD_OWN(i)] =
           real_min(x + i < self->last_x ? above[CD_OWN(i)] : INFINITY, next[CD_OWN(i)]);
@@ -186,7 +193,7 @@ CD_FORMULA real cd_blur_through(const cd_square* self, int row, real label) {
       if (start + at < self->first_x || start + at >= self->last_x)
         line[at] = line[cd_fold(&on->grid, 0, start + at) - start];
   CD_JOIN_LANES();
-  return cd_least_of_lanes(next);
+  return cd_least_of_span(next);
 }
 
 // `to` gets the sum of the taps from `first` to `last`, each times the values so many steps from
@@ -286,20 +293,23 @@ CD_FORMULA void cd_list_rivalries(const cd_square* self, float least_ratio) {
     }
 }
 
-// With `adds`, it also lists rivals that are weaker than a sample's own label.
-CD_FORMULA void cd_find_rivals(const cd_tile_params* params, int number, cd_square_memory* memory) {
+// The memory's `next` must hold each row's least label, over all planes within reach. With `adds`,
+// it also lists rivals that are weaker than a sample's own label.
+CD_FORMULA void cd_find_rivals(const cd_square* self, real greatest) {
   const float within_reach = 0.1F; // of a bias: weaker rivals seldom win
-  const cd_square square = cd_square_of(params, number, memory);
-  cd_find_planes(&square);
-  real label = cd_find_first_label(&square);
-  if (label == INFINITY)
+  const cd_tile_args* on = &self->params->on;
+  cd_square_memory* memory = self->memory;
+  real label = greatest;
+  for (int row = 0; row < self->height + 2 * on->reach[self->across]; row++)
+    label = real_min(memory->next[row], label);
+  if (label == greatest)
     return;
-  for (int row = 0; row < square.height; row++)
+  for (int row = 0; row < self->height; row++)
     CD_EACH_LANE(i) {
       memory->own[row][i] = memory->strengths[row][0][i] = memory->strengths[row][1][i] = 0;
       memory->rivals[row][0][i] = memory->rivals[row][1][i] = 0;
     }
   while (label < INFINITY)
-    label = cd_blur_label(&square, label);
-  cd_list_rivalries(&square, params->on.adds ? within_reach : 1);
+    label = cd_blur_label(self, label);
+  cd_list_rivalries(self, on->adds ? within_reach : 1);
 }

@@ -9,7 +9,10 @@ static_assert(int(CD_LANES) == CD_WARP);
 __global__ void __launch_bounds__(CD_LANES)
     find_rivals(const __grid_constant__ cd_tile_params params) {
   extern __shared__ __align__(16) char shared[];
-  cd_find_rivals(&params, blockIdx.x, (cd_square_memory*)shared);
+  const cd_square square = cd_square_of(&params, blockIdx.x, (cd_square_memory*)shared);
+  const int reach = params.on.reach[square.through];
+  cd_find_planes(&square);
+  cd_find_rivals(&square, cd_scan_planes(&square, -reach, reach, square.memory->next));
 }
 
 } // namespace
