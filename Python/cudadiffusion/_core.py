@@ -78,10 +78,14 @@ class Report:
         return self.text
 
 
-def read_report(report: _abi.Report) -> Report:
+def report_text(report: _abi.Report) -> str:
     text = ctypes.create_string_buffer(library.cdiff_report_text(report, None, 0) + 1)
     library.cdiff_report_text(report, text, len(text))
-    values: dict[str, Any] = {"text": text.value, "contrast": tuple(report.contrast)}
+    return decode(text.value)
+
+
+def read_report(report: _abi.Report) -> Report:
+    values: dict[str, Any] = {"text": report_text(report), "contrast": tuple(report.contrast)}
     values |= {"noise": tuple(report.noise), "tuning_reused": bool(report.tuning_reused)}
     values["no_data_values"] = tuple(report.no_data_values[: report.no_data_count])
     values |= {name: getattr(report, name) for name in Report.__dataclass_fields__.keys() - values}

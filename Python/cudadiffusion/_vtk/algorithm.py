@@ -18,7 +18,7 @@ from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
 from .. import _abi
 from .._abi import library
-from .._core import Cancelled, Context, read_report
+from .._core import Cancelled, Context, decode, report_text
 from .._images import is_grid
 from .._properties import TORTUOSITY
 from .._schema import ARRAYS
@@ -29,6 +29,12 @@ from .hierarchy import copy_hierarchy
 from .run import run
 
 _HAS_ABORT_OUTPUT = hasattr(Accessors, "CheckAbort")  # from ParaView 5.11 and VTK 9.3 on
+_PASSES = (
+    (Pipeline.REQUEST_DATA_OBJECT(), "RequestDataObject"),
+    (Pipeline.REQUEST_INFORMATION(), "RequestInformation"),
+    (Pipeline.REQUEST_UPDATE_EXTENT(), "RequestUpdateExtent"),
+    (Pipeline.REQUEST_DATA(), "RequestData"),
+)
 
 
 def _keep_requested_piece(request: Any, output: Any) -> None:
@@ -117,7 +123,7 @@ class Algorithm(Accessors):
         values = {"Filter": (self._filter.number,)} | {
             name: self._values[name]
             for name, item in self._filter.properties.items()
-            if item.kind is not str and "core" in item.places
+            if self._values[name] != item.default and item.kind is not str and "core" in item.places
         }
         return _abi.Settings.from_buffer_copy(self._context.make_settings(values))
 
@@ -148,8 +154,8 @@ class Algorithm(Accessors):
         producer, data = self.GetInputAlgorithm(), block.leaf.input
         if producer.IsA("vtkPVPostFilter"):
             data, producer = producer.GetInputDataObject(0, 0), producer.GetInputAlgorithm()
-        leaves = (leaf.input for leaf in copy_hierarchy(data, data.NewInstance())[0])
-        parts = data, *leaves, *block.given.arrays
+        leaves = [] if is_grid(data) else copy_hierarchy(data, data.NewInstance())[0]
+        parts = data, *(leaf.input for leaf in leaves), *block.given.arrays
         fingerprint: list[Any] = [(item.__this__, item.GetMTime()) for item in parts]
         fingerprint.append((data.GetUpdateTime(), producer.GetExecutive().GetPipelineMTime()))
         fingerprint += [axis.tobytes() for axis in block.coordinates]
@@ -244,14 +250,9 @@ class Algorithm(Accessors):
         return 1
 
     def ProcessRequest(self, request: Any, inputs: Any, outputs: Any) -> int:
-        for key, answer in (
-            (Pipeline.REQUEST_DATA_OBJECT(), self.RequestDataObject),
-            (Pipeline.REQUEST_INFORMATION(), self.RequestInformation),
-            (Pipeline.REQUEST_UPDATE_EXTENT(), self.RequestUpdateExtent),
-            (Pipeline.REQUEST_DATA(), self.RequestData),
-        ):
+        for key, answer in _PASSES:
             if key.Has(request):
-                return answer(request, inputs, outputs)
+                return getattr(self, answer)(request, inputs, outputs)
         return 1
 
     def RequestDataObject(self, _: Any, inputs: Any, outputs: Any) -> int:
@@ -287,7 +288,7 @@ class Algorithm(Accessors):
         self.SetAbortExecute(0)  # an abort is for one update
         given = inputs[0].GetInformationObject(0)
         if Pipeline.WHOLE_EXTENT().Has(given):
-            given.Set(Pipeline.UPDATE_EXTENT(), given.Get(Pipeline.WHOLE_EXTENT()), 6)
+            Pipeline.UPDATE_EXTENT().Set(given, given.Get(Pipeline.WHOLE_EXTENT()), 6)
         Pipeline.EXACT_EXTENT().Remove(given)
         if self._animation:
             Pipeline.UPDATE_TIME_STEP().Remove(given)
@@ -306,7 +307,7 @@ class Algorithm(Accessors):
         is_root = not controller or controller.GetLocalProcessId() == 0
         source, output = vtkDataObject.GetData(inputs[0]), vtkDataObject.GetData(request)
         try:
-            report = read_report(self._run(request, source, output, controller))
+            report = self._run(request, source, output, controller)
         except (Cancelled, KeyboardInterrupt) as stop:
             self._report = str(stop) or "Ctrl-C cancelled the run."
             return self._fail(asked)
@@ -315,14 +316,14 @@ class Algorithm(Accessors):
             if is_root:
                 log(self, self._filter.vtk_class, "Error", self._report)
             return self._fail(asked)
-        self._report, self._succeeded, self._last_time_step = report.text, asked, None
+        self._report, self._succeeded, self._last_time_step = report_text(report), asked, None
         if Pipeline.TIME_STEPS().Has(request):
             self._last_time_step = output.NewInstance()
             copy_hierarchy(output, self._last_time_step)
         if not controller:
             _keep_requested_piece(request, output)
         if is_root and report.warning:
-            log(self, self._filter.vtk_class, "Warning", report.warning)
+            log(self, self._filter.vtk_class, "Warning", decode(report.warning))
         return 1
 
     # ---- Failure ----

@@ -176,5 +176,5 @@ class Block:
             components = vtkInformationVector()
             components.SetNumberOfInformationObjects(len(self._range))
             for number, ends in enumerate(self._range.tolist()):
-                components.GetInformationObject(number).Set(vtkDataArray.COMPONENT_RANGE(), ends, 2)
-            self.result.GetInformation().Set(key, components)
+                vtkDataArray.COMPONENT_RANGE().Set(components.GetInformationObject(number), ends, 2)
+            key.Set(self.result.GetInformation(), components)

@@ -77,7 +77,7 @@ def run(
     except MemoryError as failure:
         raise next((block.raised for block in blocks if block.raised), failure) from None
     for block in blocks:
-        if block.deliver():
+        if block.deliver() and block.leaf.output is not output:
             add_to_field_data(block.report, block.leaf.output)
     add_to_field_data(report, output)
     return report
