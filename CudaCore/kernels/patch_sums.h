@@ -38,8 +38,8 @@ CD_FORMULA void cd_subtract_noise(const cd_strip* strip) {
   const real* const noisy = cd_reals(strip, on->from);
   const real* const inverse_sigma = cd_reals(strip, on->with);
   real* const result = cd_reals(strip, on->to - 1);
-  const real_bits *const sums = cd_words(strip, on->to), *const weights =
-                                                             cd_words(strip, on->to + 1);
+  const real_bits* const sums = cd_words(strip, on->to);
+  const real_bits* const weights = cd_words(strip, on->to + 1);
   CD_EACH(i, strip) {
     const real weight = (real)(int)weights[CD_AT(i)];
     const real noise = (real)(int)sums[CD_AT(i)] / (weight * CD_QUANTA * inverse_sigma[CD_AT(i)]);

@@ -27,6 +27,7 @@ _CONVERTED = {"float16": "float32", "bfloat16": "float32", "float128": "float64"
 _CONVERTED |= {"complex32": "complex64", "complex256": "complex128"}
 _SAME_AS_INPUT = [DIFFUSION.properties["OutputType"].number_of("Same As Input")]
 _LARGE = 1 << 18  # samples, from which turning an array over costs more than its filter
+_SHORT_ROW = 24  # samples, below which rows cost more than turning the array over
 _ALL_AXES = [TORTUOSITY.properties["Axis"].number_of("All")]
 
 
@@ -115,6 +116,14 @@ def _result_type(settings: _abi.Settings, given: str, channels: int) -> str:
 def _is_in_fortrans_order(xp: NumPy, array: Any) -> bool:
     steps = [abs(step) for step, n in zip(xp.strides_of(array), array.shape) if n > 1]
     return len(steps) > 1 and all(0 < step < later for step, later in zip(steps, steps[1:]))
+
+
+def _is_worth_turning(xp: NumPy, array: Any, space: tuple[int, ...]) -> bool:
+    """Whether the core should take its first axis for x, and so read it as it lies."""
+    if math.prod(array.shape) < _LARGE or not _is_in_fortrans_order(xp, array):
+        return False
+    sizes = [n for n in space if n > 1] or [1]
+    return sizes[0] >= min(_SHORT_ROW, sizes[-1])
 
 
 def _allocate(xp: NumPy, request: Request, shape: tuple[int, ...], name: str, turned: int) -> Any:
@@ -251,9 +260,7 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
     settings = request.context.make_settings(values)
 
     keeps_type = values.get("OutputType") == _SAME_AS_INPUT
-    is_turned = (
-        math.prod(shape) >= _LARGE and not request.place and _is_in_fortrans_order(xp, array)
-    )
+    is_turned = not request.place and _is_worth_turning(xp, array, space)
     if out is None:
         is_same = keeps_type or request.filter is SMOOTH_LABELS
         name = given_type if is_same else _result_type(settings, given_type, channels)
@@ -261,6 +268,8 @@ def _filter(xp: NumPy, given: Any, hidden: Any, request: Request, direction: Any
         is_direct = _is_usable(xp, out)
     else:
         _check_out(xp, out, array, given_type if keeps_type else None)
+        if request.filter is SMOOTH_LABELS and xp.type_of(out) != given_type:
+            raise ValueError(f"out must hold {given_type} values, as the labels do.")
         xp.mark_as_changed(out)
         others = (array, *companions.values())
         is_direct = _is_usable(xp, out) and not any(xp.overlap(out, other) for other in others)

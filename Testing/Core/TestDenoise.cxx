@@ -281,6 +281,34 @@ TEST_P(Denoise, FiltersUpToTheOutlineOfAMaskThatWasApplied) {
   EXPECT_LT(std::sqrt(mean(squares)), 2.5);
 }
 
+TEST_P(Denoise, FindsTheNoiseInAThinMaskOnASteepSlope) {
+  const Image tissue = mapped(foam(volume, 0.3, 0.3), 1, 200), image = withNoise(tissue, 2);
+  for (const double outside : {double(NAN), 0.0}) {
+    Image masked = image;
+    for (int64_t i = 0; i < image.samples(); i++)
+      if (std::abs(tissue.values[i] - 200) > 25)
+        masked.values[i] = outside;
+    const Values result = run(masked);
+    EXPECT_NEAR(report.noise[0], 2, 0.3) << outside;
+    double before = 0, after = 0;
+    for (int64_t i = 0; i < image.samples(); i++)
+      if (masked.values[i] > 0) {
+        before += std::pow(masked.values[i] - tissue.values[i], 2);
+        after += std::pow(result[i] - tissue.values[i], 2);
+      }
+    EXPECT_LT(after, 1.1 * before) << outside;
+  }
+}
+
+TEST_P(Denoise, DoesNotTakeTheGapsBetweenResampledPhotonsForABackground) {
+  const Image rates = mapped(phantom(largePicture), 0.0025), counts = counted(rates);
+  Image shifted = counts;
+  for (int64_t i = 0, row = largePicture[0]; i + row + 1 < counts.samples(); i++)
+    shifted.values[i] = 0.42 * counts.values[i] + 0.18 * counts.values[i + 1] +
+                        0.28 * counts.values[i + row] + 0.12 * counts.values[i + row + 1];
+  EXPECT_LT(error(run(shifted), rates), 0.35 * error(shifted.values, rates));
+}
+
 TEST_P(Denoise, OfAMagnitudeRemovesItsBias) {
   Image amplitude = phantom(volume);
   for (double& value : amplitude.values)

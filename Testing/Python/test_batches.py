@@ -114,6 +114,12 @@ class Batches(common.Case):
 
 
 class FortransOrder(common.Case):
+    def test_a_thin_stack_is_filtered_along_its_long_rows(self):
+        values = noise((3, 300, 300))
+        result = diffuse(np.asfortranarray(values))
+        self.assertTrue(result.flags.c_contiguous)
+        self.assert_same(result, diffuse(values))
+
     def test_a_large_array_keeps_it_and_differs_by_rounding(self):
         values = noise((50, 70, 80))
         keywords = {"spacing": (1, 2, 1.5), "mask": values > 5, "iterations": 3}

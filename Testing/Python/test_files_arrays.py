@@ -147,6 +147,15 @@ class NumPy(Files):
         self.assert_refused("does not fit the axes zyx", "in.npy", "--axis-order", "zyx")
         self.call("in.npy", "-o", "out.npy", "--axis-order", "xxzt", status=2)
 
+    def test_many_channels_are_written_as_they_will_be_read_or_with_a_warning(self):
+        values = noise((2, 6, 5, 10, 14))
+        with h5py.File("in.h5", "w") as file:
+            file["film"], file["frame"] = values, values[0]
+        self.convert("in.h5", "out.npy", "--scalars", "film", says="other datasets")
+        self.assert_near(np.load("out.npy"), expected(values))
+        options = "--scalars", "frame", "--axis-order", "czyx"
+        self.convert("in.h5", "out.npy", *options, says="--axis-order zyxc")
+
     def test_a_picture_stays_one(self):
         PIL.Image.fromarray(values := noise((10, 14, 3), "u1")).save("in.png")
         self.convert("in.png", "out.npy", "--iterations", "0")

@@ -28,6 +28,7 @@ class Labels(common.Case):
         self.enterContext(warnings.catch_warnings(action="ignore"))  # that small ones vanish
         for shape, count, sigmas in (
             ((20, 45, 80), 30, (1, 2, 1)),
+            ((150, 36, 40), 8, (2, 1, 1)),
             ((70, 150), 200, (2, 2)),
             ((5, 90), 9, (4, 0)),
             ((9, 40, 33), 12, (20, 7, 12)),
@@ -105,6 +106,7 @@ class Labels(common.Case):
             (labels / 2, {}, "whole numbers"),
             (labels + 2**53, {}, "below 2"),
             (labels, {"spacing": 1e-3, "gaussian_width": 1}, "1e.03 samples along x"),
+            (labels, {"out": np.empty(labels.shape, "u1")}, "as the labels do"),
             (labels, {"channel_axis": 0}, "30 components"),
             (common.noise((130, 130, 130), "i2", high=3000), {}, "no segmentation"),
         ):

@@ -66,9 +66,9 @@ static cdiff_status wall_background(cd_tiles* tiles, const cd_noise_model* model
   CD_TRY(cd_launch_on_tile(tiles, &wall, cd_starts_of_boxes(tiles, wall.on.reach)));
   wall.on.count = 1;
   wall.numbers.factor = noise->background;
-  for (int along = 0; noise->has_background != 0 && along < 3; along++) {
+  for (int along = 0; noise->background_run > 0 && along < 3; along++) {
     for (int axis = 0; axis < 3; axis++)
-      wall.on.reach[axis] = axis == along ? CD_BACKGROUND_RUN : 1;
+      wall.on.reach[axis] = axis == along ? (int)noise->background_run : 1;
     CD_TRY(cd_launch_on_tile(tiles, &wall, cd_starts_of_boxes(tiles, wall.on.reach)));
   }
   return CDIFF_OK;

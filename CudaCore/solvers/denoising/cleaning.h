@@ -6,7 +6,6 @@
 
 enum {
   CD_CLEANING_COST = 100, // in linear steps
-  CD_BACKGROUND_RUN = 6,  // equal samples in a line
   CD_SPOT_REACH = 4       // from a sample, of all that decides whether it is in a spot
 };
 

@@ -16,7 +16,7 @@ cd_mixture cd_principal_mixture(const cd_principal_components* self, int number,
     weights[0][component] = weight * self->scales[component];
     weights[1][component] = share * self->scales[component];
   }
-  return (cd_mixture){weights[0], weights[1]};
+  return (cd_mixture){weights[0], .brightness = weights[1]};
 }
 
 // Of the differences between samples two apart. Those stand for the detail, which is what a filter

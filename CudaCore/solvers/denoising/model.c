@@ -78,7 +78,8 @@ static cdiff_status measure(const measurer* self) {
     cd_noise* noise = &model->noise[component];
     double weights[CD_MOST_JOINT] = {0};
     weights[component] = 1;
-    CD_TRY(measure_mixture(self, noise, self->type, sigma, (cd_mixture){weights, weights}));
+    CD_TRY(measure_mixture(self, noise, self->type, sigma,
+                           (cd_mixture){weights, .brightness = weights}));
     model->principal.scales[component] = noise->sigma > 0 ? 1 / noise->sigma : 0;
   }
   if (!cd_find_principal_components(&model->principal, &self->subsample, sigma > 0,

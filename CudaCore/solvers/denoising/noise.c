@@ -174,6 +174,7 @@ static bool estimate(estimator* self, double unit) {
   if (!cd_limit_to_histogram(&self->spectrum, &self->fit))
     return false;
   cd_limit_to_flattest_blocks(&self->fit, &self->spectrum);
+  cd_limit_among_walls(&self->spectrum, &self->fit);
   return true;
 }
 
@@ -210,6 +211,7 @@ static void summarize(estimator* self, cd_noise* noise) {
   const double range = fit->level.knots[CD_KNOTS - 2] - fit->level.knots[0];
   const bool grows = self->powers->usable >= least_patches &&
                      fit->gain * range > (least_growth - 1) * fit->variance_at_first;
+  noise->gain = noise->offset = 0;
   if (fit->gain > 0 && (fit->type == CDIFF_PHOTON_COUNTS ||
                         (fit->type == CDIFF_AUTOMATIC_NOISE && grows && fit->bend < most_bend))) {
     noise->gain = fit->gain;
@@ -249,13 +251,34 @@ static bool measure(cd_noise* noise, const cd_noise_spec* spec, cd_patch_powers*
                      .observations = calloc(powers->count, sizeof(cd_observation))},
                     .spectrum = cd_white_spectrum(powers->subsample->side)};
   const bool is_done = self.fit.observations && estimate(&self, spec->unit);
-  if (is_done) {
+  if (is_done)
     summarize(&self, noise);
-    // Noise that was clipped starts at the background.
-    noise->is_masked = cd_find_step_from_background(powers) > 2 * noise->sigma;
-  }
   free(self.fit.observations);
   return is_done;
+}
+
+// Its outline would pass for noise. If the inside has too few samples, the noise stays as it is.
+static bool measure_inside_mask(cd_noise* noise, const cd_noise_spec* spec,
+                                const cd_patch_powers* whole, int threads) {
+  cd_mixture mixture = whole->mixture;
+  mixture.outside = &whole->background;
+  cd_patch_powers inside;
+  const bool has_memory = cd_find_patch_powers(&inside, whole->subsample, mixture, threads) &&
+                          (inside.usable == 0 || measure(noise, spec, &inside, threads));
+  cd_release_patch_powers(&inside);
+  return has_memory;
+}
+
+static void describe_background(cd_noise* noise, const cd_patch_powers* powers) {
+  noise->is_sparse = powers->is_sparse;
+  if (isnan(powers->background))
+    return;
+  noise->background = powers->background;
+  // Noise that was clipped starts at the background.
+  noise->is_masked = noise->sigma > 0 && cd_find_step_from_background(powers) > 2 * noise->sigma;
+  noise->background_run = noise->is_masked != 0             ? 2
+                          : cd_is_background_ragged(powers) ? 0
+                                                            : CD_BACKGROUND_RUN;
 }
 
 cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise_spec* spec,
@@ -263,14 +286,15 @@ cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise
   const int threads = job->node->threads;
   *noise = (cd_noise){0};
   cd_patch_powers powers;
-  const bool has_memory = cd_find_patch_powers(&powers, subsample, mixture, threads) &&
-                          (powers.usable == 0 || measure(noise, spec, &powers, threads));
+  bool has_memory = cd_find_patch_powers(&powers, subsample, mixture, threads) &&
+                    (powers.usable == 0 || measure(noise, spec, &powers, threads));
+  if (has_memory)
+    describe_background(noise, &powers);
+  if (noise->is_masked != 0 && !powers.is_sparse)
+    has_memory = measure_inside_mask(noise, spec, &powers, threads);
   cd_release_patch_powers(&powers);
   if (!has_memory)
     return cd_fail_host_memory(job->message, "measuring the noise");
-  noise->is_sparse = powers.is_sparse;
-  noise->has_background = !isnan(powers.background);
-  noise->background = isnan(powers.background) ? 0 : powers.background;
   if (spec->sigma > 0)
     impose_sigma(noise, spec, powers.frequencies);
   else if (!powers.has_data)

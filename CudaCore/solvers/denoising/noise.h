@@ -4,6 +4,8 @@
 
 #include "solvers/denoising/spectrum.h"
 
+enum { CD_BACKGROUND_RUN = 6 }; // the longest
+
 // All are doubles, so that ranks can trade it. Values are as working memory has them.
 typedef struct cd_noise {
   double sigma; // the usual one; 0 if there is no noise
@@ -13,9 +15,10 @@ typedef struct cd_noise {
   double gain, offset;       // the variance is about gain * (brightness - offset), unless that is 0
   double photon;             // the height of one, for the tail of the distribution
   double rician_variance;    // of a magnitude's parts, where the position's factor is 1
-  double has_background, background; // the usual value of its constant patches
-  double is_masked;                  // that is the outside of a mask
-  double is_sparse;                  // most samples have no photon
+  double background;         // the usual value of its constant patches
+  double background_run;     // so many of that in a line are background too, unless this is 0
+  double is_masked;          // that is the outside of a mask
+  double is_sparse;          // most samples have no photon
 } cd_noise;
 
 typedef struct cd_noise_spec {

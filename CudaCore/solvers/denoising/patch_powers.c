@@ -133,6 +133,12 @@ static bool read_patch(const reader* self, const double* values, const double* b
 
 // ---- One box ------------------------------------------------------------------------------------
 
+void cd_read_box(const cd_patch_powers* self, int box, double values[CD_MOST_BOX]) {
+  cd_mix_box(self->subsample, box, self->mixture.values, values);
+  for (int i = 0; self->mixture.outside && i < self->subsample->box_samples; i++)
+    values[i] = values[i] == *self->mixture.outside ? NAN : values[i];
+}
+
 // The samples that differ from their neighbours, which all have one value.
 static int count_lone(const cd_subsample* subsample, const double* values) {
   int lone = 0;
@@ -179,7 +185,7 @@ static int read_box(const reader* self, int box, int* lone) {
   const int along[3] = {cd_patches_along(subsample, 0), cd_patches_along(subsample, 1),
                         cd_patches_along(subsample, 2)};
   double values[CD_MOST_BOX], brightness[CD_MOST_BOX];
-  cd_mix_box(subsample, box, self->powers->mixture.values, values);
+  cd_read_box(self->powers, box, values);
   cd_mix_box(subsample, box, self->powers->mixture.brightness, brightness);
   *lone += count_lone(subsample, values);
   self->powers->scratch[box] = find_roughness(subsample, values);
@@ -294,7 +300,8 @@ bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, 
           (float)cd_cosine_basis(side[axis], n % side[axis], n / side[axis]);
   // Patches with walls count only where few have none.
   int with_data = read_boxes(&read, threads);
-  if (20 * with_data < count) {
+  self->has_walls = 20 * with_data < count;
+  if (self->has_walls) {
     read.most_walls = 2 * self->frequencies / 3;
     with_data = read_boxes(&read, threads);
   }

@@ -7,6 +7,7 @@
 // brightness that it depends on.
 typedef struct cd_mixture {
   const double *values, *brightness;
+  const double* outside; // a value that stands for a wall, or NULL
 } cd_mixture;
 
 typedef struct cd_patch_power {
@@ -31,6 +32,7 @@ typedef struct cd_patch_powers {
   int count, frequencies;
   double* scratch;   // a number for each patch
   bool has_data;     // in enough samples side by side
+  bool has_walls;    // in most patches, which count all the same
   bool is_sparse;    // lone samples on a flat ground are common, as with few photons
   double background; // the median of the constant patches, or NaN
   double roughness;  // the usual square of a sixth difference, or infinite if that is not known
@@ -46,6 +48,9 @@ typedef struct cd_patch_powers {
 bool cd_find_patch_powers(cd_patch_powers* self, const cd_subsample* subsample, cd_mixture mixture,
                           int threads);
 void cd_release_patch_powers(cd_patch_powers* self);
+
+// The mixture's values in one of the boxes.
+void cd_read_box(const cd_patch_powers* self, int box, double values[CD_MOST_BOX]);
 
 // The orthonormal cosine transform of a side: its weight on a sample for a frequency.
 static inline double cd_cosine_basis(int side, int frequency, int sample) {

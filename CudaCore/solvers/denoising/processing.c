@@ -25,7 +25,7 @@ double cd_find_step_from_background(const cd_patch_powers* powers) {
   for (int box = 0; box < subsample->boxes && count < ENOUGH; box++) {
     if (!has_constant_patch(powers, box))
       continue;
-    cd_mix_box(subsample, box, powers->mixture.values, values);
+    cd_read_box(powers, box, values);
     for (int n = 0; n < 3 * subsample->box_samples && count < ENOUGH; n++) {
       const int sample = n / 3, axis = n % 3;
       const double step = fabs(step_at(subsample, values, sample, axis));
@@ -37,12 +37,64 @@ double cd_find_step_from_background(const cd_patch_powers* powers) {
   return count > 0 ? cd_quantile(steps, count, 0.25) : 0;
 }
 
+bool cd_is_background_ragged(const cd_patch_powers* powers) {
+  const double of_an_outline = 0.07; // the most, as a share of the steps
+  const cd_subsample* subsample = powers->subsample;
+  double values[CD_MOST_BOX];
+  int crossings = 0;
+  for (int box = 0; !isnan(powers->background) && box < subsample->boxes; box++) {
+    cd_read_box(powers, box, values);
+    for (int i = 1; i < subsample->box_samples; i++)
+      crossings += i % subsample->box_size[0] > 0 &&
+                   (values[i] == powers->background) != (values[i - 1] == powers->background);
+  }
+  return crossings > of_an_outline * subsample->boxes * subsample->box_samples;
+}
+
+// The finest Haar coefficient of the block that starts at a sample, which no slope reaches. NaN if
+// the block has a wall or passes the box's end.
+static double find_finest_detail(const cd_subsample* subsample, const double* values, int sample) {
+  int block[3];
+  for (int axis = 0; axis < 3; axis++) {
+    block[axis] = (int)cd_min(subsample->side[axis], 2);
+    if (cd_coordinate(subsample->box_size, sample, axis) + block[axis] > subsample->box_size[axis])
+      return NAN;
+  }
+  const int count = block[0] * block[1] * block[2];
+  double sum = 0;
+  for (int n = 0; n < count; n++) {
+    int at = sample, steps = 0;
+    for (int axis = 0; axis < 3; axis++) {
+      at += cd_coordinate(block, n, axis) * cd_step_in_box(subsample, axis);
+      steps += cd_coordinate(block, n, axis);
+    }
+    sum += steps % 2 ? values[at] : -values[at];
+  }
+  return sum / sqrt(count);
+}
+
+double cd_find_finest_sigma(const cd_patch_powers* powers) {
+  enum { LEAST = 100, ENOUGH = 4096 };
+  const double of_normal_noise = 0.6745; // the median size
+  const cd_subsample* subsample = powers->subsample;
+  double values[CD_MOST_BOX], sizes[ENOUGH];
+  int count = 0;
+  for (int box = 0; box < subsample->boxes && count < ENOUGH; box++) {
+    cd_read_box(powers, box, values);
+    for (int sample = 0; sample < subsample->box_samples && count < ENOUGH; sample++) {
+      sizes[count] = fabs(find_finest_detail(subsample, values, sample));
+      count += !isnan(sizes[count]);
+    }
+  }
+  return count >= LEAST ? cd_quantile(sizes, count, 0.5) / of_normal_noise : 0;
+}
+
 double cd_find_blockiness(const cd_patch_powers* powers) {
   enum { PERIOD = 8, ENOUGH_BOXES = 16 };
   const cd_subsample* subsample = powers->subsample;
   double values[CD_MOST_BOX], means[3][PERIOD] = {0}, counts[3][PERIOD] = {0}, factors[3];
   for (int box = 0; box < cd_min(subsample->boxes, ENOUGH_BOXES); box++) {
-    cd_mix_box(subsample, box, powers->mixture.values, values);
+    cd_read_box(powers, box, values);
     for (int axis = 0; axis < 3; axis++)
       for (int sample = 0; sample < subsample->box_samples; sample++) {
         const double step = fabs(step_at(subsample, values, sample, axis));

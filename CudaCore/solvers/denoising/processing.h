@@ -9,3 +9,10 @@ double cd_find_step_from_background(const cd_patch_powers* powers);
 // JPEG codes blocks of 8 x 8 one by one, so every eighth step between samples is greater. This is
 // by what factor, along two axes.
 double cd_find_blockiness(const cd_patch_powers* powers);
+
+// Whether the background's value is scattered among the others, as where there is no photon.
+bool cd_is_background_ragged(const cd_patch_powers* powers);
+
+// That of white noise, from blocks so small that they fit in a thin mask (Donoho and Johnstone,
+// 1994). 0 if those are too few.
+double cd_find_finest_sigma(const cd_patch_powers* powers);

@@ -1,6 +1,7 @@
 #include "solvers/denoising/upper_bounds.h"
 
 #include "solvers/denoising/dense.h"
+#include "solvers/denoising/processing.h"
 
 static bool is_white(const cd_noise_spectrum* spectrum) {
   const double by_chance = 1.25, mean = cd_mean_power(spectrum);
@@ -86,7 +87,7 @@ static double doubt_by_periodicity(const cd_level_fit* fit, double share_of_nois
 #pragma omp parallel for num_threads(fit->threads)
   for (int box = 0; box < count; box++) {
     double values[CD_MOST_BOX];
-    cd_mix_box(subsample, box, fit->powers->mixture.values, values);
+    cd_read_box(fit->powers, box, values);
     of_boxes[box] = find_periodicity(subsample, values);
   }
   const double periodicity = fmin(cd_quantile(of_boxes, count, 0.5), 0.999);
@@ -139,7 +140,7 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
   const double variance = cd_mean_power(spectrum);
   if (is_white(spectrum) || fit->powers->usable < least_patches)
     return;
-  double values[CD_PATCH], total = 0;
+  double values[CD_PATCH] = {0}, total = 0;
   const int count = find_eigenvalues(fit, values);
   for (int k = 0; k < size; k++)
     total += values[k] / size;
@@ -294,4 +295,16 @@ void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum)
   const double bound = fmax(bound_by_blocks(fit, 1), bound_by_blocks(fit, -1)) / least_power;
   if (spectrum->doubt >= 0.5 || bound <= far_below * CD_QUANTILE_OF(fit, fitted, 0.5))
     limit_level(fit, bound);
+}
+
+// ---- Thin masks ---------------------------------------------------------------------------------
+
+void cd_limit_among_walls(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  const double far_below = 0.7;
+  if (!fit->powers->has_walls)
+    return;
+  const double white = pow(cd_find_finest_sigma(fit->powers), 2) / CD_QUANTILE_OF(fit, fitted, 0.5);
+  if (white > 0 && white < far_below * cd_mean_power(spectrum))
+    for (int k = 0; k < spectrum->frequencies; k++)
+      spectrum->power[k] = white;
 }

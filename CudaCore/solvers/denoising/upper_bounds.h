@@ -14,3 +14,7 @@ bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit);
 
 // Lowers the noise to what the flattest few samples of the patches show, if those have two levels.
 void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum);
+
+// Where most patches have walls, their outline turns any slope into high frequencies. This lowers
+// the noise to what the blocks without a wall show.
+void cd_limit_among_walls(cd_noise_spectrum* spectrum, const cd_level_fit* fit);

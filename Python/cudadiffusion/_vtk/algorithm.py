@@ -252,7 +252,7 @@ class Algorithm(Accessors):
     def ProcessRequest(self, request: Any, inputs: Any, outputs: Any) -> int:
         for key, answer in _PASSES:
             if key.Has(request):
-                return getattr(self, answer)(request, inputs, outputs)
+                return int(getattr(self, answer)(request, inputs, outputs))
         return 1
 
     def RequestDataObject(self, _: Any, inputs: Any, outputs: Any) -> int:

@@ -18,7 +18,7 @@ from .layout import Layout
 
 MIB = 1 << 20
 # The values that a sample takes while it is filtered, and the usual overlap of blocks.
-_DIFFUSING, _DENOISING = (6, 16), (11, 28)
+_DIFFUSING, _DENOISING = (6, 16), (11, 31)
 _FOR_A_BLOCK, _FOR_WAITING = 1 / 2, 1 / 8  # of a budget; Dask's graph takes 100 KiB a block besides
 # A smaller block would save less than its graph takes, and a stop is heeded only between blocks.
 _BLOCK_SAMPLES = 1 << 15, 1 << 25
