@@ -60,7 +60,7 @@ static cdiff_status run_stage(const denoiser* self, cd_tiles* tiles, const cd_ti
 // In the noise's sigmas at a frequency. What passes it where the image has nothing else is a false
 // alarm. Where the image has about as much as the noise, it cuts the most detail.
 static double threshold_at(const denoiser* self, const cd_noise* noise, int frequency) {
-  const double least = self->shape.is_square ? 2.3 : 2.4, at_share = 0.38;
+  const double least = self->shape.is_square ? 2.3 : 2.45, at_share = 0.38;
   const double share =
       frequency > 0 ? fmin(noise->spectrum[frequency] / noise->power[frequency], 1) : 0;
   return least * (1 + pow(share - at_share, 2)) * pow(cd_redundancy(noise, CD_PATCH), 0.06);
@@ -77,11 +77,11 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
   return run_stage(self, tiles, &launch, cd_starts_of_boxes(tiles, self->model->side));
 }
 
-// The first estimate has lost some of a picture's detail, and kept more of the noise in a volume or
-// where that is correlated. So the filter is told of less noise or of more.
+// The first estimate has lost some of a picture's detail, and kept more of the noise the more that
+// is correlated. So the filter is told of less noise or of more.
 static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
   const double factor =
-      (self->shape.is_square ? 0.8 : 1.15) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
+      (self->shape.is_square ? 0.8 : 0.95) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
   cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
   cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.covariance);
   for (int lag = 0; lag < CD_PATCH; lag++)
