@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import signal
 import sys
 import warnings
@@ -80,6 +81,7 @@ def main() -> int:
     # pvpython's own streams go to VTK's output window.
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback
+    logging.getLogger("asyncio").disabled = True  # it lists what Zarr drops after a failed read
     arguments = parse(sys.argv[1:])
     try:
         with warnings.catch_warnings(record=True) as caught:
