@@ -191,6 +191,30 @@ TEST_P(Denoise, FindsCorrelatedNoiseInAFoam) {
   EXPECT_NEAR(report.noise[0], 8, 1);
 }
 
+// Only the narrow gaps between its lines are flat.
+TEST_P(Denoise, FindsCorrelatedNoiseBetweenLinesOfPrint) {
+  Image print = porous(0.7, -0.15, 0.5, largePicture);
+  for (int64_t i = 0; i < print.samples(); i++)
+    print.values[i] = print.position(i)[1] % 20 < 11 ? 100 : print.values[i];
+  EXPECT_LT(error(run(withNoise(print, 8, true)), print), 8);
+}
+
+// As where a sensor adds white noise to what the optics have blurred.
+TEST_P(Denoise, RemovesCorrelatedNoiseThatLiesOnWhiteNoise) {
+  for (const Size& size : {largePicture, volume}) {
+    const Image sharp = phantom(size);
+    const Image image = withNoise(withNoise(sharp, 12, true), 9, false, 2);
+    EXPECT_LT(error(run(image), sharp), 6.5);
+    EXPECT_NEAR(report.noise[0], 15, 1.5);
+  }
+}
+
+TEST_P(Denoise, KeepsAsMuchOfAFaintRandomTextureAsABlur) {
+  const Image texture = blurred(withNoise(constant(largePicture, 0), 25, false, 9), 1.2);
+  const Image image = withNoise(texture, 10);
+  EXPECT_LT(error(run(image), texture), 1.06 * error(blurred(image, 1).values, texture));
+}
+
 TEST_P(Denoise, DoesNotTakeSpecksOnAFlatGroundForCorrelatedNoise) {
   const Image specks = porous(0.8, 0.36, 0.5, largePicture);
   EXPECT_LT(error(run(withNoise(specks, 6)), specks), 6.5);

@@ -34,16 +34,25 @@ static int keeping_reach(const denoiser* self, int axis) {
   return 2 * window_reach(self, axis) / 3;
 }
 
-// Of the blur that flat regions get. It spans about as many samples in a picture as in a volume.
-static cd_taps taps_along(const denoiser* self, int axis) {
-  const double width = self->shape.is_square ? 3 : 4.0 / 3;
+// Of the blur that flat regions get, which spans about as many samples in a picture as in a volume,
+// and of the blur that texture is restored with.
+static double flat_width(const denoiser* self) {
+  return self->shape.is_square ? 3 : 4.0 / 3;
+}
+
+static double texture_width(const denoiser* self) {
+  return self->shape.is_square ? 0.7 : 0;
+}
+
+static cd_taps taps_along(const denoiser* self, double width, int axis) {
   return cd_gaussian_taps(self->model->side[axis] > 1 ? width : 0, false);
 }
 
 // From a tile's own samples, how far the result of the groups is read.
 static int reading_reach(const denoiser* self, int axis) {
-  const int of_two_blurs = 2 * (taps_along(self, axis).count - 1);
-  return keeping_reach(self, axis) + (int)cd_max(of_two_blurs, CD_SPOT_REACH);
+  const int of_blurs = 2 * (taps_along(self, flat_width(self), axis).count - 1) +
+                       taps_along(self, texture_width(self), axis).count - 1;
+  return keeping_reach(self, axis) + (int)cd_max(of_blurs, CD_SPOT_REACH);
 }
 
 // Sums the noise that a launch's patches estimate, and leaves the values less that in ESTIMATE.
@@ -57,13 +66,13 @@ static cdiff_status run_stage(const denoiser* self, cd_tiles* tiles, const cd_ti
   return cd_launch_on_tile(tiles, &subtract, cd_whole_tile(tiles));
 }
 
-// In the noise's sigmas at a frequency. What passes it where the image has nothing else is a false
-// alarm. Where the image has about as much as the noise, it cuts the most detail.
+// In the noise's sigmas at a frequency. What passes it where the image has nothing else
+// is a false alarm. Where the image has about as much as the noise, it cuts the most detail.
 static double threshold_at(const denoiser* self, const cd_noise* noise, int frequency) {
-  const double least = self->shape.is_square ? 2.3 : 2.45, at_share = 0.38;
+  const double least = self->shape.is_square ? 2.3 : 2.55, at_share = 0.38;
   const double share =
       frequency > 0 ? fmin(noise->spectrum[frequency] / noise->power[frequency], 1) : 0;
-  return least * (1 + pow(share - at_share, 2)) * pow(cd_redundancy(noise, CD_PATCH), 0.06);
+  return least * (1 + pow(share - at_share, 2));
 }
 
 static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
@@ -72,8 +81,10 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
   cd_tile_launch launch = launch_of(self, CD_THRESHOLD_PATCHES);
   for (int n = 0; n < side * side; n++)
     launch.numbers.patch.basis[n] = cd_cosine_basis(side, n / side, n % side);
+  const double factor = pow(cd_redundancy(noise, CD_PATCH), 0.12);
   for (int k = 0; k < CD_PATCH; k++)
-    launch.numbers.patch.limits[k] = pow(threshold_at(self, noise, k), 2) * noise->spectrum[k];
+    launch.numbers.patch.limits[k] =
+        factor * pow(threshold_at(self, noise, k), 2) * noise->spectrum[k];
   return run_stage(self, tiles, &launch, cd_starts_of_boxes(tiles, self->model->side));
 }
 
@@ -81,7 +92,7 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
 // is correlated. So the filter is told of less noise or of more.
 static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
   const double factor =
-      (self->shape.is_square ? 0.8 : 0.95) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
+      (self->shape.is_square ? 0.8 : 1.05) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
   cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
   cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.covariance);
   for (int lag = 0; lag < CD_PATCH; lag++)
@@ -95,9 +106,9 @@ static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const c
 }
 
 // The second pass goes through SUMS, which may be the source too.
-static cdiff_status blur(const denoiser* self, cd_tiles* tiles, int from, int to) {
+static cdiff_status blur(const denoiser* self, cd_tiles* tiles, double width, int from, int to) {
   for (int axis = 0; axis < 3; axis++) {
-    const cd_taps taps = taps_along(self, axis);
+    const cd_taps taps = taps_along(self, width, axis);
     const cd_tile_launch pass =
         cd_blur_launch(&taps, 1, axis, from, axis == 1 ? self->work + SUMS : to);
     CD_TRY(cd_launch_on_tile(tiles, &pass, cd_whole_tile(tiles)));
@@ -116,10 +127,23 @@ static cdiff_status blur_flat_regions(const denoiser* self, cd_tiles* tiles,
   const cd_tile_launch square = {.on = {CD_SQUARE_DIFFERENCE, estimate, squares, .with = blurred}};
   cd_tile_launch restore = {.on = {CD_RESTORE_DETAIL, estimate, blurred, .with = mean_square}};
   restore.numbers.factor = 0.01 * pow(noise->spectrum[0], 1.3);
-  CD_TRY(blur(self, tiles, estimate, blurred));
+  CD_TRY(blur(self, tiles, flat_width(self), estimate, blurred));
   CD_TRY(cd_launch_on_tile(tiles, &square, cd_whole_tile(tiles)));
-  CD_TRY(blur(self, tiles, squares, mean_square));
+  CD_TRY(blur(self, tiles, flat_width(self), squares, mean_square));
   return cd_launch_on_tile(tiles, &restore, cd_whole_tile(tiles));
+}
+
+// A faint, random texture has no patch like another, and the stages take it for noise. So a picture
+// whose quiet patches have detail gets a little back of the lower frequencies that it lost. That
+// costs little if they were noise after all.
+static cdiff_status restore_texture(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
+  const double share = 0.2 * sqrt(noise->texture);
+  const int result = self->work + MEAN, lost = self->work + SUMS, blurred = self->work + WEIGHTS;
+  if (texture_width(self) == 0 || share == 0)
+    return CDIFF_OK;
+  CD_TRY(cd_combine_fields(tiles, result, (double[]){-1, 0, 1}, 3, lost, false));
+  CD_TRY(blur(self, tiles, texture_width(self), lost, blurred));
+  return cd_combine_fields(tiles, blurred, &share, 1, result, true);
 }
 
 static cdiff_status fill_walls(cd_tiles* tiles, int from, int to) {
@@ -166,6 +190,7 @@ static cdiff_status denoise_principal(const denoiser* self, cd_tiles* tiles, int
   CD_TRY(threshold_patches(self, tiles, noise));
   CD_TRY(filter_groups(self, tiles, noise));
   CD_TRY(blur_flat_regions(self, tiles, noise));
+  CD_TRY(restore_texture(self, tiles, noise));
   CD_TRY(find_change(self, tiles, noise));
   for (int component = 0; component < components; component++) {
     const double weight = model->principal.basis[number * components + component] /

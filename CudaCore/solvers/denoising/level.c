@@ -17,6 +17,15 @@ double cd_quantile_at(const cd_level_fit* self, size_t offset, double share) {
   return cd_quantile(values, count, share);
 }
 
+double cd_shading(const cd_level_fit* self) {
+  double sum = 0, squares = 0, levels = 0;
+  CD_FOR_USABLE(i, self->powers) {
+    const double brightness = self->powers->patches[i].brightness - self->level.knots[0];
+    sum += brightness, squares += brightness * brightness, levels += self->observations[i].fitted;
+  }
+  return (squares - sum * sum / self->powers->usable) / levels;
+}
+
 static int ascending(const void* a, const void* b) {
   return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
 }
@@ -28,7 +37,7 @@ void cd_start_level_fit(cd_level_fit* self) {
   int count = 0;
   CD_FOR_USABLE(i, self->powers) {
     cd_observation* seen = &self->observations[i];
-    *seen = (cd_observation){seen->variance, 1, seen->variance, .by_position = 1};
+    *seen = cd_plain_observation(seen->variance, seen->variance);
     scratch[count++] = self->powers->patches[i].brightness;
   }
   for (int n = 0; n < QUANTILES; n++)
@@ -144,7 +153,7 @@ static void evaluate_terms(const cd_level_fit* self, const term_list* terms,
 }
 
 typedef struct equations {
-  double matrix[MOST_TERMS * MOST_TERMS], right[MOST_TERMS], weight;
+  double matrix[MOST_TERMS * MOST_TERMS], right[MOST_TERMS];
 } equations;
 
 static void add_patch(const cd_level_fit* self, const term_list* terms, int number,
@@ -154,27 +163,29 @@ static void add_patch(const cd_level_fit* self, const term_list* terms, int numb
   const double left = log(seen->variance / law_at(self, patch->brightness));
   double values[MOST_TERMS];
   evaluate_terms(self, terms, patch, values);
-  sums->weight += seen->weight;
   for (int row = 0; row < terms->count; row++) {
-    const double weighted = seen->weight * values[row];
+    const double weighted = seen->weight * seen->trust * values[row];
     sums->right[row] += weighted * left;
     for (int column = 0; weighted != 0 && column <= row; column++)
       sums->matrix[row * terms->count + column] += weighted * values[column];
   }
 }
 
-// Each has a part that outweighs chance, and a share of all the weight against what detail leaves.
-static void add_penalties(const term_list* terms, double scatter, equations* sums) {
-  const double on_bends = scatter * 30 + 1e-4 * sums->weight;
-  const double on_position = scatter * 100 + 1e-3 * sums->weight;
+// They outweigh chance, and patches that count for little. A bend or a term that the last fit found
+// to be large is held less, so that it is not shrunk.
+static void add_penalties(const cd_level_fit* self, const term_list* terms, equations* sums) {
   const int diagonal = terms->count + 1;
   for (int n = 1; n < terms->hats; n++) {
-    sums->matrix[(ptrdiff_t)(n - 1) * diagonal] += on_bends;
-    sums->matrix[(ptrdiff_t)n * diagonal] += on_bends;
-    sums->matrix[(ptrdiff_t)n * diagonal - 1] -= on_bends;
+    const double bend = (self->over_law[n] - self->over_law[n - 1]) / 0.25;
+    const double penalty = 120 * self->scatter / (1 + bend * bend);
+    sums->matrix[(ptrdiff_t)(n - 1) * diagonal] += penalty;
+    sums->matrix[(ptrdiff_t)n * diagonal] += penalty;
+    sums->matrix[(ptrdiff_t)n * diagonal - 1] -= penalty;
   }
-  for (int n = terms->hats; n < terms->count; n++)
-    sums->matrix[(ptrdiff_t)n * diagonal] += on_position;
+  for (int n = terms->hats; n < terms->count; n++) {
+    const double term = self->level.terms[terms->position[n - terms->hats]] / 0.5;
+    sums->matrix[(ptrdiff_t)n * diagonal] += 150 * self->scatter / (1 + term * term);
+  }
 }
 
 // The partial sums do not depend on the threads. The solution is the first one's `right`.
@@ -186,13 +197,12 @@ static void solve(const cd_level_fit* self, const term_list* terms, equations su
       if (self->powers->patches[i].is_usable)
         add_patch(self, terms, i, &sums[part]);
   for (const equations* part = sums + 1; part < sums + PARTIAL_SUMS; part++) {
-    sums->weight += part->weight;
     for (int n = 0; n < terms->count; n++)
       sums->right[n] += part->right[n];
     for (int n = 0; n < terms->count * terms->count; n++)
       sums->matrix[n] += part->matrix[n];
   }
-  add_penalties(terms, self->scatter, sums);
+  add_penalties(self, terms, sums);
   cd_solve_definite(sums->matrix, sums->right, terms->count);
 }
 
@@ -213,7 +223,7 @@ static void take_solution(cd_level_fit* self, const term_list* terms, const doub
   }
   double mean = 0, squares = 0;
   for (int n = 0; n < CD_KNOTS; n++) {
-    const double bend = solution[n % terms->hats];
+    const double bend = self->over_law[n] = solution[n % terms->hats];
     self->level.variances[n] = law_at(self, self->level.knots[n]) * exp(bend);
     mean += bend / CD_KNOTS, squares += bend * bend / CD_KNOTS;
   }

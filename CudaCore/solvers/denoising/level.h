@@ -8,11 +8,15 @@ typedef CD_NOISE_LEVEL(double) cd_noise_level;
 
 typedef struct cd_observation {
   double variance; // that the patch shows
-  double weight;   // 0 if it is not usable
   double fitted;
   double by_position; // the factor of that which the position gives
-  double detail;      // the low frequencies' power over the level, in it and those around it
+  double weight;      // in the fit of the law
+  double trust;       // the factor on that in the fit of what the law leaves
 } cd_observation;
+
+static inline cd_observation cd_plain_observation(double variance, double guess) {
+  return (cd_observation){variance, guess, .by_position = 1, .weight = 1, .trust = 1};
+}
 
 typedef struct cd_level_fit {
   const cd_patch_powers* powers;
@@ -25,7 +29,8 @@ typedef struct cd_level_fit {
 
   cd_noise_level level;
   double gain, variance_at_first; // of the straight line that it bends, from the first knot
-  double bend;                    // how far, as a root mean square of logarithms
+  double over_law[CD_KNOTS];      // the logarithm of the level over the law, at each knot
+  double bend;                    // their standard deviation
   double rician_variance;         // of the noise before a magnitude was taken
 } cd_level_fit;
 
@@ -33,6 +38,9 @@ typedef struct cd_level_fit {
 double cd_quantile_at(const cd_level_fit* self, size_t offset, double share);
 #define CD_QUANTILE_OF(self, member, share)                                                        \
   cd_quantile_at(self, offsetof(cd_observation, member), share)
+
+// The variance of the patches' brightnesses, over the usual level.
+double cd_shading(const cd_level_fit* self);
 
 // Places the knots among the usable patches' brightnesses, and takes each variance for its own
 // guess.

@@ -26,7 +26,6 @@ static cdiff_status measure_mixture(const measurer* self, cd_noise* noise, cdiff
     const cd_conversion* conversion = &self->model->sources[component].conversion;
     const double greatest = isinf(conversion->bounds[1]) ? 0 : conversion->bounds[1];
     spec.zero += mixture.brightness[component] * cd_normalized(conversion, 0);
-    spec.unit = hypot(spec.unit, mixture.values[component] * conversion->scale);
     spec.greatest += mixture.brightness[component] * cd_normalized(conversion, greatest);
   }
   return cd_measure_noise(noise, self->job, &spec, &self->subsample, mixture);

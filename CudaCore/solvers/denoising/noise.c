@@ -1,9 +1,10 @@
-// High frequencies hold little but noise, so they give its level. The patches whose low frequencies
-// then stand out least hold the least detail, and give its spectrum. The two take turns.
+// High frequencies hold little but noise, so they give its level. The patches that then have the
+// least beside a frequency give its spectrum there. The two take turns.
 #include "solvers/denoising/noise.h"
 
 #include "solvers/denoising/dense.h"
 #include "solvers/denoising/processing.h"
+#include "solvers/denoising/spectrum_fit.h"
 #include "solvers/denoising/upper_bounds.h"
 
 #include <stdlib.h>
@@ -14,16 +15,9 @@ typedef struct estimator {
   cd_patch_powers* powers;
   cd_level_fit fit;
   cd_noise_spectrum spectrum;
-  double total[CD_PATCH]; // the power of all usable patches
+  double total[CD_PATCH];         // the power of all usable patches
+  float detail_weights[CD_PATCH]; // on the frequencies that the level is not observed at
 } estimator;
-
-static double weighted_power(const cd_patch_power* patch, const float weights[CD_PATCH]) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (int k = 0; k < CD_PATCH; k++)
-    sum += weights[k] * patch->cosines[k] * patch->cosines[k];
-  return sum;
-}
 
 // ---- The level ----------------------------------------------------------------------------------
 
@@ -32,7 +26,8 @@ static double weighted_power(const cd_patch_power* patch, const float weights[CD
 // middle ones.
 static void observe_variances(estimator* self, bool knows_spectrum) {
   const cd_noise_spectrum* spectrum = &self->spectrum;
-  const double least = 0.03 * spectrum->power[0], sharpness = 8, steep_fall = 4;
+  const double least = 0.03 * spectrum->power[0], sharpness = 12, steep_fall = 4,
+               least_weight = 0.3;
   const cd_band lowest = spectrum->fall > steep_fall ? CD_MIDDLE : CD_HIGH;
   double ratios[CD_PATCH] = {0}, sorted[CD_PATCH], sum = 0, squares = 0;
   int used = 0;
@@ -42,16 +37,21 @@ static void observe_variances(estimator* self, bool knows_spectrum) {
       sorted[used++] = ratios[k] = knows_spectrum ? self->total[k] / spectrum->power[k] + tiny : 1;
   const double cleanest = cd_quantile(sorted, used, 0.15);
   float weights[CD_PATCH] = {0};
+  bool is_other[CD_PATCH];
+  int others = 0;
   for (int k = 0; k < spectrum->frequencies; k++) {
     const double weight = ratios[k] > 0 ? pow(fmin(cleanest / ratios[k], 1), sharpness) : 0;
     weights[k] = (float)(weight / spectrum->power[k]);
+    others += is_other[k] = k > 0 && weight < least_weight;
     sum += weight, squares += weight * weight;
   }
+  for (int k = 0; k < spectrum->frequencies; k++)
+    self->detail_weights[k] = is_other[k] ? (float)(1 / (others * spectrum->power[k])) : 0;
   self->fit.scatter = 2 * squares / (sum * sum);
 #pragma omp parallel for num_threads(self->fit.threads)
   for (int i = 0; i < self->powers->count; i++)
     self->fit.observations[i].variance =
-        weighted_power(&self->powers->patches[i], weights) / sum + tiny;
+        cd_weighted_power(&self->powers->patches[i], weights) / sum + tiny;
 }
 
 // Leaves out what is constant but for rounding, such as a mask's outside after resampling.
@@ -65,69 +65,22 @@ static void choose_patches(estimator* self) {
   }
 }
 
-// Adds to the number of each patch of a box those of its two neighbours along an axis.
-static void add_neighbours(const cd_subsample* subsample, int axis, int apart, double* sums) {
-  const int count = cd_patches_along(subsample, axis);
-  for (int start = 0; start < cd_patches_in_box(subsample); start += count * apart)
-    for (double* line = sums + start; line < sums + start + apart; line++) {
-      double before = 0;
-      for (ptrdiff_t n = 0; n < count; n++) {
-        const double own = line[n * apart];
-        line[n * apart] += before + (n + 1 < count ? line[(n + 1) * apart] : 0);
-        before = own;
-      }
-    }
-}
-
-static void find_detail(estimator* self) {
-  enum { MOST_IN_BOX = 128 };
-  const cd_subsample* subsample = self->powers->subsample;
-  const int in_box = cd_patches_in_box(subsample);
-  float weights[CD_PATCH] = {0};
-  for (int k = 0; k < self->powers->frequencies; k++)
-    weights[k] = self->spectrum.bands[k] == CD_LOW ? 1 : 0;
-#pragma omp parallel for num_threads(self->fit.threads)
-  for (int first = 0; first < self->powers->count; first += in_box) {
-    double sums[MOST_IN_BOX] = {0}, counts[MOST_IN_BOX] = {0};
-    for (int n = 0; n < in_box; n++) {
-      const cd_patch_power* patch = &self->powers->patches[first + n];
-      counts[n] = patch->is_usable;
-      if (patch->is_usable)
-        sums[n] = weighted_power(patch, weights) / self->fit.observations[first + n].fitted;
-    }
-    for (int axis = 0, apart = 1; axis < 3; apart *= cd_patches_along(subsample, axis++)) {
-      add_neighbours(subsample, axis, apart, sums);
-      add_neighbours(subsample, axis, apart, counts);
-    }
-    for (int n = 0; n < in_box; n++)
-      self->fit.observations[first + n].detail = sums[n] / counts[n] + tiny;
-  }
-}
-
 // Patches with detail count for less, and so do those that do not fit. Detail only adds to a
-// variance, so the fit leans to the lower ones. All of a small bright object lies near its edge, so
-// a patch also counts if its own middle frequencies have no more than noise would give them.
+// variance, so the fit leans to the lower ones. All of a small bright object has detail, so such
+// patches still tilt the law, but hardly bend it.
 static void weigh_patches(estimator* self) {
   const double above = sqrt(self->fit.scatter), below = 1.5; // usual misfits, in logarithms
-  const double of_plain_patch = 0.3, most_middle = 1.2;
-  const cd_noise_spectrum* spectrum = &self->spectrum;
-  find_detail(self);
-  const double usual_detail = CD_QUANTILE_OF(&self->fit, detail, 0.2);
-  float in_middle[CD_PATCH] = {0};
-  int count = 0;
-  for (int k = 0; k < spectrum->frequencies; k++)
-    if (spectrum->bands[k] == CD_MIDDLE)
-      in_middle[k] = (float)(1 / spectrum->power[k]), count++;
+  const double much_detail = 2.4;                            // times the noise
 #pragma omp parallel for num_threads(self->fit.threads)
   CD_FOR_USABLE(i, self->powers) {
     cd_observation* seen = &self->fit.observations[i];
-    const double detail = seen->detail / usual_detail, excess = log(seen->variance / seen->fitted);
+    const double detail = cd_weighted_power(&self->powers->patches[i], self->detail_weights) /
+                          (much_detail * seen->fitted);
+    const double excess = log(seen->variance / seen->fitted);
     const double misfit = excess / (excess > 0 ? above : below);
-    const double middle = weighted_power(&self->powers->patches[i], in_middle) /
-                          (count * seen->variance * most_middle);
-    const double cube = middle * middle * middle;
-    const double by_itself = count > 0 ? of_plain_patch / (1 + cube * cube) : 0;
-    seen->weight = fmax(1 / (1 + detail * detail), by_itself) / (1 + misfit * misfit);
+    const double flatness = 1 / (1 + detail * detail);
+    seen->weight = flatness / (1 + misfit * misfit);
+    seen->trust = flatness * flatness;
   }
 }
 
@@ -159,7 +112,7 @@ static bool guess_spectrum(estimator* self) {
   return is_done;
 }
 
-static bool estimate(estimator* self, double unit) {
+static bool estimate(estimator* self) {
   enum { ROUNDS = 2 };
   if (!guess_spectrum(self))
     return false;
@@ -170,7 +123,7 @@ static bool estimate(estimator* self, double unit) {
     if (!fit_level_and_spectrum(self))
       return false;
   }
-  cd_limit_to_noise_floor(&self->spectrum, &self->fit, unit);
+  cd_limit_to_noise_floor(&self->spectrum, &self->fit);
   if (!cd_limit_to_histogram(&self->spectrum, &self->fit))
     return false;
   cd_limit_to_flattest_blocks(&self->fit, &self->spectrum);
@@ -202,6 +155,7 @@ static void summarize(estimator* self, cd_noise* noise) {
     noise->power[k] = self->total[k] / levels;
   }
   noise->sigma = sqrt(factor * usual);
+  noise->texture = spectrum->texture;
   cd_finish_level_fit(fit, factor);
   noise->level = fit->level;
   noise->photon = fit->gain;
@@ -242,31 +196,24 @@ static void impose_sigma(cd_noise* noise, const cd_noise_spec* spec, int frequen
   noise->sigma = counts_photons ? sqrt(noise->level.variances[1] / 2) : spec->sigma;
 }
 
-static bool measure(cd_noise* noise, const cd_noise_spec* spec, cd_patch_powers* powers,
-                    int threads) {
+// Leaves the noise as it is if no patch is usable. Release the powers either way.
+static bool measure(cd_noise* noise, cd_patch_powers* powers, const cd_noise_spec* spec,
+                    const cd_subsample* subsample, cd_mixture mixture, int threads) {
+  if (!cd_find_patch_powers(powers, subsample, mixture, threads))
+    return false;
+  if (powers->usable == 0)
+    return true;
   const bool is_uniform = spec->sigma > 0 && spec->type == CDIFF_AUTOMATIC_NOISE;
   estimator self = {powers,
                     {powers, is_uniform ? CDIFF_UNIFORM_NOISE : spec->type, spec->zero,
                      spec->greatest, threads,
                      .observations = calloc(powers->count, sizeof(cd_observation))},
-                    .spectrum = cd_white_spectrum(powers->subsample->side)};
-  const bool is_done = self.fit.observations && estimate(&self, spec->unit);
+                    .spectrum = cd_white_spectrum(subsample->side)};
+  const bool is_done = self.fit.observations && estimate(&self);
   if (is_done)
     summarize(&self, noise);
   free(self.fit.observations);
   return is_done;
-}
-
-// Its outline would pass for noise. If the inside has too few samples, the noise stays as it is.
-static bool measure_inside_mask(cd_noise* noise, const cd_noise_spec* spec,
-                                const cd_patch_powers* whole, int threads) {
-  cd_mixture mixture = whole->mixture;
-  mixture.outside = &whole->background;
-  cd_patch_powers inside;
-  const bool has_memory = cd_find_patch_powers(&inside, whole->subsample, mixture, threads) &&
-                          (inside.usable == 0 || measure(noise, spec, &inside, threads));
-  cd_release_patch_powers(&inside);
-  return has_memory;
 }
 
 static void describe_background(cd_noise* noise, const cd_patch_powers* powers) {
@@ -285,14 +232,16 @@ cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise
                               const cd_subsample* subsample, cd_mixture mixture) {
   const int threads = job->node->threads;
   *noise = (cd_noise){0};
-  cd_patch_powers powers;
-  bool has_memory = cd_find_patch_powers(&powers, subsample, mixture, threads) &&
-                    (powers.usable == 0 || measure(noise, spec, &powers, threads));
+  cd_patch_powers powers, inside;
+  bool has_memory = measure(noise, &powers, spec, subsample, mixture, threads);
   if (has_memory)
     describe_background(noise, &powers);
-  if (noise->is_masked != 0 && !powers.is_sparse)
-    has_memory = measure_inside_mask(noise, spec, &powers, threads);
   cd_release_patch_powers(&powers);
+  if (noise->is_masked != 0 && !powers.is_sparse) { // its outline has passed for noise
+    mixture.outside = &noise->background;
+    has_memory = measure(noise, &inside, spec, subsample, mixture, threads);
+    cd_release_patch_powers(&inside);
+  }
   if (!has_memory)
     return cd_fail_host_memory(job->message, "measuring the noise");
   if (spec->sigma > 0)

@@ -12,6 +12,7 @@ typedef struct cd_noise {
   cd_noise_level level;
   double spectrum[CD_PATCH]; // by frequency, with a mean of 1
   double power[CD_PATCH];    // of the image with its noise, in the same units
+  double texture;            // the share of detail in the low frequencies of the quiet patches
   double gain, offset;       // the variance is about gain * (brightness - offset), unless that is 0
   double photon;             // the height of one, for the tail of the distribution
   double rician_variance;    // of a magnitude's parts, where the position's factor is 1
@@ -25,7 +26,6 @@ typedef struct cd_noise_spec {
   cdiff_noise type;
   double sigma;          // 0 if it is to be measured; for photon counts, of the square root
   double zero, greatest; // the brightness that stands for 0, and the greatest in the image
-  double unit;           // the size of the input's 1
 } cd_noise_spec;
 
 cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise_spec* spec,

@@ -200,7 +200,6 @@ static int read_box(const reader* self, int box, int* lone) {
       const int index = cd_coordinate(along, number, axis);
       const int at = (int)cd_min(index * subsample->stride[axis] + index % 2,
                                  subsample->box_size[axis] - subsample->side[axis]);
-      patch->phase |= (int)((subsample->corners[box][axis] + at) % 2) << axis;
       start += at * cd_step_in_box(subsample, axis);
       patch->place[axis] =
           (float)(((double)(subsample->corners[box][axis] + at) + subsample->side[axis] / 2.0) /

@@ -18,7 +18,6 @@ typedef struct cd_patch_power {
   float place[3];        // of its centre, as shares of the image
   float peak;            // the greatest square from its mean, over the mean square
   float repeats;         // the share of its samples that equal the next, along the axis with fewest
-  int phase;             // a bit for each axis along which it starts at an odd index
   bool is_constant;
   bool varies; // or else it is constant, or has too many walls
   bool is_usable;
@@ -51,6 +50,15 @@ void cd_release_patch_powers(cd_patch_powers* self);
 
 // The mixture's values in one of the boxes.
 void cd_read_box(const cd_patch_powers* self, int box, double values[CD_MOST_BOX]);
+
+// The sum of the squares of its coefficients, under these weights.
+static inline double cd_weighted_power(const cd_patch_power* patch, const float weights[CD_PATCH]) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int k = 0; k < CD_PATCH; k++)
+    sum += weights[k] * patch->cosines[k] * patch->cosines[k];
+  return sum;
+}
 
 // The orthonormal cosine transform of a side: its weight on a sample for a frequency.
 static inline double cd_cosine_basis(int side, int frequency, int sample) {

@@ -42,7 +42,7 @@ bool cd_is_background_ragged(const cd_patch_powers* powers) {
   const cd_subsample* subsample = powers->subsample;
   double values[CD_MOST_BOX];
   int crossings = 0;
-  for (int box = 0; !isnan(powers->background) && box < subsample->boxes; box++) {
+  for (int box = 0; box < subsample->boxes; box++) {
     cd_read_box(powers, box, values);
     for (int i = 1; i < subsample->box_samples; i++)
       crossings += i % subsample->box_size[0] > 0 &&

@@ -11,16 +11,6 @@ static bool is_white(const cd_noise_spectrum* spectrum) {
   return true;
 }
 
-// The variance of the patches' brightnesses, over the usual level.
-static double shading_of(const cd_level_fit* fit) {
-  double sum = 0, squares = 0, levels = 0;
-  CD_FOR_USABLE(i, fit->powers) {
-    const double brightness = fit->powers->patches[i].brightness - fit->level.knots[0];
-    sum += brightness, squares += brightness * brightness, levels += fit->observations[i].fitted;
-  }
-  return (squares - sum * sum / fit->powers->usable) / levels;
-}
-
 // Whether the image has little that is larger than a patch: the patches' means hold about as much
 // power as their low frequencies. Bright specks may be pores then, and are photons otherwise.
 static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
@@ -32,7 +22,7 @@ static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit
       if (spectrum->bands[k] == CD_LOW)
         low += pow(fit->powers->patches[i].cosines[k], 2), count++;
   }
-  return spectrum->frequencies * shading_of(fit) * level < most_ratio * low / count;
+  return spectrum->frequencies * cd_shading(fit) * level < most_ratio * low / count;
 }
 
 // ---- Lattices -----------------------------------------------------------------------------------
@@ -123,19 +113,20 @@ static int find_eigenvalues(const cd_level_fit* fit, double values[CD_PATCH]) {
 }
 
 // From 0 to 1, that what the spectrum has above a white floor is detail. Correlated noise may lie
-// on a floor too: that of rounding to whole numbers, or that of a sensor. It is then far above the
-// floor, and yet small beside the image's shading.
-static double doubt_above_floor(const cd_level_fit* fit, double variance, double white,
-                                double unit) {
-  const double over_rounding = 12 * white * CD_QUANTILE_OF(fit, fitted, 0.5) / (unit * unit);
-  const bool is_rounding = over_rounding > 0.7 && over_rounding < 1.5 && white < variance / 10;
-  return fmax(cd_ramp(white / variance, 0.3, 0.5),
-              is_rounding ? 0 : cd_ramp((variance - white) / shading_of(fit), 0.02, 0.06));
+// on a floor too: just above that of a sensor, or far above that of rounding. It is also small
+// beside the image's shading.
+static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
+                                double white) {
+  const double variance = cd_mean_power(spectrum), over_shading = variance / cd_shading(fit);
+  const double by_shading = fmax(cd_ramp(over_shading, 1, 2),
+                                 cd_ramp(over_shading, 0.3, 0.6) * cd_ramp(spectrum->fall, 20, 40));
+  return fmax(cd_ramp(spectrum->doubt, 0.4, 0.7),
+              by_shading * cd_ramp(white / variance, 0.005, 0.015));
 }
 
 // Optics leave no detail in some directions of the space of patches. White noise gives those one
 // variance, and resampling, a filter or compression do not.
-void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit, double unit) {
+void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
   const int size = spectrum->frequencies, least_patches = 8 * size;
   const double variance = cd_mean_power(spectrum);
   if (is_white(spectrum) || fit->powers->usable < least_patches)
@@ -150,9 +141,8 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
   // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
   const double spread = 2 * sqrt((double)size / count);
   const double white = low / (1 - 0.72 * spread), rise = next / low - 1 - 0.26 * spread;
-  const double share =
-      fmax(cd_ramp(rise, 0.16, 0.1) * doubt_above_floor(fit, variance, white, unit),
-           doubt_by_periodicity(fit, variance / total));
+  const double share = fmax(cd_ramp(rise, 0.16, 0.1) * doubt_above_floor(spectrum, fit, white),
+                            doubt_by_periodicity(fit, variance / total));
   for (int k = 0; white < variance && k < size; k++)
     spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
 }
@@ -189,13 +179,15 @@ static bool has_edges_everywhere(const cd_noise_spectrum* spectrum, const cd_pat
 // tail says less.
 static double bound_by_one_tail(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
                                 tail dark, tail bright) {
-  const double least_fall = 10, most_growth = 6, far_below = 0.15;
+  const double least_fall = 10, far_below = 0.15, most_growth = 6;
+  const double on_bright = far_below + 0.35 * cd_ramp(spectrum->fall, 20, 40);
   if (!(spectrum->fall > least_fall))
     return INFINITY;
   const double by_dark = is_homogeneous(spectrum, fit) ? most_growth * dark.variance : INFINITY;
-  const double bound = fmin(by_dark, bright.variance);
   const double least_fitted = cd_mean_power(spectrum) * CD_QUANTILE_OF(fit, fitted, 0.05);
-  return bound < far_below * least_fitted ? bound : INFINITY;
+  return by_dark < far_below * least_fitted || bright.variance < on_bright * least_fitted
+             ? fmin(by_dark, bright.variance)
+             : INFINITY;
 }
 
 // The level that was fitted rises at the edges, so the line between the tails takes its place.
@@ -207,9 +199,11 @@ bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
     return true;
   tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
   const double everywhere = bound_by_one_tail(spectrum, fit, dark, bright);
-  if (isfinite(everywhere))
-    dark.variance = bright.variance = everywhere;
-  else if (!has_edges_everywhere(spectrum, powers))
+  if (!has_edges_everywhere(spectrum, powers))
+    dark.variance = bright.variance = INFINITY;
+  dark.variance = fmin(dark.variance, everywhere);
+  bright.variance = fmin(bright.variance, everywhere);
+  if (isinf(dark.variance + bright.variance))
     return true;
   const double usual = CD_QUANTILE_OF(fit, fitted, 0.5);
   double* const allowed = powers->scratch;
@@ -228,7 +222,7 @@ bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
       spectrum->power[k] = fmin(spectrum->power[k], limit);
   }
   CD_FOR_USABLE(i, powers)
-  fit->observations[i] = (cd_observation){usual * allowed[i] / mean, 1, usual, .by_position = 1};
+  fit->observations[i] = cd_plain_observation(usual * allowed[i] / mean, usual);
   return cd_fit_level(fit);
 }
 
@@ -284,16 +278,17 @@ void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum)
   if (fit->powers->is_sparse)
     return;
   if (has_flat_ground(fit, spectrum)) {
-    for (int k = 0; k < spectrum->frequencies; k++)
-      spectrum->power[k] = variance;
+    cd_make_white(spectrum, variance);
     limit_level(fit, bound_by_blocks(fit, 0) / variance);
     return;
   }
   double least_power = INFINITY;
   for (int k = 1; k < spectrum->frequencies; k++)
     least_power = fmin(least_power, spectrum->power[k]);
-  const double bound = fmax(bound_by_blocks(fit, 1), bound_by_blocks(fit, -1)) / least_power;
-  if (spectrum->doubt >= 0.5 || bound <= far_below * CD_QUANTILE_OF(fit, fitted, 0.5))
+  const double in_blocks = least_power * pow(variance / least_power, spectrum->doubt);
+  const double bound = fmax(bound_by_blocks(fit, 1), bound_by_blocks(fit, -1)) / in_blocks;
+  const bool is_foam = fit->powers->usual_peak < 0.8 && spectrum->fall > 10;
+  if (is_foam || bound <= far_below * CD_QUANTILE_OF(fit, fitted, 0.5))
     limit_level(fit, bound);
 }
 
@@ -305,6 +300,5 @@ void cd_limit_among_walls(cd_noise_spectrum* spectrum, const cd_level_fit* fit) 
     return;
   const double white = pow(cd_find_finest_sigma(fit->powers), 2) / CD_QUANTILE_OF(fit, fitted, 0.5);
   if (white > 0 && white < far_below * cd_mean_power(spectrum))
-    for (int k = 0; k < spectrum->frequencies; k++)
-      spectrum->power[k] = white;
+    cd_make_white(spectrum, white);
 }

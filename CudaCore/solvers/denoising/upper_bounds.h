@@ -5,8 +5,8 @@
 #include "solvers/denoising/spectrum.h"
 
 // Lowers the spectrum to the white noise that all patches show, as far as the rest is likely to be
-// detail. `unit` is what 1 of the input is in working memory.
-void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit, double unit);
+// detail.
+void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit);
 
 // In a fine mixture of phases, lowers the noise to what the tails of the image's histogram allow.
 // False if memory is short.
