@@ -50,6 +50,25 @@ TEST_P(NoiseModel, OfACameraIsFoundInAFewBrightNuclei) {
   }
 }
 
+TEST_P(NoiseModel, IsFoundWhereEveryPatchHasAnEdge) {
+  Image step = constant({9, 9, 1}, 0);
+  for (int64_t i = 0; i < step.samples(); i++)
+    step.values[i] = step.position(i)[1] < 4 ? 100 : 150;
+  for (const unsigned seed : {1, 2, 3, 4}) {
+    run(withNoise(step, 5, false, seed));
+    EXPECT_NEAR(report.noise[0], 5, 2.5);
+  }
+}
+
+// Where a window has clipped most of the noise, the rest looks like lone photons.
+TEST_P(NoiseModel, OfAWindowedImageIsNotThatOfSparsePhotons) {
+  Image image = withNoise(constant(largePicture, 0), 10, true);
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] = std::max(image.values[i] + (image.position(i)[0] < 60 ? 50 : -20), 0.0);
+  run(image);
+  EXPECT_NEAR(report.correlation_length, 1.4, 0.4);
+}
+
 TEST_P(NoiseModel, IsFoundInASmallImageWithNothingFlat) {
   Image grains = constant({64, 64, 1}, 0);
   for (int64_t i = 0; i < grains.samples(); i++) {

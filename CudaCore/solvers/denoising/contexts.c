@@ -48,17 +48,23 @@ static void weigh_context(const cd_noise_spectrum* guess, const double* weights,
     near[k] = of_noise > 0 ? (float)(given[k] / of_noise) : 0;
 }
 
-// Leaves 1 over each patch's level in the scratch. A patch with far less noise than that, as where
-// values were clipped, gets 0. Returns how many others there are.
-static int invert_levels(const cd_level_fit* fit) {
-  const double worst_misfit = fit->powers->is_sparse ? INFINITY : 3;
+// A patch with far less noise than its level, as where values were clipped, says nothing of the
+// rest. An image looks sparse where it is clipped, so there a patch may have no such ties at all.
+static bool shows_noise(const cd_level_fit* fit, int number) {
+  const double worst_misfit = 3;
+  const cd_observation* seen = &fit->observations[number];
+  return worst_misfit * seen->variance > seen->fitted &&
+         (!fit->powers->is_sparse || isfinite(fit->powers->patches[number].least_variance));
+}
+
+// Leaves 1 over each patch's level in the scratch, or 0 if it is left out. Returns how many are
+// not.
+static int invert_levels(const cd_level_fit* fit, bool takes_all) {
   int count = 0;
   for (int i = 0; i < fit->powers->count; i++) {
-    const cd_observation* seen = &fit->observations[i];
-    const bool fits =
-        fit->powers->patches[i].is_usable && worst_misfit * seen->variance > seen->fitted;
-    fit->powers->scratch[i] = fits ? 1 / seen->fitted : 0;
-    count += fits;
+    const bool is_taken = fit->powers->patches[i].is_usable && (takes_all || shows_noise(fit, i));
+    fit->powers->scratch[i] = is_taken ? 1 / fit->observations[i].fitted : 0;
+    count += is_taken;
   }
   return count;
 }
@@ -80,7 +86,10 @@ cd_context_powers cd_find_context_powers(const cd_noise_spectrum* guess, const c
   static const struct {
     double usual, least_patches, most;
   } shares[CD_QUIET_SHARES] = {{0.025, 30, 0.3}, {0.2, 120, 1}};
-  cd_context_powers found = {.patches = invert_levels(fit)};
+  cd_context_powers found = {.patches = invert_levels(fit, false)};
+  found.is_sparse = fit->powers->is_sparse && found.patches < CD_LEAST_PATCHES;
+  if (found.is_sparse)
+    found.patches = invert_levels(fit, true);
   const double patches = found.patches;
   double weights[CD_PATCH];
   weigh_frequencies(guess, weights);

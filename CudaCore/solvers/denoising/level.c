@@ -175,6 +175,7 @@ static void add_patch(const cd_level_fit* self, const term_list* terms, int numb
 // to be large is held less, so that it is not shrunk.
 static void add_penalties(const cd_level_fit* self, const term_list* terms, equations* sums) {
   const int diagonal = terms->count + 1;
+  sums->matrix[0] += 1e-6 * self->scatter; // where no patch is trusted, the law stands
   for (int n = 1; n < terms->hats; n++) {
     const double bend = (self->over_law[n] - self->over_law[n - 1]) / 0.25;
     const double penalty = 120 * self->scatter / (1 + bend * bend);

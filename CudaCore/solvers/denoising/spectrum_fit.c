@@ -9,8 +9,6 @@
 #include "solvers/denoising/contexts.h"
 #include "solvers/denoising/dense.h"
 
-enum { LEAST_PATCHES = 60 }; // fewer show no more than the noise's size
-
 // The quiet patches' power, or about that of the quietest if it is much less. Those are few, so
 // their ratio is averaged over neighbouring frequencies, but for the low ones, where it is steep.
 static void take_quiet_power(cd_noise_spectrum* self, const cd_context_powers* powers) {
@@ -102,8 +100,8 @@ static void complete(cd_noise_spectrum* self) {
 
 void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
   cd_context_powers powers = cd_find_context_powers(self, fit);
-  if (powers.patches < LEAST_PATCHES || fit->powers->is_sparse) { // photons come one by one
-    const double white = powers.patches < 5 * LEAST_PATCHES
+  if (powers.patches < CD_LEAST_PATCHES || powers.is_sparse) { // photons come one by one
+    const double white = powers.patches < 5 * CD_LEAST_PATCHES
                              ? cd_mean_in_band(self, powers.all, CD_HIGH)
                              : cd_quantile(powers.all + 1, self->frequencies - 1, 0.3);
     cd_make_white(self, white > 0 ? white : 1);
