@@ -82,13 +82,14 @@ static void fill_histogram(const cd_patch_powers* powers, int frequency, const f
 }
 
 cd_context_powers cd_find_context_powers(const cd_noise_spectrum* guess, const cd_level_fit* fit) {
+  const int least_patches = 60; // fewer show no more than the noise's size
   // A small image needs greater shares, up to a point.
   static const struct {
     double usual, least_patches, most;
   } shares[CD_QUIET_SHARES] = {{0.025, 30, 0.3}, {0.2, 120, 1}};
   cd_context_powers found = {.patches = invert_levels(fit, false)};
-  found.is_sparse = fit->powers->is_sparse && found.patches < CD_LEAST_PATCHES;
-  if (found.is_sparse)
+  found.are_few = found.patches < least_patches;
+  if (found.are_few)
     found.patches = invert_levels(fit, true);
   const double patches = found.patches;
   double weights[CD_PATCH];

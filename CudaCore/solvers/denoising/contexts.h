@@ -5,14 +5,13 @@
 
 #include "solvers/denoising/spectrum.h"
 
-enum { CD_LEAST_PATCHES = 60 }; // fewer show no more than the noise's size
 enum { CD_QUIETEST, CD_QUIET, CD_QUIET_SHARES };
 
 // Mean squares over the level, for each frequency but the first.
 typedef struct cd_context_powers {
-  int patches;                             // that fit the level
-  bool is_sparse;                          // nearly all have samples without a photon
-  double all[CD_PATCH];                    // of all those
+  bool are_few;         // the patches that show the noise, as among lone photons; all then count
+  int patches;          // that count
+  double all[CD_PATCH]; // of all those
   double quiet[CD_QUIET_SHARES][CD_PATCH]; // of the fortieth and the fifth with the least context
 } cd_context_powers;
 

@@ -98,13 +98,19 @@ static void complete(cd_noise_spectrum* self) {
     self->power[k] = fmax(self->power[k], least_share * greatest);
 }
 
+// Detail is in few frequencies. Chance takes a low quantile of means of n squares to this share of
+// their variance (Wilson and Hilferty, 1931). It reorders the powers.
+static double find_white_power(cd_context_powers* powers, int frequencies) {
+  const double share = 0.3, deviations = 0.524, spread = 2.0 / (9 * powers->patches);
+  const double by_chance = pow(1 - spread - deviations * sqrt(spread), 3);
+  const double white = cd_quantile(powers->all + 1, frequencies - 1, share) / by_chance;
+  return white > 0 ? white : 1;
+}
+
 void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
   cd_context_powers powers = cd_find_context_powers(self, fit);
-  if (powers.patches < CD_LEAST_PATCHES || powers.is_sparse) { // photons come one by one
-    const double white = powers.patches < 5 * CD_LEAST_PATCHES
-                             ? cd_mean_in_band(self, powers.all, CD_HIGH)
-                             : cd_quantile(powers.all + 1, self->frequencies - 1, 0.3);
-    cd_make_white(self, white > 0 ? white : 1);
+  if (powers.are_few) {
+    cd_make_white(self, find_white_power(&powers, self->frequencies));
     return;
   }
   const double low = cd_mean_in_band(self, powers.quiet[CD_QUIET], CD_LOW);
