@@ -1,6 +1,6 @@
 // A cosine coefficient's context is the power of the other frequencies of its patch, and mostly of
 // those near its own (Chang, Yu and Vetterli, 2000). Detail raises the two together. Noise in one
-// is independent of that in the other, so choosing patches by their context does not bias it.
+// is nearly independent of that in the other, so choosing patches by context hardly biases it.
 #pragma once
 
 #include "solvers/denoising/spectrum.h"

@@ -17,15 +17,6 @@ double cd_quantile_at(const cd_level_fit* self, size_t offset, double share) {
   return cd_quantile(values, count, share);
 }
 
-double cd_shading(const cd_level_fit* self) {
-  double sum = 0, squares = 0, levels = 0;
-  CD_FOR_USABLE(i, self->powers) {
-    const double brightness = self->powers->patches[i].brightness - self->level.knots[0];
-    sum += brightness, squares += brightness * brightness, levels += self->observations[i].fitted;
-  }
-  return (squares - sum * sum / self->powers->usable) / levels;
-}
-
 static int ascending(const void* a, const void* b) {
   return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
 }

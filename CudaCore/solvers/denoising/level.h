@@ -39,9 +39,6 @@ double cd_quantile_at(const cd_level_fit* self, size_t offset, double share);
 #define CD_QUANTILE_OF(self, member, share)                                                        \
   cd_quantile_at(self, offsetof(cd_observation, member), share)
 
-// The variance of the patches' brightnesses, over the usual level.
-double cd_shading(const cd_level_fit* self);
-
 // Places the knots among the usable patches' brightnesses, and takes each variance for its own
 // guess.
 void cd_start_level_fit(cd_level_fit* self);

@@ -11,6 +11,16 @@ static bool is_white(const cd_noise_spectrum* spectrum) {
   return true;
 }
 
+// The variance of the patches' brightnesses, over the usual level.
+static double shading_of(const cd_level_fit* fit) {
+  double sum = 0, squares = 0, levels = 0;
+  CD_FOR_USABLE(i, fit->powers) {
+    const double brightness = fit->powers->patches[i].brightness - fit->level.knots[0];
+    sum += brightness, squares += brightness * brightness, levels += fit->observations[i].fitted;
+  }
+  return (squares - sum * sum / fit->powers->usable) / levels;
+}
+
 // Whether the image has little that is larger than a patch: the patches' means hold about as much
 // power as their low frequencies. Bright specks may be pores then, and are photons otherwise.
 static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
@@ -22,7 +32,7 @@ static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit
       if (spectrum->bands[k] == CD_LOW)
         low += pow(fit->powers->patches[i].cosines[k], 2), count++;
   }
-  return spectrum->frequencies * cd_shading(fit) * level < most_ratio * low / count;
+  return spectrum->frequencies * shading_of(fit) * level < most_ratio * low / count;
 }
 
 // ---- Lattices -----------------------------------------------------------------------------------
@@ -117,7 +127,7 @@ static int find_eigenvalues(const cd_level_fit* fit, double values[CD_PATCH]) {
 // beside the image's shading.
 static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
                                 double white) {
-  const double variance = cd_mean_power(spectrum), over_shading = variance / cd_shading(fit);
+  const double variance = cd_mean_power(spectrum), over_shading = variance / shading_of(fit);
   const double by_shading = fmax(cd_ramp(over_shading, 1, 2),
                                  cd_ramp(over_shading, 0.3, 0.6) * cd_ramp(spectrum->fall, 20, 40));
   return fmax(cd_ramp(spectrum->doubt, 0.4, 0.7),
