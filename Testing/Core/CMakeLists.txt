@@ -7,7 +7,8 @@ target_include_directories(test_support PUBLIC . ${core}/include)
 target_link_libraries(test_support PUBLIC GTest::gtest_main project_warnings)
 
 add_library(core_tests OBJECT
-  TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
+  TestArrays.cxx TestBlocks.cxx TestDenoise.cxx TestDenoiseDetail.cxx
+  TestEnhancing.cxx TestErrors.cxx TestExecution.cxx
   TestHeat.cxx TestNoiseModel.cxx TestSteady.cxx TestTortuosity.cxx TestLattices.cxx TestHardMedia.cxx
   TestTransient.cxx
   TestLarge.cxx TestLinear.cxx TestMemoryLimit.cxx TestShortcuts.cxx TestModels.cxx TestNoData.cxx

@@ -22,6 +22,20 @@ static double uniform(std::mt19937& random) {
   return std::ldexp(double(random()) + 0.5, -32);
 }
 
+Image foam(Size size, double frequency, double steepness) {
+  Image image = constant(size, 0);
+  for (int64_t i = 0; i < image.samples(); i++) {
+    const auto at = image.position(i);
+    double sum = 0;
+    for (int wave = 0; wave < 20; wave++)
+      sum += std::cos(frequency * (std::cos(wave) * double(at[0]) + std::sin(wave) * double(at[1]) +
+                                   std::cos(3 * wave) * double(at[2])) +
+                      wave * wave);
+    image.values[i] = 50 * std::tanh(steepness * sum);
+  }
+  return image;
+}
+
 Image withNoise(Image image, double sigma, bool blurred, unsigned seed) {
   std::mt19937 random(seed);
   Values white(image.values.size());

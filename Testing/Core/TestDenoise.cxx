@@ -9,24 +9,7 @@ namespace {
 
 constexpr cdiff_quality qualities[] = {CDIFF_QUALITY_BEST, CDIFF_QUALITY_FAST};
 
-class Denoise : public Denoising {
-protected:
-  Image blurred(Image image, double width) {
-    settings.filter = CDIFF_FILTER_DIFFUSION;
-    settings.gaussian_width = width;
-    image.values = run(image);
-    settings.filter = CDIFF_FILTER_DENOISE;
-    return image;
-  }
-
-  // A solid of 100 where white noise, blurred to a width, passes a level. The optics blur that.
-  Image porous(double width, double level, double optics, Size size = volume) {
-    Image image = blurred(withNoise(constant(size, 0), 1, false, 9), width);
-    for (double& value : image.values)
-      value = value > level ? 100 : 0;
-    return blurred(image, optics);
-  }
-};
+class Denoise : public Denoising {};
 ON_BOTH_BACKENDS(Denoise);
 
 TEST_P(Denoise, RemovesMostOfWhiteNoiseAndMoreAtItsBest) {
@@ -133,121 +116,6 @@ TEST_P(Denoise, KeepsTheSumOfSpotsOfTwoSamples) {
       const Values result = run(image);
       EXPECT_GT(result[place] + result[place + 1], 0.9 * 2 * height) << height;
       EXPECT_EQ(report.hot_pixels, 0);
-    }
-}
-
-// No patch of it is flat. The steeper it is, the more it has two levels.
-Image foam(Size size, double frequency, double steepness) {
-  Image image = constant(size, 0);
-  for (int64_t i = 0; i < image.samples(); i++) {
-    const auto at = image.position(i);
-    double sum = 0;
-    for (int wave = 0; wave < 20; wave++)
-      sum += std::cos(frequency * (std::cos(wave) * double(at[0]) + std::sin(wave) * double(at[1]) +
-                                   std::cos(3 * wave) * double(at[2])) +
-                      wave * wave);
-    image.values[i] = 50 * std::tanh(steepness * sum);
-  }
-  return image;
-}
-
-TEST_P(Denoise, DoesNotTakeAFineFoamForNoise) {
-  const Image sharp = foam(largePicture, 0.6, 0.67);
-  EXPECT_LT(error(run(withNoise(sharp, 5)), sharp), 5);
-}
-
-TEST_P(Denoise, FindsTheWhiteNoiseUnderATextureThatLooksLikeCorrelatedNoise) {
-  for (const Size& size : {largePicture, volume}) {
-    const Image sharp = foam(size, 0.8, 0.15);
-    EXPECT_LT(error(run(withNoise(sharp, 10)), sharp), 7);
-    EXPECT_NEAR(report.noise[0], 10, 1);
-  }
-}
-
-TEST_P(Denoise, FindsFaintNoiseBetweenTheSharpEdgesOfAFoam) {
-  for (const Size& size : {largePicture, volume}) {
-    const Image sharp = foam(size, 0.55, 10);
-    EXPECT_LT(error(run(withNoise(sharp, 3)), sharp), 3.5);
-    EXPECT_NEAR(report.noise[0], 3, 1);
-  }
-}
-
-TEST_P(Denoise, DoesNotTakeFinePoresForCorrelatedNoise) {
-  const Image pores = porous(1, 0.05, 0.6);
-  for (const double sigma : {5, 7, 9}) {
-    EXPECT_LT(error(run(withNoise(pores, sigma)), pores), sigma);
-    EXPECT_NEAR(report.noise[0], sigma, 2);
-  }
-}
-
-TEST_P(Denoise, LeavesCleanPoresInASolidAsTheyAre) {
-  const Image pores = porous(1.2, -0.09, 1);
-  EXPECT_LT(error(run(withNoise(pores, 0.1)), pores), 0.3);
-}
-
-TEST_P(Denoise, FindsCorrelatedNoiseInAFoam) {
-  const Image pores = porous(2, 0, 0.8);
-  EXPECT_LT(error(run(withNoise(pores, 8, true)), pores), 5.5);
-  EXPECT_NEAR(report.noise[0], 8, 1);
-}
-
-// Only the narrow gaps between its lines are flat.
-TEST_P(Denoise, FindsCorrelatedNoiseBetweenLinesOfPrint) {
-  Image print = porous(0.7, -0.15, 0.5, largePicture);
-  for (int64_t i = 0; i < print.samples(); i++)
-    print.values[i] = print.position(i)[1] % 20 < 11 ? 100 : print.values[i];
-  EXPECT_LT(error(run(withNoise(print, 8, true)), print), 8);
-}
-
-// As where a sensor adds white noise to what the optics have blurred.
-TEST_P(Denoise, RemovesCorrelatedNoiseThatLiesOnWhiteNoise) {
-  for (const Size& size : {largePicture, volume}) {
-    const Image sharp = phantom(size);
-    const Image image = withNoise(withNoise(sharp, 12, true), 9, false, 2);
-    EXPECT_LT(error(run(image), sharp), 6.5);
-    EXPECT_NEAR(report.noise[0], 15, 1.5);
-  }
-}
-
-TEST_P(Denoise, KeepsAsMuchOfAFaintRandomTextureAsABlur) {
-  const Image texture = blurred(withNoise(constant(largePicture, 0), 25, false, 9), 1.2);
-  const Image image = withNoise(texture, 10);
-  EXPECT_LT(error(run(image), texture), 1.06 * error(blurred(image, 1).values, texture));
-}
-
-TEST_P(Denoise, DoesNotTakeSpecksOnAFlatGroundForCorrelatedNoise) {
-  const Image specks = porous(0.8, 0.36, 0.5, largePicture);
-  EXPECT_LT(error(run(withNoise(specks, 6)), specks), 6.5);
-}
-
-TEST_P(Denoise, RemovesThePhotonNoiseOfAnImageThatWasBlurred) {
-  for (const double most : {0.5, 1.0, 2.0}) {
-    Image rates = phantom(volume);
-    for (double& rate : rates.values)
-      rate = most * std::pow(rate / 200, 2);
-    const Image counts = blurred(counted(rates), 0.8), sharp = blurred(rates, 0.8);
-    EXPECT_LT(error(run(counts), sharp), 0.75 * error(counts.values, sharp)) << most;
-  }
-}
-
-TEST_P(Denoise, DoesNotTakeClippingInAFoamForFaintNoise) {
-  const Image sharp = foam(volume, 0.4, 1);
-  Image image = withNoise(sharp, 15);
-  for (double& value : image.values)
-    value = std::clamp(value, -50.0, 50.0);
-  EXPECT_LT(error(run(image), sharp), 0.65 * error(image.values, sharp));
-}
-
-TEST_P(Denoise, DoesNotTakeALatticeForNoise) {
-  for (const double period : {4.0, 6.0})
-    for (const double sigma : {0.0, 20.0}) {
-      Image lattice = constant(largePicture, 0);
-      for (int64_t i = 0; i < lattice.samples(); i++)
-        for (const double angle : {0.2, 0.2 + M_PI / 3, 0.2 + 2 * M_PI / 3})
-          lattice.values[i] += 750 * std::cos(2 * M_PI / period *
-                                              (std::cos(angle) * double(lattice.position(i)[0]) +
-                                               std::sin(angle) * double(lattice.position(i)[1])));
-      EXPECT_LT(error(run(withNoise(lattice, sigma)), lattice), sigma + 0.1) << period;
     }
 }
 
