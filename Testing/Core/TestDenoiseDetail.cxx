@@ -66,6 +66,32 @@ TEST_P(DenoiseDetail, FindsCorrelatedNoiseBetweenLinesOfPrint) {
   EXPECT_LT(error(run(withNoise(print, 8, true)), print), 8);
 }
 
+// Patches are darker the more strokes they have, so those would pass for noise that is greater in
+// the dark.
+TEST_P(DenoiseDetail, DoesNotTakeStrokesForABendInTheNoisesLevel) {
+  Image print = porous(0.8, -0.45, 0.1, largePicture);
+  for (int64_t i = 0; i < print.samples(); i++)
+    if ((print.position(i)[1] + print.position(i)[0] / 6) % 20 < 8)
+      print.values[i] = 100;
+  print = blurred(print, 0.3);
+  const Image zero = mapped(print, 0);
+  Image image = blurred(withNoise(zero, 1), 0.8);
+  image = mapped(image, 10 / error(image.values, zero));
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] += print.values[i];
+  EXPECT_LT(error(run(image), print), 10);
+}
+
+// As where a scan was interpolated between its slices.
+TEST_P(DenoiseDetail, FindsNoiseThatWasBlurredAlongOneAxisOfAFlatVolume) {
+  const Image flat = constant(volume, 0), white = withNoise(flat, 10);
+  Image image = white;
+  for (int64_t i = 1; i + 1 < image.samples(); i++)
+    image.values[i] = 0.93 * white.values[i] + 0.26 * (white.values[i - 1] + white.values[i + 1]);
+  EXPECT_LT(error(run(image), flat), 2.5);
+  EXPECT_NEAR(report.noise[0], 10, 1);
+}
+
 // As where a sensor adds white noise to what the optics have blurred.
 TEST_P(DenoiseDetail, RemovesCorrelatedNoiseThatLiesOnWhiteNoise) {
   for (const Size& size : {largePicture, volume}) {
@@ -80,6 +106,22 @@ TEST_P(DenoiseDetail, KeepsAsMuchOfAFaintRandomTextureAsABlur) {
   const Image texture = blurred(withNoise(constant(largePicture, 0), 25, false, 9), 1.2);
   const Image image = withNoise(texture, 10);
   EXPECT_LT(error(run(image), texture), 1.06 * error(blurred(image, 1).values, texture));
+}
+
+TEST_P(DenoiseDetail, DoesAboutAsWellOnASmoothFieldAsTheBestBlur) {
+  const struct {
+    Size size;
+    double period, bestWidth;
+    cdiff_quality quality;
+  } fields[] = {{largePicture, 120, 3, CDIFF_QUALITY_BEST}, {volume, 200, 2, CDIFF_QUALITY_FAST}};
+  for (const auto& [size, period, bestWidth, quality] : fields) {
+    Image field = constant(size, 0);
+    for (int64_t i = 0; i < field.samples(); i++)
+      field.values[i] = 50 * std::cos(2 * M_PI * double(field.position(i)[0]) / period);
+    const Image image = withNoise(field, 6);
+    settings.quality = quality;
+    EXPECT_LT(error(run(image), field), 1.12 * error(blurred(image, bestWidth).values, field));
+  }
 }
 
 TEST_P(DenoiseDetail, DoesNotTakeSpecksOnAFlatGroundForCorrelatedNoise) {
@@ -103,6 +145,19 @@ TEST_P(DenoiseDetail, DoesNotTakeClippingInAFoamForFaintNoise) {
   for (double& value : image.values)
     value = std::clamp(value, -50.0, 50.0);
   EXPECT_LT(error(run(image), sharp), 0.65 * error(image.values, sharp));
+}
+
+TEST_P(DenoiseDetail, KeepsACheckerboardThatHasNoSlope) {
+  for (const Size& size : {picture, largePicture, volume}) {
+    Image board = constant(size, 0);
+    for (int64_t i = 0; i < board.samples(); i++)
+      board.values[i] =
+          double((board.position(i)[0] + board.position(i)[1] + board.position(i)[2]) % 2) * 100;
+    settings.quality = CDIFF_QUALITY_BEST;
+    EXPECT_LT(error(run(withNoise(board, 10)), board), 4) << describe(board);
+    settings.quality = CDIFF_QUALITY_FAST;
+    EXPECT_LT(error(run(withNoise(board, 10)), board), 11.2) << describe(board);
+  }
 }
 
 TEST_P(DenoiseDetail, DoesNotTakeALatticeForNoise) {

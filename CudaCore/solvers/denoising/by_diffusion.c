@@ -1,5 +1,6 @@
 // Edge-enhancing diffusion whose slopes are measured in the noise's sigmas.
 #include "solvers/denoising/cleaning.h"
+#include "solvers/denoising/tuning.h"
 #include "solvers/time.h"
 
 // The enhancer's values. The fields after them are free until it links them.
@@ -7,19 +8,23 @@ enum { INVERSE_SIGMA, VALUES, COPY, SCRATCH };
 
 // Fitted to scans, photographs and foams with many kinds of noise. Edges slow the diffusion, so its
 // time follows that of a plain blur only in part. Correlated noise takes longer to average, and has
-// gentler slopes. A line has no direction along an edge, so it needs a steeper slope to stop it.
+// gentler slopes. The slopes of a smooth volume pass for detail in its small patches, so it has a
+// least time. A line has no direction along an edge, so it needs a steeper slope to stop it.
 cd_smoothing cd_choose_smoothing(const cd_noise_model* model, int component,
                                  const cd_problem* problem) {
   const cd_noise* noise = &model->noise[component];
   const int* side = model->side;
   const int axes = cd_count_axes(side);
   const double blur = cd_best_blur_time(noise, side, &problem->metric);
-  const double redundancy = cd_redundancy(noise, side[0] * side[1] * side[2]);
+  const double redundancy = cd_redundancy(noise, side);
   const double time = (0.35 + 0.04 * blur) * blur + pow(redundancy, 0.8);
+  const double least_time = 1.4 * pow(cd_smoothness(noise, side), 4);
   const double lambda = pow(redundancy, -0.35);
-  return axes == 3   ? (cd_smoothing){0.45 * time, 1.3 * lambda}
-         : axes == 2 ? (cd_smoothing){1.3 * time, 0.5 * lambda}
-                     : (cd_smoothing){2 * blur, 4};
+  cd_smoothing chosen = axes == 3   ? (cd_smoothing){fmax(0.45 * time, least_time), 1.3 * lambda}
+                        : axes == 2 ? (cd_smoothing){1.3 * time, 0.5 * lambda}
+                                    : (cd_smoothing){2 * blur, 4};
+  chosen.time = fmin(chosen.time, cd_longest_blur_time(noise, side, &problem->metric));
+  return chosen;
 }
 
 static cdiff_status clean_tile(void* data, cd_tiles* tiles, int64_t done, int steps) {

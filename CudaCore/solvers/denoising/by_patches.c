@@ -4,6 +4,7 @@
 //   [ values, then results ][ their cleaned copies ][ the fields below ]
 #include "operators/gaussian.h"
 #include "solvers/denoising/cleaning.h"
+#include "solvers/denoising/tuning.h"
 
 // Some kernels take the first two as a pair, and some the last three. Cleaning's scratch is MEAN.
 enum { MEAN, INVERSE_SIGMA, NOISY, ESTIMATE, SUMS, WEIGHTS, WORK_FIELDS };
@@ -34,12 +35,23 @@ static int keeping_reach(const denoiser* self, int axis) {
   return 2 * window_reach(self, axis) / 3;
 }
 
-// Of the blur that flat regions get, which spans about as many samples in a picture as in a volume,
-// and of the blur that texture is restored with.
-static double flat_width(const denoiser* self) {
-  return self->shape.is_square ? 3 : 4.0 / 3;
+static double smoothness_of(const denoiser* self, const cd_noise* noise) {
+  return cd_smoothness(noise, self->model->side);
 }
 
+// Of the blur that flat regions get, which spans about as many samples in a picture as in a volume.
+// It is up to twice as wide in a smooth image, or where the noise is correlated.
+static double flat_width(const denoiser* self, const cd_noise* noise) {
+  const double factor = (1 + smoothness_of(self, noise)) * pow(fmax(noise->spectrum[0], 1), 0.3);
+  return (self->shape.is_square ? 3 : 4.0 / 3) * fmin(factor, 2);
+}
+
+// Of the mean that says whether a region is flat. It is narrower, so that one may end near an edge.
+static double judging_width(double of_blur) {
+  return 2 * of_blur / 3;
+}
+
+// Of the blur that texture is restored with.
 static double texture_width(const denoiser* self) {
   return self->shape.is_square ? 0.7 : 0;
 }
@@ -48,10 +60,18 @@ static cd_taps taps_along(const denoiser* self, double width, int axis) {
   return cd_gaussian_taps(self->model->side[axis] > 1 ? width : 0, false);
 }
 
+static int blur_reach(const denoiser* self, double width, int axis) {
+  return taps_along(self, width, axis).count - 1;
+}
+
 // From a tile's own samples, how far the result of the groups is read.
 static int reading_reach(const denoiser* self, int axis) {
-  const int of_blurs = 2 * (taps_along(self, flat_width(self), axis).count - 1) +
-                       taps_along(self, texture_width(self), axis).count - 1;
+  double widest = 0;
+  for (int number = 0; number < self->model->components; number++)
+    widest = fmax(widest, flat_width(self, &self->model->mixed[number]));
+  const int of_blurs = blur_reach(self, widest, axis) +
+                       blur_reach(self, judging_width(widest), axis) +
+                       blur_reach(self, texture_width(self), axis);
   return keeping_reach(self, axis) + (int)cd_max(of_blurs, CD_SPOT_REACH);
 }
 
@@ -81,7 +101,7 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
   cd_tile_launch launch = launch_of(self, CD_THRESHOLD_PATCHES);
   for (int n = 0; n < side * side; n++)
     launch.numbers.patch.basis[n] = cd_cosine_basis(side, n / side, n % side);
-  const double factor = pow(cd_redundancy(noise, CD_PATCH), 0.12);
+  const double factor = pow(cd_redundancy(noise, self->model->side), 0.12);
   for (int k = 0; k < CD_PATCH; k++)
     launch.numbers.patch.limits[k] =
         factor * pow(threshold_at(self, noise, k), 2) * noise->spectrum[k];
@@ -92,7 +112,7 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
 // is correlated. So the filter is told of less noise or of more.
 static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
   const double factor =
-      (self->shape.is_square ? 0.8 : 1.05) * pow(cd_redundancy(noise, CD_PATCH), 0.4);
+      (self->shape.is_square ? 0.8 : 1.05) * pow(cd_redundancy(noise, self->model->side), 0.4);
   cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
   cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.covariance);
   for (int lag = 0; lag < CD_PATCH; lag++)
@@ -124,20 +144,22 @@ static cdiff_status blur_flat_regions(const denoiser* self, cd_tiles* tiles,
                                       const cd_noise* noise) {
   const int estimate = self->work + ESTIMATE, blurred = self->work + MEAN;
   const int squares = self->work + SUMS, mean_square = self->work + WEIGHTS;
+  const double width = flat_width(self, noise);
   const cd_tile_launch square = {.on = {CD_SQUARE_DIFFERENCE, estimate, squares, .with = blurred}};
   cd_tile_launch restore = {.on = {CD_RESTORE_DETAIL, estimate, blurred, .with = mean_square}};
-  restore.numbers.factor = 0.01 * pow(noise->spectrum[0], 1.3);
-  CD_TRY(blur(self, tiles, flat_width(self), estimate, blurred));
+  restore.numbers.factor =
+      (0.01 + 0.02 * smoothness_of(self, noise)) * pow(noise->spectrum[0], 1.4);
+  CD_TRY(blur(self, tiles, width, estimate, blurred));
   CD_TRY(cd_launch_on_tile(tiles, &square, cd_whole_tile(tiles)));
-  CD_TRY(blur(self, tiles, flat_width(self), squares, mean_square));
+  CD_TRY(blur(self, tiles, judging_width(width), squares, mean_square));
   return cd_launch_on_tile(tiles, &restore, cd_whole_tile(tiles));
 }
 
 // A faint, random texture has no patch like another, and the stages take it for noise. So a picture
 // whose quiet patches have detail gets a little back of the lower frequencies that it lost. That
-// costs little if they were noise after all.
+// costs little if they were noise after all, unless the image is smooth and little error is left.
 static cdiff_status restore_texture(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
-  const double share = 0.2 * sqrt(noise->texture);
+  const double share = 0.2 * sqrt(noise->texture) * (1 - smoothness_of(self, noise));
   const int result = self->work + MEAN, lost = self->work + SUMS, blurred = self->work + WEIGHTS;
   if (texture_width(self) == 0 || share == 0)
     return CDIFF_OK;

@@ -163,13 +163,14 @@ static void add_patch(const cd_level_fit* self, const term_list* terms, int numb
 }
 
 // They outweigh chance, and patches that count for little. A bend or a term that the last fit found
-// to be large is held less, so that it is not shrunk.
+// to be large is held less, so that it is not shrunk. But strokes and stripes have a brightness
+// between those of their two sides, and would pass for a hump in the curve.
 static void add_penalties(const cd_level_fit* self, const term_list* terms, equations* sums) {
   const int diagonal = terms->count + 1;
   sums->matrix[0] += 1e-6 * self->scatter; // where no patch is trusted, the law stands
   for (int n = 1; n < terms->hats; n++) {
     const double bend = (self->over_law[n] - self->over_law[n - 1]) / 0.25;
-    const double penalty = 120 * self->scatter / (1 + bend * bend);
+    const double penalty = self->scatter * (120 / (1 + bend * bend) + 1000 * pow(self->doubt, 3));
     sums->matrix[(ptrdiff_t)(n - 1) * diagonal] += penalty;
     sums->matrix[(ptrdiff_t)n * diagonal] += penalty;
     sums->matrix[(ptrdiff_t)n * diagonal - 1] -= penalty;

@@ -26,6 +26,7 @@ typedef struct cd_level_fit {
   int threads;
   cd_observation* observations; // one for each patch
   double scatter;               // the variance that chance gives the logarithm of one
+  double doubt;                 // from 0 to 1, that they differ by detail and not by noise
 
   cd_noise_level level;
   double gain, variance_at_first; // of the straight line that it bends, from the first knot

@@ -70,7 +70,7 @@ static void choose_patches(estimator* self) {
 // patches still tilt the law, but hardly bend it.
 static void weigh_patches(estimator* self) {
   const double above = sqrt(self->fit.scatter), below = 1.5; // usual misfits, in logarithms
-  const double much_detail = 2.4;                            // times the noise
+  const double much_detail = 2.4 - 0.7 * self->fit.doubt;    // times the noise
 #pragma omp parallel for num_threads(self->fit.threads)
   CD_FOR_USABLE(i, self->powers) {
     cd_observation* seen = &self->fit.observations[i];
@@ -112,17 +112,18 @@ static bool guess_spectrum(estimator* self) {
   return is_done;
 }
 
+// If the patches still differ at the highest frequencies once the level is free, those hold detail.
 static bool estimate(estimator* self) {
-  enum { ROUNDS = 2 };
   if (!guess_spectrum(self))
     return false;
-  for (int round = 0; round < ROUNDS; round++) {
-    observe_variances(self, true);
-    if (round == 0)
-      cd_start_level_fit(&self->fit);
-    if (!fit_level_and_spectrum(self))
-      return false;
-  }
+  observe_variances(self, true);
+  cd_start_level_fit(&self->fit);
+  if (!fit_level_and_spectrum(self))
+    return false;
+  observe_variances(self, true);
+  self->fit.doubt = cd_ramp(self->spectrum.finest_detail, 0.13, 0.33);
+  if (!fit_level_and_spectrum(self))
+    return false;
   cd_limit_to_noise_floor(&self->spectrum, &self->fit);
   if (!cd_limit_to_histogram(&self->spectrum, &self->fit))
     return false;
@@ -179,8 +180,10 @@ static void impose_sigma(cd_noise* noise, const cd_noise_spec* spec, int frequen
   const bool counts_photons = spec->type == CDIFF_PHOTON_COUNTS;
   const double measured = counts_photons ? sqrt(noise->gain) / 2 : noise->sigma;
   const double ratio = measured / spec->sigma, variance = spec->sigma * spec->sigma;
+  const bool is_near = ratio > 2.0 / 3 && ratio < 1.5;
+  noise->texture = is_near ? noise->texture : 0;
   for (int k = 0; k < frequencies; k++) {
-    noise->spectrum[k] = ratio > 2.0 / 3 && ratio < 1.5 ? noise->spectrum[k] : 1;
+    noise->spectrum[k] = is_near ? noise->spectrum[k] : 1;
     noise->power[k] *= ratio * ratio;
   }
   noise->photon = noise->gain = counts_photons ? 4 * variance : 0;
@@ -259,32 +262,4 @@ void cd_scale_noise(cd_noise* noise, double factor) {
   noise->gain *= square, noise->photon *= square, noise->rician_variance *= square;
   for (int n = 0; n < CD_KNOTS; n++)
     noise->level.variances[n] *= square;
-}
-
-double cd_redundancy(const cd_noise* noise, int frequencies) {
-  double sum = 0;
-  for (int k = 0; k < frequencies; k++)
-    sum += noise->spectrum[k] * noise->spectrum[k];
-  return fmax(sum / frequencies, 1); // where no noise was found, the spectrum is 0
-}
-
-double cd_best_blur_time(const cd_noise* noise, const int side[3], const cd_metric* metric) {
-  enum { TRIES = 70 }; // up to a time of 7
-  const double shortest = 0.01, ratio = 1.1;
-  double errors[TRIES] = {0};
-  for (int k = 1; k < side[0] * side[1] * side[2]; k++) {
-    double rate = 0;
-    for (int axis = 0; axis < 3; axis++)
-      rate +=
-          cd_face_weight(metric, axis) * (2 - 2 * cos(M_PI * cd_frequency_along(side, k, axis)));
-    const double signal = fmax(noise->power[k] - noise->spectrum[k], 0);
-    for (int n = 0; n < TRIES; n++, rate *= ratio) {
-      const double kept = exp(-rate * shortest);
-      errors[n] += (1 - kept) * (1 - kept) * signal + kept * kept * noise->spectrum[k];
-    }
-  }
-  int best = 0;
-  for (int n = 1; n < TRIES; n++)
-    best = errors[n] < errors[best] ? n : best;
-  return shortest * pow(ratio, best);
 }

@@ -33,10 +33,3 @@ cdiff_status cd_measure_noise(cd_noise* noise, const cd_job* job, const cd_noise
 
 // Multiplies its sigma.
 void cd_scale_noise(cd_noise* noise, double factor);
-
-// How many of its samples are worth one that is independent: 1 if it is white.
-double cd_redundancy(const cd_noise* noise, int frequencies);
-
-// The time of linear diffusion that would leave the least error, by the spectra of the noise and of
-// the image. In squares of the finest spacing.
-double cd_best_blur_time(const cd_noise* noise, const int side[3], const cd_metric* metric);

@@ -12,6 +12,7 @@ typedef struct cd_noise_spectrum {
   cd_band bands[CD_PATCH];
   double power[CD_PATCH]; // over the level
   double compression;     // from 0 to 1, that JPEG has rounded away much of the noise
+  double finest_detail;   // the share of the highest band's power that the quiet patches lack
 
   // Of the quiet patches.
   double fall;    // their power in the low band, over that in the highest

@@ -114,7 +114,9 @@ void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
     return;
   }
   const double low = cd_mean_in_band(self, powers.quiet[CD_QUIET], CD_LOW);
-  self->fall = low / cd_mean_in_band(self, powers.quiet[CD_QUIET], CD_HIGHEST);
+  const double highest = cd_mean_in_band(self, powers.quiet[CD_QUIET], CD_HIGHEST);
+  self->fall = low / highest;
+  self->finest_detail = 1 - highest / cd_mean_in_band(self, powers.all, CD_HIGHEST);
   take_quiet_power(self, &powers);
   subtract_texture(self, &powers);
   self->doubt = doubt_flatness(self, fit->powers);

@@ -35,6 +35,12 @@ static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit
   return spectrum->frequencies * shading_of(fit) * level < most_ratio * low / count;
 }
 
+// Whether the patches have two levels, and even the flattest the steep spectrum of edges.
+static bool is_foam(const cd_noise_spectrum* spectrum, const cd_patch_powers* powers) {
+  const double most_peak = 0.9, least_fall = 12;
+  return powers->usual_peak < most_peak && spectrum->fall > least_fall;
+}
+
 // ---- Lattices -----------------------------------------------------------------------------------
 
 // Of the gradients at two places so far apart, or 0 if the box has too few such pairs.
@@ -124,20 +130,24 @@ static int find_eigenvalues(const cd_level_fit* fit, double values[CD_PATCH]) {
 
 // From 0 to 1, that what the spectrum has above a white floor is detail. Correlated noise may lie
 // on a floor too: just above that of a sensor, or far above that of rounding. It is also small
-// beside the image's shading.
+// beside the image's shading. If it was blurred along one axis, its least eigenvalues are alike
+// too, but lie well below the highest band of a gentle spectrum.
 static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
                                 double white) {
   const double variance = cd_mean_power(spectrum), over_shading = variance / shading_of(fit);
   const double by_shading = fmax(cd_ramp(over_shading, 1, 2),
                                  cd_ramp(over_shading, 0.3, 0.6) * cd_ramp(spectrum->fall, 20, 40));
+  const double highest = cd_mean_in_band(spectrum, spectrum->power, CD_HIGHEST);
+  const double is_isotropic =
+      fmax(cd_ramp(white / highest, 0.55, 0.7), cd_ramp(spectrum->fall, 10, 20));
   return fmax(cd_ramp(spectrum->doubt, 0.4, 0.7),
-              by_shading * cd_ramp(white / variance, 0.005, 0.015));
+              by_shading * is_isotropic * cd_ramp(white / variance, 0.005, 0.015));
 }
 
 // Optics leave no detail in some directions of the space of patches. White noise gives those one
 // variance, and resampling, a filter or compression do not.
 void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
-  const int size = spectrum->frequencies, least_patches = 8 * size;
+  const int size = spectrum->frequencies, least_patches = 3 * size / 2;
   const double variance = cd_mean_power(spectrum);
   if (is_white(spectrum) || fit->powers->usable < least_patches)
     return;
@@ -150,8 +160,9 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
 
   // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
   const double spread = 2 * sqrt((double)size / count);
-  const double white = low / (1 - 0.72 * spread), rise = next / low - 1 - 0.26 * spread;
-  const double share = fmax(cd_ramp(rise, 0.16, 0.1) * doubt_above_floor(spectrum, fit, white),
+  const double white = low / pow(1 - 0.39 * spread, 2), rise = next / low - 1 - 0.26 * spread;
+  const double is_level = count < 8 * size ? 0 : cd_ramp(rise, 0.16, 0.1); // fewer do not show it
+  const double share = fmax(is_level * doubt_above_floor(spectrum, fit, white),
                             doubt_by_periodicity(fit, variance / total));
   for (int k = 0; white < variance && k < size; k++)
     spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
@@ -175,13 +186,6 @@ static tail find_tail(const cd_patch_powers* powers, double sign) {
   const double inner = cd_quantile(samples, count, shares[1]);
   const bool has_ties = outer == cd_quantile(samples, count, 0) || outer == inner;
   return (tail){sign * inner, has_ties ? INFINITY : pow((inner - outer) / sigmas_apart, 2)};
-}
-
-// Air in an MRI, a mask or clipping make a tail narrow in any image. So the patches must have two
-// levels, and even the flattest the steep spectrum of edges.
-static bool has_edges_everywhere(const cd_noise_spectrum* spectrum, const cd_patch_powers* powers) {
-  const double most_peak = 0.9, least_fall = 12;
-  return powers->usual_peak < most_peak && spectrum->fall > least_fall;
 }
 
 // Pores in a solid leave its tail far narrower than the noise that was fitted to any patch. This is
@@ -209,7 +213,7 @@ bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
     return true;
   tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
   const double everywhere = bound_by_one_tail(spectrum, fit, dark, bright);
-  if (!has_edges_everywhere(spectrum, powers))
+  if (!is_foam(spectrum, powers)) // air, a mask or clipping make a tail narrow in any image
     dark.variance = bright.variance = INFINITY;
   dark.variance = fmin(dark.variance, everywhere);
   bright.variance = fmin(bright.variance, everywhere);
@@ -281,10 +285,10 @@ static void limit_level(cd_level_fit* fit, double bound) {
   }
 }
 
-// Counts of photons have flat blocks too. So an image that does not look like a foam keeps its
-// level unless that is far above the bound.
+// Counts of photons and clipped values have flat blocks too. So an image that does not look like a
+// foam keeps its level unless that is far above the bound.
 void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum) {
-  const double far_below = 0.3, variance = cd_mean_power(spectrum);
+  const double far_below = 0.15, variance = cd_mean_power(spectrum);
   if (fit->powers->is_sparse)
     return;
   if (has_flat_ground(fit, spectrum)) {
@@ -297,8 +301,7 @@ void cd_limit_to_flattest_blocks(cd_level_fit* fit, cd_noise_spectrum* spectrum)
     least_power = fmin(least_power, spectrum->power[k]);
   const double in_blocks = least_power * pow(variance / least_power, spectrum->doubt);
   const double bound = fmax(bound_by_blocks(fit, 1), bound_by_blocks(fit, -1)) / in_blocks;
-  const bool is_foam = fit->powers->usual_peak < 0.8 && spectrum->fall > 10;
-  if (is_foam || bound <= far_below * CD_QUANTILE_OF(fit, fitted, 0.5))
+  if (is_foam(spectrum, fit->powers) || bound <= far_below * CD_QUANTILE_OF(fit, fitted, 0.5))
     limit_level(fit, bound);
 }
 
