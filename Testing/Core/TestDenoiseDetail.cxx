@@ -129,6 +129,19 @@ TEST_P(DenoiseDetail, DoesNotTakeSpecksOnAFlatGroundForCorrelatedNoise) {
   EXPECT_LT(error(run(withNoise(specks, 6)), specks), 6.5);
 }
 
+// The more light they get, the further the noise lies below them.
+TEST_P(DenoiseDetail, DoesNotTakeCrowdedBeadsForCorrelatedNoise) {
+  for (const double optics : {1.2, 1.6})
+    for (const double photons : {300.0, 3000.0}) {
+      Image beads = withNoise(constant(largePicture, 0), 1, false, 9);
+      for (double& value : beads.values)
+        value = value > 1.9;
+      beads = blurred(beads, optics);
+      beads = mapped(beads, photons / mean(beads.values));
+      EXPECT_LT(error(run(counted(beads)), beads), std::sqrt(photons)) << optics;
+    }
+}
+
 TEST_P(DenoiseDetail, RemovesThePhotonNoiseOfAnImageThatWasBlurred) {
   for (const double most : {0.5, 1.0, 2.0}) {
     Image rates = phantom(volume);
@@ -157,6 +170,15 @@ TEST_P(DenoiseDetail, KeepsACheckerboardThatHasNoSlope) {
     EXPECT_LT(error(run(withNoise(board, 10)), board), 4) << describe(board);
     settings.quality = CDIFF_QUALITY_FAST;
     EXPECT_LT(error(run(withNoise(board, 10)), board), 11.2) << describe(board);
+  }
+}
+
+TEST_P(DenoiseDetail, KeepsStripesUnderStrongNoiseInASmallPicture) {
+  for (const double period : {3.5, 4.3, 5.5, 7.0}) {
+    Image stripes = constant(picture, 0);
+    for (int64_t i = 0; i < stripes.samples(); i++)
+      stripes.values[i] = 20 * std::sin(2 * M_PI * double(stripes.position(i)[0]) / period);
+    EXPECT_LT(error(run(withNoise(stripes, 10)), stripes), 5) << period;
   }
 }
 

@@ -127,6 +127,7 @@ static bool estimate(estimator* self) {
   cd_limit_to_noise_floor(&self->spectrum, &self->fit);
   if (!cd_limit_to_histogram(&self->spectrum, &self->fit))
     return false;
+  cd_limit_among_beads(&self->spectrum, &self->fit);
   cd_limit_to_flattest_blocks(&self->fit, &self->spectrum);
   cd_limit_among_walls(&self->spectrum, &self->fit);
   return true;

@@ -51,6 +51,19 @@ bool cd_is_background_ragged(const cd_patch_powers* powers) {
   return crossings > of_an_outline * subsample->boxes * subsample->box_samples;
 }
 
+double cd_find_least_step(const cd_patch_powers* powers) {
+  enum { ENOUGH_BOXES = 16 };
+  double values[CD_MOST_BOX], least = INFINITY;
+  for (int box = 0; box < cd_min(powers->subsample->boxes, ENOUGH_BOXES); box++) {
+    cd_read_box(powers, box, values);
+    for (int i = 1; i < powers->subsample->box_samples; i++) {
+      const double step = fabs(values[i] - values[i - 1]);
+      least = step > 0 && step < least ? step : least;
+    }
+  }
+  return least;
+}
+
 // The finest Haar coefficient of the block that starts at a sample, which no slope reaches. NaN if
 // the block has a wall or passes the box's end.
 static double find_finest_detail(const cd_subsample* subsample, const double* values, int sample) {

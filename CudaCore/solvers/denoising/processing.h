@@ -1,4 +1,4 @@
-// Traces of what was done to an image after it was taken: a mask, and compression.
+// Traces of what was done to an image after it was taken: a mask, rounding and compression.
 #pragma once
 
 #include "solvers/denoising/patch_powers.h"
@@ -16,3 +16,6 @@ bool cd_is_background_ragged(const cd_patch_powers* powers);
 // That of white noise, from blocks so small that they fit in a thin mask (Donoho and Johnstone,
 // 1994). 0 if those are too few.
 double cd_find_finest_sigma(const cd_patch_powers* powers);
+
+// The least difference of two neighbours that is not 0: the unit that values were rounded to.
+double cd_find_least_step(const cd_patch_powers* powers);

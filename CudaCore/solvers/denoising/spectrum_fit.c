@@ -87,6 +87,22 @@ static void limit_power(cd_noise_spectrum* self) {
       self->power[k] = fmin(self->power[k], most);
 }
 
+// Stripes and lattices stand far above the usual power of every band, and noise does not.
+static void limit_peaks(cd_noise_spectrum* self) {
+  const double most_ratio = 2;
+  double greatest = 0;
+  for (cd_band band = CD_LOW; band <= CD_HIGHEST; band++) {
+    double powers[CD_PATCH];
+    int count = 0;
+    for (int k = 1; k < self->frequencies; k++)
+      if (self->bands[k] == band)
+        powers[count++] = self->power[k];
+    greatest = count > 0 ? fmax(greatest, cd_quantile(powers, count, 0.5)) : greatest;
+  }
+  for (int k = 1; k < self->frequencies; k++)
+    self->power[k] = fmin(self->power[k], most_ratio * greatest);
+}
+
 // A patch's mean says nothing of the noise, so that follows the trend. No frequency is quite free
 // of noise, which keeps the filters well conditioned.
 static void complete(cd_noise_spectrum* self) {
@@ -121,6 +137,7 @@ void cd_fit_spectrum(cd_noise_spectrum* self, const cd_level_fit* fit) {
   subtract_texture(self, &powers);
   self->doubt = doubt_flatness(self, fit->powers);
   limit_power(self);
+  limit_peaks(self);
   complete(self);
   self->texture = fmax(1 - cd_mean_in_band(self, self->power, CD_LOW) / low, 0);
 }

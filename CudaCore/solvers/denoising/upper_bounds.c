@@ -21,10 +21,9 @@ static double shading_of(const cd_level_fit* fit) {
   return (squares - sum * sum / fit->powers->usable) / levels;
 }
 
-// Whether the image has little that is larger than a patch: the patches' means hold about as much
-// power as their low frequencies. Bright specks may be pores then, and are photons otherwise.
-static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
-  const double most_ratio = 2.2;
+// The power of the patches' means, over that of their low frequencies. It is near 1 if the image
+// has little that is larger than a patch.
+static double coarseness_of(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
   double low = 0, count = 0, level = 0;
   CD_FOR_USABLE(i, fit->powers) {
     level += fit->observations[i].fitted / fit->powers->usable;
@@ -32,13 +31,37 @@ static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit
       if (spectrum->bands[k] == CD_LOW)
         low += pow(fit->powers->patches[i].cosines[k], 2), count++;
   }
-  return spectrum->frequencies * shading_of(fit) * level < most_ratio * low / count;
+  return spectrum->frequencies * shading_of(fit) * level / (low / count);
+}
+
+// Bright specks may be pores in such an image, and are photons in another.
+static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  return coarseness_of(spectrum, fit) < 2.2;
 }
 
 // Whether the patches have two levels, and even the flattest the steep spectrum of edges.
 static bool is_foam(const cd_noise_spectrum* spectrum, const cd_patch_powers* powers) {
   const double most_peak = 0.9, least_fall = 12;
   return powers->usual_peak < most_peak && spectrum->fall > least_fall;
+}
+
+typedef struct tail {
+  double value;
+  double variance; // the most that noise can have there, unless it was clipped
+  bool has_ties;
+} tail;
+
+// Two quantiles of an image lie at least as far apart as those of its normal noise (Lewis and
+// Thompson, 1981), whatever the spectrum. A sign of -1 gives the bright tail.
+static tail find_tail(const cd_patch_powers* powers, double sign) {
+  const double shares[2] = {0.005, 0.06}, sigmas_apart = 1.02;
+  double* const samples = powers->scratch;
+  int count = 0;
+  CD_FOR_USABLE(i, powers) samples[count++] = sign * powers->patches[i].sample;
+  const double outer = cd_quantile(samples, count, shares[0]);
+  const double inner = cd_quantile(samples, count, shares[1]);
+  const bool has_ties = outer == cd_quantile(samples, count, 0) || outer == inner;
+  return (tail){sign * inner, pow((inner - outer) / sigmas_apart, 2), has_ties};
 }
 
 // ---- Lattices -----------------------------------------------------------------------------------
@@ -84,8 +107,9 @@ static double find_periodicity(const cd_subsample* subsample, const double* valu
 }
 
 // From 0 to 1. Noise does not recur, so it cannot have more of the patches' variance than a lattice
-// or a tone leaves.
-static double doubt_by_periodicity(const cd_level_fit* fit, double share_of_noise) {
+// or a tone leaves. Smooth noise seems to by chance, but not if a share of it is white.
+static double doubt_by_periodicity(const cd_level_fit* fit, double share_of_noise,
+                                   double share_of_white) {
   enum { BOXES = 7 };
   const cd_subsample* subsample = fit->powers->subsample;
   const int count = (int)cd_min(subsample->boxes, BOXES);
@@ -97,7 +121,9 @@ static double doubt_by_periodicity(const cd_level_fit* fit, double share_of_nois
     of_boxes[box] = find_periodicity(subsample, values);
   }
   const double periodicity = fmin(cd_quantile(of_boxes, count, 0.5), 0.999);
-  return cd_ramp(periodicity, 0.55, 0.65) * cd_ramp(share_of_noise / (1 - periodicity), 1, 2);
+  const double by_chance = 0.55 - 0.25 * cd_ramp(share_of_white, 0.03, 0.1);
+  return cd_ramp(periodicity, by_chance, by_chance + 0.1) *
+         cd_ramp(share_of_noise / (1 - periodicity), 1, 2);
 }
 
 // ---- The noise floor ----------------------------------------------------------------------------
@@ -128,8 +154,42 @@ static int find_eigenvalues(const cd_level_fit* fit, double values[CD_PATCH]) {
   return count;
 }
 
+typedef struct noise_floor {
+  double white, total; // what the least eigenvalues stand for, and the mean of all
+  double is_level;     // from 0 to 1, that the least are alike
+} noise_floor;
+
+// Optics leave no detail in some directions of the space of patches. White noise gives those one
+// variance, and resampling, a filter or compression do not. Few patches cannot show that.
+static noise_floor find_floor(const cd_level_fit* fit) {
+  const int size = fit->powers->frequencies;
+  double values[CD_PATCH] = {0}, total = 0;
+  const int count = find_eigenvalues(fit, values);
+  for (int k = 0; k < size; k++)
+    total += values[k] / size;
+  const double low = fmax(cd_quantile(values + 1, size - 1, 1 / 16.0), 1e-12);
+  const double next = cd_quantile(values + 1, size - 1, 3 / 16.0);
+
+  // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
+  const double spread = 2 * sqrt((double)size / count), rise = next / low - 1 - 0.26 * spread;
+  return (noise_floor){low / pow(1 - 0.39 * spread, 2), total,
+                       count < 8 * size ? 0 : cd_ramp(rise, 0.16, 0.1)};
+}
+
+static bool may_have_floor(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  return !is_white(spectrum) && 2 * fit->powers->usable >= 3 * spectrum->frequencies;
+}
+
+// By a share of the logarithms.
+static void lower_to_white(cd_noise_spectrum* spectrum, double white, double share) {
+  if (white >= cd_mean_power(spectrum))
+    return;
+  for (int k = 0; k < spectrum->frequencies; k++)
+    spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
+}
+
 // From 0 to 1, that what the spectrum has above a white floor is detail. Correlated noise may lie
-// on a floor too: just above that of a sensor, or far above that of rounding. It is also small
+// on a floor too: that of rounding, or just above that of a sensor. It is also small
 // beside the image's shading. If it was blurred along one axis, its least eigenvalues are alike
 // too, but lie well below the highest band of a gentle spectrum.
 static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
@@ -140,53 +200,37 @@ static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_leve
   const double highest = cd_mean_in_band(spectrum, spectrum->power, CD_HIGHEST);
   const double is_isotropic =
       fmax(cd_ramp(white / highest, 0.55, 0.7), cd_ramp(spectrum->fall, 10, 20));
+  const double of_rounding = pow(cd_find_least_step(fit->powers), 2) / 12;
+  const double over_rounding = white * CD_QUANTILE_OF(fit, fitted, 0.5) / of_rounding;
   return fmax(cd_ramp(spectrum->doubt, 0.4, 0.7),
-              by_shading * is_isotropic * cd_ramp(white / variance, 0.005, 0.015));
+              by_shading * is_isotropic * cd_ramp(over_rounding, 1.5, 3));
 }
 
-// Optics leave no detail in some directions of the space of patches. White noise gives those one
-// variance, and resampling, a filter or compression do not.
 void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
-  const int size = spectrum->frequencies, least_patches = 3 * size / 2;
-  const double variance = cd_mean_power(spectrum);
-  if (is_white(spectrum) || fit->powers->usable < least_patches)
+  if (!may_have_floor(spectrum, fit))
     return;
-  double values[CD_PATCH] = {0}, total = 0;
-  const int count = find_eigenvalues(fit, values);
-  for (int k = 0; k < size; k++)
-    total += values[k] / size;
-  const double low = fmax(cd_quantile(values + 1, size - 1, 1 / 16.0), 1e-12);
-  const double next = cd_quantile(values + 1, size - 1, 3 / 16.0);
+  const noise_floor found = find_floor(fit);
+  const double variance = cd_mean_power(spectrum);
+  const double by_floor = found.is_level * doubt_above_floor(spectrum, fit, found.white);
+  const double by_lattice =
+      doubt_by_periodicity(fit, variance / found.total, found.white / variance);
+  lower_to_white(spectrum, found.white, fmax(by_floor, by_lattice));
+}
 
-  // Chance spreads equal eigenvalues so far to either side (Marchenko and Pastur).
-  const double spread = 2 * sqrt((double)size / count);
-  const double white = low / pow(1 - 0.39 * spread, 2), rise = next / low - 1 - 0.26 * spread;
-  const double is_level = count < 8 * size ? 0 : cd_ramp(rise, 0.16, 0.1); // fewer do not show it
-  const double share = fmax(is_level * doubt_above_floor(spectrum, fit, white),
-                            doubt_by_periodicity(fit, variance / total));
-  for (int k = 0; white < variance && k < size; k++)
-    spectrum->power[k] = pow(spectrum->power[k], 1 - share) * pow(white, share);
+// They have the steep spectrum of the optics in every patch. But they only add light, so the dark
+// tail is far too narrow for noise of their size.
+void cd_limit_among_beads(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  if (!may_have_floor(spectrum, fit))
+    return;
+  const double variance = cd_mean_power(spectrum) * CD_QUANTILE_OF(fit, fitted, 0.5);
+  const double doubt = cd_ramp(spectrum->fall, 50, 80) *
+                       cd_ramp(coarseness_of(spectrum, fit), 5.5, 4.5) *
+                       cd_ramp(find_tail(fit->powers, 1).variance / variance, 0.45, 0.3);
+  if (doubt > 0)
+    lower_to_white(spectrum, find_floor(fit).white, doubt);
 }
 
 // ---- The histogram ------------------------------------------------------------------------------
-
-typedef struct tail {
-  double value;
-  double variance; // the most that noise can have there; infinite if the values are clipped
-} tail;
-
-// Two quantiles of an image lie at least as far apart as those of its normal noise (Lewis and
-// Thompson, 1981), whatever the spectrum. A sign of -1 gives the bright tail.
-static tail find_tail(const cd_patch_powers* powers, double sign) {
-  const double shares[2] = {0.005, 0.06}, sigmas_apart = 1.02;
-  double* const samples = powers->scratch;
-  int count = 0;
-  CD_FOR_USABLE(i, powers) samples[count++] = sign * powers->patches[i].sample;
-  const double outer = cd_quantile(samples, count, shares[0]);
-  const double inner = cd_quantile(samples, count, shares[1]);
-  const bool has_ties = outer == cd_quantile(samples, count, 0) || outer == inner;
-  return (tail){sign * inner, has_ties ? INFINITY : pow((inner - outer) / sigmas_apart, 2)};
-}
 
 // Pores in a solid leave its tail far narrower than the noise that was fitted to any patch. This is
 // the variance that such a tail allows, or infinity. Noise may grow with the brightness, so a dark
@@ -212,6 +256,8 @@ bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
   if (powers->usable < least_patches || is_white(spectrum))
     return true;
   tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
+  dark.variance = dark.has_ties ? INFINITY : dark.variance;
+  bright.variance = bright.has_ties ? INFINITY : bright.variance;
   const double everywhere = bound_by_one_tail(spectrum, fit, dark, bright);
   if (!is_foam(spectrum, powers)) // air, a mask or clipping make a tail narrow in any image
     dark.variance = bright.variance = INFINITY;

@@ -8,6 +8,9 @@
 // detail.
 void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit);
 
+// Where beads, stars or tracers crowd the whole image, lowers the spectrum to that white noise too.
+void cd_limit_among_beads(cd_noise_spectrum* spectrum, const cd_level_fit* fit);
+
 // In a fine mixture of phases, lowers the noise to what the tails of the image's histogram allow.
 // False if memory is short.
 bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit);
