@@ -108,11 +108,11 @@ static cdiff_status threshold_patches(const denoiser* self, cd_tiles* tiles,
   return run_stage(self, tiles, &launch, cd_starts_of_boxes(tiles, self->model->side));
 }
 
-// The first estimate has lost some of a picture's detail, and kept more of the noise the more that
-// is correlated. So the filter is told of less noise or of more.
+// The first estimate has lost some of a picture's detail, unless it is smooth, and kept more of the
+// noise the more that is correlated. So the filter is told of less noise or of more.
 static cdiff_status filter_groups(const denoiser* self, cd_tiles* tiles, const cd_noise* noise) {
-  const double factor =
-      (self->shape.is_square ? 0.8 : 1.05) * pow(cd_redundancy(noise, self->model->side), 0.4);
+  const double of_white = self->shape.is_square ? 0.8 + 0.45 * smoothness_of(self, noise) : 1.05;
+  const double factor = of_white * pow(cd_redundancy(noise, self->model->side), 0.4);
   cd_tile_launch launch = launch_of(self, CD_FILTER_GROUPS);
   cd_autocovariance(noise->spectrum, self->model->side, launch.numbers.covariance);
   for (int lag = 0; lag < CD_PATCH; lag++)
