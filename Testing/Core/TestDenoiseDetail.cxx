@@ -173,6 +173,28 @@ TEST_P(DenoiseDetail, KeepsACheckerboardThatHasNoSlope) {
   }
 }
 
+// As where a scanner's odd and even lines differ.
+TEST_P(DenoiseDetail, RemovesBandingThatIsFainterThanTheNoise) {
+  const Image sharp = phantom(largePicture);
+  Image image = withNoise(sharp, 10);
+  for (int64_t i = 0; i < image.samples(); i++)
+    image.values[i] += image.position(i)[0] % 2 ? 5 : -5;
+  EXPECT_LT(error(run(image), sharp), 4);
+}
+
+TEST_P(DenoiseDetail, FindsSmoothNoiseAmongAFewStarsInASmallPicture) {
+  Image stars = withNoise(constant({48, 48, 1}, 0), 1, false, 9);
+  for (double& value : stars.values)
+    value = value > 2.5 ? 1000 : 0;
+  stars = blurred(stars, 1.2);
+  for (const unsigned seed : {1, 2, 3, 4}) {
+    Image image = blurred(withNoise(mapped(stars, 0), 15, true, seed), 0.7);
+    for (int64_t i = 0; i < image.samples(); i++)
+      image.values[i] += stars.values[i];
+    EXPECT_LT(error(run(image), stars), 0.9 * error(image.values, stars)) << seed;
+  }
+}
+
 TEST_P(DenoiseDetail, KeepsStripesUnderStrongNoiseInASmallPicture) {
   for (const double period : {3.5, 4.3, 5.5, 7.0}) {
     Image stripes = constant(picture, 0);

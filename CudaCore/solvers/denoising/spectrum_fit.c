@@ -87,7 +87,8 @@ static void limit_power(cd_noise_spectrum* self) {
       self->power[k] = fmin(self->power[k], most);
 }
 
-// Stripes and lattices stand far above the usual power of every band, and noise does not.
+// Stripes and lattices stand far above the usual power of every band. So does a scanner's banding,
+// which is noise, but that has less power than the rest of the noise.
 static void limit_peaks(cd_noise_spectrum* self) {
   const double most_ratio = 2;
   double greatest = 0;
@@ -99,8 +100,13 @@ static void limit_peaks(cd_noise_spectrum* self) {
         powers[count++] = self->power[k];
     greatest = count > 0 ? fmax(greatest, cd_quantile(powers, count, 0.5)) : greatest;
   }
+  const double bound = most_ratio * greatest;
+  double above = 0, below = 0;
   for (int k = 1; k < self->frequencies; k++)
-    self->power[k] = fmin(self->power[k], most_ratio * greatest);
+    above += fmax(self->power[k] - bound, 0), below += fmin(self->power[k], bound);
+  const double doubt = cd_ramp(above / below, 0.4, 0.7);
+  for (int k = 1; k < self->frequencies; k++)
+    self->power[k] *= self->power[k] > bound ? pow(bound / self->power[k], doubt) : 1;
 }
 
 // A patch's mean says nothing of the noise, so that follows the trend. No frequency is quite free

@@ -3,6 +3,8 @@
 #include "solvers/denoising/dense.h"
 #include "solvers/denoising/processing.h"
 
+enum { ENOUGH_FOR_TAILS = 1000 }; // patches
+
 static bool is_white(const cd_noise_spectrum* spectrum) {
   const double by_chance = 1.25, mean = cd_mean_power(spectrum);
   for (int k = 0; k < spectrum->frequencies; k++)
@@ -37,6 +39,12 @@ static double coarseness_of(const cd_noise_spectrum* spectrum, const cd_level_fi
 // Bright specks may be pores in such an image, and are photons in another.
 static bool is_homogeneous(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
   return coarseness_of(spectrum, fit) < 2.2;
+}
+
+// From 0 to 1, that it may be nothing but crowded beads, whose blur makes it a little coarser.
+static double may_be_beads(const cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
+  return fit->powers->usable < ENOUGH_FOR_TAILS ? 0
+                                                : cd_ramp(coarseness_of(spectrum, fit), 5.5, 4.5);
 }
 
 // Whether the patches have two levels, and even the flattest the steep spectrum of edges.
@@ -202,8 +210,9 @@ static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_leve
       fmax(cd_ramp(white / highest, 0.55, 0.7), cd_ramp(spectrum->fall, 10, 20));
   const double of_rounding = pow(cd_find_least_step(fit->powers), 2) / 12;
   const double over_rounding = white * CD_QUANTILE_OF(fit, fitted, 0.5) / of_rounding;
-  return fmax(cd_ramp(spectrum->doubt, 0.4, 0.7),
-              by_shading * is_isotropic * cd_ramp(over_rounding, 1.5, 3));
+  const double is_real = cd_ramp(over_rounding, 1.5, 3) *
+                         fmax(cd_ramp(white / variance, 0.005, 0.015), may_be_beads(spectrum, fit));
+  return fmax(cd_ramp(spectrum->doubt, 0.4, 0.7), by_shading * is_isotropic * is_real);
 }
 
 void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
@@ -223,8 +232,7 @@ void cd_limit_among_beads(cd_noise_spectrum* spectrum, const cd_level_fit* fit) 
   if (!may_have_floor(spectrum, fit))
     return;
   const double variance = cd_mean_power(spectrum) * CD_QUANTILE_OF(fit, fitted, 0.5);
-  const double doubt = cd_ramp(spectrum->fall, 50, 80) *
-                       cd_ramp(coarseness_of(spectrum, fit), 5.5, 4.5) *
+  const double doubt = cd_ramp(spectrum->fall, 50, 80) * may_be_beads(spectrum, fit) *
                        cd_ramp(find_tail(fit->powers, 1).variance / variance, 0.45, 0.3);
   if (doubt > 0)
     lower_to_white(spectrum, find_floor(fit).white, doubt);
@@ -250,10 +258,9 @@ static double bound_by_one_tail(const cd_noise_spectrum* spectrum, const cd_leve
 
 // The level that was fitted rises at the edges, so the line between the tails takes its place.
 bool cd_limit_to_histogram(cd_noise_spectrum* spectrum, cd_level_fit* fit) {
-  const int least_patches = 1000;
   const double share_of_noise = 0.75; // edges widen the tails
   const cd_patch_powers* powers = fit->powers;
-  if (powers->usable < least_patches || is_white(spectrum))
+  if (powers->usable < ENOUGH_FOR_TAILS || is_white(spectrum))
     return true;
   tail dark = find_tail(powers, 1), bright = find_tail(powers, -1);
   dark.variance = dark.has_ties ? INFINITY : dark.variance;
