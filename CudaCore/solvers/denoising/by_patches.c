@@ -13,7 +13,8 @@ typedef struct denoiser {
   const cd_denoising* given;
   const cd_noise_model* model;
   cd_patch_shape shape;
-  int work; // the first of those fields
+  int work;      // the first of those fields
+  double widest; // of the components' blurs of flat regions
   cd_cleaning cleaning;
 } denoiser;
 
@@ -66,11 +67,8 @@ static int blur_reach(const denoiser* self, double width, int axis) {
 
 // From a tile's own samples, how far the result of the groups is read.
 static int reading_reach(const denoiser* self, int axis) {
-  double widest = 0;
-  for (int number = 0; number < self->model->components; number++)
-    widest = fmax(widest, flat_width(self, &self->model->mixed[number]));
-  const int of_blurs = blur_reach(self, widest, axis) +
-                       blur_reach(self, judging_width(widest), axis) +
+  const int of_blurs = blur_reach(self, self->widest, axis) +
+                       blur_reach(self, judging_width(self->widest), axis) +
                        blur_reach(self, texture_width(self), axis);
   return keeping_reach(self, axis) + (int)cd_max(of_blurs, CD_SPOT_REACH);
 }
@@ -294,6 +292,8 @@ cdiff_status cd_denoise_by_patches(cd_job* job, const cd_denoising* denoising) {
   const int components = model->components;
   denoiser self = {denoising, model, .work = 2 * components, .cleaning.given = denoising};
   cd_choose_patch(job->problem, &self.shape);
+  for (int number = 0; number < components; number++)
+    self.widest = fmax(self.widest, flat_width(&self, &model->mixed[number]));
   cd_tile_spec spec = {
       .real_type = job->problem->real_type,
       .fields = self.work + WORK_FIELDS,

@@ -75,12 +75,15 @@ static double doubt_flatness(const cd_noise_spectrum* self, const cd_patch_power
          fmax(cd_ramp(powers->usual_peak, 0.8, 0.6), cd_ramp(excess, 2.3, 4.6));
 }
 
-// Lowers the powers towards that of the highest band, by the doubt's share of their logarithms. The
-// low band then keeps to its bound.
-static void limit_power(cd_noise_spectrum* self) {
-  const double white = cd_mean_in_band(self, self->power, CD_HIGHEST);
+// Lowers the powers that are above a bound, by a share of their logarithms.
+static void lower_towards(cd_noise_spectrum* self, double bound, double share) {
   for (int k = 1; k < self->frequencies; k++)
-    self->power[k] *= self->power[k] > white ? pow(white / self->power[k], self->doubt) : 1;
+    self->power[k] *= self->power[k] > bound ? pow(bound / self->power[k], share) : 1;
+}
+
+// By the doubt, to the power of the highest band. The low band then keeps to its bound.
+static void limit_power(cd_noise_spectrum* self) {
+  lower_towards(self, cd_mean_in_band(self, self->power, CD_HIGHEST), self->doubt);
   const double most = low_bound(self);
   for (int k = 1; k < self->frequencies; k++)
     if (self->bands[k] == CD_LOW)
@@ -104,9 +107,7 @@ static void limit_peaks(cd_noise_spectrum* self) {
   double above = 0, below = 0;
   for (int k = 1; k < self->frequencies; k++)
     above += fmax(self->power[k] - bound, 0), below += fmin(self->power[k], bound);
-  const double doubt = cd_ramp(above / below, 0.4, 0.7);
-  for (int k = 1; k < self->frequencies; k++)
-    self->power[k] *= self->power[k] > bound ? pow(bound / self->power[k], doubt) : 1;
+  lower_towards(self, bound, cd_ramp(above / below, 0.4, 0.7));
 }
 
 // A patch's mean says nothing of the noise, so that follows the trend. No frequency is quite free

@@ -197,9 +197,9 @@ static void lower_to_white(cd_noise_spectrum* spectrum, double white, double sha
 }
 
 // From 0 to 1, that what the spectrum has above a white floor is detail. Correlated noise may lie
-// on a floor too: that of rounding, or just above that of a sensor. It is also small
-// beside the image's shading. If it was blurred along one axis, its least eigenvalues are alike
-// too, but lie well below the highest band of a gentle spectrum.
+// on a floor too: that of rounding, or just above that of a sensor. It is also small beside the
+// image's shading. If it was blurred along one axis, its least eigenvalues are alike too, but lie
+// well below the highest band of a gentle spectrum. A very low floor counts only under beads.
 static double doubt_above_floor(const cd_noise_spectrum* spectrum, const cd_level_fit* fit,
                                 double white) {
   const double variance = cd_mean_power(spectrum), over_shading = variance / shading_of(fit);
@@ -220,13 +220,14 @@ void cd_limit_to_noise_floor(cd_noise_spectrum* spectrum, const cd_level_fit* fi
     return;
   const noise_floor found = find_floor(fit);
   const double variance = cd_mean_power(spectrum);
-  const double by_floor = found.is_level * doubt_above_floor(spectrum, fit, found.white);
+  const double by_floor =
+      found.is_level > 0 ? found.is_level * doubt_above_floor(spectrum, fit, found.white) : 0;
   const double by_lattice =
       doubt_by_periodicity(fit, variance / found.total, found.white / variance);
   lower_to_white(spectrum, found.white, fmax(by_floor, by_lattice));
 }
 
-// They have the steep spectrum of the optics in every patch. But they only add light, so the dark
+// Beads give every patch the steep spectrum of the optics. But they only add light, so the dark
 // tail is far too narrow for noise of their size.
 void cd_limit_among_beads(cd_noise_spectrum* spectrum, const cd_level_fit* fit) {
   if (!may_have_floor(spectrum, fit))
